@@ -1,0 +1,72 @@
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::daemon::Hello;
+use crate::graph::{GraphState, GraphSummary, TranscriptEntry};
+use crate::screen::ScreenUpdate;
+use crate::session::Session;
+use crate::settings::SettingRow;
+
+/// A frame that the daemon pushes unasked.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "t", rename_all = "snake_case")]
+pub enum Event {
+    Hello(Hello),
+    /// A frame with no `req` failed, or events were missed and the client must list again.
+    Error(Error),
+    /// The daemon is ending on purpose, so there is nothing to reconnect to.
+    Stopping,
+    SettingsChanged {
+        items: Vec<SettingRow>,
+    },
+
+    SessionAdded {
+        item: Session,
+    },
+    SessionChanged {
+        item: Session,
+    },
+    SessionRemoved {
+        id: String,
+    },
+    Exited {
+        id: String,
+        code: i32,
+    },
+    Resized {
+        id: String,
+        cols: u16,
+        rows: u16,
+    },
+    /// For a client attached in row mode, which answers with `ack` to get the next.
+    Rows {
+        id: String,
+        update: ScreenUpdate,
+    },
+    Bell {
+        id: String,
+    },
+    /// The session's program asked to put this on the viewer's clipboard.
+    Clipboard {
+        id: String,
+        text: String,
+    },
+
+    GraphChanged {
+        item: GraphSummary,
+    },
+    /// For a client that sent `graph_watch`.
+    GraphState {
+        id: String,
+        state: GraphState,
+    },
+    /// For a client that sent `run_watch`: what follows the entries that it has.
+    RunOutput {
+        run_id: String,
+        entries: Vec<TranscriptEntry>,
+    },
+
+    /// From a newer daemon.
+    #[serde(other)]
+    Unknown,
+}

@@ -1,0 +1,29 @@
+//! What Canopy's daemon and its clients say to each other.
+//!
+//! Each capability has a module that declares its operations and the data they carry. Nothing
+//! here knows how the daemon does the work or how a client shows it.
+
+#[macro_use]
+mod operation;
+
+pub mod client;
+pub mod daemon;
+mod error;
+mod event;
+pub mod frame;
+pub mod graph;
+pub mod input;
+pub mod run;
+pub mod screen;
+pub mod session;
+pub mod settings;
+
+pub use error::{Error, ErrorCode};
+pub use event::Event;
+pub use operation::{Declaration, Done, Operation, Risk, Role};
+
+/// The `proto` of the first frame. Additions are announced as features and leave it alone.
+pub const PROTOCOL_VERSION: u32 = 2;
+
+/// The largest frame that either side accepts.
+pub const MAX_FRAME_BYTES: usize = 64 << 20;
