@@ -1,1 +1,4 @@
+mod git;
+mod harness;
+
 fn main() {}

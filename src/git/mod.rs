@@ -1,0 +1,129 @@
+//! Git, through the `git` program. No name from outside can become an option, and nothing prompts.
+
+mod history;
+mod locate;
+mod working_state;
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Output, Stdio};
+
+use anyhow::{Context, Result, bail};
+use canopy_protocol::Error;
+use tokio::process::Command;
+
+pub use history::Merge;
+pub use locate::locate;
+
+/// Left by a hook or an alias that Canopy was started from, these would aim git elsewhere.
+/// With `GPG_TTY`, a passphrase prompt would appear on the terminal that the run came from.
+const UNWANTED_VARIABLES: [&str; 8] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+    "GPG_TTY",
+];
+
+/// The environment for anything that runs git with nobody watching.
+pub fn unattended(mut env: BTreeMap<String, String>) -> BTreeMap<String, String> {
+    env.retain(|name, _| !UNWANTED_VARIABLES.contains(&name.as_str()));
+    let quiet = [("GIT_TERMINAL_PROMPT", "0"), ("GIT_EDITOR", "true"), ("GIT_OPTIONAL_LOCKS", "0")];
+    env.extend(quiet.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    env
+}
+
+/// One checkout: a user's own, or a worktree.
+#[derive(Debug, Clone)]
+pub struct Repo {
+    root: PathBuf,
+    env: BTreeMap<String, String>,
+}
+
+impl Repo {
+    /// The checkout that holds `folder`.
+    pub async fn discover(folder: &Path, env: &BTreeMap<String, String>) -> Result<Self> {
+        let shown = folder.display();
+        if !folder.is_dir() {
+            bail!(Error::not_found(format!("the folder {shown} does not exist; check the path")));
+        }
+        let mut repo = Self { root: folder.to_owned(), env: unattended(env.clone()) };
+        let output = run(repo.command(["rev-parse", "--show-toplevel"]).env("LC_ALL", "C")).await?;
+        if text(&output.stderr).contains("not a git repository") {
+            bail!(Error::bad_request(format!(
+                "{shown} is not in a git repository; go to your project, or run `git init` and commit"
+            )));
+        }
+        repo.root = succeeded(output)?.into();
+        Ok(repo)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Adds a worktree with no branch checked out, so that every branch stays free for plain git.
+    pub async fn add_worktree(&self, path: &Path, commit: &str) -> Result<Self> {
+        let mut add = self.command(["worktree", "add", "--quiet", "--detach", "--"]);
+        succeeded(run(add.arg(path).arg(commit)).await?)?;
+        Ok(Self { root: path.to_owned(), env: self.env.clone() })
+    }
+
+    /// Removes a worktree with all that is in it: save its work first.
+    pub async fn remove_worktree(&self, path: &Path) -> Result<()> {
+        let mut remove = self.command(["worktree", "remove", "--force", "--"]);
+        succeeded(run(remove.arg(path)).await?).map(drop)
+    }
+
+    fn command<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>) -> Command {
+        let mut command = Command::new("git");
+        command.args(args).current_dir(&self.root).env_clear().envs(&self.env);
+        // Outside the terminal's foreground group, a prompt cannot read from it.
+        command.stdin(Stdio::null()).process_group(0).kill_on_drop(true);
+        command
+    }
+
+    /// What git printed, or its complaint as an error.
+    async fn git<const N: usize>(&self, args: [&str; N]) -> Result<String> {
+        succeeded(run(&mut self.command(args)).await?)
+    }
+
+    /// For a question that git answers with exit code 1 when there is no such thing.
+    async fn ask<const N: usize>(&self, args: [&str; N]) -> Result<Option<String>> {
+        let output = run(&mut self.command(args)).await?;
+        if output.status.code() == Some(1) { Ok(None) } else { succeeded(output).map(Some) }
+    }
+}
+
+async fn run(command: &mut Command) -> Result<Output> {
+    let folder = command.as_std().get_current_dir().map(Path::to_owned).unwrap_or_default();
+    command.output().await.with_context(|| match folder.is_dir() {
+        true => "cannot run git; install it, or add it to PATH".to_owned(),
+        false => format!("the folder {} is gone", folder.display()),
+    })
+}
+
+fn succeeded(output: Output) -> Result<String> {
+    if !output.status.success() {
+        let said = text(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+        let complaint = said.trim_start_matches("fatal: ").trim_start_matches("error: ");
+        bail!("git: {}", complaint.split_whitespace().collect::<Vec<_>>().join(" "));
+    }
+    Ok(text(&output.stdout))
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes.strip_suffix(b"\n").unwrap_or(bytes)).into_owned()
+}
+
+/// The entries of a listing that was asked for with `-z`.
+fn entries(listing: &str) -> impl Iterator<Item = &str> {
+    listing.split_terminator('\0')
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,207 @@
+//! Turns a profile and a request into a command line, an environment and launch files.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use canopy_protocol::Error;
+use serde_json::Value;
+
+use super::Table;
+use super::profile::{Profile, Variable, Variables, Words};
+
+/// Linux takes no single argument above 128 KiB.
+const MAX_ARGUMENT_BYTES: usize = 100 << 10;
+const MCP_URL: &str = "{mcp_url}";
+
+pub struct HeadlessRequest<'a> {
+    pub prompt: &'a str,
+    pub model: Option<&'a str>,
+    /// The id of a conversation to go on with.
+    pub resume: Option<&'a str>,
+    pub yolo: bool,
+    pub mcp_url: &'a str,
+    pub workdir: &'a Path,
+    /// A folder of this launch's own. It is made if it is needed.
+    pub scratch_dir: &'a Path,
+    /// It already holds the launch's token, as `CANOPY_CALLER`.
+    pub env: BTreeMap<String, String>,
+}
+
+pub struct InteractiveRequest<'a> {
+    pub prompt: Option<&'a str>,
+    pub model: Option<&'a str>,
+    pub yolo: bool,
+    pub extra_args: &'a [String],
+    pub mcp_url: &'a str,
+    pub workdir: &'a Path,
+    pub scratch_dir: &'a Path,
+    pub env: BTreeMap<String, String>,
+}
+
+#[derive(Debug)]
+pub struct Invocation {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    /// The file that holds the prompt.
+    pub stdin: Option<PathBuf>,
+}
+
+impl Profile {
+    pub fn headless(&self, request: HeadlessRequest) -> Result<Invocation> {
+        self.check_headless(request.model)?;
+        let mut launch = self.begin(request.env, request.workdir)?;
+        // An argument prompt must stay next to the flag that takes it, as in `-p PROMPT`.
+        launch.add(&self.headless_mode);
+        if !self.prompt_via_stdin && request.prompt.len() <= MAX_ARGUMENT_BYTES {
+            launch.args.push(as_operand(request.prompt));
+        } else {
+            let file = request.scratch_dir.join("prompt.md");
+            write_file(&file, request.prompt)?;
+            launch.stdin = Some(file);
+        }
+        let yolo = request.yolo && self.has_yolo();
+        launch.add(if yolo { &self.yolo_flag } else { &self.unattended_args });
+        launch.set(&self.unattended_env, request.mcp_url)?;
+        self.hand_over_mcp(&mut launch, request.mcp_url, request.scratch_dir)?;
+        launch.add_value(&self.model_flag, request.model);
+        launch.add_value(&self.resume_args, request.resume.filter(|_| self.can_resume()));
+        Ok(launch)
+    }
+
+    pub fn interactive(&self, request: InteractiveRequest) -> Result<Invocation> {
+        self.check_model(request.model)?;
+        if request.yolo && !self.has_yolo() {
+            bail!(self.lacks("`yolo_flag`", "--yolo"));
+        }
+        if request.prompt.is_some_and(|prompt| prompt.len() > MAX_ARGUMENT_BYTES) {
+            bail!(Error::too_large(
+                "a first prompt may hold 100 KiB at most; put it in a file and name that instead"
+            ));
+        }
+        let mut launch = self.begin(request.env, request.workdir)?;
+        launch.add(&self.interactive_args);
+        if request.yolo {
+            launch.add(&self.yolo_flag);
+        }
+        self.hand_over_mcp(&mut launch, request.mcp_url, request.scratch_dir)?;
+        launch.add_value(&self.model_flag, request.model);
+        launch.args.extend_from_slice(request.extra_args);
+        launch.add_value(&self.prompt_flag, request.prompt);
+        Ok(launch)
+    }
+
+    /// Refuses what `headless` would refuse of the profile itself, with nothing launched.
+    pub fn check_headless(&self, model: Option<&str>) -> Result<()> {
+        if !self.can_run_headless() {
+            bail!(Error::bad_request(format!(
+                "{} is interactive only (`headless = false`); pick another agent",
+                self.label
+            )));
+        }
+        self.check_model(model)
+    }
+
+    fn check_model(&self, model: Option<&str>) -> Result<()> {
+        if model.is_some() && self.model_flag.0.is_empty() {
+            bail!(self.lacks("`model_flag`", "the model"));
+        }
+        Ok(())
+    }
+
+    fn lacks(&self, key: &str, wanted: &str) -> Error {
+        let label = &self.label;
+        Error::bad_request(format!(
+            "{label} has no {key}; leave out {wanted}, or set that key under [[clis]] in config.toml"
+        ))
+    }
+
+    fn begin(&self, env: BTreeMap<String, String>, workdir: &Path) -> Result<Invocation> {
+        let program = self.program(&env, workdir)?;
+        Ok(Invocation { program, args: Vec::new(), env, stdin: None })
+    }
+
+    fn hand_over_mcp(&self, launch: &mut Invocation, url: &str, scratch_dir: &Path) -> Result<()> {
+        launch.set(&self.env_vars, url)?;
+        launch.set(&self.mcp_env, url)?;
+        launch.args.extend(self.mcp_args.0.iter().map(|word| word.replace(MCP_URL, url)));
+        match &self.mcp_home {
+            Some(home) => {
+                let fill = |text: &str| text.replace(MCP_URL, url);
+                home.make(&scratch_dir.join("home"), fill, &mut launch.env)
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl Invocation {
+    fn add(&mut self, words: &Words) {
+        self.args.extend_from_slice(&words.0);
+    }
+
+    /// Adds a flag and its value in a form in which the value cannot pass for an option.
+    fn add_value(&mut self, flag: &Words, value: Option<&str>) {
+        let Some(value) = value else { return };
+        self.add(flag);
+        match self.args.last_mut().filter(|_| !flag.0.is_empty()) {
+            // Even after `--`, a lone word such as `update` would be taken for a subcommand.
+            Some(last) if last == "--" && !value.contains(' ') => {
+                self.args.push(format!("{value} "));
+            }
+            Some(last) if last == "--" => self.args.push(value.to_owned()),
+            Some(last) if last.starts_with("--") => *last = format!("{last}={value}"),
+            _ => self.args.push(as_operand(value)),
+        }
+    }
+
+    fn set(&mut self, variables: &Variables, mcp_url: &str) -> Result<()> {
+        for (name, variable) in variables {
+            let value = match variable {
+                Variable::Text(text) => text.clone(),
+                Variable::Json(addition) => {
+                    let mut object = self.json_variable(name)?;
+                    merge(&mut object, addition);
+                    Value::Object(object).to_string()
+                }
+            };
+            self.env.insert(name.clone(), value.replace(MCP_URL, mcp_url));
+        }
+        Ok(())
+    }
+
+    fn json_variable(&self, name: &str) -> Result<Table> {
+        let Some(text) = self.env.get(name).filter(|text| !text.trim().is_empty()) else {
+            return Ok(Table::new());
+        };
+        serde_json::from_str(text).map_err(|_| {
+            let message = format!(
+                "{name} is not a plain JSON object, so Canopy cannot add to it; fix or unset it"
+            );
+            Error::bad_request(message).into()
+        })
+    }
+}
+
+/// A leading space means nothing to a model, and keeps any parser from seeing an option.
+fn as_operand(text: &str) -> String {
+    if text.starts_with('-') { format!(" {text}") } else { text.to_owned() }
+}
+
+fn merge(into: &mut Table, addition: &Table) {
+    for (key, added) in addition {
+        match (into.get_mut(key), added) {
+            (Some(Value::Object(inner)), Value::Object(added)) => merge(inner, added),
+            _ => drop(into.insert(key.clone(), added.clone())),
+        }
+    }
+}
+
+fn write_file(path: &Path, content: &str) -> Result<()> {
+    path.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(path, content))
+        .with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,72 @@
+//! Agent CLIs as data: how to launch each one, and how to read what it prints.
+
+mod dialect;
+mod launch;
+mod linked_home;
+mod profile;
+mod reader;
+
+use anyhow::{Context, Result, bail};
+use canopy_protocol::Error;
+use serde_json::{Map, Value};
+
+pub use dialect::Event;
+pub use launch::{HeadlessRequest, InteractiveRequest, Invocation};
+pub use profile::Profile;
+pub use reader::Reader;
+
+/// In the order in which `canopy run` prefers them.
+const BUILT_IN: [&str; 4] = [
+    include_str!("profiles/claude.toml"),
+    include_str!("profiles/codex.toml"),
+    include_str!("profiles/opencode.toml"),
+    include_str!("profiles/gemini.toml"),
+];
+
+type Table = Map<String, Value>;
+
+#[derive(Debug, Clone)]
+pub struct Harnesses {
+    profiles: Vec<Profile>,
+}
+
+impl Harnesses {
+    /// The built-in profiles, with each `[[clis]]` table overriding one or adding another.
+    pub fn load(clis: &[Table]) -> Result<Self> {
+        let mut tables = BUILT_IN
+            .iter()
+            .map(|text| toml_edit::de::from_str(text).context("a built-in profile is broken"))
+            .collect::<Result<Vec<Table>>>()?;
+        for (index, entry) in clis.iter().enumerate() {
+            let Some(name) = entry.get("name").filter(|name| name.is_string()) else {
+                bail!(Error::bad_request(format!(
+                    "[[clis]] entry {} in config.toml has no name; give it one, as in name = \"mine\"",
+                    index + 1
+                )));
+            };
+            match tables.iter_mut().find(|table| table.get("name") == Some(name)) {
+                Some(table) => table.extend(entry.clone()),
+                None => tables.push(entry.clone()),
+            }
+        }
+        Ok(Self { profiles: tables.into_iter().map(Profile::parse).collect::<Result<_>>()? })
+    }
+
+    pub fn get(&self, name: &str) -> Result<&Profile> {
+        self.iter().find(|profile| profile.name == name).ok_or_else(|| {
+            let known: Vec<_> = self.iter().map(|profile| profile.name.as_str()).collect();
+            Error::not_found(format!(
+                "unknown agent {name:?}; use one of {}, or add it under [[clis]] in config.toml",
+                known.join(", ")
+            ))
+            .into()
+        })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Profile> {
+        self.profiles.iter()
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,134 @@
+//! The fields of a profile, as a built-in file or a `[[clis]]` table gives them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use canopy_protocol::Error;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Table;
+use super::dialect::Dialect;
+use super::linked_home::LinkedHome;
+use super::reader::Reader;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Profile {
+    pub name: String,
+    pub label: String,
+    /// Suggestions for a person to pick from. Any other model may be named too.
+    pub models: Vec<String>,
+    pub(super) binary: String,
+    pub(super) model_flag: Words,
+    pub(super) yolo_flag: Words,
+    pub(super) env_vars: Variables,
+
+    pub(super) interactive_args: Words,
+    /// What precedes the first prompt of an interactive launch.
+    pub(super) prompt_flag: Words,
+
+    headless: Option<bool>,
+    pub(super) headless_mode: Words,
+    pub(super) prompt_via_stdin: bool,
+    output: Dialect,
+    pub(super) resume_args: Words,
+    /// These let an agent edit files and run commands with nobody there to approve.
+    pub(super) unattended_args: Words,
+    pub(super) unattended_env: Variables,
+
+    /// These hand over Canopy's MCP server, whose address replaces `{mcp_url}`.
+    pub(super) mcp_args: Words,
+    pub(super) mcp_env: Variables,
+    pub(super) mcp_home: Option<LinkedHome>,
+}
+
+impl Profile {
+    pub(super) fn parse(table: Table) -> Result<Self> {
+        let name = table.get("name").cloned().unwrap_or_default();
+        let refuse = |problem: &str| {
+            Error::bad_request(format!("[[clis]] entry {name} {problem}; fix it in config.toml"))
+        };
+        // Each key is read alone first, because serde does not say which one it stumbled on.
+        for (key, value) in &table {
+            let alone = Table::from_iter([(key.clone(), value.clone())]);
+            if let Err(cause) = Self::deserialize(alone) {
+                bail!(refuse(&format!("has a bad key `{key}`: {cause}")));
+            }
+        }
+        let mut profile = Self::deserialize(table)?;
+        if profile.name.is_empty() || profile.name.contains(['/', ',', ' ']) {
+            bail!(refuse("needs a name with no slash, comma or space"));
+        }
+        if profile.binary.is_empty() {
+            bail!(refuse("needs `binary`, the program to run"));
+        }
+        if profile.label.is_empty() {
+            profile.label = profile.name.clone();
+        }
+        Ok(profile)
+    }
+
+    pub fn installed(&self, env: &BTreeMap<String, String>) -> bool {
+        self.program(env, Path::new("/")).is_ok()
+    }
+
+    pub fn program(&self, env: &BTreeMap<String, String>, workdir: &Path) -> Result<PathBuf> {
+        which::which_in(&self.binary, env.get("PATH"), workdir).map_err(|_| {
+            let message = format!(
+                "{} is not installed: `{}` is not a program on PATH; install it, or set its `binary` under [[clis]] in config.toml",
+                self.label, self.binary
+            );
+            Error::new(canopy_protocol::ErrorCode::SpawnFailed, message).into()
+        })
+    }
+
+    pub fn can_run_headless(&self) -> bool {
+        self.headless != Some(false)
+    }
+
+    /// A plain harness never says which conversation it had, so it has none to go back to.
+    pub fn can_resume(&self) -> bool {
+        !self.resume_args.0.is_empty() && self.output != Dialect::Plain
+    }
+
+    pub fn has_yolo(&self) -> bool {
+        !self.yolo_flag.0.is_empty()
+    }
+
+    /// Whether an unattended run changes what this harness may do.
+    pub fn grants_permissions(&self) -> bool {
+        !self.unattended_args.0.is_empty() || !self.unattended_env.is_empty()
+    }
+
+    pub fn reader(&self) -> Reader {
+        Reader::new(self.output)
+    }
+}
+
+/// Arguments, written as a list or as one string that is split the way a shell would.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct Words(pub Vec<String>);
+
+impl TryFrom<Value> for Words {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match value {
+            Value::String(line) => shlex::split(&line).ok_or("a quote is not closed"),
+            list => Vec::deserialize(list).map_err(|_| "expected a string or a list of strings"),
+        }
+        .map(Self)
+    }
+}
+
+pub(super) type Variables = BTreeMap<String, Variable>;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(untagged, expecting = "expected a string, or a table to merge into the variable's JSON")]
+pub(super) enum Variable {
+    Text(String),
+    Json(Table),
+}

@@ -1,0 +1,150 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::*;
+
+const URL: &str = "http://127.0.0.1:7755/mcp";
+
+fn load(clis: Value) -> Result<Harnesses> {
+    Harnesses::load(&serde_json::from_value::<Vec<Table>>(clis).unwrap())
+}
+
+/// A built-in profile, with a binary that every machine has.
+fn built_in(name: &str) -> Profile {
+    load(json!([{"name": name, "binary": "/bin/sh"}])).unwrap().get(name).unwrap().clone()
+}
+
+fn request<'a>(prompt: &'a str, scratch_dir: &'a Path) -> HeadlessRequest<'a> {
+    HeadlessRequest {
+        prompt,
+        model: None,
+        resume: None,
+        yolo: false,
+        mcp_url: URL,
+        workdir: Path::new("/"),
+        scratch_dir,
+        env: BTreeMap::from([("CANOPY_CALLER".into(), "secret".into())]),
+    }
+}
+
+fn read(name: &str, output: &[u8], chunk: usize) -> Vec<Event> {
+    let mut reader = built_in(name).reader();
+    let mut events: Vec<_> = output.chunks(chunk).flat_map(|bytes| reader.feed(bytes)).collect();
+    events.extend(reader.finish());
+    events
+}
+
+#[test]
+fn a_bad_entry_is_refused_by_name_and_key() {
+    for (entry, expected) in [
+        (json!({"binary": "x"}), "entry 1 in config.toml has no name"),
+        (json!({"name": "mine"}), "\"mine\" needs `binary`"),
+        (json!({"name": "a/b", "binary": "x"}), "no slash"),
+        (json!({"name": "codex", "binray": "x"}), "\"codex\" has a bad key `binray`"),
+        (json!({"name": "codex", "headless": "yes"}), "bad key `headless`"),
+        (json!({"name": "codex", "yolo_flag": "'a"}), "a quote is not closed"),
+    ] {
+        let message = load(json!([entry])).unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn only_yolo_turns_approvals_off_and_no_secret_is_an_argument() {
+    let scratch = tempfile::tempdir().unwrap();
+    for name in ["claude", "codex", "opencode", "gemini"] {
+        let profile = built_in(name);
+        for yolo in [false, true] {
+            let request = HeadlessRequest { yolo, ..request("--help", scratch.path()) };
+            let launch = profile.headless(request).unwrap();
+            assert_eq!(launch.args.contains(&profile.yolo_flag.0[0]), yolo, "{name}");
+            assert!(!launch.args.concat().contains("secret"));
+            assert_eq!(fs::read_to_string(launch.stdin.unwrap()).unwrap(), "--help");
+        }
+    }
+}
+
+#[test]
+fn a_prompt_or_model_never_becomes_an_option() {
+    let entry = json!({"name": "mine", "binary": "/bin/sh", "headless_mode": "-p", "model_flag": "--model"});
+    let harnesses = load(json!([entry])).unwrap();
+    let request = HeadlessRequest { model: Some("--yolo"), ..request("--yolo", Path::new("/")) };
+    let launch = harnesses.get("mine").unwrap().headless(request).unwrap();
+    assert_eq!(launch.args, ["-p", " --yolo", "--model=--yolo"]);
+}
+
+#[test]
+fn opencode_keeps_the_config_that_the_user_passed() {
+    let scratch = tempfile::tempdir().unwrap();
+    let mut request = request("go", scratch.path());
+    let own = json!({"mcp": {"mine": {"type": "local"}}, "permission": {"bash": {"rm *": "deny"}}});
+    request.env.insert("OPENCODE_CONFIG_CONTENT".into(), own.to_string());
+    let launch = built_in("opencode").headless(request).unwrap();
+    let merged: Value = serde_json::from_str(&launch.env["OPENCODE_CONFIG_CONTENT"]).unwrap();
+    assert_eq!(merged["mcp"]["mine"], own["mcp"]["mine"]);
+    assert_eq!(merged["mcp"]["canopy"]["url"], URL);
+    assert_eq!(merged["permission"]["bash"].to_string(), r#"{"*":"allow","rm *":"deny"}"#);
+}
+
+#[test]
+fn gemini_sees_the_users_home_which_gets_no_trace_of_canopy() {
+    let (own, scratch) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    fs::create_dir_all(own.path().join(".gemini/extensions/mine")).unwrap();
+    fs::write(own.path().join(".gemini/GEMINI.md"), "mine").unwrap();
+    let mut request = request("go", scratch.path());
+    request.env.insert("HOME".into(), own.path().to_str().unwrap().into());
+    let launch = built_in("gemini").headless(request).unwrap();
+
+    let linked = Path::new(&launch.env["GEMINI_CLI_HOME"]).join(".gemini");
+    assert_eq!(fs::read_to_string(linked.join("GEMINI.md")).unwrap(), "mine");
+    assert!(linked.join("extensions/mine").is_dir());
+    let extension = fs::read_to_string(linked.join("extensions/canopy/gemini-extension.json"));
+    assert!(extension.unwrap().contains(URL));
+    assert!(!own.path().join(".gemini/extensions/canopy").exists());
+    fs::write(linked.join("oauth_creds.json"), "login").unwrap();
+    assert!(own.path().join(".gemini/oauth_creds.json").exists());
+}
+
+#[test]
+fn recordings_of_the_real_clis_give_the_same_story_in_any_chunks() {
+    for (name, recording) in [
+        ("claude", include_str!("recordings/claude.jsonl")),
+        ("codex", include_str!("recordings/codex.jsonl")),
+        ("opencode", include_str!("recordings/opencode.jsonl")),
+        ("gemini", include_str!("recordings/gemini.jsonl")),
+    ] {
+        let events = read(name, recording.as_bytes(), usize::MAX);
+        assert_eq!(events, read(name, recording.as_bytes(), 1));
+        let (mut story, mut tokens) = (Vec::new(), (0, 0));
+        for event in events {
+            match event {
+                Event::Conversation(_) => story.push("id".to_owned()),
+                Event::Text(text) => story.push(text),
+                Event::Tool { detail, .. } if detail.contains("out.txt") => {
+                    story.push("edit".into())
+                }
+                Event::Tool { name, detail } => story.push(format!("{name} {detail}")),
+                Event::Usage { input_tokens, output_tokens } => {
+                    tokens = (tokens.0 + input_tokens, tokens.1 + output_tokens);
+                }
+                other => panic!("{name}: {other:?}"),
+            }
+        }
+        assert_eq!(story, ["id", "Editing.\nnow", "edit", "graph_complete_node pass", "Finished."]);
+        assert_eq!(tokens, (300, 60), "{name}");
+    }
+}
+
+#[test]
+fn stray_and_endless_lines_do_not_hide_what_follows() {
+    let mut output = "caf\u{e9}\n".as_bytes().to_vec();
+    output.extend(vec![b'x'; 5 << 20]);
+    output.extend(b"\n{\"type\":\"turn.failed\",\"error\":{\"message\":\"Quota exceeded\"}}");
+    assert_eq!(
+        read("codex", &output, 4 << 10),
+        [Event::Output("caf\u{e9}\n".into()), Event::Error("Quota exceeded".into())]
+    );
+}
