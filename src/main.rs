@@ -1,4 +1,24 @@
+//! One binary, several roles: the command line, the TUI, the keeper and the daemon.
+//! `docs/architecture.md` is the map.
+
+mod cli;
+mod daemon;
+mod door;
+mod keeper;
+
+mod settings;
+
+mod dispatch;
+
+mod config;
 mod git;
 mod harness;
+mod home;
+mod id;
+mod process;
+mod store;
+mod text;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

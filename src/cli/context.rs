@@ -1,0 +1,70 @@
+//! How a command reaches the daemon.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result};
+use canopy_protocol::client::{ClientError, Connection};
+use canopy_protocol::daemon::Introduce;
+use canopy_protocol::frame::Request;
+
+use crate::dispatch::CALLER_VARIABLE;
+use crate::home::Home;
+use crate::keeper::{self, AlreadyRunning};
+use crate::process;
+
+/// How long another keeper may take to finish starting or stopping.
+const CHANGE_OF_KEEPER: Duration = Duration::from_secs(10);
+const RETRY_PAUSE: Duration = Duration::from_millis(10);
+
+#[derive(Clone)]
+pub struct Context {
+    pub home: Home,
+    pub port: Option<u16>,
+}
+
+impl Context {
+    /// Never starts the daemon.
+    pub fn connect(&self) -> Result<Connection> {
+        // A launched process acts under its own token, and never falls back to the owner's.
+        let token = match std::env::var_os(CALLER_VARIABLE) {
+            Some(token) => token.to_string_lossy().into_owned(),
+            None => std::fs::read_to_string(self.home.token()).or(Err(ClientError::Unreachable))?,
+        };
+        let mut connection = Connection::open(&self.home.socket()?, token.trim())?;
+        connection.tell(Request::new(&Introduce { env: process::own_environment() })?)?;
+        Ok(connection)
+    }
+
+    /// `None` means that no daemon is running.
+    pub fn connect_if_running(&self) -> Result<Option<Connection>> {
+        match self.connect() {
+            Err(failure) if matches!(failure.downcast_ref(), Some(ClientError::Unreachable)) => {
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    pub fn connect_or_start(&self) -> Result<Connection> {
+        let deadline = Instant::now() + CHANGE_OF_KEEPER;
+        loop {
+            if let Some(connection) = self.connect_if_running()? {
+                return Ok(connection);
+            }
+            match keeper::start_in_background(&self.home, self.port) {
+                Ok(()) => return self.connect(),
+                Err(failure) if !failure.is::<AlreadyRunning>() => return Err(failure),
+                Err(_) if Instant::now() < deadline => std::thread::sleep(RETRY_PAUSE),
+                Err(_) => anyhow::bail!(
+                    "a daemon holds {} but does not answer; see `canopy daemon logs`",
+                    self.home.lock().display()
+                ),
+            }
+        }
+    }
+}
+
+/// The folder that the command was run in.
+pub fn current_folder() -> Result<std::path::PathBuf> {
+    std::env::current_dir().context("the current folder is gone; change to another")
+}

@@ -1,0 +1,148 @@
+//! `canopy daemon`
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, bail};
+use canopy_protocol::client::{ClientError, Connection};
+use canopy_protocol::daemon::{GetStatus, Stop};
+use canopy_protocol::graph::{GraphStatus, ListGraphs};
+use canopy_protocol::session::ListSessions;
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use serde_json::json;
+
+use super::{Context, EXIT_UNREACHABLE, output};
+use crate::keeper::{self, Mode};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Start the daemon, and return once it is ready
+    Start {
+        /// Stay in the foreground, and log to standard error too
+        #[arg(long)]
+        foreground: bool,
+    },
+    /// End the daemon with all its sessions and running graphs
+    Stop {
+        /// Do not ask first
+        #[arg(long, visible_alias = "yes")]
+        force: bool,
+    },
+    /// Tell whether the daemon is running; exit 3 if it is not
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the daemon's log
+    Logs {
+        /// Keep printing what is added
+        #[arg(short, long)]
+        follow: bool,
+    },
+}
+
+pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Start { foreground: true } => {
+            keeper::run(&context.home, context.port, Mode::Foreground)?;
+        }
+        Command::Start { foreground: false } => {
+            keeper::start_in_background(&context.home, context.port)?;
+            return status(context, false);
+        }
+        Command::Stop { force } => stop(context, force)?,
+        Command::Status { json } => return status(context, json),
+        Command::Logs { follow } => logs(&context.home.log(), follow)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn status(context: &Context, json: bool) -> Result<ExitCode> {
+    let connection = context.connect_if_running()?;
+    let status = connection.map(|mut connection| connection.call(&GetStatus {})).transpose()?;
+    let status = status.as_ref();
+    match status {
+        _ if json => output::json(&json!({
+            "running": status.is_some(),
+            "pid": status.map(|status| status.pid),
+            "keeper_pid": status.map(|status| status.keeper_pid),
+            "port": status.map(|status| status.port),
+            "version": status.map(|status| &status.version),
+        }))?,
+        Some(status) => output::line(&format!(
+            "running: version {}, pid {}, port {}",
+            status.version, status.pid, status.port
+        ))?,
+        None => output::line("not running")?,
+    }
+    Ok(if status.is_some() { ExitCode::SUCCESS } else { ExitCode::from(EXIT_UNREACHABLE) })
+}
+
+fn stop(context: &Context, force: bool) -> Result<()> {
+    let Some(mut connection) = context.connect_if_running()? else {
+        return output::line("not running");
+    };
+    if !force && let Some(live) = live_work(&mut connection)? {
+        output::confirm(&format!("this ends {live}"), "--force")?;
+    }
+    match connection.call(&Stop {}) {
+        Ok(_) | Err(ClientError::Unreachable) => keeper::wait_until_stopped(&context.home)?,
+        Err(refusal) => bail!(refusal),
+    }
+    output::line("stopped")
+}
+
+fn live_work(connection: &mut Connection) -> Result<Option<String>> {
+    let sessions = connection.call(&ListSessions {})?.items;
+    let sessions = sessions.iter().filter(|session| session.exit_code.is_none()).count();
+    let graphs = connection.call(&ListGraphs::default())?.graphs;
+    let graphs = graphs.iter().filter(|graph| graph.status == GraphStatus::Running).count();
+    let counted = [(sessions, "session"), (graphs, "running graph")].into_iter();
+    let parts: Vec<_> = counted
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+        .collect();
+    Ok((!parts.is_empty()).then(|| parts.join(" and ")))
+}
+
+fn logs(path: &Path, follow: bool) -> Result<()> {
+    if !path.exists() {
+        bail!("there is no log yet; start the daemon with `canopy daemon start`");
+    }
+    let mut tail = Tail::default();
+    if !follow {
+        return tail.print(path);
+    }
+    let (changed, changes) = std::sync::mpsc::channel();
+    let writes = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+    let mut watcher = RecommendedWatcher::new(changed, writes)?;
+    watcher.watch(path.parent().context("the log has no folder")?, RecursiveMode::NonRecursive)?;
+    tail.print(path)?;
+    changes.iter().try_for_each(|_| tail.print(path))
+}
+
+/// How much of which file has been printed.
+#[derive(Default)]
+struct Tail {
+    inode: u64,
+    offset: u64,
+}
+
+impl Tail {
+    fn print(&mut self, path: &Path) -> Result<()> {
+        // It is absent for a moment while it is rotated.
+        let Ok(mut file) = File::open(path) else { return Ok(()) };
+        let inode = file.metadata()?.ino();
+        if inode != self.inode {
+            *self = Self { inode, offset: 0 };
+        }
+        let mut added = Vec::new();
+        file.seek(SeekFrom::Start(self.offset))?;
+        self.offset += file.read_to_end(&mut added)? as u64;
+        String::from_utf8_lossy(&added).lines().try_for_each(output::line)
+    }
+}

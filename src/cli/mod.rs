@@ -1,0 +1,78 @@
+//! The command line: a thin remote control. A command sends requests and prints their replies.
+
+mod config;
+mod context;
+mod daemon;
+mod output;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use canopy_protocol::client::ClientError;
+use clap::{Parser, Subcommand};
+
+use crate::home::Home;
+use crate::keeper::{self, Mode};
+use context::Context;
+
+const EXIT_UNREACHABLE: u8 = 3;
+
+/// The terminal multiplexer that finishes your backlog. With no command, it opens the TUI.
+#[derive(Parser)]
+#[command(name = "canopy", version, max_term_width = 100)]
+struct Arguments {
+    /// The port on which a daemon that this starts serves MCP [default: 7755, or a free one]
+    #[arg(short, long, global = true, display_order = 100)]
+    port: Option<u16>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read and change settings
+    #[command(subcommand)]
+    Config(config::Command),
+    /// Start, stop and inspect the daemon
+    #[command(subcommand)]
+    Daemon(daemon::Command),
+
+    /// The keeper's role, in the background
+    #[command(hide = true)]
+    Keeper,
+    /// The daemon's role, under a keeper
+    #[command(hide = true)]
+    Serve {
+        #[arg(long)]
+        foreground: bool,
+    },
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { port, command } = Arguments::parse();
+    let outcome = Home::locate().and_then(|home| run(&Context { home, port }, command));
+    outcome.unwrap_or_else(|failure| report(&failure))
+}
+
+fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
+    let Some(command) = command else { return Ok(ExitCode::SUCCESS) };
+    match command {
+        Command::Config(command) => config::run(context, command)?,
+        Command::Daemon(command) => return daemon::run(context, command),
+        Command::Keeper => keeper::run(&context.home, context.port, Mode::Background)?,
+        Command::Serve { foreground } => crate::daemon::run(context.home.clone(), foreground)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn report(failure: &anyhow::Error) -> ExitCode {
+    if failure.is::<output::ReaderLeft>() {
+        return ExitCode::SUCCESS;
+    }
+    if let Some(ClientError::Unreachable) = failure.downcast_ref() {
+        output::note("canopy: daemon not reachable; start it with `canopy daemon start`");
+        return ExitCode::from(EXIT_UNREACHABLE);
+    }
+    output::note(&format!("canopy: {failure:#}"));
+    ExitCode::FAILURE
+}

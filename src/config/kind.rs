@@ -1,0 +1,52 @@
+//! Which values a setting accepts.
+
+use std::fmt;
+
+use serde_json::Value;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Kind {
+    Switch,
+    /// From the first to the second, both included.
+    Whole(i64, i64),
+    Text,
+}
+
+impl Kind {
+    pub fn accepts(self, value: &Value) -> bool {
+        match self {
+            Self::Switch => value.is_boolean(),
+            Self::Whole(least, most) => value.as_i64().is_some_and(|n| (least..=most).contains(&n)),
+            Self::Text => value
+                .as_str()
+                .is_some_and(|text| !text.trim().is_empty() && !text.contains(char::is_control)),
+        }
+    }
+
+    /// Reads a value as it is typed on a command line.
+    pub fn parse(self, typed: &str) -> Option<toml_edit::Value> {
+        let typed = typed.trim();
+        match self {
+            Self::Switch => match typed.to_lowercase().as_str() {
+                "true" | "on" | "yes" => Some(true.into()),
+                "false" | "off" | "no" => Some(false.into()),
+                _ => None,
+            },
+            Self::Whole(..) => {
+                let number: i64 = typed.replace('_', "").parse().ok()?;
+                self.accepts(&number.into()).then(|| number.into())
+            }
+            Self::Text => self.accepts(&typed.into()).then(|| typed.into()),
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Switch => f.write_str("true or false"),
+            Self::Whole(least, most) => write!(f, "a whole number from {least} to {most}"),
+            Self::Text => f.write_str("a line of text"),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! What the daemon says of itself, and its end.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use canopy_protocol::daemon::{GetStatus, Hello, Introduce, Status, Stop};
+use canopy_protocol::{Done, PROTOCOL_VERSION};
+
+use crate::dispatch::{Call, Routes, Services};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+const FEATURES: [&str; 3] = ["rows", "history", "graph_control"];
+
+pub struct Lifecycle {
+    services: Arc<Services>,
+}
+
+impl Lifecycle {
+    pub fn start(services: Arc<Services>) -> Arc<Self> {
+        Arc::new(Self { services })
+    }
+
+    pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.add(self, Self::introduce).tool_name(None);
+        routes.add(self, Self::status);
+        routes.add(self, Self::stop);
+    }
+
+    pub fn hello(&self) -> Hello {
+        Hello {
+            proto: PROTOCOL_VERSION,
+            version: VERSION.into(),
+            host_label: rustix::system::uname().nodename().to_string_lossy().into(),
+            features: FEATURES.map(Into::into).into(),
+            harnesses: Vec::new(),
+        }
+    }
+
+    async fn introduce(self: Arc<Self>, call: Call, request: Introduce) -> Result<Done> {
+        call.client()?.set_environment(request.env);
+        Ok(Done {})
+    }
+
+    async fn status(self: Arc<Self>, _: Call, _: GetStatus) -> Result<Status> {
+        Ok(Status {
+            pid: std::process::id(),
+            keeper_pid: std::os::unix::process::parent_id(),
+            port: self.services.port,
+            version: VERSION.into(),
+        })
+    }
+
+    async fn stop(self: Arc<Self>, _: Call, _: Stop) -> Result<Done> {
+        self.services.processes.stop_everything();
+        Ok(Done {})
+    }
+}

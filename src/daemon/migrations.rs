@@ -1,0 +1,5 @@
+//! The database's migrations. A number is a place in this list, so released ones never change.
+
+pub const MIGRATIONS: &[&str] = &[
+    crate::dispatch::SCHEMA, // 1
+];

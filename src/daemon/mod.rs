@@ -1,0 +1,100 @@
+//! The daemon: it owns all state. This is where its parts are put together.
+
+mod lifecycle;
+mod logging;
+mod migrations;
+
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use canopy_protocol::Event;
+
+use crate::config::Config;
+use crate::dispatch::{Dispatcher, Events, Routes, Services, Tokens};
+use crate::door::Doors;
+use crate::home::Home;
+use crate::process::{Handover, Processes};
+use crate::settings::SettingsDesk;
+use crate::store::Store;
+use lifecycle::Lifecycle;
+pub use migrations::MIGRATIONS;
+
+/// Time for `Event::Stopping` to reach the clients.
+const FAREWELL: Duration = Duration::from_millis(20);
+
+/// Runs under a keeper, whose channel is this process's standard input.
+pub fn run(home: Home, log_to_stderr: bool) -> Result<()> {
+    let channel = std::io::stdin().as_fd().try_clone_to_owned()?;
+    let (processes, Handover { local, tcp, lock: _lock, restarted }) =
+        Processes::connect(channel.into())?;
+    // One thread reads a key, parses its echo and sends the row, with no wake-up between them.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .thread_keep_alive(Duration::from_secs(1))
+        .build()?;
+    let started = runtime.block_on(async {
+        logging::start(&home, log_to_stderr)?;
+        let services = ground(home, processes.clone(), tcp.local_addr()?.port(), restarted).await?;
+        doors(&services).await?.open(local, tcp)?;
+        anyhow::Ok(services)
+    });
+    match started {
+        Ok(services) => {
+            tracing::info!(
+                port = services.port,
+                restarted,
+                "Canopy {} is ready",
+                lifecycle::VERSION
+            );
+            processes.report_start(Ok(()));
+            runtime.block_on(serve_until_stopped(&services));
+        }
+        Err(reason) => {
+            tracing::error!("cannot start: {reason:#}");
+            processes.report_start(Err(format!("{reason:#}")));
+        }
+    }
+    runtime.shutdown_background();
+    Ok(())
+}
+
+async fn ground(
+    home: Home,
+    processes: Processes,
+    port: u16,
+    restarted: bool,
+) -> Result<Arc<Services>> {
+    let config = Config::new(home.config());
+    match config.reload() {
+        // Sessions are waiting for this daemon, and a typing error must not cost them.
+        Err(fault) if restarted => tracing::warn!("the defaults are in force: {fault:#}"),
+        loaded => loaded?,
+    }
+    let store = Store::open(&home.database(), MIGRATIONS)?;
+    let tokens = Tokens::load(&home, store.clone()).await?;
+    let services =
+        Services { home, store, config, processes, events: Events::default(), tokens, port };
+    services.link_own_binary()?;
+    Ok(Arc::new(services))
+}
+
+async fn doors(services: &Arc<Services>) -> Result<Doors> {
+    let mut routes = Routes::default();
+    let lifecycle = Lifecycle::start(services.clone());
+    lifecycle.routes(&mut routes);
+    SettingsDesk::start(services.clone()).routes(&mut routes);
+
+    let dispatcher = Arc::new(Dispatcher::new(services.clone(), routes));
+    Ok(Doors { dispatcher, hello: Arc::new(move || lifecycle.hello()) })
+}
+
+async fn serve_until_stopped(services: &Services) {
+    services.processes.stopping().await;
+    tracing::info!("stopping");
+    services.events.publish(Event::Stopping);
+    tokio::time::sleep(FAREWELL).await;
+    // The writer works in order, so this waits for everything that was queued.
+    let _ = services.store.transact(|_| Ok(())).await;
+}

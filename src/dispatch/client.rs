@@ -1,0 +1,80 @@
+//! A connected client, as capabilities see it: something to push to.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use canopy_protocol::Event;
+use parking_lot::Mutex;
+use tokio::sync::mpsc;
+use tokio::task::AbortHandle;
+
+use crate::process::Environment;
+
+/// Whoever pushes to a client with this many frames unsent waits, and nobody else does.
+const OUTBOX_FRAMES: usize = 16;
+
+pub struct Client {
+    pub id: u64,
+    outbox: mpsc::Sender<String>,
+    environment: Mutex<Option<Environment>>,
+    subscriptions: Mutex<HashMap<String, AbortHandle>>,
+}
+
+impl Client {
+    /// Gives the client, and the frames that its door must send.
+    pub fn new() -> (Arc<Self>, mpsc::Receiver<String>) {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let (outbox, frames) = mpsc::channel(OUTBOX_FRAMES);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let client = Self { id, outbox, environment: None.into(), subscriptions: Mutex::default() };
+        (Arc::new(client), frames)
+    }
+
+    pub fn environment(&self) -> Option<Environment> {
+        self.environment.lock().clone()
+    }
+
+    pub fn set_environment(&self, environment: Environment) {
+        *self.environment.lock() = Some(environment);
+    }
+
+    pub async fn push(&self, event: &Event) {
+        match serde_json::to_string(event) {
+            Ok(frame) => self.send(frame).await,
+            Err(cause) => tracing::error!("an event cannot be encoded: {cause}"),
+        }
+    }
+
+    pub async fn send(&self, frame: String) {
+        // Nothing is owed to a client that has gone.
+        let _ = self.outbox.send(frame).await;
+    }
+
+    /// Runs `stream` until it ends, its key is used again or unsubscribed, or the client goes.
+    pub fn subscribe(
+        &self,
+        key: impl Into<String>,
+        stream: impl Future<Output = ()> + Send + 'static,
+    ) {
+        if self.outbox.is_closed() {
+            return;
+        }
+        let mut subscriptions = self.subscriptions.lock();
+        subscriptions.retain(|_, task| !task.is_finished());
+        if let Some(old) = subscriptions.insert(key.into(), tokio::spawn(stream).abort_handle()) {
+            old.abort();
+        }
+    }
+
+    pub fn unsubscribe(&self, key: &str) {
+        if let Some(task) = self.subscriptions.lock().remove(key) {
+            task.abort();
+        }
+    }
+
+    /// For the door, once it has dropped the frames' receiver.
+    pub fn close(&self) {
+        self.subscriptions.lock().drain().for_each(|(_, task)| task.abort());
+    }
+}

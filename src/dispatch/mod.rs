@@ -1,0 +1,48 @@
+//! Who is calling, whether they may, and which capability answers. Every door comes through here.
+
+mod client;
+mod events;
+mod routes;
+mod services;
+mod tokens;
+
+use std::sync::Arc;
+
+use canopy_protocol::{Error, Role};
+
+use crate::process::{self, Environment};
+pub use client::Client;
+pub use events::Events;
+pub use routes::{Dispatcher, Routes};
+pub use services::Services;
+pub use tokens::{CALLER_VARIABLE, Scope, Tokens};
+
+pub const SCHEMA: &str = include_str!("schema.sql");
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Caller {
+    pub role: Role,
+    /// What its token was issued for. The owner's token has no scope.
+    pub scope: Option<Scope>,
+}
+
+/// The circumstances of one request.
+#[derive(Clone)]
+pub struct Call {
+    pub caller: Caller,
+    /// Absent at a door that cannot push.
+    pub client: Option<Arc<Client>>,
+}
+
+impl Call {
+    pub fn client(&self) -> Result<&Arc<Client>, Error> {
+        let refusal = || Error::bad_request("this request needs a connection to /sessions/ws");
+        self.client.as_ref().ok_or_else(refusal)
+    }
+
+    /// The asking client's environment, or the daemon's if it gave none.
+    pub fn environment(&self) -> Environment {
+        let given = self.client.as_ref().and_then(|client| client.environment());
+        given.unwrap_or_else(process::own_environment)
+    }
+}

@@ -1,0 +1,4 @@
+CREATE TABLE tokens (
+    hash BLOB PRIMARY KEY,
+    scope TEXT NOT NULL
+) STRICT, WITHOUT ROWID;

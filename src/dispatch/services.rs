@@ -1,0 +1,53 @@
+//! The ground that every capability is handed.
+
+use std::fs;
+
+use anyhow::Result;
+
+use super::{CALLER_VARIABLE, Events, Tokens};
+use crate::config::Config;
+use crate::home::{self, HOME_VARIABLE, Home};
+use crate::process::{Environment, Processes};
+use crate::store::Store;
+
+pub struct Services {
+    pub home: Home,
+    pub store: Store,
+    pub config: Config,
+    pub processes: Processes,
+    pub events: Events,
+    pub tokens: Tokens,
+    pub port: u16,
+}
+
+impl Services {
+    pub fn mcp_url(&self) -> String {
+        format!("http://127.0.0.1:{}/mcp", self.port)
+    }
+
+    /// Makes `canopy` inside a launched process be this binary, reach this daemon, and act under
+    /// `token`. With no token it acts as the owner.
+    pub fn launch_environment(&self, mut env: Environment, token: Option<&str>) -> Environment {
+        let own_bin = self.home.join("bin").display().to_string();
+        let path = env.get("PATH").map_or("/usr/bin:/bin", String::as_str);
+        let others = path.split(':').filter(|folder| *folder != own_bin);
+        let path = [own_bin.as_str()].into_iter().chain(others).collect::<Vec<_>>().join(":");
+        env.insert("PATH".into(), path);
+        env.insert(HOME_VARIABLE.into(), self.home.path().display().to_string());
+        match token {
+            Some(token) => env.insert(CALLER_VARIABLE.into(), token.into()),
+            None => env.remove(CALLER_VARIABLE),
+        };
+        env
+    }
+
+    /// Puts this binary where `launch_environment` says that it is.
+    pub fn link_own_binary(&self) -> Result<()> {
+        let folder = self.home.join("bin");
+        home::create_private_folder(&folder)?;
+        let fresh = folder.join(".canopy");
+        let _ = fs::remove_file(&fresh);
+        std::os::unix::fs::symlink(std::env::current_exe()?, &fresh)?;
+        Ok(fs::rename(fresh, folder.join("canopy"))?)
+    }
+}

@@ -1,0 +1,95 @@
+//! The owner's token, and one for each launched process. Of those, only hashes are kept.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use canopy_protocol::Role;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::Caller;
+use crate::home::{self, Home};
+use crate::store::Store;
+
+/// Where a launched process finds its token. Agent CLIs drop variables named `*_TOKEN`.
+pub const CALLER_VARIABLE: &str = "CANOPY_CALLER";
+
+type Hash = [u8; 32];
+
+/// What a token was issued for, by id.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    Run(String),
+    Session(String),
+}
+
+pub struct Tokens {
+    store: Store,
+    owner: Hash,
+    issued: Mutex<HashMap<Hash, Scope>>,
+}
+
+impl Tokens {
+    pub async fn load(home: &Home, store: Store) -> Result<Self> {
+        let issued = store.transact(|tx| {
+            let mut rows = tx.prepare("SELECT hash, scope FROM tokens")?;
+            let rows = rows.query_and_then([], |row| {
+                Ok((row.get(0)?, serde_json::from_value(row.get(1)?)?))
+            })?;
+            rows.collect::<Result<_>>()
+        });
+        let owner = hash(&owner_token(home)?);
+        Ok(Self { store, owner, issued: Mutex::new(issued.await?) })
+    }
+
+    /// Hashes are compared, so the time that it takes tells nothing about a token.
+    pub fn caller(&self, token: &str) -> Option<Caller> {
+        let hash = hash(token);
+        if hash == self.owner {
+            return Some(Caller { role: Role::Owner, scope: None });
+        }
+        let scope = self.issued.lock().get(&hash).cloned()?;
+        Some(Caller { role: Role::Agent, scope: Some(scope) })
+    }
+
+    pub fn is_live(&self, scope: &Scope) -> bool {
+        self.issued.lock().values().any(|issued| issued == scope)
+    }
+
+    pub async fn issue(&self, scope: Scope) -> Result<String> {
+        let token = new_token();
+        let row = (hash(&token), serde_json::to_string(&scope)?);
+        let insert = "INSERT INTO tokens (hash, scope) VALUES (?, ?)";
+        self.store.transact(move |tx| Ok(tx.prepare_cached(insert)?.execute(row)?)).await?;
+        self.issued.lock().insert(hash(&token), scope);
+        Ok(token)
+    }
+
+    pub async fn revoke(&self, scope: &Scope) -> Result<()> {
+        self.issued.lock().retain(|_, issued| issued != scope);
+        let scope = serde_json::to_string(scope)?;
+        let delete = "DELETE FROM tokens WHERE scope = ?";
+        self.store.transact(move |tx| Ok(tx.prepare_cached(delete)?.execute([scope])?)).await?;
+        Ok(())
+    }
+}
+
+fn owner_token(home: &Home) -> Result<String> {
+    let saved = std::fs::read_to_string(home.token()).unwrap_or_default();
+    if hex::decode(saved.trim()).is_ok_and(|bytes| bytes.len() == 32) {
+        return Ok(saved.trim().into());
+    }
+    let token = new_token();
+    home::replace_file(&home.token(), token.as_bytes())?;
+    Ok(token)
+}
+
+fn new_token() -> String {
+    hex::encode(rand::random::<[u8; 32]>())
+}
+
+fn hash(token: &str) -> Hash {
+    Sha256::digest(token).into()
+}

@@ -1,0 +1,46 @@
+//! The ways in. A door authenticates and translates; it decides nothing.
+
+mod guard;
+mod mcp;
+mod websocket;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use axum::routing::get;
+use axum::serve::ListenerExt;
+use axum::{Router, middleware};
+use canopy_protocol::daemon::Hello;
+
+use crate::dispatch::Dispatcher;
+
+#[derive(Clone)]
+pub struct Doors {
+    pub dispatcher: Arc<Dispatcher>,
+    /// Makes the first frame of a connection.
+    pub hello: Arc<dyn Fn() -> Hello + Send + Sync>,
+}
+
+impl Doors {
+    /// Serves both listeners for as long as the runtime lives.
+    pub fn open(
+        self,
+        local: std::os::unix::net::UnixListener,
+        tcp: std::net::TcpListener,
+    ) -> Result<()> {
+        let router = Router::new()
+            .route("/sessions/ws", get(websocket::upgrade))
+            .route_service("/mcp", mcp::service(self.dispatcher.clone()))
+            .layer(middleware::from_fn_with_state(self.dispatcher.clone(), guard::admit))
+            .with_state(self);
+        local.set_nonblocking(true)?;
+        tcp.set_nonblocking(true)?;
+        let local = tokio::net::UnixListener::from_std(local)?;
+        let tcp = tokio::net::TcpListener::from_std(tcp)?.tap_io(|stream| {
+            let _ = stream.set_nodelay(true);
+        });
+        tokio::spawn(axum::serve(local, router.clone()).into_future());
+        tokio::spawn(axum::serve(tcp, router).into_future());
+        Ok(())
+    }
+}

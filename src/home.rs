@@ -1,0 +1,104 @@
+//! Where Canopy keeps its state.
+
+use std::fs::{self, DirBuilder};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
+
+pub const HOME_VARIABLE: &str = "CANOPY_HOME";
+
+/// macOS allows 103 bytes, Linux 107.
+const LONGEST_SOCKET_PATH: usize = 100;
+
+#[derive(Debug, Clone)]
+pub struct Home(PathBuf);
+
+impl Home {
+    pub fn locate() -> Result<Self> {
+        let path = match std::env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty()) {
+            Some(path) => PathBuf::from(path),
+            None => std::env::home_dir()
+                .context("there is no home folder; set HOME or CANOPY_HOME")?
+                .join(".canopy"),
+        };
+        Ok(Self(std::path::absolute(path)?.components().collect()))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn join(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.join(name)
+    }
+
+    pub fn create(&self) -> Result<()> {
+        create_private_folder(&self.0).with_context(|| {
+            format!("set CANOPY_HOME to a folder that you can write, not {}", self.0.display())
+        })
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.join("config.toml")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.join("canopy.db")
+    }
+
+    pub fn token(&self) -> PathBuf {
+        self.join("daemon.token")
+    }
+
+    pub fn lock(&self) -> PathBuf {
+        self.join("daemon.lock")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.join("logs/daemon.log")
+    }
+
+    pub fn socket(&self) -> Result<PathBuf> {
+        self.short_path("daemon.sock")
+    }
+
+    /// A private path that fits a socket address, however long the home's own path is.
+    fn short_path(&self, name: &str) -> Result<PathBuf> {
+        let inside = self.join(name);
+        if inside.as_os_str().len() <= LONGEST_SOCKET_PATH {
+            return Ok(inside);
+        }
+        let user = rustix::process::getuid().as_raw();
+        let folder = PathBuf::from(format!("/tmp/canopy-{user}"));
+        create_private_folder(&folder)?;
+        let found = fs::symlink_metadata(&folder)?;
+        ensure!(
+            found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0,
+            "{} is not private to you; remove it, or use a shorter CANOPY_HOME",
+            folder.display()
+        );
+        let digest = Sha256::digest(self.0.as_os_str().as_bytes());
+        Ok(folder.join(format!("{}-{name}", hex::encode(&digest[..8]))))
+    }
+}
+
+pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Replaces a file whole or not at all, with mode 0600. A link to it stays a link.
+pub fn replace_file(path: &Path, contents: &[u8]) -> Result<()> {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let write = || -> Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+        file.write_all(contents)?;
+        file.as_file().sync_all()?;
+        file.persist(&path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

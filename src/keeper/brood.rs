@@ -1,0 +1,144 @@
+//! The processes that the keeper holds, and how they are ended.
+
+use std::collections::HashMap;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
+
+use crate::process::channel::Notice;
+use crate::process::{Launch, SpawnError, family};
+
+/// Interactive shells ignore TERM, and a stopped process hears nothing until it continues.
+pub const POLITE: [Signal; 3] = [Signal::TERM, Signal::HUP, Signal::CONT];
+const POLITE_WITHOUT_TERMINAL: [Signal; 2] = [Signal::TERM, Signal::CONT];
+pub const FORCE: [Signal; 1] = [Signal::KILL];
+const SWEEP_GRACE: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Brood {
+    held: HashMap<String, Held>,
+    /// The first process of each launch, until it is reaped.
+    leaders: HashMap<Pid, String>,
+    endings: Vec<Ending>,
+}
+
+struct Held {
+    pid: Pid,
+    terminal: Option<OwnedFd>,
+    code: Option<i32>,
+    sweep_on_exit: bool,
+}
+
+struct Ending {
+    key: String,
+    leader: Pid,
+    /// Who was asked to end. One of them may be orphaned by the time that it must be killed.
+    asked: Vec<Pid>,
+    kill_at: Instant,
+}
+
+impl Held {
+    fn started(&self, key: &str) -> (Notice, Option<BorrowedFd<'_>>) {
+        let pid = self.pid.as_raw_pid().unsigned_abs();
+        (Notice::Started { key: key.into(), pid }, self.terminal.as_ref().map(AsFd::as_fd))
+    }
+}
+
+impl Brood {
+    pub fn spawn(
+        &mut self,
+        launch: &Launch,
+    ) -> Result<(Notice, Option<BorrowedFd<'_>>), SpawnError> {
+        let (pid, terminal) = launch.start()?;
+        let held = Held { pid, terminal, code: None, sweep_on_exit: launch.sweep_on_exit };
+        self.leaders.insert(pid, launch.key.clone());
+        Ok(self.held.entry(launch.key.clone()).insert_entry(held).into_mut().started(&launch.key))
+    }
+
+    /// What a new daemon must be told.
+    pub fn notices(&self) -> impl Iterator<Item = (Notice, Option<BorrowedFd<'_>>)> {
+        self.held.iter().flat_map(|(key, held)| {
+            let exited = held.code.map(|code| (Notice::Exited { key: key.clone(), code }, None));
+            [held.started(key)].into_iter().chain(exited)
+        })
+    }
+
+    pub fn forget(&mut self, key: &str) {
+        self.held.remove(key);
+    }
+
+    pub fn reaped(&mut self, pid: Pid) {
+        self.leaders.remove(&pid);
+    }
+
+    pub fn exited(&mut self, pid: Pid, code: i32, daemon: Option<Pid>) -> Option<Notice> {
+        let key = self.leaders.remove(&pid)?;
+        let held = self.held.get_mut(&key).filter(|held| held.pid == pid)?;
+        held.code = Some(code);
+        if held.sweep_on_exit {
+            // Where descendants cannot be listed, the group still reaches most of them.
+            let _ = kill_process_group(pid, Signal::TERM);
+            self.end(&key, SWEEP_GRACE, daemon);
+        }
+        Some(Notice::Exited { key, code })
+    }
+
+    pub fn end(&mut self, key: &str, grace: Duration, daemon: Option<Pid>) {
+        let Some(held) = self.held.get(key) else { return };
+        let signals: &[_] =
+            if held.terminal.is_some() { &POLITE } else { &POLITE_WITHOUT_TERMINAL };
+        let kill_at = Instant::now() + grace;
+        let mut ending = Ending { key: key.into(), leader: held.pid, asked: Vec::new(), kill_at };
+        ending.asked = self.signal_family(&ending, signals, daemon);
+        if !ending.asked.is_empty() {
+            self.endings.push(ending);
+        }
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.endings.iter().map(|ending| ending.kill_at).min()
+    }
+
+    pub fn do_what_is_due(&mut self, daemon: Option<Pid>) {
+        let now = Instant::now();
+        let due: Vec<_> = self.endings.extract_if(.., |ending| ending.kill_at <= now).collect();
+        for ending in due {
+            self.signal_family(&ending, &FORCE, daemon);
+        }
+    }
+
+    /// Gives the processes that it found.
+    fn signal_family(&self, ending: &Ending, signals: &[Signal], daemon: Option<Pid>) -> Vec<Pid> {
+        let Ending { key, leader, asked, .. } = ending;
+        let is_ours = |&pid: &Pid| {
+            let is_orphan = !self.leaders.contains_key(&pid) && Some(pid) != daemon;
+            is_orphan && (asked.contains(&pid) || family::descends_from(pid, key, *leader))
+        };
+        // A leader that was reaped may have lent its number to a stranger.
+        let leader = Some(*leader).filter(|pid| self.leaders.get(pid) == Some(key));
+        let orphans = family::children(getpid()).into_iter().filter(is_ours);
+        let members = family::with_descendants(leader.into_iter().chain(orphans).collect());
+        signal(leader, &members, signals);
+        members
+    }
+
+    pub fn signal_everything(&self, signals: &[Signal]) {
+        let descendants = family::with_descendants(family::children(getpid()));
+        signal(self.leaders.keys().copied(), &descendants, signals);
+    }
+}
+
+/// Each process gets each signal once, by its group or by itself: a second TERM often means "now".
+fn signal(groups: impl IntoIterator<Item = Pid>, processes: &[Pid], signals: &[Signal]) {
+    let groups: Vec<Pid> = groups.into_iter().collect();
+    let outside = |pid: &&Pid| {
+        !rustix::process::getpgid(Some(**pid)).is_ok_and(|group| groups.contains(&group))
+    };
+    let others: Vec<&Pid> = processes.iter().filter(outside).collect();
+    for &signal in signals {
+        // Any of them may have ended meanwhile.
+        groups.iter().for_each(|&group| _ = kill_process_group(group, signal));
+        others.iter().for_each(|&&pid| _ = kill_process(pid, signal));
+    }
+}

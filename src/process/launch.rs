@@ -1,0 +1,111 @@
+//! What to start, and the starting itself, which happens in the keeper.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use rustix::process::Pid;
+use rustix::termios::{self, InputModes, OptionalActions, Winsize};
+use serde::{Deserialize, Serialize};
+
+use super::{Environment, family};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Launch {
+    /// Names the process to the keeper, also across a restart of the daemon.
+    pub key: String,
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub env: Environment,
+    pub cwd: PathBuf,
+    pub io: Io,
+    /// Ends whatever it leaves behind when it exits by itself.
+    pub sweep_on_exit: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Io {
+    Pty {
+        cols: u16,
+        rows: u16,
+    },
+    /// Output is appended, so both streams may name one file.
+    Files {
+        stdin: Option<PathBuf>,
+        stdout: PathBuf,
+        stderr: PathBuf,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct SpawnError {
+    pub message: String,
+    /// Trying again cannot help: the program is missing or cannot be run.
+    pub permanent: bool,
+}
+
+impl Launch {
+    /// Starts it in a session of its own, and gives its terminal if it has one.
+    pub fn start(&self) -> Result<(Pid, Option<OwnedFd>), SpawnError> {
+        self.try_start().map_err(|cause| SpawnError {
+            message: format!("cannot start {}: {cause}", self.program.display()),
+            permanent: !matches!(
+                cause.raw_os_error(),
+                Some(libc::EAGAIN | libc::ENOMEM | libc::EMFILE | libc::ENFILE | libc::ETXTBSY)
+            ),
+        })
+    }
+
+    fn try_start(&self) -> io::Result<(Pid, Option<OwnedFd>)> {
+        let mut command = Command::new(&self.program);
+        command.args(&self.args).current_dir(&self.cwd).env_clear().envs(&self.env);
+        command.env(family::MARK, &self.key);
+        let terminal = match &self.io {
+            Io::Pty { cols, rows } => {
+                let pty = open_terminal(*cols, *rows)?;
+                command.stdin(pty.user.try_clone()?).stdout(pty.user.try_clone()?).stderr(pty.user);
+                Some(pty.controller)
+            }
+            Io::Files { stdin, stdout, stderr } => {
+                let stdin = stdin.as_ref().map(File::open).transpose()?;
+                command.stdin(stdin.map_or_else(Stdio::null, Stdio::from));
+                command.stdout(append_to(stdout)?).stderr(append_to(stderr)?);
+                None
+            }
+        };
+        let has_terminal = terminal.is_some();
+        // SAFETY: between fork and exec this makes only system calls, and allocates nothing.
+        unsafe {
+            command.pre_exec(move || {
+                rustix::process::setsid()?;
+                if has_terminal {
+                    rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;
+                }
+                // Whoever started the keeper may have ignored these, and that is inherited.
+                for signal in [libc::SIGQUIT, libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU] {
+                    libc::signal(signal, libc::SIG_DFL);
+                }
+                Ok(())
+            });
+        }
+        Ok((Pid::from_child(&command.spawn()?), terminal))
+    }
+}
+
+fn open_terminal(cols: u16, rows: u16) -> io::Result<rustix_openpty::Pty> {
+    let size = Winsize { ws_col: cols, ws_row: rows, ws_xpixel: 0, ws_ypixel: 0 };
+    let pty = rustix_openpty::openpty(None, Some(&size))?;
+    let mut modes = termios::tcgetattr(&pty.user)?;
+    modes.input_modes |= InputModes::IUTF8;
+    termios::tcsetattr(&pty.user, OptionalActions::Now, &modes)?;
+    Ok(pty)
+}
+
+fn append_to(path: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).mode(0o600).open(path)
+}

@@ -1,0 +1,27 @@
+//! Starting and ending processes, which the keeper does on the daemon's behalf.
+//! What only Linux can do stays in here.
+
+pub mod channel;
+pub mod family;
+mod launch;
+mod processes;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use launch::{Io, Launch, SpawnError};
+pub use processes::{Handover, Process, Processes};
+
+pub type Environment = BTreeMap<String, String>;
+
+/// This process's environment, without the variables that are not UTF-8.
+pub fn own_environment() -> Environment {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
+}
+
+/// Finds a program as a shell with that environment would.
+pub fn find_program(name: &str, env: &Environment, cwd: &Path) -> Option<PathBuf> {
+    which::which_in(name, Some(env.get("PATH").map_or("/usr/bin:/bin", String::as_str)), cwd).ok()
+}

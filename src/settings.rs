@@ -1,0 +1,55 @@
+//! The capability that lists and changes settings.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use canopy_protocol::Event;
+use canopy_protocol::settings::{ListSettings, ResetSetting, SetSetting, SettingRow, SettingRows};
+
+use crate::config::Config;
+use crate::dispatch::{Call, Routes, Services};
+
+pub struct SettingsDesk {
+    services: Arc<Services>,
+}
+
+impl SettingsDesk {
+    pub fn start(services: Arc<Services>) -> Arc<Self> {
+        Arc::new(Self { services })
+    }
+
+    pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.add(self, Self::list);
+        routes.add(self, Self::set);
+        routes.add(self, Self::reset);
+    }
+
+    async fn list(self: Arc<Self>, _: Call, _: ListSettings) -> Result<SettingRows> {
+        // A file that does not parse is one of the rows.
+        let _ = self.change(Config::reload).await;
+        Ok(SettingRows { items: self.services.config.rows() })
+    }
+
+    async fn set(self: Arc<Self>, _: Call, request: SetSetting) -> Result<SettingRow> {
+        self.change(move |config| config.set(&request.key, &request.value)).await
+    }
+
+    async fn reset(self: Arc<Self>, _: Call, request: ResetSetting) -> Result<SettingRow> {
+        self.change(move |config| config.reset(&request.key)).await
+    }
+
+    /// Does file work off the async thread, and tells everyone if it made a difference.
+    async fn change<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Config) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let services = self.services.clone();
+        let before = services.config.rows();
+        let result = tokio::task::spawn_blocking(move || work(&services.config)).await?;
+        let items = self.services.config.rows();
+        if items != before {
+            self.services.events.publish(Event::SettingsChanged { items });
+        }
+        result
+    }
+}

@@ -1,0 +1,22 @@
+//! Text that comes from outside: files that people save, and what programs print.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+/// Reads a file as UTF-8, or as its byte order mark says, with each line ending in LF.
+pub fn read(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(
+        !malformed && !text.contains('\0'),
+        "{} is not UTF-8 text; save it as UTF-8",
+        path.display()
+    );
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// One line that a terminal shows as text, whatever was in it.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

@@ -1,0 +1,77 @@
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+
+use rustix::process::Signal;
+
+use crate::support::{World, is_alive, send_signal, wait_until};
+
+#[test]
+fn it_starts_reports_and_stops() {
+    let world = World::new();
+    assert_eq!(world.canopy(&["daemon", "status"]).code, 3);
+    world.canopy(&["daemon", "start"]).ok();
+    let status = world.status();
+    assert_eq!(status["version"], env!("CARGO_PKG_VERSION"));
+    assert!(world.canopy(&["daemon", "logs"]).ok().contains("is ready"));
+    let mode = |name| world.path(name).metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!((mode(".canopy"), mode(".canopy/daemon.token")), (0o700, 0o600));
+
+    world.canopy(&["daemon", "stop", "--force"]).ok();
+    assert!(!is_alive(status["pid"].as_u64().unwrap()));
+    assert_eq!(world.status()["running"], false);
+}
+
+#[test]
+fn a_second_daemon_is_refused_and_the_first_goes_on() {
+    let world = World::new();
+    world.canopy(&["daemon", "start"]).ok();
+    let first = world.status();
+    for args in [&["daemon", "start"][..], &["daemon", "start", "--foreground"]] {
+        let refusal = world.canopy(args).refused();
+        assert_eq!(
+            refusal,
+            "a daemon is already running; use it, or end it with `canopy daemon stop`"
+        );
+    }
+    assert_eq!(world.status(), first);
+}
+
+#[test]
+fn commands_that_race_to_start_it_share_one() {
+    let world = World::new();
+    let start =
+        |_| world.command(&["config", "set", "tui.mouse", "off"]).stdout(Stdio::null()).spawn();
+    let racers: Vec<_> = (0..6).map(start).collect();
+    assert!(racers.into_iter().all(|racer| racer.unwrap().wait().unwrap().success()));
+    assert_eq!(world.canopy(&["daemon", "logs"]).ok().matches("is ready").count(), 1);
+}
+
+#[test]
+fn in_the_foreground_it_ends_on_term() {
+    let world = World::new();
+    let mut command = world.command(&["daemon", "start", "--foreground"]);
+    let keeper = command.stderr(Stdio::piped()).spawn().unwrap();
+    wait_until("the daemon runs", || world.status()["running"] == true);
+    send_signal(keeper.id().into(), Signal::TERM);
+    let output = keeper.wait_with_output().unwrap();
+    assert!(output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("is ready"));
+}
+
+#[test]
+fn a_port_that_was_asked_for_and_is_taken_is_an_error() {
+    let world = World::new();
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port().to_string();
+    let refusal = world.canopy(&["daemon", "start", "--port", &port]).refused();
+    assert!(refusal.ends_with("choose another with --port"), "{refusal}");
+}
+
+#[test]
+fn a_home_too_long_for_a_socket_address_works() {
+    let mut world = World::new();
+    let home = world.path("a very long name ".repeat(8));
+    world.env.insert("CANOPY_HOME".into(), home.to_str().unwrap().into());
+    world.canopy(&["daemon", "start"]).ok();
+    assert_eq!(world.status()["running"], true);
+}

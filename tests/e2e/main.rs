@@ -1,0 +1,9 @@
+//! Canopy through its real binary, each test in a home of its own.
+
+// A failed unwrap is a failed test, in the support code too.
+#![allow(clippy::unwrap_used)]
+
+mod support;
+
+mod config;
+mod daemon;

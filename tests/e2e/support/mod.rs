@@ -1,0 +1,43 @@
+mod socket;
+mod terminal;
+mod world;
+
+use std::time::{Duration, Instant};
+
+pub use socket::Socket;
+pub use terminal::Terminal;
+pub use world::{Outcome, World};
+
+/// Far longer than anything should take, even beside a compiler.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Waits until `probe` gives `Ok`, or fails the test with its last `Err`.
+#[track_caller]
+pub fn eventually<T>(mut probe: impl FnMut() -> Result<T, String>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        match probe() {
+            Ok(value) => return value,
+            Err(seen) if Instant::now() > deadline => panic!("gave up waiting: {seen}"),
+            Err(_) => std::thread::sleep(Duration::from_millis(15)),
+        }
+    }
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    eventually(|| if holds() { Ok(()) } else { Err(what.into()) });
+}
+
+pub fn is_alive(pid: u64) -> bool {
+    rustix::process::test_kill_process(as_pid(pid)).is_ok()
+}
+
+/// Only for a process that the test's own Canopy started.
+pub fn send_signal(pid: u64, signal: rustix::process::Signal) {
+    rustix::process::kill_process(as_pid(pid), signal).unwrap();
+}
+
+fn as_pid(pid: u64) -> rustix::process::Pid {
+    rustix::process::Pid::from_raw(pid.try_into().unwrap()).unwrap()
+}
