@@ -6,6 +6,7 @@ mod daemon;
 mod door;
 mod keeper;
 
+mod layout;
 mod settings;
 
 mod dispatch;

@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::daemon::Hello;
 use crate::graph::{GraphState, GraphSummary, TranscriptEntry};
+use crate::layout::Layout;
 use crate::screen::ScreenUpdate;
 use crate::session::Session;
 use crate::settings::SettingRow;
@@ -50,6 +51,10 @@ pub enum Event {
     Clipboard {
         id: String,
         text: String,
+    },
+
+    LayoutChanged {
+        layout: Layout,
     },
 
     GraphChanged {

@@ -13,6 +13,7 @@ mod event;
 pub mod frame;
 pub mod graph;
 pub mod input;
+pub mod layout;
 pub mod run;
 pub mod screen;
 pub mod session;

@@ -4,6 +4,7 @@ mod config;
 mod context;
 mod daemon;
 mod output;
+mod tui;
 
 use std::process::ExitCode;
 
@@ -55,7 +56,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
-    let Some(command) = command else { return Ok(ExitCode::SUCCESS) };
+    let Some(command) = command else { return tui::resume(context).map(|()| ExitCode::SUCCESS) };
     match command {
         Command::Config(command) => config::run(context, command)?,
         Command::Daemon(command) => return daemon::run(context, command),

@@ -2,4 +2,5 @@
 
 pub const MIGRATIONS: &[&str] = &[
     crate::dispatch::SCHEMA, // 1
+    crate::layout::SCHEMA, // 2
 ];

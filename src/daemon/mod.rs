@@ -15,6 +15,7 @@ use crate::config::Config;
 use crate::dispatch::{Dispatcher, Events, Routes, Services, Tokens};
 use crate::door::Doors;
 use crate::home::Home;
+use crate::layout::LayoutDesk;
 use crate::process::{Handover, Processes};
 use crate::settings::SettingsDesk;
 use crate::store::Store;
@@ -85,6 +86,7 @@ async fn doors(services: &Arc<Services>) -> Result<Doors> {
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
     SettingsDesk::start(services.clone()).routes(&mut routes);
+    LayoutDesk::start(services.clone()).await?.routes(&mut routes);
 
     let dispatcher = Arc::new(Dispatcher::new(services.clone(), routes));
     Ok(Doors { dispatcher, hello: Arc::new(move || lifecycle.hello()) })

@@ -1,1 +1,24 @@
-//! The TUI.
+//! Canopy's terminal interface. It knows the daemon only through the protocol.
+//!
+//! `runtime` does all the I/O. It turns what happens into events for `update`, which changes the
+//! `state` and returns effects. `view` draws the state, and `paint` writes what changed.
+
+mod action;
+mod cell_style;
+mod data_file;
+mod input;
+mod keymap;
+mod paint;
+mod runtime;
+mod state;
+mod text;
+mod theme;
+mod update;
+mod view;
+
+pub use data_file::FileError;
+pub use keymap::Keymap;
+pub use runtime::{Failure, pane_size, require_terminal, run};
+pub use state::{Options, Start};
+pub use theme::{ColorDepth, Theme};
+pub use update::Exit;

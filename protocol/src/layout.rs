@@ -1,0 +1,329 @@
+//! Tabs of tiled panes. The daemon keeps the layout, and clients change it by typed edits.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// Deeper than any screen has room for, and well within what a JSON reader will nest.
+const MAX_DEPTH: usize = 32;
+const MAX_TABS: usize = 1000;
+
+/// What a split's `share` is counted out of.
+pub const WHOLE_SHARE: u16 = 1000;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PaneId(pub u64);
+
+/// What a pane shows. A session or a graph is in one pane at most.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum View {
+    #[default]
+    Empty,
+    /// A session, by its whole id.
+    Terminal(String),
+    /// A graph, by its whole id.
+    Graph(String),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pane {
+    pub id: PaneId,
+    pub view: View,
+}
+
+words! {
+    /// Where the second part of a split lies.
+    Side { Right = "right", Below = "below" }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tile {
+    Pane(Pane),
+    /// The first part takes `share` of the room.
+    Split {
+        side: Side,
+        share: u16,
+        first: Box<Tile>,
+        second: Box<Tile>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tab {
+    pub root: Tile,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    /// Grows with each change, so that a client can tell which of two copies is newer.
+    pub revision: u64,
+    /// Never empty.
+    pub tabs: Vec<Tab>,
+    /// The pane that any client focused last, which is where a new one opens.
+    pub focus: PaneId,
+    newest_pane: PaneId,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Edit {
+    /// Goes to the pane that shows the view. If none does, it fills the pane `from` (by default
+    /// the one focused last) when that is empty, or else gets a new tab.
+    Open {
+        view: View,
+        from: Option<PaneId>,
+    },
+    Split {
+        pane: PaneId,
+        side: Side,
+        view: View,
+    },
+    Close {
+        pane: PaneId,
+    },
+    Focus {
+        pane: PaneId,
+    },
+}
+
+impl Default for Edit {
+    fn default() -> Self {
+        Self::Open { view: View::Empty, from: None }
+    }
+}
+
+operation! {
+    /// Gives the tabs and their panes.
+    "layout_get", Read, [Owner],
+    GetLayout {}
+    -> Layout, "layout"
+}
+
+operation! {
+    /// Changes the layout for every client. The reply's `focus` is the pane that the edit led to.
+    "layout_edit", Low, [Owner],
+    EditLayout { edit: Edit }
+    -> Layout, "layout"
+}
+
+impl Tile {
+    /// From left to right and top to bottom.
+    pub fn panes(&self) -> impl Iterator<Item = &Pane> {
+        let mut waiting = vec![self];
+        std::iter::from_fn(move || {
+            loop {
+                match waiting.pop()? {
+                    Self::Pane(pane) => return Some(pane),
+                    Self::Split { first, second, .. } => waiting.extend([&**second, &**first]),
+                }
+            }
+        })
+    }
+
+    pub fn holds(&self, id: PaneId) -> bool {
+        self.panes().any(|pane| pane.id == id)
+    }
+
+    /// The pane's own tile, and how many splits lie above it.
+    fn leaf(&mut self, id: PaneId) -> Option<(&mut Self, usize)> {
+        match self {
+            Self::Pane(pane) => (pane.id == id).then_some((self, 0)),
+            Self::Split { first, second, .. } => {
+                first.leaf(id).or_else(|| second.leaf(id)).map(|(tile, depth)| (tile, depth + 1))
+            }
+        }
+    }
+
+    fn without(self, id: PaneId) -> Option<Self> {
+        match self {
+            Self::Pane(pane) => (pane.id != id).then_some(Self::Pane(pane)),
+            Self::Split { side, share, first, second } => {
+                match (first.without(id), second.without(id)) {
+                    (Some(first), Some(second)) => Some(Self::Split {
+                        side,
+                        share,
+                        first: first.into(),
+                        second: second.into(),
+                    }),
+                    (first, second) => first.or(second),
+                }
+            }
+        }
+    }
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        let tabs = vec![Tab { root: Tile::Pane(Pane::default()) }];
+        Self { revision: 0, tabs, focus: PaneId::default(), newest_pane: PaneId::default() }
+    }
+}
+
+impl Layout {
+    pub fn panes(&self) -> impl Iterator<Item = &Pane> {
+        self.tabs.iter().flat_map(|tab| tab.root.panes())
+    }
+
+    pub fn pane(&self, id: PaneId) -> Option<&Pane> {
+        self.panes().find(|pane| pane.id == id)
+    }
+
+    pub fn tab_of(&self, id: PaneId) -> Option<usize> {
+        self.tabs.iter().position(|tab| tab.root.holds(id))
+    }
+
+    /// A refused edit changes nothing.
+    pub fn apply(&mut self, edit: Edit) -> Result<(), Error> {
+        match edit {
+            Edit::Open { view, .. } | Edit::Split { view, .. }
+                if let Some(pane) = self.showing(&view) =>
+            {
+                self.focus = pane;
+            }
+            Edit::Open { view, from } => self.open(view, from.unwrap_or(self.focus))?,
+            Edit::Split { pane, side, view } => self.split(pane, side, view)?,
+            Edit::Close { pane } => self.close(self.pane(pane).ok_or_else(gone)?.id),
+            Edit::Focus { pane } => self.focus = self.pane(pane).ok_or_else(gone)?.id,
+        }
+        self.revision += 1;
+        Ok(())
+    }
+
+    /// Closes the panes whose views fail the test, and tells whether there were any.
+    pub fn retain(&mut self, keep: impl Fn(&View) -> bool) -> bool {
+        let dropped: Vec<_> =
+            self.panes().filter(|pane| !keep(&pane.view)).map(|pane| pane.id).collect();
+        for &pane in &dropped {
+            self.close(pane);
+            self.revision += 1;
+        }
+        !dropped.is_empty()
+    }
+
+    /// The other panes, nearest first: those of the pane's own tab, then those of other tabs.
+    pub fn neighbours(&self, id: PaneId) -> Vec<PaneId> {
+        let home = self.tab_of(id);
+        let at = self.panes().position(|pane| pane.id == id).unwrap_or_default();
+        let tabs = self.tabs.iter().enumerate();
+        let panes =
+            tabs.flat_map(|(index, tab)| tab.root.panes().map(move |pane| (index, pane.id)));
+        let mut others: Vec<_> = panes.enumerate().filter(|(_, (_, pane))| *pane != id).collect();
+        others.sort_by_key(|&(place, (tab, _))| (Some(tab) != home, place.abs_diff(at)));
+        others.into_iter().map(|(_, (_, pane))| pane).collect()
+    }
+
+    fn showing(&self, view: &View) -> Option<PaneId> {
+        self.panes().find(|pane| pane.view == *view && *view != View::Empty).map(|pane| pane.id)
+    }
+
+    fn leaf(&mut self, id: PaneId) -> Option<(&mut Tile, usize)> {
+        self.tabs.iter_mut().find_map(|tab| tab.root.leaf(id))
+    }
+
+    fn open(&mut self, view: View, from: PaneId) -> Result<(), Error> {
+        if let Some((Tile::Pane(pane @ Pane { view: View::Empty, .. }), _)) = self.leaf(from) {
+            pane.view = view;
+            self.focus = from;
+        } else if self.tabs.len() < MAX_TABS {
+            self.add_tab(view);
+        } else {
+            return Err(Error::too_large(format!("{MAX_TABS} tabs are open; close one first")));
+        }
+        Ok(())
+    }
+
+    fn add_tab(&mut self, view: View) {
+        self.newest_pane.0 += 1;
+        self.focus = self.newest_pane;
+        self.tabs.push(Tab { root: Tile::Pane(Pane { id: self.focus, view }) });
+    }
+
+    fn split(&mut self, pane: PaneId, side: Side, view: View) -> Result<(), Error> {
+        let id = PaneId(self.newest_pane.0 + 1);
+        let (tile, depth) = self.leaf(pane).ok_or_else(gone)?;
+        if depth >= MAX_DEPTH {
+            return Err(Error::too_large("this pane is split too often; open a new tab instead"));
+        }
+        let (first, second) = (tile.clone().into(), Tile::Pane(Pane { id, view }).into());
+        *tile = Tile::Split { side, share: WHOLE_SHARE / 2, first, second };
+        (self.newest_pane, self.focus) = (id, id);
+        Ok(())
+    }
+
+    fn close(&mut self, pane: PaneId) {
+        let heir = self.neighbours(pane).first().copied();
+        let tabs = std::mem::take(&mut self.tabs).into_iter();
+        self.tabs = tabs.filter_map(|tab| Some(Tab { root: tab.root.without(pane)? })).collect();
+        match heir {
+            None => self.add_tab(View::Empty),
+            Some(heir) if self.focus == pane => self.focus = heir,
+            Some(_) => {}
+        }
+    }
+}
+
+fn gone() -> Error {
+    Error::not_found("that pane has been closed; pick another")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn open(layout: &mut Layout, session: &str) -> PaneId {
+        layout.apply(Edit::Open { view: View::Terminal(session.into()), from: None }).unwrap();
+        layout.focus
+    }
+
+    fn split(layout: &mut Layout, view: View) -> Result<(), Error> {
+        layout.apply(Edit::Split { pane: layout.focus, side: Side::Right, view })
+    }
+
+    #[test]
+    fn a_view_fills_an_empty_pane_then_gets_a_tab_and_is_never_shown_twice() {
+        let mut layout = Layout::default();
+        let first = open(&mut layout, "a");
+        assert_eq!(layout.tabs.len(), 1);
+        open(&mut layout, "b");
+        assert_eq!(open(&mut layout, "a"), first);
+        split(&mut layout, View::Terminal("b".into())).unwrap();
+        assert_eq!((layout.tabs.len(), layout.panes().count()), (2, 2));
+    }
+
+    #[test]
+    fn closing_a_pane_moves_the_focus_within_its_tab() {
+        let mut layout = Layout::default();
+        open(&mut layout, "a");
+        let left = open(&mut layout, "b");
+        split(&mut layout, View::Terminal("c".into())).unwrap();
+        let right = layout.focus;
+        layout.apply(Edit::Focus { pane: left }).unwrap();
+        layout.apply(Edit::Close { pane: left }).unwrap();
+        assert_eq!(layout.focus, right);
+        assert!(matches!(layout.tabs[1].root, Tile::Pane(_)));
+    }
+
+    #[test]
+    fn dropping_every_view_leaves_one_empty_pane() {
+        let mut layout = Layout::default();
+        open(&mut layout, "a");
+        open(&mut layout, "b");
+        assert!(layout.retain(|view| *view == View::Empty));
+        let only = Pane { id: layout.focus, view: View::Empty };
+        assert_eq!(layout.panes().collect::<Vec<_>>(), [&only]);
+    }
+
+    #[test]
+    fn the_deepest_layout_survives_the_wire_and_a_deeper_one_is_refused() {
+        let mut layout = Layout::default();
+        (0..MAX_DEPTH).for_each(|_| split(&mut layout, View::Empty).unwrap());
+        let event = crate::Event::LayoutChanged { layout: layout.clone() };
+        assert!(split(&mut layout, View::Empty).is_err());
+        let read: crate::Event =
+            serde_json::from_str(&serde_json::to_string(&event).unwrap()).unwrap();
+        assert_eq!(read, crate::Event::LayoutChanged { layout });
+    }
+}

@@ -1,0 +1,4 @@
+CREATE TABLE layout (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    document TEXT NOT NULL
+) STRICT;

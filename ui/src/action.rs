@@ -1,0 +1,73 @@
+//! Everything that a key can do. Keymaps, hints, help and the manual all read this table.
+
+macro_rules! actions {
+    ($($variant:ident $name:literal, $hint:literal, $description:literal;)+) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Action {
+            $($variant,)+
+            /// Counted from 1.
+            Tab(u8),
+        }
+
+        impl Action {
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)+
+                    _ => name.strip_prefix("tab-")?.parse().ok().filter(|&n| n > 0).map(Self::Tab),
+                }
+            }
+
+            /// Its name in a keymap, a word or two for a hint, and a line for help.
+            pub fn wording(self) -> Wording {
+                let (name, hint, description) = match self {
+                    $(Self::$variant => ($name, $hint, $description),)+
+                    Self::Tab(_) => ("tab-N", "go to tab", "Go to that tab"),
+                };
+                Wording { name, hint, description }
+            }
+        }
+    };
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Wording {
+    pub name: &'static str,
+    pub hint: &'static str,
+    pub description: &'static str,
+}
+
+actions! {
+    NewAgent "new-agent", "new agent", "Start an agent or a shell, with options";
+    NewShell "new-shell", "shell", "Open a shell in a new tab";
+    RunBacklog "run-backlog", "run backlog", "Turn a folder of tasks into commits";
+    Demo "demo", "demo", "Watch a run that needs no agent";
+    SplitRight "split-right", "split right", "Open a shell to the right";
+    SplitBelow "split-below", "split below", "Open a shell below";
+    FocusLeft "focus-left", "pane left", "Go to the pane on the left";
+    FocusRight "focus-right", "pane right", "Go to the pane on the right";
+    FocusUp "focus-up", "pane above", "Go to the pane above";
+    FocusDown "focus-down", "pane below", "Go to the pane below";
+    Close "close", "close", "End the session, or close the view";
+    Hide "hide", "hide pane", "Close the pane and leave its session running";
+    NextTab "next-tab", "next tab", "Go to the next tab";
+    PreviousTab "previous-tab", "previous tab", "Go to the previous tab";
+    NextAttention "next-attention", "needs you", "Go to the next thing that needs you";
+    NextGraph "next-graph", "graphs", "Go to the next graph";
+    FocusSidebar "focus-sidebar", "sidebar", "Go to the sidebar, or leave it";
+    ToggleSidebar "toggle-sidebar", "sidebar on/off", "Hide or show the sidebar";
+    Detach "detach", "detach", "Leave Canopy, with everything still running";
+    Suspend "suspend", "suspend", "Go back to your shell until `fg`";
+    Help "help", "help", "List the keys";
+    Open "open", "open", "Open what is selected";
+    Back "back", "back", "Go back to the live view";
+    Up "up", "up", "Move up";
+    Down "down", "down", "Move down";
+    PageUp "page-up", "page up", "Scroll back a page";
+    PageDown "page-down", "page down", "Scroll forward a page";
+    Pause "pause", "pause", "Pause once the running node ends";
+    Continue "continue", "continue", "Go on where the graph stopped";
+    Land "land", "land", "Merge the run's branch into your checkout";
+    EarlierRun "earlier-run", "earlier", "Read the output of the run before";
+    LaterRun "later-run", "later", "Read the output of the run after";
+    Details "details", "details", "Read the run's notes, blocker and specs";
+}

@@ -1,0 +1,88 @@
+//! The terminal's modes, set on the way in and put back on every way out.
+
+use std::io::{self, IsTerminal};
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
+use ratatui::layout::Size;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
+
+/// Alternate screen, no cursor, no wrapping, bracketed paste, focus reports, then both ways of
+/// asking for unambiguous keys: xterm's modifyOtherKeys, and kitty's with alternate keys.
+const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[?1004h\x1b[>4;2m\x1b[>5u";
+const ENTER_MOUSE: &str = "\x1b[?1000h\x1b[?1002h\x1b[?1006h";
+const LEAVE: &str = "\x1b[?2026l\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l\x1b[<u\x1b[>4m\
+    \x1b[?1004l\x1b[?2004l\x1b[?7h\x1b[0m\x1b[0 q\x1b[?25h\x1b[?1049l";
+
+/// The panic hook has no other way to know.
+static ENTERED: AtomicBool = AtomicBool::new(false);
+
+pub struct Tty {
+    mouse: bool,
+}
+
+impl Tty {
+    pub fn open(mouse: bool) -> io::Result<Self> {
+        static HOOK: Once = Once::new();
+        HOOK.call_once(|| {
+            let report = std::panic::take_hook();
+            std::panic::set_hook(Box::new(move |panic| {
+                leave();
+                report(panic);
+            }));
+        });
+        let tty = Self { mouse };
+        tty.enter()?;
+        Ok(tty)
+    }
+
+    pub fn enter(&self) -> io::Result<()> {
+        enable_raw_mode()?;
+        ENTERED.store(true, Ordering::Relaxed);
+        write(&[ENTER, if self.mouse { ENTER_MOUSE } else { "" }].concat())
+    }
+}
+
+impl Drop for Tty {
+    fn drop(&mut self) {
+        leave();
+    }
+}
+
+/// A terminal that is gone needs no restoring, so failures are passed over.
+pub fn leave() {
+    if ENTERED.swap(false, Ordering::Relaxed) {
+        let _ = write(LEAVE);
+        let _ = disable_raw_mode();
+    }
+}
+
+pub fn is_present() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+/// A terminal that was never given a size is taken for the classic one.
+pub fn size() -> Size {
+    let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
+    let size = size.filter(|size| size.ws_col > 0 && size.ws_row > 0);
+    size.map_or(Size::new(80, 24), |size| Size::new(size.ws_col, size.ws_row))
+}
+
+/// Goes round the standard library's line buffer, so that a frame is one system call.
+pub fn write(text: &str) -> io::Result<()> {
+    let (stdout, mut bytes) = (rustix::stdio::stdout(), text.as_bytes());
+    while !bytes.is_empty() {
+        let written = rustix::io::write(stdout, bytes).or_else(|error| match error {
+            Errno::AGAIN => poll(&mut [PollFd::new(&stdout, PollFlags::OUT)], None).map(|_| 0),
+            error => Err(error),
+        });
+        match written {
+            Ok(count) => bytes = &bytes[count..],
+            Err(Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
+}

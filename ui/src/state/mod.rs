@@ -1,0 +1,254 @@
+//! All that the interface knows. Nothing here does I/O.
+
+mod availability;
+pub mod dialog;
+pub mod form;
+pub mod geometry;
+pub mod graph;
+pub mod sidebar;
+pub mod terminal;
+pub mod transcript;
+
+use std::collections::BTreeMap;
+
+use canopy_protocol::graph::GraphSummary;
+use canopy_protocol::input::Input;
+use canopy_protocol::layout::{Layout, PaneId, View};
+use canopy_protocol::session::{Catalog, Session};
+use jiff::Timestamp;
+use ratatui::layout::{Rect, Size};
+
+use crate::action::Action;
+use crate::keymap::{Context, Keymap};
+use crate::theme::{Role, Theme};
+use dialog::Dialog;
+use graph::GraphView;
+use terminal::TerminalView;
+
+/// The ways on that an empty pane offers.
+pub const START_CHOICES: [Action; 4] =
+    [Action::NewAgent, Action::NewShell, Action::RunBacklog, Action::Demo];
+
+/// What the interface opens on.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Start {
+    #[default]
+    AsLeft,
+    /// By its whole id.
+    Session(String),
+    /// By its whole id, with what the person should know of a run that has just started.
+    Graph { id: String, notes: Vec<String> },
+}
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub start: Start,
+    pub theme: Theme,
+    pub keymap: Keymap,
+    pub mouse: bool,
+    /// Lines for each notch of the wheel.
+    pub scroll_step: u16,
+    /// Where new work starts when no session suggests a folder.
+    pub workdir: String,
+    /// The user's home folder, which paths show as `~`.
+    pub home: Option<String>,
+    /// Shown until the first key.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Prefix {
+    Idle,
+    /// The box of keys opens at this time.
+    Pressed(Timestamp),
+    Explained,
+}
+
+/// A message in place of the hints, until the next key.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Notice {
+    pub role: Role,
+    pub text: String,
+}
+
+/// What a click can hit, besides a pane.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Target {
+    Pane(PaneId),
+    Action(Action),
+    View(View),
+    Run { graph: String, run: String },
+    Field(usize),
+}
+
+/// What only drawing can tell.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Measures {
+    /// Later ones lie on top.
+    pub targets: Vec<(Rect, Target)>,
+    /// How far the top dialog can scroll.
+    pub dialog_overflow: usize,
+    /// By graph, how far back its output can scroll.
+    pub output_overflow: BTreeMap<String, usize>,
+    /// When a time on screen will be out of date.
+    pub stale_at: Option<Timestamp>,
+}
+
+#[derive(Debug)]
+pub struct State {
+    pub options: Options,
+    pub size: Size,
+    pub now: Timestamp,
+    /// Something outside the terminal panes must be drawn again.
+    pub dirty: bool,
+    pub measures: Measures,
+
+    pub connected: bool,
+    /// Whether the daemon has said what there is to show.
+    pub loaded: bool,
+    pub layout: Layout,
+    pub sessions: Vec<Session>,
+    pub graphs: Vec<GraphSummary>,
+    pub catalog: Option<Catalog>,
+    pub catalog_asked: bool,
+    pub terminals: BTreeMap<String, TerminalView>,
+    pub graph_views: BTreeMap<String, GraphView>,
+
+    pub focus: PaneId,
+    /// Panes that had the focus, the latest last.
+    pub visited: Vec<PaneId>,
+    /// The session that was last told that it has the focus.
+    pub told_focus: Option<String>,
+    pub window_focused: bool,
+    /// The pane in which a button went down, which gets the mouse until it comes up.
+    pub mouse_owner: Option<PaneId>,
+    pub sidebar_hidden: bool,
+    /// The selected entry, while the sidebar has the focus.
+    pub sidebar_cursor: Option<usize>,
+    pub start_cursor: usize,
+    pub dialogs: Vec<Dialog>,
+    pub prefix: Prefix,
+    pub notice: Option<Notice>,
+
+    /// How many replies that will move the focus are on their way.
+    pub moves_awaited: usize,
+    /// Typed meanwhile, and meant for wherever the focus ends up.
+    pub typed_ahead: Vec<Input>,
+}
+
+impl State {
+    pub fn new(options: Options, size: Size, now: Timestamp) -> Self {
+        let warning = Some(options.warnings.join("\n")).filter(|text| !text.is_empty());
+        Self {
+            options,
+            size,
+            now,
+            dirty: true,
+            measures: Measures::default(),
+            connected: false,
+            loaded: false,
+            layout: Layout::default(),
+            sessions: Vec::new(),
+            graphs: Vec::new(),
+            catalog: None,
+            catalog_asked: false,
+            terminals: BTreeMap::new(),
+            graph_views: BTreeMap::new(),
+            focus: PaneId::default(),
+            visited: Vec::new(),
+            told_focus: None,
+            window_focused: true,
+            mouse_owner: None,
+            sidebar_hidden: false,
+            sidebar_cursor: None,
+            start_cursor: 0,
+            dialogs: Vec::new(),
+            prefix: Prefix::Idle,
+            notice: warning.map(|text| Notice { role: Role::Attention, text }),
+            moves_awaited: 0,
+            typed_ahead: Vec::new(),
+        }
+    }
+
+    pub fn session(&self, id: &str) -> Option<&Session> {
+        self.sessions.iter().find(|session| session.id == id)
+    }
+
+    pub fn graph(&self, id: &str) -> Option<&GraphSummary> {
+        self.graphs.iter().find(|graph| graph.id == id)
+    }
+
+    pub fn tab_index(&self) -> usize {
+        self.layout.tab_of(self.focus).unwrap_or_default()
+    }
+
+    /// The pane that a tab opens on: the one that this client was in last.
+    pub fn front_pane(&self, tab: usize) -> Option<PaneId> {
+        let root = &self.layout.tabs.get(tab)?.root;
+        let mut recent = [&self.focus].into_iter().chain(self.visited.iter().rev()).copied();
+        recent.find(|&pane| root.holds(pane)).or_else(|| root.panes().next().map(|pane| pane.id))
+    }
+
+    pub fn focused_view(&self) -> &View {
+        self.layout.pane(self.focus).map_or(&View::Empty, |pane| &pane.view)
+    }
+
+    pub fn focused_session(&self) -> Option<&Session> {
+        let View::Terminal(id) = self.focused_view() else { return None };
+        self.session(id)
+    }
+
+    pub fn focused_terminal(&self) -> Option<&TerminalView> {
+        let View::Terminal(id) = self.focused_view() else { return None };
+        self.terminals.get(id)
+    }
+
+    pub fn focused_graph(&self) -> Option<&GraphView> {
+        let View::Graph(id) = self.focused_view() else { return None };
+        self.graph_views.get(id)
+    }
+
+    /// Whose keys apply. In a live terminal, nobody's.
+    pub fn context(&self) -> Option<Context> {
+        match self.focused_view() {
+            _ if self.sidebar_cursor.is_some() => Some(Context::Sidebar),
+            View::Empty => Some(Context::Start),
+            View::Graph(_) => Some(Context::Graph),
+            View::Terminal(id) if self.terminals.get(id).is_some_and(TerminalView::is_scrolled) => {
+                Some(Context::Scrollback)
+            }
+            View::Terminal(id) => self.session(id)?.exit_code.map(|_| Context::Ended),
+        }
+    }
+
+    /// The running session that typing reaches.
+    pub fn typing_into(&self) -> Option<&str> {
+        let covered = self.sidebar_cursor.is_some() || !self.dialogs.is_empty();
+        let session = self.focused_session().filter(|_| !covered && self.connected)?;
+        session.exit_code.is_none().then_some(&session.id)
+    }
+
+    /// The folder that new work starts in.
+    pub fn workdir(&self) -> &str {
+        self.focused_session().map_or(&self.options.workdir, |session| &session.workdir)
+    }
+
+    pub fn short_path(&self, path: &str) -> String {
+        let rest = self.options.home.as_deref().and_then(|home| path.strip_prefix(home));
+        match rest.filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+            Some(rest) => format!("~{rest}"),
+            None => path.to_owned(),
+        }
+    }
+
+    /// When the screen will change although nothing happens.
+    pub fn next_due(&self) -> Option<Timestamp> {
+        let explain = if let Prefix::Pressed(at) = self.prefix { Some(at) } else { None };
+        explain.into_iter().chain(self.measures.stale_at).min()
+    }
+
+    pub fn notify(&mut self, role: Role, text: impl Into<String>) {
+        self.notice = Some(Notice { role, text: text.into() });
+        self.dirty = true;
+    }
+}

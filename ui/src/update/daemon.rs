@@ -1,0 +1,256 @@
+//! What the daemon pushes and answers.
+
+use canopy_protocol::graph::{GraphSummary, Graphs, ListGraphs};
+use canopy_protocol::layout::{Edit, GetLayout, Layout, Side, View};
+use canopy_protocol::run::{Landed, RunStarted};
+use canopy_protocol::session::{Ack, ListSessions, Session, Sessions, Spawned};
+use canopy_protocol::{Error, ErrorCode, Event, frame};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::{Effect, Exit, Purpose, Step};
+use crate::state::Start;
+use crate::state::dialog::Dialog;
+use crate::state::form::Form;
+use crate::text::counted;
+use crate::theme::Role;
+
+impl Step<'_> {
+    /// Asks for everything at once, so that starting costs one round trip.
+    pub(super) fn connected(&mut self) {
+        (self.state.connected, self.state.dirty) = (true, true);
+        // A daemon that has started again may count from an older revision.
+        self.state.layout.revision = 0;
+        self.ask(&ListSessions {}, Purpose::Sessions);
+        match std::mem::take(&mut self.state.options.start) {
+            _ if self.state.loaded => self.ask(&GetLayout {}, Purpose::Layout),
+            Start::AsLeft => self.ask(&GetLayout {}, Purpose::Move),
+            Start::Session(id) => self.open(View::Terminal(id)),
+            Start::Graph { id, notes } => self.open_run(id, notes),
+        }
+        self.ask(&ListGraphs::default(), Purpose::Graphs);
+    }
+
+    pub(super) fn disconnected(&mut self) {
+        let state = &mut *self.state;
+        (state.connected, state.catalog_asked, state.dirty) = (false, false, true);
+        (state.moves_awaited, state.told_focus) = (0, None);
+        state.typed_ahead.clear();
+        state.terminals.values_mut().for_each(|terminal| terminal.attached = None);
+        for view in state.graph_views.values_mut() {
+            (view.watched, view.watched_run) = (false, None);
+        }
+        if let Some(form) = self.busy_form() {
+            form.busy = false;
+            form.error =
+                Some("The daemon went away; look in the sidebar before trying again.".into());
+        }
+    }
+
+    pub(super) fn pushed(&mut self, event: Event) {
+        match event {
+            Event::Rows { id, update } => {
+                let terminal = self.state.terminals.get_mut(&id);
+                if let Some(terminal) = terminal.filter(|terminal| terminal.attached.is_some()) {
+                    self.state.dirty |= terminal.apply(update);
+                    self.send(&Ack { id }, Effect::TellPainted);
+                }
+            }
+            Event::Bell { .. } => self.effects.push(Effect::Bell),
+            Event::Clipboard { text, .. } => self.effects.push(Effect::Copy(text)),
+            Event::Stopping => self.effects.push(Effect::Exit(Exit::DaemonStopped)),
+            Event::Error(error) => self.resynchronise(error),
+            Event::SessionAdded { item } | Event::SessionChanged { item } => self.put_session(item),
+            Event::SessionRemoved { id } => {
+                self.state.sessions.retain(|session| session.id != id);
+                self.state.terminals.remove(&id);
+                self.state.dirty = true;
+            }
+            Event::Exited { id, code } => {
+                if let Some(session) = self.state.session(&id) {
+                    self.put_session(Session { exit_code: Some(code), ..session.clone() });
+                }
+            }
+            Event::LayoutChanged { layout } => self.put_layout(layout),
+            Event::GraphChanged { item } => self.put_graph(item),
+            Event::GraphState { id, state } => {
+                if let Some(graph) =
+                    self.state.graph_views.get_mut(&id).and_then(|view| view.graph.as_mut())
+                {
+                    (graph.state, self.state.dirty) = (state, true);
+                }
+            }
+            Event::RunOutput { run_id, entries } => {
+                let mut views = self.state.graph_views.values_mut();
+                if let Some(view) = views.find(|view| view.watched_run.as_ref() == Some(&run_id)) {
+                    let added = view.transcript.extend(entries);
+                    view.scroll += if view.scroll > 0 { added } else { 0 };
+                    self.state.dirty = true;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Either events were missed, or this client acted on something that is gone.
+    fn resynchronise(&mut self, error: Error) {
+        if error.code != ErrorCode::NotFound {
+            self.state.notify(Role::Failed, error.message);
+        }
+        self.ask(&ListSessions {}, Purpose::Sessions);
+        self.ask(&GetLayout {}, Purpose::Layout);
+        self.ask(&ListGraphs::default(), Purpose::Graphs);
+    }
+
+    fn put_session(&mut self, item: Session) {
+        match self.state.sessions.iter_mut().find(|session| session.id == item.id) {
+            Some(known) => {
+                // Mere output is not shown outside the pane, and must not cost a draw.
+                known.last_output_at = item.last_output_at;
+                self.state.dirty |= *known != item;
+                *known = item;
+            }
+            None => {
+                self.state.sessions.push(item);
+                self.state.dirty = true;
+            }
+        }
+    }
+
+    fn put_graph(&mut self, item: GraphSummary) {
+        match self.state.graphs.iter_mut().find(|graph| graph.id == item.id) {
+            Some(known) => *known = item,
+            None => self.state.graphs.insert(0, item),
+        }
+        self.state.dirty = true;
+    }
+
+    fn put_layout(&mut self, layout: Layout) {
+        if layout.revision < self.state.layout.revision {
+            return;
+        }
+        let old = std::mem::replace(&mut self.state.layout, layout);
+        let (layout, focus) = (&self.state.layout, self.state.focus);
+        self.state.dirty |= old.tabs != layout.tabs;
+        if layout.pane(focus).is_none() {
+            let heir = old.neighbours(focus).into_iter().find(|&pane| layout.pane(pane).is_some());
+            self.set_focus(heir.unwrap_or(layout.focus));
+        }
+    }
+
+    pub(super) fn replied(&mut self, purpose: Purpose, result: Result<Map<String, Value>, Error>) {
+        self.state.dirty = true;
+        self.state.moves_awaited =
+            self.state.moves_awaited.saturating_sub(purpose.moves_focus().into());
+        let Err(error) = result.and_then(|fields| self.take_reply(purpose.clone(), fields)) else {
+            return;
+        };
+        if purpose.moves_focus() {
+            // It was meant for a pane that never opened.
+            self.state.typed_ahead.clear();
+        }
+        match purpose {
+            Purpose::Spawn(_) | Purpose::Run if let Some(form) = self.busy_form() => {
+                (form.busy, form.error) = (false, Some(error.message));
+            }
+            Purpose::Graph(id) => {
+                self.state.graph_views.entry(id).or_default().error = Some(error.message)
+            }
+            Purpose::Move if !self.state.loaded => {
+                self.state.notify(Role::Failed, error.message);
+                self.ask(&GetLayout {}, Purpose::Layout);
+            }
+            _ => self.state.notify(Role::Failed, error.message),
+        }
+    }
+
+    fn take_reply(&mut self, purpose: Purpose, fields: Map<String, Value>) -> Result<(), Error> {
+        match purpose {
+            Purpose::Sessions => self.state.sessions = read::<Sessions>(fields)?.items,
+            Purpose::Graphs => self.state.graphs = read::<Graphs>(fields)?.graphs,
+            Purpose::Layout => {
+                self.put_layout(read(fields)?);
+                self.state.loaded = true;
+            }
+            Purpose::Move => self.moved(read(fields)?),
+            Purpose::Catalog(form) => {
+                let (catalog, folder) =
+                    (read(fields)?, self.state.short_path(self.state.workdir()));
+                self.state
+                    .dialogs
+                    .extend(form.map(|kind| Dialog::Form(Form::new(kind, &catalog, &folder))));
+                self.state.catalog = Some(catalog);
+            }
+            Purpose::Spawn(side) => self.spawned(read(fields)?, side),
+            Purpose::History(id) => {
+                if let Some(terminal) = self.state.terminals.get_mut(&id) {
+                    terminal.show_page(read(fields)?);
+                }
+            }
+            Purpose::Graph(id) => {
+                let view = self.state.graph_views.entry(id).or_default();
+                (view.graph, view.error) = (Some(read(fields)?), None);
+            }
+            Purpose::Run => {
+                let RunStarted { graph_id, notes, .. } = read(fields)?;
+                self.close_busy_form();
+                self.state.notice = None;
+                self.open_run(graph_id, notes);
+            }
+            Purpose::Land(id) => {
+                let Landed { branch, into, commits, .. } = read(fields)?;
+                self.state.graph_views.entry(id).or_default().landed = true;
+                let commits = counted(commits as usize, "commit");
+                self.state.notify(Role::Done, format!("Landed {commits} from {branch} on {into}."));
+            }
+            Purpose::Announce(text) => self.state.notify(Role::Text, text),
+        }
+        Ok(())
+    }
+
+    fn moved(&mut self, layout: Layout) {
+        let pane = layout.focus;
+        self.put_layout(layout);
+        if self.state.layout.pane(pane).is_some() {
+            self.set_focus(pane);
+        }
+        (self.state.sidebar_cursor, self.state.loaded) = (None, true);
+    }
+
+    fn spawned(&mut self, spawned: Spawned, side: Option<Side>) {
+        self.close_busy_form();
+        let view = View::Terminal(spawned.id);
+        match side {
+            Some(side) => self.edit_and_follow(Edit::Split { pane: self.state.focus, side, view }),
+            None => self.open(view),
+        }
+    }
+
+    pub(super) fn open(&mut self, view: View) {
+        self.edit_and_follow(Edit::Open {
+            view,
+            from: self.state.loaded.then_some(self.state.focus),
+        });
+    }
+
+    fn open_run(&mut self, id: String, notes: Vec<String>) {
+        let view = self.state.graph_views.entry(id.clone()).or_default();
+        (view.notes, view.landed) = (notes, false);
+        self.open(View::Graph(id));
+    }
+
+    fn busy_form(&mut self) -> Option<&mut Form> {
+        self.state.dialogs.iter_mut().find_map(|dialog| match dialog {
+            Dialog::Form(form) if form.busy => Some(form),
+            _ => None,
+        })
+    }
+
+    fn close_busy_form(&mut self) {
+        self.state.dialogs.retain(|dialog| !matches!(dialog, Dialog::Form(form) if form.busy));
+    }
+}
+
+fn read<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, Error> {
+    frame::decode("the daemon's reply", fields)
+}

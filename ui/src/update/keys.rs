@@ -1,0 +1,91 @@
+//! Routes what is typed: to a dialog, an action, or the program in the focused pane.
+
+use canopy_protocol::input::{Input, Key, KeyCode};
+use canopy_protocol::session::SendKeys;
+use jiff::SignedDuration;
+
+use super::Step;
+use crate::keymap::Context;
+use crate::state::Prefix;
+use crate::theme::Role;
+
+/// Someone who knows the next key never sees the box that lists them.
+const EXPLAIN_AFTER: SignedDuration = SignedDuration::from_millis(400);
+
+impl Step<'_> {
+    /// Handles input in order, up to where it has to wait for the focus to move.
+    pub(super) fn take_typed(&mut self) {
+        let mut inputs = std::mem::take(&mut self.state.typed_ahead).into_iter();
+        while self.state.moves_awaited == 0
+            && let Some(input) = inputs.next()
+        {
+            match input {
+                Input::Key(key) => self.key(key),
+                Input::Mouse(mouse) => self.mouse(mouse),
+                Input::Focus(focused) => {
+                    self.state.window_focused = focused;
+                    self.report_focus();
+                }
+                Input::Paste(text) | Input::Text(text) if !self.state.dialogs.is_empty() => {
+                    self.dialog_paste(&text);
+                }
+                pasted => self.type_in(pasted),
+            }
+        }
+        self.state.typed_ahead = inputs.collect();
+    }
+
+    fn key(&mut self, key: Key) {
+        self.state.dirty |= self.state.notice.take().is_some();
+        let keymap = &self.state.options.keymap;
+        let is_prefix = keymap.prefix == Some(key);
+        if std::mem::replace(&mut self.state.prefix, Prefix::Idle) != Prefix::Idle {
+            self.state.dirty = true;
+            match keymap
+                .action(Context::AfterPrefix, key)
+                .or(keymap.action(Context::Everywhere, key))
+            {
+                _ if is_prefix => self.type_in(Input::Key(key)),
+                Some(action) => self.perform(action),
+                None if key.code == KeyCode::Esc => {}
+                None => {
+                    self.state.notify(Role::Muted, format!("Nothing is on {key} after the prefix."))
+                }
+            }
+        } else if !self.state.dialogs.is_empty() {
+            self.dialog_key(key);
+        } else if is_prefix {
+            let due = self.state.now.checked_add(EXPLAIN_AFTER);
+            (self.state.prefix, self.state.dirty) =
+                (due.map_or(Prefix::Explained, Prefix::Pressed), true);
+        } else {
+            let mut contexts = self.state.context().into_iter().chain([Context::Everywhere]);
+            match (contexts.find_map(|context| keymap.action(context, key)), key.code) {
+                (Some(action), _) => self.perform(action),
+                (None, KeyCode::Char(typed)) if key.modifiers.is_empty() => {
+                    self.type_in(Input::Text(typed.into()));
+                }
+                (None, _) => self.type_in(Input::Key(key)),
+            }
+        }
+    }
+
+    fn type_in(&mut self, input: Input) {
+        let Some(id) = self.state.typing_into().map(str::to_owned) else { return };
+        if let Some(terminal) = self.state.terminals.get_mut(&id) {
+            self.state.dirty |= terminal.return_to_live();
+        }
+        self.forward(id, input);
+    }
+
+    pub(super) fn forward(&mut self, id: String, input: Input) {
+        if self.outgoing.as_ref().is_some_and(|keys| keys.id != id) {
+            self.send_outgoing();
+        }
+        let inputs = &mut self.outgoing.get_or_insert(SendKeys { id, inputs: Vec::new() }).inputs;
+        match (inputs.last_mut(), input) {
+            (Some(Input::Text(text)), Input::Text(more)) => text.push_str(&more),
+            (_, input) => inputs.push(input),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! `update` changes the state for an event and says what should be done. It does no I/O.
+
+mod daemon;
+mod dialog;
+mod keys;
+mod mouse;
+mod perform;
+mod subscriptions;
+
+use canopy_protocol::frame::Request;
+use canopy_protocol::layout::{Edit, EditLayout, PaneId, Side};
+use canopy_protocol::{Error, Operation};
+use jiff::Timestamp;
+use ratatui::layout::Size;
+use serde_json::{Map, Value};
+
+use crate::input::{MAX_PASTE_BYTES, Parsed};
+use crate::state::form::FormKind;
+use crate::state::{Measures, Prefix, State};
+use crate::theme::Role;
+
+#[derive(Debug)]
+pub enum Event {
+    Clock(Timestamp),
+    Resized(Size),
+    Typed(Parsed),
+    Drawn(Measures),
+    Connected,
+    Disconnected,
+    Pushed(canopy_protocol::Event),
+    Replied(Purpose, Result<Map<String, Value>, Error>),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Effect {
+    Ask(Request, Purpose),
+    Tell(Request),
+    /// Sent once the screen shows the state.
+    TellPainted(Request),
+    Bell,
+    Copy(String),
+    Suspend,
+    Exit(Exit),
+}
+
+/// Why the interface closed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Detached,
+    DaemonStopped,
+    /// By a signal, or because the terminal is gone.
+    HungUp,
+}
+
+/// What a request was sent for. It comes back with the reply.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Purpose {
+    Sessions,
+    Graphs,
+    Layout,
+    /// An edit whose pane gets the focus.
+    Move,
+    Catalog(Option<FormKind>),
+    Spawn(Option<Side>),
+    History(String),
+    Graph(String),
+    Run,
+    Land(String),
+    /// To say this once it is done.
+    Announce(String),
+}
+
+impl Purpose {
+    fn moves_focus(&self) -> bool {
+        matches!(self, Self::Sessions | Self::Move | Self::Catalog(Some(_)) | Self::Spawn(_))
+    }
+}
+
+pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
+    let mut step = Step { state, effects: Vec::new(), outgoing: None };
+    match event {
+        Event::Clock(now) => return set_clock(step.state, now),
+        Event::Drawn(measures) => (step.state.measures, step.state.dirty) = (measures, false),
+        Event::Resized(size) => (step.state.size, step.state.dirty) = (size, true),
+        Event::Typed(parsed) => {
+            step.state.typed_ahead.extend(parsed.inputs);
+            step.take_typed();
+            if parsed.refused_paste {
+                let limit = MAX_PASTE_BYTES >> 20;
+                let text = format!("That paste is over {limit} MiB and was not sent; use a file.");
+                step.state.notify(Role::Failed, text);
+            }
+        }
+        Event::Connected => step.connected(),
+        Event::Disconnected => step.disconnected(),
+        Event::Pushed(event) => step.pushed(event),
+        Event::Replied(purpose, result) => {
+            step.replied(purpose, result);
+            step.take_typed();
+        }
+    }
+    if step.state.dirty && step.state.connected {
+        step.follow_view();
+    }
+    step.send_outgoing();
+    step.effects
+}
+
+fn set_clock(state: &mut State, now: Timestamp) -> Vec<Effect> {
+    state.now = now;
+    state.dirty |= state.next_due().is_some_and(|due| due <= now);
+    if matches!(state.prefix, Prefix::Pressed(at) if at <= now) {
+        state.prefix = Prefix::Explained;
+    }
+    Vec::new()
+}
+
+/// One event being handled.
+struct Step<'a> {
+    state: &'a mut State,
+    effects: Vec<Effect>,
+    /// Input gathered for one session, so that a burst of keys is one request.
+    outgoing: Option<canopy_protocol::session::SendKeys>,
+}
+
+impl Step<'_> {
+    fn send(&mut self, operation: &impl Operation, effect: impl FnOnce(Request) -> Effect) {
+        self.send_outgoing();
+        match Request::new(operation) {
+            Ok(request) => self.effects.push(effect(request)),
+            Err(error) => self.state.notify(Role::Failed, error.message),
+        }
+    }
+
+    fn send_outgoing(&mut self) {
+        if let Some(keys) = self.outgoing.take() {
+            self.tell(&keys);
+        }
+    }
+
+    fn tell(&mut self, operation: &impl Operation) {
+        self.send(operation, Effect::Tell);
+    }
+
+    fn ask(&mut self, operation: &impl Operation, purpose: Purpose) {
+        self.state.moves_awaited += usize::from(purpose.moves_focus());
+        self.send(operation, |request| Effect::Ask(request, purpose));
+    }
+
+    fn edit_and_follow(&mut self, edit: Edit) {
+        self.ask(&EditLayout { edit }, Purpose::Move);
+    }
+
+    /// Moves this client's focus, and has the daemon remember it for the next to attach.
+    fn focus(&mut self, pane: PaneId) {
+        if pane != self.state.focus && self.state.connected {
+            self.tell(&EditLayout { edit: Edit::Focus { pane } });
+        }
+        self.set_focus(pane);
+        self.state.sidebar_cursor = None;
+    }
+
+    fn set_focus(&mut self, pane: PaneId) {
+        let State { visited, layout, focus, dirty, .. } = self.state;
+        visited.retain(|known| *known != pane && layout.pane(*known).is_some());
+        visited.push(pane);
+        (*focus, *dirty) = (pane, true);
+    }
+}

@@ -1,0 +1,264 @@
+//! What each action does.
+
+use canopy_protocol::graph::{Control, ControlGraph};
+use canopy_protocol::layout::{Edit, EditLayout, Side, View, WHOLE_SHARE};
+use canopy_protocol::run::RunDemo;
+use canopy_protocol::session::{GetCatalog, Kill, ReadHistory, Spawn};
+
+use super::{Effect, Exit, Purpose, Step};
+use crate::action::Action;
+use crate::keymap::Context;
+use crate::state::START_CHOICES;
+use crate::state::dialog::{Confirm, Dialog, Page, RiskyStep};
+use crate::state::form::FormKind;
+use crate::state::geometry::{divide, inside};
+use crate::text::counted;
+use crate::theme::Role;
+
+impl Step<'_> {
+    pub(super) fn perform(&mut self, action: Action) {
+        self.state.dirty = true;
+        if let Some(reason) = self.state.refusal(action) {
+            return self.state.notify(Role::Attention, reason);
+        }
+        let (tab, tabs) = (self.state.tab_index(), self.state.layout.tabs.len());
+        match action {
+            Action::NewAgent => {
+                self.ask(&GetCatalog {}, Purpose::Catalog(Some(FormKind::NewSession)))
+            }
+            Action::RunBacklog => {
+                self.ask(&GetCatalog {}, Purpose::Catalog(Some(FormKind::RunBacklog)))
+            }
+            Action::NewShell => self.shell(None),
+            Action::SplitRight => self.shell(Some(Side::Right)),
+            Action::SplitBelow => self.shell(Some(Side::Below)),
+            Action::Demo => {
+                self.state.notify(Role::Muted, "Making a scratch repository for the demo…");
+                self.ask(&RunDemo {}, Purpose::Run);
+            }
+            Action::FocusLeft => self.focus_towards(-1, 0),
+            Action::FocusRight => self.focus_towards(1, 0),
+            Action::FocusUp => self.focus_towards(0, -1),
+            Action::FocusDown => self.focus_towards(0, 1),
+            Action::Close => self.close(),
+            Action::Hide => self.close_pane(),
+            Action::NextTab => self.go_to_tab((tab + 1) % tabs),
+            Action::PreviousTab => self.go_to_tab((tab + tabs - 1) % tabs),
+            Action::Tab(number) => self.go_to_tab(usize::from(number) - 1),
+            Action::NextAttention => self.open_next(self.state.needing_attention()),
+            Action::NextGraph => self.open_next(self.state.graph_entries()),
+            Action::FocusSidebar if self.state.sidebar_cursor.is_none() => self.enter_sidebar(),
+            Action::FocusSidebar => self.state.sidebar_cursor = None,
+            Action::ToggleSidebar => self.toggle_sidebar(),
+            Action::Detach => self.effects.push(Effect::Exit(Exit::Detached)),
+            Action::Suspend => self.effects.push(Effect::Suspend),
+            Action::Help => self.state.dialogs.push(Dialog::Page { page: Page::Help, scroll: 0 }),
+            Action::Open => self.open_selection(),
+            Action::Back => self.back(),
+            Action::Up => self.move_by(-1),
+            Action::Down => self.move_by(1),
+            Action::PageUp => self.move_by(-self.page()),
+            Action::PageDown => self.move_by(self.page()),
+            Action::Pause => self.control(Control::Pause, "Pausing once the running node ends."),
+            Action::Continue => self.control(Control::Continue, "Going on."),
+            Action::Land => self.confirm_landing(),
+            Action::EarlierRun => self.pick_run(-1),
+            Action::LaterRun => self.pick_run(1),
+            Action::Details => {
+                let page = self.graph_id().map(Page::Details);
+                self.state.dialogs.extend(page.map(|page| Dialog::Page { page, scroll: 0 }));
+            }
+        }
+    }
+
+    fn shell(&mut self, side: Option<Side>) {
+        self.spawn(Spawn { workdir: self.state.workdir().to_owned(), ..Spawn::default() }, side);
+    }
+
+    /// Starts the program at the size that its pane will have, so that it draws only once.
+    pub(super) fn spawn(&mut self, spawn: Spawn, side: Option<Side>) {
+        let room = inside(match (self.state.placed(self.state.focus), side) {
+            (Some(placed), Some(side)) => divide(placed.frame, side, WHOLE_SHARE / 2).1,
+            (Some(placed), None) if placed.pane.view == View::Empty => placed.frame,
+            _ => self.state.regions().panes,
+        });
+        let (cols, rows) = (!room.is_empty()).then_some((room.width, room.height)).unzip();
+        self.ask(&Spawn { cols, rows, ..spawn }, Purpose::Spawn(side));
+    }
+
+    fn focus_towards(&mut self, dx: i32, dy: i32) {
+        match self.state.pane_towards(dx, dy) {
+            _ if self.state.sidebar_cursor.is_some() && dx > 0 => self.state.sidebar_cursor = None,
+            Some(pane) => self.focus(pane),
+            None if dx < 0 && self.state.regions().docked => self.enter_sidebar(),
+            None => {}
+        }
+    }
+
+    fn go_to_tab(&mut self, tab: usize) {
+        if let Some(pane) = self.state.front_pane(tab) {
+            self.focus(pane);
+        }
+    }
+
+    fn open_next(&mut self, views: Vec<View>) {
+        let here = views.iter().position(|view| view == self.state.focused_view());
+        if let Some(next) = here.and_then(|here| views.get(here + 1)).or(views.first()) {
+            self.open(next.clone());
+        }
+    }
+
+    fn close(&mut self) {
+        let view =
+            self.state.sidebar_selection().unwrap_or_else(|| self.state.focused_view().clone());
+        let session = if let View::Terminal(id) = &view { self.state.session(id) } else { None };
+        match session {
+            None => self.close_pane(),
+            Some(session) if session.exit_code.is_some() => {
+                self.tell(&Kill { id: session.id.clone() })
+            }
+            Some(session) => self.state.dialogs.push(Dialog::Confirm(Confirm {
+                title: format!("End {}?", session.name),
+                consequence: format!(
+                    "This stops {} and everything that it started. Its screen and scrollback are \
+                     lost; its files in {} stay.",
+                    session.cli,
+                    self.state.short_path(&session.workdir),
+                ),
+                step: RiskyStep::Kill { session: session.id.clone() },
+            })),
+        }
+    }
+
+    fn close_pane(&mut self) {
+        self.tell(&EditLayout { edit: Edit::Close { pane: self.state.focus } });
+    }
+
+    fn enter_sidebar(&mut self) {
+        let here =
+            self.state.sidebar_entries().iter().rposition(|view| view == self.state.focused_view());
+        self.state.sidebar_cursor = Some(here.unwrap_or_default());
+    }
+
+    /// Where the sidebar has no room of its own, it opens over the panes.
+    fn toggle_sidebar(&mut self) {
+        let shown = self.state.sidebar_cursor.take().is_some() || self.state.regions().docked;
+        self.state.sidebar_hidden =
+            self.state.regions().docked || shown && self.state.sidebar_hidden;
+        if !shown && !self.state.regions().docked {
+            self.enter_sidebar();
+        }
+    }
+
+    pub(super) fn move_in_sidebar(&mut self, rows: i64) {
+        if let Some(cursor) = self.state.sidebar_cursor.filter(|_| rows != 0) {
+            self.state.sidebar_cursor =
+                Some(moved(cursor, rows, self.state.sidebar_entries().len()));
+            self.state.dirty = true;
+        }
+    }
+
+    fn open_selection(&mut self) {
+        match (self.state.sidebar_selection(), self.state.context()) {
+            (Some(view), _) => self.open(view),
+            (None, Some(Context::Start)) => self.perform(START_CHOICES[self.state.start_cursor]),
+            (None, _) => self.state.sidebar_cursor = None,
+        }
+    }
+
+    fn back(&mut self) {
+        if self.state.sidebar_cursor.take().is_some() {
+            return;
+        }
+        match self.state.focused_view().clone() {
+            View::Terminal(id) => {
+                self.state.terminals.entry(id).or_default().return_to_live();
+            }
+            View::Graph(id) => {
+                let view = self.state.graph_views.entry(id).or_default();
+                (view.picked_run, view.scroll) = (None, 0);
+            }
+            View::Empty => {}
+        }
+    }
+
+    fn page(&self) -> i64 {
+        let height =
+            self.state.placed(self.state.focus).map_or(0, |placed| inside(placed.frame).height);
+        let share = if self.state.focused_graph().is_some() { 3 } else { 1 };
+        i64::from(height.saturating_sub(1) / share).max(1)
+    }
+
+    fn move_by(&mut self, lines: i64) {
+        match self.state.sidebar_cursor {
+            Some(_) => self.move_in_sidebar(lines),
+            None => self.scroll(&self.state.focused_view().clone(), lines),
+        }
+    }
+
+    /// Negative `lines` go back.
+    pub(super) fn scroll(&mut self, view: &View, lines: i64) {
+        let state = &mut *self.state;
+        state.dirty = true;
+        match view {
+            View::Empty => {
+                state.start_cursor = moved(state.start_cursor, lines.signum(), START_CHOICES.len())
+            }
+            View::Graph(id) => {
+                let overflow = state.measures.output_overflow.get(id).copied().unwrap_or_default();
+                let view = state.graph_views.entry(id.clone()).or_default();
+                view.scroll = moved(view.scroll, -lines, overflow + 1);
+            }
+            View::Terminal(id) => {
+                if let Some(terminal) = state.terminals.get_mut(id)
+                    && let Some(size) = terminal.attached
+                    && let Some(from) = terminal.scroll(lines)
+                {
+                    let request = ReadHistory { id: id.clone(), from, count: size.height.into() };
+                    self.ask(&request, Purpose::History(id.clone()));
+                }
+            }
+        }
+    }
+
+    fn graph_id(&self) -> Option<String> {
+        Some(self.state.focused_graph()?.graph.as_ref()?.id.clone())
+    }
+
+    fn control(&mut self, action: Control, announcement: &str) {
+        if let Some(id) = self.graph_id() {
+            let request = ControlGraph { id, action, ..ControlGraph::default() };
+            self.ask(&request, Purpose::Announce(announcement.into()));
+        }
+    }
+
+    fn pick_run(&mut self, step: isize) {
+        if let Some(view) = self.graph_id().and_then(|id| self.state.graph_views.get_mut(&id))
+            && let Some(run) = view.neighbour_run(step)
+        {
+            view.pick(run.id.clone());
+        }
+    }
+
+    fn confirm_landing(&mut self) {
+        let Some(view) = self.state.focused_graph() else { return };
+        let Some(graph) = &view.graph else { return };
+        let place = self.state.graph(&graph.id).map(|graph| self.state.short_path(&graph.workdir));
+        self.state.dialogs.push(Dialog::Confirm(Confirm {
+            title: format!("Land {}?", graph.document.name),
+            consequence: format!(
+                "This merges {} from {} into the branch that is checked out in {}. Nothing is pushed.",
+                counted(view.commits(), "commit"),
+                graph.state.branch.as_deref().unwrap_or_default(),
+                place.as_deref().unwrap_or("its repository"),
+            ),
+            step: RiskyStep::Land { graph: graph.id.clone() },
+        }));
+    }
+}
+
+/// A place among `count`, moved and kept among them.
+pub(super) fn moved(place: usize, by: i64, count: usize) -> usize {
+    let last = count.saturating_sub(1);
+    place.min(last).saturating_add_signed(by as isize).min(last)
+}

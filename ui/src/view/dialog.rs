@@ -1,0 +1,80 @@
+//! The box that every dialog sits in, confirmations, and pages of text.
+
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::canvas::{Canvas, centred, take_bottom};
+use super::{form, graph, help};
+use crate::state::dialog::{Confirm, Dialog, Page};
+use crate::theme::Role;
+
+pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
+    let screen = canvas.frame.buffer.area;
+    canvas.frame.buffer.set_style(screen, Style::new().dim());
+    canvas.frame.measures.targets.clear();
+    match dialog {
+        Dialog::Form(form) => form::draw(canvas, form),
+        Dialog::Confirm(confirm) => confirmation(canvas, confirm),
+        Dialog::Page { page, scroll } => reading(canvas, page, *scroll),
+    }
+}
+
+fn confirmation(canvas: &mut Canvas, confirm: &Confirm) {
+    let width = canvas.dialog_width(56);
+    let lines = canvas.paragraphs(Role::Text, &confirm.consequence, width);
+    let keys = [("y", confirm.step.verb()), ("n", "cancel")];
+    let body = canvas.dialog(&confirm.title, width, lines.len(), &keys);
+    canvas.write_lines(body, lines);
+}
+
+fn reading(canvas: &mut Canvas, page: &Page, scroll: usize) {
+    let (title, width, lines) = match page {
+        Page::Help => {
+            let (width, lines) = help::page(canvas);
+            ("Keys", width, lines)
+        }
+        Page::Details(id) => {
+            let width = canvas.dialog_width(90);
+            ("Details", width, graph::details(canvas, id, width))
+        }
+    };
+    let fits = lines.len() + 4 <= canvas.state.size.height.into();
+    let keys = [("↑↓", "scroll"), ("esc", "close")];
+    let body = canvas.dialog(title, width, lines.len(), &keys[usize::from(fits)..]);
+    let overflow = lines.len().saturating_sub(body.height.into());
+    canvas.frame.measures.dialog_overflow = overflow;
+    canvas.write_lines(body, lines.into_iter().skip(scroll.min(overflow)));
+}
+
+impl Canvas<'_> {
+    /// As many of these columns as a dialog's body can have.
+    pub fn dialog_width(&self, wanted: u16) -> u16 {
+        wanted.min(self.state.size.width.saturating_sub(6))
+    }
+
+    /// Draws a box in the middle of the screen, and gives the room for its body.
+    pub fn dialog(
+        &mut self,
+        title: &str,
+        width: u16,
+        height: usize,
+        keys: &[(&str, &str)],
+    ) -> Rect {
+        let area = centred(self.frame.buffer.area, usize::from(width) + 6, height + 4);
+        self.titled_box(area, title);
+        let mut hints = Line::from(" ");
+        for (index, (key, label)) in keys.iter().enumerate() {
+            hints.extend(self.key_hint(key, label));
+            hints.push_span(if index + 1 < keys.len() { "   " } else { " " });
+        }
+        self.write_right(take_bottom(&mut area.inner(Margin::new(2, 0)), 1), hints);
+        area.inner(Margin::new(3, 2))
+    }
+
+    pub fn titled_box(&mut self, area: Rect, title: &str) {
+        self.clear(area);
+        self.border(area, Role::Focus);
+        self.write(area.inner(Margin::new(2, 0)), self.strong(Role::Focus, format!(" {title} ")));
+    }
+}

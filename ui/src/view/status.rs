@@ -1,0 +1,116 @@
+//! How each thing's state is shown: always a glyph as well as a colour.
+
+use canopy_protocol::graph::{GraphStatus, GraphSummary, RunStatus, RunSummary, SpecStatus};
+use canopy_protocol::layout::View;
+use canopy_protocol::session::{Session, SessionKind, SessionStatus};
+use jiff::SignedDuration;
+use ratatui::text::Span;
+
+use super::canvas::Canvas;
+use crate::state::State;
+use crate::theme::Role;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Mark {
+    pub glyph: &'static str,
+    pub role: Role,
+}
+
+pub const WORKING: Mark = Mark { glyph: "●", role: Role::Working };
+pub const IDLE: Mark = Mark { glyph: "○", role: Role::Muted };
+pub const NEEDS_YOU: Mark = Mark { glyph: "◆", role: Role::Attention };
+pub const DONE: Mark = Mark { glyph: "✓", role: Role::Done };
+pub const FAILED: Mark = Mark { glyph: "✗", role: Role::Failed };
+const UNKNOWN: Mark = Mark { glyph: "?", role: Role::Muted };
+
+pub fn of_run(status: RunStatus) -> Mark {
+    match status {
+        RunStatus::Running => WORKING,
+        RunStatus::Pass => DONE,
+        RunStatus::Fail | RunStatus::Error => FAILED,
+        RunStatus::Interrupted => UNKNOWN,
+    }
+}
+
+pub fn of_spec(status: SpecStatus) -> Mark {
+    match status {
+        SpecStatus::Pending => Mark { glyph: "·", ..IDLE },
+        SpecStatus::Running => WORKING,
+        SpecStatus::Completed => DONE,
+        SpecStatus::Failed => FAILED,
+        SpecStatus::Skipped => Mark { glyph: "-", ..IDLE },
+        SpecStatus::Interrupted => UNKNOWN,
+    }
+}
+
+/// A session or a graph, as lists, tabs and pane titles show it.
+pub struct Label<'a> {
+    pub mark: Mark,
+    pub name: &'a str,
+    /// What it is, or how far it has come.
+    pub detail: String,
+    /// Its state in words, if that is worth saying.
+    pub condition: String,
+}
+
+impl<'a> Label<'a> {
+    pub fn of(state: &'a State, view: &View) -> Option<Self> {
+        match view {
+            View::Empty => None,
+            View::Terminal(id) => state.session(id).map(Self::of_session),
+            View::Graph(id) => state.graph(id).map(Self::of_graph),
+        }
+    }
+
+    fn of_session(session: &'a Session) -> Self {
+        let (mark, condition) = match (session.exit_code, session.status) {
+            (Some(code), _) => (if code == 0 { DONE } else { FAILED }, format!("exit {code}")),
+            (_, SessionStatus::Blocked) => (NEEDS_YOU, "needs you".into()),
+            (_, SessionStatus::Failed) => (FAILED, "failed".into()),
+            (_, SessionStatus::Done) => (DONE, "done".into()),
+            (_, SessionStatus::Working) => (WORKING, String::new()),
+            (_, SessionStatus::Unknown) if session.kind == SessionKind::Agent => {
+                (UNKNOWN, String::new())
+            }
+            (_, SessionStatus::Idle | SessionStatus::Unknown) => (IDLE, String::new()),
+        };
+        Self { mark, name: &session.name, detail: session.cli.clone(), condition }
+    }
+
+    fn of_graph(graph: &'a GraphSummary) -> Self {
+        let (mark, condition) = match graph.status {
+            GraphStatus::Failed => (FAILED, "failed"),
+            _ if graph.blocked => (NEEDS_YOU, "blocked"),
+            GraphStatus::Running => (WORKING, ""),
+            GraphStatus::Completed => (DONE, "done"),
+            GraphStatus::Paused => (IDLE, "paused"),
+            GraphStatus::Draft => (IDLE, "draft"),
+        };
+        let detail = format!("{}/{}", graph.done, graph.total);
+        Self { mark, name: &graph.name, detail, condition: condition.into() }
+    }
+}
+
+impl Canvas<'_> {
+    /// The glyph and a space.
+    pub fn mark(&self, mark: Mark) -> Span<'static> {
+        self.span(mark.role, format!("{} ", mark.glyph))
+    }
+
+    /// How long a run took, or has taken so far; in that case, notes when the text will change.
+    pub fn elapsed(&mut self, run: &RunSummary) -> String {
+        let seconds =
+            run.ended_at.unwrap_or(self.state.now).duration_since(run.started_at).as_secs().max(0);
+        if run.ended_at.is_none() {
+            let next = if seconds < 60 { seconds + 1 } else { (seconds / 60 + 1) * 60 };
+            let due = run.started_at.checked_add(SignedDuration::from_secs(next)).ok();
+            let stale_at = &mut self.frame.measures.stale_at;
+            *stale_at = due.into_iter().chain(*stale_at).min();
+        }
+        match seconds {
+            ..60 => format!("{seconds}s"),
+            60..3600 => format!("{}m", seconds / 60),
+            _ => format!("{}h{:02}", seconds / 3600, seconds / 60 % 60),
+        }
+    }
+}
