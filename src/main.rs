@@ -7,6 +7,7 @@ mod door;
 mod keeper;
 
 mod layout;
+mod session;
 mod settings;
 
 mod dispatch;
@@ -18,6 +19,7 @@ mod home;
 mod id;
 mod process;
 mod store;
+mod terminal;
 mod text;
 
 fn main() -> std::process::ExitCode {

@@ -4,6 +4,7 @@ mod config;
 mod context;
 mod daemon;
 mod output;
+mod session;
 mod tui;
 
 use std::process::ExitCode;
@@ -31,6 +32,9 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start, read, type into and end sessions
+    #[command(subcommand)]
+    Session(session::Command),
     /// Read and change settings
     #[command(subcommand)]
     Config(config::Command),
@@ -58,6 +62,7 @@ pub fn main() -> ExitCode {
 fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
     let Some(command) = command else { return tui::resume(context).map(|()| ExitCode::SUCCESS) };
     match command {
+        Command::Session(command) => session::run(context, command)?,
         Command::Config(command) => config::run(context, command)?,
         Command::Daemon(command) => return daemon::run(context, command),
         Command::Keeper => keeper::run(&context.home, context.port, Mode::Background)?,

@@ -12,6 +12,7 @@ use canopy_protocol::Error;
 use canopy_protocol::settings::{ApplyTime, SettingRow, Source};
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
+use tokio::sync::watch;
 
 use file::File;
 pub use registry::Settings;
@@ -20,6 +21,7 @@ use registry::{DECLARATIONS, Declaration};
 pub struct Config {
     path: PathBuf,
     loaded: Mutex<Loaded>,
+    changes: watch::Sender<Arc<Settings>>,
     /// Held from reading the file to writing it.
     editing: Mutex<()>,
 }
@@ -36,7 +38,12 @@ struct Loaded {
 impl Config {
     /// The defaults, until `reload` succeeds.
     pub fn new(path: PathBuf) -> Self {
-        Self { path, loaded: Mutex::default(), editing: Mutex::default() }
+        Self {
+            path,
+            loaded: Mutex::default(),
+            changes: Default::default(),
+            editing: Mutex::default(),
+        }
     }
 
     pub fn load(path: PathBuf) -> Result<Self> {
@@ -47,6 +54,10 @@ impl Config {
 
     pub fn current(&self) -> Arc<Settings> {
         self.loaded.lock().settings.clone()
+    }
+
+    pub fn subscribe(&self) -> watch::Receiver<Arc<Settings>> {
+        self.changes.subscribe()
     }
 
     /// Reads the file again. An invalid value, or a file that does not parse, changes nothing.
@@ -64,7 +75,10 @@ impl Config {
             }
         }
         settings.clis = cli_tables(&written).unwrap_or(settings.clis);
-        loaded.settings = Arc::new(settings);
+        if settings != *loaded.settings {
+            loaded.settings = Arc::new(settings);
+            self.changes.send_replace(loaded.settings.clone());
+        }
         loaded.written = written;
         Ok(())
     }

@@ -7,6 +7,8 @@ use canopy_protocol::daemon::{GetStatus, Hello, Introduce, Status, Stop};
 use canopy_protocol::{Done, PROTOCOL_VERSION};
 
 use crate::dispatch::{Call, Routes, Services};
+use crate::harness::Harnesses;
+use crate::process;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 const FEATURES: [&str; 3] = ["rows", "history", "graph_control"];
@@ -32,8 +34,20 @@ impl Lifecycle {
             version: VERSION.into(),
             host_label: rustix::system::uname().nodename().to_string_lossy().into(),
             features: FEATURES.map(Into::into).into(),
-            harnesses: Vec::new(),
+            harnesses: self.installed_harnesses(),
         }
+    }
+
+    fn installed_harnesses(&self) -> Vec<String> {
+        // A fault in `[[clis]]` is told to whoever asks for an agent.
+        let Ok(harnesses) = Harnesses::load(&self.services.config.current().clis) else {
+            return Vec::new();
+        };
+        let env = process::own_environment();
+        let installed = harnesses.iter().filter(|profile| profile.installed(&env));
+        let mut names: Vec<_> = installed.map(|profile| profile.name.clone()).collect();
+        names.sort();
+        names
     }
 
     async fn introduce(self: Arc<Self>, call: Call, request: Introduce) -> Result<Done> {

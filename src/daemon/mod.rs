@@ -17,6 +17,7 @@ use crate::door::Doors;
 use crate::home::Home;
 use crate::layout::LayoutDesk;
 use crate::process::{Handover, Processes};
+use crate::session::Sessions;
 use crate::settings::SettingsDesk;
 use crate::store::Store;
 use lifecycle::Lifecycle;
@@ -86,6 +87,7 @@ async fn doors(services: &Arc<Services>) -> Result<Doors> {
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
     SettingsDesk::start(services.clone()).routes(&mut routes);
+    Sessions::start(services.clone()).await?.routes(&mut routes);
     LayoutDesk::start(services.clone()).await?.routes(&mut routes);
 
     let dispatcher = Arc::new(Dispatcher::new(services.clone(), routes));

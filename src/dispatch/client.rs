@@ -31,6 +31,10 @@ impl Client {
         (Arc::new(client), frames)
     }
 
+    pub fn is_open(&self) -> bool {
+        !self.outbox.is_closed()
+    }
+
     pub fn environment(&self) -> Option<Environment> {
         self.environment.lock().clone()
     }
@@ -57,7 +61,7 @@ impl Client {
         key: impl Into<String>,
         stream: impl Future<Output = ()> + Send + 'static,
     ) {
-        if self.outbox.is_closed() {
+        if !self.is_open() {
             return;
         }
         let mut subscriptions = self.subscriptions.lock();

@@ -7,3 +7,5 @@ mod support;
 
 mod config;
 mod daemon;
+mod doors;
+mod session;

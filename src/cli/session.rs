@@ -1,0 +1,126 @@
+//! `canopy new`, `canopy attach` and `canopy session`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use canopy_protocol::input::{Input, KeyCode};
+use canopy_protocol::session::{
+    Kill, ListSessions, ReadSession, SendKeys, Session, SessionKind, Spawn,
+};
+
+use super::context::current_folder;
+use super::{Context, output};
+use crate::id;
+
+#[derive(clap::Args)]
+pub struct New {
+    /// The agent to start, such as claude, codex, opencode or gemini [default: a shell]
+    #[arg(long)]
+    cli: Option<String>,
+    /// The agent's model
+    #[arg(long, requires = "cli")]
+    model: Option<String>,
+    /// A name to find it by [default: its program's]
+    #[arg(long)]
+    name: Option<String>,
+    /// The folder to start in [default: this one]
+    #[arg(long)]
+    dir: Option<PathBuf>,
+    /// Turn the agent's approval prompts off
+    #[arg(long, requires = "cli")]
+    yolo: bool,
+    /// A command to run instead of the shell, or more arguments for the agent
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Start a session without opening the TUI, and print its id
+    New(New),
+    /// List the sessions
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a session's screen
+    Read {
+        session: String,
+        /// Print its scrollback first
+        #[arg(long)]
+        history: bool,
+        /// Keep colours and links
+        #[arg(long)]
+        ansi: bool,
+    },
+    /// Type into a session
+    Send {
+        session: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// Press Enter after it
+        #[arg(long)]
+        enter: bool,
+    },
+    /// End a session with all that it started
+    Kill { session: String },
+}
+
+impl New {
+    fn request(self) -> Result<Spawn> {
+        let folder = match self.dir {
+            Some(folder) => std::path::absolute(folder)?,
+            None => current_folder()?,
+        };
+        ensure!(folder.is_dir(), "{} is not a folder; check --dir", folder.display());
+        Ok(Spawn {
+            kind: if self.cli.is_some() { SessionKind::Agent } else { SessionKind::Terminal },
+            workdir: folder.display().to_string(),
+            cli: self.cli,
+            model: self.model,
+            name: self.name,
+            yolo: self.yolo.then_some(true),
+            command: self.command,
+            ..Spawn::default()
+        })
+    }
+}
+
+pub fn run(context: &Context, command: Command) -> Result<()> {
+    match command {
+        Command::New(new) => {
+            let request = new.request()?;
+            output::line(&context.connect_or_start()?.call(&request)?.id)
+        }
+        Command::List { json } => list(context.connect()?.call(&ListSessions {})?.items, json),
+        Command::Read { session, history, ansi } => {
+            let screen = context.connect()?.call(&ReadSession { id: session, history, ansi })?;
+            output::raw((screen.text + "\n").as_bytes())
+        }
+        Command::Send { session, text, enter } => {
+            let mut inputs = vec![Input::Text(text)];
+            inputs.extend(enter.then(|| Input::Key(KeyCode::Enter.into())));
+            context.connect()?.call(&SendKeys { id: session, inputs })?;
+            Ok(())
+        }
+        Command::Kill { session } => {
+            context.connect()?.call(&Kill { id: session })?;
+            Ok(())
+        }
+    }
+}
+
+fn list(sessions: Vec<Session>, json: bool) -> Result<()> {
+    if json {
+        return output::json(&sessions);
+    }
+    let rows = sessions.into_iter().map(|session| {
+        let status = match session.exit_code {
+            Some(code) => format!("{} (exit {code})", session.status),
+            None => session.status.to_string(),
+        };
+        [id::short(&session.id).into(), session.name, session.cli, status, session.workdir]
+    });
+    output::table(["id", "name", "cli", "status", "folder"], rows)
+}

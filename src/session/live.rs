@@ -1,0 +1,134 @@
+//! One session: its terminal, its screen, and who is looking.
+
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+use canopy_protocol::input::Input;
+use canopy_protocol::session::Session;
+use canopy_protocol::{Error, Event};
+use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::{Notify, watch};
+
+use super::pty::Pty;
+use super::records::Record;
+use super::sizing::Sizing;
+use super::viewer::Viewer;
+use crate::dispatch::{Client, Services};
+use crate::terminal::{Emulator, Size};
+
+pub struct Live {
+    pub id: String,
+    pub services: Arc<Services>,
+    pub pty: Pty,
+    /// Fires when the screen may have changed.
+    pub changed: watch::Sender<()>,
+    pub typed: Notify,
+    state: Mutex<State>,
+}
+
+pub struct State {
+    pub record: Record,
+    pub emulator: Emulator,
+    pub sizing: Sizing,
+    pub typed_at: Option<Instant>,
+    /// It has been taken off the list, and nothing more is said of it.
+    pub removed: bool,
+    viewers: Vec<Weak<Viewer>>,
+}
+
+impl State {
+    pub fn add_viewer(&mut self, viewer: &Arc<Viewer>) {
+        self.viewers.retain(|viewer| viewer.strong_count() > 0);
+        self.viewers.push(Arc::downgrade(viewer));
+    }
+
+    pub fn viewers(&self) -> impl Iterator<Item = Arc<Viewer>> {
+        self.viewers.iter().filter_map(Weak::upgrade)
+    }
+}
+
+impl Live {
+    pub fn new(services: Arc<Services>, record: Record, pty: Pty) -> Arc<Self> {
+        let size = Size::clamped(record.item.cols, record.item.rows);
+        let emulator = Emulator::new(size, services.config.current().scrollback_lines);
+        let id = record.item.id.clone();
+        let (sizing, viewers) = Default::default();
+        let state = State { record, emulator, sizing, typed_at: None, removed: false, viewers };
+        Arc::new(Self {
+            id,
+            services,
+            pty,
+            changed: watch::Sender::new(()),
+            typed: Notify::new(),
+            state: state.into(),
+        })
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock()
+    }
+
+    pub fn item(&self) -> Session {
+        self.state().record.item.clone()
+    }
+
+    /// Tells every client how the session now stands.
+    pub fn announce(&self) {
+        let state = self.state();
+        if !state.removed {
+            self.services.events.publish(Event::SessionChanged { item: state.record.item.clone() });
+        }
+    }
+
+    pub fn send(&self, inputs: &[Input], from: Option<&Arc<Client>>) -> Result<(), Error> {
+        let mut bytes = Vec::new();
+        let state = self.state();
+        inputs.iter().for_each(|input| state.emulator.encode(input, &mut bytes));
+        drop(state);
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        // A window that gains focus, or a pointer that passes over, is only looking.
+        let types =
+            |input: &Input| matches!(input, Input::Text(_) | Input::Key(_) | Input::Paste(_));
+        self.write(&bytes, from.filter(|_| inputs.iter().any(types)))
+    }
+
+    pub fn write(&self, bytes: &[u8], typist: Option<&Arc<Client>>) -> Result<(), Error> {
+        let mut state = self.state();
+        if let Session { name, exit_code: Some(code), .. } = &state.record.item {
+            return Err(Error::forbidden(format!(
+                "session `{name}` has ended with code {code}, so it takes no input"
+            )));
+        }
+        state.typed_at = Some(Instant::now());
+        let has_viewport = typist.is_some_and(|client| state.sizing.note_typing(client));
+        drop(state);
+        self.typed.notify_waiters();
+        if has_viewport {
+            self.fit();
+        }
+        self.pty.write(bytes)
+    }
+
+    /// Takes the size that its viewers ask for.
+    pub fn fit(&self) {
+        let wanted = self.state().sizing.wanted();
+        if let Some(size) = wanted {
+            self.resize(size);
+        }
+    }
+
+    pub fn resize(&self, size: Size) {
+        let mut state = self.state();
+        if size == state.emulator.size() || state.removed {
+            return;
+        }
+        state.emulator.resize(size);
+        let Size { cols, rows } = size;
+        (state.record.item.cols, state.record.item.rows) = (cols, rows);
+        self.pty.resize(size);
+        self.changed.send_replace(());
+        self.services.events.publish(Event::Resized { id: self.id.clone(), cols, rows });
+    }
+}

@@ -1,0 +1,194 @@
+//! Programs in terminals that outlive whoever is looking at them.
+
+mod catalog;
+mod live;
+mod pty;
+mod pump;
+mod records;
+mod requests;
+mod sizing;
+mod spawning;
+mod viewer;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use canopy_protocol::session::{SessionStatus, Spawn};
+use canopy_protocol::{Error, ErrorCode, Event};
+use parking_lot::Mutex;
+
+use crate::dispatch::{Scope, Services};
+use crate::id;
+use crate::process::{Environment, Process};
+use crate::terminal::Size;
+use live::Live;
+use pty::Pty;
+use records::Record;
+pub use records::SCHEMA;
+use spawning::Plan;
+use viewer::Viewer;
+
+/// How long a killed session's processes get to end by themselves.
+const KILL_GRACE: Duration = Duration::from_secs(3);
+
+pub struct Sessions {
+    services: Arc<Services>,
+    /// Oldest first.
+    open: Mutex<Vec<Arc<Live>>>,
+}
+
+impl Sessions {
+    /// Takes over the sessions that the keeper still holds.
+    pub async fn start(services: Arc<Services>) -> Result<Arc<Self>> {
+        let sessions = Arc::new(Self { services, open: Mutex::default() });
+        for record in records::load(&sessions.services.store).await? {
+            match sessions.services.processes.adopt(&record.item.id) {
+                Some(process) => redraw(sessions.run(record, process)?),
+                None => sessions.clean_up(&record.item.id).await,
+            }
+        }
+        tokio::spawn(sessions.clone().follow_settings());
+        Ok(sessions)
+    }
+
+    fn find(&self, wanted: &str) -> Result<Arc<Live>, Error> {
+        let open = self.open.lock();
+        // Every key comes this way, with a whole id.
+        if let Some(live) = open.iter().find(|live| live.id == wanted) {
+            return Ok(live.clone());
+        }
+        let named = open.iter().map(|live| (live, live.state().record.item.name.clone()));
+        id::resolve("session", wanted, named, |(live, name)| (&live.id, name))
+            .map(|(live, _)| live.clone())
+    }
+
+    fn is_name_taken(&self, name: &str) -> bool {
+        self.open.lock().iter().any(|live| live.state().record.item.name == name)
+    }
+
+    async fn create(self: &Arc<Self>, request: Spawn, env: Environment) -> Result<String> {
+        let id = id::new();
+        if let Err(failure) = self.launch(&id, request, env).await {
+            self.clean_up(&id).await;
+            return Err(failure);
+        }
+        Ok(id)
+    }
+
+    async fn launch(self: &Arc<Self>, id: &str, request: Spawn, env: Environment) -> Result<()> {
+        let is_named = request.name.is_some();
+        let Plan { mut record, launch } = spawning::plan(&self.services, id, request, env).await?;
+        let wanted = record.item.name.clone();
+        anyhow::ensure!(
+            !is_named || !self.is_name_taken(&wanted),
+            Error::bad_request(format!(
+                "a session is already named `{wanted}`; choose another name"
+            ))
+        );
+        // Stored first, so that no process can exist that the next daemon does not know of.
+        records::save(&self.services.store, record.clone()).await?;
+        let process = self.services.processes.spawn(launch).await;
+        let process = process.map_err(|error| Error::new(ErrorCode::SpawnFailed, error.message))?;
+        let mut names = [wanted.clone()].into_iter().chain((2..).map(|n| format!("{wanted}-{n}")));
+        record.item.name = names.find(|name| !self.is_name_taken(name)).unwrap_or_default();
+        let live = self.run(record, process)?;
+        self.services.events.publish(Event::SessionAdded { item: live.item() });
+        if live.item().name != wanted {
+            let record = live.state().record.clone();
+            records::save(&self.services.store, record).await?;
+        }
+        Ok(())
+    }
+
+    /// Lists the session and follows its program to the end.
+    fn run(self: &Arc<Self>, mut record: Record, mut process: Process) -> Result<Arc<Live>> {
+        let pty = Pty::new(process.terminal.take().context("the session has no terminal")?)?;
+        let Size { cols, rows } = pty.size()?;
+        (record.item.pid, record.item.cols, record.item.rows) = (Some(process.pid), cols, rows);
+        let live = Live::new(self.services.clone(), record, pty);
+        self.open.lock().push(live.clone());
+        let (sessions, followed) = (self.clone(), live.clone());
+        tokio::spawn(async move {
+            let code = pump::run(&followed, &process).await;
+            sessions.ended(&followed, code).await;
+        });
+        Ok(live)
+    }
+
+    async fn ended(&self, live: &Arc<Live>, code: i32) {
+        let (was_removed, closes) = {
+            let mut state = live.state();
+            let item = &mut state.record.item;
+            item.status = if code == 0 { SessionStatus::Done } else { SessionStatus::Failed };
+            (item.pid, item.exit_code) = (None, Some(code));
+            let ended_well = code == 0 || state.record.is_shell;
+            (state.removed, ended_well && state.viewers().next().is_some())
+        };
+        if !was_removed {
+            self.services.events.publish(Event::Exited { id: live.id.clone(), code });
+            live.announce();
+        }
+        if was_removed || closes {
+            self.unlist(live);
+            self.clean_up(&live.id).await;
+        } else {
+            self.revoke_token(&live.id).await;
+        }
+    }
+
+    async fn kill(&self, live: &Arc<Live>) {
+        self.unlist(live);
+        self.services.processes.end(&live.id, KILL_GRACE);
+        // Otherwise its end does this, and until then its last output is still read.
+        if live.item().exit_code.is_some() {
+            self.clean_up(&live.id).await;
+        }
+    }
+
+    fn unlist(&self, live: &Arc<Live>) {
+        if std::mem::replace(&mut live.state().removed, true) {
+            return;
+        }
+        self.open.lock().retain(|open| open.id != live.id);
+        let viewers: Vec<_> = live.state().viewers().collect();
+        viewers.iter().for_each(|viewer| Viewer::detach(live, &viewer.client));
+        self.services.events.publish(Event::SessionRemoved { id: live.id.clone() });
+    }
+
+    /// Drops all that is kept for a session whose program is not running.
+    async fn clean_up(&self, id: &str) {
+        self.services.processes.forget(id);
+        self.revoke_token(id).await;
+        if let Err(cause) = records::delete(&self.services.store, id.into()).await {
+            tracing::warn!("session {id} stays in the database: {cause:#}");
+        }
+        // Most sessions have none.
+        let _ = tokio::fs::remove_dir_all(spawning::scratch_folder(&self.services, id)).await;
+    }
+
+    async fn revoke_token(&self, id: &str) {
+        if let Err(cause) = self.services.tokens.revoke(&Scope::Session(id.into())).await {
+            tracing::warn!("the token of session {id} stays in the database: {cause:#}");
+        }
+    }
+
+    async fn follow_settings(self: Arc<Self>) {
+        let mut settings = self.services.config.subscribe();
+        while settings.changed().await.is_ok() {
+            let lines = settings.borrow_and_update().scrollback_lines;
+            self.open.lock().iter().for_each(|live| live.state().emulator.set_scrollback(lines));
+        }
+    }
+}
+
+/// Has a program draw itself again, for a screen that this daemon has not seen.
+fn redraw(live: Arc<Live>) {
+    const LONG_ENOUGH_TO_NOTICE: Duration = Duration::from_millis(100);
+    let size = live.state().emulator.size();
+    live.pty.resize(Size::clamped(size.cols - 1, size.rows));
+    tokio::spawn(async move {
+        tokio::time::sleep(LONG_ENOUGH_TO_NOTICE).await;
+        live.pty.resize(live.state().emulator.size());
+    });
+}

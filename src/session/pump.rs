@@ -1,0 +1,104 @@
+//! Carries a program's output to its screen, until the program ends.
+
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use canopy_protocol::Event;
+use jiff::Timestamp;
+
+use super::live::Live;
+use crate::process::Process;
+use crate::terminal::{Emulator, Notice};
+
+/// One turn parses no more than this, so a key never waits long behind a flood.
+const READ_BYTES: usize = 4096;
+/// An orphan may go on writing after the program has ended.
+const READS_AFTER_EXIT: usize = 64;
+/// A title that is animated must not keep every client redrawing.
+const ANNOUNCE_DELAY: Duration = Duration::from_millis(250);
+
+/// Gives the program's exit code, once all that it wrote is on the screen.
+pub async fn run(live: &Live, process: &Process) -> i32 {
+    let mut pump = Pump { live, announce_at: None };
+    let mut buffer = vec![0; READ_BYTES];
+    let code = tokio::select! {
+        biased;
+        never = pump.follow(&mut buffer) => match never {},
+        never = live.pty.send_backlog() => match never {},
+        code = process.wait() => code,
+    };
+    for _ in 0..READS_AFTER_EXIT {
+        match live.pty.read_now(&mut buffer) {
+            0 => break,
+            count => pump.change(|emulator| emulator.feed(&buffer[..count])),
+        }
+    }
+    pump.change(Emulator::end_update);
+    code
+}
+
+struct Pump<'a> {
+    live: &'a Live,
+    announce_at: Option<Instant>,
+}
+
+impl Pump<'_> {
+    async fn follow(&mut self, buffer: &mut [u8]) -> std::convert::Infallible {
+        loop {
+            let update_deadline = self.live.state().emulator.update_deadline();
+            let due = update_deadline.into_iter().chain(self.announce_at).min();
+            if due.is_some_and(|due| due <= Instant::now()) {
+                self.do_what_is_due(update_deadline);
+                continue;
+            }
+            let count = {
+                let read = pin!(self.live.pty.read(buffer));
+                match due {
+                    Some(due) => tokio::time::timeout_at(due.into(), read).await.ok(),
+                    None => Some(read.await),
+                }
+            };
+            match count {
+                None => {}
+                Some(0) => std::future::pending().await,
+                Some(count) => {
+                    self.change(|emulator| emulator.feed(&buffer[..count]));
+                    tokio::task::yield_now().await;
+                }
+            }
+        }
+    }
+
+    fn do_what_is_due(&mut self, update_deadline: Option<Instant>) {
+        let now = Instant::now();
+        if update_deadline.is_some_and(|deadline| deadline <= now) {
+            self.change(Emulator::end_update);
+        }
+        if self.announce_at.take_if(|at| *at <= now).is_some() {
+            self.live.announce();
+        }
+    }
+
+    fn change(&mut self, work: impl FnOnce(&mut Emulator)) {
+        let mut state = self.live.state();
+        work(&mut state.emulator);
+        state.record.item.last_output_at = Timestamp::now();
+        let id = || self.live.id.clone();
+        for notice in state.emulator.take_notices() {
+            match notice {
+                // A program that asks and never reads gets no more answers.
+                Notice::Reply(text) => drop(self.live.pty.write(text.as_bytes())),
+                Notice::Bell => state.viewers().for_each(|to| to.alert(Event::Bell { id: id() })),
+                Notice::Clipboard(text) => state.viewers().for_each(|viewer| {
+                    viewer.alert(Event::Clipboard { id: id(), text: text.clone() });
+                }),
+                Notice::Title(title) if title != state.record.item.title => {
+                    state.record.item.title = title;
+                    self.announce_at.get_or_insert_with(|| Instant::now() + ANNOUNCE_DELAY);
+                }
+                Notice::Title(_) => {}
+            }
+        }
+        self.live.changed.send_replace(());
+    }
+}

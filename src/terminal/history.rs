@@ -1,0 +1,71 @@
+//! Scrollback, as compact rows with absolute line numbers.
+
+use std::collections::VecDeque;
+
+use canopy_protocol::screen::Row;
+
+#[derive(Default)]
+pub struct History {
+    rows: VecDeque<Row>,
+    limit: usize,
+    oldest: u64,
+    epoch: u32,
+}
+
+impl History {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, ..Self::default() }
+    }
+
+    pub fn oldest(&self) -> u64 {
+        self.oldest
+    }
+
+    /// The number of the first line after the scrollback.
+    pub fn end(&self) -> u64 {
+        self.oldest + self.rows.len() as u64
+    }
+
+    pub fn epoch(&self) -> u32 {
+        self.epoch
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter()
+    }
+
+    pub fn push(&mut self, row: Row) {
+        if self.rows.len() == self.rows.capacity() {
+            // Doubling would leave up to half of a full history's slots unused.
+            self.rows.reserve_exact(self.rows.len().min(self.limit - self.rows.len()) + 1);
+        }
+        self.rows.push_back(row);
+        if self.rows.len() > self.limit {
+            self.rows.pop_front();
+            self.oldest += 1;
+        }
+    }
+
+    pub fn set_limit(&mut self, limit: usize) {
+        self.limit = limit;
+        self.keep_newest(limit);
+    }
+
+    pub fn clear(&mut self) {
+        self.keep_newest(0);
+    }
+
+    fn keep_newest(&mut self, count: usize) {
+        let excess = self.rows.len().saturating_sub(count);
+        self.rows.drain(..excess);
+        self.rows.shrink_to_fit();
+        self.oldest += excess as u64;
+    }
+
+    /// Lends the rows out to be laid out anew, which starts a new epoch.
+    pub fn rewrite(&mut self, change: impl FnOnce(Vec<Row>) -> Vec<Row>) {
+        self.rows = change(std::mem::take(&mut self.rows).into()).into();
+        self.epoch = self.epoch.wrapping_add(1);
+        self.keep_newest(self.limit);
+    }
+}

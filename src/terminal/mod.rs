@@ -1,0 +1,171 @@
+//! The terminal emulator: bytes in, rows out. It knows no process, client or session.
+
+mod cells;
+mod display;
+mod handler;
+mod history;
+mod keyboard;
+mod keys;
+mod mouse;
+mod printing;
+mod resize;
+mod scanner;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use alacritty_terminal::term::TermMode;
+use alacritty_terminal::vte::ansi::Processor;
+use canopy_protocol::input::Input;
+use canopy_protocol::screen::{Row, Screen, ScreenState, ScreenUpdate};
+
+use display::Display;
+use scanner::{Found, Scanner};
+
+/// A screen's size, within what the emulator can hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Size {
+    pub cols: u16,
+    pub rows: u16,
+}
+
+impl Size {
+    /// A wide character needs two columns.
+    pub fn clamped(cols: u16, rows: u16) -> Self {
+        Self { cols: cols.clamp(2, 1000), rows: rows.clamp(1, 500) }
+    }
+}
+
+/// What a program says beside its screen.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Notice {
+    /// The answer to a query, for the program's input.
+    Reply(String),
+    Bell,
+    Title(Option<String>),
+    Clipboard(String),
+}
+
+pub struct Emulator {
+    display: Display,
+    parser: Processor,
+    scanner: Scanner,
+}
+
+impl Emulator {
+    pub fn new(size: Size, scrollback: usize) -> Self {
+        let display = Display::new(size, history::History::new(scrollback));
+        Self { display, parser: Processor::new(), scanner: Scanner::default() }
+    }
+
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.guarded(|Self { display, parser, scanner }| {
+            let mut rest = bytes;
+            while !rest.is_empty() {
+                let (piece, found) = scanner.next(&mut rest);
+                parser.advance(display, piece);
+                match found {
+                    None => {}
+                    Some(Found::VersionQuery) => {
+                        let version = env!("CARGO_PKG_VERSION");
+                        display.reply(format!("\x1bP>|canopy {version}\x1b\\"));
+                    }
+                    Some(Found::Overlong) => *parser = Processor::new(),
+                }
+            }
+        });
+    }
+
+    /// When a synchronized update that is still open must be shown anyway, by `end_update`.
+    pub fn update_deadline(&self) -> Option<Instant> {
+        self.parser.sync_timeout().sync_timeout()
+    }
+
+    pub fn end_update(&mut self) {
+        self.guarded(|emulator| emulator.parser.stop_sync(&mut emulator.display));
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        self.guarded(|emulator| emulator.display.resize(size));
+    }
+
+    pub fn set_scrollback(&mut self, lines: usize) {
+        self.display.history.set_limit(lines);
+    }
+
+    /// A panic costs the screen, and leaves the scrollback and every other session alone.
+    fn guarded(&mut self, work: impl FnOnce(&mut Self)) {
+        let finished = catch_unwind(AssertUnwindSafe(|| {
+            work(self);
+            self.display.print_pending();
+        }));
+        if finished.is_err() {
+            let history = std::mem::take(&mut self.display.history);
+            self.display = Display::new(self.size(), history);
+            self.parser = Processor::new();
+        }
+    }
+
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        self.display.notices.take()
+    }
+
+    pub fn size(&self) -> Size {
+        self.display.size()
+    }
+
+    /// Appends what the program expects to read for this input, given the modes that it has set.
+    pub fn encode(&self, input: &Input, out: &mut Vec<u8>) {
+        let (mode, keyboard) = (
+            *self.display.term.mode(),
+            self.display.keyboard.protocol(self.display.is_alternate()),
+        );
+        match input {
+            Input::Text(text) => keys::encode_text(text, keyboard, out),
+            Input::Key(key) => keys::encode_key(*key, mode, keyboard, out),
+            Input::Paste(text) => keys::encode_paste(text, mode, out),
+            Input::Mouse(event) => mouse::encode(*event, mode, out),
+            Input::Focus(focused) if mode.contains(TermMode::FOCUS_IN_OUT) => {
+                out.extend(if *focused { b"\x1b[I" } else { b"\x1b[O" });
+            }
+            Input::Focus(_) => {}
+        }
+    }
+
+    pub fn state(&self) -> ScreenState {
+        self.display.state()
+    }
+
+    /// The scrollback and then the screen, from an absolute line number or else the oldest.
+    pub fn lines_from(&mut self, line: u64) -> impl Iterator<Item = &Row> {
+        self.display.refresh();
+        let skipped = line.saturating_sub(self.display.history.oldest());
+        let lines = self.display.history.rows().chain(&self.display.rows);
+        lines.skip(usize::try_from(skipped).unwrap_or(usize::MAX))
+    }
+
+    /// Brings a viewer's copy up to date, and gives the change if there is one.
+    pub fn update(&mut self, seen: &mut Screen) -> Option<ScreenUpdate> {
+        self.display.refresh();
+        let (state, before) = (self.state(), seen.state);
+        let comparable = state.epoch == before.epoch && state.cols == before.cols;
+        let scrolled = match state.top.checked_sub(before.top) {
+            Some(lines) if comparable && lines < state.rows.into() => lines as u16,
+            _ => 0,
+        };
+        let kept = seen.rows.get(scrolled.into()..).filter(|_| comparable).unwrap_or_default();
+        let changed: Vec<_> = (0..)
+            .zip(&self.display.rows)
+            .filter(|&(index, row)| kept.get(usize::from(index)) != Some(row))
+            .map(|(index, row)| (index, row.clone()))
+            .collect();
+        let update = ScreenUpdate { state, scrolled, changed };
+        (state != before || !update.changed.is_empty()).then(|| {
+            seen.apply(update.clone());
+            update
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

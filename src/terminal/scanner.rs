@@ -1,0 +1,87 @@
+//! Spots, ahead of the parser, the few sequences that it drops or must be kept from.
+
+const ESC: u8 = 0x1b;
+/// The parser holds an OSC whole. This leaves room for a clipboard write of 6 MiB.
+const LONGEST_OSC: usize = 8 << 20;
+
+#[derive(Debug, PartialEq)]
+pub enum Found {
+    /// XTVERSION.
+    VersionQuery,
+    /// An OSC has passed the limit. The parser must forget it; the rest is withheld.
+    Overlong,
+}
+
+#[derive(Default, Clone, Copy)]
+enum State {
+    #[default]
+    Ground,
+    Escape,
+    Csi,
+    /// After `CSI >`, and perhaps a zero.
+    PrivateCsi,
+    Osc {
+        length: usize,
+    },
+    Withholding,
+}
+
+#[derive(Default)]
+pub struct Scanner {
+    state: State,
+}
+
+impl Scanner {
+    /// Takes from `rest` up to the end of the next find, so that answers keep their queries' order.
+    /// Gives the bytes for the parser.
+    pub fn next<'a>(&mut self, rest: &mut &'a [u8]) -> (&'a [u8], Option<Found>) {
+        if let State::Withholding = self.state {
+            let end = string_end(rest).inspect(|_| self.state = State::Ground);
+            // An ESC may start something else, but a BEL must not ring.
+            *rest = &rest[end.map_or(rest.len(), |end| end + usize::from(rest[end] != ESC))..];
+        }
+        let (length, found) = self.scan(rest);
+        let piece;
+        (piece, *rest) = rest.split_at(length);
+        (piece, found)
+    }
+
+    fn scan(&mut self, bytes: &[u8]) -> (usize, Option<Found>) {
+        let mut at = 0;
+        while let Some(&byte) = bytes.get(at) {
+            at += 1;
+            self.state = match (self.state, byte) {
+                (_, ESC) => State::Escape,
+                (State::Escape, b'[') => State::Csi,
+                (State::Escape, b']') => State::Osc { length: 0 },
+                (State::Csi, b'>') | (State::PrivateCsi, b'0') => State::PrivateCsi,
+                (State::PrivateCsi, b'q') => {
+                    self.state = State::Ground;
+                    return (at, Some(Found::VersionQuery));
+                }
+                (State::Osc { length }, _) if !ends_string(byte) => {
+                    let more = string_end(&bytes[at..]).unwrap_or(bytes.len() - at);
+                    at += more;
+                    if length + more >= LONGEST_OSC {
+                        self.state = State::Withholding;
+                        return (at, Some(Found::Overlong));
+                    }
+                    State::Osc { length: length + more + 1 }
+                }
+                _ => {
+                    at += memchr::memchr(ESC, &bytes[at..]).unwrap_or(bytes.len() - at);
+                    State::Ground
+                }
+            };
+        }
+        (at, None)
+    }
+}
+
+fn ends_string(byte: u8) -> bool {
+    matches!(byte, 0x07 | 0x18 | 0x1a | ESC)
+}
+
+fn string_end(bytes: &[u8]) -> Option<usize> {
+    bytes.iter().copied().position(ends_string)
+}

@@ -1,0 +1,269 @@
+use canopy_protocol::input::{Modifiers, Mouse, MouseAction};
+use canopy_protocol::screen::ansi::Pen;
+use rand::prelude::*;
+
+use super::*;
+
+fn fed(cols: u16, rows: u16, bytes: &str) -> Emulator {
+    let mut emulator = Emulator::new(Size::clamped(cols, rows), 1000);
+    emulator.feed(bytes.as_bytes());
+    emulator
+}
+
+/// Scrollback and screen, without the empty rows at the end.
+fn lines(emulator: &mut Emulator) -> Vec<String> {
+    let mut lines: Vec<String> = emulator.lines_from(0).map(|row| row.text.to_string()).collect();
+    while lines.pop_if(|line| line.is_empty()).is_some() {}
+    lines
+}
+
+fn replies(emulator: &mut Emulator) -> String {
+    let reply = |notice| if let Notice::Reply(text) = notice { text } else { String::new() };
+    emulator.take_notices().into_iter().map(reply).collect()
+}
+
+fn encoded(modes: &str, input: Input) -> String {
+    let mut out = Vec::new();
+    fed(80, 24, modes).encode(&input, &mut out);
+    String::from_utf8(out).unwrap()
+}
+
+#[test]
+fn rows_that_scroll_off_are_kept_up_to_the_limit() {
+    let mut emulator = Emulator::new(Size::clamped(4, 2), 3);
+    emulator.feed(b"1\r\n2\r\n3\r\nabcdefgh\r\n6");
+    assert_eq!(lines(&mut emulator), ["2", "3", "abcd", "efgh", "6"]);
+    assert_eq!((emulator.state().oldest, emulator.state().top), (1, 4));
+    emulator.feed(b"\x1b[3J");
+    assert_eq!(lines(&mut emulator), ["efgh", "6"]);
+}
+
+#[test]
+fn lines_pushed_through_a_partial_region_reach_the_scrollback() {
+    let numbers: Vec<_> = (1..=300).map(|number| number.to_string()).collect();
+    let mut emulator = fed(80, 24, &format!("\x1b[1;20r\x1b[20;1H{}", numbers.join("\r\n")));
+    assert_eq!(lines(&mut emulator)[19..], numbers);
+}
+
+#[test]
+fn queries_are_answered_in_the_order_asked() {
+    let mut emulator =
+        fed(80, 24, "ab\x1b[?2026$p\x1b[>0q\x1b[6n\x1b]11;?\x07\x1b[>1u\x1b[?u\x1b[c");
+    let version = env!("CARGO_PKG_VERSION");
+    let expected = format!(
+        "\x1b[?2026;2$y\x1bP>|canopy {version}\x1b\\\x1b[1;3R\x1b]11;rgb:0000/0000/0000\x07\
+         \x1b[?1u\x1b[?62;22;52c"
+    );
+    assert_eq!(replies(&mut emulator), expected);
+}
+
+#[test]
+fn a_synchronized_update_is_never_seen_half_done() {
+    let mut emulator = fed(80, 24, "old");
+    let mut seen = Screen::default();
+    emulator.update(&mut seen);
+    emulator.feed(b"\x1b[?2026h\x1b[2J\x1b[Hnew");
+    assert_eq!(emulator.update(&mut seen), None);
+    assert!(emulator.update_deadline().is_some());
+    emulator.end_update();
+    emulator.update(&mut seen);
+    assert_eq!(&*seen.rows[0].text, "new");
+}
+
+#[test]
+fn a_cluster_is_one_cell_of_the_width_that_programs_expect() {
+    for (cluster, width) in
+        [("e\u{301}", 1), ("➡\u{fe0f}", 2), ("👨‍👩‍👧", 2), ("👍🏽", 2), ("🇳🇿", 2), ("模", 2)]
+    {
+        let mut emulator = fed(80, 24, &format!("{cluster}x"));
+        let row = emulator.lines_from(0).next().unwrap().clone();
+        let cells: Vec<_> = row.cells().map(|cell| (cell.text, cell.width)).collect();
+        assert_eq!(cells, [(cluster, width), ("x", 1)]);
+        assert_eq!(emulator.state().cursor.col, width + 1);
+    }
+}
+
+#[test]
+fn half_a_wide_character_shows_as_a_blank() {
+    assert_eq!(lines(&mut fed(10, 2, "模块\x1b[2Gx")), [" x块"]);
+    assert_eq!(lines(&mut fed(10, 2, "模块\x1b[1Gx")), ["x 块"]);
+    assert_eq!(lines(&mut fed(10, 2, "模块\x1b[2G\x1b[X")), ["  块"]);
+}
+
+#[test]
+fn moves_and_erasures_stop_where_a_vt100_stops() {
+    assert_eq!(lines(&mut fed(6, 3, "abcdef\x1b[5G\x1b[9P")), ["abcd"]);
+    assert_eq!(lines(&mut fed(6, 3, "ab\r\ncd\x1b[1G\x1b[1J")), ["", " d"]);
+    assert_eq!(lines(&mut fed(6, 4, "\x1b[2;3r\x1b[3;1H\x1b[9Aa\x1b[9Bb")), ["", "a", " b"]);
+    assert_eq!(lines(&mut fed(6, 4, "\x1b[2;4r\x1b[?6h\x1b[3Ga\x1b[Bb")), ["", "  a", "   b"]);
+    assert_eq!(lines(&mut fed(6, 3, "\x1b(0lqk\x1b(Bq")), ["┌─┐q"]);
+}
+
+#[test]
+fn a_resize_wraps_scrollback_and_screen_anew_and_back() {
+    let mut emulator = fed(10, 3, "0123456789abc\r\n模块组织模块\r\n\x1b[31mred\x1b[m\r\n$ ");
+    let before: Vec<Row> = emulator.lines_from(0).cloned().collect();
+    emulator.resize(Size::clamped(5, 3));
+    assert_eq!(lines(&mut emulator), ["01234", "56789", "abc", "模块", "组织", "模块", "red", "$"]);
+    assert_eq!((emulator.state().cursor.row, emulator.state().cursor.col), (2, 2));
+    emulator.resize(Size::clamped(10, 3));
+    assert_eq!(emulator.lines_from(0).cloned().collect::<Vec<_>>(), before);
+    emulator.resize(Size::clamped(20, 9));
+    assert_eq!(emulator.state().top, emulator.state().oldest);
+    assert_eq!(lines(&mut emulator), ["0123456789abc", "模块组织模块", "red", "$"]);
+}
+
+#[test]
+fn a_resize_on_the_alternate_screen_keeps_what_is_behind_it() {
+    let mut emulator = fed(10, 2, "0123456789\r\n$ \x1b[?1049h\x1b[Hvim");
+    emulator.resize(Size::clamped(5, 2));
+    assert_eq!(lines(&mut emulator), ["01234", "vim"]);
+    emulator.feed(b"\x1b[?1049lls");
+    assert_eq!(lines(&mut emulator), ["01234", "56789", "$ ls"]);
+}
+
+#[test]
+fn what_could_grow_for_ever_is_cut() {
+    let mut emulator = fed(80, 24, &"\x1b[>1u".repeat(5000));
+    emulator.feed(format!("a{}", "\u{301}".repeat(10_000)).as_bytes());
+    emulator.feed(b"\x1b]0;");
+    (0..9 << 8).for_each(|_| emulator.feed(&[b'x'; 4096]));
+    emulator.feed(b"\x07b");
+    assert_eq!(lines(&mut emulator), [format!("a{}b", "\u{301}".repeat(12))]);
+    assert_eq!(emulator.take_notices(), []);
+}
+
+#[test]
+fn a_panic_costs_the_screen_and_nothing_more() {
+    let mut emulator = fed(10, 1, "kept\r\nlost");
+    emulator.guarded(|_| panic!("injected"));
+    emulator.feed(b"alive");
+    assert_eq!(lines(&mut emulator), ["kept", "alive"]);
+}
+
+#[test]
+fn keys_are_encoded_for_the_programs_own_mode() {
+    for (modes, key, bytes) in [
+        ("", "shift+enter", "\r"),
+        ("\x1b[>1u", "shift+enter", "\x1b[13;2u"),
+        ("\x1b[>1u", "enter", "\r"),
+        ("\x1b[>1u", "esc", "\x1b[27u"),
+        ("\x1b[>1u", "ctrl+c", "\x1b[99;5u"),
+        ("\x1b[>5u", "alt+A", "\x1b[97:65;4u"),
+        ("\x1b[>1u\x1b[<u", "ctrl+c", "\x03"),
+        ("\x1b[>1u\x1b[?1049h", "esc", "\x1b"),
+        ("\x1b[>31u", "a", "\x1b[97;1;97u"),
+        ("\x1b[>4;2m", "shift+enter", "\x1b[27;2;13~"),
+        ("\x1b[>4;2m", "ctrl+c", "\x1b[27;5;99~"),
+        ("\x1b[>4;1m", "ctrl+c", "\x03"),
+        ("\x1b[>4;2m", "shift+tab", "\x1b[Z"),
+        ("", "ctrl+alt+x", "\x1b\x18"),
+        ("", "ctrl+space", "\0"),
+        ("", "up", "\x1b[A"),
+        ("\x1b[?1h", "up", "\x1bOA"),
+        ("\x1b[?1h", "ctrl+left", "\x1b[1;5D"),
+        ("", "f2", "\x1bOQ"),
+        ("", "shift+f5", "\x1b[15;2~"),
+    ] {
+        assert_eq!(
+            encoded(modes, Input::Key(key.parse().unwrap())),
+            bytes,
+            "{key} after {modes:?}"
+        );
+    }
+}
+
+#[test]
+fn a_paste_is_bracketed_only_when_asked_and_cannot_end_itself() {
+    assert_eq!(encoded("", Input::Paste("a\nb".into())), "a\nb");
+    let paste = Input::Paste("a\n\x1b[201~b".into());
+    assert_eq!(encoded("\x1b[?2004h", paste), "\x1b[200~a\n[201~b\x1b[201~");
+}
+
+#[test]
+fn the_wheel_reaches_a_program_that_wants_it() {
+    let (action, modifiers) = (MouseAction::WheelUp, Modifiers::empty());
+    let wheel = Input::Mouse(Mouse { action, col: 9, row: 4, modifiers });
+    assert_eq!(encoded("", wheel.clone()), "");
+    assert_eq!(encoded("\x1b[?1000h\x1b[?1006h", wheel.clone()), "\x1b[<64;10;5M");
+    assert_eq!(encoded("\x1b[?1000h", wheel.clone()), "\x1b[M`*%");
+    assert_eq!(encoded("\x1b[?1049h", wheel), "\x1b[A\x1b[A\x1b[A");
+}
+
+fn random_output(rng: &mut StdRng) -> String {
+    const PIECES: &[&str] = &[
+        "word ",
+        "a longer run of text",
+        "模块",
+        "e\u{301}",
+        "➡\u{fe0f}",
+        "👨‍👩",
+        "🇳",
+        "\r\n",
+        "\n",
+        "\t",
+        "\x08",
+        "\x1bM",
+        "\x1b7",
+        "\x1b8",
+        "\x1b[4:3;58;5;9m",
+        "\x1b[1;31;44m",
+        "\x1b[m",
+        "\x1b[?6h",
+        "\x1b[?6l",
+        "\x1b[?7l",
+        "\x1b[?7h",
+        "\x1b[4h",
+        "\x1b[4l",
+        "\x1b[?1049h",
+        "\x1b[?1049l",
+        "\x1b]8;;file:///a\x1b\\",
+        "\x1b]8;;\x07",
+        "\x1b#8",
+        "\x1bc",
+    ];
+    if rng.random_bool(0.7) {
+        return (*PIECES.choose(rng).unwrap()).into();
+    }
+    let command = char::from(*b"@ABCDEFGHJKLMPSTXZbdr".choose(rng).unwrap());
+    format!("\x1b[{};{}{command}", rng.random_range(0..12), rng.random_range(0..12))
+}
+
+#[test]
+fn a_viewer_that_applies_each_update_sees_the_true_screen() {
+    for seed in 0..300 {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let (mut emulator, mut client) = (fed(12, 6, ""), Screen::default());
+        let mut seen = Screen::default();
+        for _ in 0..200 {
+            // Unguarded, so that a panic fails the test.
+            emulator.parser.advance(&mut emulator.display, random_output(rng).as_bytes());
+            emulator.display.print_pending();
+            if rng.random_bool(0.03) {
+                emulator
+                    .display
+                    .resize(Size::clamped(rng.random_range(0..30), rng.random_range(0..9)));
+            }
+            if let Some(update) = rng.random_bool(0.4).then(|| emulator.update(&mut seen)) {
+                let sent = update.map(|update| serde_json::to_string(&update).unwrap());
+                sent.into_iter()
+                    .for_each(|sent| client.apply(serde_json::from_str(&sent).unwrap()));
+                let Size { cols, rows } = emulator.size();
+                let truth: Vec<_> =
+                    (0..rows.into()).map(|line| emulator.display.row(line)).collect();
+                assert_eq!(client.rows, truth, "seed {seed}");
+                assert!(truth.iter().all(|row| row.columns() <= usize::from(cols)), "seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_row_written_as_escapes_reads_back_the_same() {
+    let styled = "a\x1b[1;3;91;48;2;1;2;3mb模\x1b[0;9;4:3;58;5;9me\u{301}\x1b]8;;file:///a\x07link";
+    let row = fed(20, 2, styled).lines_from(0).next().unwrap().clone();
+    let mut escapes = String::new();
+    Pen::default().write_row(&mut escapes, &row);
+    assert_eq!(&*row.text, "ab模e\u{301}link");
+    assert_eq!(fed(20, 2, &escapes).lines_from(0).next(), Some(&row));
+}
