@@ -11,6 +11,8 @@ mod keymap;
 mod paint;
 mod runtime;
 mod state;
+#[cfg(test)]
+mod tests;
 mod text;
 mod theme;
 mod update;

@@ -86,6 +86,8 @@ pub enum Target {
 pub struct Measures {
     /// Later ones lie on top.
     pub targets: Vec<(Rect, Target)>,
+    /// Something lies over the panes, so sessions' rows are drawn with the rest.
+    pub covered: bool,
     /// How far the top dialog can scroll.
     pub dialog_overflow: usize,
     /// By graph, how far back its output can scroll.

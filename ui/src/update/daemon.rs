@@ -52,7 +52,7 @@ impl Step<'_> {
             Event::Rows { id, update } => {
                 let terminal = self.state.terminals.get_mut(&id);
                 if let Some(terminal) = terminal.filter(|terminal| terminal.attached.is_some()) {
-                    self.state.dirty |= terminal.apply(update);
+                    self.state.dirty |= terminal.apply(update) || self.state.measures.covered;
                     self.send(&Ack { id }, Effect::TellPainted);
                 }
             }

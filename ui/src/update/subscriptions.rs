@@ -14,7 +14,7 @@ impl Step<'_> {
         let placements = self.state.placements();
         let rooms = placements.iter().map(|placed| (&placed.pane.view, inside(placed.frame)));
         let shown: Vec<_> = rooms
-            .filter(|(_, room)| !room.is_empty())
+            .filter(|(view, room)| !(room.is_empty() && matches!(view, View::Terminal(_))))
             .map(|(view, room)| (view.clone(), room.as_size()))
             .collect();
         self.leave_hidden(|view| shown.iter().any(|(known, _)| known == view));

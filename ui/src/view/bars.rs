@@ -62,14 +62,14 @@ fn tab(canvas: &Canvas, index: usize, front: PaneId) -> Line<'static> {
 fn hinted(context: Option<Context>) -> &'static [Action] {
     use Action::*;
     match context {
-        Some(Context::Start) => &[Open, Down, FocusSidebar, Detach],
+        Some(Context::Start) => &[Open, FocusSidebar, Detach],
         Some(Context::Sidebar) => &[Open, NewAgent, Close, Back],
         Some(Context::Graph) => {
             &[Pause, Continue, Land, EarlierRun, LaterRun, Details, Close, Detach]
         }
         Some(Context::Scrollback) => &[Back, PageUp, PageDown],
         Some(Context::Ended) => &[Close, PageUp],
-        _ => &[NextAttention, NewAgent, NewShell, SplitRight, FocusSidebar, Detach, Close],
+        _ => &[NextAttention, NewAgent, NewShell, FocusSidebar, Detach, SplitRight, Close],
     }
 }
 

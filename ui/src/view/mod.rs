@@ -10,7 +10,6 @@ mod graph;
 mod help;
 mod output;
 mod pane;
-mod routing;
 mod sidebar;
 mod start;
 mod status;
@@ -45,11 +44,13 @@ pub fn draw(state: &State) -> Frame {
         || floating_sidebar
         || notice.len() > regions.hint_bar.height.into();
 
+    canvas.frame.measures.covered = covered;
+
     if state.loaded {
         bars::tabs(&mut canvas, regions.tab_bar);
     }
     for placed in state.placements() {
-        pane::draw(&mut canvas, placed, covered);
+        pane::draw(&mut canvas, placed);
     }
     if state.loaded && (regions.docked || floating_sidebar) {
         sidebar::draw(&mut canvas, regions.sidebar, floating_sidebar);

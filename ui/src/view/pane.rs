@@ -15,7 +15,7 @@ use crate::state::terminal::TerminalView;
 use crate::text::fit;
 use crate::theme::Role;
 
-pub fn draw(canvas: &mut Canvas, placed: Placed, covered: bool) {
+pub fn draw(canvas: &mut Canvas, placed: Placed) {
     let (state, Placed { pane, frame }) = (canvas.state, placed);
     let focused = pane.id == state.focus && state.sidebar_cursor.is_none();
     canvas.border(frame, if focused { Role::Focus } else { Role::Border });
@@ -31,7 +31,7 @@ pub fn draw(canvas: &mut Canvas, placed: Placed, covered: bool) {
         View::Terminal(id) => {
             let Some(terminal) = state.terminals.get(id) else { return };
             footer(canvas, take_bottom(&mut edges.clone(), 1), id, terminal);
-            match covered {
+            match canvas.frame.measures.covered {
                 true => cells(canvas, room, terminal),
                 false => canvas.frame.holes.push(Hole { session: id.clone(), area: room }),
             }

@@ -1,0 +1,91 @@
+//! Themes, keymaps, and the manual's table of keys.
+
+use ratatui::style::Color;
+
+use super::fixtures::{self, THEME};
+use super::rig::Rig;
+use crate::action::Action;
+use crate::keymap::{CONTEXTS, Context};
+use crate::theme::Role;
+use crate::update::Event;
+use crate::{ColorDepth, Options, Theme};
+
+#[test]
+fn a_fault_names_its_line() {
+    let Options { keymap, theme, .. } = fixtures::options();
+    let faults = [
+        (keymap.with("[graph]\n\np = \"paws\"").err(), "line 3: `paws` is not an action"),
+        (keymap.with("[graph]\nhyper-p = \"pause\"").err(), "line 2: `hyper-p` is not a key"),
+        (keymap.with("\n[grpah]").err(), "line 2: `grpah` is not a section"),
+        (keymap.with("prefix = 2").err(), "line 1: `prefix` needs text"),
+        (theme.with("\naccent = \"#12\"").err(), "line 2: `#12` is not a colour"),
+        (theme.with("accent = \"#aéééa\"").err(), "line 1: `#aéééa` is not a colour"),
+        (theme.with("acent = \"red\"").err(), "line 1: `acent` is not a role"),
+        (theme.with("\n\naccent = \"red").err(), "line 3: "),
+    ];
+    for (fault, start) in faults {
+        let fault = fault.unwrap().to_string();
+        assert!(fault.starts_with(start), "{fault}");
+    }
+}
+
+#[test]
+fn a_users_keymap_changes_only_what_it_names() {
+    let own =
+        "prefix = \"ctrl+a\"\n[after-prefix]\nx = \"none\"\n[everywhere]\n\"alt+n\" = \"next-tab\"";
+    let keymap = fixtures::options().keymap.with(own).unwrap();
+    assert_eq!(keymap.chord(None, Action::Detach).unwrap(), "ctrl+a d");
+    assert_eq!(keymap.chord(None, Action::NextTab).unwrap(), "alt+n");
+    assert_eq!(keymap.key(Context::AfterPrefix, Action::Close), None);
+}
+
+#[test]
+fn a_role_that_is_left_out_falls_back() {
+    let theme = Theme::default().with("accent = \"bold red\"").unwrap();
+    assert_eq!(theme.style(Role::Focus), ratatui::style::Style::new().red().bold());
+}
+
+#[test]
+fn the_default_theme_is_readable_on_black_and_on_white() {
+    let luminance = |color| {
+        let Some(Color::Rgb(r, g, b)) = color else { panic!("{color:?}") };
+        let linear = |part: u8| ((f64::from(part) / 255.0 + 0.055) / 1.055).powf(2.4);
+        0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05
+    };
+    let theme = fixtures::options().theme;
+    use Role::*;
+    for role in [Muted, Heading, Accent, Key, Selection, Badge, Working, Attention, Done, Failed] {
+        let style = theme.style(role);
+        for terminal in [Color::Rgb(30, 30, 30), Color::Rgb(255, 255, 255)] {
+            let ratio = luminance(style.fg) / luminance(style.bg.or(Some(terminal)));
+            assert!(ratio.max(1.0 / ratio) >= 3.0, "{role:?} on {terminal}");
+        }
+    }
+}
+
+#[test]
+fn without_colour_the_selection_still_stands_out() {
+    let theme = Theme::new(ColorDepth::None).with(THEME).unwrap();
+    let mut rig = Rig::new(Options { theme, ..fixtures::options() }, 160, 45);
+    rig.handle(Event::Connected);
+    assert!(!rig.painted.contains(";38;") && !rig.painted.contains(";48;"));
+    let reversed = |(col, row)| rig.terminal.screen().cell(row, col).unwrap().inverse();
+    assert!(reversed(rig.find("Start an agent")) && !reversed(rig.find("Open a shell")));
+}
+
+#[test]
+fn the_manual_lists_the_default_keys() {
+    let keymap = fixtures::options().keymap;
+    let mut tables = String::new();
+    for (context, name, title) in CONTEXTS {
+        tables +=
+            &format!("### {title}: `[{name}]`\n\n| Key | Action | What it does |\n|---|---|---|\n");
+        for (keys, action) in keymap.table(context) {
+            let (keys, wording) = (keys.join("` `").replace('|', "\\|"), action.wording());
+            tables += &format!("| `{keys}` | `{}` | {} |\n", wording.name, wording.description);
+        }
+        tables += "\n";
+    }
+    let manual = include_str!("../../../docs/tui.md");
+    assert!(manual.contains(&tables), "docs/tui.md should hold:\n\n{tables}");
+}

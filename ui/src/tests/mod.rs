@@ -1,0 +1,9 @@
+//! The interface from bytes typed to bytes painted, read back by an independent terminal.
+
+mod behaviour;
+mod files;
+mod fixtures;
+mod input;
+mod painting;
+mod rig;
+mod views;

@@ -1,0 +1,200 @@
+//! The runtime's part, played without I/O: a terminal, and a daemon that answers from fixtures.
+
+use std::collections::VecDeque;
+use std::num::NonZeroU16;
+
+use canopy_protocol::frame::{Request, fields_of};
+use canopy_protocol::graph::{Graph, Graphs};
+use canopy_protocol::input::Input;
+use canopy_protocol::layout::{EditLayout, Layout};
+use canopy_protocol::screen::{Row, ScreenUpdate};
+use canopy_protocol::session::{SendKeys, Session, Sessions, Spawned};
+use canopy_protocol::{Error, Event as Pushed, Operation};
+use ratatui::layout::Size;
+
+use super::fixtures;
+use crate::input::Parser;
+use crate::paint::Painter;
+use crate::state::{Options, State};
+use crate::update::{Effect, Event, update};
+
+pub struct Rig {
+    pub state: State,
+    pub terminal: vt100::Parser,
+    painter: Painter,
+    /// What the last event made the painter write, and whether the views were drawn for it.
+    pub painted: String,
+    pub drew: bool,
+    pub sent: Vec<Request>,
+    /// The effects that are not requests.
+    pub effects: Vec<Effect>,
+    pub layout: Layout,
+    pub sessions: Vec<Session>,
+    pub graph: Option<Graph>,
+    /// The answer to the next `spawn` or `run`.
+    pub refusal: Option<Error>,
+}
+
+fn non_zero(count: u16) -> NonZeroU16 {
+    NonZeroU16::new(count).unwrap()
+}
+
+impl Rig {
+    /// Not yet connected.
+    pub fn new(options: Options, cols: u16, rows: u16) -> Self {
+        Self {
+            state: State::new(options, Size::new(cols, rows), fixtures::now()),
+            terminal: vt100::Parser::new(non_zero(rows), non_zero(cols), 0),
+            painter: Painter::default(),
+            painted: String::new(),
+            drew: false,
+            sent: Vec::new(),
+            effects: Vec::new(),
+            layout: Layout::default(),
+            sessions: Vec::new(),
+            graph: None,
+            refusal: None,
+        }
+    }
+
+    pub fn first_run(cols: u16, rows: u16) -> Self {
+        let mut rig = Self::new(fixtures::options(), cols, rows);
+        rig.handle(Event::Connected);
+        rig
+    }
+
+    /// With one shell, whose id is `s1`.
+    pub fn shell(cols: u16, rows: u16) -> Self {
+        let mut rig = Self::first_run(cols, rows);
+        rig.press("c");
+        rig.show("s1", &[Row::plain("$")]);
+        rig.sent.clear();
+        rig
+    }
+
+    pub fn handle(&mut self, event: Event) {
+        let mut events = VecDeque::from([event]);
+        while let Some(event) = events.pop_front() {
+            for effect in update(&mut self.state, event) {
+                match effect {
+                    Effect::Ask(request, purpose) => {
+                        let reply = self.answer(request, &mut events);
+                        events.push_back(Event::Replied(purpose, reply));
+                    }
+                    Effect::Tell(request) | Effect::TellPainted(request) => {
+                        self.answer(request, &mut events).unwrap();
+                    }
+                    other => self.effects.push(other),
+                }
+            }
+        }
+        self.painted.clear();
+        let measures = self.painter.paint(&self.state, &mut self.painted);
+        self.drew = measures.is_some();
+        self.terminal.process(self.painted.as_bytes());
+        if let Some(measures) = measures {
+            assert_eq!(update(&mut self.state, Event::Drawn(measures)), []);
+        }
+    }
+
+    fn answer(
+        &mut self,
+        request: Request,
+        events: &mut VecDeque<Event>,
+    ) -> Result<serde_json::Map<String, serde_json::Value>, Error> {
+        self.sent.push(request.clone());
+        let reply = match request.name.as_str() {
+            "spawn" | "run" if let Some(refusal) = self.refusal.take() => return Err(refusal),
+            "list" => fields_of(&Sessions { items: self.sessions.clone() }),
+            "catalog" => fields_of(&fixtures::catalog()),
+            "graph_list" => {
+                fields_of(&Graphs { graphs: self.graph.iter().map(fixtures::summary).collect() })
+            }
+            "graph_watch" => fields_of(&self.graph),
+            "layout_get" => fields_of(&self.layout),
+            "layout_edit" => {
+                self.layout.apply(request.decode::<EditLayout>()?.edit)?;
+                events.push_back(Event::Pushed(Pushed::LayoutChanged {
+                    layout: self.layout.clone(),
+                }));
+                fields_of(&self.layout)
+            }
+            "spawn" => {
+                let id = format!("s{}", self.sessions.len() + 1);
+                let item = fixtures::session(&id, "zsh");
+                self.sessions.push(item.clone());
+                events.push_back(Event::Pushed(Pushed::SessionAdded { item }));
+                fields_of(&Spawned { id })
+            }
+            _ => Ok(Default::default()),
+        };
+        Ok(reply.unwrap())
+    }
+
+    pub fn push(&mut self, event: Pushed) {
+        self.handle(Event::Pushed(event));
+    }
+
+    pub fn press(&mut self, bytes: &str) {
+        let mut parser = Parser::default();
+        let mut parsed = parser.feed(bytes.as_bytes());
+        parsed.inputs.extend(parser.expire().inputs);
+        self.handle(Event::Typed(parsed));
+    }
+
+    pub fn click(&mut self, text: &str) {
+        let (col, row) = self.find(text);
+        self.press(&format!("\x1b[<0;{0};{1}M\x1b[<0;{0};{1}m", col + 1, row + 1));
+    }
+
+    pub fn resize(&mut self, cols: u16, rows: u16) {
+        self.terminal = vt100::Parser::new(non_zero(rows), non_zero(cols), 0);
+        self.painter.forget_contents();
+        self.handle(Event::Resized(Size::new(cols, rows)));
+    }
+
+    /// An update that gives the session these rows, at its pane's size, with the cursor after them.
+    pub fn screen_of(&self, id: &str, rows: &[Row]) -> ScreenUpdate {
+        let size = self.state.terminals[id].attached.unwrap();
+        let all = rows.iter().cloned().chain(std::iter::repeat(Row::default()));
+        let mut update =
+            ScreenUpdate { changed: (0..size.height).zip(all).collect(), ..Default::default() };
+        (update.state.cols, update.state.rows) = (size.width, size.height);
+        let cursor = &mut update.state.cursor;
+        (cursor.row, cursor.col) = (rows.len() as u16 - 1, rows[rows.len() - 1].columns() as u16);
+        cursor.visible = true;
+        update
+    }
+
+    pub fn show(&mut self, id: &str, rows: &[Row]) {
+        self.push(Pushed::Rows { id: id.into(), update: self.screen_of(id, rows) });
+    }
+
+    pub fn text(&self) -> String {
+        let rows = self.terminal.screen().rows(0, self.state.size.width);
+        rows.map(|row| format!("{}\n", row.trim_end())).collect()
+    }
+
+    /// The column and row of text on a line with no wide characters.
+    pub fn find(&self, wanted: &str) -> (u16, u16) {
+        let text = self.text();
+        let found = text
+            .lines()
+            .zip(0..)
+            .find_map(|(line, row)| Some((line[..line.find(wanted)?].chars().count() as u16, row)));
+        found.unwrap_or_else(|| panic!("no {wanted:?} in:\n{text}"))
+    }
+
+    pub fn requests<O: Operation>(&self) -> Vec<O> {
+        let named = self.sent.iter().filter(|request| request.name == O::DECLARATION.name);
+        named.map(|request| request.clone().decode().unwrap()).collect()
+    }
+
+    /// What the session was sent, apart from changes of focus.
+    pub fn inputs(&self, id: &str) -> Vec<Input> {
+        let keys = self.requests::<SendKeys>().into_iter().filter(|keys| keys.id == id);
+        keys.flat_map(|keys| keys.inputs)
+            .filter(|input| !matches!(input, Input::Focus(_)))
+            .collect()
+    }
+}
