@@ -32,6 +32,10 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start a shell, an agent or a command, and open the TUI on it
+    New(session::New),
+    /// Open the TUI as it was left, or on a session
+    Attach { session: Option<String> },
     /// Start, read, type into and end sessions
     #[command(subcommand)]
     Session(session::Command),
@@ -62,6 +66,8 @@ pub fn main() -> ExitCode {
 fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
     let Some(command) = command else { return tui::resume(context).map(|()| ExitCode::SUCCESS) };
     match command {
+        Command::New(new) => session::open_new(context, new)?,
+        Command::Attach { session } => session::attach(context, session)?,
         Command::Session(command) => session::run(context, command)?,
         Command::Config(command) => config::run(context, command)?,
         Command::Daemon(command) => return daemon::run(context, command),

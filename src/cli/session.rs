@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use canopy_protocol::input::{Input, KeyCode};
 use canopy_protocol::session::{
-    Kill, ListSessions, ReadSession, SendKeys, Session, SessionKind, Spawn,
+    GetSession, Kill, ListSessions, ReadSession, SendKeys, Session, SessionKind, Spawn,
 };
 
 use super::context::current_folder;
+use super::tui::{self, Start};
 use super::{Context, output};
 use crate::id;
 
@@ -85,6 +86,23 @@ impl New {
             ..Spawn::default()
         })
     }
+}
+
+pub fn open_new(context: &Context, new: New) -> Result<()> {
+    canopy_ui::require_terminal()?;
+    let (cols, rows) = canopy_ui::pane_size();
+    let request = Spawn { cols: Some(cols), rows: Some(rows), ..new.request()? };
+    let mut connection = context.connect_or_start()?;
+    let id = connection.call(&request)?.id;
+    tui::open(context, connection, Start::Session(id))
+}
+
+pub fn attach(context: &Context, session: Option<String>) -> Result<()> {
+    let Some(id) = session else { return tui::resume(context) };
+    canopy_ui::require_terminal()?;
+    let mut connection = context.connect_or_start()?;
+    let id = connection.call(&GetSession { id })?.id;
+    tui::open(context, connection, Start::Session(id))
 }
 
 pub fn run(context: &Context, command: Command) -> Result<()> {

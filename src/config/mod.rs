@@ -46,12 +46,6 @@ impl Config {
         }
     }
 
-    pub fn load(path: PathBuf) -> Result<Self> {
-        let config = Self::new(path);
-        config.reload()?;
-        Ok(config)
-    }
-
     pub fn current(&self) -> Arc<Settings> {
         self.loaded.lock().settings.clone()
     }

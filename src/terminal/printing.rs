@@ -96,7 +96,8 @@ impl Display {
         }
         match width {
             _ if !self.prints_plainly() => {
-                self.touch_cursor_line();
+                // It may also mend the end of the row above.
+                self.touch_all();
                 self.term.input(character);
             }
             1 => self.overwrite(1, |_| (character, Flags::empty())),
