@@ -1,0 +1,170 @@
+"""The measurements. Each gives rows of the table for one multiplexer."""
+
+import os
+import random
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median, quantiles
+from time import perf_counter as now
+
+from multiplexers import HISTORY, Mux
+from usage import cpu, descendants, proc, pss, switches
+
+SESSIONS = 20
+Row = dict[str, float]
+
+
+@dataclass
+class Bench:
+    adapter: type[Mux]
+    exe: str
+    root: Path
+    quick: bool
+
+    @contextmanager
+    def fresh(self) -> Iterator[Mux]:
+        """A new HOME and no daemon. Only the cache (zellij's compiled plugins) is kept."""
+        mux = self.adapter(self.exe, Path(tempfile.mkdtemp(dir=self.root)), self.root / "cache")
+        try:
+            mux.setup()
+            yield mux
+        finally:
+            with suppress(OSError, subprocess.SubprocessError):
+                mux.stop()
+            while pids := descendants():
+                for pid in pids:
+                    with suppress(ProcessLookupError, ChildProcessError):
+                        os.kill(pid, signal.SIGKILL)
+                        os.waitpid(pid, os.WNOHANG)
+            for term in mux.terms:
+                os.close(term.fd)
+
+    def payload(self, kind: str, lines: int = 0) -> Path:
+        """Seeded ~100-column lines: `lines` of them, or else 30 MB (5 MB with --quick)."""
+        if not (path := self.root / f"{kind}{lines}").exists():
+            rng = random.Random(1)
+            words = [
+                "".join(rng.choices("etaoinshrdlucmfwypvbg", k=rng.randint(2, 9)))
+                for _ in range(3000)
+            ]
+            wide = [*map(chr, range(0x4E00, 0x5200)), *map(chr, range(0x1F600, 0x1F640))]
+            line: Callable[[], str] = {
+                "ascii": lambda: " ".join(rng.choices(words, k=34))[:99] + ".",
+                "sgr": lambda: (
+                    "".join(
+                        f"\x1b[38;5;{rng.randrange(256)};48;5;{rng.randrange(256)}m{word[:4]:5}"
+                        for word in rng.choices(words, k=20)
+                    )
+                    + "\x1b[m"
+                ),
+                "cjk": lambda: " ".join("".join(rng.choices(wide, k=4)) for _ in range(11)),
+            }[kind]
+            block = "".join(line() + "\n" for _ in range(lines or 2000)).encode()
+            with path.open("wb") as file:
+                file.writelines(
+                    [block] * (1 if lines else round((5e6 if self.quick else 30e6) / len(block)))
+                )
+        return path
+
+    def start(self) -> Row:
+        cold, again = list[float](), list[float]()
+        for _ in range(3 if self.quick else 7):
+            with self.fresh() as mux:
+                term, ms = mux.shell()
+                cold.append(ms)
+                if self.adapter is not Mux:
+                    term.drain(0.5)
+                    os.close(mux.terms.pop().fd)  # hang up, as closing the window does
+                    time.sleep(0.3)
+                    again.append(mux.shell(mux.attach())[1])
+        return {"cold start ms": median(cold)} | ({"re-attach ms": median(again)} if again else {})
+
+    def echo(self) -> Row:
+        row, rng = Row(), random.Random(2)
+        for load in ("idle", "busy"):
+            with self.fresh() as mux:
+                term, (char, command) = mux.shell()[0], mux.marker()
+                if load == "busy":
+                    mux.detached(
+                        "flood", mux.script("flood", f"echo $$ >~/pid; exec yes {'flood' * 20}")
+                    )
+                term.send(f"stty -icanon -echo; {command}; cat\r")  # cat echoes, not the kernel
+                term.expect(char)
+                term.drain(1.5)
+                pid = int((mux.home / "pid").read_text()) if load == "busy" else 0
+                began, written, times = now(), proc(pid, "io", "wchar"), list[float]()
+                for _ in range(60 if self.quick else 200):
+                    term.drain(rng.uniform(0.03, 0.11))
+                    sent = term.send(key := next(mux.letters))
+                    times.append((term.expect(key, 20) - sent) * 1e3)
+                row[f"echo {load} p50 ms"] = median(times)
+                row[f"echo {load} p99 ms"] = quantiles(times, n=100, method="inclusive")[98]
+                if pid:  # stalling the hidden session would be a cheap way to win
+                    row["hidden flood MB/s (more is better)"] = (
+                        (proc(pid, "io", "wchar") - written) / 1e6 / (now() - began)
+                    )
+        return row
+
+    def flood(self) -> Row:
+        row = Row()
+        for kind in ("ascii", "sgr", "cjk"):
+            path, runs = self.payload(kind), list[tuple[float, float, float]]()
+            with self.fresh() as mux:
+                (term := mux.shell()[0]).drain(0.5)
+                for _ in range(1 if self.quick else 3):
+                    (char, command), used, received = mux.marker(), cpu(), term.received
+                    sent = term.send(f"cat '{path}'; {command}\r")
+                    wall = term.expect(char) - sent
+                    term.drain(0.3)  # work put off until after the marker still counts as CPU
+                    runs.append((wall, cpu() - used, (term.received - received) / 1e6))
+            row |= {
+                f"flood {kind} {k}": median(v)
+                for k, v in zip(
+                    ("wall s", "CPU s", "sent MB"), zip(*runs, strict=False), strict=False
+                )
+            }
+        return row
+
+    def interrupt(self) -> Row:
+        times, rng = list[float](), random.Random(3)
+        with self.fresh() as mux:
+            term = mux.shell()[0]
+            for _ in range(3 if self.quick else 9):
+                char, command = mux.marker()
+                term.send(f"PS1=$({command}); yes\r")
+                term.drain(rng.uniform(0.6, 0.8))
+                sent = term.send("\x03")
+                times.append((term.expect(char) - sent) * 1e3)
+        return {"ctrl-c p50 ms": median(times), "ctrl-c max ms": max(times)}
+
+    def memory(self) -> Row:
+        """PSS, then idle cost. One client stays attached throughout and is counted."""
+        if self.adapter is Mux:
+            return {}
+        fill = f"cat '{self.payload('ascii', HISTORY)}'; : >~/done$$"
+        with self.fresh() as mux:
+            term = mux.shell()[0]
+            term.drain(1.5)
+            row, deadline = {"PSS 1 session MiB": pss()}, now() + 180
+            term.send(fill + "\r")
+            for n in range(1, SESSIONS + 1):
+                while len(list(mux.home.glob("done*"))) < n:
+                    term.drain(0.02)
+                    if now() > deadline:
+                        raise TimeoutError(f"session {n} did not take in its scrollback")
+                if n < SESSIONS:
+                    mux.detached(f"s{n}", mux.script(f"s{n}", fill))
+            term.drain(3)
+            row[f"PSS {SESSIONS} full sessions MiB"] = pss()
+            used, switched = cpu(), switches()
+            term.drain(5)
+            return row | {
+                "idle 5 s CPU ms": (cpu() - used) * 1e3,
+                "idle 5 s switches": switches() - switched,
+            }
