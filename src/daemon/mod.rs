@@ -87,8 +87,10 @@ async fn doors(services: &Arc<Services>) -> Result<Doors> {
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
     SettingsDesk::start(services.clone()).routes(&mut routes);
-    Sessions::start(services.clone()).await?.routes(&mut routes);
-    LayoutDesk::start(services.clone()).await?.routes(&mut routes);
+    let sessions = Sessions::start(services.clone()).await?;
+    sessions.routes(&mut routes);
+    let listed = sessions.clone();
+    LayoutDesk::start(services.clone(), move |id| listed.exists(id)).await?.routes(&mut routes);
 
     let dispatcher = Arc::new(Dispatcher::new(services.clone(), routes));
     Ok(Doors { dispatcher, hello: Arc::new(move || lifecycle.hello()) })

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
-use canopy_protocol::Event;
-use canopy_protocol::layout::{EditLayout, GetLayout, Layout, View};
+use anyhow::{Result, ensure};
+use canopy_protocol::layout::{Edit, EditLayout, GetLayout, Layout, View};
+use canopy_protocol::{Error, Event};
 use parking_lot::Mutex;
 use rusqlite::OptionalExtension;
 use tokio::sync::broadcast::Receiver;
@@ -17,10 +17,14 @@ pub const SCHEMA: &str = include_str!("schema.sql");
 pub struct LayoutDesk {
     services: Arc<Services>,
     layout: Mutex<Layout>,
+    session_exists: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
 impl LayoutDesk {
-    pub async fn start(services: Arc<Services>) -> Result<Arc<Self>> {
+    pub async fn start(
+        services: Arc<Services>,
+        session_exists: impl Fn(&str) -> bool + Send + Sync + 'static,
+    ) -> Result<Arc<Self>> {
         let events = services.events.subscribe();
         let stored = services.store.transact(|tx| {
             let query = "SELECT document FROM layout";
@@ -32,7 +36,9 @@ impl LayoutDesk {
                 Layout::default()
             })
         });
-        let desk = Arc::new(Self { services, layout: Mutex::new(layout) });
+        let session_exists = Box::new(session_exists);
+        let desk = Arc::new(Self { services, layout: Mutex::new(layout), session_exists });
+        desk.drop_lost_sessions();
         tokio::spawn(desk.clone().follow_sessions(events));
         Ok(desk)
     }
@@ -47,6 +53,9 @@ impl LayoutDesk {
     }
 
     async fn edit(self: Arc<Self>, _: Call, request: EditLayout) -> Result<Layout> {
+        if let Edit::Open { view, .. } | Edit::Split { view, .. } = &request.edit {
+            ensure!(self.can_show(view), Error::not_found("that session is gone; pick another"));
+        }
         let mut layout = self.layout.lock();
         layout.apply(request.edit)?;
         self.announce(&layout);
@@ -56,15 +65,23 @@ impl LayoutDesk {
     async fn follow_sessions(self: Arc<Self>, mut events: Receiver<Arc<Event>>) {
         loop {
             match events.recv().await.as_deref() {
-                Ok(Event::SessionRemoved { id }) => {
-                    let mut layout = self.layout.lock();
-                    if layout.retain(|view| *view != View::Terminal(id.clone())) {
-                        self.announce(&layout);
-                    }
+                Ok(Event::SessionRemoved { .. }) | Err(RecvError::Lagged(_)) => {
+                    self.drop_lost_sessions()
                 }
                 Err(RecvError::Closed) => return,
                 _ => {}
             }
+        }
+    }
+
+    fn can_show(&self, view: &View) -> bool {
+        !matches!(view, View::Terminal(id) if !(self.session_exists)(id))
+    }
+
+    fn drop_lost_sessions(&self) {
+        let mut layout = self.layout.lock();
+        if layout.retain(|view| self.can_show(view)) {
+            self.announce(&layout);
         }
     }
 

@@ -63,6 +63,10 @@ impl Sessions {
             .map(|(live, _)| live.clone())
     }
 
+    pub fn exists(&self, id: &str) -> bool {
+        self.open.lock().iter().any(|live| live.id == id)
+    }
+
     fn is_name_taken(&self, name: &str) -> bool {
         self.open.lock().iter().any(|live| live.state().record.item.name == name)
     }

@@ -9,3 +9,4 @@ mod config;
 mod daemon;
 mod doors;
 mod session;
+mod tui;
