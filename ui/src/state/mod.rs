@@ -15,7 +15,7 @@ use canopy_protocol::graph::GraphSummary;
 use canopy_protocol::input::Input;
 use canopy_protocol::layout::{Layout, PaneId, View};
 use canopy_protocol::session::{Catalog, Session};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use ratatui::layout::{Rect, Size};
 
 use crate::action::Action;
@@ -24,6 +24,8 @@ use crate::theme::{Role, Theme};
 use dialog::Dialog;
 use graph::GraphView;
 use terminal::TerminalView;
+
+const NEWS_LASTS: SignedDuration = SignedDuration::from_secs(5);
 
 /// The ways on that an empty pane offers.
 pub const START_CHOICES: [Action; 4] =
@@ -69,6 +71,8 @@ pub enum Prefix {
 pub struct Notice {
     pub role: Role,
     pub text: String,
+    /// Mere news goes away by itself.
+    pub until: Option<Timestamp>,
 }
 
 /// What a click can hit, besides a pane.
@@ -166,7 +170,7 @@ impl State {
             start_cursor: 0,
             dialogs: Vec::new(),
             prefix: Prefix::Idle,
-            notice: warning.map(|text| Notice { role: Role::Attention, text }),
+            notice: warning.map(|text| Notice { role: Role::Attention, text, until: None }),
             moves_awaited: 0,
             typed_ahead: Vec::new(),
         }
@@ -246,11 +250,18 @@ impl State {
     /// When the screen will change although nothing happens.
     pub fn next_due(&self) -> Option<Timestamp> {
         let explain = if let Prefix::Pressed(at) = self.prefix { Some(at) } else { None };
-        explain.into_iter().chain(self.measures.stale_at).min()
+        let notice = self.notice.as_ref().and_then(|notice| notice.until);
+        [explain, notice, self.measures.stale_at].into_iter().flatten().min()
     }
 
     pub fn notify(&mut self, role: Role, text: impl Into<String>) {
-        self.notice = Some(Notice { role, text: text.into() });
+        self.notice = Some(Notice { role, text: text.into(), until: None });
+        self.dirty = true;
+    }
+
+    pub fn announce(&mut self, role: Role, text: impl Into<String>) {
+        let until = self.now.checked_add(NEWS_LASTS).ok();
+        self.notice = Some(Notice { role, text: text.into(), until });
         self.dirty = true;
     }
 }

@@ -133,6 +133,8 @@ fn graph_keys_act_when_they_can_and_otherwise_say_why() {
     let mut rig = watching(fixtures::graph(), 80, 24);
     rig.press("L");
     assert!(rig.text().contains("still running"));
+    rig.handle(Event::Clock(fixtures::after(5)));
+    assert!(rig.text().contains("p pause"));
     rig.press("ph");
     assert_eq!(rig.requests::<ControlGraph>()[0].action, Control::Pause);
     assert_eq!(rig.requests::<WatchRun>().pop().unwrap().run_id, "check-2");

@@ -201,9 +201,10 @@ impl Step<'_> {
                 let Landed { branch, into, commits, .. } = read(fields)?;
                 self.state.graph_views.entry(id).or_default().landed = true;
                 let commits = counted(commits as usize, "commit");
-                self.state.notify(Role::Done, format!("Landed {commits} from {branch} on {into}."));
+                self.state
+                    .announce(Role::Done, format!("Landed {commits} from {branch} on {into}."));
             }
-            Purpose::Announce(text) => self.state.notify(Role::Text, text),
+            Purpose::Announce(text) => self.state.announce(Role::Text, text),
         }
         Ok(())
     }

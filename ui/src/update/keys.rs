@@ -48,9 +48,9 @@ impl Step<'_> {
                 _ if is_prefix => self.type_in(Input::Key(key)),
                 Some(action) => self.perform(action),
                 None if key.code == KeyCode::Esc => {}
-                None => {
-                    self.state.notify(Role::Muted, format!("Nothing is on {key} after the prefix."))
-                }
+                None => self
+                    .state
+                    .announce(Role::Muted, format!("Nothing is on {key} after the prefix.")),
             }
         } else if !self.state.dialogs.is_empty() {
             self.dialog_key(key);

@@ -109,6 +109,7 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
 fn set_clock(state: &mut State, now: Timestamp) -> Vec<Effect> {
     state.now = now;
     state.dirty |= state.next_due().is_some_and(|due| due <= now);
+    state.notice.take_if(|notice| notice.until.is_some_and(|until| until <= now));
     if matches!(state.prefix, Prefix::Pressed(at) if at <= now) {
         state.prefix = Prefix::Explained;
     }

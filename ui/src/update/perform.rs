@@ -19,7 +19,7 @@ impl Step<'_> {
     pub(super) fn perform(&mut self, action: Action) {
         self.state.dirty = true;
         if let Some(reason) = self.state.refusal(action) {
-            return self.state.notify(Role::Attention, reason);
+            return self.state.announce(Role::Attention, reason);
         }
         let (tab, tabs) = (self.state.tab_index(), self.state.layout.tabs.len());
         match action {

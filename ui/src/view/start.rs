@@ -12,8 +12,13 @@ use crate::text::wrap;
 use crate::theme::Role;
 
 const WIDTH: usize = 64;
-const WORDMARK: [&str; 3] = ["╭─╴╭─╮╭─╮╭─╮╭─╮╷ ╷", "│  ╭─┤│ ││ ││ ││ │", "╰─╴╰─╯╵ ╵╰─╯├─╯╰─┤"];
-const DESCENDERS: &str = "            ╵  ╶─╯";
+#[rustfmt::skip]
+const WORDMARK: [&str; 4] = [
+    "╭──╴ ╶──╮ ╭──╮ ╭──╮ ╭──╮ ╷  ╷",
+    "│    ╭──┤ │  │ │  │ │  │ │  │",
+    "╰──╴ ╰──╯ ╵  ╵ ╰──╯ ├──╯ ╰──┤",
+    "                    ╵    ╶──╯",
+];
 
 fn wording(action: Action) -> (&'static str, &'static str) {
     match action {
@@ -30,8 +35,7 @@ pub fn draw(canvas: &mut Canvas, room: Rect, focused: bool) {
     let mut head: Vec<Line> = Vec::new();
     let below_head = START_CHOICES.len() + 1 + agents.len();
     if usize::from(room.height) >= below_head + 8 {
-        let mark = WORDMARK.into_iter().chain([DESCENDERS]);
-        head.extend(mark.map(|line| canvas.strong(Role::Accent, line).into()));
+        head.extend(WORDMARK.map(|line| canvas.strong(Role::Accent, line).into()));
     }
     if usize::from(room.height) >= below_head + 2 {
         head.push(
