@@ -74,6 +74,9 @@ fn options(home: &Home, start: Start) -> Result<Options> {
         scroll_step: settings.scroll_step,
         workdir: current_folder()?.to_string_lossy().into_owned(),
         home: std::env::home_dir().map(|path| path.to_string_lossy().into_owned()),
+        terminal_leader: rustix::process::getsid(None)
+            .ok()
+            .map(|pid| pid.as_raw_pid().unsigned_abs()),
         warnings,
     })
 }

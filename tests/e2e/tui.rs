@@ -96,6 +96,16 @@ fn the_dialog_shows_an_error_in_place_and_then_starts_the_agent() {
 }
 
 #[test]
+fn canopy_inside_its_own_pane_does_not_type_into_itself() {
+    let world = World::new();
+    let mut terminal = shell(&world);
+    terminal.send("canopy\r");
+    terminal.wait_for("runs inside this session");
+    terminal.send(format!("x{PREFIX}{PREFIX}d"));
+    terminal.wait_for("│Detached.");
+}
+
+#[test]
 fn a_failed_session_stays_readable_until_it_is_closed() {
     let world = World::new();
     let mut terminal = open(&world, &["new", "--", "sh", "-c", "echo broken; exit 3"]);

@@ -54,6 +54,8 @@ pub struct Options {
     pub workdir: String,
     /// The user's home folder, which paths show as `~`.
     pub home: Option<String>,
+    /// The process that leads this terminal, which is a session's when Canopy runs inside one.
+    pub terminal_leader: Option<u32>,
     /// Shown until the first key.
     pub warnings: Vec<String>,
 }
@@ -180,6 +182,12 @@ impl State {
         self.sessions.iter().find(|session| session.id == id)
     }
 
+    /// Keys sent to the session that this very TUI runs in would come back to it for ever.
+    pub fn runs_inside(&self, id: &str) -> bool {
+        let leader = self.options.terminal_leader;
+        leader.is_some() && self.session(id).is_some_and(|session| session.pid == leader)
+    }
+
     pub fn graph(&self, id: &str) -> Option<&GraphSummary> {
         self.graphs.iter().find(|graph| graph.id == id)
     }
@@ -231,7 +239,7 @@ impl State {
     pub fn typing_into(&self) -> Option<&str> {
         let covered = self.sidebar_cursor.is_some() || !self.dialogs.is_empty();
         let session = self.focused_session().filter(|_| !covered && self.connected)?;
-        session.exit_code.is_none().then_some(&session.id)
+        (session.exit_code.is_none() && !self.runs_inside(&session.id)).then_some(&session.id)
     }
 
     /// The folder that new work starts in.

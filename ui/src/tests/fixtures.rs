@@ -31,6 +31,7 @@ pub fn options() -> Options {
         scroll_step: 3,
         workdir: "/home/me/api".into(),
         home: Some("/home/me".into()),
+        terminal_leader: None,
         warnings: Vec::new(),
     }
 }

@@ -1,13 +1,14 @@
 //! What reaches the terminal for a session's rows.
 
 use canopy_protocol::Event as Pushed;
+use canopy_protocol::graph::TranscriptEntry;
 use canopy_protocol::screen::{Attributes, Cell, Color, CursorShape, Row, RowBuilder, Style};
 use canopy_protocol::session::Ack;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::fixtures::busy_day;
+use super::fixtures::{self, busy_day, watching};
 use super::rig::Rig;
 
 fn row<'a>(cells: impl IntoIterator<Item = Cell<'a>>) -> Row {
@@ -93,6 +94,58 @@ fn painting_only_the_changes_gives_what_painting_everything_does() {
         let (text, stepwise) = (rig.text(), picture(&rig));
         rig.resize(80, 24);
         assert!(picture(&rig) == stepwise, "seed {seed}:\n{text}\n{}", rig.text());
+    }
+}
+
+#[test]
+fn no_output_of_a_check_panics_or_reaches_the_frame() {
+    let pieces = [
+        "\x1b[",
+        "\x1b",
+        "?",
+        ";",
+        "1",
+        "6",
+        "199",
+        "999",
+        "1049",
+        "@",
+        "A",
+        "C",
+        "D",
+        "H",
+        "J",
+        "L",
+        "M",
+        "P",
+        "S",
+        "T",
+        "X",
+        "h",
+        "r",
+        "m",
+        "c",
+        "7",
+        "8",
+        "\n",
+        "\r",
+        "\t",
+        "\x08",
+        "模",
+        "\u{301}",
+        "🌳",
+        "\x1b[200G",
+    ];
+    for seed in 0..100 {
+        let (mut random, mut rig) =
+            (StdRng::seed_from_u64(seed), watching(fixtures::graph(), 80, 24));
+        let text = (0..3000).map(|_| *pieces.choose(&mut random).unwrap()).collect();
+        rig.push(Pushed::RunOutput {
+            run_id: "review-1".into(),
+            entries: vec![TranscriptEntry::Output { text }],
+        });
+        let border = |row| rig.terminal.screen().cell(row, 79).unwrap().contents();
+        assert!((2..22).all(|row| border(row) == "│"), "seed {seed}:\n{}", rig.text());
     }
 }
 

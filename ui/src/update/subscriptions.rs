@@ -53,7 +53,7 @@ impl Step<'_> {
 
     fn attach(&mut self, id: String, size: Size) {
         // Its pane outlives a removed session by one event.
-        if self.state.session(&id).is_none() {
+        if self.state.session(&id).is_none() || self.state.runs_inside(&id) {
             return;
         }
         let before = self.state.terminals.entry(id.clone()).or_default().attached.replace(size);

@@ -28,6 +28,7 @@ pub fn draw(canvas: &mut Canvas, placed: Placed) {
     match &pane.view {
         View::Empty => start::draw(canvas, room, focused),
         View::Graph(id) => graph::draw(canvas, room, id),
+        View::Terminal(id) if state.runs_inside(id) => mirror(canvas, room),
         View::Terminal(id) => {
             let Some(terminal) = state.terminals.get(id) else { return };
             footer(canvas, take_bottom(&mut edges.clone(), 1), id, terminal);
@@ -37,6 +38,16 @@ pub fn draw(canvas: &mut Canvas, placed: Placed) {
             }
         }
     }
+}
+
+fn mirror(canvas: &mut Canvas, room: Rect) {
+    let room = room.inner(Margin::new(1, 0));
+    let mut text = "This Canopy runs inside this session, so it cannot show it.".to_owned();
+    let keymap = &canvas.state.options.keymap;
+    if let Some((prefix, chord)) = keymap.prefix.zip(keymap.chord(None, Action::Detach)) {
+        text += &format!(" To get back to the outer one, press {prefix} {chord}.");
+    }
+    canvas.write_lines(room, canvas.paragraphs(Role::Attention, &text, room.width));
 }
 
 /// Keeps text off the border's line.
