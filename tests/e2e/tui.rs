@@ -82,6 +82,7 @@ fn the_dialog_shows_an_error_in_place_and_then_starts_the_agent() {
     let world = World::new();
     world.add_script("claude", "echo \"agent in $PWD\"; exec cat");
     let mut terminal = open(&world, &[]);
+    terminal.wait_for("Start an agent");
     terminal.send("a\t/my app\tfixer\r");
     assert!(terminal.wait_for("not a").contains("New session"));
     world.write("my app/README", "");
