@@ -66,6 +66,16 @@ impl Repo {
         self.git(["update-ref", "-d", "--", &branch_ref(branch), tip]).await.map(drop)
     }
 
+    pub async fn top_level_files(&self, commit: &str) -> Result<Vec<String>> {
+        let listing =
+            self.git(["ls-tree", "--name-only", "-z", "--end-of-options", commit]).await?;
+        Ok(entries(&listing).map(str::to_owned).collect())
+    }
+
+    pub async fn file_at(&self, commit: &str, path: &str) -> Result<String> {
+        self.git(["cat-file", "-p", "--end-of-options", &format!("{commit}:{path}")]).await
+    }
+
     /// How many commits `tip` has that `base` lacks.
     pub async fn count_commits(&self, base: &str, tip: &str) -> Result<u32> {
         let range = format!("{base}..{tip}");

@@ -16,6 +16,10 @@ use tokio::process::Command;
 pub use history::Merge;
 pub use locate::locate;
 
+/// Who makes the commits that are Canopy's own rather than the user's.
+const OWN_NAME: &str = "Canopy";
+const OWN_EMAIL: &str = "canopy@localhost";
+
 /// Left by a hook or an alias that Canopy was started from, these would aim git elsewhere.
 /// With `GPG_TTY`, a passphrase prompt would appear on the terminal that the run came from.
 const UNWANTED_VARIABLES: [&str; 8] = [
@@ -62,6 +66,28 @@ impl Repo {
         Ok(repo)
     }
 
+    /// Makes a throw-away repository of what is in `folder`, which the user's identity, signing
+    /// key and hooks have no part in.
+    pub async fn create_scratch(
+        folder: &Path,
+        env: &BTreeMap<String, String>,
+        message: &str,
+    ) -> Result<()> {
+        let repo = Self { root: folder.to_owned(), env: unattended(env.clone()) };
+        repo.git(["init", "--quiet", "--initial-branch=main"]).await?;
+        for (key, value) in [
+            ("user.name", OWN_NAME),
+            ("user.email", OWN_EMAIL),
+            ("commit.gpgsign", "false"),
+            ("core.hooksPath", "/dev/null"),
+            ("core.excludesFile", "/dev/null"),
+        ] {
+            repo.git(["config", key, value]).await?;
+        }
+        repo.git(["add", "--all"]).await?;
+        repo.git(["commit", "--quiet", "-m", message]).await.map(drop)
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -70,7 +96,12 @@ impl Repo {
     pub async fn add_worktree(&self, path: &Path, commit: &str) -> Result<Self> {
         let mut add = self.command(["worktree", "add", "--quiet", "--detach", "--"]);
         succeeded(run(add.arg(path).arg(commit)).await?)?;
-        Ok(Self { root: path.to_owned(), env: self.env.clone() })
+        Ok(self.other_checkout(path))
+    }
+
+    /// One of this repository's worktrees.
+    pub fn other_checkout(&self, path: &Path) -> Self {
+        Self { root: path.to_owned(), env: self.env.clone() }
     }
 
     /// Removes a worktree with all that is in it: save its work first.

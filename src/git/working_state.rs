@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Repo, entries, run, succeeded};
+use super::{OWN_EMAIL, OWN_NAME, Repo, entries, run, succeeded};
 
 impl Repo {
     /// Edited, staged and untracked paths. A wholly untracked folder is one path.
@@ -52,8 +52,8 @@ impl Repo {
         let mut commit =
             self.command(["commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", message, &tree]);
         for role in ["AUTHOR", "COMMITTER"] {
-            commit.env(format!("GIT_{role}_NAME"), "Canopy");
-            commit.env(format!("GIT_{role}_EMAIL"), "canopy@localhost");
+            commit.env(format!("GIT_{role}_NAME"), OWN_NAME);
+            commit.env(format!("GIT_{role}_EMAIL"), OWN_EMAIL);
         }
         let saved = succeeded(run(&mut commit).await?)?;
         self.git(["update-ref", "--create-reflog", "--", reference, &saved]).await?;

@@ -16,11 +16,12 @@ pub use profile::Profile;
 pub use reader::Reader;
 
 /// In the order in which `canopy run` prefers them.
-const BUILT_IN: [&str; 4] = [
+const BUILT_IN: [&str; 5] = [
     include_str!("profiles/claude.toml"),
     include_str!("profiles/codex.toml"),
     include_str!("profiles/opencode.toml"),
     include_str!("profiles/gemini.toml"),
+    include_str!("profiles/stand-in.toml"),
 ];
 
 type Table = Map<String, Value>;
@@ -53,7 +54,7 @@ impl Harnesses {
     }
 
     pub fn get(&self, name: &str) -> Result<&Profile> {
-        self.iter().find(|profile| profile.name == name).ok_or_else(|| {
+        self.profiles.iter().find(|profile| profile.name == name).ok_or_else(|| {
             let known: Vec<_> = self.iter().map(|profile| profile.name.as_str()).collect();
             Error::not_found(format!(
                 "unknown agent {name:?}; use one of {}, or add it under [[clis]] in config.toml",
@@ -63,8 +64,9 @@ impl Harnesses {
         })
     }
 
+    /// Those that are offered to a person.
     pub fn iter(&self) -> impl Iterator<Item = &Profile> {
-        self.profiles.iter()
+        self.profiles.iter().filter(|profile| !profile.hidden)
     }
 }
 

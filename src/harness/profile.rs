@@ -20,6 +20,8 @@ pub struct Profile {
     pub label: String,
     /// Suggestions for a person to pick from. Any other model may be named too.
     pub models: Vec<String>,
+    /// Never listed or picked, but still there for whoever names it.
+    pub(super) hidden: bool,
     pub(super) binary: String,
     pub(super) model_flag: Words,
     pub(super) yolo_flag: Words,

@@ -5,6 +5,7 @@
 
 mod support;
 
+mod agents;
 mod config;
 mod daemon;
 mod doors;

@@ -1,9 +1,13 @@
+mod project;
+mod real_agents;
 mod socket;
 mod terminal;
 mod world;
 
 use std::time::{Duration, Instant};
 
+pub use project::Project;
+pub use real_agents::ScriptedModel;
 pub use socket::Socket;
 pub use terminal::Terminal;
 pub use world::{Outcome, World};
