@@ -74,11 +74,15 @@ fn options(home: &Home, start: Start) -> Result<Options> {
         scroll_step: settings.scroll_step,
         workdir: current_folder()?.to_string_lossy().into_owned(),
         home: std::env::home_dir().map(|path| path.to_string_lossy().into_owned()),
-        terminal_leader: rustix::process::getsid(None)
-            .ok()
-            .map(|pid| pid.as_raw_pid().unsigned_abs()),
+        terminal_leader: terminal_leader(),
         warnings,
     })
+}
+
+/// In a container the leader may be out of sight, with the id 0, on which rustix would panic.
+fn terminal_leader() -> Option<u32> {
+    // SAFETY: it takes no pointer and changes nothing.
+    u32::try_from(unsafe { libc::getsid(0) }).ok()
 }
 
 fn color_depth() -> ColorDepth {
