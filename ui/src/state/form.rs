@@ -82,7 +82,7 @@ impl Form {
                 folder,
                 Name::Session.text("", "picked for you"),
                 Name::Model.text("", "the agent's default"),
-                Name::Approvals.choice(["ask", "off"]),
+                Name::Approvals.choice(["default", "off"]),
             ],
             FormKind::RunBacklog => vec![
                 Name::Tasks.text("", "a folder, a .md file, or a task in words"),
