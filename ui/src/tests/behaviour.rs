@@ -1,6 +1,6 @@
 //! What keys, clicks and the daemon's events lead to.
 
-use canopy_protocol::graph::{Control, ControlGraph, TranscriptEntry, WatchRun};
+use canopy_protocol::graph::{Control, ControlGraph, SpecStatus, TranscriptEntry, WatchRun};
 use canopy_protocol::input::{Input, Modifiers, Mouse, MouseAction};
 use canopy_protocol::layout::View;
 use canopy_protocol::run::{Land, RunBacklog};
@@ -144,6 +144,19 @@ fn graph_keys_act_when_they_can_and_otherwise_say_why() {
     assert!(rig.text().contains("merges 5 commits") && rig.requests::<Land>().is_empty());
     rig.press("y");
     assert_eq!(rig.requests::<Land>(), [Land { graph: "g".into() }]);
+}
+
+#[test]
+fn many_notes_leave_room_for_the_boxes_and_can_all_be_read() {
+    let mut graph = fixtures::graph();
+    graph.state.specs.iter_mut().for_each(|spec| spec.status = SpecStatus::Pending);
+    let mut rig = watching(graph, 80, 24);
+    rig.state.graph_views.get_mut("g").unwrap().notes =
+        (1..=9).map(|n| format!("Note {n}.")).collect();
+    rig.resize(80, 24);
+    assert!(rig.text().contains("─▶│") && rig.text().contains("Note 5."), "{}", rig.text());
+    rig.press("i");
+    assert!(rig.text().contains("Note 9."));
 }
 
 #[test]

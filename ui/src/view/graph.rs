@@ -39,9 +39,9 @@ pub fn draw(canvas: &mut Canvas, room: Rect, id: &str) {
         side(canvas, std::mem::replace(&mut area, main), view, graph);
     } else if graph.state.status == GraphStatus::Running {
         // Notes matter most at the start, and make way once there is work to read.
-        let starting = graph.state.specs.iter().all(|spec| spec.attempts == 0);
+        let starting = graph.state.specs.iter().all(|spec| spec.status == SpecStatus::Pending);
         let notes = notes(canvas, view, area.width);
-        footnote(canvas, &mut area, notes, if starting { 2 } else { 5 });
+        footnote(canvas, &mut area, notes, if starting { 3 } else { 5 });
     }
     diagram::draw(canvas, &mut area, graph);
     output::draw(canvas, area, id, view);
