@@ -87,7 +87,7 @@ fn the_dialog_shows_an_error_in_place_and_then_starts_the_agent() {
     assert!(terminal.wait_for("not a").contains("New session"));
     world.write("my app/README", "");
     terminal.send("\r");
-    assert!(!terminal.wait_for("home/my app").contains("New session"));
+    assert!(!terminal.wait_for("│agent in /").contains("New session"));
 
     terminal.send(format!("{PREFIX}x"));
     terminal.wait_for("End fixer?");
@@ -215,4 +215,20 @@ fn with_no_terminal_it_says_so_and_starts_nothing() {
         assert!(world.canopy(command).refused().contains("needs a terminal"), "{command:?}");
     }
     assert!(!world.path(".canopy/canopy.db").exists());
+}
+
+#[test]
+fn the_demo_is_watched_to_its_end_and_landed() {
+    let world = World::new();
+    let mut terminal = open(&world, &[]);
+    terminal.wait_for("Watch the demo");
+    terminal.send("w");
+    terminal.wait_for("● implement");
+    terminal.wait_for("canopy land");
+    terminal.send("i");
+    terminal.wait_for("NOTES");
+    terminal.send("qL");
+    terminal.wait_for("This merges 3 commits");
+    terminal.send("y");
+    terminal.wait_for("✓ Landed");
 }
