@@ -32,7 +32,12 @@ class Term:
         self.fd, slave = os.openpty()
         termios.tcsetwinsize(slave, (ROWS, COLS))
         self.answer, self.received, self.tail, self.born = answer, 0, b"", now()
-        subprocess.Popen(argv, env=env, cwd=env["HOME"], preexec_fn=lambda: os.login_tty(slave))
+        subprocess.Popen(
+            argv,
+            env=env,
+            cwd=env["HOME"],
+            preexec_fn=lambda: os.login_tty(slave),  # noqa: PLW1509 (there is only one thread)
+        )
         os.close(slave)
 
     def send(self, text: str) -> float:
