@@ -6,6 +6,10 @@ mod daemon;
 mod door;
 mod keeper;
 
+mod run;
+
+mod backlog;
+mod graph;
 mod layout;
 mod session;
 mod settings;

@@ -233,3 +233,170 @@ operation! {
     }
     -> Done, "ok"
 }
+
+operation! {
+    /// Gives a graph's document and state.
+    "graph_get", Read, [Owner, Agent],
+    GetGraph { graph_id: String }
+    -> Graph, "graph"
+}
+
+operation! {
+    /// Makes a draft graph from a document. Its nodes will run in `workdir` itself.
+    "graph_import", High, [Owner],
+    ImportGraph { document: Value, workdir: String }
+    -> Graph, "graph"
+}
+
+operation! {
+    /// Launches a graph on the specs of its queue that are still to do.
+    "graph_run", High, [Owner],
+    RunGraph {
+        graph_id: String,
+        /// Free text to queue as one more spec.
+        idea: Option<String>,
+    }
+    -> Done, "ok"
+}
+
+words! {
+    #[derive(Default)]
+    Judgement {
+        Pass = "pass",
+        #[default]
+        Fail = "fail",
+    }
+}
+
+operation! {
+    /// Gives the verdict of the graph node that you are running as. Call it once, last of all.
+    "graph_complete_node", Low, [Agent],
+    CompleteNode {
+        status: Judgement,
+        /// What you did or found. After a fail, say what must change.
+        #[serde(default)]
+        summary: String,
+        /// Details for the next node.
+        #[schemars(with = "Option<String>")]
+        output: Option<Value>,
+        /// Your own run by default.
+        run_id: Option<String>,
+        node_id: Option<String>,
+    }
+    -> Done, "ok"
+}
+
+operation! {
+    /// Stops the graph for a person, when your node cannot go on without one.
+    "graph_report_blocker", Low, [Agent],
+    ReportBlocker {
+        /// What is in the way, and what the person must do.
+        description: String,
+        /// Your own run by default.
+        run_id: Option<String>,
+        node_id: Option<String>,
+    }
+    -> Done, "ok"
+}
+
+words! {
+    LogKind {
+        GraphStarted = "graph_started",
+        GraphPaused = "graph_paused",
+        GraphResumed = "graph_resumed",
+        GraphCompleted = "graph_completed",
+        GraphFailed = "graph_failed",
+        GraphBlocked = "graph_blocked",
+        PauseRequested = "pause_requested",
+        PauseCancelled = "pause_cancelled",
+        SpecStarted = "spec_started",
+        SpecCompleted = "spec_completed",
+        SpecFailed = "spec_failed",
+        NodeStarted = "node_started",
+        NodeFinished = "node_finished",
+        WorkSaved = "work_saved",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LogEntry {
+    pub id: i64,
+    pub created_at: Timestamp,
+    pub kind: LogKind,
+    pub spec_id: Option<String>,
+    /// The spec's name.
+    pub spec: Option<String>,
+    pub node: Option<String>,
+    pub run_id: Option<String>,
+    pub message: String,
+    pub payload: Option<Value>,
+}
+
+operation! {
+    /// Reads a page of a graph's event log, oldest first.
+    "graph_events", Read, [Owner, Agent],
+    ReadLog {
+        graph_id: String,
+        /// The `next_since_id` of the page before.
+        since_id: Option<i64>,
+        /// An RFC 3339 time.
+        since_ts: Option<String>,
+        /// Leaves out what came before the graph was last started or continued.
+        #[serde(default)]
+        latest_launch: bool,
+        /// A spec's id, name or code.
+        spec_id: Option<String>,
+        #[serde(default)]
+        kinds: Vec<LogKind>,
+        /// 200 by default, and 1,000 at most.
+        limit: Option<u32>,
+        #[serde(default)]
+        include_payload: bool,
+    }
+    -> LogPage, "graph_events"
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LogPage {
+    pub events: Vec<LogEntry>,
+    pub next_since_id: i64,
+    pub has_more: bool,
+    /// The graph as it was when the page was read.
+    pub graph: GraphSummary,
+}
+
+operation! {
+    /// Lists a graph's node runs, the newest first.
+    "graph_node_runs_list", Read, [Owner, Agent],
+    ListRuns {
+        graph_id: String,
+        /// A spec's id, name or code.
+        spec_id: Option<String>,
+        /// A node's name.
+        node_id: Option<String>,
+        /// 20 by default, and 200 at most.
+        limit: Option<u32>,
+        offset: Option<u32>,
+    }
+    -> Runs, "graph_node_runs"
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Runs {
+    pub runs: Vec<RunSummary>,
+}
+
+operation! {
+    /// Gives one node run with its output.
+    "graph_node_run_get", Read, [Owner, Agent],
+    GetRun { run_id: String }
+    -> RunDetail, "graph_node_run"
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunDetail {
+    pub run: RunSummary,
+    /// What the next node is given. Null until the run ends.
+    pub output: Value,
+    pub conversation: Option<String>,
+}

@@ -3,7 +3,10 @@
 mod config;
 mod context;
 mod daemon;
+mod graph;
 mod output;
+mod report;
+mod run;
 mod session;
 mod tui;
 
@@ -32,6 +35,15 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Take tasks through implement, check, review and commit, onto a branch
+    Run(run::Run),
+    /// Merge a run's branch into the branch that is checked out
+    Land {
+        /// The run's name or id [default: this repository's latest]
+        graph: Option<String>,
+    },
+    /// Watch a run in a scratch repository, with no agent CLI needed
+    Demo(run::Watch),
     /// Start a shell, an agent or a command, and open the TUI on it
     New(session::New),
     /// Open the TUI as it was left, or on a session
@@ -39,6 +51,16 @@ enum Command {
     /// Start, read, type into and end sessions
     #[command(subcommand)]
     Session(session::Command),
+    /// List, inspect, pause and wait for graphs
+    #[command(subcommand)]
+    Graph(graph::Command),
+    /// Give a node's verdict, from inside its process
+    Report {
+        verdict: report::Verdict,
+        /// What was done or found; after a fail, what must change
+        #[arg(long, allow_hyphen_values = true)]
+        summary: Option<String>,
+    },
     /// Read and change settings
     #[command(subcommand)]
     Config(config::Command),
@@ -46,6 +68,12 @@ enum Command {
     #[command(subcommand)]
     Daemon(daemon::Command),
 
+    /// The demo's agent
+    #[command(hide = true)]
+    StandIn {
+        #[arg(long)]
+        role: String,
+    },
     /// The keeper's role, in the background
     #[command(hide = true)]
     Keeper,
@@ -66,9 +94,17 @@ pub fn main() -> ExitCode {
 fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
     let Some(command) = command else { return tui::resume(context).map(|()| ExitCode::SUCCESS) };
     match command {
+        Command::Run(arguments) => return run::run(context, arguments),
+        Command::Land { graph } => run::land(context, graph)?,
+        Command::Demo(watch) => return run::demo(context, &watch),
+        Command::StandIn { role } => run::stand_in(context, &role)?,
         Command::New(new) => session::open_new(context, new)?,
         Command::Attach { session } => session::attach(context, session)?,
         Command::Session(command) => session::run(context, command)?,
+        Command::Graph(command) => return graph::run(context, command),
+        Command::Report { verdict, summary } => {
+            report::send(context, verdict, summary.unwrap_or_default())?
+        }
         Command::Config(command) => config::run(context, command)?,
         Command::Daemon(command) => return daemon::run(context, command),
         Command::Keeper => keeper::run(&context.home, context.port, Mode::Background)?,

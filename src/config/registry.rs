@@ -48,6 +48,21 @@ settings! {
     /// How many lines of scrollback a session keeps.
     "sessions.scrollback_lines" => scrollback_lines: usize = 10_000, Whole(0, 1_000_000), Now;
 
+    /// How many times a spec may fail before its graph is blocked.
+    "spec_attempt_limit" => spec_attempt_limit: u32 = 3, Whole(1, 20), Now;
+    /// How many times one spec may visit a node.
+    "graphs.max_iterations_per_node" => max_iterations_per_node: u32 = 5, Whole(1, 20), Now;
+    /// How many times an agent that crashed is started again.
+    "graphs.infra_retry_limit" => infra_retry_limit: u32 = 2, Whole(0, 20), Now;
+    /// The wait before the first of those, which then doubles.
+    "graphs.infra_backoff_seconds" => infra_backoff_seconds: u32 = 30, Whole(0, 3600), Now;
+    /// A resumed conversation that fails within this time is started afresh.
+    "graphs.infra_crash_max_seconds" => infra_crash_max_seconds: u32 = 60, Whole(0, 3600), Now;
+    /// How much of the end of a run's output is kept for the next node.
+    "graphs.check_output_max_kib" => check_output_max_kib: usize = 64, Whole(16, 4096), Now;
+    /// How long an agent may stay after its verdict. With 0, until its timeout.
+    "graphs.verdict_grace_seconds" => verdict_grace_seconds: u64 = 15, Whole(0, 300), Now;
+
     /// The theme: a built-in one, or a file in the `themes` folder.
     "tui.theme" => theme: String = "default".into(), Text, RestartTui;
     /// The keymap: a built-in one, or a file in the `keymaps` folder.

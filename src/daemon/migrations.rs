@@ -1,7 +1,6 @@
 //! The database's migrations. A number is a place in this list, so released ones never change.
 
-pub const MIGRATIONS: &[&str] = &[
-    crate::dispatch::SCHEMA,
-    crate::layout::SCHEMA, // 2
-    crate::session::SCHEMA,
-];
+use crate::{backlog, dispatch, graph, layout, session};
+
+pub const MIGRATIONS: &[&str] =
+    &[dispatch::SCHEMA, layout::SCHEMA, session::SCHEMA, backlog::SCHEMA, graph::SCHEMA];

@@ -14,9 +14,11 @@ use canopy_protocol::Event;
 use crate::config::Config;
 use crate::dispatch::{Dispatcher, Events, Routes, Services, Tokens};
 use crate::door::Doors;
+use crate::graph::Engine;
 use crate::home::Home;
 use crate::layout::LayoutDesk;
 use crate::process::{Handover, Processes};
+use crate::run::Runs;
 use crate::session::Sessions;
 use crate::settings::SettingsDesk;
 use crate::store::Store;
@@ -39,7 +41,7 @@ pub fn run(home: Home, log_to_stderr: bool) -> Result<()> {
     let started = runtime.block_on(async {
         logging::start(&home, log_to_stderr)?;
         let services = ground(home, processes.clone(), tcp.local_addr()?.port(), restarted).await?;
-        doors(&services).await?.open(local, tcp)?;
+        doors(&services, restarted).await?.open(local, tcp)?;
         anyhow::Ok(services)
     });
     match started {
@@ -82,7 +84,7 @@ async fn ground(
     Ok(Arc::new(services))
 }
 
-async fn doors(services: &Arc<Services>) -> Result<Doors> {
+async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
     let mut routes = Routes::default();
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
@@ -91,6 +93,9 @@ async fn doors(services: &Arc<Services>) -> Result<Doors> {
     sessions.routes(&mut routes);
     let listed = sessions.clone();
     LayoutDesk::start(services.clone(), move |id| listed.exists(id)).await?.routes(&mut routes);
+    let engine = Engine::start(services.clone(), restarted).await?;
+    engine.routes(&mut routes);
+    Runs::start(services.clone(), engine).routes(&mut routes);
 
     let dispatcher = Arc::new(Dispatcher::new(services.clone(), routes));
     Ok(Doors { dispatcher, hello: Arc::new(move || lifecycle.hello()) })

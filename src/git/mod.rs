@@ -1,5 +1,6 @@
 //! Git, through the `git` program. No name from outside can become an option, and nothing prompts.
 
+mod changes;
 mod history;
 mod locate;
 mod working_state;
@@ -13,6 +14,7 @@ use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
 use tokio::process::Command;
 
+pub use changes::Change;
 pub use history::Merge;
 pub use locate::locate;
 

@@ -40,10 +40,11 @@ async fn saved_work_survives_a_reset() {
     assert_eq!(worktree.dirty_paths().await.unwrap(), ["committed", "-né w"]);
     assert_eq!(worktree.find_by_trailer("HEAD", "Path", "committed").await.unwrap().unwrap(), made);
 
-    worktree.save_work("refs/canopy/saved", "Save").await.unwrap();
-    worktree.reset_hard(&base).await.unwrap();
+    worktree.stage(&["committed", "-né w"].map(Path::new)).await.unwrap();
+    worktree.save_index("refs/canopy/saved", "Save").await.unwrap();
+    worktree.reset_tracked(&base).await.unwrap();
 
-    assert_eq!(worktree.working_tree().await.unwrap(), repo.tree_of(&base).await.unwrap());
+    assert_eq!(worktree.changes().await.unwrap(), (base, Vec::new()));
     assert!(worktree.root.join(".env").exists());
     assert_eq!(repo.git(["show", "refs/canopy/saved:-né w"]).await.unwrap(), "2");
     assert_eq!(repo.resolve("refs/canopy/saved^").await.unwrap().unwrap(), made);

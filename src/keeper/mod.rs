@@ -82,7 +82,8 @@ impl Keeper {
         match self.daemon.receive() {
             None => {}
             Some(Order::Ready) => {
-                if self.daemon.mark_ready() && self.mode == Mode::Background {
+                let is_first = self.daemon.mark_ready();
+                if is_first && self.mode == Mode::Background {
                     starter::announce_ready()?;
                 }
             }

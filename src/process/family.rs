@@ -36,7 +36,9 @@ pub fn with_descendants(mut found: Vec<Pid>) -> Vec<Pid> {
 /// Whether an orphan descends from the launch with this key and first process.
 pub fn descends_from(orphan: Pid, key: &str, leader: Pid) -> bool {
     let mark = format!("{MARK}={key}");
-    rustix::process::getsid(Some(orphan)) == Ok(leader)
+    // SAFETY: it takes no pointer. rustix cannot give the 0 of a leader in another PID namespace.
+    let session = unsafe { libc::getsid(orphan.as_raw_pid()) };
+    session == leader.as_raw_pid()
         || fs::read(format!("/proc/{orphan}/environ"))
             .is_ok_and(|env| env.split(|&byte| byte == 0).any(|entry| entry == mark.as_bytes()))
 }

@@ -4,6 +4,7 @@
 pub mod channel;
 pub mod family;
 mod launch;
+pub mod output;
 mod processes;
 
 use std::collections::BTreeMap;

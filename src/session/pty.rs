@@ -27,7 +27,7 @@ impl Pty {
     pub fn new(file: OwnedFd) -> io::Result<Self> {
         rustix::io::ioctl_fionbio(&file, true)?;
         // Being woken each time that the program reads a key would slow its echo.
-        let file = AsyncFd::with_interest(file, Interest::READABLE)?;
+        let file = register(file, Interest::READABLE)?;
         Ok(Self { file, unsent: Mutex::default(), has_unsent: Notify::new() })
     }
 
@@ -98,7 +98,7 @@ impl Pty {
     }
 
     async fn drain_backlog(&self) -> io::Result<()> {
-        let writer = AsyncFd::with_interest(self.file.get_ref().try_clone()?, Interest::WRITABLE)?;
+        let writer = register(self.file.get_ref().try_clone()?, Interest::WRITABLE)?;
         while !self.unsent.lock().is_empty() {
             let mut ready = writer.writable().await?;
             let mut unsent = self.unsent.lock();
@@ -110,4 +110,9 @@ impl Pty {
         }
         Ok(())
     }
+}
+
+fn register(file: OwnedFd, interest: Interest) -> io::Result<AsyncFd<OwnedFd>> {
+    // SAFETY: an owned descriptor stays open, and the same, for as long as its owner lives.
+    unsafe { AsyncFd::register_with_interest(file, interest) }.map_err(|error| error.into_parts().1)
 }

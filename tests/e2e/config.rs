@@ -74,3 +74,16 @@ fn a_file_saved_on_windows_reads_the_same() {
         .unwrap();
     assert_eq!(world.canopy(&["config", "get", "tui.theme"]).ok(), "crépuscule");
 }
+
+#[test]
+fn the_manual_lists_every_setting() {
+    let manual = include_str!("../../docs/daemon.md");
+    let rows = World::new().canopy(&["config", "list", "--json"]).json();
+    let row = |row: &serde_json::Value| {
+        let [key, accepts, description] =
+            ["key", "accepts", "description"].map(|field| row[field].as_str().unwrap());
+        format!("| `{key}` | `{}` | {accepts} | {description} |\n", row["default"])
+    };
+    let table: String = rows.as_array().unwrap().iter().map(row).collect();
+    assert!(manual.contains(&table), "docs/daemon.md should have:\n{table}");
+}

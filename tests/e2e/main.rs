@@ -9,5 +9,6 @@ mod agents;
 mod config;
 mod daemon;
 mod doors;
+mod run;
 mod session;
 mod tui;

@@ -232,3 +232,16 @@ fn the_demo_is_watched_to_its_end_and_landed() {
     terminal.send("y");
     terminal.wait_for("✓ Landed");
 }
+
+#[test]
+fn a_session_follows_the_size_of_its_window() {
+    let world = World::new();
+    let mut terminal = open(&world, &["new", "--name", "sized"]);
+    terminal.wait_for("│$");
+    terminal.resize(70, 20);
+    terminal.wait("a narrower border", |text| {
+        text.lines().nth(18).is_some_and(|row| row.ends_with('╯'))
+    });
+    terminal.send("stty size\r");
+    terminal.wait_for("│16 68");
+}

@@ -1,0 +1,56 @@
+//! A graph's state, for a person.
+
+use anyhow::Result;
+use canopy_protocol::graph::{Graph, GraphState, GraphStatus, RunSummary};
+use jiff::Timestamp;
+
+use crate::cli::output;
+use crate::id;
+
+pub fn status(status: GraphStatus, blocked: bool) -> &'static str {
+    if blocked { "blocked" } else { status.as_str() }
+}
+
+pub fn print(graph: &Graph) -> Result<()> {
+    let GraphState { specs, runs, branch, blocker, .. } = &graph.state;
+    let (name, status) = (&graph.document.name, status(graph.state.status, graph.state.blocked));
+    let branch = branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
+    output::line(&format!("{name} ({}): {status}{branch}", id::short(&graph.id)))?;
+    blocker.iter().try_for_each(|blocker| output::line(blocker))?;
+
+    output::line("")?;
+    let rows = specs.iter().map(|spec| {
+        [
+            spec.code.clone().unwrap_or_else(|| id::short(&spec.id).into()),
+            spec.name.clone(),
+            spec.status.to_string(),
+            format!("{:.7}", spec.commit.as_deref().unwrap_or_default()),
+        ]
+    });
+    output::table(["spec", "name", "status", "commit"], rows)?;
+    for spec in specs {
+        let why = spec.blocker.as_ref().map(|why| format!("\n\"{}\" failed: {why}", spec.name));
+        why.iter().try_for_each(|why| output::line(why))?;
+    }
+    if runs.is_empty() {
+        return Ok(());
+    }
+    output::line("")?;
+    output::table(
+        ["run", "node", "visit", "agent", "status", "time", "summary"],
+        runs.iter().map(row),
+    )
+}
+
+fn row(run: &RunSummary) -> [String; 7] {
+    let lasted = run.ended_at.unwrap_or_else(Timestamp::now).duration_since(run.started_at);
+    [
+        id::short(&run.id).into(),
+        run.node.clone(),
+        run.iteration.to_string(),
+        run.platform.clone().unwrap_or_default(),
+        run.status.to_string(),
+        format!("{}s", lasted.as_secs()),
+        format!("{:.100}", run.summary.as_deref().unwrap_or_default()),
+    ]
+}

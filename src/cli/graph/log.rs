@@ -1,0 +1,106 @@
+//! Printing a graph's event log, and following it until the graph stops.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use canopy_protocol::Event;
+use canopy_protocol::client::{ClientError, Connection};
+use canopy_protocol::frame::Incoming;
+use canopy_protocol::graph::{GraphStatus, GraphSummary, LogEntry, LogKind, ReadLog};
+use jiff::{Span, Timestamp, ZonedDateTime};
+
+use crate::cli::{Context, output};
+use crate::text::printable;
+
+const EXIT_PAUSED: u8 = 4;
+
+/// Turns `2h` into the time that long ago. The daemon reads anything else.
+pub fn as_time(since: String) -> String {
+    let ago = since.parse::<Span>().and_then(|span| ZonedDateTime::now().checked_sub(span.abs()));
+    ago.map_or(since, |time| Timestamp::from(time).to_string())
+}
+
+pub fn print(context: &Context, request: ReadLog, follow: bool) -> Result<()> {
+    let show = |entry: LogEntry| {
+        let LogEntry { created_at, kind, spec, node, message, .. } = entry;
+        let (spec, node) = (spec.unwrap_or("-".into()), node.unwrap_or("-".into()));
+        let kind = kind.as_str().to_uppercase();
+        output::line(&printable(&format!(
+            "{created_at:.0} {kind} spec={spec} node={node} {message}"
+        )))
+    };
+    read(context, context.connect()?, request, follow, show).map(drop)
+}
+
+pub fn print_json(context: &Context, request: ReadLog) -> Result<()> {
+    let (mut entries, request) = (Vec::new(), ReadLog { include_payload: true, ..request });
+    read(context, context.connect()?, request, false, |entry| {
+        entries.push(entry);
+        Ok(())
+    })?;
+    output::json(&entries)
+}
+
+/// Prints the progress of the graph's latest launch, and gives the exit code of its result.
+pub fn wait(context: &Context, connection: Connection, graph: &str) -> Result<ExitCode> {
+    let request = ReadLog { graph_id: graph.into(), latest_launch: true, ..ReadLog::default() };
+    Ok(match read(context, connection, request, true, show_progress)?.status {
+        GraphStatus::Completed => ExitCode::SUCCESS,
+        GraphStatus::Failed => ExitCode::FAILURE,
+        _ => ExitCode::from(EXIT_PAUSED),
+    })
+}
+
+fn show_progress(entry: LogEntry) -> Result<()> {
+    let LogEntry { kind, spec, node, message, .. } = entry;
+    let (spec, node) = (spec.unwrap_or_default(), node.unwrap_or_default());
+    output::line(&match kind {
+        LogKind::GraphStarted | LogKind::GraphResumed => return Ok(()),
+        LogKind::SpecStarted => format!("● {spec}"),
+        LogKind::NodeStarted | LogKind::NodeFinished => printable(&format!("  {node}: {message}")),
+        LogKind::SpecCompleted => format!("✓ {spec}: {message}"),
+        LogKind::SpecFailed => format!("✗ {spec}: {message}"),
+        _ => message,
+    })
+}
+
+/// Hands each entry to `take`, and gives the graph as it was after the last.
+fn read(
+    context: &Context,
+    mut connection: Connection,
+    mut request: ReadLog,
+    follow: bool,
+    mut take: impl FnMut(LogEntry) -> Result<()>,
+) -> Result<GraphSummary> {
+    loop {
+        let page = match connection.call(&request) {
+            // The daemon may be starting again, and the graph goes on through that.
+            Err(ClientError::Unreachable) if follow => {
+                connection = context.connect()?;
+                continue;
+            }
+            page => page?,
+        };
+        (request.since_id, request.latest_launch) = (Some(page.next_since_id), false);
+        request.graph_id.clone_from(&page.graph.id);
+        page.events.into_iter().try_for_each(&mut take)?;
+        if page.has_more {
+            continue;
+        }
+        if !follow || page.graph.status != GraphStatus::Running {
+            return Ok(page.graph);
+        }
+        await_change(&mut connection, &request.graph_id);
+    }
+}
+
+/// A lost connection or missed events count as a change: reading again finds out.
+fn await_change(connection: &mut Connection, graph_id: &str) {
+    while let Ok(Some(incoming)) = connection.receive() {
+        match incoming {
+            Incoming::Event(Event::GraphChanged { item }) if item.id == graph_id => return,
+            Incoming::Event(Event::Error(_)) => return,
+            _ => {}
+        }
+    }
+}

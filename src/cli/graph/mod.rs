@@ -1,0 +1,149 @@
+//! `canopy graph`
+
+mod info;
+mod log;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use canopy_protocol::client::ClientError;
+use canopy_protocol::graph::{
+    Control, ControlGraph, GetGraph, Graph, GraphStatus, ListGraphs, LogKind, ReadLog,
+};
+use rusqlite::Connection as Database;
+
+use super::{Context, output};
+use crate::daemon::MIGRATIONS;
+use crate::graph::view;
+use crate::{id, store};
+pub use log::wait;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the graphs, the most recently active first
+    List {
+        /// Only those of this folder
+        #[arg(long)]
+        workdir: Option<PathBuf>,
+        /// Only those that are running
+        #[arg(long)]
+        running: bool,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show a graph's state, its specs and its latest runs
+    Info {
+        graph: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a graph's event log, oldest first
+    Log {
+        graph: String,
+        /// From this RFC 3339 time, or this long ago, such as 2h
+        #[arg(long)]
+        since: Option<String>,
+        /// Only events of this kind, such as node_finished; may be repeated
+        #[arg(long)]
+        kind: Vec<LogKind>,
+        /// Only this spec's events
+        #[arg(long)]
+        spec: Option<String>,
+        /// Keep printing until the graph stops
+        #[arg(short, long, conflicts_with = "json")]
+        follow: bool,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print progress until a graph stops; exit 0 if it completed, 1 if it failed, 4 if it is paused
+    Wait { graph: String },
+    /// Pause a graph once its running node ends
+    Pause {
+        graph: String,
+        /// End that node now
+        #[arg(long)]
+        interrupt: bool,
+    },
+    /// Go on where a graph stopped
+    Continue { graph: String },
+}
+
+pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
+    match command {
+        Command::List { workdir, running, json } => list(context, workdir, running, json)?,
+        Command::Info { graph, json: true } => output::json(&get(context, graph)?)?,
+        Command::Info { graph, json: false } => info::print(&get(context, graph)?)?,
+        Command::Log { graph, since, kind, spec, follow, json } => {
+            let since_ts = since.map(log::as_time);
+            let (graph_id, kinds, spec_id) = (graph, kind, spec);
+            let request = ReadLog { graph_id, since_ts, kinds, spec_id, ..ReadLog::default() };
+            if json {
+                log::print_json(context, request)?
+            } else {
+                log::print(context, request, follow)?
+            }
+        }
+        Command::Wait { graph } => return wait(context, context.connect()?, &graph),
+        Command::Pause { graph, interrupt } => {
+            context.connect()?.call(&ControlGraph {
+                id: graph,
+                action: Control::Pause,
+                interrupt,
+            })?;
+            output::note(if interrupt { "Pausing now." } else { "It pauses when its node ends." });
+        }
+        Command::Continue { graph } => {
+            let (id, action) = (graph, Control::Continue);
+            context.connect()?.call(&ControlGraph { id, action, interrupt: false })?;
+            output::note("Going on.");
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// What is stored, for when no daemon is running.
+fn database(context: &Context) -> Result<Option<Database>> {
+    store::open_read_only(&context.home.database(), MIGRATIONS)
+}
+
+fn get(context: &Context, graph_id: String) -> Result<Graph> {
+    if let Some(mut connection) = context.connect_if_running()? {
+        return Ok(connection.call(&GetGraph { graph_id })?);
+    }
+    match database(context)? {
+        Some(database) => view::graph(&database, &graph_id),
+        None => bail!("there are no graphs yet; make one with `canopy run`"),
+    }
+}
+
+fn list(context: &Context, workdir: Option<PathBuf>, running: bool, json: bool) -> Result<()> {
+    let whole = |path: PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path));
+    let workdir = workdir.map(whole).transpose()?.map(|path| path.display().to_string());
+    let mut graphs = match context.connect_if_running()? {
+        Some(mut connection) => connection.call(&ListGraphs { workdir })?.graphs,
+        // A script that asks what is running must not be told what was.
+        None if running || json => bail!(ClientError::Unreachable),
+        None => database(context)?
+            .map_or(Ok(Vec::new()), |db| view::summaries(&db, workdir.as_deref()))?,
+    };
+    graphs.retain(|graph| !running || graph.status == GraphStatus::Running);
+    if json {
+        return output::json(&graphs);
+    }
+    let rows = graphs.into_iter().map(|graph| {
+        [
+            id::short(&graph.id).into(),
+            graph.name,
+            info::status(graph.status, graph.blocked).into(),
+            format!("{}/{}", graph.done, graph.total),
+            graph.current_spec.unwrap_or_default(),
+            graph.current_node.unwrap_or_default(),
+            graph.workdir,
+        ]
+    });
+    output::table(["id", "name", "status", "done", "spec", "node", "folder"], rows)
+}

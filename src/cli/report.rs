@@ -1,0 +1,48 @@
+//! `canopy report`: a node's verdict, from inside its process.
+
+use anyhow::{Result, ensure};
+use canopy_protocol::Operation;
+use canopy_protocol::client::ClientError;
+use canopy_protocol::graph::{CompleteNode, Judgement, ReportBlocker};
+
+use super::Context;
+use crate::dispatch::CALLER_VARIABLE;
+
+/// The same verdict twice is one report, so one that a restart cut off is sent again.
+const TRIES: usize = 5;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Verdict {
+    Pass,
+    Fail,
+    /// Stops the graph until a person has dealt with it
+    Blocked,
+}
+
+pub fn send(context: &Context, verdict: Verdict, summary: String) -> Result<()> {
+    ensure!(
+        std::env::var_os(CALLER_VARIABLE).is_some(),
+        "only a graph's node can report, and this is not one; start one with `canopy run`"
+    );
+    let status = match verdict {
+        Verdict::Pass => Judgement::Pass,
+        Verdict::Fail => Judgement::Fail,
+        Verdict::Blocked => {
+            ensure!(!summary.trim().is_empty(), "say what is in the way, with --summary");
+            return deliver(context, &ReportBlocker { description: summary, ..Default::default() });
+        }
+    };
+    deliver(context, &CompleteNode { status, summary, ..Default::default() })
+}
+
+/// The keeper holds the socket, so connecting waits for a daemon that is starting again.
+fn deliver(context: &Context, report: &impl Operation) -> Result<()> {
+    let attempt = || anyhow::Ok(context.connect()?.call(report).map(drop)?);
+    for _ in 1..TRIES {
+        match attempt() {
+            Err(failure) if matches!(failure.downcast_ref(), Some(ClientError::Unreachable)) => {}
+            outcome => return outcome,
+        }
+    }
+    attempt()
+}

@@ -1,0 +1,131 @@
+//! `run`, `demo` and `land`: the main job, and the demo's stand-in agent.
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result};
+use canopy_protocol::client::Connection;
+use canopy_protocol::graph::ListGraphs;
+use canopy_protocol::run::{Land, Landed, RunBacklog, RunDemo, RunStarted};
+use clap::Args;
+
+use super::context::{Context, current_folder};
+use super::report::{self, Verdict};
+use super::tui::{self, Start};
+use super::{graph, output};
+use crate::run::{counted, stand_in};
+
+#[derive(Args)]
+pub struct Run {
+    /// A folder of Markdown files, one such file, or a task in a sentence
+    #[arg(required = true, value_name = "TASK")]
+    tasks: Vec<String>,
+    /// Who implements [default: the first agent CLI that is installed]
+    #[arg(long, value_name = "CLI[/MODEL]")]
+    agent: Option<String>,
+    /// Who reviews [default: the agent]
+    #[arg(long, value_name = "CLI[/MODEL]")]
+    reviewer: Option<String>,
+    /// The shell command that each change must pass [default: the project's tests]
+    #[arg(long, value_name = "COMMAND")]
+    check: Option<String>,
+    /// How long the check may take [default: 30]
+    #[arg(long, value_name = "MINUTES")]
+    check_timeout: Option<u32>,
+    /// Go on although the check fails before any work is done
+    #[arg(long)]
+    allow_red_base: bool,
+    /// Run again under the same name to take only new and unfinished tasks [default: the folder's]
+    #[arg(long)]
+    name: Option<String>,
+    /// Where the commits go [default: canopy/NAME]
+    #[arg(long)]
+    branch: Option<String>,
+    /// Turn all of the agents' approvals off
+    #[arg(long)]
+    yolo: bool,
+    #[command(flatten)]
+    watch: Watch,
+}
+
+#[derive(Args)]
+pub struct Watch {
+    /// Print progress instead of opening the TUI, and exit with the result
+    #[arg(long)]
+    wait: bool,
+}
+
+pub fn run(context: &Context, run: Run) -> Result<ExitCode> {
+    let request = RunBacklog {
+        workdir: current_folder()?.display().to_string(),
+        tasks: run.tasks,
+        agent: run.agent,
+        reviewer: run.reviewer,
+        check: run.check,
+        check_timeout_minutes: run.check_timeout,
+        allow_red_base: run.allow_red_base,
+        name: run.name,
+        branch: run.branch,
+        yolo: run.yolo,
+    };
+    let mut connection = context.connect_or_start()?;
+    let started = connection.call(&request)?;
+    follow(context, connection, started, &run.watch)
+}
+
+pub fn demo(context: &Context, watch: &Watch) -> Result<ExitCode> {
+    let mut connection = context.connect_or_start()?;
+    let started = connection.call(&RunDemo {})?;
+    follow(context, connection, started, watch)
+}
+
+fn follow(
+    context: &Context,
+    connection: Connection,
+    started: RunStarted,
+    watch: &Watch,
+) -> Result<ExitCode> {
+    let RunStarted { graph_id, name, notes } = started;
+    notes.iter().for_each(|note| output::note(note));
+    if !watch.wait && io::stdin().is_terminal() && io::stdout().is_terminal() {
+        tui::open(context, connection, Start::Graph { id: graph_id, notes })?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let result = graph::wait(context, connection, &graph_id)?;
+    if result == ExitCode::SUCCESS {
+        output::note(&format!("Merge it with `canopy land {}`.", shlex::try_quote(&name)?));
+    }
+    Ok(result)
+}
+
+pub fn land(context: &Context, wanted: Option<String>) -> Result<()> {
+    let mut connection = context.connect()?;
+    let graphs = connection.call(&ListGraphs { workdir: None })?.graphs;
+    let folder = current_folder()?;
+    let root = folder.ancestors().find(|folder| folder.join(".git").exists());
+    let mut here = graphs.iter().filter(|graph| root.is_some_and(|root| *root == graph.workdir));
+    // Many repositories have a run called `tasks`, and this one's is meant.
+    let graph = match wanted {
+        Some(wanted) => {
+            here.find(|graph| graph.name == wanted).map_or(wanted, |graph| graph.id.clone())
+        }
+        None => here
+            .next()
+            .map(|graph| graph.id.clone())
+            .context("this repository has no run; start one with `canopy run`, or name one")?,
+    };
+    output::line(&match connection.call(&Land { graph })? {
+        Landed { branch, into, commits: 0 } => {
+            format!("{into} has all of {branch}, so there is nothing to land.")
+        }
+        Landed { branch, into, commits } => {
+            format!("Landed {} from {branch} on {into}.", counted(commits as usize, "commit"))
+        }
+    })
+}
+
+pub fn stand_in(context: &Context, role: &str) -> Result<()> {
+    let verdict = stand_in::play(role == "reviewer", &io::read_to_string(io::stdin())?)?;
+    let word = if verdict.passed { Verdict::Pass } else { Verdict::Fail };
+    report::send(context, word, verdict.summary)
+}

@@ -1,0 +1,102 @@
+//! A graph's event log.
+
+use anyhow::Result;
+use canopy_protocol::Error;
+use canopy_protocol::graph::{LogEntry, LogKind, LogPage, ReadLog};
+use jiff::Timestamp;
+use rusqlite::{Connection, Row, params};
+use serde_json::Value;
+
+use super::view;
+use crate::graph::redact::redact;
+
+const DEFAULT_PAGE: u32 = 200;
+const LARGEST_PAGE: u32 = 1000;
+
+#[derive(Debug, Clone)]
+pub struct Line {
+    pub kind: LogKind,
+    pub message: String,
+    pub spec_id: Option<String>,
+    pub node: Option<String>,
+    pub run_id: Option<String>,
+    pub payload: Option<Value>,
+}
+
+impl Line {
+    pub fn new(kind: LogKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { kind, message, spec_id: None, node: None, run_id: None, payload: None }
+    }
+
+    pub fn of_spec(kind: LogKind, spec_id: &str, message: impl Into<String>) -> Self {
+        Self { spec_id: Some(spec_id.into()), ..Self::new(kind, message) }
+    }
+}
+
+pub fn append(db: &Connection, graph_id: &str, line: Line) -> Result<()> {
+    let Line { kind, message, spec_id, node, run_id, payload } = line;
+    db.prepare_cached("INSERT INTO graph_events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
+        params![graph_id, Timestamp::now(), kind.as_str(), spec_id, node, run_id, message, payload],
+    )?;
+    Ok(())
+}
+
+pub fn read(db: &Connection, graph_id: &str, request: &ReadLog) -> Result<LogPage> {
+    let since_time = request.since_ts.as_deref().map(parse_time).transpose()?;
+    let spec_id = view::resolve_spec(db, graph_id, request.spec_id.as_deref())?;
+    let limit = request.limit.unwrap_or(DEFAULT_PAGE).clamp(1, LARGEST_PAGE) as usize;
+    let launch = if request.latest_launch { latest_launch(db, graph_id)? } else { 0 };
+    let mut page = LogPage {
+        events: Vec::new(),
+        next_since_id: request.since_id.unwrap_or(0).max(launch - 1),
+        has_more: false,
+        graph: view::summary(db, graph_id)?,
+    };
+    let mut query = db.prepare_cached(
+        "SELECT graph_events.*, specs.name FROM graph_events LEFT JOIN specs ON specs.id = spec_id
+         WHERE graph_id = ? AND graph_events.id > ? ORDER BY graph_events.id",
+    )?;
+    for entry in query.query_and_then(params![graph_id, page.next_since_id], entry)? {
+        let mut entry = entry?;
+        page.has_more = page.events.len() == limit;
+        if page.has_more {
+            break;
+        }
+        page.next_since_id = entry.id;
+        if (request.kinds.is_empty() || request.kinds.contains(&entry.kind))
+            && (spec_id.is_none() || entry.spec_id == spec_id)
+            && since_time.is_none_or(|since| entry.created_at >= since)
+        {
+            entry.message = redact(&entry.message);
+            entry.payload.take_if(|_| !request.include_payload);
+            page.events.push(entry);
+        }
+    }
+    Ok(page)
+}
+
+fn parse_time(text: &str) -> Result<Timestamp, Error> {
+    let hint = "write one like 2027-01-31T09:00:00Z";
+    text.parse().map_err(|_| Error::bad_request(format!("`{text}` is not a time; {hint}")))
+}
+
+fn latest_launch(db: &Connection, graph_id: &str) -> Result<i64> {
+    let query = "SELECT coalesce(max(id), 0) FROM graph_events
+                 WHERE graph_id = ? AND kind IN ('graph_started', 'graph_resumed')";
+    Ok(db.query_row(query, [graph_id], |row| row.get(0))?)
+}
+
+fn entry(row: &Row) -> Result<LogEntry> {
+    Ok(LogEntry {
+        id: row.get("id")?,
+        created_at: row.get("created_at")?,
+        kind: row.get::<_, String>("kind")?.parse()?,
+        spec_id: row.get("spec_id")?,
+        spec: row.get("name")?,
+        node: row.get("node")?,
+        run_id: row.get("run_id")?,
+        message: row.get("message")?,
+        payload: row.get("payload")?,
+    })
+}

@@ -1,0 +1,9 @@
+//! The engine's tables. Every function works inside its caller's transaction.
+
+pub mod flights;
+pub mod graphs;
+pub mod log;
+pub mod runs;
+pub mod view;
+
+pub const SCHEMA: &str = include_str!("schema.sql");

@@ -1,0 +1,99 @@
+//! Graphs as clients see them. This also works on a database that no daemon has open.
+
+use std::cmp::Reverse;
+
+use anyhow::{Context, Result};
+use canopy_protocol::Error;
+use canopy_protocol::graph::{Graph, GraphState, GraphStatus, GraphSummary};
+use rusqlite::{Connection, Row};
+
+use super::{graphs, runs};
+use crate::backlog::queue;
+use crate::graph::redact::redact;
+use crate::id;
+
+macro_rules! summaries_where {
+    ($condition:literal) => {
+        concat!(
+            "SELECT graphs.id, graphs.name, graphs.status, graphs.workdir, specs.name, current_node,
+                    done, total, graphs.blocker IS NOT NULL, updated_at
+             FROM graphs JOIN queues ON queues.id = queue_id
+             LEFT JOIN specs ON specs.id = current_spec_id WHERE ",
+            $condition
+        )
+    };
+}
+
+/// The most recently active first.
+pub fn summaries(db: &Connection, workdir: Option<&str>) -> Result<Vec<GraphSummary>> {
+    let mut query = db.prepare_cached(summaries_where!("?1 IS NULL OR graphs.workdir = ?1"))?;
+    let mut graphs: Vec<_> = query.query_and_then([workdir], to_summary)?.collect::<Result<_>>()?;
+    graphs.sort_by_key(|graph| Reverse(graph.updated_at));
+    Ok(graphs)
+}
+
+pub fn summary(db: &Connection, id: &str) -> Result<GraphSummary> {
+    let mut query = db.prepare_cached(summaries_where!("graphs.id = ?"))?;
+    query.query_and_then([id], to_summary)?.next().context("the graph is gone")?
+}
+
+fn to_summary(row: &Row) -> Result<GraphSummary> {
+    let status = row.get::<_, String>(2)?.parse()?;
+    Ok(GraphSummary {
+        id: row.get(0)?,
+        name: row.get(1)?,
+        status,
+        workdir: row.get(3)?,
+        current_spec: row.get(4)?,
+        current_node: row.get(5)?,
+        done: row.get(6)?,
+        total: row.get(7)?,
+        blocked: status == GraphStatus::Paused && row.get(8)?,
+        updated_at: row.get(9)?,
+    })
+}
+
+/// `wanted` is an id, a name or an id's prefix.
+pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
+    let graphs::Record { id, definition, .. } = graphs::get(db, &graphs::resolve(db, wanted)?)?;
+    let GraphSummary { status, blocked, current_node, updated_at, .. } = summary(db, &id)?;
+    let (blocker, current_spec_id, nodes): (Option<String>, _, _) = db
+        .prepare_cached("SELECT blocker, current_spec_id, node_statuses FROM graphs WHERE id = ?")?
+        .query_row([&id], |row| row.try_into())?;
+    let mut specs = queue::summaries(db, &definition.queue_id)?;
+    specs.iter_mut().filter_map(|spec| spec.blocker.as_mut()).for_each(|text| *text = redact(text));
+    let state = GraphState {
+        status,
+        blocked,
+        blocker: blocker.as_deref().map(redact),
+        branch: definition.worktree.map(|worktree| worktree.branch),
+        current_spec_id,
+        current_node,
+        nodes: serde_json::from_value(nodes)?,
+        specs,
+        runs: runs::of_latest_spec(db, &id)?,
+        updated_at,
+    };
+    Ok(Graph { id, document: definition.document, state })
+}
+
+/// The id of the graph's spec that a person means by a code, an id, a name or an id's prefix.
+pub fn resolve_spec(
+    db: &Connection,
+    graph_id: &str,
+    wanted: Option<&str>,
+) -> Result<Option<String>> {
+    let Some(wanted) = wanted else { return Ok(None) };
+    let specs = queue::summaries(db, &graphs::get(db, graph_id)?.definition.queue_id)?;
+    if let Some(coded) = specs.iter().find(|spec| spec.code.as_deref() == Some(wanted)) {
+        return Ok(Some(coded.id.clone()));
+    }
+    match id::resolve("spec", wanted, specs, |spec| (&spec.id, &spec.name)) {
+        Ok(spec) => Ok(Some(spec.id)),
+        Err(error) if error.code == canopy_protocol::ErrorCode::NotFound => {
+            let hint = format!("see `canopy graph info {}`", id::short(graph_id));
+            Err(Error::not_found(format!("the graph has no spec `{wanted}`; {hint}")).into())
+        }
+        Err(error) => Err(error.into()),
+    }
+}

@@ -1,0 +1,185 @@
+//! Pushing a graph's state and a run's output to the clients that watch them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use canopy_protocol::graph::{
+    Graph, RunStatus, TranscriptEntry, UnwatchGraph, UnwatchRun, WatchGraph, WatchRun,
+};
+use canopy_protocol::{Done, Event};
+use tokio::sync::broadcast::Receiver;
+use tokio::task::spawn_blocking;
+
+use super::Engine;
+use super::redact::redact;
+use super::store::{runs, view};
+use super::transcript::{RunFolder, Stream};
+use crate::dispatch::{Call, Client, Services};
+use crate::harness::{self, Harnesses};
+use crate::home;
+use crate::process::output::{Follower, Growth};
+
+/// The least time between two pushes. Changes within it are sent as one.
+const PACE: Duration = Duration::from_millis(40);
+/// How far a watcher may lag behind. Most of a harness's stream is not shown, so it gets more.
+const PLAIN_WINDOW_BYTES: u64 = 128 << 10;
+const HARNESS_WINDOW_BYTES: u64 = 2 << 20;
+const CHUNKS_IN_A_PUSH: usize = 128;
+
+type Changes = Receiver<Arc<Event>>;
+
+impl Engine {
+    pub(super) async fn watch_graph(
+        self: Arc<Self>,
+        call: Call,
+        request: WatchGraph,
+    ) -> Result<Graph> {
+        let (client, changes) = (call.client()?, self.services.events.subscribe());
+        let graph = self.services.store.transact(move |tx| view::graph(tx, &request.id)).await?;
+        let pushes = push_states(self.services.clone(), client.clone(), graph.id.clone(), changes);
+        client.subscribe(format!("graph {}", graph.id), logged(pushes));
+        Ok(graph)
+    }
+
+    pub(super) async fn unwatch_graph(
+        self: Arc<Self>,
+        call: Call,
+        request: UnwatchGraph,
+    ) -> Result<Done> {
+        call.client()?.unsubscribe(&format!("graph {}", self.resolve(request.id).await?));
+        Ok(Done {})
+    }
+
+    pub(super) async fn watch_run(self: Arc<Self>, call: Call, request: WatchRun) -> Result<Done> {
+        let (client, services) = (call.client()?, self.services.clone());
+        let changes = services.events.subscribe();
+        let (detail, graph_id) =
+            services.store.transact(move |tx| runs::get(tx, &request.run_id)).await?;
+        let run = detail.run;
+        let harnesses = Harnesses::load(&services.config.current().clis)?;
+        let profile = run.platform.and_then(|platform| harnesses.get(&platform).ok().cloned());
+        let window = if profile.is_some() { HARNESS_WINDOW_BYTES } else { PLAIN_WINDOW_BYTES };
+        let folder = RunFolder::new(&services.home, &run.id);
+        let streams = [
+            Stream::new(Follower::tail(folder.stdout(), window), profile),
+            Stream::new(Follower::tail(folder.stderr(), PLAIN_WINDOW_BYTES), None),
+        ];
+        let mut growth = None;
+        if run.status == RunStatus::Running {
+            home::create_private_folder(folder.path())?;
+            growth = Some(Growth::watch(folder.path())?);
+        }
+        let key = format!("run {}", run.id);
+        let watch =
+            RunWatch { services, client: client.clone(), graph_id, run_id: run.id, changes };
+        client.subscribe(key, logged(watch.push(streams, growth)));
+        Ok(Done {})
+    }
+
+    pub(super) async fn unwatch_run(
+        self: Arc<Self>,
+        call: Call,
+        request: UnwatchRun,
+    ) -> Result<Done> {
+        call.client()?.unsubscribe(&format!("run {}", request.run_id));
+        Ok(Done {})
+    }
+}
+
+async fn logged(pushes: impl Future<Output = Result<()>>) {
+    if let Err(cause) = pushes.await {
+        tracing::warn!("a watch ended: {cause:#}");
+    }
+}
+
+/// Ends when the graph has changed, or may have.
+async fn changed(changes: &mut Changes, graph_id: &str) {
+    while let Ok(event) = changes.recv().await {
+        if matches!(&*event, Event::GraphChanged { item } if item.id == graph_id) {
+            break;
+        }
+    }
+    *changes = changes.resubscribe();
+}
+
+async fn push_states(
+    services: Arc<Services>,
+    client: Arc<Client>,
+    id: String,
+    mut changes: Changes,
+) -> Result<()> {
+    loop {
+        changed(&mut changes, &id).await;
+        let wanted = id.clone();
+        let Graph { id, state, .. } =
+            services.store.transact(move |tx| view::graph(tx, &wanted)).await?;
+        client.push(&Event::GraphState { id, state }).await;
+        tokio::time::sleep(PACE).await;
+    }
+}
+
+struct RunWatch {
+    services: Arc<Services>,
+    client: Arc<Client>,
+    graph_id: String,
+    run_id: String,
+    changes: Changes,
+}
+
+impl RunWatch {
+    /// `growth` is absent once the run has ended.
+    async fn push(mut self, mut streams: [Stream; 2], mut growth: Option<Growth>) -> Result<()> {
+        loop {
+            let has_ended = growth.is_none();
+            let read = spawn_blocking(move || (read_entries(&mut streams, has_ended), streams));
+            let entries;
+            (entries, streams) = read.await?;
+            let entries = entries?;
+            if !entries.is_empty() {
+                self.client.push(&Event::RunOutput { run_id: self.run_id.clone(), entries }).await;
+            }
+            let Some(watched) = &growth else { return Ok(()) };
+            tokio::time::sleep(PACE).await;
+            tokio::select! {
+                () = watched.written() => {}
+                () = changed(&mut self.changes, &self.graph_id) => {
+                    let id = self.run_id.clone();
+                    let (detail, _) = self.services.store.transact(move |tx| runs::get(tx, &id)).await?;
+                    growth.take_if(|_| detail.run.status != RunStatus::Running);
+                }
+            }
+        }
+    }
+}
+
+fn read_entries(streams: &mut [Stream; 2], has_ended: bool) -> Result<Vec<TranscriptEntry>> {
+    let mut events = Vec::new();
+    for stream in streams {
+        let start = events.len();
+        for _ in 0..CHUNKS_IN_A_PUSH {
+            let Some(more) = stream.read()? else { break };
+            if std::mem::take(&mut stream.has_gap) {
+                events.truncate(start);
+                events.push(harness::Event::Output("\n[output left out]\n".into()));
+            }
+            events.extend(more);
+        }
+        if has_ended {
+            events.extend(stream.finish());
+        }
+    }
+    Ok(events.into_iter().filter_map(entry).collect())
+}
+
+fn entry(event: harness::Event) -> Option<TranscriptEntry> {
+    Some(match event {
+        harness::Event::Text(text) => TranscriptEntry::Text { text: redact(&text) },
+        harness::Event::Output(text) => TranscriptEntry::Output { text: redact(&text) },
+        harness::Event::Error(text) => TranscriptEntry::Error { text: redact(&text) },
+        harness::Event::Tool { name, detail } => {
+            TranscriptEntry::Tool { name, detail: redact(&detail) }
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,172 @@
+//! The git checkout in which a graph's nodes run: what in it is work, and keeping that safe.
+
+mod leftovers;
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use sha2::{Digest, Sha256};
+use tokio::task::spawn_blocking;
+
+pub use self::leftovers::Author;
+use self::leftovers::Leftovers;
+use super::definition::{Definition, Worktree};
+use super::machine::Snapshot;
+use crate::git::{self, Change, Repo};
+use crate::home;
+use crate::process::Environment;
+
+pub struct Workspace {
+    pub repo: Repo,
+    leftovers: Leftovers,
+    /// Where the leftovers are kept. Only a worktree of Canopy's own has any.
+    ledger: Option<PathBuf>,
+}
+
+struct Survey {
+    snapshot: Snapshot,
+    work: Vec<Change>,
+    leftovers: Vec<Change>,
+}
+
+impl Workspace {
+    /// `None` for a plain folder outside git.
+    pub async fn open(definition: &Definition, env: &Environment) -> Result<Option<Self>> {
+        let folder = definition.folder();
+        let is_own = definition.worktree.is_some();
+        if is_own && !folder.join(".git").is_file() {
+            bail!("the worktree {} is gone; start again with `canopy run`", folder.display());
+        }
+        if git::locate(folder).is_none() {
+            return Ok(None);
+        }
+        let repo = Repo::discover(folder, env).await?;
+        let mut workspace = Self { repo, leftovers: Leftovers::default(), ledger: None };
+        if is_own {
+            let ledger = workspace.repo.private_path("canopy-leftovers.json").await?;
+            if let Ok(saved) = tokio::fs::read(&ledger).await {
+                workspace.leftovers =
+                    spawn_blocking(move || serde_json::from_slice(&saved)).await??;
+            }
+            workspace.ledger = Some(ledger);
+        }
+        Ok(Some(workspace))
+    }
+
+    /// Whether a spec may ever have run here.
+    pub fn was_prepared(&self) -> bool {
+        self.ledger.as_deref().is_some_and(Path::exists)
+    }
+
+    pub async fn snapshot(&mut self, author: Author) -> Result<Snapshot> {
+        Ok(self.survey(author).await?.snapshot)
+    }
+
+    /// Takes all that is uncommitted now as left by preparation.
+    pub async fn settle(&mut self) -> Result<()> {
+        if self.ledger.is_some() {
+            let mut paths = self.repo.dirty_paths().await?;
+            paths.retain(|path| path.ends_with('/'));
+            self.leftovers.folders = paths;
+            self.leftovers.claimed.clear();
+            self.survey(Author::Preparation).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes the index hold the work and nothing else, and tells whether there is any.
+    pub async fn stage_work(&mut self) -> Result<bool> {
+        let Survey { work, leftovers, .. } = self.survey(Author::Editor).await?;
+        self.repo.unstage(&paths(&leftovers, |change| change.staged)).await?;
+        self.repo.stage(&paths(&work, |change| change.unstaged)).await?;
+        Ok(!work.is_empty())
+    }
+
+    /// Puts the worktree back at `commit`. Any work and any commits that this would lose are
+    /// first saved under `reference`, and the answer says whether there were some.
+    pub async fn save_and_reset(&mut self, commit: &str, reference: &str) -> Result<bool> {
+        let has_work =
+            self.stage_work().await? || self.repo.count_commits(commit, "HEAD").await? > 0;
+        if has_work {
+            self.repo.save_index(reference, "Save unfinished work").await?;
+        }
+        // As with ignored files, what preparation made stays even if it was edited.
+        self.repo.reset_soft(commit).await?;
+        let (_, changes) = self.repo.changes().await?;
+        let kept = paths(&changes, |change| change.staged && self.leftovers.covers(&change.path));
+        self.repo.unstage(&kept).await?;
+        self.repo.reset_tracked(commit).await?;
+        self.leftovers.claimed.clear();
+        self.survey(Author::Tool).await?;
+        Ok(has_work)
+    }
+
+    /// Moves the branch forward to HEAD, and never under somebody's checkout. Gives HEAD.
+    pub async fn advance(&self, worktree: &Worktree) -> Result<String> {
+        let (branch, head) = (&worktree.branch, self.repo.head().await?);
+        self.repo.reset_soft(&head).await?;
+        let tip = self.repo.branch_tip(branch).await?;
+        if tip.as_ref() == Some(&head) {
+            return Ok(head);
+        }
+        if let Some(checkout) = self.repo.checkout_of(branch).await? {
+            bail!("{branch} is checked out in {checkout}; switch to another branch there");
+        }
+        if let Some(tip) = &tip
+            && self.repo.count_commits(&head, tip).await? > 0
+        {
+            let path = worktree.path.display();
+            bail!("{branch} has commits that this run lacks; run `git rebase {branch}` in {path}");
+        }
+        self.repo.move_branch(branch, tip.as_deref(), &head).await.map(|()| head)
+    }
+
+    /// Removes the worktree if the branch holds all that is in it, and tells whether it did.
+    pub async fn remove_if_clean(&mut self, worktree: &Worktree) -> Result<bool> {
+        let Survey { snapshot, work, .. } = self.survey(Author::Editor).await?;
+        let tip = self.repo.branch_tip(&worktree.branch).await?;
+        let is_clean = work.is_empty() && tip == Some(snapshot.head);
+        if is_clean {
+            self.repo.remove_worktree(&worktree.path).await?;
+        }
+        Ok(is_clean)
+    }
+
+    async fn survey(&mut self, author: Author) -> Result<Survey> {
+        let (head, changes) = self.repo.changes().await?;
+        let (root, ledger) = (self.repo.root().to_owned(), self.ledger.clone());
+        let mut known = std::mem::take(&mut self.leftovers);
+        let survey;
+        (survey, self.leftovers) = spawn_blocking(move || {
+            let (work, leftovers): (Vec<_>, _) =
+                changes.into_iter().partition(|change| known.is_work(&root, change, author));
+            if let Some(ledger) = ledger {
+                let fresh = serde_json::to_vec(&known)?;
+                if std::fs::read(&ledger).ok().as_ref() != Some(&fresh) {
+                    home::replace_file(&ledger, &fresh)?;
+                }
+            }
+            let snapshot = Snapshot { head, work: digest(&root, &work), dirty_paths: work.len() };
+            anyhow::Ok((Survey { snapshot, work, leftovers }, known))
+        })
+        .await??;
+        Ok(survey)
+    }
+}
+
+fn paths(changes: &[Change], wanted: impl Fn(&Change) -> bool) -> Vec<&Path> {
+    changes.iter().filter(|change| wanted(change)).map(|change| change.path.as_path()).collect()
+}
+
+/// Staging a file changes its place in git's listing, and must not change this.
+fn digest(root: &Path, work: &[Change]) -> String {
+    let mut paths = paths(work, |_| true);
+    paths.sort();
+    let mut digest = Sha256::new();
+    for path in paths {
+        digest.update(path.as_os_str().as_bytes());
+        digest.update(format!("\0{:?}", leftovers::stamp(&root.join(path))));
+    }
+    hex::encode(&digest.finalize()[..16])
+}

@@ -1,0 +1,190 @@
+//! Settles who works and what judges the work: from the request, else the project's file, else
+//! what is found. Each choice is said in a note.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use canopy_protocol::Error;
+use canopy_protocol::run::RunBacklog;
+
+use super::conventions::{Conventions, Guess};
+use super::project::{self, Project};
+use crate::graph::Preparation;
+use crate::harness::{Harnesses, Profile};
+use crate::process::{self, Environment};
+
+const DEFAULT_CHECK_MINUTES: u32 = 30;
+const LONGEST_CHECK_MINUTES: u32 = 24 * 60;
+const SETUP_TIMEOUT: Duration = Duration::from_mins(30);
+
+#[derive(Debug, Clone)]
+pub struct Worker {
+    pub platform: String,
+    pub model: Option<String>,
+}
+
+pub struct Choices {
+    pub agent: Worker,
+    pub reviewer: Worker,
+    pub check: String,
+    pub check_timeout: Duration,
+    pub preparation: Vec<Preparation>,
+    pub notes: Vec<String>,
+}
+
+/// All that a choice may depend on.
+pub struct Chooser<'a> {
+    pub request: &'a RunBacklog,
+    pub project: &'a Project,
+    pub conventions: &'a Conventions,
+    pub harnesses: &'a Harnesses,
+    pub env: &'a Environment,
+    pub root: &'a Path,
+}
+
+/// A value, and the words that say where it came from.
+type Sourced = (String, String);
+
+impl Chooser<'_> {
+    pub fn choose(&self) -> Result<Choices> {
+        let (agent, agent_source) = match given(&self.request.agent, &self.project.agent) {
+            Some(given) => given,
+            None => {
+                (self.first_installed()?, " (the first one installed; --agent changes it)".into())
+            }
+        };
+        let (reviewer, reviewer_source) = given(&self.request.reviewer, &self.project.reviewer)
+            .unwrap_or((agent.clone(), " (in a fresh conversation; --reviewer changes it)".into()));
+        let (implementer, implementer_profile) = self.worker(&agent)?;
+        let (second_opinion, reviewer_profile) = self.worker(&reviewer)?;
+        let (check, check_source) = self.check()?;
+        let check_timeout = self.check_timeout()?;
+        let mut notes = vec![
+            format!("Agent: {agent}{agent_source}."),
+            format!("Reviewer: {reviewer}{reviewer_source}."),
+            format!("Check: `{check}`{check_source}."),
+        ];
+        let preparation = self.preparation(&check, check_timeout, &mut notes)?;
+        notes.extend(self.permissions([implementer_profile, reviewer_profile]));
+        let (agent, reviewer) = (implementer, second_opinion);
+        Ok(Choices { agent, reviewer, check, check_timeout, preparation, notes })
+    }
+
+    fn first_installed(&self) -> Result<String> {
+        let usable = || self.harnesses.iter().filter(|profile| profile.can_run_headless());
+        let Some(found) = usable().find(|profile| profile.installed(self.env)) else {
+            let names: Vec<_> = usable().map(|profile| profile.name.as_str()).collect();
+            bail!(Error::not_found(format!(
+                "no agent CLI is installed; install one of {}, or see a run without any in `canopy demo`",
+                names.join(", ")
+            )));
+        };
+        Ok(found.name.clone())
+    }
+
+    /// Reads `harness` or `harness/model`. A model's name may hold slashes of its own.
+    fn worker(&self, named: &str) -> Result<(Worker, &Profile)> {
+        let (platform, model) = named.split_once('/').unwrap_or((named, ""));
+        let model = Some(model).filter(|model| !model.is_empty());
+        let profile = self.harnesses.get(platform)?;
+        profile.check_headless(model)?;
+        profile.program(self.env, self.root)?;
+        Ok((Worker { platform: platform.into(), model: model.map(str::to_owned) }, profile))
+    }
+
+    fn check(&self) -> Result<Sourced> {
+        let given = given(&self.request.check, &self.project.check);
+        match (given, self.conventions.check) {
+            (Some(given), _) if !given.0.is_empty() => Ok(given),
+            (None, Some(guess)) => self.usable(guess, "--check"),
+            _ => bail!(Error::bad_request(
+                "found no test command for this project; name one with --check, or pass `--check true` to rely on the review alone"
+            )),
+        }
+    }
+
+    fn check_timeout(&self) -> Result<Duration> {
+        let given = self.request.check_timeout_minutes.or(self.project.check_timeout_minutes);
+        match given.unwrap_or(DEFAULT_CHECK_MINUTES) {
+            minutes @ 1..=LONGEST_CHECK_MINUTES => Ok(Duration::from_mins(minutes.into())),
+            minutes => bail!(Error::bad_request(format!(
+                "a check cannot have {minutes} minutes; give it from 1 to {LONGEST_CHECK_MINUTES}"
+            ))),
+        }
+    }
+
+    /// Refuses a guess whose program is missing. `remedy` is what overrides the guess.
+    fn usable(&self, Guess { command, from }: Guess, remedy: &str) -> Result<Sourced> {
+        let program = command.split(' ').next().unwrap_or(command);
+        if process::find_program(program, self.env, self.root).is_none() {
+            bail!(Error::not_found(format!(
+                "{from} calls for `{command}`, but {program} is not on PATH; install it, or use {remedy}"
+            )));
+        }
+        Ok((command.into(), format!(" (from {from}; {remedy} changes it)")))
+    }
+
+    fn preparation(
+        &self,
+        check: &str,
+        check_timeout: Duration,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Preparation>> {
+        let step = |name: &str, command: &str, timeout, on_failure: String| Preparation {
+            name: name.into(),
+            command: command.into(),
+            timeout,
+            on_failure,
+        };
+        let mut steps = Vec::new();
+        if self.conventions.has_submodules {
+            let failure = "The submodules could not be fetched; make `git submodule update --init` work without a prompt, then run again.";
+            let command = "git submodule update --init --recursive";
+            steps.push(step("submodules", command, SETUP_TIMEOUT, failure.into()));
+        }
+        let remedy = format!("`setup` in {}", project::FILE);
+        let mut setups = match given(&None, &self.project.setup) {
+            Some(given) => vec![given],
+            None => (self.conventions.setups.iter().map(|&guess| self.usable(guess, &remedy)))
+                .collect::<Result<_>>()?,
+        };
+        setups.retain(|(command, _)| !command.is_empty());
+        notes
+            .extend(setups.iter().map(|(command, source)| format!("Set-up: `{command}`{source}.")));
+        if !setups.is_empty() {
+            let command = setups.into_iter().map(|setup| setup.0).collect::<Vec<_>>().join(" && ");
+            let failure = format!(
+                "The set-up `{command}` failed; fix it or change {remedy}, then run again."
+            );
+            steps.push(step("set-up", &command, SETUP_TIMEOUT, failure));
+        }
+        if !self.request.allow_red_base {
+            let failure = format!(
+                "`{check}` fails before any work is done; commit a fix and run again, or pass --allow-red-base if that failure is the task."
+            );
+            steps.push(step("base check", check, check_timeout, failure));
+        }
+        Ok(steps)
+    }
+
+    fn permissions(&self, profiles: [&Profile; 2]) -> Vec<String> {
+        let mut notes = Vec::from_iter(profiles.into_iter().filter_map(|profile| {
+            let label = &profile.label;
+            if self.request.yolo && profile.has_yolo() {
+                Some(format!("{label} runs with all approvals off (--yolo)."))
+            } else {
+                let grant = "trusts the worktree, and edits files and runs commands unasked";
+                profile.grants_permissions().then(|| format!("{label} {grant}."))
+            }
+        }));
+        notes.dedup();
+        notes
+    }
+}
+
+fn given(flag: &Option<String>, in_file: &Option<String>) -> Option<Sourced> {
+    let from_flag = flag.as_ref().map(|value| (value.trim().into(), String::new()));
+    let from_file = |value: &String| (value.trim().into(), format!(" (from {})", project::FILE));
+    from_flag.or(in_file.as_ref().map(from_file))
+}

@@ -1,0 +1,126 @@
+//! The main job: tasks go in, and a branch of commits comes out. This turns a request into specs,
+//! a graph and a worktree, and hands those to the engine.
+
+mod choices;
+mod conventions;
+mod demo;
+mod earlier;
+mod land;
+mod plan;
+mod project;
+mod tasks;
+mod template;
+mod wording;
+mod workspace;
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use canopy_protocol::Error;
+use canopy_protocol::run::{Land, Landed, RunBacklog, RunDemo, RunStarted};
+use tokio::sync::Mutex;
+use tokio::task::spawn_blocking;
+
+use crate::dispatch::{Call, Routes, Services};
+use crate::git::Repo;
+use crate::graph::{Engine, graphs};
+use crate::harness::Harnesses;
+use crate::process::Environment;
+pub use demo::stand_in;
+use plan::Backlog;
+pub use wording::counted;
+
+pub struct Runs {
+    services: Arc<Services>,
+    engine: Arc<Engine>,
+    /// Held from a run's first check to its launch, so that two cannot claim one name or branch.
+    starting: Mutex<()>,
+}
+
+impl Runs {
+    pub fn start(services: Arc<Services>, engine: Arc<Engine>) -> Arc<Self> {
+        Arc::new(Self { services, engine, starting: Mutex::default() })
+    }
+
+    pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.add(self, Self::run);
+        routes.add(self, Self::demo);
+        routes.add(self, Self::land);
+    }
+
+    // Each operation works in a task of its own, so that a client that leaves cannot cut it short.
+
+    async fn run(self: Arc<Self>, call: Call, request: RunBacklog) -> Result<RunStarted> {
+        tokio::spawn(async move { self.launch(&request, call.environment()).await }).await?
+    }
+
+    async fn demo(self: Arc<Self>, call: Call, _: RunDemo) -> Result<RunStarted> {
+        tokio::spawn(async move { self.launch_demo(call.environment()).await }).await?
+    }
+
+    async fn land(self: Arc<Self>, call: Call, request: Land) -> Result<Landed> {
+        let found = move |tx: &rusqlite::Transaction| {
+            graphs::get(tx, &graphs::resolve(tx, &request.graph)?)
+        };
+        let graph = self.services.store.transact(found).await?;
+        let Some(worktree) = graph.definition.worktree.clone() else {
+            let name = graph.name();
+            bail!(Error::bad_request(format!(
+                "`{name}` works in place, so it has no branch to land"
+            )));
+        };
+        let repo = Repo::discover(&graph.definition.workdir, &call.environment()).await?;
+        tokio::spawn(async move { land::land(&repo, &worktree.branch).await }).await?
+    }
+
+    async fn launch(&self, request: &RunBacklog, env: Environment) -> Result<RunStarted> {
+        let _alone = self.starting.lock().await;
+        let backlog = Backlog::read(&self.services, request, &env).await?;
+        let (name, repo) = (backlog.name.clone(), backlog.repo.clone());
+        if let Some(earlier) = backlog.already_done() {
+            let mut notes = backlog.tasks.notes.clone();
+            notes.push(
+                "There is nothing new to do; add a task, or start over with another --name.".into(),
+            );
+            return Ok(RunStarted { graph_id: earlier.graph_id.clone(), name, notes });
+        }
+        let workspace = backlog.workspace(&self.services.home.join("worktrees")).await?;
+        let harnesses = Harnesses::load(&self.services.config.current().clis)?;
+        let nodes_env = self.services.launch_environment(env.clone(), None);
+        let choices = backlog.choices(request, &harnesses, &nodes_env, &workspace.base).await?;
+        repo.check_can_commit().await?;
+        let place = workspace.notes(&repo, &backlog.tasks.files).await?;
+        let mut notes = [&choices.notes[..], &backlog.tasks.notes, &place].concat();
+
+        let launched = async {
+            notes.extend(workspace.make(&repo, &backlog.project).await?);
+            let rows = backlog.into_rows(choices, &workspace, request.yolo)?;
+            self.engine.launch(env, move |tx| rows.store(tx)).await
+        };
+        match launched.await {
+            Ok(graph_id) => Ok(RunStarted { graph_id, name, notes }),
+            Err(refusal) => {
+                workspace.undo(&repo).await;
+                Err(refusal)
+            }
+        }
+    }
+
+    async fn launch_demo(&self, env: Environment) -> Result<RunStarted> {
+        let demos = self.services.home.join("demos");
+        let folder = spawn_blocking(move || demo::new_folder(&demos)).await??;
+        let launched =
+            async { self.launch(&demo::set_up(&folder, &env).await?, env.clone()).await };
+        match launched.await {
+            Ok(mut started) => {
+                started.notes.insert(0, demo::NOTE.into());
+                started.notes.push(format!("The scratch repository is {}.", folder.display()));
+                Ok(started)
+            }
+            Err(refusal) => {
+                let _ = tokio::fs::remove_dir_all(&folder).await;
+                Err(refusal)
+            }
+        }
+    }
+}

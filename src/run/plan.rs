@@ -1,0 +1,169 @@
+//! Everything about a run that can be known, and refused, before anything is made.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use canopy_protocol::Error;
+use canopy_protocol::graph::{GraphDocument, GraphStatus};
+use canopy_protocol::run::RunBacklog;
+use rusqlite::Connection;
+use tokio::task::spawn_blocking;
+
+use super::choices::{Choices, Chooser};
+use super::conventions::Conventions;
+use super::earlier::Earlier;
+use super::project::Project;
+use super::tasks::Tasks;
+use super::template;
+use super::wording::slug;
+use super::workspace::{BRANCH_PREFIX, Workspace};
+use crate::backlog::{NewSpec, queue, spec};
+use crate::dispatch::Services;
+use crate::git::Repo;
+use crate::graph::{Definition, OnSpecFailure, Preparation, Worktree, graphs};
+use crate::harness::Harnesses;
+use crate::id;
+use crate::process::Environment;
+
+/// What a request asks for, set against what was done before.
+pub struct Backlog {
+    pub repo: Repo,
+    pub project: Project,
+    pub name: String,
+    /// Only the unfinished ones are left in it.
+    pub tasks: Tasks,
+    pub earlier: Option<Earlier>,
+    branch: String,
+}
+
+impl Backlog {
+    pub async fn read(
+        services: &Services,
+        request: &RunBacklog,
+        env: &Environment,
+    ) -> Result<Self> {
+        let workdir = PathBuf::from(&request.workdir);
+        let repo = Repo::discover(&workdir, env).await?;
+        repo.head().await?;
+        let (arguments, root) = (request.tasks.clone(), repo.root().to_owned());
+        let read =
+            move || anyhow::Ok((Tasks::read(&arguments, &workdir, &root)?, Project::read(&root)?));
+        let (mut tasks, project) = spawn_blocking(read).await??;
+
+        let name = request.name.as_deref().unwrap_or(&tasks.name).trim().to_owned();
+        if name.is_empty() || name.contains(char::is_control) {
+            bail!(Error::bad_request("a run needs a name of one line; give one with --name"));
+        }
+        let mut branch = match &request.branch {
+            Some(branch) => branch.clone(),
+            None if repo.is_branch_name(&name).await? => format!("{BRANCH_PREFIX}{name}"),
+            None => format!("{BRANCH_PREFIX}{}", slug(&name)),
+        };
+        let (root, wanted) = (repo.root().to_owned(), (name.clone(), branch.clone()));
+        let found =
+            services.store.transact(move |tx| Earlier::find(tx, &root, &wanted.0, &wanted.1));
+        let earlier = found.await?;
+        if let Some(earlier) = &earlier {
+            let own = &earlier.worktree.branch;
+            if request.branch.is_some() && branch != *own {
+                bail!(Error::bad_request(format!(
+                    "`{name}` has its commits on {own}; leave out --branch, or start over with another --name"
+                )));
+            }
+            branch = own.clone();
+            tasks.notes.extend(earlier.sift(&mut tasks.specs));
+        }
+        Ok(Self { repo, project, name, tasks, earlier, branch })
+    }
+
+    /// The earlier run, if it has completed all that is asked for.
+    pub fn already_done(&self) -> Option<&Earlier> {
+        let completed = |earlier: &&Earlier| earlier.status == GraphStatus::Completed;
+        self.earlier.as_ref().filter(completed).filter(|_| self.tasks.specs.is_empty())
+    }
+
+    pub async fn workspace(&self, worktrees: &Path) -> Result<Workspace> {
+        let earlier = self.earlier.as_ref();
+        let left = earlier
+            .map(|earlier| &earlier.worktree.path)
+            .filter(|path| path.join(".git").is_file());
+        let mid_task = left.is_some() && earlier.is_some_and(|earlier| earlier.paused.is_some());
+        let fresh = || worktrees.join(format!("{}-{}", slug(&self.name), id::short(&id::new())));
+        Workspace::plan(
+            &self.repo,
+            self.branch.clone(),
+            left.cloned().unwrap_or_else(fresh),
+            mid_task,
+        )
+        .await
+    }
+
+    pub async fn choices(
+        &self,
+        request: &RunBacklog,
+        harnesses: &Harnesses,
+        env: &Environment,
+        base: &str,
+    ) -> Result<Choices> {
+        let conventions = &Conventions::of(&self.repo, base).await?;
+        let (project, root) = (&self.project, self.repo.root());
+        Chooser { request, project, conventions, harnesses, env, root }.choose()
+    }
+
+    pub fn into_rows(self, choices: Choices, workspace: &Workspace, yolo: bool) -> Result<Rows> {
+        Ok(Rows {
+            document: template::document(&self.name, &choices)?,
+            workdir: self.repo.root().to_owned(),
+            worktree: Worktree { path: workspace.path.clone(), branch: workspace.branch.clone() },
+            preparation: choices.preparation,
+            yolo,
+            tasks: self.tasks.specs,
+            earlier: self.earlier,
+        })
+    }
+}
+
+/// What is to be stored: the specs, their queue and the graph.
+pub struct Rows {
+    document: GraphDocument,
+    workdir: PathBuf,
+    worktree: Worktree,
+    preparation: Vec<Preparation>,
+    yolo: bool,
+    tasks: Vec<NewSpec>,
+    earlier: Option<Earlier>,
+}
+
+impl Rows {
+    /// Gives the graph's id.
+    pub fn store(self, db: &Connection) -> Result<String> {
+        let Self { document, workdir, worktree, preparation, yolo, tasks, earlier } = self;
+        let queue_id = match &earlier {
+            Some(earlier) => earlier.requeue(db, &tasks)?,
+            None => {
+                let queue_id = queue::create(db, &document.name)?;
+                tasks
+                    .iter()
+                    .try_for_each(|task| queue::add(db, &queue_id, &spec::create(db, task)?))?;
+                queue_id
+            }
+        };
+        let (worktree, on_spec_failure) = (Some(worktree), OnSpecFailure::Park);
+        let definition = Definition {
+            document,
+            workdir,
+            queue_id,
+            worktree,
+            preparation,
+            on_spec_failure,
+            yolo,
+        };
+        let Some(Earlier { graph_id, .. }) = earlier else {
+            return graphs::create(db, &definition);
+        };
+        graphs::redefine(db, &graph_id, &definition)?;
+        // Only a paused graph may go on with no task left, as when its one failure was dropped.
+        graphs::set_status(db, &graph_id, GraphStatus::Paused, None)?;
+        Ok(graph_id)
+    }
+}

@@ -1,0 +1,267 @@
+//! `canopy run`, `land` and `demo`, with a shell script as the agent.
+
+use serde_json::json;
+
+use crate::support::{Outcome, Project, World, wait_until};
+
+/// Runs each line of its task that starts with `$ `, and passes every review.
+const AGENT: &str = r#"
+prompt=$(cat)
+echo launched >> "$HOME/launches"
+case $prompt in
+*"Review the work"*) ;;
+*) printf '%s\n' "$prompt" | sed -n 's/^\$ //p' | sh -e || exec canopy report fail --summary "cannot" ;;
+esac
+canopy report pass --summary done"#;
+
+const ONE: (&str, &str) = ("tasks/1.md", "# feat: one\n$ echo 1 > one");
+const TWO: (&str, &str) = ("tasks/2.md", "# two\n$ echo 2 > two");
+const RUN: &[&str] = &["run", "tasks", "--check", "true"];
+
+fn world() -> World {
+    let world = World::new();
+    world.add_script("my-agent", AGENT);
+    let config = "[[clis]]\nname = 'mine'\nbinary = 'my-agent'\nprompt_via_stdin = true\n";
+    world.write(".canopy/config.toml", config);
+    world
+}
+
+#[track_caller]
+fn assert_says(outcome: &Outcome, code: i32, sentences: &[&str]) {
+    assert_eq!(outcome.code, code, "{outcome:#?}");
+    let said = format!("{}{}", outcome.stdout, outcome.stderr);
+    for sentence in sentences {
+        assert!(said.contains(sentence), "{sentence:?} in:\n{said}");
+    }
+}
+
+#[test]
+fn with_no_flags_it_picks_prepares_and_says_so() {
+    let world = world();
+    world
+        .add_script("npm", r#"case $1 in ci) touch installed ;; test) cat installed .env ;; esac"#);
+    let project = Project::new(
+        &world,
+        &[
+            ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
+            ("package-lock.json", "{}"),
+            (".gitignore", ".env*\ninstalled\n"),
+            ("tasks/10.md", "# ten\n$ test ! -e .env.production && cp .env ten"),
+            TWO,
+        ],
+    );
+    project.write(".env", "KEY=1");
+    project.write(".env.production", "KEY=2");
+    project.write("README.md", "edited");
+    let before = project.checkout();
+
+    let outcome = project.canopy(&["run", "tasks/"]);
+
+    let picked = ["Agent: mine", "Check: `npm test` (from package.json", "Set-up: `npm ci`"];
+    assert_says(&outcome, 0, &picked);
+    assert_says(&outcome, 0, &["Copied .env ", "left out: README.md", "canopy land tasks"]);
+    assert_eq!(project.subjects("main..canopy/tasks"), ["two", "ten"]);
+    assert_eq!(project.git(&["diff", "--name-only", "main", "canopy/tasks"]), "ten\ntwo");
+    assert_eq!(project.git(&["show", "canopy/tasks:ten"]), "KEY=1");
+    assert_eq!(project.checkout(), before);
+}
+
+#[test]
+fn the_project_file_and_submodules_prepare_the_worktree() {
+    let world = world();
+    let settings = "\u{feff}agent = 'mine'\r\nsetup = 'cp local/key built'\r\ncopy = ['local/key']\r\n\
+                    check = 'cat built library/README.md && echo {{braces}}'\r\n";
+    let files = [(".canopy/project.toml", settings), (".gitignore", "local/\nbuilt\n"), ONE];
+    let project = Project::new(&world, &files);
+    project.git(&["config", "--global", "protocol.file.allow", "always"]);
+    project.git(&["clone", ".", "../library"]);
+    project.git(&["submodule", "add", world.path("library").to_str().unwrap()]);
+    project.commit(&[("local/key", "secret")]);
+
+    let outcome = project.canopy(&["run", "tasks", "--name", "Night run"]);
+
+    assert_says(&outcome, 0, &["Agent: mine (from .canopy/project.toml)"]);
+    assert_eq!(project.git(&["diff", "--name-only", "main", "canopy/night-run"]), "one");
+    assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
+}
+
+#[test]
+fn a_red_base_stops_the_run_before_any_agent_starts() {
+    let world = world();
+    let project = Project::new(&world, &[ONE]);
+    let run = ["run", "tasks", "--check", "cat one"];
+
+    assert_says(&project.canopy(&run), 1, &["--allow-red-base", "No such file"]);
+    assert_eq!(world.read("launches"), "");
+
+    project.canopy(&[&run[..], &["--allow-red-base"]].concat()).ok();
+    assert_eq!(project.subjects("main..canopy/tasks"), ["feat: one"]);
+}
+
+#[test]
+fn a_run_that_made_nothing_starts_again_from_the_new_head() {
+    let world = world();
+    let project = Project::new(&world, &[ONE]);
+    let run = ["run", "tasks", "--check", "cat mended"];
+    assert_eq!(project.canopy(&run).code, 1);
+    project.commit(&[("mended", "")]);
+
+    project.canopy(&run).ok();
+
+    assert_eq!(project.git(&["rev-parse", "canopy/tasks~"]), project.git(&["rev-parse", "main"]));
+}
+
+#[test]
+fn run_again_takes_only_new_and_unfinished_tasks() {
+    let world = world();
+    let failing = [("tasks/2.md", "# two\n$ false"), ("tasks/3.md", "# dropped\n$ false")];
+    let project = Project::new(&world, &[ONE, failing[0], failing[1]]);
+    assert_eq!(project.canopy(RUN).code, 1);
+    project.write(TWO.0, TWO.1);
+    project.git(&["rm", "tasks/3.md"]);
+    project.write("tasks/4.md", "# four\n$ cat one two > four");
+
+    assert_says(&project.canopy(RUN), 0, &["1 task done earlier"]);
+
+    assert_eq!(project.subjects("main..canopy/tasks"), ["feat: one", "two", "four"]);
+    let launches = world.read("launches");
+    assert_says(&project.canopy(RUN), 0, &["nothing new"]);
+    assert_eq!(world.read("launches"), launches);
+    assert_eq!(project.canopy(&["graph", "list", "--json"]).json().as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_second_run_of_a_live_backlog_is_refused() {
+    let world = world();
+    let waits = "# waits\n$ touch one; until test -e ~/go; do sleep 0.05; done";
+    let project = Project::new(&world, &[("tasks/1.md", waits)]);
+    std::thread::scope(|scope| {
+        let first = scope.spawn(|| project.canopy(RUN));
+        wait_until("the agent's launch", || !world.read("launches").is_empty());
+        let (again, other_name) =
+            (project.canopy(RUN), ["--name", "b", "--branch", "canopy/tasks"]);
+        let same_branch = project.canopy(&[RUN, &other_name].concat());
+        world.write("go", "");
+        assert!(again.refused().contains("is running"));
+        assert!(same_branch.refused().contains("is running"));
+        first.join().unwrap().ok();
+    });
+    assert_eq!(project.subjects("main..canopy/tasks"), ["waits"]);
+}
+
+#[test]
+fn a_blocked_task_goes_on_with_its_work_when_run_again() {
+    let world = world();
+    let asks =
+        "# asks\n$ echo 1 >> one\n$ test -e ~/go || canopy report blocked --summary 'need a key'";
+    let project = Project::new(&world, &[("tasks/1.md", asks)]);
+    assert_says(&project.canopy(RUN), 4, &["need a key"]);
+    world.write("go", "");
+    project.commit(&[TWO]);
+
+    assert_says(&project.canopy(RUN), 0, &["`asks` goes on where it stopped", "lacks 1 commit"]);
+
+    assert_eq!(project.subjects("main..canopy/tasks"), ["asks", "two"]);
+    assert_eq!(project.git(&["show", "canopy/tasks:one"]), "1\n1");
+}
+
+#[test]
+fn bad_input_gets_one_sentence_and_makes_nothing() {
+    let world = world();
+    world.write("tasks/1.md", "# one");
+    assert!(world.canopy(RUN).refused().contains("is not in a git repository"));
+    Outcome::of(world.program("git").args(["init", "--initial-branch=main", "project"])).ok();
+    assert!(Project(&world).canopy(RUN).refused().contains("has no commits yet"));
+
+    let project = Project::new(&world, &[ONE, ("empty/notes.txt", ""), ("blank/a.md", "\n")]);
+    let refused = |args: &[&str], expected: &str| {
+        let message = project.canopy(args).refused();
+        assert!(message.contains(expected), "{args:?}: {message}");
+        assert_eq!(project.git(&["for-each-ref", "--format=%(refname)"]), "refs/heads/main");
+        assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
+        assert_eq!(project.canopy(&["graph", "list", "--json"]).json(), json!([]));
+    };
+    for (flags, expected) in [
+        (["--agent", "cladue"], "use one of claude, codex, opencode, gemini, mine"),
+        (["--reviewer", "codex"], "Codex is not installed"),
+        (["--agent", "mine/big"], "has no `model_flag`"),
+        (["--branch", "main"], "is checked out"),
+        (["--branch", "a..b"], "cannot name a branch"),
+        (["--branch", "main/under"], "refs/heads/main"),
+        (["--check-timeout", "0"], "cannot have 0 minutes"),
+        (["--name", " "], "needs a name"),
+    ] {
+        refused(&[RUN, &flags].concat(), expected);
+    }
+    refused(&["run", "empty"], "holds no tasks");
+    refused(&["run", "tasks", "blank"], "blank/a.md is empty");
+    refused(&["run", "taks"], "there is no file or folder `taks`");
+    refused(&["run", "tasks"], "name one with --check");
+    project.commit(&[("Cargo.toml", "")]);
+    refused(&["run", "tasks"], "cargo is not on PATH");
+    project.write("unignored", "");
+    for (settings, expected) in [
+        ("\nchek = 'x'", "project.toml, line 2: unknown field `chek`"),
+        ("copy = ['../.gitconfig']", "is not a file inside the project"),
+        ("copy = ['unignored']", "would be committed"),
+    ] {
+        project.write(".canopy/project.toml", settings);
+        refused(RUN, expected);
+    }
+    project.write(".canopy/project.toml", "");
+    world.write(".gitconfig", "[user]\nuseConfigOnly = true\n");
+    refused(RUN, "git does not know who you are");
+    std::fs::remove_file(world.add_script("my-agent", "")).unwrap();
+    refused(RUN, "no agent CLI is installed");
+}
+
+#[test]
+fn land_merges_wholly_or_not_at_all() {
+    let world = world();
+    let project = Project::new(&world, &[]);
+    world.canopy(&["daemon", "start"]).ok();
+    assert!(project.canopy(&["land"]).refused().contains("has no run"));
+    [ONE, TWO].iter().for_each(|(path, content)| project.write(path, content));
+    project.canopy(RUN).ok();
+    let refused = |expected: &str| {
+        let before = project.checkout();
+        let message = project.canopy(&["land", "tasks"]).refused();
+        assert!(message.contains(expected), "{message}");
+        assert_eq!(project.checkout(), before);
+    };
+
+    project.write("README.md", "edited");
+    refused("uncommitted changes in README.md");
+    project.git(&["commit", "--all", "-m", "Edit"]);
+    project.write("two", "the user's own");
+    refused("would be overwritten by merge: two");
+    project.git(&["add", "two"]);
+    project.git(&["commit", "-m", "Clash"]);
+    refused("conflicts with main in two");
+    project.git(&["reset", "--hard", "HEAD~"]);
+
+    assert_eq!(project.canopy(&["land"]).ok(), "Landed 2 commits from canopy/tasks on main.");
+    assert_eq!(
+        (world.read("project/one"), world.read("project/two")),
+        ("1\n".into(), "2\n".into())
+    );
+    assert!(project.canopy(&["land", "tasks"]).ok().contains("nothing to land"));
+}
+
+#[test]
+fn the_demo_needs_no_agent_and_no_git_identity() {
+    let world = World::new();
+    world.write(".gitconfig", "[user]\nuseConfigOnly = true\n[commit]\ngpgsign = true\n");
+
+    let outcome = world.canopy(&["demo"]);
+
+    assert_says(
+        &outcome,
+        0,
+        &["a stand-in plays both agents", "ababab", "none for a missing name"],
+    );
+    assert!(world.canopy(&["land", "demo"]).ok().starts_with("Landed 3 commits"));
+    let folder = world.path(".canopy/demos/demo");
+    let tested = Outcome::of(world.program("sh").arg("test.sh").current_dir(folder)).ok();
+    assert_eq!(tested.lines().count(), 4, "{tested}");
+}
