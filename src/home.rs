@@ -66,6 +66,10 @@ impl Home {
         self.short_path("daemon.sock")
     }
 
+    pub fn ssh_agent(&self) -> Result<PathBuf> {
+        self.short_path("ssh-agent")
+    }
+
     /// A private path that fits a socket address, however long the home's own path is.
     fn short_path(&self, name: &str) -> Result<PathBuf> {
         let inside = self.join(name);
@@ -101,4 +105,12 @@ pub fn replace_file(path: &Path, contents: &[u8]) -> Result<()> {
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Makes a link or points it elsewhere, with no moment at which it is absent.
+pub fn replace_link(link: &Path, target: &Path) -> std::io::Result<()> {
+    let fresh = link.with_extension("new");
+    let _ = fs::remove_file(&fresh);
+    std::os::unix::fs::symlink(target, &fresh)?;
+    fs::rename(fresh, link)
 }

@@ -21,6 +21,9 @@ pub enum Event {
         items: Vec<SettingRow>,
     },
 
+    /// A file in the `themes` or `keymaps` folder was saved or removed.
+    AppearanceChanged,
+
     SessionAdded {
         item: Session,
     },
@@ -43,6 +46,31 @@ pub enum Event {
     Rows {
         id: String,
         update: ScreenUpdate,
+    },
+    /// For a client attached in escapes: what a fresh emulator of this size needs to show it.
+    Snapshot {
+        id: String,
+        cols: u16,
+        rows: u16,
+        seq: u64,
+        #[serde(with = "crate::frame::base64_bytes")]
+        data: Vec<u8>,
+    },
+    /// What follows the `snapshot` or `out` before it.
+    Out {
+        id: String,
+        seq: u64,
+        #[serde(with = "crate::frame::base64_bytes")]
+        data: Vec<u8>,
+    },
+    /// The client that had set the size with `resize` has let go of it, or has gone.
+    SizeReleased {
+        id: String,
+    },
+    /// Something that a session's program asked for was refused, and the viewer should know.
+    Warning {
+        id: String,
+        text: String,
     },
     Bell {
         id: String,

@@ -171,10 +171,104 @@ operation! {
 }
 
 operation! {
-    /// Sets the session's size now.
+    /// Sets the session's size, until `resize_release` or until this client goes.
     "resize", Low, [Owner, Device],
     Resize { id: String, cols: u16, rows: u16 }
     -> Done, "ok"
+}
+
+operation! {
+    /// Gives the session's size back to the panes that show it.
+    "resize_release", Low, [Owner, Device],
+    ReleaseSize { id: String }
+    -> Done, "ok"
+}
+
+operation! {
+    /// Gives the colours of this client's terminal, as red, green and blue, for programs that ask.
+    "host_colors", Low, [Owner],
+    HostColors { foreground: Option<[u8; 3]>, background: Option<[u8; 3]> }
+    -> Done, "ok"
+}
+
+operation! {
+    /// Gives a session another name.
+    "session_rename", Low, [Owner, Device],
+    Rename { id: String, name: String }
+    -> Done, "ok"
+}
+
+operation! {
+    /// Finds text in scrollback and screens. Case matters only if the query has a capital.
+    "session_search", Read, [Owner, Agent, Device],
+    Search {
+        query: String,
+        /// Only in this session.
+        id: Option<String>,
+        /// Only what starts before this place, the nearest first. By default, the end.
+        before: Option<Place>,
+        /// Only what starts after this place, the nearest first.
+        after: Option<Place>,
+        /// How many matches of each session to give: 50 by default, 1,000 at most.
+        limit: Option<u32>,
+    }
+    -> Matches, "matches"
+}
+
+/// A cell, by its absolute line number and its column.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+)]
+pub struct Place {
+    pub line: u64,
+    pub col: u16,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Matches {
+    pub matches: Vec<Match>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Match {
+    /// The session's.
+    pub id: String,
+    pub epoch: u32,
+    pub start: Place,
+    /// Just past its last cell, which is in a later row if the line wraps.
+    pub end: Place,
+    /// The row in which it starts.
+    pub text: String,
+}
+
+operation! {
+    /// Lists up to 500 folders inside one, by default the home folder.
+    "dir_list", Read, [Owner, Device],
+    ListFolders { path: Option<String> }
+    -> Folders, "dir_list"
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Folders {
+    pub path: String,
+    pub parent: Option<String>,
+    pub dirs: Vec<Folder>,
+    pub truncated: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Folder {
+    pub name: String,
 }
 
 operation! {

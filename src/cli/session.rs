@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use canopy_protocol::input::{Input, KeyCode};
 use canopy_protocol::session::{
-    GetSession, Kill, ListSessions, ReadSession, SendKeys, Session, SessionKind, Spawn,
+    GetSession, Kill, ListSessions, ReadSession, Rename, Search, SendKeys, Session, SessionKind,
+    Spawn,
 };
 
 use super::context::current_folder;
@@ -64,6 +65,16 @@ pub enum Command {
         #[arg(long)]
         enter: bool,
     },
+    /// Find text in every session's screen and scrollback
+    Search {
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Give a session another name
+    Rename { session: String, name: String },
     /// End a session with all that it started
     Kill { session: String },
 }
@@ -122,6 +133,11 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             context.connect()?.call(&SendKeys { id: session, inputs })?;
             Ok(())
         }
+        Command::Search { text, json } => search(context, text, json),
+        Command::Rename { session, name } => {
+            context.connect()?.call(&Rename { id: session, name })?;
+            Ok(())
+        }
         Command::Kill { session } => {
             context.connect()?.call(&Kill { id: session })?;
             Ok(())
@@ -141,4 +157,18 @@ fn list(sessions: Vec<Session>, json: bool) -> Result<()> {
         [id::short(&session.id).into(), session.name, session.cli, status, session.workdir]
     });
     output::table(["id", "name", "cli", "status", "folder"], rows)
+}
+
+fn search(context: &Context, query: String, json: bool) -> Result<()> {
+    let mut connection = context.connect()?;
+    let matches = connection.call(&Search { query, ..Search::default() })?.matches;
+    if json {
+        return output::json(&matches);
+    }
+    let sessions = connection.call(&ListSessions {})?.items;
+    let rows = matches.into_iter().filter_map(|found| {
+        let session = sessions.iter().find(|session| session.id == found.id)?;
+        Some([session.name.clone(), (found.start.line + 1).to_string(), found.text])
+    });
+    output::table(["session", "line", "text"], rows)
 }

@@ -11,7 +11,7 @@ use crate::harness::Harnesses;
 use crate::process;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-const FEATURES: [&str; 3] = ["rows", "history", "graph_control"];
+const FEATURES: [&str; 5] = ["rows", "history", "search", "graph_control", "dir_list"];
 
 pub struct Lifecycle {
     services: Arc<Services>,

@@ -19,6 +19,7 @@ pub struct Client {
     outbox: mpsc::Sender<String>,
     environment: Mutex<Option<Environment>>,
     subscriptions: Mutex<HashMap<String, AbortHandle>>,
+    on_close: Mutex<HashMap<String, Box<dyn FnOnce() + Send>>>,
 }
 
 impl Client {
@@ -27,11 +28,17 @@ impl Client {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let (outbox, frames) = mpsc::channel(OUTBOX_FRAMES);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let client = Self { id, outbox, environment: None.into(), subscriptions: Mutex::default() };
+        let client = Self {
+            id,
+            outbox,
+            environment: None.into(),
+            subscriptions: Mutex::default(),
+            on_close: Mutex::default(),
+        };
         (Arc::new(client), frames)
     }
 
-    pub fn is_open(&self) -> bool {
+    fn is_open(&self) -> bool {
         !self.outbox.is_closed()
     }
 
@@ -77,8 +84,20 @@ impl Client {
         }
     }
 
+    /// Runs `undo` when the client goes, in place of whatever had that key.
+    pub fn on_close(&self, key: String, undo: impl FnOnce() + Send + 'static) {
+        self.on_close.lock().insert(key, Box::new(undo));
+    }
+
+    /// Waits until the door has taken every frame, so that the next is not stale when it leaves.
+    pub async fn caught_up(&self) {
+        let _ = self.outbox.reserve_many(OUTBOX_FRAMES).await;
+    }
+
     /// For the door, once it has dropped the frames' receiver.
     pub fn close(&self) {
         self.subscriptions.lock().drain().for_each(|(_, task)| task.abort());
+        let undos = std::mem::take(&mut *self.on_close.lock());
+        undos.into_values().for_each(|undo| undo());
     }
 }

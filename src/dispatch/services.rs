@@ -1,7 +1,5 @@
 //! The ground that every capability is handed.
 
-use std::fs;
-
 use anyhow::Result;
 
 use super::{CALLER_VARIABLE, Events, Tokens};
@@ -45,9 +43,6 @@ impl Services {
     pub fn link_own_binary(&self) -> Result<()> {
         let folder = self.home.join("bin");
         home::create_private_folder(&folder)?;
-        let fresh = folder.join(".canopy");
-        let _ = fs::remove_file(&fresh);
-        std::os::unix::fs::symlink(std::env::current_exe()?, &fresh)?;
-        Ok(fs::rename(fresh, folder.join("canopy"))?)
+        Ok(home::replace_link(&folder.join("canopy"), &std::env::current_exe()?)?)
     }
 }

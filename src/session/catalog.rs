@@ -1,11 +1,16 @@
 //! What a new session can be started with.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use canopy_protocol::session::{Catalog, CatalogCli, CatalogProject, Session};
+use anyhow::{Context, Result};
+use canopy_protocol::Error;
+use canopy_protocol::session::{Catalog, CatalogCli, CatalogProject, Folder, Folders, Session};
 
 use crate::harness::{Harnesses, Profile};
 use crate::process::Environment;
+
+const MOST_FOLDERS: usize = 500;
 
 pub fn catalog(harnesses: &Harnesses, env: &Environment, sessions: &[Session]) -> Catalog {
     let (installed, missing) = harnesses.iter().partition(|profile| profile.installed(env));
@@ -29,4 +34,20 @@ fn describe(profile: &Profile) -> CatalogCli {
         models: profile.models.clone(),
         yolo: profile.has_yolo(),
     }
+}
+
+pub fn folders(folder: &Path) -> Result<Folders> {
+    let path = folder.display().to_string();
+    let entries =
+        folder.read_dir().with_context(|| Error::forbidden(format!("cannot list {path}")))?;
+    let folders = entries.flatten().filter(|entry| entry.path().is_dir());
+    let mut names: Vec<_> =
+        folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort_by_cached_key(|name| name.to_lowercase());
+    Ok(Folders {
+        path,
+        parent: folder.parent().map(|parent| parent.display().to_string()),
+        truncated: names.len() > MOST_FOLDERS,
+        dirs: names.into_iter().take(MOST_FOLDERS).map(|name| Folder { name }).collect(),
+    })
 }

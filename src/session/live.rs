@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, watch};
 
 use super::pty::Pty;
-use super::records::Record;
+use super::records::{self, Record};
 use super::sizing::Sizing;
 use super::viewer::Viewer;
 use crate::dispatch::{Client, Services};
@@ -80,6 +80,10 @@ impl Live {
         }
     }
 
+    pub fn save(&self) -> impl Future<Output = anyhow::Result<()>> + use<> {
+        records::save(&self.services.store, self.state().record.clone())
+    }
+
     pub fn send(&self, inputs: &[Input], from: Option<&Arc<Client>>) -> Result<(), Error> {
         let mut bytes = Vec::new();
         let state = self.state();
@@ -102,24 +106,55 @@ impl Live {
             )));
         }
         state.typed_at = Some(Instant::now());
-        let has_viewport = typist.is_some_and(|client| state.sizing.note_typing(client));
+        if let Some(client) = typist {
+            state.sizing.note_typing(client.id);
+        }
         drop(state);
         self.typed.notify_waiters();
-        if has_viewport {
-            self.fit();
-        }
+        self.fit();
         self.pty.write(bytes)
     }
 
     /// Takes the size that its viewers ask for.
-    pub fn fit(&self) {
+    fn fit(&self) {
         let wanted = self.state().sizing.wanted();
         if let Some(size) = wanted {
             self.resize(size);
         }
     }
 
-    pub fn resize(&self, size: Size) {
+    /// Sets the size until `client` lets go of it or goes.
+    pub fn hold_size(self: &Arc<Self>, client: &Arc<Client>, size: Size) {
+        self.state().sizing.hold(client.id, size);
+        self.fit();
+        let (live, holder) = (Arc::downgrade(self), client.id);
+        client.on_close(format!("size {}", self.id), move || {
+            live.upgrade().inspect(|live| live.release_size(holder));
+        });
+    }
+
+    pub fn release_size(&self, client: u64) {
+        if self.state().sizing.release(client) {
+            self.services.events.publish(Event::SizeReleased { id: self.id.clone() });
+            self.fit();
+        }
+    }
+
+    pub fn offer_viewport(self: &Arc<Self>, client: &Arc<Client>, size: Size) {
+        self.state().sizing.offer(client.id, size);
+        self.fit();
+        let (live, viewer) = (Arc::downgrade(self), client.id);
+        client.on_close(format!("viewport {}", self.id), move || {
+            live.upgrade().inspect(|live| live.withdraw_viewport(viewer));
+        });
+    }
+
+    pub fn withdraw_viewport(&self, client: u64) {
+        self.state().sizing.withdraw(client);
+        self.fit();
+    }
+
+    fn resize(&self, size: Size) {
         let mut state = self.state();
         if size == state.emulator.size() || state.removed {
             return;

@@ -6,15 +6,17 @@ mod pty;
 mod pump;
 mod records;
 mod requests;
+mod search;
 mod sizing;
 mod spawning;
+mod ssh_agent;
 mod viewer;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use canopy_protocol::session::{SessionStatus, Spawn};
+use canopy_protocol::session::{HostColors, SessionStatus, Spawn};
 use canopy_protocol::{Error, ErrorCode, Event};
 use parking_lot::Mutex;
 
@@ -36,12 +38,15 @@ pub struct Sessions {
     services: Arc<Services>,
     /// Oldest first.
     open: Mutex<Vec<Arc<Live>>>,
+    /// Those of the terminal that attached last.
+    host_colors: Mutex<HostColors>,
 }
 
 impl Sessions {
     /// Takes over the sessions that the keeper still holds.
     pub async fn start(services: Arc<Services>) -> Result<Arc<Self>> {
-        let sessions = Arc::new(Self { services, open: Mutex::default() });
+        let sessions =
+            Arc::new(Self { services, open: Mutex::default(), host_colors: Mutex::default() });
         for record in records::load(&sessions.services.store).await? {
             match sessions.services.processes.adopt(&record.item.id) {
                 Some(process) => redraw(sessions.run(record, process)?),
@@ -71,6 +76,11 @@ impl Sessions {
         self.open.lock().iter().any(|live| live.state().record.item.name == name)
     }
 
+    fn check_name_is_free(&self, name: &str) -> Result<(), Error> {
+        let taken = || format!("a session is already named `{name}`; choose another name");
+        if self.is_name_taken(name) { Err(Error::bad_request(taken())) } else { Ok(()) }
+    }
+
     async fn create(self: &Arc<Self>, request: Spawn, env: Environment) -> Result<String> {
         let id = id::new();
         if let Err(failure) = self.launch(&id, request, env).await {
@@ -84,12 +94,9 @@ impl Sessions {
         let is_named = request.name.is_some();
         let Plan { mut record, launch } = spawning::plan(&self.services, id, request, env).await?;
         let wanted = record.item.name.clone();
-        anyhow::ensure!(
-            !is_named || !self.is_name_taken(&wanted),
-            Error::bad_request(format!(
-                "a session is already named `{wanted}`; choose another name"
-            ))
-        );
+        if is_named {
+            self.check_name_is_free(&wanted)?;
+        }
         // Stored first, so that no process can exist that the next daemon does not know of.
         records::save(&self.services.store, record.clone()).await?;
         let process = self.services.processes.spawn(launch).await;
@@ -99,8 +106,7 @@ impl Sessions {
         let live = self.run(record, process)?;
         self.services.events.publish(Event::SessionAdded { item: live.item() });
         if live.item().name != wanted {
-            let record = live.state().record.clone();
-            records::save(&self.services.store, record).await?;
+            live.save().await?;
         }
         Ok(())
     }
@@ -111,6 +117,7 @@ impl Sessions {
         let Size { cols, rows } = pty.size()?;
         (record.item.pid, record.item.cols, record.item.rows) = (Some(process.pid), cols, rows);
         let live = Live::new(self.services.clone(), record, pty);
+        live.state().emulator.set_host_colors(self.host_colors.lock().clone());
         self.open.lock().push(live.clone());
         let (sessions, followed) = (self.clone(), live.clone());
         tokio::spawn(async move {

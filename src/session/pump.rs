@@ -7,6 +7,7 @@ use canopy_protocol::Event;
 use jiff::Timestamp;
 
 use super::live::Live;
+use super::spawning;
 use crate::process::Process;
 use crate::terminal::{Emulator, Notice};
 
@@ -96,7 +97,14 @@ impl Pump<'_> {
                     state.record.item.title = title;
                     self.announce_at.get_or_insert_with(|| Instant::now() + ANNOUNCE_DELAY);
                 }
-                Notice::Title(_) => {}
+                Notice::Directory(folder) if folder.is_dir() => {
+                    spawning::move_to(&mut state.record.item, &folder);
+                    self.announce_at.get_or_insert_with(|| Instant::now() + ANNOUNCE_DELAY);
+                }
+                Notice::Refusal(text) => state.viewers().for_each(|viewer| {
+                    viewer.alert(Event::Warning { id: id(), text: text.clone() });
+                }),
+                Notice::Title(_) | Notice::Directory(_) | Notice::Status(_) => {}
             }
         }
         self.live.changed.send_replace(());

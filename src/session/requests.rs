@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use canopy_protocol::Done;
 use canopy_protocol::screen::Row;
 use canopy_protocol::screen::ansi::Pen;
 use canopy_protocol::session::{
-    self as wire, Ack, Attach, Catalog, Detach, GetCatalog, GetSession, HistoryRows, Kill,
-    ListSessions, ReadHistory, ReadSession, Resize, SendKeys, Session, SessionText, Spawn, Spawned,
-    StreamFormat, Viewport, WriteBytes,
+    self as wire, Ack, Attach, Catalog, Detach, Folders, GetCatalog, GetSession, HistoryRows,
+    HostColors, Kill, ListFolders, ListSessions, Matches, ReadHistory, ReadSession, ReleaseSize,
+    Rename, Resize, Search, SendKeys, Session, SessionText, Spawn, Spawned, Viewport, WriteBytes,
 };
-use canopy_protocol::{Done, Error};
 
 use super::viewer::Viewer;
-use super::{Sessions, catalog};
+use super::{Sessions, catalog, search, spawning, ssh_agent};
 use crate::dispatch::{Call, Routes};
 use crate::harness::Harnesses;
 use crate::terminal::Size;
@@ -34,6 +34,11 @@ impl Sessions {
         routes.add(self, Self::ack);
         routes.add(self, Self::viewport);
         routes.add(self, Self::resize);
+        routes.add(self, Self::release_size);
+        routes.add(self, Self::set_host_colors);
+        routes.add(self, Self::rename);
+        routes.add(self, Self::search);
+        routes.add(self, Self::list_folders);
         routes.add(self, Self::write);
         routes.add(self, Self::send_keys);
     }
@@ -82,11 +87,7 @@ impl Sessions {
     }
 
     async fn attach(self: Arc<Self>, call: Call, request: Attach) -> Result<Done> {
-        ensure!(
-            request.format == StreamFormat::Rows,
-            Error::bad_request("attach: field 'format' must be \"rows\"")
-        );
-        Viewer::attach(self.find(&request.id)?, call.client()?);
+        Viewer::attach(self.find(&request.id)?, call.client()?, request.format);
         Ok(Done {})
     }
 
@@ -94,8 +95,7 @@ impl Sessions {
     async fn detach(self: Arc<Self>, call: Call, request: Detach) -> Result<Done> {
         if let Ok(live) = self.find(&request.id) {
             Viewer::detach(&live, call.client()?);
-            live.state().sizing.withdraw(call.client()?);
-            live.fit();
+            live.withdraw_viewport(call.client()?.id);
         }
         Ok(Done {})
     }
@@ -111,15 +111,54 @@ impl Sessions {
     }
 
     async fn viewport(self: Arc<Self>, call: Call, request: Viewport) -> Result<Done> {
-        let live = self.find(&request.id)?;
-        live.state().sizing.offer(call.client()?, Size::clamped(request.cols, request.rows));
-        live.fit();
+        let size = Size::clamped(request.cols, request.rows);
+        self.find(&request.id)?.offer_viewport(call.client()?, size);
+        ssh_agent::follow(&self.services.home, &call.environment());
         Ok(Done {})
     }
 
-    async fn resize(self: Arc<Self>, _: Call, request: Resize) -> Result<Done> {
-        self.find(&request.id)?.resize(Size::clamped(request.cols, request.rows));
+    async fn resize(self: Arc<Self>, call: Call, request: Resize) -> Result<Done> {
+        let size = Size::clamped(request.cols, request.rows);
+        self.find(&request.id)?.hold_size(call.client()?, size);
         Ok(Done {})
+    }
+
+    async fn release_size(self: Arc<Self>, call: Call, request: ReleaseSize) -> Result<Done> {
+        self.find(&request.id)?.release_size(call.client()?.id);
+        Ok(Done {})
+    }
+
+    async fn set_host_colors(self: Arc<Self>, _: Call, colors: HostColors) -> Result<Done> {
+        for live in self.open.lock().iter() {
+            live.state().emulator.set_host_colors(colors.clone());
+        }
+        *self.host_colors.lock() = colors;
+        Ok(Done {})
+    }
+
+    async fn rename(self: Arc<Self>, _: Call, request: Rename) -> Result<Done> {
+        let (live, name) = (self.find(&request.id)?, spawning::checked_name(&request.name)?);
+        if name != live.item().name {
+            self.check_name_is_free(&name)?;
+            live.state().record.item.name = name;
+            live.announce();
+            live.save().await?;
+        }
+        Ok(Done {})
+    }
+
+    async fn search(self: Arc<Self>, _: Call, request: Search) -> Result<Matches> {
+        let sessions = match &request.id {
+            Some(id) => vec![self.find(id)?],
+            None => self.open.lock().clone(),
+        };
+        Ok(Matches { matches: search::search(&sessions, &request).await? })
+    }
+
+    async fn list_folders(self: Arc<Self>, call: Call, request: ListFolders) -> Result<Folders> {
+        let asked = request.path.as_deref().unwrap_or("~");
+        let folder = spawning::folder("dir_list", "path", asked, &call.environment())?;
+        tokio::task::spawn_blocking(move || catalog::folders(&folder)).await?
     }
 
     async fn write(self: Arc<Self>, call: Call, request: WriteBytes) -> Result<Done> {

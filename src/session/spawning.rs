@@ -8,6 +8,7 @@ use canopy_protocol::{Error, ErrorCode};
 use jiff::Timestamp;
 
 use super::records::Record;
+use super::ssh_agent;
 use crate::dispatch::{Scope, Services};
 use crate::git;
 use crate::harness::{Harnesses, InteractiveRequest};
@@ -55,9 +56,9 @@ pub fn scratch_folder(services: &Services, id: &str) -> PathBuf {
 
 /// The name in the plan is the one asked for, or else the program's.
 pub async fn plan(services: &Services, id: &str, request: Spawn, env: Environment) -> Result<Plan> {
-    let workdir = workdir(&request.workdir, &env)?;
+    let workdir = folder("spawn", "workdir", &request.workdir, &env)?;
     let name = request.name.as_deref().map(checked_name).transpose()?;
-    let env = terminal_environment(env, id);
+    let env = terminal_environment(ssh_agent::linked(&services.home, env), id);
     let size = Size::clamped(request.cols.unwrap_or(80), request.rows.unwrap_or(24));
     let is_agent = request.kind == SessionKind::Agent;
     let Program { cli, path, args, env } = match request.kind {
@@ -66,17 +67,16 @@ pub async fn plan(services: &Services, id: &str, request: Spawn, env: Environmen
             terminal(&request, &workdir, services.launch_environment(env, None))?
         }
     };
-    let location = git::locate(&workdir);
     let now = Timestamp::now();
-    let item = Session {
+    let mut item = Session {
         id: id.into(),
         name: name.unwrap_or_else(|| cli.clone()),
         kind: request.kind,
         cli,
         model: request.model,
-        workdir: workdir.display().to_string(),
-        project: location.as_ref().map_or(&workdir, |found| &found.project).display().to_string(),
-        branch: location.and_then(|found| found.branch),
+        workdir: String::new(),
+        project: String::new(),
+        branch: None,
         title: None,
         started_at: now,
         pid: None,
@@ -86,6 +86,7 @@ pub async fn plan(services: &Services, id: &str, request: Spawn, env: Environmen
         status: if is_agent { SessionStatus::Unknown } else { SessionStatus::Idle },
         exit_code: None,
     };
+    move_to(&mut item, &workdir);
     let io = Io::Pty { cols: size.cols, rows: size.rows };
     // What a person puts in the background of a shell is meant to outlive it; an agent's is not.
     let launch = Launch {
@@ -98,6 +99,14 @@ pub async fn plan(services: &Services, id: &str, request: Spawn, env: Environmen
         sweep_on_exit: is_agent,
     };
     Ok(Plan { record: Record { item, is_shell: !is_agent && request.command.is_empty() }, launch })
+}
+
+/// Sets a session's folder, and the project and branch that go with it.
+pub fn move_to(item: &mut Session, folder: &Path) {
+    let location = git::locate(folder);
+    item.workdir = folder.display().to_string();
+    item.project = location.as_ref().map_or(folder, |found| &found.project).display().to_string();
+    item.branch = location.and_then(|found| found.branch);
 }
 
 struct Program {
@@ -160,18 +169,21 @@ fn terminal(request: &Spawn, workdir: &Path, env: Environment) -> Result<Program
     Ok(Program { cli, path, args: request.command.iter().skip(1).cloned().collect(), env })
 }
 
-fn workdir(asked: &str, env: &Environment) -> Result<PathBuf> {
+/// Reads the field of a frame that names a folder.
+pub fn folder(frame: &str, field: &str, asked: &str, env: &Environment) -> Result<PathBuf> {
     let path = match (Path::new(asked).strip_prefix("~"), env.get("HOME")) {
         (Ok(inside), Some(home)) => Path::new(home).join(inside),
         _ => PathBuf::from(asked),
     };
     ensure!(
         path.is_absolute(),
-        Error::bad_request("spawn: field 'workdir' must be an absolute path")
+        Error::bad_request(format!("{frame}: field '{field}' must be an absolute path"))
     );
     path.canonicalize().ok().filter(|path| path.is_dir()).with_context(|| {
         let path = path.display();
-        Error::bad_request(format!("spawn: workdir '{path}' does not exist or is not a directory"))
+        Error::bad_request(format!(
+            "{frame}: {field} '{path}' does not exist or is not a directory"
+        ))
     })
 }
 

@@ -5,14 +5,18 @@ use std::time::{Duration, Instant};
 
 use canopy_protocol::Event;
 use canopy_protocol::screen::Screen;
+use canopy_protocol::session::StreamFormat;
 use tokio::sync::{Notify, mpsc};
 
 use super::live::Live;
 use crate::dispatch::Client;
+use crate::terminal::{EscapeStream, Escapes, Size};
 
 const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
 /// For this long after a key, a frame leaves as soon as the last one has been shown.
 const AFTER_A_KEY: Duration = Duration::from_millis(30);
+/// Output that follows an `out` frame this closely goes in one with the next.
+const BATCH_WINDOW: Duration = Duration::from_millis(4);
 /// A client that does not read loses the bells and clipboard writes after these.
 const WAITING_ALERTS: usize = 8;
 
@@ -24,12 +28,17 @@ pub struct Viewer {
 
 impl Viewer {
     /// Replaces any stream of this session that the client had.
-    pub fn attach(live: Arc<Live>, client: &Arc<Client>) {
+    pub fn attach(live: Arc<Live>, client: &Arc<Client>, format: StreamFormat) {
         let (alerts, mut waiting) = mpsc::channel(WAITING_ALERTS);
         let viewer = Arc::new(Self { client: client.clone(), acknowledged: Notify::new(), alerts });
         live.state().add_viewer(&viewer);
         client.subscribe(stream_key(&live), async move {
-            let live = FitOnLeaving(live);
+            let send_screen = async {
+                match format {
+                    StreamFormat::Rows => viewer.send_rows(&live).await,
+                    StreamFormat::Escapes => viewer.send_escapes(&live).await,
+                }
+            };
             let forward_alerts = async {
                 while let Some(alert) = waiting.recv().await {
                     viewer.client.push(&alert).await;
@@ -37,7 +46,7 @@ impl Viewer {
             };
             tokio::select! {
                 biased;
-                () = viewer.send_rows(&live.0) => {}
+                () = send_screen => {}
                 () = forward_alerts => {}
             }
         });
@@ -75,17 +84,32 @@ impl Viewer {
             }
         }
     }
+
+    async fn send_escapes(&self, live: &Live) {
+        let (mut stream, mut changed) = (EscapeStream::default(), live.changed.subscribe());
+        for seq in 0.. {
+            let (id, escapes) = loop {
+                self.client.caught_up().await;
+                changed.mark_unchanged();
+                let escapes = stream.next(&mut live.state().emulator);
+                if escapes != Escapes::Change(String::new()) {
+                    break (live.id.clone(), escapes);
+                }
+                // The sender lives as long as `live` does.
+                let _ = changed.changed().await;
+            };
+            let event = match escapes {
+                Escapes::Snapshot(Size { cols, rows }, data) => {
+                    Event::Snapshot { id, cols, rows, seq, data: data.into() }
+                }
+                Escapes::Change(data) => Event::Out { id, seq, data: data.into() },
+            };
+            self.client.push(&event).await;
+            tokio::time::sleep(BATCH_WINDOW).await;
+        }
+    }
 }
 
 fn stream_key(live: &Live) -> String {
     format!("session {}", live.id)
-}
-
-/// A stream also ends by being dropped, when its client has gone.
-struct FitOnLeaving(Arc<Live>);
-
-impl Drop for FitOnLeaving {
-    fn drop(&mut self) {
-        self.0.fit();
-    }
 }

@@ -14,6 +14,7 @@ use alacritty_terminal::vte::ansi::{self, Rgb};
 use canopy_protocol::screen::{
     Cursor, CursorShape, Modes, MouseMode, Row, RowBuilder, ScreenState,
 };
+use canopy_protocol::session::HostColors;
 use parking_lot::Mutex;
 
 use super::history::History;
@@ -35,9 +36,18 @@ pub struct Display {
     pub charset: ansi::CharsetIndex,
     /// The screen as of the last `refresh`.
     pub rows: Vec<Row>,
+    /// The primary screen, while the alternate one hides it.
+    pub hidden: Hidden,
+    pub host_colors: HostColors,
     stale: Vec<bool>,
     all_stale: bool,
     builder: RowBuilder,
+}
+
+#[derive(Default)]
+pub struct Hidden {
+    pub rows: Vec<Row>,
+    pub cursor: Cursor,
 }
 
 impl Display {
@@ -57,6 +67,8 @@ impl Display {
             joining: false,
             charset: ansi::CharsetIndex::G0,
             rows: Vec::new(),
+            hidden: Hidden::default(),
+            host_colors: HostColors::default(),
             stale: Vec::new(),
             all_stale: true,
             builder: RowBuilder::default(),
@@ -130,6 +142,12 @@ impl Display {
         }
     }
 
+    /// Must come before each switch to the alternate screen.
+    pub fn hide_primary(&mut self) {
+        self.refresh();
+        self.hidden = Hidden { rows: self.rows.clone(), cursor: self.state().cursor };
+    }
+
     pub fn state(&self) -> ScreenState {
         let Size { cols, rows } = self.size();
         let (point, style) = (self.term.grid().cursor.point, self.term.cursor_style());
@@ -161,6 +179,9 @@ impl Display {
     pub fn color(&self, index: usize) -> Rgb {
         let level = |step: usize| if step == 0 { 0 } else { 55 + 40 * step as u8 };
         let grey = |value| Rgb { r: value, g: value, b: value };
+        let HostColors { foreground, background } = self.host_colors;
+        let host =
+            |color: Option<[u8; 3]>, level| color.map_or(grey(level), |[r, g, b]| Rgb { r, g, b });
         self.term.colors()[index].unwrap_or_else(|| match index {
             0..16 => {
                 let (on, off) = if index < 8 { (205, 0) } else { (255, 85) };
@@ -172,8 +193,8 @@ impl Display {
                 Rgb { r: level(cube / 36), g: level(cube / 6 % 6), b: level(cube % 6) }
             }
             232..256 => grey(8 + 10 * (index - 232) as u8),
-            _ if index == ansi::NamedColor::Background as usize => grey(0),
-            _ => grey(229),
+            _ if index == ansi::NamedColor::Background as usize => host(background, 0),
+            _ => host(foreground, 229),
         })
     }
 }

@@ -282,6 +282,9 @@ impl Display {
         match mode.raw() {
             3 => self.follow_size(),
             47 | 1047 | 1049 => {
+                if !self.is_alternate() {
+                    self.hide_primary();
+                }
                 self.touch_all();
                 return NamedPrivateMode::SwapScreenAndSetRestoreCursor.into();
             }

@@ -53,6 +53,7 @@ impl History {
 
     pub fn clear(&mut self) {
         self.keep_newest(0);
+        self.epoch = self.epoch.wrapping_add(1);
     }
 
     fn keep_newest(&mut self, count: usize) {

@@ -2,6 +2,7 @@
 
 mod cells;
 mod display;
+mod escapes;
 mod handler;
 mod history;
 mod keyboard;
@@ -10,8 +11,10 @@ mod mouse;
 mod printing;
 mod resize;
 mod scanner;
+mod search;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use alacritty_terminal::term::TermMode;
@@ -19,8 +22,12 @@ use alacritty_terminal::vte::ansi::Processor;
 use canopy_protocol::input::Input;
 use canopy_protocol::screen::{Row, Screen, ScreenState, ScreenUpdate};
 
+use canopy_protocol::session::HostColors;
+
 use display::Display;
+pub use escapes::{EscapeStream, Escapes};
 use scanner::{Found, Scanner};
+pub use search::Query;
 
 /// A screen's size, within what the emulator can hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,6 +51,12 @@ pub enum Notice {
     Bell,
     Title(Option<String>),
     Clipboard(String),
+    /// Its working directory, from OSC 7.
+    Directory(PathBuf),
+    /// The body of an OSC 7501, such as `state=working:app=codex`.
+    Status(String),
+    /// What it asked for and did not get, as a sentence.
+    Refusal(String),
 }
 
 pub struct Emulator {
@@ -70,7 +83,16 @@ impl Emulator {
                         let version = env!("CARGO_PKG_VERSION");
                         display.reply(format!("\x1bP>|canopy {version}\x1b\\"));
                     }
-                    Some(Found::Overlong) => *parser = Processor::new(),
+                    Some(Found::Osc(text)) => {
+                        read_osc(&text).into_iter().for_each(|notice| display.notices.push(notice));
+                    }
+                    Some(Found::Overlong) => {
+                        *parser = Processor::new();
+                        display.notices.push(Notice::Refusal(format!(
+                            "A clipboard write or other sequence of over {} MiB was dropped",
+                            scanner::LONGEST_OSC >> 20
+                        )));
+                    }
                 }
             }
         });
@@ -91,6 +113,10 @@ impl Emulator {
 
     pub fn set_scrollback(&mut self, lines: usize) {
         self.display.history.set_limit(lines);
+    }
+
+    pub fn set_host_colors(&mut self, colors: HostColors) {
+        self.display.host_colors = colors;
     }
 
     /// A panic costs the screen, and leaves the scrollback and every other session alone.
@@ -164,6 +190,21 @@ impl Emulator {
             seen.apply(update.clone());
             update
         })
+    }
+}
+
+fn read_osc(text: &str) -> Option<Notice> {
+    match text.split_once(';')? {
+        ("7", url) => {
+            let (_, host_and_path) = url.split_once("://")?;
+            let path = &host_and_path[host_and_path.find('/')?..];
+            let path = percent_encoding::percent_decode_str(path).decode_utf8().ok()?;
+            Some(Notice::Directory(path.as_ref().into()))
+        }
+        // An echo tells the program that its reports will be read.
+        ("7501", "?") => Some(Notice::Reply("\x1b]7501;?\x1b\\".into())),
+        ("7501", report) => Some(Notice::Status(report.into())),
+        _ => None,
     }
 }
 

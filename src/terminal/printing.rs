@@ -87,13 +87,7 @@ impl Display {
         if (width == 0 || joining || may_join(character)) && (self.join(character) || width == 0) {
             return;
         }
-        // `Term` must never wrap by itself, or a row would scroll off unremembered.
-        self.wrap_if_due();
-        let at_edge = self.term.grid().cursor.point.column == self.term.last_column();
-        if width > 1 && at_edge && self.has(TermMode::LINE_WRAP) {
-            self.overwrite(1, |_| (' ', Flags::LEADING_WIDE_CHAR_SPACER));
-            self.wrap_if_due();
-        }
+        self.make_room(width);
         match width {
             _ if !self.prints_plainly() => {
                 // It may also mend the end of the row above.
@@ -101,10 +95,24 @@ impl Display {
                 self.term.input(character);
             }
             1 => self.overwrite(1, |_| (character, Flags::empty())),
-            _ => {
-                let pair = [(character, Flags::WIDE_CHAR), (' ', Flags::WIDE_CHAR_SPACER)];
-                self.overwrite(2, |index| pair[index]);
-            }
+            _ => self.overwrite_wide(character),
+        }
+    }
+
+    #[inline]
+    fn overwrite_wide(&mut self, character: char) {
+        let pair = [(character, Flags::WIDE_CHAR), (' ', Flags::WIDE_CHAR_SPACER)];
+        self.overwrite(2, |index| pair[index]);
+    }
+
+    /// `Term` must never wrap by itself, or a row would scroll off unremembered.
+    #[inline]
+    fn make_room(&mut self, width: usize) {
+        self.wrap_if_due();
+        let at_edge = self.term.grid().cursor.point.column == self.term.last_column();
+        if width > 1 && at_edge && self.has(TermMode::LINE_WRAP) {
+            self.overwrite(1, |_| (' ', Flags::LEADING_WIDE_CHAR_SPACER));
+            self.wrap_if_due();
         }
     }
 
@@ -149,14 +157,26 @@ impl Display {
         if marks.len() >= MOST_MARKS || !(is_mark || is_flag || cluster.width() < apart) {
             return false;
         }
-        cell.push_zerowidth(character);
-        let widens = cluster.width() > 1 && !cell.flags.contains(Flags::WIDE_CHAR);
-        self.touch_cursor_line();
-        if widens && !self.term.grid().cursor.input_needs_wrap {
-            self.overwrite(1, |_| (' ', Flags::WIDE_CHAR_SPACER));
-            self.term.grid_mut()[line][column].flags |= Flags::WIDE_CHAR;
+        if cluster.width() > 1 && !cell.flags.contains(Flags::WIDE_CHAR) {
+            self.widen(column, &cluster);
+        } else {
+            cell.push_zerowidth(character);
+            self.touch_cursor_line();
         }
         true
+    }
+
+    /// Prints the narrow cell before the cursor again, as a wide cluster.
+    fn widen(&mut self, column: Column, cluster: &str) {
+        if column == self.term.last_column() && !self.has(TermMode::LINE_WRAP) {
+            return;
+        }
+        let cursor = &mut self.term.grid_mut().cursor;
+        (cursor.point.column, cursor.input_needs_wrap) = (column, false);
+        self.make_room(2);
+        let (point, mut characters) = (self.term.grid().cursor.point, cluster.chars());
+        self.overwrite_wide(characters.next().unwrap_or(' '));
+        characters.for_each(|mark| self.term.grid_mut()[point].push_zerowidth(mark));
     }
 
     fn last_printed(&self) -> Option<(Line, Column)> {

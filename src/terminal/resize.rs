@@ -24,6 +24,8 @@ impl Display {
             alternate.resize(false, size.rows.into(), size.cols.into());
             self.term.swap_alt();
             self.resize_primary(size);
+            self.follow_size();
+            self.hide_primary();
             self.term.swap_alt();
             *self.term.grid_mut() = alternate;
         } else {

@@ -1,13 +1,18 @@
 //! Spots, ahead of the parser, the few sequences that it drops or must be kept from.
 
+const BEL: u8 = 0x07;
 const ESC: u8 = 0x1b;
 /// The parser holds an OSC whole. This leaves room for a clipboard write of 6 MiB.
-const LONGEST_OSC: usize = 8 << 20;
+pub const LONGEST_OSC: usize = 8 << 20;
+/// An OSC that is longer is none that we read ourselves.
+const LONGEST_READ: usize = 8 << 10;
 
 #[derive(Debug, PartialEq)]
 pub enum Found {
     /// XTVERSION.
     VersionQuery,
+    /// An OSC whose number starts with 7, which the parser drops.
+    Osc(String),
     /// An OSC has passed the limit. The parser must forget it; the rest is withheld.
     Overlong,
 }
@@ -29,6 +34,7 @@ enum State {
 #[derive(Default)]
 pub struct Scanner {
     state: State,
+    osc: Vec<u8>,
 }
 
 impl Scanner {
@@ -51,22 +57,35 @@ impl Scanner {
         while let Some(&byte) = bytes.get(at) {
             at += 1;
             self.state = match (self.state, byte) {
+                (State::Osc { length }, _) if !ends_string(byte) => {
+                    let more = string_end(&bytes[at..]).unwrap_or(bytes.len() - at);
+                    let (piece, length) = (&bytes[at - 1..at + more], length + more + 1);
+                    at += more;
+                    if length > LONGEST_OSC {
+                        self.state = State::Withholding;
+                        return (at, Some(Found::Overlong));
+                    }
+                    if length <= LONGEST_READ {
+                        self.osc.extend(piece);
+                    }
+                    State::Osc { length }
+                }
+                (State::Osc { length: ..=LONGEST_READ }, BEL | ESC)
+                    if self.osc.starts_with(b"7") =>
+                {
+                    self.state = if byte == ESC { State::Escape } else { State::Ground };
+                    return (at, Some(Found::Osc(String::from_utf8_lossy(&self.osc).into())));
+                }
                 (_, ESC) => State::Escape,
                 (State::Escape, b'[') => State::Csi,
-                (State::Escape, b']') => State::Osc { length: 0 },
+                (State::Escape, b']') => {
+                    self.osc.clear();
+                    State::Osc { length: 0 }
+                }
                 (State::Csi, b'>') | (State::PrivateCsi, b'0') => State::PrivateCsi,
                 (State::PrivateCsi, b'q') => {
                     self.state = State::Ground;
                     return (at, Some(Found::VersionQuery));
-                }
-                (State::Osc { length }, _) if !ends_string(byte) => {
-                    let more = string_end(&bytes[at..]).unwrap_or(bytes.len() - at);
-                    at += more;
-                    if length + more >= LONGEST_OSC {
-                        self.state = State::Withholding;
-                        return (at, Some(Found::Overlong));
-                    }
-                    State::Osc { length: length + more + 1 }
                 }
                 _ => {
                     at += memchr::memchr(ESC, &bytes[at..]).unwrap_or(bytes.len() - at);
@@ -79,7 +98,7 @@ impl Scanner {
 }
 
 fn ends_string(byte: u8) -> bool {
-    matches!(byte, 0x07 | 0x18 | 0x1a | ESC)
+    matches!(byte, BEL | 0x18 | 0x1a | ESC)
 }
 
 fn string_end(bytes: &[u8]) -> Option<usize> {

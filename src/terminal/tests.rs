@@ -84,6 +84,11 @@ fn a_cluster_is_one_cell_of_the_width_that_programs_expect() {
 }
 
 #[test]
+fn a_cluster_that_widens_at_the_edge_moves_to_the_next_row() {
+    assert_eq!(lines(&mut fed(3, 2, "ab➡\u{fe0f}x")), ["ab", "➡\u{fe0f}x"]);
+}
+
+#[test]
 fn half_a_wide_character_shows_as_a_blank() {
     assert_eq!(lines(&mut fed(10, 2, "模块\x1b[2Gx")), [" x块"]);
     assert_eq!(lines(&mut fed(10, 2, "模块\x1b[1Gx")), ["x 块"]);
@@ -130,7 +135,7 @@ fn what_could_grow_for_ever_is_cut() {
     (0..9 << 8).for_each(|_| emulator.feed(&[b'x'; 4096]));
     emulator.feed(b"\x07b");
     assert_eq!(lines(&mut emulator), [format!("a{}b", "\u{301}".repeat(12))]);
-    assert_eq!(emulator.take_notices(), []);
+    assert!(matches!(emulator.take_notices()[..], [Notice::Refusal(_)]));
 }
 
 #[test]
@@ -266,4 +271,64 @@ fn a_row_written_as_escapes_reads_back_the_same() {
     Pen::default().write_row(&mut escapes, &row);
     assert_eq!(&*row.text, "ab模e\u{301}link");
     assert_eq!(fed(20, 2, &escapes).lines_from(0).next(), Some(&row));
+}
+
+#[test]
+fn side_reports_are_read_however_they_are_split() {
+    let bytes =
+        b"\x1b]7;file://host/my%20dir\x1b\\\x1b]7501;?\x07\x1b]7501;state=idle\x07\x1b]2;hi\x07";
+    for size in 1..bytes.len() {
+        let mut emulator = fed(80, 24, "");
+        bytes.chunks(size).for_each(|piece| emulator.feed(piece));
+        let expected = [
+            Notice::Directory("/my dir".into()),
+            Notice::Reply("\x1b]7501;?\x1b\\".into()),
+            Notice::Status("state=idle".into()),
+            Notice::Title(Some("hi".into())),
+        ];
+        assert_eq!(emulator.take_notices(), expected);
+        assert_eq!(lines(&mut emulator), [""; 0]);
+    }
+}
+
+#[test]
+fn a_search_finds_cells_across_wide_characters_and_wraps() {
+    let mut emulator = fed(6, 2, "模块 needle\r\nx\r\nNeedle\r\n");
+    let mut found = |query| {
+        let places = Query::new(query).unwrap().find(emulator.lines_from(0), 0);
+        places
+            .into_iter()
+            .map(|(start, end)| [start, end].map(|at| (at.line, at.col)))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(found("needle"), [[(0, 5), (1, 5)], [(3, 0), (3, 6)]]);
+    assert_eq!(found("Needle"), [[(3, 0), (3, 6)]]);
+    assert_eq!(found("块"), [[(0, 2), (0, 4)]]);
+    assert!(found(".*").is_empty());
+}
+
+#[test]
+fn a_stream_of_escapes_rebuilds_scrollback_and_screen() {
+    for seed in 0..300 {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let (mut emulator, mut client) = (fed(12, 6, ""), fed(12, 6, ""));
+        let mut stream = EscapeStream::default();
+        for _ in 0..40 {
+            // Two letters of a flag that were printed apart would join when printed again.
+            (0..5).for_each(|_| emulator.feed(random_output(rng).replace('🇳', "").as_bytes()));
+            if rng.random_bool(0.05) {
+                emulator.resize(Size::clamped(rng.random_range(4..30), rng.random_range(2..9)));
+            }
+            match stream.next(&mut emulator) {
+                Escapes::Snapshot(Size { cols, rows }, data) => client = fed(cols, rows, &data),
+                Escapes::Change(data) => client.feed(data.as_bytes()),
+            }
+            let [shown, truth] = [&mut client, &mut emulator].map(|emulator| {
+                let texts: Vec<_> =
+                    emulator.lines_from(0).map(|row| row.text.trim_end().to_owned()).collect();
+                (texts, emulator.state().cursor, emulator.state().modes)
+            });
+            assert_eq!(shown, truth, "seed {seed}");
+        }
+    }
 }

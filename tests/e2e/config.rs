@@ -1,4 +1,4 @@
-use crate::support::World;
+use crate::support::{Socket, World, wait_until};
 
 const FILE: &str = ".canopy/config.toml";
 
@@ -86,4 +86,27 @@ fn the_manual_lists_every_setting() {
     };
     let table: String = rows.as_array().unwrap().iter().map(row).collect();
     assert!(manual.contains(&table), "docs/daemon.md should have:\n{table}");
+}
+
+#[test]
+fn a_hand_edit_applies_by_itself_and_a_broken_one_is_logged_once() {
+    let world = World::new();
+    world.session("long", "seq 100; cat");
+    world.await_text("long", "100");
+    let mut socket = Socket::open(&world);
+    world.write(FILE, "[sessions]\nscrollback_lines = 2\n");
+    socket.next("settings_changed");
+    let history = || world.canopy(&["session", "read", "long", "--history"]).ok();
+    wait_until("the scrollback is cut", || history().starts_with("76\n"));
+
+    world.write(FILE, "[sessions\n");
+    let rows = socket.next("settings_changed")["items"].as_array().unwrap().clone();
+    assert_eq!(
+        (&rows[0]["value"], &rows.last().unwrap()["key"]),
+        (&2.into(), &"config.toml".into())
+    );
+    world.write(FILE, "[sessions\n");
+    world.write(".canopy/themes/mine.toml", "");
+    socket.next("appearance_changed");
+    assert_eq!(world.canopy(&["daemon", "logs"]).ok().matches("not valid TOML").count(), 1);
 }

@@ -9,6 +9,8 @@ mod agents;
 mod config;
 mod daemon;
 mod doors;
+mod protocol;
+mod replay;
 mod run;
 mod session;
 mod tui;

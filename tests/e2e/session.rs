@@ -179,3 +179,66 @@ fn input_larger_than_the_terminal_holds_arrives_whole() {
     assert_eq!(Socket::open(&world).call(paste)["t"], "ok");
     world.await_text("sink", "5000000");
 }
+
+#[test]
+fn an_old_pane_reaches_the_newest_ssh_agent() {
+    let mut world = World::new();
+    for (name, agent) in [("old", "first.sock"), ("new", "second.sock")] {
+        let agent = world.write(agent, &format!("agent of {name}\n"));
+        world.env.insert("SSH_AUTH_SOCK".into(), agent.to_str().unwrap().into());
+        world.session(name, r#"while read _; do cat "$SSH_AUTH_SOCK"; done"#);
+    }
+    world.canopy(&["session", "send", "old", "", "--enter"]).ok();
+    world.await_text("old", "agent of new");
+}
+
+#[test]
+fn a_session_follows_its_programs_title_and_folder() {
+    let world = World::new();
+    world.write("my app/.git/HEAD", "ref: refs/heads/topic\n");
+    world.session(
+        "moves",
+        r#"printf '\033]2;hello\007\033]7;file://host%s/my%%20app\007' "$HOME"; cat"#,
+    );
+    wait_until("it has moved", || item(&world, "moves")["branch"] == "topic");
+    world.canopy(&["session", "rename", "moves", "1 模块组织"]).ok();
+    let moved = item(&world, "1 模块组织");
+    assert_eq!(
+        (&moved["title"], &moved["workdir"]),
+        (&json!("hello"), &json!(world.path("my app")))
+    );
+}
+
+#[test]
+fn a_search_reaches_every_sessions_scrollback() {
+    let world = World::new();
+    world.session("one", "echo a needle here; seq 9000; cat");
+    world.session("two", "echo NEEDLE first; echo needle again; cat");
+    world.await_text("one", "9000");
+    world.await_text("two", "again");
+    let found = world.canopy(&["session", "search", "needle"]).ok();
+    let rows = [
+        "one      1     a needle here",
+        "two      2     needle again",
+        "two      1     NEEDLE first",
+    ];
+    assert_eq!(found.lines().skip(1).collect::<Vec<_>>(), rows);
+
+    let after = json!({"line": 4090, "col": 0});
+    let search =
+        json!({"t": "session_search", "id": "one", "query": "00", "after": after, "limit": 2});
+    let matches = Socket::open(&world).call(search)["matches"].clone();
+    assert_eq!(
+        [&matches[0]["text"], &matches[1]["text"], &matches[2]],
+        [&json!("4100"), &json!("4200"), &json!(null)]
+    );
+}
+
+#[test]
+fn a_program_is_told_the_colours_of_the_users_terminal() {
+    let world = World::new();
+    world.canopy(&["daemon", "start"]).ok();
+    Socket::open(&world).call(json!({"t": "host_colors", "background": [253, 246, 227]}));
+    world.session("asks", r"stty raw -echo; printf '\033]11;?\007'; head -c 23 | tr '\033' E; cat");
+    world.await_text("asks", "E]11;rgb:fdfd/f6f6/e3e3");
+}

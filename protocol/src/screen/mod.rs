@@ -53,7 +53,7 @@ pub struct Modes {
 pub struct ScreenState {
     pub cols: u16,
     pub rows: u16,
-    /// Line numbers are comparable only within an epoch; a reflow starts a new one.
+    /// Line numbers are comparable only within an epoch; a reflow or a wipe starts a new one.
     pub epoch: u32,
     /// The absolute line number of the oldest row in the scrollback.
     pub oldest: u64,

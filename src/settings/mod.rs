@@ -1,10 +1,14 @@
 //! The capability that lists and changes settings.
 
+mod watcher;
+
 use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::Event;
 use canopy_protocol::settings::{ListSettings, ResetSetting, SetSetting, SettingRow, SettingRows};
+
+use watcher::Watcher;
 
 use crate::config::Config;
 use crate::dispatch::{Call, Routes, Services};
@@ -15,7 +19,33 @@ pub struct SettingsDesk {
 
 impl SettingsDesk {
     pub fn start(services: Arc<Services>) -> Arc<Self> {
-        Arc::new(Self { services })
+        let desk = Arc::new(Self { services });
+        tokio::spawn(desk.clone().follow_edits());
+        desk
+    }
+
+    async fn follow_edits(self: Arc<Self>) {
+        let mut watcher = match Watcher::start(&self.services.home) {
+            Ok(watcher) => watcher,
+            Err(cause) => {
+                return tracing::warn!("hand edits apply only at `canopy config list`: {cause:#}");
+            }
+        };
+        let mut last_fault = None;
+        loop {
+            let saved = watcher.next().await;
+            if saved.config {
+                let fault =
+                    self.change(Config::reload).await.err().map(|fault| format!("{fault:#}"));
+                if let Some(fault) = fault.as_ref().filter(|_| fault != last_fault) {
+                    tracing::warn!("the last good settings stay in force: {fault}");
+                }
+                last_fault = fault;
+            }
+            if saved.appearance {
+                self.services.events.publish(Event::AppearanceChanged);
+            }
+        }
     }
 
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
