@@ -13,10 +13,11 @@ from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter as now
 
-from multiplexers import HISTORY, Mux
+from multiplexers import HISTORY, PROMPT, Mux, Zellij
+from outer_terminal import Term
 from usage import cpu, descendants, proc, pss, switches
 
-SESSIONS = 20
+SESSIONS, CROWD = 20, 200
 Row = dict[str, float]
 
 
@@ -85,31 +86,62 @@ class Bench:
                     again.append(mux.shell(mux.attach())[1])
         return {"cold start ms": median(cold)} | ({"re-attach ms": median(again)} if again else {})
 
+    def keystrokes(self, mux: Mux, term: Term, load: str) -> Row:
+        """Times the echo of single keys, which `cat` sends back and not the kernel."""
+        (char, command), rng, times = mux.marker(), random.Random(2), list[float]()
+        term.send(f"stty -icanon -echo; {command}; cat\r")
+        term.expect(char)
+        term.drain(1.5)
+        for _ in range(60 if self.quick else 200):
+            term.drain(rng.uniform(0.03, 0.11))
+            sent = term.send(key := next(mux.letters))
+            times.append((term.expect(key, 20) - sent) * 1e3)
+        p99 = quantiles(times, n=100, method="inclusive")[98]
+        return {f"echo {load} p50 ms": median(times), f"echo {load} p99 ms": p99}
+
     def echo(self) -> Row:
-        row, rng = Row(), random.Random(2)
-        for load in ("idle", "busy"):
-            with self.fresh() as mux:
-                term, (char, command) = mux.shell()[0], mux.marker()
-                if load == "busy":
-                    mux.detached(
-                        "flood", mux.script("flood", f"echo $$ >~/pid; exec yes {'flood' * 20}")
-                    )
-                term.send(f"stty -icanon -echo; {command}; cat\r")  # cat echoes, not the kernel
-                term.expect(char)
-                term.drain(1.5)
-                pid = int((mux.home / "pid").read_text()) if load == "busy" else 0
-                began, written, times = now(), proc(pid, "io", "wchar"), list[float]()
-                for _ in range(60 if self.quick else 200):
-                    term.drain(rng.uniform(0.03, 0.11))
-                    sent = term.send(key := next(mux.letters))
-                    times.append((term.expect(key, 20) - sent) * 1e3)
-                row[f"echo {load} p50 ms"] = median(times)
-                row[f"echo {load} p99 ms"] = quantiles(times, n=100, method="inclusive")[98]
-                if pid:  # stalling the hidden session would be a cheap way to win
-                    row["hidden flood MB/s (more is better)"] = (
-                        (proc(pid, "io", "wchar") - written) / 1e6 / (now() - began)
-                    )
-        return row
+        with self.fresh() as mux:
+            row = self.keystrokes(mux, mux.shell()[0], "idle")
+        with self.fresh() as mux:
+            term, flood = mux.shell()[0], f"echo $$ >~/pid; exec yes {'flood' * 20}"
+            mux.detached("flood", mux.script("flood", flood))
+            term.drain(0.5)
+            pid = int((mux.home / "pid").read_text())
+            began, written = now(), proc(pid, "io", "wchar")
+            row |= self.keystrokes(mux, term, "busy")
+            # Stalling the hidden session would be a cheap way to win.
+            rate = (proc(pid, "io", "wchar") - written) / 1e6 / (now() - began)
+            return row | {"hidden flood MB/s (more is better)": rate}
+
+    def crowd(self) -> Row:
+        """Left out for zellij, which would need a server of 50 MiB for each session."""
+        if self.adapter in (Mux, Zellij):
+            return {}
+        with self.fresh() as mux:
+            term = mux.shell()[0]
+            for n in range(1, CROWD):
+                mux.detached(f"s{n}", mux.script(f"s{n}"))
+                term.drain(0.002)
+            return self.keystrokes(mux, term, f"{CROWD} sessions")
+
+    def stalled(self) -> Row:
+        """A flood in a pane that a second client shows but has stopped reading."""
+        if self.adapter is Mux:
+            return {}
+        path, walls, sizes = self.payload("ascii"), list[float](), list[float]()
+        with self.fresh() as mux:
+            term = mux.shell()[0]
+            mux.term(mux.attach()).expect(PROMPT)
+            for _ in range(4):
+                char, command = mux.marker()
+                sent = term.send(f"cat '{path}'; {command}\r")
+                walls.append(term.expect(char) - sent)
+                sizes.append(pss())
+        # The first flood fills the scrollback.
+        return {
+            "stalled client: flood wall s": median(walls),
+            "stalled client: PSS growth MiB": sizes[-1] - sizes[0],
+        }
 
     def flood(self) -> Row:
         row = Row()

@@ -22,6 +22,8 @@ ADAPTERS: dict[str, type[Mux]] = {"raw": Mux, "tmux": Tmux, "zellij": Zellij, "c
 METRICS = {
     "start": Bench.start,
     "echo": Bench.echo,
+    "crowd": Bench.crowd,
+    "stalled": Bench.stalled,
     "flood": Bench.flood,
     "interrupt": Bench.interrupt,
     "memory": Bench.memory,
