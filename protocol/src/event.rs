@@ -33,6 +33,10 @@ pub enum Event {
     SessionRemoved {
         id: String,
     },
+    /// An unseen agent has blocked or finished. One client gets this, and tells its person.
+    Attention {
+        item: Session,
+    },
     Exited {
         id: String,
         code: i32,

@@ -6,6 +6,7 @@
 #[macro_use]
 mod operation;
 
+pub mod agent;
 pub mod client;
 pub mod daemon;
 mod error;

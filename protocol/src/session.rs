@@ -49,6 +49,26 @@ pub struct Session {
     /// Set once the program has ended. The session stays until killed, so that it can be read,
     /// unless it ended well while someone was looking.
     pub exit_code: Option<i32>,
+    /// What a blocked agent asks for, or why one failed, in its own words.
+    pub detail: Option<String>,
+    /// It blocked or finished a turn, and nobody has looked since.
+    #[serde(default)]
+    pub unseen: bool,
+    /// Commands that the agent has left running. They say nothing of its status.
+    #[serde(default)]
+    pub background_jobs: u32,
+    /// Prompts that wait for the agent, or for their time.
+    #[serde(default)]
+    pub waiting_prompts: u32,
+    /// For a session in a worktree of its own, how that differs from where it began.
+    pub changes: Option<Changes>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Changes {
+    pub files: u32,
+    pub added: u32,
+    pub removed: u32,
 }
 
 operation! {
@@ -78,6 +98,9 @@ operation! {
         prompt: Option<String>,
         /// Turns the harness's approval prompts off.
         yolo: Option<bool>,
+        /// Gives it a worktree and a branch of its own.
+        #[serde(default)]
+        worktree: bool,
         /// What a terminal runs instead of the shell, or more arguments for an agent.
         #[serde(default)]
         command: Vec<String>,

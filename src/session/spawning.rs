@@ -85,6 +85,11 @@ pub async fn plan(services: &Services, id: &str, request: Spawn, env: Environmen
         last_output_at: now,
         status: if is_agent { SessionStatus::Unknown } else { SessionStatus::Idle },
         exit_code: None,
+        detail: None,
+        unseen: false,
+        background_jobs: 0,
+        waiting_prompts: 0,
+        changes: None,
     };
     move_to(&mut item, &workdir);
     let io = Io::Pty { cols: size.cols, rows: size.rows };
