@@ -137,6 +137,10 @@ pub struct State {
     pub dialogs: Vec<Dialog>,
     pub prefix: Prefix,
     pub notice: Option<Notice>,
+    /// The text that was copied last.
+    pub last_selection: Option<String>,
+    /// As red, green and blue, once the terminal has said.
+    pub host_background: Option<[u8; 3]>,
 
     /// How many replies that will move the focus are on their way.
     pub moves_awaited: usize,
@@ -173,6 +177,8 @@ impl State {
             dialogs: Vec::new(),
             prefix: Prefix::Idle,
             notice: warning.map(|text| Notice { role: Role::Attention, text, until: None }),
+            last_selection: None,
+            host_background: None,
             moves_awaited: 0,
             typed_ahead: Vec::new(),
         }
