@@ -22,9 +22,11 @@ mod harness;
 mod home;
 mod id;
 mod process;
+mod project;
 mod store;
 mod terminal;
 mod text;
+mod wording;
 
 fn main() -> std::process::ExitCode {
     cli::main()

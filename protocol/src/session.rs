@@ -17,17 +17,19 @@ words! {
 }
 
 words! {
+    #[derive(Default)]
     SessionStatus {
         Working = "working",
         Idle = "idle",
         Blocked = "blocked",
         Done = "done",
         Failed = "failed",
+        #[default]
         Unknown = "unknown",
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Session {
     pub id: String,
     pub name: String,

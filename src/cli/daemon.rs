@@ -16,6 +16,7 @@ use serde_json::json;
 
 use super::{Context, EXIT_UNREACHABLE, output};
 use crate::keeper::{self, Mode};
+use crate::wording;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -104,7 +105,7 @@ fn live_work(connection: &mut Connection) -> Result<Option<String>> {
     let counted = [(sessions, "session"), (graphs, "running graph")].into_iter();
     let parts: Vec<_> = counted
         .filter(|(count, _)| *count > 0)
-        .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+        .map(|(count, noun)| wording::counted(count, noun))
         .collect();
     Ok((!parts.is_empty()).then(|| parts.join(" and ")))
 }

@@ -13,7 +13,8 @@ use super::context::{Context, current_folder};
 use super::report::{self, Verdict};
 use super::tui::{self, Start};
 use super::{graph, output};
-use crate::run::{counted, stand_in};
+use crate::run::stand_in;
+use crate::wording::counted;
 
 #[derive(Args)]
 pub struct Run {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use canopy_protocol::agent::{ListResumable, Resumable, Resume};
 use canopy_protocol::input::{Input, KeyCode};
 use canopy_protocol::session::{
     GetSession, Kill, ListSessions, ReadSession, Rename, Search, SendKeys, Session, SessionKind,
@@ -28,6 +29,9 @@ pub struct New {
     /// The folder to start in [default: this one]
     #[arg(long)]
     dir: Option<PathBuf>,
+    /// Give it a worktree and a branch of its own
+    #[arg(long)]
+    worktree: bool,
     /// Turn the agent's approval prompts off
     #[arg(long, requires = "cli")]
     yolo: bool,
@@ -42,6 +46,9 @@ pub enum Command {
     New(New),
     /// List the sessions
     List {
+        /// List the ended agents that can be resumed instead
+        #[arg(long)]
+        ended: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -75,6 +82,8 @@ pub enum Command {
     },
     /// Give a session another name
     Rename { session: String, name: String },
+    /// Start an ended agent again on its conversation, and print its id
+    Resume { session: String },
     /// End a session with all that it started
     Kill { session: String },
 }
@@ -93,6 +102,7 @@ impl New {
             model: self.model,
             name: self.name,
             yolo: self.yolo.then_some(true),
+            worktree: self.worktree,
             command: self.command,
             ..Spawn::default()
         })
@@ -122,7 +132,15 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             let request = new.request()?;
             output::line(&context.connect_or_start()?.call(&request)?.id)
         }
-        Command::List { json } => list(context.connect()?.call(&ListSessions {})?.items, json),
+        Command::Resume { session } => {
+            output::line(&context.connect()?.call(&Resume { id: session })?.id)
+        }
+        Command::List { ended: true, json } => {
+            list_ended(context.connect()?.call(&ListResumable {})?.sessions, json)
+        }
+        Command::List { ended: false, json } => {
+            list(context.connect()?.call(&ListSessions {})?.items, json)
+        }
         Command::Read { session, history, ansi } => {
             let screen = context.connect()?.call(&ReadSession { id: session, history, ansi })?;
             output::raw((screen.text + "\n").as_bytes())
@@ -138,10 +156,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             context.connect()?.call(&Rename { id: session, name })?;
             Ok(())
         }
-        Command::Kill { session } => {
-            context.connect()?.call(&Kill { id: session })?;
-            Ok(())
-        }
+        Command::Kill { session } => kill(context, session),
     }
 }
 
@@ -171,4 +186,25 @@ fn search(context: &Context, query: String, json: bool) -> Result<()> {
         Some([session.name.clone(), (found.start.line + 1).to_string(), found.text])
     });
     output::table(["session", "line", "text"], rows)
+}
+
+fn list_ended(sessions: Vec<Resumable>, json: bool) -> Result<()> {
+    if json {
+        return output::json(&sessions);
+    }
+    let rows = sessions.into_iter().map(|ended| {
+        let started = format!("{:.0}", ended.started_at);
+        [id::short(&ended.id).into(), ended.name, ended.cli, started, ended.workdir]
+    });
+    output::table(["id", "name", "cli", "started", "folder"], rows)
+}
+
+fn kill(context: &Context, id: String) -> Result<()> {
+    let mut connection = context.connect()?;
+    let Session { id, changes, branch, workdir, .. } = connection.call(&GetSession { id })?;
+    connection.call(&Kill { id })?;
+    if let (Some(_), Some(branch)) = (changes, branch) {
+        output::note(&format!("Any commits stay on {branch}, and any other edits in {workdir}."));
+    }
+    Ok(())
 }

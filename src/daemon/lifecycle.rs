@@ -11,7 +11,8 @@ use crate::harness::Harnesses;
 use crate::process;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-const FEATURES: [&str; 5] = ["rows", "history", "search", "graph_control", "dir_list"];
+const FEATURES: [&str; 6] =
+    ["rows", "history", "search", "graph_control", "session_resume", "dir_list"];
 
 pub struct Lifecycle {
     services: Arc<Services>,

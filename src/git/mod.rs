@@ -1,6 +1,7 @@
 //! Git, through the `git` program. No name from outside can become an option, and nothing prompts.
 
 mod changes;
+mod counting;
 mod history;
 mod locate;
 mod working_state;
@@ -99,6 +100,25 @@ impl Repo {
         let mut add = self.command(["worktree", "add", "--quiet", "--detach", "--"]);
         succeeded(run(add.arg(path).arg(commit)).await?)?;
         Ok(self.other_checkout(path))
+    }
+
+    /// Adds a worktree on `branch`, which starts at `base` if it is new.
+    pub async fn add_branch_worktree(&self, path: &Path, branch: &str, base: &str) -> Result<Self> {
+        let is_new = self.branch_tip(branch).await?.is_none();
+        let mut add = self.command(["worktree", "add", "--quiet"]);
+        match is_new {
+            true => add.args(["--no-track", "-b", branch, "--"]).arg(path).arg(base),
+            false => add.arg("--").arg(path).arg(branch),
+        };
+        succeeded(run(&mut add).await?)?;
+        Ok(self.other_checkout(path))
+    }
+
+    /// Gives `false` if git will not: the worktree has edits, new files or submodules.
+    pub async fn remove_clean_worktree(&self, path: &Path) -> Result<bool> {
+        let mut remove =
+            self.command(["-c", "status.showUntrackedFiles=normal", "worktree", "remove", "--"]);
+        Ok(run(remove.arg(path)).await?.status.success())
     }
 
     /// One of this repository's worktrees.

@@ -29,7 +29,16 @@ pub struct HeadlessRequest<'a> {
     pub env: BTreeMap<String, String>,
 }
 
+#[derive(Clone, Copy)]
+pub enum Conversation<'a> {
+    /// With the id that it is to have.
+    New(Option<&'a str>),
+    /// With its id, where that is known.
+    Resumed(Option<&'a str>),
+}
+
 pub struct InteractiveRequest<'a> {
+    pub conversation: Conversation<'a>,
     pub prompt: Option<&'a str>,
     pub model: Option<&'a str>,
     pub yolo: bool,
@@ -88,6 +97,13 @@ impl Profile {
         }
         self.hand_over_mcp(&mut launch, request.mcp_url, request.scratch_dir)?;
         launch.add_value(&self.model_flag, request.model);
+        match request.conversation {
+            Conversation::New(id) => launch.add_value(&self.session_id_set_flag, id),
+            Conversation::Resumed(id @ Some(_)) if !self.resume_args.0.is_empty() => {
+                launch.add_value(&self.resume_args, id);
+            }
+            Conversation::Resumed(_) => launch.add(&self.resume_last_args),
+        }
         launch.args.extend_from_slice(request.extra_args);
         launch.add_value(&self.prompt_flag, request.prompt);
         Ok(launch)

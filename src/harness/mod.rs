@@ -11,7 +11,7 @@ use canopy_protocol::Error;
 use serde_json::{Map, Value};
 
 pub use dialect::Event;
-pub use launch::{HeadlessRequest, InteractiveRequest, Invocation};
+pub use launch::{Conversation, HeadlessRequest, InteractiveRequest, Invocation};
 pub use profile::Profile;
 pub use reader::Reader;
 

@@ -31,6 +31,13 @@ pub struct Profile {
     /// What precedes the first prompt of an interactive launch.
     pub(super) prompt_flag: Words,
 
+    /// What precedes an id that Canopy picks for a new interactive conversation.
+    pub(super) session_id_set_flag: Words,
+    /// Finds a conversation's id, as its first group, in what the agent prints when it leaves.
+    conversation_pattern: Option<String>,
+    /// These go back to a conversation whose id is not known.
+    pub(super) resume_last_args: Words,
+
     headless: Option<bool>,
     pub(super) headless_mode: Words,
     pub(super) prompt_via_stdin: bool,
@@ -66,6 +73,9 @@ impl Profile {
         if profile.binary.is_empty() {
             bail!(refuse("needs `binary`, the program to run"));
         }
+        if let Some(Err(_)) = profile.conversation_pattern.as_deref().map(regex_syntax::parse) {
+            bail!(refuse("has a `conversation_pattern` that is no regular expression"));
+        }
         if profile.label.is_empty() {
             profile.label = profile.name.clone();
         }
@@ -93,6 +103,20 @@ impl Profile {
     /// A plain harness never says which conversation it had, so it has none to go back to.
     pub fn can_resume(&self) -> bool {
         !self.resume_args.0.is_empty() && self.output != Dialect::Plain
+    }
+
+    pub fn can_resume_in_a_pane(&self, knows_id: bool) -> bool {
+        (knows_id && !self.resume_args.0.is_empty()) || !self.resume_last_args.0.is_empty()
+    }
+
+    /// Whether Canopy can name a new interactive conversation.
+    pub fn takes_conversation_id(&self) -> bool {
+        !self.session_id_set_flag.0.is_empty()
+    }
+
+    pub fn conversation_in(&self, screen: &str) -> Option<String> {
+        let pattern = regex::Regex::new(self.conversation_pattern.as_ref()?).ok()?;
+        Some(pattern.captures_iter(screen).last()?.get(1)?.as_str().into())
     }
 
     pub fn has_yolo(&self) -> bool {

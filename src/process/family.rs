@@ -4,6 +4,7 @@
 //! Elsewhere these find nothing, and only the process group is reached.
 
 use std::fs;
+use std::path::PathBuf;
 
 use rustix::process::Pid;
 
@@ -22,6 +23,10 @@ pub fn children(parent: Pid) -> Vec<Pid> {
         threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
     let lists: String = lists.collect();
     lists.split_whitespace().filter_map(|pid| Pid::from_raw(pid.parse().ok()?)).collect()
+}
+
+pub fn current_folder(pid: u32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|folder| folder.is_dir())
 }
 
 pub fn with_descendants(mut found: Vec<Pid>) -> Vec<Pid> {

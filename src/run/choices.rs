@@ -8,11 +8,11 @@ use anyhow::{Result, bail};
 use canopy_protocol::Error;
 use canopy_protocol::run::RunBacklog;
 
-use super::conventions::{Conventions, Guess};
-use super::project::{self, Project};
 use crate::graph::Preparation;
 use crate::harness::{Harnesses, Profile};
 use crate::process::{self, Environment};
+use crate::project::{self, Project};
+use crate::project::{Conventions, Guess};
 
 const DEFAULT_CHECK_MINUTES: u32 = 30;
 const LONGEST_CHECK_MINUTES: u32 = 24 * 60;
@@ -140,8 +140,12 @@ impl Chooser<'_> {
         let mut steps = Vec::new();
         if self.conventions.has_submodules {
             let failure = "The submodules could not be fetched; make `git submodule update --init` work without a prompt, then run again.";
-            let command = "git submodule update --init --recursive";
-            steps.push(step("submodules", command, SETUP_TIMEOUT, failure.into()));
+            steps.push(step(
+                "submodules",
+                project::FETCH_SUBMODULES,
+                SETUP_TIMEOUT,
+                failure.into(),
+            ));
         }
         let remedy = format!("`setup` in {}", project::FILE);
         let mut setups = match given(&None, &self.project.setup) {

@@ -8,10 +8,10 @@ use canopy_protocol::Error;
 use canopy_protocol::graph::{GraphStatus, SpecStatus};
 use rusqlite::Connection;
 
-use super::wording::counted;
 use crate::backlog::{NewSpec, Spec, queue, spec};
 use crate::graph::{Worktree, graphs, view};
 use crate::id;
+use crate::wording::counted;
 
 pub struct Earlier {
     pub graph_id: String,

@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 use canopy_protocol::Error;
 use canopy_protocol::run::Landed;
 
-use super::wording::listed;
 use crate::git::{Merge, Repo};
+use crate::wording::listed;
 
 pub async fn land(repo: &Repo, branch: &str) -> Result<Landed> {
     let Some(tip) = repo.branch_tip(branch).await? else {

@@ -2,15 +2,12 @@
 //! a graph and a worktree, and hands those to the engine.
 
 mod choices;
-mod conventions;
 mod demo;
 mod earlier;
 mod land;
 mod plan;
-mod project;
 mod tasks;
 mod template;
-mod wording;
 mod workspace;
 
 use std::sync::Arc;
@@ -28,7 +25,6 @@ use crate::harness::Harnesses;
 use crate::process::Environment;
 pub use demo::stand_in;
 use plan::Backlog;
-pub use wording::counted;
 
 pub struct Runs {
     services: Arc<Services>,

@@ -10,13 +10,10 @@ use rusqlite::Connection;
 use tokio::task::spawn_blocking;
 
 use super::choices::{Choices, Chooser};
-use super::conventions::Conventions;
 use super::earlier::Earlier;
-use super::project::Project;
 use super::tasks::Tasks;
 use super::template;
-use super::wording::slug;
-use super::workspace::{BRANCH_PREFIX, Workspace};
+use super::workspace::Workspace;
 use crate::backlog::{NewSpec, queue, spec};
 use crate::dispatch::Services;
 use crate::git::Repo;
@@ -24,6 +21,9 @@ use crate::graph::{Definition, OnSpecFailure, Preparation, Worktree, graphs};
 use crate::harness::Harnesses;
 use crate::id;
 use crate::process::Environment;
+use crate::project::Conventions;
+use crate::project::{BRANCH_PREFIX, Project};
+use crate::wording::slug;
 
 /// What a request asks for, set against what was done before.
 pub struct Backlog {

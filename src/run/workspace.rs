@@ -2,15 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use canopy_protocol::Error;
 
-use super::conventions::ENV_FILES;
-use super::project::{self, Project};
-use super::wording::{counted, listed};
 use crate::git::Repo;
-
-pub const BRANCH_PREFIX: &str = "canopy/";
+use crate::project::{self, BRANCH_PREFIX, Project};
+use crate::wording::{counted, listed};
 
 /// A workspace as it is planned. Nothing exists until `make`.
 pub struct Workspace {
@@ -73,7 +70,7 @@ impl Workspace {
             true => self.catch_up(repo.other_checkout(&self.path)).await?,
             false => repo.add_worktree(&self.path, &self.base).await?,
         };
-        let copied = copy_ignored_files(repo, &worktree, project).await?;
+        let copied = project.copy_ignored_files(repo, &worktree).await?;
         repo.move_branch(&self.branch, self.tip.as_deref(), &self.base).await?;
         Ok((!copied.is_empty()).then(|| format!("Copied {} into the worktree.", listed(&copied))))
     }
@@ -99,29 +96,4 @@ impl Workspace {
             None => repo.delete_branch(&self.branch, &self.base).await,
         };
     }
-}
-
-async fn copy_ignored_files(
-    repo: &Repo,
-    worktree: &Repo,
-    project: &Project,
-) -> Result<Vec<String>> {
-    let mut copied = Vec::new();
-    for file in project.copy.clone().unwrap_or_else(|| ENV_FILES.map(str::to_owned).into()) {
-        let (from, to) = (repo.root().join(&file), worktree.root().join(&file));
-        if !from.is_file() {
-            continue;
-        }
-        if worktree.ignores(&file).await? {
-            tokio::fs::create_dir_all(to.parent().unwrap_or(worktree.root())).await?;
-            tokio::fs::copy(from, to).await.with_context(|| format!("cannot copy {file}"))?;
-            copied.push(file);
-        } else if project.copy.is_some() && !to.exists() {
-            bail!(Error::bad_request(format!(
-                "`{file}` would be committed with the first task; add it to .gitignore and commit that, or take it out of `copy` in {}",
-                project::FILE
-            )));
-        }
-    }
-    Ok(copied)
 }

@@ -4,6 +4,8 @@ use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use canopy_protocol::input::Input;
+use canopy_protocol::screen::Row;
+use canopy_protocol::screen::ansi::Pen;
 use canopy_protocol::session::Session;
 use canopy_protocol::{Error, Event};
 use parking_lot::{Mutex, MutexGuard};
@@ -82,6 +84,21 @@ impl Live {
 
     pub fn save(&self) -> impl Future<Output = anyhow::Result<()>> + use<> {
         records::save(&self.services.store, self.state().record.clone())
+    }
+
+    /// Remembers which conversation the agent is in, so that it can be resumed.
+    pub fn note_conversation(&self, id: &str) {
+        let known = self.state().record.conversation.replace(id.into());
+        if known.as_deref() != Some(id) {
+            // The work is queued by the call; a failure costs only this, and only after a crash.
+            drop(self.save());
+        }
+    }
+
+    pub fn text(&self, history: bool, ansi: bool) -> String {
+        let emulator = &mut self.state().emulator;
+        let from = if history { 0 } else { emulator.state().top };
+        as_text(emulator.lines_from(from), ansi)
     }
 
     pub fn send(&self, inputs: &[Input], from: Option<&Arc<Client>>) -> Result<(), Error> {
@@ -166,4 +183,21 @@ impl Live {
         self.changed.send_replace(());
         self.services.events.publish(Event::Resized { id: self.id.clone(), cols, rows });
     }
+}
+
+/// A line that was wrapped is one line again, and empty rows at the end are left out.
+fn as_text<'a>(rows: impl Iterator<Item = &'a Row>, ansi: bool) -> String {
+    let (mut text, mut pen) = (String::new(), Pen::default());
+    for row in rows {
+        match ansi {
+            true => pen.write_row(&mut text, row),
+            false if row.wrapped => text.push_str(&row.text),
+            false => text.push_str(row.text.trim_end_matches(' ')),
+        }
+        if !row.wrapped {
+            text.push('\n');
+        }
+    }
+    text.truncate(text.trim_end_matches('\n').len());
+    text
 }

@@ -2,27 +2,31 @@
 
 mod catalog;
 mod live;
+mod place;
 mod pty;
 mod pump;
 mod records;
 mod requests;
+mod resuming;
 mod search;
 mod sizing;
 mod spawning;
 mod ssh_agent;
 mod viewer;
+mod worktree;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use canopy_protocol::session::{HostColors, SessionStatus, Spawn};
+use canopy_protocol::session::{HostColors, SessionKind, SessionStatus, Spawn};
 use canopy_protocol::{Error, ErrorCode, Event};
 use parking_lot::Mutex;
+use tokio::sync::watch;
 
 use crate::dispatch::{Scope, Services};
 use crate::id;
-use crate::process::{Environment, Process};
+use crate::process::{self, Environment, Process};
 use crate::terminal::Size;
 use live::Live;
 use pty::Pty;
@@ -40,17 +44,25 @@ pub struct Sessions {
     open: Mutex<Vec<Arc<Live>>>,
     /// Those of the terminal that attached last.
     host_colors: Mutex<HostColors>,
+    /// How many have been killed and are not retired yet.
+    closing: watch::Sender<usize>,
+    resuming: tokio::sync::Mutex<()>,
 }
 
 impl Sessions {
     /// Takes over the sessions that the keeper still holds.
     pub async fn start(services: Arc<Services>) -> Result<Arc<Self>> {
-        let sessions =
-            Arc::new(Self { services, open: Mutex::default(), host_colors: Mutex::default() });
-        for record in records::load(&sessions.services.store).await? {
+        let sessions = Arc::new(Self {
+            services,
+            open: Mutex::default(),
+            host_colors: Mutex::default(),
+            closing: Default::default(),
+            resuming: Default::default(),
+        });
+        for record in records::load(&sessions.services.store, false).await? {
             match sessions.services.processes.adopt(&record.item.id) {
                 Some(process) => redraw(sessions.run(record, process)?),
-                None => sessions.clean_up(&record.item.id).await,
+                None => sessions.retire(record).await,
             }
         }
         tokio::spawn(sessions.clone().follow_settings());
@@ -82,21 +94,22 @@ impl Sessions {
     }
 
     async fn create(self: &Arc<Self>, request: Spawn, env: Environment) -> Result<String> {
-        let id = id::new();
-        if let Err(failure) = self.launch(&id, request, env).await {
-            self.clean_up(&id).await;
+        let record = spawning::describe(&self.services, &request, &env).await?;
+        if request.name.is_some() {
+            self.check_name_is_free(&record.item.name)?;
+        }
+        let plan = spawning::plan(&self.services, record.clone(), &request, env).await;
+        if let Err(failure) = async { self.launch(plan?).await }.await {
+            self.release(&record.item.id).await;
+            self.tidy(&record).await;
+            records::delete(&self.services.store, record.item.id).await?;
             return Err(failure);
         }
-        Ok(id)
+        Ok(record.item.id)
     }
 
-    async fn launch(self: &Arc<Self>, id: &str, request: Spawn, env: Environment) -> Result<()> {
-        let is_named = request.name.is_some();
-        let Plan { mut record, launch } = spawning::plan(&self.services, id, request, env).await?;
+    async fn launch(self: &Arc<Self>, Plan { mut record, launch }: Plan) -> Result<()> {
         let wanted = record.item.name.clone();
-        if is_named {
-            self.check_name_is_free(&wanted)?;
-        }
         // Stored first, so that no process can exist that the next daemon does not know of.
         records::save(&self.services.store, record.clone()).await?;
         let process = self.services.processes.spawn(launch).await;
@@ -128,6 +141,7 @@ impl Sessions {
     }
 
     async fn ended(&self, live: &Arc<Live>, code: i32) {
+        self.read_farewell(live);
         let (was_removed, closes) = {
             let mut state = live.state();
             let item = &mut state.record.item;
@@ -141,20 +155,33 @@ impl Sessions {
             live.announce();
         }
         if was_removed || closes {
-            self.unlist(live);
-            self.clean_up(&live.id).await;
+            self.close(live);
+            self.finish_closing(live).await;
         } else {
             self.revoke_token(&live.id).await;
         }
     }
 
     async fn kill(&self, live: &Arc<Live>) {
-        self.unlist(live);
+        self.close(live);
         self.services.processes.end(&live.id, KILL_GRACE);
         // Otherwise its end does this, and until then its last output is still read.
         if live.item().exit_code.is_some() {
-            self.clean_up(&live.id).await;
+            self.finish_closing(live).await;
         }
+    }
+
+    fn close(&self, live: &Arc<Live>) {
+        if !live.state().removed {
+            self.closing.send_modify(|count| *count += 1);
+            self.unlist(live);
+        }
+    }
+
+    async fn finish_closing(&self, live: &Live) {
+        let record = live.state().record.clone();
+        self.retire(record).await;
+        self.closing.send_modify(|count| *count -= 1);
     }
 
     fn unlist(&self, live: &Arc<Live>) {
@@ -167,13 +194,32 @@ impl Sessions {
         self.services.events.publish(Event::SessionRemoved { id: live.id.clone() });
     }
 
-    /// Drops all that is kept for a session whose program is not running.
-    async fn clean_up(&self, id: &str) {
+    /// Of a session that is over and unlisted, keeps only work and an agent's way back.
+    async fn retire(&self, record: Record) {
+        let (store, id) = (&self.services.store, record.item.id.clone());
+        self.release(&id).await;
+        self.tidy(&record).await;
+        let stored = match record.item.kind {
+            SessionKind::Agent => records::retire(store, record).await,
+            SessionKind::Terminal => records::delete(store, id.clone()).await,
+        };
+        if let Err(cause) = stored {
+            tracing::warn!("the end of session {id} is not stored: {cause:#}");
+        }
+    }
+
+    async fn tidy(&self, record: &Record) {
+        if let Some(worktree) = &record.worktree
+            && let Err(cause) = worktree.tidy(&process::own_environment()).await
+        {
+            tracing::warn!("the worktree of session {} is kept: {cause:#}", record.item.id);
+        }
+    }
+
+    /// Drops what was held for one launch.
+    async fn release(&self, id: &str) {
         self.services.processes.forget(id);
         self.revoke_token(id).await;
-        if let Err(cause) = records::delete(&self.services.store, id.into()).await {
-            tracing::warn!("session {id} stays in the database: {cause:#}");
-        }
         // Most sessions have none.
         let _ = tokio::fs::remove_dir_all(spawning::scratch_folder(&self.services, id)).await;
     }

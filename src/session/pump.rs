@@ -7,7 +7,7 @@ use canopy_protocol::Event;
 use jiff::Timestamp;
 
 use super::live::Live;
-use super::spawning;
+use super::place;
 use crate::process::Process;
 use crate::terminal::{Emulator, Notice};
 
@@ -26,6 +26,7 @@ pub async fn run(live: &Live, process: &Process) -> i32 {
         biased;
         never = pump.follow(&mut buffer) => match never {},
         never = live.pty.send_backlog() => match never {},
+        never = place::follow(live, process.pid) => match never {},
         code = process.wait() => code,
     };
     for _ in 0..READS_AFTER_EXIT {
@@ -98,7 +99,7 @@ impl Pump<'_> {
                     self.announce_at.get_or_insert_with(|| Instant::now() + ANNOUNCE_DELAY);
                 }
                 Notice::Directory(folder) if folder.is_dir() => {
-                    spawning::move_to(&mut state.record.item, &folder);
+                    place::move_to(&mut state.record.item, &folder);
                     self.announce_at.get_or_insert_with(|| Instant::now() + ANNOUNCE_DELAY);
                 }
                 Notice::Refusal(text) => state.viewers().for_each(|viewer| {

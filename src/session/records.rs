@@ -4,7 +4,11 @@ use anyhow::Result;
 use canopy_protocol::session::Session;
 use serde::{Deserialize, Serialize};
 
+use super::worktree::Worktree;
 use crate::store::Store;
+
+/// How many ended sessions are remembered, for their conversations.
+const MOST_ENDED: u32 = 200;
 
 pub const SCHEMA: &str = include_str!("schema.sql");
 
@@ -13,12 +17,15 @@ pub struct Record {
     pub item: Session,
     /// It runs the user's shell, whose exit code is only that of its last command.
     pub is_shell: bool,
+    pub yolo: bool,
+    pub conversation: Option<String>,
+    pub worktree: Option<Worktree>,
 }
 
 pub fn save(store: &Store, record: Record) -> impl Future<Output = Result<()>> + use<> {
     store.transact(move |tx| {
         let upsert = "INSERT INTO sessions (id, record) VALUES (?1, ?2)
-                      ON CONFLICT (id) DO UPDATE SET record = ?2";
+                      ON CONFLICT (id) DO UPDATE SET record = ?2, retired = 0";
         tx.prepare_cached(upsert)?.execute((&record.item.id, serde_json::to_string(&record)?))?;
         Ok(())
     })
@@ -30,10 +37,24 @@ pub async fn delete(store: &Store, id: String) -> Result<()> {
         .await
 }
 
-pub async fn load(store: &Store) -> Result<Vec<Record>> {
-    let records = store.transact(|tx| {
-        let mut query = tx.prepare("SELECT record FROM sessions ORDER BY rowid")?;
-        query.query_and_then([], |row| Ok(serde_json::from_value(row.get(0)?)?))?.collect()
+/// Keeps a session that has ended and is listed no more, as the newest.
+pub async fn retire(store: &Store, record: Record) -> Result<()> {
+    let retired = store.transact(move |tx| {
+        let replace = "REPLACE INTO sessions (id, record, retired) VALUES (?, ?, 1)";
+        tx.execute(replace, (&record.item.id, serde_json::to_string(&record)?))?;
+        let prune = "DELETE FROM sessions WHERE rowid IN
+                     (SELECT rowid FROM sessions WHERE retired ORDER BY rowid DESC LIMIT -1 OFFSET ?)";
+        Ok(tx.execute(prune, [MOST_ENDED]).map(drop)?)
+    });
+    retired.await
+}
+
+/// Oldest first.
+pub async fn load(store: &Store, retired: bool) -> Result<Vec<Record>> {
+    let records = store.transact(move |tx| {
+        let mut query =
+            tx.prepare("SELECT record FROM sessions WHERE retired = ? ORDER BY rowid")?;
+        query.query_and_then([retired], |row| Ok(serde_json::from_value(row.get(0)?)?))?.collect()
     });
     records.await
 }

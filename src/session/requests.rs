@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::Done;
-use canopy_protocol::screen::Row;
-use canopy_protocol::screen::ansi::Pen;
 use canopy_protocol::session::{
     self as wire, Ack, Attach, Catalog, Detach, Folders, GetCatalog, GetSession, HistoryRows,
     HostColors, Kill, ListFolders, ListSessions, Matches, ReadHistory, ReadSession, ReleaseSize,
@@ -27,6 +25,8 @@ impl Sessions {
         routes.add(self, Self::catalog);
         routes.add(self, Self::spawn);
         routes.add(self, Self::end);
+        routes.add(self, Self::list_resumable);
+        routes.add(self, Self::resume);
         routes.add(self, Self::read);
         routes.add(self, Self::history);
         routes.add(self, Self::attach);
@@ -70,10 +70,7 @@ impl Sessions {
     }
 
     async fn read(self: Arc<Self>, _: Call, request: ReadSession) -> Result<SessionText> {
-        let live = self.find(&request.id)?;
-        let emulator = &mut live.state().emulator;
-        let from = if request.history { 0 } else { emulator.state().top };
-        Ok(SessionText { text: as_text(emulator.lines_from(from), request.ansi) })
+        Ok(SessionText { text: self.find(&request.id)?.text(request.history, request.ansi) })
     }
 
     async fn history(self: Arc<Self>, _: Call, request: ReadHistory) -> Result<HistoryRows> {
@@ -170,21 +167,4 @@ impl Sessions {
         self.find(&request.id)?.send(&request.inputs, call.client.as_ref())?;
         Ok(Done {})
     }
-}
-
-/// A line that was wrapped is one line again, and empty rows at the end are left out.
-fn as_text<'a>(rows: impl Iterator<Item = &'a Row>, ansi: bool) -> String {
-    let (mut text, mut pen) = (String::new(), Pen::default());
-    for row in rows {
-        match ansi {
-            true => pen.write_row(&mut text, row),
-            false if row.wrapped => text.push_str(&row.text),
-            false => text.push_str(row.text.trim_end_matches(' ')),
-        }
-        if !row.wrapped {
-            text.push('\n');
-        }
-    }
-    text.truncate(text.trim_end_matches('\n').len());
-    text
 }

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use canopy_protocol::session::{Session, SessionKind, SessionStatus, Spawn};
+use canopy_protocol::session::{Changes, Session, SessionKind, SessionStatus, Spawn};
 use canopy_protocol::{Error, ErrorCode};
 use jiff::Timestamp;
 
 use super::records::Record;
-use super::ssh_agent;
+use super::worktree::Worktree;
+use super::{place, ssh_agent};
 use crate::dispatch::{Scope, Services};
-use crate::git;
-use crate::harness::{Harnesses, InteractiveRequest};
+use crate::harness::{Conversation, Harnesses, InteractiveRequest, Profile};
+use crate::id;
 use crate::process::{self, Environment, Io, Launch};
 use crate::terminal::Size;
 
@@ -54,64 +55,106 @@ pub fn scratch_folder(services: &Services, id: &str) -> PathBuf {
     services.home.join("sessions").join(id)
 }
 
-/// The name in the plan is the one asked for, or else the program's.
-pub async fn plan(services: &Services, id: &str, request: Spawn, env: Environment) -> Result<Plan> {
-    let workdir = folder("spawn", "workdir", &request.workdir, &env)?;
-    let name = request.name.as_deref().map(checked_name).transpose()?;
-    let env = terminal_environment(ssh_agent::linked(&services.home, env), id);
-    let size = Size::clamped(request.cols.unwrap_or(80), request.rows.unwrap_or(24));
+/// The record of a new session, named as asked or else after its program. Nothing is made yet.
+pub async fn describe(services: &Services, request: &Spawn, env: &Environment) -> Result<Record> {
+    let workdir = folder("spawn", "workdir", &request.workdir, env)?;
     let is_agent = request.kind == SessionKind::Agent;
-    let Program { cli, path, args, env } = match request.kind {
-        SessionKind::Agent => agent(services, id, &request, &workdir, env).await?,
-        SessionKind::Terminal => {
-            terminal(&request, &workdir, services.launch_environment(env, None))?
-        }
+    let (cli, conversation) = if is_agent {
+        let profile = profile(services, request)?;
+        profile.program(env, &workdir)?;
+        // Arguments of the person's own may name another conversation.
+        let is_ours_to_name = profile.takes_conversation_id() && request.command.is_empty();
+        (profile.name, is_ours_to_name.then(id::new))
+    } else {
+        (terminal(request, &workdir, env.clone())?.cli, None)
     };
-    let now = Timestamp::now();
-    let mut item = Session {
-        id: id.into(),
-        name: name.unwrap_or_else(|| cli.clone()),
+    let name = request.name.as_deref().map_or(Ok(cli.clone()), checked_name)?;
+    let worktree = match request.worktree {
+        true => Some(Worktree::plan(&services.home, &workdir, &name, env).await?),
+        false => None,
+    };
+    let size = Size::clamped(request.cols.unwrap_or(80), request.rows.unwrap_or(24));
+    let item = Session {
+        id: id::new(),
+        name,
         kind: request.kind,
         cli,
-        model: request.model,
-        workdir: String::new(),
-        project: String::new(),
-        branch: None,
-        title: None,
-        started_at: now,
-        pid: None,
+        model: request.model.clone(),
+        workdir: workdir.display().to_string(),
         cols: size.cols,
         rows: size.rows,
-        last_output_at: now,
-        status: if is_agent { SessionStatus::Unknown } else { SessionStatus::Idle },
-        exit_code: None,
-        detail: None,
-        unseen: false,
-        background_jobs: 0,
-        waiting_prompts: 0,
-        changes: None,
+        ..Session::default()
     };
-    move_to(&mut item, &workdir);
-    let io = Io::Pty { cols: size.cols, rows: size.rows };
-    // What a person puts in the background of a shell is meant to outlive it; an agent's is not.
-    let launch = Launch {
-        key: id.into(),
-        program: path,
-        args,
-        env,
-        cwd: workdir,
-        io,
-        sweep_on_exit: is_agent,
-    };
-    Ok(Plan { record: Record { item, is_shell: !is_agent && request.command.is_empty() }, launch })
+    let (is_shell, yolo) = (!is_agent && request.command.is_empty(), request.yolo == Some(true));
+    Ok(Record { item, is_shell, yolo, conversation, worktree })
 }
 
-/// Sets a session's folder, and the project and branch that go with it.
-pub fn move_to(item: &mut Session, folder: &Path) {
-    let location = git::locate(folder);
-    item.workdir = folder.display().to_string();
-    item.project = location.as_ref().map_or(folder, |found| &found.project).display().to_string();
-    item.branch = location.and_then(|found| found.branch);
+/// Makes what a new session needs, up to its process.
+pub async fn plan(
+    services: &Services,
+    record: Record,
+    request: &Spawn,
+    env: Environment,
+) -> Result<Plan> {
+    let id = record.conversation.clone();
+    prepare(services, record, request, Conversation::New(id.as_deref()), env).await
+}
+
+/// As `plan`, for an agent that goes on with its conversation.
+pub async fn replan(services: &Services, record: Record, env: Environment) -> Result<Plan> {
+    let Session { kind, cli, model, .. } = record.item.clone();
+    let request =
+        Spawn { kind, cli: Some(cli), model, yolo: Some(record.yolo), ..Spawn::default() };
+    let id = record.conversation.clone();
+    prepare(services, record, &request, Conversation::Resumed(id.as_deref()), env).await
+}
+
+async fn prepare(
+    services: &Services,
+    mut record: Record,
+    request: &Spawn,
+    conversation: Conversation<'_>,
+    env: Environment,
+) -> Result<Plan> {
+    let (cwd, commands) = match &record.worktree {
+        Some(worktree) => worktree.make(&env).await?,
+        None => (folder("spawn", "workdir", &record.item.workdir, &env)?, Vec::new()),
+    };
+    let Session { id, name, kind, cli, model, cols, rows, .. } = record.item;
+    let mut env = terminal_environment(ssh_agent::linked(&services.home, env), &id);
+    env.insert("PWD".into(), cwd.display().to_string());
+    let is_agent = kind == SessionKind::Agent;
+    let Program { path, args, env, .. } = match is_agent {
+        true => agent(services, &id, request, conversation, &cwd, env).await?,
+        false => terminal(request, &cwd, services.launch_environment(env, None))?,
+    };
+    let (key, now) = (id.clone(), Timestamp::now());
+    record.item = Session {
+        started_at: now,
+        last_output_at: now,
+        status: if is_agent { SessionStatus::Unknown } else { SessionStatus::Idle },
+        changes: record.worktree.as_ref().map(|_| Changes::default()),
+        ..Session { id, name, kind, cli, model, cols, rows, ..Session::default() }
+    };
+    place::move_to(&mut record.item, &cwd);
+    // What a person puts in the background of a shell is meant to outlive it; an agent's is not.
+    let io = Io::Pty { cols, rows };
+    let mut launch = Launch { key, program: path, args, env, cwd, io, sweep_on_exit: is_agent };
+    if let Some(worktree) = &record.worktree {
+        worktree.prepare_in(&mut launch, commands);
+    }
+    Ok(Plan { record, launch })
+}
+
+fn profile(services: &Services, request: &Spawn) -> Result<Profile> {
+    let missing = || Error::bad_request("spawn: field 'cli' is needed for kind 'agent'");
+    let cli = request.cli.as_ref().with_context(missing)?;
+    let profile = Harnesses::load(&services.config.current().clis)?.get(cli)?.clone();
+    ensure!(
+        request.yolo != Some(true) || profile.has_yolo(),
+        Error::bad_request(format!("spawn: harness '{cli}' has no yolo mode"))
+    );
+    Ok(profile)
 }
 
 struct Program {
@@ -125,30 +168,29 @@ async fn agent(
     services: &Services,
     id: &str,
     request: &Spawn,
+    conversation: Conversation<'_>,
     workdir: &Path,
     env: Environment,
 ) -> Result<Program> {
-    let missing = || Error::bad_request("spawn: field 'cli' is needed for kind 'agent'");
-    let cli = request.cli.clone().with_context(missing)?;
-    let harnesses = Harnesses::load(&services.config.current().clis)?;
-    let profile = harnesses.get(&cli)?;
-    let yolo = request.yolo.unwrap_or(false);
-    ensure!(
-        !yolo || profile.has_yolo(),
-        Error::bad_request(format!("spawn: harness '{cli}' has no yolo mode"))
-    );
+    let profile = profile(services, request)?;
     let token = services.tokens.issue(Scope::Session(id.into())).await?;
     let invocation = profile.interactive(InteractiveRequest {
         prompt: request.prompt.as_deref(),
         model: request.model.as_deref(),
-        yolo,
+        yolo: request.yolo == Some(true),
+        conversation,
         extra_args: &request.command,
         mcp_url: &services.mcp_url(),
         workdir,
         scratch_dir: &scratch_folder(services, id),
         env: services.launch_environment(env, Some(&token)),
     })?;
-    Ok(Program { cli, path: invocation.program, args: invocation.args, env: invocation.env })
+    Ok(Program {
+        cli: profile.name,
+        path: invocation.program,
+        args: invocation.args,
+        env: invocation.env,
+    })
 }
 
 fn terminal(request: &Spawn, workdir: &Path, env: Environment) -> Result<Program> {

@@ -11,6 +11,8 @@ mod daemon;
 mod doors;
 mod protocol;
 mod replay;
+mod resume;
 mod run;
 mod session;
 mod tui;
+mod worktree;

@@ -167,7 +167,9 @@ fn a_session_is_spawned_listed_and_ended_by_frames() {
 #[test]
 fn folders_are_listed_without_regard_to_case() {
     let world = World::new();
-    ["work/b/x", "work/A/x", "work/C/x", "work/file"].map(|path| world.write(path, ""));
+    for path in ["work/b/x", "work/A/x", "work/C/x", "work/file"] {
+        world.write(path, "");
+    }
     world.canopy(&["daemon", "start"]).ok();
     let mut socket = Socket::open(&world);
     let listed = socket.call(json!({"t": "dir_list", "path": "~/work"}));

@@ -110,5 +110,7 @@ fn replay(name: &str) {
 #[test]
 #[ignore = "needs tmux"]
 fn every_recording_looks_as_it_does_in_tmux() {
-    ["claude", "claude-answered", "codex", "codex-inline", "gemini", "opencode"].map(replay);
+    ["claude", "claude-answered", "codex", "codex-inline", "gemini", "opencode"]
+        .into_iter()
+        .for_each(replay);
 }

@@ -3,11 +3,6 @@ use serde_json::{Value, json};
 
 use crate::support::{Socket, World, eventually, is_alive, send_signal, wait_until};
 
-fn item(world: &World, name: &str) -> Value {
-    let items = world.canopy(&["session", "list", "--json"]).json();
-    items.as_array().unwrap().iter().find(|item| item["name"] == name).cloned().unwrap_or_default()
-}
-
 fn pid_in(world: &World, file: &str) -> u64 {
     eventually(|| world.read(file).trim().parse().map_err(|_| format!("a pid in {file}")))
 }
@@ -39,8 +34,8 @@ fn scrollback_and_colour_are_read_on_request() {
 fn a_program_that_ended_unseen_keeps_its_screen_and_code() {
     let world = World::new();
     world.session("brief", "echo last words; exit 7");
-    wait_until("it has ended", || item(&world, "brief")["exit_code"] == 7);
-    assert_eq!(item(&world, "brief")["status"], "failed");
+    wait_until("it has ended", || world.item("brief")["exit_code"] == 7);
+    assert_eq!(world.item("brief")["status"], "failed");
     assert_eq!(world.canopy(&["session", "read", "brief"]).ok(), "last words");
     let refusal = world.canopy(&["session", "send", "brief", "x"]).refused();
     assert_eq!(refusal, "session `brief` has ended with code 7, so it takes no input");
@@ -120,10 +115,10 @@ fn a_session_outlives_a_killed_daemon() {
     );
     world.canopy(&["session", "send", "survivor", "one", "--enter"]).ok();
     world.await_text("survivor", "line 1");
-    let (daemon, before) = (world.status()["pid"].clone(), item(&world, "survivor"));
+    let (daemon, before) = (world.status()["pid"].clone(), world.item("survivor"));
     send_signal(daemon.as_u64().unwrap(), Signal::KILL);
     wait_until("a new daemon runs", || ![&daemon, &Value::Null].contains(&&world.status()["pid"]));
-    assert_eq!(item(&world, "survivor")["pid"], before["pid"]);
+    assert_eq!(world.item("survivor")["pid"], before["pid"]);
     world.canopy(&["session", "send", "survivor", "two", "--enter"]).ok();
     world.await_text("survivor", "line 2");
 }
@@ -162,12 +157,12 @@ fn looking_never_resizes_and_typing_does() {
         socket
     });
     small.call(json!({"t": "keys", "id": id, "inputs": [{"focus": true}]}));
-    assert_eq!(item(&world, "shared")["cols"], 160);
+    assert_eq!(world.item("shared")["cols"], 160);
     small.call(json!({"t": "keys", "id": id, "inputs": [{"text": "x"}]}));
-    assert_eq!(item(&world, "shared")["cols"], 65);
+    assert_eq!(world.item("shared")["cols"], 65);
     drop(small);
     desk.next_where(|frame| frame["cols"] == 65);
-    wait_until("the desk has its size back", || item(&world, "shared")["cols"] == 160);
+    wait_until("the desk has its size back", || world.item("shared")["cols"] == 160);
 }
 
 #[test]
@@ -200,9 +195,9 @@ fn a_session_follows_its_programs_title_and_folder() {
         "moves",
         r#"printf '\033]2;hello\007\033]7;file://host%s/my%%20app\007' "$HOME"; cat"#,
     );
-    wait_until("it has moved", || item(&world, "moves")["branch"] == "topic");
+    wait_until("it has moved", || world.item("moves")["branch"] == "topic");
     world.canopy(&["session", "rename", "moves", "1 模块组织"]).ok();
-    let moved = item(&world, "1 模块组织");
+    let moved = world.item("1 模块组织");
     assert_eq!(
         (&moved["title"], &moved["workdir"]),
         (&json!("hello"), &json!(world.path("my app")))

@@ -10,9 +10,9 @@ use anyhow::{Context, Result};
 use canopy_protocol::run::RunBacklog;
 use serde::Deserialize;
 
-use super::wording::slug;
 use crate::git::Repo;
 use crate::process::Environment;
+use crate::wording::slug;
 
 pub const NOTE: &str = "This is a demo: a stand-in plays both agents from a script, and no model is called. The check, the commits and all else are real.";
 

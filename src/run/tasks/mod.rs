@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
 
-use super::wording::{counted, slug};
 use crate::backlog::NewSpec;
 use crate::backlog::spec::TYPES;
 use crate::text;
+use crate::wording::{counted, slug};
 use markdown::Document;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;

@@ -111,6 +111,18 @@ impl World {
         })
     }
 
+    /// The listed session of this name, or null.
+    pub fn item(&self, name: &str) -> Value {
+        let items = self.canopy(&["session", "list", "--json"]).json();
+        items
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|item| item["name"] == name)
+            .cloned()
+            .unwrap_or_default()
+    }
+
     pub fn status(&self) -> Value {
         serde_json::from_str(&self.canopy(&["daemon", "status", "--json"]).stdout).unwrap()
     }

@@ -1,4 +1,4 @@
-//! Names, counts and lists as they appear in a run's sentences.
+//! Names, counts and lists as they appear in sentences.
 
 const MAX_SLUG_CHARS: usize = 40;
 const MAX_LISTED: usize = 10;

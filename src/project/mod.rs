@@ -1,13 +1,21 @@
-//! `.canopy/project.toml`: what a project says about being worked on.
+//! What a project needs for being worked on: `.canopy/project.toml`, or else a guess.
+
+mod conventions;
 
 use std::path::{Component, Path};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
 use serde::Deserialize;
 
+use crate::git::Repo;
 use crate::text;
+use conventions::ENV_FILES;
+pub use conventions::{Conventions, Guess};
 
+/// Of the branches that Canopy names.
+pub const BRANCH_PREFIX: &str = "canopy/";
+pub const FETCH_SUBMODULES: &str = "git submodule update --init --recursive";
 pub const FILE: &str = ".canopy/project.toml";
 
 #[derive(Debug, Default, Deserialize)]
@@ -45,5 +53,26 @@ impl Project {
             }
         }
         Ok(project)
+    }
+
+    /// Gives a worktree the ignored files that it needs, and tells which those were.
+    pub async fn copy_ignored_files(&self, repo: &Repo, worktree: &Repo) -> Result<Vec<String>> {
+        let mut copied = Vec::new();
+        for file in self.copy.clone().unwrap_or_else(|| ENV_FILES.map(str::to_owned).into()) {
+            let (from, to) = (repo.root().join(&file), worktree.root().join(&file));
+            if !from.is_file() {
+                continue;
+            }
+            if worktree.ignores(&file).await? {
+                tokio::fs::create_dir_all(to.parent().unwrap_or(worktree.root())).await?;
+                tokio::fs::copy(from, to).await.with_context(|| format!("cannot copy {file}"))?;
+                copied.push(file);
+            } else if self.copy.is_some() && !to.exists() {
+                bail!(Error::bad_request(format!(
+                    "`{file}` would be committed with the first task; add it to .gitignore and commit that, or take it out of `copy` in {FILE}"
+                )));
+            }
+        }
+        Ok(copied)
     }
 }
