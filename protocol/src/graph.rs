@@ -116,10 +116,29 @@ pub struct SpecSummary {
     pub code: Option<String>,
     pub name: String,
     pub status: SpecStatus,
+    /// How many of its executions have failed. One that is running is not counted.
     pub attempts: u32,
     pub commit: Option<String>,
     /// Why it failed, and where its work is kept.
     pub blocker: Option<String>,
+    /// The sum over its runs in this graph.
+    pub tokens: Option<Tokens>,
+}
+
+/// What a harness said that it spent. Input includes cached tokens.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tokens {
+    pub input: u64,
+    pub output: u64,
+}
+
+impl Tokens {
+    pub fn plus(self, more: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(more.input),
+            output: self.output.saturating_add(more.output),
+        }
+    }
 }
 
 /// One attempt at a node.
@@ -137,6 +156,8 @@ pub struct RunSummary {
     pub summary: Option<String>,
     pub started_at: Timestamp,
     pub ended_at: Option<Timestamp>,
+    /// Known once it has ended, if its harness counts them.
+    pub tokens: Option<Tokens>,
 }
 
 /// A piece of a run's output. Its text is whatever the program wrote, escapes included.
@@ -171,6 +192,14 @@ operation! {
     -> Graphs, "graph_list"
 }
 
+operation! {
+    /// Lists up to 50 graphs for a device: running, paused, failed, then those completed in the
+    /// last 24 hours. Each `workdir` is the folder's name alone.
+    "graphs", Read, [Owner, Device],
+    ListActiveGraphs {}
+    -> Graphs, "graphs"
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Graphs {
     pub graphs: Vec<GraphSummary>,
@@ -178,6 +207,7 @@ pub struct Graphs {
 
 operation! {
     /// Gives a graph, then pushes `graph_state` each time that its state changes.
+    /// A device may watch four at a time.
     "graph_watch", Read, [Owner, Device],
     WatchGraph { id: String }
     -> Graph, "graph"

@@ -13,6 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::driver::{self, Answer, Order, Start};
 use super::store::graphs::{self, Record};
 use super::store::{flights, view};
+use super::watch::DeviceWatches;
 use crate::backlog::{queue, spec};
 use crate::dispatch::Services;
 use crate::id;
@@ -20,13 +21,15 @@ use crate::process::{self, Environment};
 
 pub struct Engine {
     pub(super) services: Arc<Services>,
+    pub(super) device_watches: DeviceWatches,
     drivers: Mutex<HashMap<String, mpsc::UnboundedSender<Order>>>,
 }
 
 impl Engine {
     /// Takes up the graphs that were running. `restarted` means that their processes lived on.
     pub async fn start(services: Arc<Services>, restarted: bool) -> Result<Arc<Self>> {
-        let engine = Arc::new(Self { services, drivers: Mutex::default() });
+        let (device_watches, drivers) = Default::default();
+        let engine = Arc::new(Self { services, device_watches, drivers });
         let start = if restarted { Start::Restarted } else { Start::Rebooted };
         for graph in engine.services.store.transact(|tx| graphs::all(tx)).await? {
             if graph.status == GraphStatus::Running {

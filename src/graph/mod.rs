@@ -18,4 +18,5 @@ mod workspace;
 
 pub use definition::{Definition, OnSpecFailure, Preparation, Worktree};
 pub use engine::Engine;
+pub use store::runs::as_duration;
 pub use store::{SCHEMA, graphs, view};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::graph::{
     CompleteNode, Control, ControlGraph, GetGraph, GetRun, Graph, GraphDocument, Graphs,
-    ImportGraph, Judgement, ListGraphs, ListRuns, LogPage, ReadLog, ReportBlocker, RunDetail,
-    RunGraph, Runs,
+    ImportGraph, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage, ReadLog,
+    ReportBlocker, RunDetail, RunGraph, Runs,
 };
 use canopy_protocol::{Done, Error, Event, frame};
 use serde_json::Value;
@@ -26,6 +26,7 @@ const MAX_OUTPUT_BYTES: usize = 1 << 20;
 impl Engine {
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
         routes.add(self, Self::list);
+        routes.add(self, Self::list_active);
         routes.add(self, Self::get);
         routes.add(self, Self::import);
         routes.add(self, Self::run);
@@ -49,6 +50,11 @@ impl Engine {
         let store = &self.services.store;
         let graphs = store.transact(move |tx| view::summaries(tx, request.workdir.as_deref()));
         Ok(Graphs { graphs: graphs.await? })
+    }
+
+    async fn list_active(self: Arc<Self>, _: Call, _: ListActiveGraphs) -> Result<Graphs> {
+        let graphs = self.services.store.transact(|tx| view::summaries(tx, None)).await?;
+        Ok(Graphs { graphs: view::active(graphs, jiff::Timestamp::now()) })
     }
 
     async fn get(self: Arc<Self>, _: Call, request: GetGraph) -> Result<Graph> {

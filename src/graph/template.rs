@@ -71,19 +71,30 @@ impl Template {
     }
 }
 
-/// The quote that is open at the end of a piece of shell.
+/// The quote that is open at the end of a piece of shell. Quoting starts afresh inside `$(…)`
+/// and backticks, and a comment's quotes are none.
 fn open_quote(shell: &str) -> Option<char> {
-    let mut open = None;
-    let mut characters = shell.chars();
-    while let Some(character) = characters.next() {
-        match (open, character) {
-            (None | Some('"'), '\\') => drop(characters.next()),
-            (None, '"' | '\'') => open = Some(character),
-            (Some(quote), _) if quote == character => open = None,
+    let mut open = Vec::new();
+    let (mut characters, mut before) = (shell.chars(), '\n');
+    while let Some(mut character) = characters.next() {
+        match (open.last(), character) {
+            (Some('\''), '\'') | (Some('"'), '"') | (Some('`'), '`') | (Some('('), ')') => {
+                open.pop();
+            }
+            (Some('\''), _) => {}
+            (_, '\\') => drop(characters.next()),
+            (Some('"'), '(') if before == '$' => open.push(character),
+            (_, '`') => open.push(character),
+            (Some('"'), _) => {}
+            (_, '"' | '\'' | '(') => open.push(character),
+            (_, '#') if before.is_whitespace() => {
+                character = characters.find(|next| *next == '\n').unwrap_or(character);
+            }
             _ => {}
         }
+        before = character;
     }
-    open
+    open.pop().filter(|quote| matches!(quote, '"' | '\''))
 }
 
 impl<'de> serde::Deserialize<'de> for Template {
@@ -106,12 +117,16 @@ mod tests {
     #[test]
     fn a_value_stays_one_word_of_text_inside_any_quotes() {
         let value = "a  'b' \"c\" $(echo d) `echo e`; *";
-        let command = Template::parse(r#"printf '%s\n' {{x}} "{{x}}" '{{x}}'"#);
+        let command = Template::parse(
+            r#"# it's a comment
+            printf '%s\n' {{x}} "{{x}}" '{{x}}' "$(printf %s {{x}})" "$(printf %s "{{x}}")" \
+                "`printf %s {{x}}`" "$(true){{x}}""#,
+        );
         let output = std::process::Command::new("sh")
             .args(["-c", &command.render_command(|_| "VALUE".into())])
             .env("VALUE", value)
             .output()
             .unwrap();
-        assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("{value}\n").repeat(3));
+        assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("{value}\n").repeat(7));
     }
 }

@@ -1,13 +1,14 @@
 //! Pushing a graph's state and a run's output to the clients that watch them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::Result;
 use canopy_protocol::graph::{
     Graph, RunStatus, TranscriptEntry, UnwatchGraph, UnwatchRun, WatchGraph, WatchRun,
 };
-use canopy_protocol::{Done, Event};
+use canopy_protocol::{Done, Error, Event, Role};
+use parking_lot::Mutex;
 use tokio::sync::broadcast::Receiver;
 use tokio::task::spawn_blocking;
 
@@ -27,7 +28,33 @@ const PLAIN_WINDOW_BYTES: u64 = 128 << 10;
 const HARNESS_WINDOW_BYTES: u64 = 2 << 20;
 const CHUNKS_IN_A_PUSH: usize = 128;
 
+const WATCHES_OF_A_DEVICE: usize = 4;
+
 type Changes = Receiver<Arc<Event>>;
+
+/// Which device's connection watches which graph.
+#[derive(Default)]
+pub struct DeviceWatches(Mutex<Vec<(Weak<Client>, String)>>);
+
+impl DeviceWatches {
+    fn claim(&self, client: &Arc<Client>, graph_id: &str) -> Result<(), Error> {
+        self.release(client, graph_id);
+        let (mut watches, own) = (self.0.lock(), Arc::downgrade(client));
+        if watches.iter().filter(|(holder, _)| holder.ptr_eq(&own)).count() >= WATCHES_OF_A_DEVICE {
+            let limit = format!("a device may watch {WATCHES_OF_A_DEVICE} graphs; unwatch one");
+            return Err(Error::busy(limit));
+        }
+        watches.push((own, graph_id.into()));
+        Ok(())
+    }
+
+    /// Also forgets the watches of connections that have ended.
+    fn release(&self, client: &Client, graph_id: &str) {
+        self.0.lock().retain(|(holder, watched)| {
+            holder.upgrade().is_some_and(|holder| holder.id != client.id || watched != graph_id)
+        });
+    }
+}
 
 impl Engine {
     pub(super) async fn watch_graph(
@@ -37,6 +64,9 @@ impl Engine {
     ) -> Result<Graph> {
         let (client, changes) = (call.client()?, self.services.events.subscribe());
         let graph = self.services.store.transact(move |tx| view::graph(tx, &request.id)).await?;
+        if call.caller.role == Role::Device {
+            self.device_watches.claim(client, &graph.id)?;
+        }
         let pushes = push_states(self.services.clone(), client.clone(), graph.id.clone(), changes);
         client.subscribe(format!("graph {}", graph.id), logged(pushes));
         Ok(graph)
@@ -47,7 +77,9 @@ impl Engine {
         call: Call,
         request: UnwatchGraph,
     ) -> Result<Done> {
-        call.client()?.unsubscribe(&format!("graph {}", self.resolve(request.id).await?));
+        let (client, id) = (call.client()?, self.resolve(request.id).await?);
+        self.device_watches.release(client, &id);
+        client.unsubscribe(&format!("graph {id}"));
         Ok(Done {})
     }
 
@@ -182,4 +214,24 @@ fn entry(event: harness::Event) -> Option<TranscriptEntry> {
         }
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_holds_four_watches_at_a_time() {
+        let (watches, phone, tablet) = (DeviceWatches::default(), Client::new().0, Client::new().0);
+        for graph in ["a", "b", "c", "d", "a"] {
+            watches.claim(&phone, graph).unwrap();
+        }
+        assert_eq!(watches.claim(&phone, "e").unwrap_err().code, canopy_protocol::ErrorCode::Busy);
+        watches.claim(&tablet, "e").unwrap();
+        watches.release(&phone, "b");
+        watches.claim(&phone, "e").unwrap();
+        drop(phone);
+        watches.release(&tablet, "e");
+        assert!(watches.0.lock().is_empty());
+    }
 }

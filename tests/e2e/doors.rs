@@ -7,7 +7,7 @@ use tungstenite::Message;
 use crate::support::{Socket, World};
 
 /// Gives the status and the body.
-fn post(world: &World, path: &str, headers: &str, body: &Value) -> (u16, String) {
+pub fn post(world: &World, path: &str, headers: &str, body: &Value) -> (u16, String) {
     let mut stream = TcpStream::connect(format!("127.0.0.1:{}", world.status()["port"])).unwrap();
     let body = body.to_string();
     let head = format!(

@@ -9,6 +9,7 @@ mod agents;
 mod config;
 mod daemon;
 mod doors;
+mod graph;
 mod protocol;
 mod replay;
 mod resume;

@@ -1,10 +1,11 @@
 //! A graph's state, for a person.
 
 use anyhow::Result;
-use canopy_protocol::graph::{Graph, GraphState, GraphStatus, RunSummary};
+use canopy_protocol::graph::{Graph, GraphState, GraphStatus, RunSummary, Tokens};
 use jiff::Timestamp;
 
 use crate::cli::output;
+use crate::graph::as_duration;
 use crate::id;
 
 pub fn status(status: GraphStatus, blocked: bool) -> &'static str {
@@ -16,6 +17,10 @@ pub fn print(graph: &Graph) -> Result<()> {
     let (name, status) = (&graph.document.name, status(graph.state.status, graph.state.blocked));
     let branch = branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
     output::line(&format!("{name} ({}): {status}{branch}", id::short(&graph.id)))?;
+    let spent = specs.iter().filter_map(|spec| spec.tokens).reduce(Tokens::plus);
+    if spent.is_some() {
+        output::line(&format!("Tokens: {}", tokens(spent)))?;
+    }
     blocker.iter().try_for_each(|blocker| output::line(blocker))?;
 
     output::line("")?;
@@ -25,9 +30,10 @@ pub fn print(graph: &Graph) -> Result<()> {
             spec.name.clone(),
             spec.status.to_string(),
             format!("{:.7}", spec.commit.as_deref().unwrap_or_default()),
+            tokens(spec.tokens),
         ]
     });
-    output::table(["spec", "name", "status", "commit"], rows)?;
+    output::table(["spec", "name", "status", "commit", "tokens"], rows)?;
     for spec in specs {
         let why = spec.blocker.as_ref().map(|why| format!("\n\"{}\" failed: {why}", spec.name));
         why.iter().try_for_each(|why| output::line(why))?;
@@ -37,12 +43,16 @@ pub fn print(graph: &Graph) -> Result<()> {
     }
     output::line("")?;
     output::table(
-        ["run", "node", "visit", "agent", "status", "time", "summary"],
+        ["run", "node", "visit", "agent", "status", "time", "tokens", "summary"],
         runs.iter().map(row),
     )
 }
 
-fn row(run: &RunSummary) -> [String; 7] {
+fn tokens(spent: Option<Tokens>) -> String {
+    spent.map(|Tokens { input, output }| format!("{input} in, {output} out")).unwrap_or_default()
+}
+
+fn row(run: &RunSummary) -> [String; 8] {
     let lasted = run.ended_at.unwrap_or_else(Timestamp::now).duration_since(run.started_at);
     [
         id::short(&run.id).into(),
@@ -50,7 +60,8 @@ fn row(run: &RunSummary) -> [String; 7] {
         run.iteration.to_string(),
         run.platform.clone().unwrap_or_default(),
         run.status.to_string(),
-        format!("{}s", lasted.as_secs()),
+        as_duration(lasted.as_secs_f64()),
+        tokens(run.tokens),
         format!("{:.100}", run.summary.as_deref().unwrap_or_default()),
     ]
 }

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use canopy_protocol::Event;
 use canopy_protocol::client::{ClientError, Connection};
 use canopy_protocol::frame::Incoming;
@@ -10,6 +10,7 @@ use canopy_protocol::graph::{GraphStatus, GraphSummary, LogEntry, LogKind, ReadL
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use crate::cli::{Context, output};
+use crate::id;
 use crate::text::printable;
 
 const EXIT_PAUSED: u8 = 4;
@@ -44,7 +45,17 @@ pub fn print_json(context: &Context, request: ReadLog) -> Result<()> {
 /// Prints the progress of the graph's latest launch, and gives the exit code of its result.
 pub fn wait(context: &Context, connection: Connection, graph: &str) -> Result<ExitCode> {
     let request = ReadLog { graph_id: graph.into(), latest_launch: true, ..ReadLog::default() };
-    Ok(match read(context, connection, request, true, show_progress)?.status {
+    let graph = read(context, connection, request, true, show_progress)?;
+    if graph.status == GraphStatus::Paused && !graph.blocked {
+        let id = id::short(&graph.id);
+        output::line(&format!("Paused. Go on with `canopy graph continue {id}`."))?;
+    }
+    ensure!(
+        graph.status != GraphStatus::Draft,
+        "`{}` has not been started, so there is nothing to wait for",
+        graph.name
+    );
+    Ok(match graph.status {
         GraphStatus::Completed => ExitCode::SUCCESS,
         GraphStatus::Failed => ExitCode::FAILURE,
         _ => ExitCode::from(EXIT_PAUSED),
@@ -55,9 +66,10 @@ fn show_progress(entry: LogEntry) -> Result<()> {
     let LogEntry { kind, spec, node, message, .. } = entry;
     let (spec, node) = (spec.unwrap_or_default(), node.unwrap_or_default());
     output::line(&match kind {
-        LogKind::GraphStarted | LogKind::GraphResumed => return Ok(()),
+        LogKind::GraphStarted | LogKind::GraphResumed | LogKind::GraphPaused => return Ok(()),
         LogKind::SpecStarted => format!("● {spec}"),
-        LogKind::NodeStarted | LogKind::NodeFinished => printable(&format!("  {node}: {message}")),
+        LogKind::NodeStarted => printable(&format!("  {node}: {message}")),
+        LogKind::NodeFinished => printable(&format!("    {message}")),
         LogKind::SpecCompleted => format!("✓ {spec}: {message}"),
         LogKind::SpecFailed => format!("✗ {spec}: {message}"),
         _ => message,

@@ -9,7 +9,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use canopy_protocol::client::ClientError;
 use canopy_protocol::graph::{
-    Control, ControlGraph, GetGraph, Graph, GraphStatus, ListGraphs, LogKind, ReadLog,
+    Control, ControlGraph, GetGraph, Graph, GraphStatus, ListGraphs, LogKind, ReadLog, RunStatus,
+    SpecStatus,
 };
 use rusqlite::Connection as Database;
 
@@ -110,12 +111,30 @@ fn database(context: &Context) -> Result<Option<Database>> {
     store::open_read_only(&context.home.database(), MIGRATIONS)
 }
 
+/// With no daemon nothing runs, whatever was stored last. The next one finds it paused.
+fn stopped(status: GraphStatus) -> GraphStatus {
+    if status == GraphStatus::Running { GraphStatus::Paused } else { status }
+}
+
+fn cut_short(mut graph: Graph) -> Graph {
+    let state = &mut graph.state;
+    state.status = stopped(state.status);
+    for run in state.runs.iter_mut().filter(|run| run.status == RunStatus::Running) {
+        (run.status, run.ended_at) = (RunStatus::Interrupted, Some(state.updated_at));
+        state.nodes.remove(&run.node);
+        if let Some(spec) = state.specs.iter_mut().find(|it| Some(&it.id) == run.spec_id.as_ref()) {
+            spec.status = SpecStatus::Interrupted;
+        }
+    }
+    graph
+}
+
 fn get(context: &Context, graph_id: String) -> Result<Graph> {
     if let Some(mut connection) = context.connect_if_running()? {
         return Ok(connection.call(&GetGraph { graph_id })?);
     }
     match database(context)? {
-        Some(database) => view::graph(&database, &graph_id),
+        Some(database) => view::graph(&database, &graph_id).map(cut_short),
         None => bail!("there are no graphs yet; make one with `canopy run`"),
     }
 }
@@ -127,8 +146,12 @@ fn list(context: &Context, workdir: Option<PathBuf>, running: bool, json: bool) 
         Some(mut connection) => connection.call(&ListGraphs { workdir })?.graphs,
         // A script that asks what is running must not be told what was.
         None if running || json => bail!(ClientError::Unreachable),
-        None => database(context)?
-            .map_or(Ok(Vec::new()), |db| view::summaries(&db, workdir.as_deref()))?,
+        None => {
+            let stored = database(context)?.map(|db| view::summaries(&db, workdir.as_deref()));
+            let mut graphs = stored.transpose()?.unwrap_or_default();
+            graphs.iter_mut().for_each(|graph| graph.status = stopped(graph.status));
+            graphs
+        }
     };
     graphs.retain(|graph| !running || graph.status == GraphStatus::Running);
     if json {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use canopy_protocol::Error;
-use canopy_protocol::graph::SpecStatus;
+use canopy_protocol::graph::{SpecStatus, Tokens};
 use jiff::Timestamp;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
@@ -159,15 +159,15 @@ impl<'a> Pilot<'a> {
     /// Steps the machine, and stores the new state with its runs, log lines and effects.
     async fn apply(&mut self, event: Event) -> Result<()> {
         let resumed_spec = self.flight.spec_id.clone().filter(|_| matches!(event, Event::Go(_)));
-        let conversation = match &event {
-            Event::Ended(ending) => ending.printed.conversation.clone(),
-            _ => None,
+        let (conversation, tokens) = match &event {
+            Event::Ended(ending) => (ending.printed.conversation.clone(), ending.printed.tokens),
+            _ => (None, None),
         };
         let own_worktree = self.driver.graph.definition.worktree.is_some();
         let rules = Rules { shape: &self.shape, limits: self.driver.limits(), own_worktree };
         let before = std::mem::replace(&mut self.flight.machine, Machine::new(""));
         (self.flight.machine, self.flight.pending) = machine::step(rules, before, event);
-        let (closing, opening) = self.book_effects(conversation);
+        let (closing, opening) = self.book_effects(conversation, tokens);
         let flight = self.flight.clone();
         let change = self.driver.change(move |tx, graph_id| {
             if let Some(spec_id) = resumed_spec {
@@ -184,6 +184,7 @@ impl<'a> Pilot<'a> {
     fn book_effects(
         &mut self,
         mut conversation: Option<String>,
+        tokens: Option<Tokens>,
     ) -> (Option<Closing>, Option<Opening>) {
         let (mut closing, mut opening) = (None, None);
         let flight = &mut self.flight;
@@ -191,7 +192,8 @@ impl<'a> Pilot<'a> {
             match effect {
                 Effect::Finish(finish) => {
                     let (finish, conversation) = (finish.clone(), conversation.take());
-                    closing = flight.run.take().map(|run| Closing { run, finish, conversation });
+                    closing =
+                        flight.run.take().map(|run| Closing { run, finish, conversation, tokens });
                     (self.alarm, flight.alarm) = (None, None);
                 }
                 Effect::Dispatch(dispatch) => {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use canopy_protocol::graph::Tokens;
 use tokio::task::spawn_blocking;
 
 use crate::graph::machine::{Exit, Printed};
@@ -90,6 +91,7 @@ impl Digest {
             has_needle: (found || !(out.has_gap || err.has_gap)).then_some(found),
             error: self.printed.error,
             conversation: self.printed.conversation.filter(|_| self.can_resume),
+            tokens: self.printed.tokens,
         })
     }
 }
@@ -101,7 +103,10 @@ fn note(event: Event, tail: &mut Tail, printed: &mut Printed) {
         Event::Output(text) => tail.push(&text),
         Event::Text(text) => tail.push(&format!("{text}\n")),
         Event::Tool { name, detail } => tail.push(&format!("{name} {detail}\n")),
-        _ => {}
+        Event::Usage { input_tokens: input, output_tokens: output } => {
+            printed.tokens =
+                Some(printed.tokens.unwrap_or_default().plus(Tokens { input, output }));
+        }
     }
 }
 

@@ -147,7 +147,12 @@ fn checked(check: &Check, code: i32, printed: &Printed) -> Finish {
         }
         _ if code != 0 => Some(with_last_line(format!("exited with {code}"), printed)),
         (Success::ExitZero, _) | (Success::ExitZeroAndContains(_), Some(true)) => None,
-        (Success::ExitZeroAndContains(text), _) => Some(format!("did not print `{text}`")),
+        (Success::ExitZeroAndContains(text), Some(false)) => {
+            Some(format!("did not print `{text}`"))
+        }
+        (Success::ExitZeroAndContains(text), None) => {
+            Some(format!("printed too much to find `{text}` in it"))
+        }
     };
     let passed = fault.is_none();
     let summary = fault.unwrap_or_else(|| format!("exited with {code}"));

@@ -2,7 +2,11 @@
 
 pub mod backlog;
 mod judge;
+#[cfg(test)]
+mod properties;
 mod signals;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use canopy_protocol::graph::RunStatus;
+use canopy_protocol::graph::{RunStatus, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -73,6 +73,7 @@ pub struct Printed {
     pub error: Option<String>,
     /// A conversation that the harness can resume.
     pub conversation: Option<String>,
+    pub tokens: Option<Tokens>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,8 +1,10 @@
 //! The runs of nodes. Each logs its start and its end.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{ListRuns, LogKind, RunDetail, RunSummary};
+use canopy_protocol::graph::{ListRuns, LogKind, RunDetail, RunSummary, Tokens};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde_json::{Value, json};
@@ -29,6 +31,7 @@ pub struct Closing {
     pub run: OpenRun,
     pub finish: Finish,
     pub conversation: Option<String>,
+    pub tokens: Option<Tokens>,
 }
 
 pub fn open(db: &Connection, graph_id: &str, opening: Opening) -> Result<()> {
@@ -58,22 +61,36 @@ pub fn open(db: &Connection, graph_id: &str, opening: Opening) -> Result<()> {
 }
 
 pub fn close(db: &Connection, graph_id: &str, closing: Closing) -> Result<()> {
-    let Closing { run, finish: Finish { status, summary, output }, conversation } = closing;
+    let Closing { run, finish: Finish { status, summary, output }, conversation, tokens } = closing;
+    let stored = |count| i64::try_from(count).unwrap_or(i64::MAX);
+    let (taken, given) = tokens.map(|spent| (stored(spent.input), stored(spent.output))).unzip();
     let now = Timestamp::now();
     let (spec_id, node, platform, model): (_, _, Option<String>, Option<String>) = db
         .prepare_cached(
-            "UPDATE node_runs SET status = ?, summary = ?, output = ?, conversation = ?, ended_at = ?
+            "UPDATE node_runs SET status = ?, summary = ?, output = ?, conversation = ?, ended_at = ?,
+                 input_tokens = ?, output_tokens = ?
              WHERE id = ? RETURNING spec_id, node, platform, model",
         )?
-        .query_row(params![status.as_str(), summary, output, conversation, now, run.id], |row| {
+        .query_row(params![status.as_str(), summary, output, conversation, now, taken, given, run.id], |row| {
             row.try_into()
         })?;
     let seconds = now.duration_since(run.started_at).as_secs_f64();
     let payload = Some(
         json!({"verdict": status, "platform": platform, "model": model, "duration_s": seconds}),
     );
-    let line = Line::new(LogKind::NodeFinished, format!("{status} in {seconds:.1}s: {summary}"));
+    let message = format!("{status} in {}: {summary}", as_duration(seconds));
+    let line = Line::new(LogKind::NodeFinished, message);
     log::append(db, graph_id, Line { spec_id, node, run_id: Some(run.id), payload, ..line })
+}
+
+/// A length of time as a person says it.
+pub fn as_duration(seconds: f64) -> String {
+    match seconds as u64 {
+        0..10 => format!("{seconds:.1}s"),
+        whole @ 10..60 => format!("{whole}s"),
+        whole @ 60..3600 => format!("{}m {}s", whole / 60, whole % 60),
+        whole => format!("{}h {}m", whole / 3600, whole / 60 % 60),
+    }
 }
 
 pub fn interrupt_open(db: &Connection, graph_id: &str) -> Result<()> {
@@ -140,6 +157,26 @@ pub fn last_output(
     Ok(query.query_row(params![graph_id, spec_id, node], |row| row.get(0)).optional()?)
 }
 
+/// What each spec's runs have spent, by the spec's id.
+pub fn tokens_by_spec(db: &Connection, graph_id: &str) -> Result<HashMap<String, Tokens>> {
+    let mut query = db.prepare_cached(
+        "SELECT spec_id, input_tokens, output_tokens FROM node_runs
+         WHERE graph_id = ? AND input_tokens IS NOT NULL",
+    )?;
+    let (mut rows, mut sums) = (query.query([graph_id])?, HashMap::<_, Tokens>::new());
+    while let Some(row) = rows.next()? {
+        let sum = sums.entry(row.get("spec_id")?).or_default();
+        *sum = sum.plus(tokens(row)?.unwrap_or_default());
+    }
+    Ok(sums)
+}
+
+fn tokens(row: &Row) -> Result<Option<Tokens>> {
+    let count = |column| row.get::<_, Option<i64>>(column).map(|it| it.map(i64::unsigned_abs));
+    let counts = count("input_tokens")?.zip(count("output_tokens")?);
+    Ok(counts.map(|(input, output)| Tokens { input, output }))
+}
+
 fn summary(row: &Row) -> Result<RunSummary> {
     Ok(RunSummary {
         id: row.get("id")?,
@@ -152,5 +189,15 @@ fn summary(row: &Row) -> Result<RunSummary> {
         summary: row.get::<_, Option<String>>("summary")?.as_deref().map(redact),
         started_at: row.get("started_at")?,
         ended_at: row.get("ended_at")?,
+        tokens: tokens(row)?,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_duration_has_at_most_two_units() {
+        let said = [0.04, 42.7, 252.3, 7500.0].map(super::as_duration);
+        assert_eq!(said, ["0.0s", "42s", "4m 12s", "2h 5m"]);
+    }
 }

@@ -37,6 +37,8 @@ CREATE TABLE node_runs (
     summary TEXT,
     started_at TEXT NOT NULL,
     ended_at TEXT,
+    input_tokens INTEGER,
+    output_tokens INTEGER,
     output TEXT
 ) STRICT;
 

@@ -1,16 +1,21 @@
 //! Graphs as clients see them. This also works on a database that no daemon has open.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use canopy_protocol::Error;
 use canopy_protocol::graph::{Graph, GraphState, GraphStatus, GraphSummary};
+use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, Row};
 
 use super::{graphs, runs};
 use crate::backlog::queue;
 use crate::graph::redact::redact;
 use crate::id;
+
+const MOST_ACTIVE: usize = 50;
+const COMPLETED_STAYS_ACTIVE: SignedDuration = SignedDuration::from_hours(24);
 
 macro_rules! summaries_where {
     ($condition:literal) => {
@@ -30,6 +35,27 @@ pub fn summaries(db: &Connection, workdir: Option<&str>) -> Result<Vec<GraphSumm
     let mut graphs: Vec<_> = query.query_and_then([workdir], to_summary)?.collect::<Result<_>>()?;
     graphs.sort_by_key(|graph| Reverse(graph.updated_at));
     Ok(graphs)
+}
+
+/// What a device is listed of `summaries`. It learns no path of this machine.
+pub fn active(mut graphs: Vec<GraphSummary>, now: Timestamp) -> Vec<GraphSummary> {
+    let rank = |graph: &GraphSummary| match graph.status {
+        GraphStatus::Running => Some(0),
+        GraphStatus::Paused => Some(1),
+        GraphStatus::Failed => Some(2),
+        GraphStatus::Completed => {
+            (now.duration_since(graph.updated_at) <= COMPLETED_STAYS_ACTIVE).then_some(3)
+        }
+        GraphStatus::Draft => None,
+    };
+    graphs.retain(|graph| rank(graph).is_some());
+    graphs.sort_by_key(rank);
+    graphs.truncate(MOST_ACTIVE);
+    for graph in &mut graphs {
+        let folder = Path::new(&graph.workdir).file_name().unwrap_or_default();
+        graph.workdir = folder.to_string_lossy().into_owned();
+    }
+    graphs
 }
 
 pub fn summary(db: &Connection, id: &str) -> Result<GraphSummary> {
@@ -62,6 +88,8 @@ pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
         .query_row([&id], |row| row.try_into())?;
     let mut specs = queue::summaries(db, &definition.queue_id)?;
     specs.iter_mut().filter_map(|spec| spec.blocker.as_mut()).for_each(|text| *text = redact(text));
+    let spent = runs::tokens_by_spec(db, &id)?;
+    specs.iter_mut().for_each(|spec| spec.tokens = spent.get(&spec.id).copied());
     let state = GraphState {
         status,
         blocked,
@@ -95,5 +123,36 @@ pub fn resolve_spec(
             Err(Error::not_found(format!("the graph has no spec `{wanted}`; {hint}")).into())
         }
         Err(error) => Err(error.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use GraphStatus::*;
+
+    use super::*;
+
+    #[test]
+    fn a_device_is_listed_what_is_active_by_status_then_by_age() {
+        let now = Timestamp::UNIX_EPOCH;
+        let graph = |(status, hours_ago): (GraphStatus, i64)| GraphSummary {
+            id: format!("{status} {hours_ago}"),
+            name: "nightly".into(),
+            status,
+            workdir: "/srv/api".into(),
+            current_spec: None,
+            current_node: None,
+            done: 0,
+            total: 0,
+            blocked: false,
+            updated_at: now - SignedDuration::from_hours(hours_ago),
+        };
+        let stored = [(Draft, 0), (Completed, 1), (Failed, 2), (Paused, 3), (Running, 4)];
+        let stored = stored.into_iter().chain([(Completed, 25), (Failed, 90)]);
+        let listed = active(stored.map(graph).collect(), now);
+        let ids: Vec<_> = listed.iter().map(|graph| graph.id.as_str()).collect();
+        assert_eq!(ids, ["running 4", "paused 3", "failed 2", "failed 90", "completed 1"]);
+        assert!(listed.iter().all(|graph| graph.workdir == "api"));
+        assert_eq!(active(vec![graph((Failed, 0)); 51], now).len(), 50);
     }
 }

@@ -1,0 +1,96 @@
+//! Pausing, and going on after the daemon has died or was stopped.
+
+use rustix::process::Signal;
+
+use super::*;
+use crate::support::{is_alive, send_signal};
+
+const BOTH: &[&str] = &["a pass b"];
+
+impl Rig {
+    fn kill_daemon(&self) {
+        let pid = self.world.status()["pid"].as_u64().unwrap();
+        send_signal(pid, Signal::KILL);
+        wait_until("the daemon's end", || !is_alive(pid));
+    }
+}
+
+#[test]
+fn a_pause_waits_for_the_node_and_can_be_taken_back() {
+    let rig = Rig::started(&[agent("a", "hold; pass"), agent("b", "pass")], BOTH);
+    rig.held();
+    rig.graph("pause", &[]).ok();
+    assert_has(rig.graph("pause", &[]).refused(), &["pause already pending"]);
+    rig.graph("continue", &[]).ok();
+    rig.graph("pause", &[]).ok();
+    rig.kill_daemon();
+    assert_eq!(rig.state()["status"], "running");
+    rig.release();
+    assert_has(rig.stops(4, "a:pass"), &["Paused. Go on with `canopy graph continue"]);
+    assert_has(rig.graph("pause", &[]).refused(), &["is not running"]);
+    rig.graph("continue", &[]).ok();
+    rig.stops(0, "a:pass b:pass");
+    assert_has(rig.graph("continue", &[]).refused(), &["nothing to continue"]);
+}
+
+#[test]
+fn an_interrupt_ends_the_node_and_only_that_one_runs_again() {
+    let rig = Rig::started(&[agent("a", "pass"), agent("b", "hold; pass")], BOTH);
+    let pid = rig.held();
+    rig.graph("pause", &["--interrupt"]).ok();
+    rig.stops(4, "a:pass b:interrupted");
+    assert!(!is_alive(pid));
+    rig.release();
+    rig.graph("continue", &[]).ok();
+    rig.stops(0, "a:pass b:interrupted b:pass");
+    assert_has(rig.world.read("prompt-b-2"), &["[CONTINUATION]"]);
+}
+
+#[test]
+fn a_daemon_killed_in_mid_node_still_gets_the_verdict_and_commits_once() {
+    let rig = Rig::new();
+    rig.hook("post-commit", "touch ~/committed; until test -e ~/end; do sleep 0.02; done");
+    rig.import(GRAPH, &[agent("a", "touch one; hold; pass"), commit()], &["a pass commit"]);
+    rig.launch("One");
+    rig.held();
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| rig.graph("wait", &[]));
+        rig.kill_daemon();
+        rig.release();
+        wait_until("the commit", || rig.world.path("committed").exists());
+        rig.kill_daemon();
+        rig.world.write("end", "");
+        assert_eq!(waiting.join().unwrap().ok().matches("a: started").count(), 1);
+    });
+    rig.stops(0, "a:pass commit:pass");
+    assert_eq!(rig.world.read("launches"), "a\n");
+    assert_eq!(rig.project().subjects("main"), ["By the user", "One"]);
+}
+
+#[test]
+fn a_stopped_daemon_leaves_the_graph_paused_at_its_unfinished_node() {
+    let rig = Rig::started(&[agent("a", "pass"), agent("b", "hold; pass")], BOTH);
+    let pid = rig.held();
+    rig.world.canopy(&["daemon", "stop", "--force"]).ok();
+    assert!(!is_alive(pid));
+    let state = rig.state();
+    assert_eq!([&state["status"], &state["runs"][1]["status"]], ["paused", "interrupted"]);
+    assert_has(rig.world.canopy(&["graph", "list"]).ok(), &["paused"]);
+
+    rig.world.canopy(&["daemon", "start"]).ok();
+    rig.stops(4, "a:pass b:interrupted");
+    rig.release();
+    rig.graph("continue", &[]).ok();
+    rig.stops(0, "a:pass b:interrupted b:pass");
+}
+
+#[test]
+fn a_verdict_given_before_the_daemon_stopped_stands() {
+    let rig = Rig::started(&[agent("a", "pass; hold"), agent("b", "pass")], BOTH);
+    rig.held();
+    rig.world.canopy(&["daemon", "stop", "--force"]).ok();
+    rig.world.canopy(&["daemon", "start"]).ok();
+    rig.stops(4, "a:pass");
+    rig.graph("continue", &[]).ok();
+    rig.stops(0, "a:pass b:pass");
+}
