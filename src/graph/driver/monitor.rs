@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use anstream::adapter::strip_str;
 use anyhow::Result;
 use canopy_protocol::graph::Tokens;
 use tokio::task::spawn_blocking;
@@ -86,8 +87,9 @@ impl Digest {
         let [(out, stdout), (err, stderr)] = self.streams;
         let found = stdout.has_needle || stderr.has_needle;
         Ok(Printed {
-            stdout: stdout.text,
-            stderr: stderr.text,
+            // Colours are noise in a summary, and cost tokens in a prompt.
+            stdout: strip_str(&stdout.text).to_string(),
+            stderr: strip_str(&stderr.text).to_string(),
             has_needle: (found || !(out.has_gap || err.has_gap)).then_some(found),
             error: self.printed.error,
             conversation: self.printed.conversation.filter(|_| self.can_resume),

@@ -89,11 +89,12 @@ fn a_timeout_is_no_verdict_for_an_agent_and_a_failure_for_a_check() {
 
 #[test]
 fn a_loop_gets_the_checks_output_and_ends_at_the_visit_limit() {
-    let nodes = [agent("a", "pass"), check("b", "echo want $((6 * 7)) >&2; false")];
+    let nodes =
+        [agent("a", "pass"), check("b", r"printf '\033[31mwant\033[0m %s' $((6 * 7)) >&2; false")];
     let rig = Rig::started(&nodes, &["a pass b", "b fail a"]);
     assert_has(
         rig.stops(1, &["a:pass b:fail"; 3].join(" ")),
-        &["`a` reached its limit of 3 visits"],
+        &["`a` reached its limit of 3 visits", "exited with 1: want 42"],
     );
     assert_has(rig.world.read("prompt-a-2"), &["want 42"]);
     assert_eq!(rig.state()["specs"][0]["attempts"], 1);
