@@ -34,6 +34,9 @@ pub struct RunStarted {
     pub name: String,
     /// What was picked and granted, a sentence each, for the person to read.
     pub notes: Vec<String>,
+    /// It is not if every task was done before.
+    #[serde(default)]
+    pub launched: bool,
 }
 
 operation! {

@@ -4,6 +4,7 @@ mod config;
 mod context;
 mod daemon;
 mod graph;
+mod nesting;
 mod output;
 mod report;
 mod run;

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
 use canopy_protocol::client::Connection;
-use canopy_protocol::graph::ListGraphs;
+use canopy_protocol::graph::{GraphStatus, ListGraphs};
 use canopy_protocol::run::{Land, Landed, RunBacklog, RunDemo, RunStarted};
 use clap::Args;
 
@@ -86,11 +86,17 @@ fn follow(
     started: RunStarted,
     watch: &Watch,
 ) -> Result<ExitCode> {
-    let RunStarted { graph_id, name, notes } = started;
+    let RunStarted { graph_id, name, notes, launched } = started;
     notes.iter().for_each(|note| output::note(note));
+    if !launched {
+        return Ok(ExitCode::SUCCESS);
+    }
     if !watch.wait && io::stdin().is_terminal() && io::stdout().is_terminal() {
         tui::open(context, connection, Start::Graph { id: graph_id, notes })?;
         return Ok(ExitCode::SUCCESS);
+    }
+    if io::stderr().is_terminal() {
+        output::note("Ctrl+C only stops the watching; the run goes on.");
     }
     let result = graph::wait(context, connection, &graph_id)?;
     if result == ExitCode::SUCCESS {
@@ -115,7 +121,12 @@ pub fn land(context: &Context, wanted: Option<String>) -> Result<()> {
             .map(|graph| graph.id.clone())
             .context("this repository has no run; start one with `canopy run`, or name one")?,
     };
-    output::line(&match connection.call(&Land { graph })? {
+    let is_running = graphs.iter().any(|it| it.id == graph && it.status == GraphStatus::Running);
+    let landed = connection.call(&Land { graph })?;
+    if is_running {
+        output::note("The run is still going; land again for what it adds.");
+    }
+    output::line(&match landed {
         Landed { branch, into, commits: 0 } => {
             format!("{into} has all of {branch}, so there is nothing to land.")
         }

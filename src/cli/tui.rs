@@ -5,7 +5,7 @@ use canopy_protocol::client::Connection;
 use canopy_ui::{ColorDepth, Exit, FileError, Keymap, Options, Theme};
 
 use super::context::{Context, current_folder};
-use super::output;
+use super::{nesting, output};
 use crate::config::Config;
 use crate::home::Home;
 use crate::text;
@@ -39,7 +39,10 @@ pub fn resume(context: &Context) -> Result<()> {
 }
 
 /// A command that makes something first calls `canopy_ui::require_terminal` before it does.
-pub fn open(context: &Context, connection: Connection, start: Start) -> Result<()> {
+pub fn open(context: &Context, mut connection: Connection, start: Start) -> Result<()> {
+    if nesting::is_inside_a_pane(&mut connection) {
+        return nesting::open_in_a_tab(&mut connection, start);
+    }
     let options = options(&context.home, start)?;
     match canopy_ui::run(options, connection, &|| context.connect().ok())? {
         Exit::Detached => {
@@ -74,15 +77,9 @@ fn options(home: &Home, start: Start) -> Result<Options> {
         scroll_step: settings.scroll_step,
         workdir: current_folder()?.to_string_lossy().into_owned(),
         home: std::env::home_dir().map(|path| path.to_string_lossy().into_owned()),
-        terminal_leader: terminal_leader(),
+        terminal_leader: nesting::terminal_leader(),
         warnings,
     })
-}
-
-/// In a container the leader may be out of sight, with the id 0, on which rustix would panic.
-fn terminal_leader() -> Option<u32> {
-    // SAFETY: it takes no pointer and changes nothing.
-    u32::try_from(unsafe { libc::getsid(0) }).ok()
 }
 
 fn color_depth() -> ColorDepth {

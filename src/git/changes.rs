@@ -16,6 +16,8 @@ pub struct Change {
     pub staged: bool,
     /// The file differs from the index.
     pub unstaged: bool,
+    /// It is a submodule with uncommitted changes of its own.
+    pub holds_edits: bool,
 }
 
 impl Repo {
@@ -30,6 +32,18 @@ impl Repo {
         let head = entries().find_map(|entry| entry.strip_prefix(b"# branch.oid "));
         let head = head.filter(|head| *head != b"(initial)").map(text).unwrap_or_default();
         Ok((head, entries().filter_map(change).collect()))
+    }
+
+    /// A worktree's submodules are clones of its own, so such commits go when it is removed.
+    pub async fn has_unpushed_submodules(&self) -> Result<bool> {
+        if !self.root.join(".gitmodules").exists() {
+            return Ok(false);
+        }
+        let unpushed = "git rev-list -1 HEAD --not --remotes --tags";
+        Ok(!self
+            .git(["submodule", "--quiet", "foreach", "--recursive", unpushed])
+            .await?
+            .is_empty())
     }
 
     /// Makes the index hold these paths as they are on disk.
@@ -100,5 +114,6 @@ fn change(entry: &[u8]) -> Option<Change> {
     let path = entry.splitn(fields_before_path + 1, |&byte| byte == b' ').last()?;
     // A repository inside this one is listed as a folder.
     let path = OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path)).into();
-    Some(Change { path, staged, unstaged })
+    let holds_edits = matches!(entry, [b'1', _, _, _, _, b'S', _, edited, new, ..] if [edited, new] != [&b'.'; 2]);
+    Some(Change { path, staged, unstaged, holds_edits })
 }

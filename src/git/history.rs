@@ -42,6 +42,19 @@ impl Repo {
         Ok(well_formed && !name.starts_with('-') && name != "HEAD")
     }
 
+    /// Git keeps no branch `a/b` beside a branch `a`.
+    pub async fn check_room_for(&self, branch: &str) -> Result<()> {
+        for (end, _) in branch.match_indices('/') {
+            let above = &branch[..end];
+            if self.branch_tip(above).await?.is_some() {
+                bail!(Error::bad_request(format!(
+                    "the branch `{above}` leaves git no room for {branch}; name the branch otherwise, or rename `{above}`"
+                )));
+            }
+        }
+        Ok(())
+    }
+
     pub async fn branch_tip(&self, branch: &str) -> Result<Option<String>> {
         self.resolve(&branch_ref(branch)).await
     }

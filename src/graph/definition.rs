@@ -35,6 +35,9 @@ pub struct Worktree {
     pub path: PathBuf,
     /// Moved to each completed spec's commit, and made then if it does not exist.
     pub branch: String,
+    /// Ignored files that were copied in. No commit gets them, even if they stop being ignored.
+    #[serde(default)]
+    pub withheld: Vec<PathBuf>,
 }
 
 /// A shell command that must succeed before any agent starts.

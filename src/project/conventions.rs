@@ -71,12 +71,22 @@ impl Conventions {
         let files = repo.top_level_files(commit).await?;
         let has = |name: &str| files.iter().any(|file| file == name);
         let node = NODE.into_iter().find(|(lockfile, ..)| has(lockfile));
-        let setups = (node.map(|(from, command, _)| (from, command)).into_iter())
+        let mut setups: Vec<_> = (node.map(|(from, command, _)| (from, command)).into_iter())
             .chain(OTHER_SETUPS.into_iter().filter(|(lockfile, _)| has(lockfile)))
             .map(|(from, command)| Guess { command, from })
             .collect();
         let mut check = None;
-        if has("package.json") && has_test_script(&repo.file_at(commit, "package.json").await?) {
+        let manifest = match has("package.json") {
+            true => repo.file_at(commit, "package.json").await?,
+            false => String::new(),
+        };
+        let manifest: Value =
+            serde_json::from_str(manifest.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let lists = |key| manifest[key].as_object().is_some_and(|names| !names.is_empty());
+        if node.is_none() && (lists("dependencies") || lists("devDependencies")) {
+            setups.push(Guess { command: "npm install --no-package-lock", from: "package.json" });
+        }
+        if has_test_script(&manifest) {
             let command = node.map_or("npm test", |(.., test)| test);
             check = Some(Guess { command, from: "package.json" });
         }
@@ -92,8 +102,6 @@ impl Conventions {
 }
 
 /// `npm init` writes a `test` script that only complains.
-fn has_test_script(manifest: &str) -> bool {
-    let manifest: Value =
-        serde_json::from_str(manifest.trim_start_matches('\u{feff}')).unwrap_or_default();
+fn has_test_script(manifest: &Value) -> bool {
     manifest["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"))
 }

@@ -46,7 +46,7 @@ impl Project {
         })?;
         for file in project.copy.iter().flatten() {
             let is_inward = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-            if !Path::new(file).components().all(is_inward) || !root.join(file).is_file() {
+            if !Path::new(file).components().all(is_inward) || root.join(file).is_dir() {
                 bail!(Error::bad_request(format!(
                     "`{file}` is not a file inside the project; fix `copy` in {FILE}"
                 )));

@@ -16,6 +16,7 @@ use crate::project::{Conventions, Guess};
 
 const DEFAULT_CHECK_MINUTES: u32 = 30;
 const LONGEST_CHECK_MINUTES: u32 = 24 * 60;
+const SET_UP: &str = "set-up";
 const SETUP_TIMEOUT: Duration = Duration::from_mins(30);
 
 #[derive(Debug, Clone)]
@@ -45,6 +46,25 @@ pub struct Chooser<'a> {
 
 /// A value, and the words that say where it came from.
 type Sourced = (String, String);
+
+impl Choices {
+    /// Refuses a check that starts with a name that no shell would find, unless a set-up may bring it.
+    pub async fn check_is_runnable(&self, env: &Environment) -> Result<()> {
+        let program = self.check.split_whitespace().next().unwrap_or_default();
+        let is_bare_name = program.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+        if !is_bare_name || self.preparation.iter().any(|step| step.name == SET_UP) {
+            return Ok(());
+        }
+        let mut lookup = tokio::process::Command::new("/bin/sh");
+        lookup.args(["-c", r#"command -v -- "$0""#, program]).env_clear().envs(env);
+        if !lookup.output().await?.status.success() {
+            bail!(Error::not_found(format!(
+                "the check starts with `{program}`, which is not on PATH; install it, or change --check"
+            )));
+        }
+        Ok(())
+    }
+}
 
 impl Chooser<'_> {
     pub fn choose(&self) -> Result<Choices> {
@@ -161,11 +181,11 @@ impl Chooser<'_> {
             let failure = format!(
                 "The set-up `{command}` failed; fix it or change {remedy}, then run again."
             );
-            steps.push(step("set-up", &command, SETUP_TIMEOUT, failure));
+            steps.push(step(SET_UP, &command, SETUP_TIMEOUT, failure));
         }
         if !self.request.allow_red_base {
             let failure = format!(
-                "`{check}` fails before any work is done; commit a fix and run again, or pass --allow-red-base if that failure is the task."
+                "`{check}` fails before any work is done; commit a fix and repeat your `canopy run` command, or pass --allow-red-base if that failure is the task."
             );
             steps.push(step("base check", check, check_timeout, failure));
         }

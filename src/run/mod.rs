@@ -23,6 +23,7 @@ use crate::git::Repo;
 use crate::graph::{Engine, graphs};
 use crate::harness::Harnesses;
 use crate::process::Environment;
+use crate::wording::listed;
 pub use demo::stand_in;
 use plan::Backlog;
 
@@ -78,7 +79,12 @@ impl Runs {
             notes.push(
                 "There is nothing new to do; add a task, or start over with another --name.".into(),
             );
-            return Ok(RunStarted { graph_id: earlier.graph_id.clone(), name, notes });
+            return Ok(RunStarted {
+                graph_id: earlier.graph_id.clone(),
+                name,
+                notes,
+                launched: false,
+            });
         }
         let workspace = backlog.workspace(&self.services.home.join("worktrees")).await?;
         let harnesses = Harnesses::load(&self.services.config.current().clis)?;
@@ -89,12 +95,15 @@ impl Runs {
         let mut notes = [&choices.notes[..], &backlog.tasks.notes, &place].concat();
 
         let launched = async {
-            notes.extend(workspace.make(&repo, &backlog.project).await?);
-            let rows = backlog.into_rows(choices, &workspace, request.yolo)?;
+            let copied = workspace.make(&repo, &backlog.project).await?;
+            if !copied.is_empty() {
+                notes.push(format!("Copied {} into the worktree.", listed(&copied)));
+            }
+            let rows = backlog.into_rows(choices, &workspace, &copied, request.yolo)?;
             self.engine.launch(env, move |tx| rows.store(tx)).await
         };
         match launched.await {
-            Ok(graph_id) => Ok(RunStarted { graph_id, name, notes }),
+            Ok(graph_id) => Ok(RunStarted { graph_id, name, notes, launched: true }),
             Err(refusal) => {
                 workspace.undo(&repo).await;
                 Err(refusal)

@@ -107,14 +107,26 @@ impl Backlog {
     ) -> Result<Choices> {
         let conventions = &Conventions::of(&self.repo, base).await?;
         let (project, root) = (&self.project, self.repo.root());
-        Chooser { request, project, conventions, harnesses, env, root }.choose()
+        let choices = Chooser { request, project, conventions, harnesses, env, root }.choose()?;
+        choices.check_is_runnable(env).await?;
+        Ok(choices)
     }
 
-    pub fn into_rows(self, choices: Choices, workspace: &Workspace, yolo: bool) -> Result<Rows> {
+    pub fn into_rows(
+        self,
+        choices: Choices,
+        workspace: &Workspace,
+        copied: &[String],
+        yolo: bool,
+    ) -> Result<Rows> {
         Ok(Rows {
             document: template::document(&self.name, &choices)?,
             workdir: self.repo.root().to_owned(),
-            worktree: Worktree { path: workspace.path.clone(), branch: workspace.branch.clone() },
+            worktree: Worktree {
+                path: workspace.path.clone(),
+                branch: workspace.branch.clone(),
+                withheld: copied.iter().map(|file| file.trim_start_matches("./").into()).collect(),
+            },
             preparation: choices.preparation,
             yolo,
             tasks: self.tasks.specs,

@@ -28,6 +28,7 @@ impl Workspace {
         if !repo.is_branch_name(&branch).await? {
             bail!(Error::bad_request(format!("`{branch}` cannot name a branch; pick another")));
         }
+        repo.check_room_for(&branch).await?;
         if let Some(checkout) = repo.checkout_of(&branch).await? {
             bail!(Error::bad_request(format!(
                 "{branch} is checked out in {checkout}, which a run never touches; switch away from it, or use another --branch"
@@ -63,16 +64,16 @@ impl Workspace {
         Ok(notes)
     }
 
-    /// Makes the worktree and the branch, and gives a note on what was copied in.
+    /// Makes the worktree and the branch, and gives the files that were copied in.
     /// After a failure, here or later, call `undo`.
-    pub async fn make(&self, repo: &Repo, project: &Project) -> Result<Option<String>> {
+    pub async fn make(&self, repo: &Repo, project: &Project) -> Result<Vec<String>> {
         let worktree = match self.reused {
             true => self.catch_up(repo.other_checkout(&self.path)).await?,
             false => repo.add_worktree(&self.path, &self.base).await?,
         };
         let copied = project.copy_ignored_files(repo, &worktree).await?;
         repo.move_branch(&self.branch, self.tip.as_deref(), &self.base).await?;
-        Ok((!copied.is_empty()).then(|| format!("Copied {} into the worktree.", listed(&copied))))
+        Ok(copied)
     }
 
     /// A worktree with work in it is left to the engine, which saves that before it resets.

@@ -32,6 +32,7 @@ use live::Live;
 use pty::Pty;
 use records::Record;
 pub use records::SCHEMA;
+pub use spawning::ID_VARIABLE;
 use spawning::Plan;
 use viewer::Viewer;
 

@@ -16,6 +16,7 @@ use crate::id;
 use crate::process::{self, Environment, Io, Launch};
 use crate::terminal::Size;
 
+pub const ID_VARIABLE: &str = "CANOPY_SESSION_ID";
 const LONGEST_NAME: usize = 100;
 
 /// What tells a program that it runs in some other terminal, and so which quirks to rely on.
@@ -255,7 +256,7 @@ fn terminal_environment(mut env: Environment, id: &str) -> Environment {
         ("COLORTERM", "truecolor"),
         ("TERM_PROGRAM", "canopy"),
         ("TERM_PROGRAM_VERSION", env!("CARGO_PKG_VERSION")),
-        ("CANOPY_SESSION_ID", id),
+        (ID_VARIABLE, id),
     ];
     env.extend(ours.map(|(variable, value)| (variable.into(), value.into())));
     env

@@ -41,6 +41,7 @@ impl Worktree {
         let repo = Repo::discover(folder, env).await?;
         let head = repo.head().await?;
         let stem = format!("{}{}", project::BRANCH_PREFIX, slug(name));
+        repo.check_room_for(&stem).await?;
         let (mut branch, mut number) = (stem.clone(), 1);
         while repo.branch_tip(&branch).await?.is_some() {
             number += 1;

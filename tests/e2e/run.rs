@@ -187,7 +187,7 @@ fn bad_input_gets_one_sentence_and_makes_nothing() {
         (["--agent", "mine/big"], "has no `model_flag`"),
         (["--branch", "main"], "is checked out"),
         (["--branch", "a..b"], "cannot name a branch"),
-        (["--branch", "main/under"], "refs/heads/main"),
+        (["--branch", "main/under"], "leaves git no room"),
         (["--check-timeout", "0"], "cannot have 0 minutes"),
         (["--name", " "], "needs a name"),
     ] {
@@ -264,4 +264,45 @@ fn the_demo_needs_no_agent_and_no_git_identity() {
     let folder = world.path(".canopy/demos/demo");
     let tested = Outcome::of(world.program("sh").arg("test.sh").current_dir(folder)).ok();
     assert_eq!(tested.lines().count(), 4, "{tested}");
+}
+
+#[test]
+fn a_copied_secret_is_never_committed() {
+    let world = world();
+    let task = "# unignore\n$ echo dist > .gitignore && echo more >> .env && git add -A && git commit -qm mine";
+    let project = Project::new(&world, &[(".gitignore", ".env\n"), ("tasks/1.md", task)]);
+    project.write(".env", "SECRET=1\n");
+    project.canopy(RUN).ok();
+    assert_eq!(project.git(&["diff", "--name-only", "main", "canopy/tasks"]), ".gitignore");
+}
+
+#[test]
+fn work_inside_a_submodule_is_neither_passed_over_nor_lost() {
+    let world = world();
+    let project =
+        Project::new(&world, &[("tasks/1.md", "# inner\n$ echo x >> inner/README.md; echo y > y")]);
+    project.git(&["config", "--global", "protocol.file.allow", "always"]);
+    project.git(&["clone", ".", "../library"]);
+    project.git(&["submodule", "add", "../library", "inner"]);
+    project.commit(&[]);
+    world.canopy(&["config", "set", "graphs.max_iterations_per_node", "1"]).ok();
+
+    assert_says(&project.canopy(RUN), 4, &["inner has edits, which no commit here can hold"]);
+    assert!(project.subjects("main..canopy/tasks").is_empty());
+
+    let task =
+        ("other/1.md", "# bump\n$ cd inner && echo x > x && git add x && git commit -qm inner");
+    project.commit(&[task]);
+    assert_says(&project.canopy(&["run", "other", "--check", "true"]), 0, &["is kept"]);
+}
+
+#[test]
+fn a_check_that_cannot_be_found_or_a_branch_with_no_room_makes_nothing() {
+    let world = world();
+    let project = Project::new(&world, &[ONE]);
+    let refusal = project.canopy(&["run", "tasks", "--check", "no-such-tool test"]).refused();
+    assert!(refusal.starts_with("the check starts with `no-such-tool`"), "{refusal}");
+    project.git(&["branch", "canopy"]);
+    assert!(project.canopy(RUN).refused().contains("leaves git no room for canopy/tasks"));
+    assert_eq!(world.canopy(&["graph", "list", "--json"]).json(), json!([]));
 }

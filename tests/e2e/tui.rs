@@ -100,7 +100,10 @@ fn the_dialog_shows_an_error_in_place_and_then_starts_the_agent() {
 fn canopy_inside_its_own_pane_does_not_type_into_itself() {
     let world = World::new();
     let mut terminal = shell(&world);
-    terminal.send("canopy\r");
+    terminal.send("canopy; canopy new --name second\r");
+    assert!(terminal.wait_for("It is open in tab 2.").contains("you are in Canopy already"));
+    terminal.wait_for(" 2 second");
+    terminal.send("env -u CANOPY_SESSION_ID canopy attach $CANOPY_SESSION_ID\r");
     terminal.wait_for("runs inside this session");
     terminal.send(format!("x{PREFIX}{PREFIX}d"));
     terminal.wait_for("│Detached.");

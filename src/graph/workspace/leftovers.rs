@@ -5,7 +5,7 @@ use std::fs;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -29,6 +29,9 @@ pub struct Leftovers {
     pub folders: Vec<String>,
     /// The paths among those that an editor has made work of.
     pub claimed: BTreeSet<String>,
+    /// Never work, whoever edits them.
+    #[serde(skip)]
+    pub withheld: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -49,11 +52,15 @@ impl Leftovers {
     /// Whether preparation made this path, or a folder above it.
     pub fn covers(&self, path: &Path) -> bool {
         self.files.contains_key(&*path.to_string_lossy())
+            || self.withheld.iter().any(|file| file == path)
             || self.folders.iter().any(|folder| path.starts_with(folder))
     }
 
     /// Tells whether a change is work, and remembers the answer. It reads files, so it blocks.
     pub fn is_work(&mut self, root: &Path, change: &Change, author: Author) -> bool {
+        if self.withheld.contains(&change.path) {
+            return false;
+        }
         let key = change.path.to_string_lossy().into_owned();
         if author != Author::Preparation
             && (!self.covers(&change.path) || self.claimed.contains(&key))

@@ -34,8 +34,7 @@ impl Workspace {
     /// `None` for a plain folder outside git.
     pub async fn open(definition: &Definition, env: &Environment) -> Result<Option<Self>> {
         let folder = definition.folder();
-        let is_own = definition.worktree.is_some();
-        if is_own && !folder.join(".git").is_file() {
+        if definition.worktree.is_some() && !folder.join(".git").is_file() {
             bail!("the worktree {} is gone; start again with `canopy run`", folder.display());
         }
         if git::locate(folder).is_none() {
@@ -43,12 +42,13 @@ impl Workspace {
         }
         let repo = Repo::discover(folder, env).await?;
         let mut workspace = Self { repo, leftovers: Leftovers::default(), ledger: None };
-        if is_own {
+        if let Some(worktree) = &definition.worktree {
             let ledger = workspace.repo.private_path("canopy-leftovers.json").await?;
             if let Ok(saved) = tokio::fs::read(&ledger).await {
                 workspace.leftovers =
                     spawn_blocking(move || serde_json::from_slice(&saved)).await??;
             }
+            workspace.leftovers.withheld.clone_from(&worktree.withheld);
             workspace.ledger = Some(ledger);
         }
         Ok(Some(workspace))
@@ -78,6 +78,12 @@ impl Workspace {
     /// Makes the index hold the work and nothing else, and tells whether there is any.
     pub async fn stage_work(&mut self) -> Result<bool> {
         let Survey { work, leftovers, .. } = self.survey(Author::Editor).await?;
+        if let Some(submodule) = work.iter().find(|change| change.holds_edits) {
+            bail!(
+                "the submodule {} has edits, which no commit here can hold; undo them, or commit them inside it",
+                self.repo.root().join(&submodule.path).display()
+            );
+        }
         self.repo.unstage(&paths(&leftovers, |change| change.staged)).await?;
         self.repo.stage(&paths(&work, |change| change.unstaged)).await?;
         Ok(!work.is_empty())
@@ -126,7 +132,9 @@ impl Workspace {
     pub async fn remove_if_clean(&mut self, worktree: &Worktree) -> Result<bool> {
         let Survey { snapshot, work, .. } = self.survey(Author::Editor).await?;
         let tip = self.repo.branch_tip(&worktree.branch).await?;
-        let is_clean = work.is_empty() && tip == Some(snapshot.head);
+        let is_clean = work.is_empty()
+            && tip == Some(snapshot.head)
+            && !self.repo.has_unpushed_submodules().await?;
         if is_clean {
             self.repo.remove_worktree(&worktree.path).await?;
         }

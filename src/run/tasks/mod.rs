@@ -12,7 +12,7 @@ use canopy_protocol::Error;
 use crate::backlog::NewSpec;
 use crate::backlog::spec::TYPES;
 use crate::text;
-use crate::wording::{counted, slug};
+use crate::wording::{counted, listed, slug};
 use markdown::Document;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -43,7 +43,11 @@ impl Tasks {
                     tasks.add_path(&path, root)?;
                     paths.push(path);
                 }
-                Err(_) if is_sentence(argument, workdir) => tasks.add_text(argument),
+                Err(_) if is_sentence(argument, workdir) => {
+                    tasks.add_text(argument);
+                    let start = text::printable(&format!("{argument:.40}"));
+                    tasks.notes.push(format!("`{start}` names no file, so it is the task itself."));
+                }
                 Err(_) => bail!(Error::not_found(format!(
                     "there is no file or folder `{argument}`; check the path, or describe the task in a sentence"
                 ))),
@@ -70,16 +74,23 @@ impl Tasks {
             return self.add_file(path, root);
         }
         let shown = path.display();
-        let mut files = Vec::new();
+        let (mut files, mut others) = (Vec::new(), Vec::new());
         for entry in fs::read_dir(path).with_context(|| format!("cannot read {shown}"))? {
             let file = entry?.path();
-            if !is_markdown(&file) || file.is_dir() || stem(&file).starts_with('.') {
+            if stem(&file).starts_with('.') {
                 continue;
             }
-            match stem(&file).eq_ignore_ascii_case("readme") {
-                true => self.notes.push(format!("{} is not taken as a task.", origin(&file, root))),
-                false => files.push(file),
+            match is_markdown(&file)
+                && !file.is_dir()
+                && !stem(&file).eq_ignore_ascii_case("readme")
+            {
+                true => files.push(file),
+                false => others.push(origin(&file, root)),
             }
+        }
+        if !others.is_empty() {
+            others.sort();
+            self.notes.push(format!("Not taken as tasks: {}.", listed(&others)));
         }
         if files.is_empty() {
             bail!(Error::bad_request(format!(
