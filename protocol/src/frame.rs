@@ -47,6 +47,7 @@ impl Request {
 
 /// What a client reads.
 #[derive(Debug, Clone, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "nearly all are the large one")]
 pub enum Incoming {
     Reply { req: String, result: Result<Map<String, Value>, Error> },
     Event(Event),

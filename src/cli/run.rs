@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
 use canopy_protocol::client::Connection;
-use canopy_protocol::graph::{GraphStatus, ListGraphs};
+use canopy_protocol::graph::GraphStatus;
 use canopy_protocol::run::{Land, Landed, RunBacklog, RunDemo, RunStarted};
 use clap::Args;
 
@@ -107,21 +107,11 @@ fn follow(
 
 pub fn land(context: &Context, wanted: Option<String>) -> Result<()> {
     let mut connection = context.connect()?;
-    let graphs = connection.call(&ListGraphs { workdir: None })?.graphs;
-    let folder = current_folder()?;
-    let root = folder.ancestors().find(|folder| folder.join(".git").exists());
-    let mut here = graphs.iter().filter(|graph| root.is_some_and(|root| *root == graph.workdir));
-    // Many repositories have a run called `tasks`, and this one's is meant.
-    let graph = match wanted {
-        Some(wanted) => {
-            here.find(|graph| graph.name == wanted).map_or(wanted, |graph| graph.id.clone())
-        }
-        None => here
-            .next()
-            .map(|graph| graph.id.clone())
-            .context("this repository has no run; start one with `canopy run`, or name one")?,
-    };
-    let is_running = graphs.iter().any(|it| it.id == graph && it.status == GraphStatus::Running);
+    let mut here = graph::of_this_checkout(context)?.into_iter();
+    let nearest = here.find(|graph| wanted.as_ref().is_none_or(|name| *name == graph.name));
+    let is_running = nearest.as_ref().is_some_and(|graph| graph.status == GraphStatus::Running);
+    let graph = (nearest.map(|graph| graph.id).or(wanted))
+        .context("this repository has no run; start one with `canopy run`, or name one")?;
     let landed = connection.call(&Land { graph })?;
     if is_running {
         output::note("The run is still going; land again for what it adds.");

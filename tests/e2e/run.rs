@@ -306,3 +306,16 @@ fn a_check_that_cannot_be_found_or_a_branch_with_no_room_makes_nothing() {
     assert!(project.canopy(RUN).refused().contains("leaves git no room for canopy/tasks"));
     assert_eq!(world.canopy(&["graph", "list", "--json"]).json(), json!([]));
 }
+
+#[test]
+fn a_name_that_two_repositories_use_means_the_current_ones() {
+    let world = world();
+    let project = Project::new(&world, &[ONE]);
+    project.git(&["clone", ".", "../twin"]);
+    Outcome::of(world.command(RUN).current_dir(world.path("twin"))).ok();
+    project.commit(&[TWO]);
+    project.canopy(RUN).ok();
+    let info = project.canopy(&["graph", "info", "tasks", "--json"]).json();
+    assert_eq!(info["state"]["specs"].as_array().unwrap().len(), 2);
+    assert!(world.canopy(&["graph", "info", "tasks"]).refused().contains("fits several graphs"));
+}

@@ -9,8 +9,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use canopy_protocol::client::ClientError;
 use canopy_protocol::graph::{
-    Control, ControlGraph, GetGraph, Graph, GraphStatus, ListGraphs, LogKind, ReadLog, RunStatus,
-    SpecStatus,
+    Control, ControlGraph, GetGraph, Graph, GraphStatus, GraphSummary, ListGraphs, LogKind,
+    ReadLog, RunStatus, SpecStatus,
 };
 use rusqlite::Connection as Database;
 
@@ -73,7 +73,16 @@ pub enum Command {
     Continue { graph: String },
 }
 
-pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
+pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
+    if let Command::Info { graph, .. }
+    | Command::Log { graph, .. }
+    | Command::Wait { graph }
+    | Command::Pause { graph, .. }
+    | Command::Continue { graph } = &mut command
+        && let Some(nearest) = of_this_checkout(context)?.into_iter().find(|it| it.name == *graph)
+    {
+        *graph = nearest.id;
+    }
     match command {
         Command::List { workdir, running, json } => list(context, workdir, running, json)?,
         Command::Info { graph, json: true } => output::json(&get(context, graph)?)?,
@@ -104,6 +113,21 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Many repositories have a run called `tasks`, and the one of the current folder is meant.
+pub fn of_this_checkout(context: &Context) -> Result<Vec<GraphSummary>> {
+    let folder = std::env::current_dir().unwrap_or_default();
+    let Some(root) = folder.ancestors().find(|folder| folder.join(".git").exists()) else {
+        return Ok(Vec::new());
+    };
+    let workdir = Some(root.display().to_string());
+    match context.connect_if_running()? {
+        Some(mut connection) => Ok(connection.call(&ListGraphs { workdir })?.graphs),
+        None => {
+            database(context)?.map_or(Ok(Vec::new()), |db| view::summaries(&db, workdir.as_deref()))
+        }
+    }
 }
 
 /// What is stored, for when no daemon is running.

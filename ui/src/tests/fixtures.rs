@@ -113,7 +113,7 @@ pub fn graph() -> Graph {
         "specs": [
             spec("Page the results", "completed", 1, Some("3f2a9c1d5e")),
             spec("Retry webhooks", "completed", 2, Some("b71e04a9f2")),
-            spec("Rate limits", "running", 2, None),
+            spec("Rate limits", "running", 1, None),
             spec("Audit log", "pending", 0, None),
             spec("Export as CSV", "pending", 0, None),
         ],

@@ -154,7 +154,9 @@ fn spec_title(spec: &SpecSummary) -> String {
 fn spec_result(spec: &SpecSummary) -> String {
     match &spec.commit {
         Some(commit) => commit.chars().take(7).collect(),
-        None if spec.attempts > 1 => format!("try {}", spec.attempts),
+        None if spec.status == SpecStatus::Running && spec.attempts > 0 => {
+            format!("try {}", spec.attempts + 1)
+        }
         None => String::new(),
     }
 }
