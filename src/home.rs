@@ -58,6 +58,10 @@ impl Home {
         self.join("daemon.lock")
     }
 
+    pub fn plugins(&self) -> PathBuf {
+        self.join("plugins")
+    }
+
     pub fn log(&self) -> PathBuf {
         self.join("logs/daemon.log")
     }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Done;
-use crate::session::Spawned;
+use crate::session::{SessionStatus, Spawned};
 
 operation! {
     /// Says which sessions this client's person can see now: none while its window has no focus.
@@ -64,4 +64,18 @@ operation! {
     "session_resume", High, [Owner, Device],
     Resume { id: String }
     -> Spawned, "spawned"
+}
+
+operation! {
+    /// Gives an agent's status, from one of its hooks. It counts unless the agent uses OSC 7501.
+    "session_signal", Low, [Owner, Agent],
+    SignalStatus {
+        id: String,
+        status: SessionStatus,
+        /// What it asks for, or why it failed.
+        detail: Option<String>,
+        /// The id by which its conversation can be resumed.
+        conversation: Option<String>,
+    }
+    -> Done, "ok"
 }

@@ -1,5 +1,6 @@
 //! The command line: a thin remote control. A command sends requests and prints their replies.
 
+mod agent;
 mod config;
 mod context;
 mod daemon;

@@ -12,7 +12,7 @@ use canopy_protocol::session::{
 
 use super::context::current_folder;
 use super::tui::{self, Start};
-use super::{Context, output};
+use super::{Context, agent, output};
 use crate::id;
 
 #[derive(clap::Args)]
@@ -72,6 +72,8 @@ pub enum Command {
         #[arg(long)]
         enter: bool,
     },
+    #[command(flatten)]
+    Agent(agent::Command),
     /// Find text in every session's screen and scrollback
     Search {
         #[arg(allow_hyphen_values = true)]
@@ -151,6 +153,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             context.connect()?.call(&SendKeys { id: session, inputs })?;
             Ok(())
         }
+        Command::Agent(command) => agent::run(context, command),
         Command::Search { text, json } => search(context, text, json),
         Command::Rename { session, name } => {
             context.connect()?.call(&Rename { id: session, name })?;

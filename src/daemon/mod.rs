@@ -15,6 +15,7 @@ use crate::config::Config;
 use crate::dispatch::{Dispatcher, Events, Routes, Services, Tokens};
 use crate::door::Doors;
 use crate::graph::Engine;
+use crate::harness::plugins;
 use crate::home::Home;
 use crate::layout::LayoutDesk;
 use crate::process::{Handover, Processes};
@@ -81,6 +82,7 @@ async fn ground(
     let services =
         Services { home, store, config, processes, events: Events::default(), tokens, port };
     services.link_own_binary()?;
+    plugins::install(&services.home.plugins())?;
     Ok(Arc::new(services))
 }
 

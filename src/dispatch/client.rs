@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use canopy_protocol::Event;
 use parking_lot::Mutex;
@@ -17,6 +18,7 @@ const OUTBOX_FRAMES: usize = 16;
 pub struct Client {
     pub id: u64,
     outbox: mpsc::Sender<String>,
+    active_at: Mutex<Instant>,
     environment: Mutex<Option<Environment>>,
     subscriptions: Mutex<HashMap<String, AbortHandle>>,
     on_close: Mutex<HashMap<String, Box<dyn FnOnce() + Send>>>,
@@ -31,6 +33,7 @@ impl Client {
         let client = Self {
             id,
             outbox,
+            active_at: Instant::now().into(),
             environment: None.into(),
             subscriptions: Mutex::default(),
             on_close: Mutex::default(),
@@ -40,6 +43,15 @@ impl Client {
 
     fn is_open(&self) -> bool {
         !self.outbox.is_closed()
+    }
+
+    /// Its person has typed, or turned to something.
+    pub fn note_activity(&self) {
+        *self.active_at.lock() = Instant::now();
+    }
+
+    pub fn active_at(&self) -> Instant {
+        *self.active_at.lock()
     }
 
     pub fn environment(&self) -> Option<Environment> {

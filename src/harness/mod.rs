@@ -3,8 +3,10 @@
 mod dialect;
 mod launch;
 mod linked_home;
+pub mod plugins;
 mod profile;
 mod reader;
+mod signals;
 
 use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
@@ -14,6 +16,7 @@ pub use dialect::Event;
 pub use launch::{Conversation, HeadlessRequest, InteractiveRequest, Invocation};
 pub use profile::Profile;
 pub use reader::Reader;
+pub use signals::StatusRules;
 
 /// In the order in which `canopy run` prefers them.
 const BUILT_IN: [&str; 5] = [
@@ -62,6 +65,10 @@ impl Harnesses {
             ))
             .into()
         })
+    }
+
+    pub fn into_profiles(self) -> Vec<Profile> {
+        self.profiles
     }
 
     /// Those that are offered to a person.

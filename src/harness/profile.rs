@@ -12,6 +12,7 @@ use super::Table;
 use super::dialect::Dialect;
 use super::linked_home::LinkedHome;
 use super::reader::Reader;
+use super::signals::{InputBox, StatusRules};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -51,6 +52,9 @@ pub struct Profile {
     pub(super) mcp_args: Words,
     pub(super) mcp_env: Variables,
     pub(super) mcp_home: Option<LinkedHome>,
+
+    pub status: StatusRules,
+    pub input_box: Option<InputBox>,
 }
 
 impl Profile {
@@ -80,6 +84,16 @@ impl Profile {
             profile.label = profile.name.clone();
         }
         Ok(profile)
+    }
+
+    /// For an agent that is still running when its profile has been removed.
+    pub fn named(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// The program that, started by hand, is this agent.
+    pub fn program_to_recognise(&self) -> Option<&str> {
+        (!self.hidden).then_some(&self.binary)
     }
 
     pub fn installed(&self, env: &BTreeMap<String, String>) -> bool {

@@ -38,12 +38,15 @@ pub fn with_descendants(mut found: Vec<Pid>) -> Vec<Pid> {
     found
 }
 
+pub fn session_of(pid: Pid) -> i32 {
+    // SAFETY: it takes no pointer. rustix cannot give the 0 of a leader in another PID namespace.
+    unsafe { libc::getsid(pid.as_raw_pid()) }
+}
+
 /// Whether an orphan descends from the launch with this key and first process.
 pub fn descends_from(orphan: Pid, key: &str, leader: Pid) -> bool {
     let mark = format!("{MARK}={key}");
-    // SAFETY: it takes no pointer. rustix cannot give the 0 of a leader in another PID namespace.
-    let session = unsafe { libc::getsid(orphan.as_raw_pid()) };
-    session == leader.as_raw_pid()
+    session_of(orphan) == leader.as_raw_pid()
         || fs::read(format!("/proc/{orphan}/environ"))
             .is_ok_and(|env| env.split(|&byte| byte == 0).any(|entry| entry == mark.as_bytes()))
 }

@@ -3,6 +3,7 @@
 
 pub mod channel;
 pub mod family;
+pub mod foreground;
 mod launch;
 pub mod output;
 mod processes;

@@ -6,7 +6,7 @@ use std::time::Instant;
 use canopy_protocol::input::Input;
 use canopy_protocol::screen::Row;
 use canopy_protocol::screen::ansi::Pen;
-use canopy_protocol::session::Session;
+use canopy_protocol::session::{Session, SessionKind};
 use canopy_protocol::{Error, Event};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, watch};
@@ -14,6 +14,7 @@ use tokio::sync::{Notify, watch};
 use super::pty::Pty;
 use super::records::{self, Record};
 use super::sizing::Sizing;
+use super::status::{Observer, Tracker};
 use super::viewer::Viewer;
 use crate::dispatch::{Client, Services};
 use crate::terminal::{Emulator, Size};
@@ -21,9 +22,12 @@ use crate::terminal::{Emulator, Size};
 pub struct Live {
     pub id: String,
     pub services: Arc<Services>,
+    pub observer: Arc<Observer>,
     pub pty: Pty,
     /// Fires when the screen may have changed.
     pub changed: watch::Sender<()>,
+    /// Fires a little later, when the status is up to date with it, and at the end.
+    pub looked: watch::Sender<()>,
     pub typed: Notify,
     state: Mutex<State>,
 }
@@ -31,6 +35,7 @@ pub struct Live {
 pub struct State {
     pub record: Record,
     pub emulator: Emulator,
+    pub tracker: Tracker,
     pub sizing: Sizing,
     pub typed_at: Option<Instant>,
     /// It has been taken off the list, and nothing more is said of it.
@@ -39,6 +44,15 @@ pub struct State {
 }
 
 impl State {
+    /// While an agent that was started by hand is in a terminal, the session is shown as that.
+    pub fn item(&self) -> Session {
+        let mut item = self.record.item.clone();
+        if let Some(agent) = &self.tracker.agent {
+            (item.kind, item.cli) = (SessionKind::Agent, agent.name.clone());
+        }
+        item
+    }
+
     pub fn add_viewer(&mut self, viewer: &Arc<Viewer>) {
         self.viewers.retain(|viewer| viewer.strong_count() > 0);
         self.viewers.push(Arc::downgrade(viewer));
@@ -50,17 +64,26 @@ impl State {
 }
 
 impl Live {
-    pub fn new(services: Arc<Services>, record: Record, pty: Pty) -> Arc<Self> {
+    pub fn new(
+        services: Arc<Services>,
+        observer: Arc<Observer>,
+        record: Record,
+        pty: Pty,
+    ) -> Arc<Self> {
         let size = Size::clamped(record.item.cols, record.item.rows);
         let emulator = Emulator::new(size, services.config.current().scrollback_lines);
         let id = record.item.id.clone();
         let (sizing, viewers) = Default::default();
-        let state = State { record, emulator, sizing, typed_at: None, removed: false, viewers };
+        let tracker = observer.tracker(&record.item, &services.config);
+        let state =
+            State { record, emulator, tracker, sizing, typed_at: None, removed: false, viewers };
         Arc::new(Self {
             id,
             services,
+            observer,
             pty,
             changed: watch::Sender::new(()),
+            looked: watch::Sender::new(()),
             typed: Notify::new(),
             state: state.into(),
         })
@@ -71,14 +94,14 @@ impl Live {
     }
 
     pub fn item(&self) -> Session {
-        self.state().record.item.clone()
+        self.state().item()
     }
 
     /// Tells every client how the session now stands.
     pub fn announce(&self) {
         let state = self.state();
         if !state.removed {
-            self.services.events.publish(Event::SessionChanged { item: state.record.item.clone() });
+            self.services.events.publish(Event::SessionChanged { item: state.item() });
         }
     }
 
@@ -125,6 +148,8 @@ impl Live {
         state.typed_at = Some(Instant::now());
         if let Some(client) = typist {
             state.sizing.note_typing(client.id);
+            state.tracker.note_keys(bytes);
+            client.note_activity();
         }
         drop(state);
         self.typed.notify_waiters();

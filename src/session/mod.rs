@@ -12,6 +12,7 @@ mod search;
 mod sizing;
 mod spawning;
 mod ssh_agent;
+mod status;
 mod viewer;
 mod worktree;
 
@@ -41,6 +42,7 @@ const KILL_GRACE: Duration = Duration::from_secs(3);
 
 pub struct Sessions {
     services: Arc<Services>,
+    observer: Arc<status::Observer>,
     /// Oldest first.
     open: Mutex<Vec<Arc<Live>>>,
     /// Those of the terminal that attached last.
@@ -55,6 +57,7 @@ impl Sessions {
     pub async fn start(services: Arc<Services>) -> Result<Arc<Self>> {
         let sessions = Arc::new(Self {
             services,
+            observer: Arc::default(),
             open: Mutex::default(),
             host_colors: Mutex::default(),
             closing: Default::default(),
@@ -130,7 +133,7 @@ impl Sessions {
         let pty = Pty::new(process.terminal.take().context("the session has no terminal")?)?;
         let Size { cols, rows } = pty.size()?;
         (record.item.pid, record.item.cols, record.item.rows) = (Some(process.pid), cols, rows);
-        let live = Live::new(self.services.clone(), record, pty);
+        let live = Live::new(self.services.clone(), self.observer.clone(), record, pty);
         live.state().emulator.set_host_colors(self.host_colors.lock().clone());
         self.open.lock().push(live.clone());
         let (sessions, followed) = (self.clone(), live.clone());
@@ -151,6 +154,7 @@ impl Sessions {
             let ended_well = code == 0 || state.record.is_shell;
             (state.removed, ended_well && state.viewers().next().is_some())
         };
+        status::note_exit(live);
         if !was_removed {
             self.services.events.publish(Event::Exited { id: live.id.clone(), code });
             live.announce();

@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 
 use canopy_protocol::{Error, ErrorCode};
 use parking_lot::Mutex;
 use rustix::io::Errno;
+use rustix::process::Pid;
 use rustix::termios::{self, Winsize};
 use tokio::io::unix::AsyncFd;
 use tokio::io::{Interest, Ready};
@@ -40,6 +41,11 @@ impl Pty {
         let size = Winsize { ws_col: size.cols, ws_row: size.rows, ws_xpixel: 0, ws_ypixel: 0 };
         // It fails only once the program has gone.
         let _ = termios::tcsetwinsize(&self.file, size);
+    }
+
+    pub fn foreground(&self) -> Option<Pid> {
+        // SAFETY: it takes no pointer. rustix cannot give the 0 of a terminal with no group.
+        Pid::from_raw(unsafe { libc::tcgetpgrp(self.file.as_raw_fd()) }.max(0))
     }
 
     /// Waits for output. Gives 0 once no process has the terminal open.

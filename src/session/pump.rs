@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::live::Live;
 use super::place;
+use super::status::{self, Signal};
 use crate::process::Process;
 use crate::terminal::{Emulator, Notice};
 
@@ -27,6 +28,7 @@ pub async fn run(live: &Live, process: &Process) -> i32 {
         never = pump.follow(&mut buffer) => match never {},
         never = live.pty.send_backlog() => match never {},
         never = place::follow(live, process.pid) => match never {},
+        never = status::follow(live) => match never {},
         code = process.wait() => code,
     };
     for _ in 0..READS_AFTER_EXIT {
@@ -87,6 +89,9 @@ impl Pump<'_> {
         state.record.item.last_output_at = Timestamp::now();
         let id = || self.live.id.clone();
         for notice in state.emulator.take_notices() {
+            if let Notice::Title(title) = &notice {
+                state.tracker.hear(Signal::Title(title.clone().unwrap_or_default()));
+            }
             match notice {
                 // A program that asks and never reads gets no more answers.
                 Notice::Reply(text) => drop(self.live.pty.write(text.as_bytes())),
@@ -105,7 +110,8 @@ impl Pump<'_> {
                 Notice::Refusal(text) => state.viewers().for_each(|viewer| {
                     viewer.alert(Event::Warning { id: id(), text: text.clone() });
                 }),
-                Notice::Title(_) | Notice::Directory(_) | Notice::Status(_) => {}
+                Notice::Status(report) => state.tracker.hear(Signal::Report(report)),
+                Notice::Title(_) | Notice::Directory(_) => {}
             }
         }
         self.live.changed.send_replace(());

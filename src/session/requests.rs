@@ -41,6 +41,7 @@ impl Sessions {
         routes.add(self, Self::list_folders);
         routes.add(self, Self::write);
         routes.add(self, Self::send_keys);
+        self.status_routes(routes);
     }
 
     pub fn items(&self) -> Vec<Session> {

@@ -11,7 +11,7 @@ use super::records::Record;
 use super::worktree::Worktree;
 use super::{place, ssh_agent};
 use crate::dispatch::{Scope, Services};
-use crate::harness::{Conversation, Harnesses, InteractiveRequest, Profile};
+use crate::harness::{Conversation, Harnesses, InteractiveRequest, Profile, plugins};
 use crate::id;
 use crate::process::{self, Environment, Io, Launch};
 use crate::terminal::Size;
@@ -123,6 +123,7 @@ async fn prepare(
     };
     let Session { id, name, kind, cli, model, cols, rows, .. } = record.item;
     let mut env = terminal_environment(ssh_agent::linked(&services.home, env), &id);
+    plugins::hand_over(&services.home.plugins(), &mut env);
     env.insert("PWD".into(), cwd.display().to_string());
     let is_agent = kind == SessionKind::Agent;
     let Program { path, args, env, .. } = match is_agent {

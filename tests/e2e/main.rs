@@ -15,5 +15,6 @@ mod replay;
 mod resume;
 mod run;
 mod session;
+mod status;
 mod tui;
 mod worktree;

@@ -1,0 +1,145 @@
+//! The parts of a profile that say how to read a running agent: its status and its input box.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use canopy_protocol::screen::{Attributes, Row};
+use canopy_protocol::session::SessionStatus;
+use regex::Regex;
+use serde::Deserialize;
+use unicode_width::UnicodeWidthStr;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StatusRules {
+    /// What it calls itself in OSC 7501.
+    pub app: Option<String>,
+    /// The message of a `working` report that only means that commands are left running.
+    only_jobs: Option<Pattern>,
+    title: BTreeMap<SessionStatus, Pattern>,
+    /// What it asks of a person, and the screen that asks it.
+    dialogs: BTreeMap<String, Pattern>,
+}
+
+impl StatusRules {
+    pub fn means_only_jobs(&self, message: &str) -> bool {
+        self.only_jobs.as_ref().is_some_and(|pattern| pattern.is_match(message))
+    }
+
+    pub fn of_title(&self, title: &str) -> Option<SessionStatus> {
+        self.title.iter().find(|(_, pattern)| pattern.is_match(title)).map(|(status, _)| *status)
+    }
+
+    pub fn dialog(&self, rows: &[&Row]) -> Option<String> {
+        let screen = rows.iter().map(|row| &*row.text).collect::<Vec<_>>().join("\n");
+        let shown = self.dialogs.iter().find(|(_, pattern)| pattern.is_match(&screen));
+        shown.map(|(ask, _)| ask.clone())
+    }
+}
+
+/// The rows around the cursor, between two edges. A dialog takes the cursor out of them.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InputBox {
+    top: Pattern,
+    /// What it matches also gives the box's columns.
+    bottom: Pattern,
+    /// In some terminals it has no edges, and is rows of one background colour instead.
+    #[serde(default)]
+    shaded: bool,
+    /// Matches the rows between the edges. Its first group is what has been typed.
+    text: Pattern,
+    /// It takes one even if this daemon was not there to see it asked for.
+    #[serde(default)]
+    pub bracketed_paste: bool,
+}
+
+impl InputBox {
+    /// What has been typed, or `None` if the cursor is in no such box.
+    pub fn draft(&self, rows: &[&Row], cursor_row: usize) -> Option<String> {
+        let shaded = self.shaded.then(|| shaded_around(rows, cursor_row)).flatten();
+        let (inside, columns) = shaded.or_else(|| self.edged_around(rows, cursor_row))?;
+        let inside: Vec<_> = rows[inside].iter().map(|row| crop(row, &columns, true)).collect();
+        let inside = inside.join("\n");
+        let typed = self.text.captures(&inside)?.get(1).map_or("", |group| group.as_str());
+        let is_frame = |it: char| it.is_whitespace() || ('─'..='╿').contains(&it);
+        Some(typed.trim_matches(is_frame).into())
+    }
+
+    fn edged_around(&self, rows: &[&Row], cursor_row: usize) -> Option<Area> {
+        let mut below = rows.iter().enumerate().skip(cursor_row + 1);
+        let (bottom, columns) = below.find_map(|(index, row)| {
+            let edge = self.bottom.find(&row.text)?;
+            Some((index, row.text[..edge.start()].width()..row.text[..edge.end()].width()))
+        })?;
+        let is_top = |row: &&Row| self.top.is_match(&crop(row, &columns, false));
+        let first = rows[..bottom].iter().rposition(is_top).map_or(0, |top| top + 1);
+        (first <= cursor_row).then_some((first..bottom, columns))
+    }
+}
+
+/// Rows and columns.
+type Area = (Range<usize>, Range<usize>);
+
+fn shaded_around(rows: &[&Row], cursor_row: usize) -> Option<Area> {
+    let shade = |row: &Row| row.spans().next()?.style.bg;
+    let ours = shade(rows.get(cursor_row)?)?;
+    let is_inside = |row: &&&Row| shade(row) == Some(ours);
+    let above = rows[..cursor_row].iter().rev().take_while(is_inside).count();
+    let below = rows[cursor_row..].iter().take_while(is_inside).count();
+    Some((cursor_row - above..cursor_row + below, 0..usize::MAX))
+}
+
+/// A hint is dim text, together with a cursor that is drawn on its first letter.
+fn crop(row: &Row, columns: &Range<usize>, without_hints: bool) -> String {
+    let (mut text, mut column, mut cells) = (String::new(), 0, row.cells().peekable());
+    while let Some(cell) = cells.next() {
+        let before_dim = cells.peek().is_some_and(|it| it.style.attrs.contains(Attributes::DIM));
+        let is_hint = cell.style.attrs.contains(Attributes::DIM)
+            || (cell.style.attrs.contains(Attributes::INVERSE) && before_dim);
+        if columns.contains(&column) {
+            // The marker in the first column may be dim too.
+            let is_hidden = without_hints && is_hint && column > columns.start;
+            text.push_str(if is_hidden { " " } else { cell.text });
+        }
+        column += usize::from(cell.width);
+    }
+    text
+}
+
+/// Compiled on first use, since most loads of a profile never look at a screen.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+struct Pattern {
+    source: String,
+    compiled: std::sync::OnceLock<Option<Regex>>,
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(source: String) -> Result<Self, String> {
+        match regex_syntax::parse(&source) {
+            Ok(_) => Ok(Self { source, compiled: Default::default() }),
+            Err(_) => Err(format!("{source:?} is not a regular expression")),
+        }
+    }
+}
+
+impl Pattern {
+    fn regex(&self) -> Option<&Regex> {
+        self.compiled.get_or_init(|| Regex::new(&self.source).ok()).as_ref()
+    }
+
+    fn is_match(&self, text: &str) -> bool {
+        self.regex().is_some_and(|regex| regex.is_match(text))
+    }
+
+    fn find<'a>(&self, text: &'a str) -> Option<regex::Match<'a>> {
+        self.regex()?.find(text)
+    }
+
+    fn captures<'a>(&self, text: &'a str) -> Option<regex::Captures<'a>> {
+        self.regex()?.captures(text)
+    }
+}

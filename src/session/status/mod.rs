@@ -1,0 +1,164 @@
+//! What each session is doing, and who should be told.
+
+mod audience;
+mod machine;
+mod occupant;
+mod requests;
+mod tracker;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use canopy_protocol::Event;
+use canopy_protocol::session::SessionStatus::{Blocked, Working};
+use canopy_protocol::session::{Session, SessionKind};
+use futures_util::future::select_all;
+use rustix::process::Pid;
+
+use super::live::{Live, State};
+use crate::config::Config;
+use crate::harness::Profile;
+use crate::process::foreground;
+use audience::Audience;
+pub use machine::{Scene, Signal};
+use occupant::Profiles;
+pub use tracker::{Tracker, is_at_rest};
+
+/// Output is looked at this long after it begins, so a flood costs 20 looks a second.
+const SETTLE: Duration = Duration::from_millis(50);
+
+/// What the status of all sessions rests on.
+#[derive(Default)]
+pub struct Observer {
+    pub audience: Audience,
+    profiles: Profiles,
+}
+
+impl Observer {
+    pub fn tracker(&self, item: &Session, config: &Config) -> Tracker {
+        if item.kind != SessionKind::Agent {
+            return Tracker::default();
+        }
+        let known = self.profiles.current(config);
+        let profile = known.iter().find(|profile| profile.name == item.cli).cloned();
+        let without_rules = || Arc::new(Profile::named(&item.cli));
+        Tracker::launched(profile.unwrap_or_else(without_rules), first_process(item))
+    }
+}
+
+fn first_process(item: &Session) -> Option<Pid> {
+    Pid::from_raw(item.pid?.try_into().ok()?)
+}
+
+/// Keeps the session's status and its count of jobs true. Only output and due changes wake it.
+pub async fn follow(live: &Live) -> Infallible {
+    let (never, _) = tokio::join!(follow_output(live), follow_jobs(live));
+    never
+}
+
+async fn follow_output(live: &Live) -> Infallible {
+    let mut changed = live.changed.subscribe();
+    loop {
+        let stale_at = look(live);
+        let has_output = match stale_at {
+            Some(at) => tokio::time::timeout_at(at.into(), changed.changed()).await.is_ok(),
+            None => changed.changed().await.is_ok(),
+        };
+        if has_output {
+            live.state().tracker.note_output(Instant::now());
+            tokio::time::sleep(SETTLE).await;
+            changed.mark_unchanged();
+        }
+    }
+}
+
+/// Brings the status up to date, and says when it may next change by itself.
+pub fn look(live: &Live) -> Option<Instant> {
+    let mut guard = live.state();
+    let before = guard.item();
+    let State { record, tracker, emulator, .. } = &mut *guard;
+    let item = &mut record.item;
+    if item.exit_code.is_some() {
+        return None;
+    }
+    let known = live.observer.profiles.current(&live.services.config);
+    let own_shell = first_process(item).filter(|_| record.is_shell);
+    tracker.identify(|| live.pty.foreground(), own_shell, &known);
+    let finding = tracker.find(emulator, Instant::now());
+    if let Some(reading) = finding.reading {
+        (item.status, item.detail) = (reading.status, reading.detail);
+    }
+    // What it asked for has been answered from elsewhere.
+    item.unseen &= !(before.status == Blocked && item.status == Working);
+    let asks = item.status == Blocked
+        && (before.status != Blocked || (item.detail != before.detail && !item.unseen));
+    let calls = (asks || finding.finished) && !live.observer.audience.sees(&live.id);
+    item.unseen |= calls;
+    let after = guard.item();
+    drop(guard);
+    if after != before {
+        live.announce();
+    }
+    if after.unseen != before.unseen {
+        drop(live.save());
+    }
+    if calls {
+        live.observer.audience.tell(Event::Attention { item: after });
+    }
+    live.looked.send_replace(());
+    finding.stale_at
+}
+
+/// For a session whose exit code has just been set.
+pub fn note_exit(live: &Live) {
+    let mut state = live.state();
+    state.tracker = Tracker::default();
+    let is_listed = !state.removed;
+    let item = &mut state.record.item;
+    (item.detail, item.background_jobs) = (None, 0);
+    if item.kind == SessionKind::Agent && is_listed && !live.observer.audience.sees(&live.id) {
+        item.unseen = true;
+        live.observer.audience.tell(Event::Attention { item: item.clone() });
+    }
+    live.looked.send_replace(());
+}
+
+/// Counts when an agent comes to rest, and again when one of its jobs ends.
+async fn follow_jobs(live: &Live) -> Infallible {
+    let stage = || {
+        let State { tracker, record, .. } = &*live.state();
+        let agent = tracker.group.filter(|_| tracker.agent.is_some());
+        (
+            agent.zip(first_process(&record.item)),
+            is_at_rest(record.item.status),
+            tracker.turns_ended,
+        )
+    };
+    let (mut looked, mut jobs) = (live.looked.subscribe(), Vec::new());
+    loop {
+        let counted = stage();
+        match counted {
+            (None, ..) => jobs.clear(),
+            (Some((agent, leader)), true, _) => {
+                let key = live.id.clone();
+                let count = move || foreground::jobs(agent, &key, leader);
+                jobs = tokio::task::spawn_blocking(count).await.unwrap_or_default();
+            }
+            // In a turn, a new process may be a command that the agent waits for.
+            (Some(_), false, _) => {}
+        }
+        let count = jobs.len() as u32;
+        if std::mem::replace(&mut live.state().record.item.background_jobs, count) != count {
+            live.announce();
+        }
+        let ends: Vec<_> = jobs.iter().map(|job| Box::pin(foreground::ended(*job))).collect();
+        tokio::select! {
+            _ = looked.wait_for(|()| stage() != counted) => {}
+            ended = async { select_all(ends).await.1 }, if count > 0 => drop(jobs.remove(ended)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,60 @@
+//! What people's clients and agents' hooks tell the daemon.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use canopy_protocol::agent::{SignalStatus, Watching};
+use canopy_protocol::{Done, Error, Role};
+
+use super::machine::{Reading, Signal};
+use crate::dispatch::{Call, Routes, Scope};
+use crate::session::Sessions;
+
+const LONGEST_CONVERSATION_ID: usize = 200;
+
+impl Sessions {
+    pub fn status_routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.add(self, Self::watching);
+        routes.add(self, Self::signal).tool_name(None);
+    }
+
+    async fn watching(self: Arc<Self>, call: Call, request: Watching) -> Result<Done> {
+        let client = call.client()?;
+        // A client may name a session whose removal it has not heard of yet.
+        let watched: Vec<_> = request.ids.iter().filter_map(|id| self.find(id).ok()).collect();
+        self.observer.audience.watch(client, watched.iter().map(|it| it.id.clone()).collect());
+        let (observer, person) = (self.observer.clone(), client.id);
+        client.on_close("watching".into(), move || observer.audience.leave(person));
+        for live in watched {
+            if std::mem::take(&mut live.state().record.item.unseen) {
+                live.announce();
+                drop(live.save());
+            }
+        }
+        Ok(Done {})
+    }
+
+    async fn signal(self: Arc<Self>, call: Call, request: SignalStatus) -> Result<Done> {
+        let live = self.find(&request.id)?;
+        let is_own = call.caller.scope == Some(Scope::Session(live.id.clone()));
+        ensure!(
+            is_own || call.caller.role == Role::Owner,
+            Error::forbidden("an agent may give only its own status")
+        );
+        if let Some(id) = &request.conversation {
+            ensure!(
+                id.len() <= LONGEST_CONVERSATION_ID && id.starts_with(char::is_alphanumeric),
+                Error::bad_request(format!(
+                    "a conversation's id starts with a letter or digit and has at most {LONGEST_CONVERSATION_ID} bytes"
+                ))
+            );
+            live.note_conversation(id);
+        }
+        let reading = Reading::new(request.status, request.detail.as_deref());
+        live.state().tracker.hear(Signal::Hook(reading));
+        super::look(&live);
+        // What has to be looked at again later is then noticed too.
+        live.changed.send_replace(());
+        Ok(Done {})
+    }
+}

@@ -1,0 +1,181 @@
+//! Follows one terminal: who is in it, what they say, and what that makes its status.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use canopy_protocol::session::SessionStatus::{
+    self, Blocked, Done, Failed, Idle, Unknown, Working,
+};
+use rustix::process::Pid;
+
+use super::machine::{Machine, Reading, Scene, Signal};
+use super::occupant;
+use crate::harness::{Profile, StatusRules};
+use crate::process::foreground;
+use crate::terminal::Emulator;
+
+/// A program that says nothing of itself is working until it has printed nothing for this long.
+const QUIET: Duration = Duration::from_secs(2);
+/// Output that follows a key this closely is its echo.
+const ECHO: Duration = Duration::from_millis(300);
+/// An input box may be missing for this long while the screen is drawn again.
+const REDRAW: Duration = Duration::from_millis(300);
+const MOST_UNREAD_SIGNALS: usize = 64;
+
+#[derive(Default)]
+pub struct Tracker {
+    /// The agent in the terminal, if there is one.
+    pub agent: Option<Arc<Profile>>,
+    /// The foreground process group.
+    pub group: Option<Pid>,
+    /// How often the agent has shown that a turn began, and that one ended.
+    pub stirs: u64,
+    pub turns_ended: u64,
+    /// When a person last typed, and whether that may have left a draft.
+    pub last_key: Option<(Instant, bool)>,
+    is_launched: bool,
+    at_shell_prompt: bool,
+    machine: Machine,
+    unread: VecDeque<Signal>,
+    has_finished: bool,
+    printed_at: Option<Instant>,
+    doubted_at: Option<Instant>,
+}
+
+pub struct Finding {
+    /// `None` leaves the status as it was.
+    pub reading: Option<Reading>,
+    /// A turn has just ended by itself.
+    pub finished: bool,
+    /// When the status may change with no more output.
+    pub stale_at: Option<Instant>,
+}
+
+impl Tracker {
+    /// For a terminal that holds this agent from start to end.
+    pub fn launched(agent: Arc<Profile>, pid: Option<Pid>) -> Self {
+        Self { agent: Some(agent), group: pid, is_launched: true, ..Self::default() }
+    }
+
+    /// Only keeps it for the next look, since this is on the path of output.
+    pub fn hear(&mut self, signal: Signal) {
+        if self.unread.len() == MOST_UNREAD_SIGNALS {
+            let is_title = |signal: &Signal| matches!(signal, Signal::Title(_));
+            self.unread.remove(self.unread.iter().position(is_title).unwrap_or(0));
+        }
+        self.unread.push_back(signal);
+    }
+
+    pub fn note_keys(&mut self, bytes: &[u8]) {
+        // Enter, Ctrl-C and Ctrl-U.
+        let empties = matches!(bytes.last(), Some(b'\r' | 0x03 | 0x15));
+        self.last_key = Some((Instant::now(), !empties));
+    }
+
+    pub fn note_output(&mut self, at: Instant) {
+        if !self.last_key.is_some_and(|(key, _)| at < key + ECHO) {
+            self.printed_at = Some(at);
+        }
+    }
+
+    pub fn has_spoken(&self) -> bool {
+        self.machine.said().is_some()
+    }
+
+    pub fn expect_turn(&mut self) {
+        self.machine.expect_turn();
+    }
+
+    /// `own_shell` is the session's first process, if that is the user's shell.
+    pub fn identify(
+        &mut self,
+        foreground: impl FnOnce() -> Option<Pid>,
+        own_shell: Option<Pid>,
+        known: &[Arc<Profile>],
+    ) {
+        if self.is_launched {
+            return;
+        }
+        let group = foreground();
+        if group != self.group {
+            (self.group, self.agent, self.machine) = (group, None, Machine::default());
+            self.has_finished = false;
+        }
+        // A process may yet become an agent, by `exec`.
+        let Some(group) = group.filter(|_| self.agent.is_none()) else { return };
+        let command = foreground::command_line(group);
+        self.agent = occupant::agent_of(&command, known);
+        self.at_shell_prompt = self.agent.is_none()
+            && (Some(group) == own_shell || occupant::is_interactive_shell(&command));
+        if self.at_shell_prompt {
+            self.unread.clear();
+        } else if self.agent.is_none() && !self.unread.is_empty() {
+            // A report's name also tells an agent that runs elsewhere, as over SSH.
+            let app = self.unread.iter().find_map(Signal::app);
+            let named = known.iter().find(|it| app.is_some() && it.status.app.as_deref() == app);
+            self.agent = named.cloned().or_else(|| occupant::agent_in(group, known));
+        }
+    }
+
+    pub fn find(&mut self, emulator: &mut Emulator, now: Instant) -> Finding {
+        if self.at_shell_prompt {
+            // A command that was just entered may not have taken the terminal yet.
+            let entered = self.last_key.filter(|(_, drafts)| !drafts).map(|(at, _)| at + ECHO);
+            let stale_at = entered.filter(|at| *at > now);
+            return Finding { reading: Some(Idle.into()), finished: false, stale_at };
+        }
+        self.read_signals();
+        let quiet_at = self.printed_at.map(|at| at + QUIET).filter(|at| *at > now);
+        let reading = self.machine.reading(|| self.scene(emulator), quiet_at.is_some());
+        if !self.has_spoken() {
+            return Finding { reading: Some(reading), finished: false, stale_at: quiet_at };
+        }
+        if reading.status == Unknown {
+            let sure_at = *self.doubted_at.get_or_insert(now) + REDRAW;
+            let stale_at = Some(sure_at).filter(|at| *at > now);
+            return Finding {
+                reading: stale_at.is_none().then_some(reading),
+                finished: false,
+                stale_at,
+            };
+        }
+        self.doubted_at = None;
+        let finished = std::mem::take(&mut self.has_finished) && is_at_rest(reading.status);
+        Finding { reading: Some(reading), finished, stale_at: None }
+    }
+
+    fn read_signals(&mut self) {
+        let no_rules = StatusRules::default();
+        let rules = self.agent.as_ref().map_or(&no_rules, |agent| &agent.status);
+        let said = |machine: &Machine| machine.said().map(|reading| reading.status);
+        for signal in self.unread.drain(..) {
+            let before = said(&self.machine);
+            self.machine.hear(signal, rules);
+            let Some(after) = said(&self.machine).filter(|after| Some(*after) != before) else {
+                continue;
+            };
+            let finishes = matches!(after, Done | Failed);
+            let is_interrupted = after == Idle && matches!(before, Some(Working | Blocked));
+            self.stirs += u64::from(!matches!(after, Idle | Unknown));
+            self.turns_ended += u64::from(finishes || is_interrupted);
+            self.has_finished |= finishes;
+        }
+    }
+
+    pub fn scene(&self, emulator: &mut Emulator) -> Scene {
+        let Some(agent) = &self.agent else { return Scene::Undescribed };
+        let state = emulator.state();
+        let rows: Vec<_> = emulator.lines_from(state.top).collect();
+        let draft = agent.input_box.as_ref().map(|it| it.draft(&rows, state.cursor.row.into()));
+        match draft {
+            Some(Some(draft)) => Scene::InputBox(draft),
+            Some(None) => agent.status.dialog(&rows).map_or(Scene::Other, Scene::Dialog),
+            None => agent.status.dialog(&rows).map_or(Scene::Undescribed, Scene::Dialog),
+        }
+    }
+}
+
+pub fn is_at_rest(status: SessionStatus) -> bool {
+    matches!(status, Idle | Done | Failed)
+}
