@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::screen::ScreenUpdate;
 use crate::{Error, Event, Operation};
 
 /// An operation with its type erased, as doors and effect lists hold it.
@@ -59,6 +60,16 @@ impl Incoming {
         struct Head {
             t: String,
             req: Option<String>,
+        }
+        #[derive(Deserialize)]
+        struct Rows {
+            id: String,
+            update: ScreenUpdate,
+        }
+        // Each echo is one of these, and a tagged enum is read through a copy of the whole frame.
+        if text.starts_with(r#"{"t":"rows","#) {
+            let Rows { id, update } = serde_json::from_str(text)?;
+            return Ok(Self::Event(Event::Rows { id, update }));
         }
         let head: Head = serde_json::from_str(text)?;
         Ok(match head.req {

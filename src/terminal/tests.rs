@@ -141,7 +141,9 @@ fn what_could_grow_for_ever_is_cut() {
 #[test]
 fn a_panic_costs_the_screen_and_nothing_more() {
     let mut emulator = fed(10, 1, "kept\r\nlost");
+    let mut neighbour = fed(10, 1, "other");
     emulator.guarded(|_| panic!("injected"));
+    assert_eq!(lines(&mut neighbour), ["other"]);
     emulator.feed(b"alive");
     assert_eq!(lines(&mut emulator), ["kept", "alive"]);
 }

@@ -72,6 +72,40 @@ fn a_home_too_long_for_a_socket_address_works() {
     let mut world = World::new();
     let home = world.path("a very long name ".repeat(8));
     world.env.insert("CANOPY_HOME".into(), home.to_str().unwrap().into());
-    world.canopy(&["daemon", "start"]).ok();
-    assert_eq!(world.status()["running"], true);
+    let temporary = world.write(format!("{}/keep", "t".repeat(90)), "");
+    world.env.insert("TMPDIR".into(), temporary.parent().unwrap().to_str().unwrap().into());
+    let name = "n".repeat(40);
+    world.session(&name, "echo alive; cat");
+    world.await_text(&name, "alive");
+}
+
+/// How often any thread of these processes has been put on a core.
+#[cfg(target_os = "linux")]
+fn wake_ups(pids: &[u64]) -> u64 {
+    let threads =
+        pids.iter().flat_map(|pid| std::fs::read_dir(format!("/proc/{pid}/task")).unwrap());
+    let statuses =
+        threads.filter_map(|it| std::fs::read_to_string(it.ok()?.path().join("status")).ok());
+    let counts = |status: String| -> u64 {
+        let counts = status.lines().filter_map(|line| line.split_once("ctxt_switches:"));
+        counts.map(|(_, count)| count.trim().parse::<u64>().unwrap()).sum()
+    };
+    statuses.map(counts).sum()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn with_twenty_idle_sessions_on_show_nothing_wakes() {
+    let world = World::new();
+    (0..20).for_each(|number| drop(world.session(&format!("s{number}"), "echo idle; cat")));
+    let mut terminal = crate::support::Terminal::open(world.command(&["attach", "s0"]), 160, 45);
+    terminal.wait_for("│idle");
+    let status = world.status();
+    let pids =
+        [status["pid"].as_u64().unwrap(), status["keeper_pid"].as_u64().unwrap(), terminal.pid()];
+    wait_until("three seconds pass with no wake-up", || {
+        let before = wake_ups(&pids);
+        std::thread::sleep(std::time::Duration::from_secs(3));
+        wake_ups(&pids) == before
+    });
 }

@@ -39,6 +39,10 @@ impl Terminal {
         Self { controller: Some(pty.controller.into()), child, parser, received: Vec::new() }
     }
 
+    pub fn pid(&self) -> u64 {
+        self.child.id().into()
+    }
+
     fn controller(&self) -> &File {
         self.controller.as_ref().unwrap()
     }
