@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Done;
 use crate::input::Input;
-use crate::screen::Row;
+use crate::screen::{Bookmark, Row};
 
 words! {
     #[derive(Default)]
@@ -232,7 +232,7 @@ operation! {
         id: Option<String>,
         /// Only what starts before this place, the nearest first. By default, the end.
         before: Option<Place>,
-        /// Only what starts after this place, the nearest first.
+        /// Only what starts at this place or later, the nearest first.
         after: Option<Place>,
         /// How many matches of each session to give: 50 by default, 1,000 at most.
         limit: Option<u32>,
@@ -328,6 +328,22 @@ pub struct HistoryRows {
     /// The line number of the first row: later than asked for when older rows are gone.
     pub from: u64,
     pub rows: Vec<Row>,
+    /// Of the first row's first cell.
+    pub bookmark: Bookmark,
+}
+
+operation! {
+    /// Gives the cells that bookmarks are on, as the session's text is wrapped now.
+    "locate", Read, [Owner, Device],
+    Locate { id: String, cursor: Bookmark, anchor: Option<Bookmark> }
+    -> Located, "located"
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Located {
+    pub epoch: u32,
+    pub cursor: Place,
+    pub anchor: Option<Place>,
 }
 
 operation! {

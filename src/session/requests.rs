@@ -6,8 +6,9 @@ use anyhow::Result;
 use canopy_protocol::Done;
 use canopy_protocol::session::{
     self as wire, Ack, Attach, Catalog, Detach, Folders, GetCatalog, GetSession, HistoryRows,
-    HostColors, Kill, ListFolders, ListSessions, Matches, ReadHistory, ReadSession, ReleaseSize,
-    Rename, Resize, Search, SendKeys, Session, SessionText, Spawn, Spawned, Viewport, WriteBytes,
+    HostColors, Kill, ListFolders, ListSessions, Locate, Located, Matches, ReadHistory,
+    ReadSession, ReleaseSize, Rename, Resize, Search, SendKeys, Session, SessionText, Spawn,
+    Spawned, Viewport, WriteBytes,
 };
 
 use super::viewer::Viewer;
@@ -29,6 +30,7 @@ impl Sessions {
         routes.add(self, Self::resume);
         routes.add(self, Self::read);
         routes.add(self, Self::history);
+        routes.add(self, Self::locate);
         routes.add(self, Self::attach);
         routes.add(self, Self::detach);
         routes.add(self, Self::ack);
@@ -81,7 +83,15 @@ impl Sessions {
         let from = request.from.max(state.oldest);
         let count = request.count.min(MOST_HISTORY_ROWS) as usize;
         let rows = emulator.lines_from(from).take(count).cloned().collect();
-        Ok(HistoryRows { epoch: state.epoch, from, rows })
+        Ok(HistoryRows { epoch: state.epoch, from, rows, bookmark: emulator.bookmark(from) })
+    }
+
+    async fn locate(self: Arc<Self>, _: Call, request: Locate) -> Result<Located> {
+        let live = self.find(&request.id)?;
+        let emulator = &mut live.state().emulator;
+        let cursor = emulator.locate(request.cursor);
+        let anchor = request.anchor.map(|anchor| emulator.locate(anchor));
+        Ok(Located { epoch: emulator.state().epoch, cursor, anchor })
     }
 
     async fn attach(self: Arc<Self>, call: Call, request: Attach) -> Result<Done> {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use canopy_protocol::screen::Query;
 use canopy_protocol::session::{Match, Search};
 
 use super::live::Live;
-use crate::terminal::Query;
 
 const SLICE_ROWS: u64 = 2000;
 /// A slice is read with this many rows after it, for a match that wraps past its end.
@@ -49,7 +49,7 @@ fn in_slice(live: &Live, query: &Query, request: &Search, from: u64, limit: usiz
     let mut places = query.find(rows.iter().copied(), first);
     places.retain(|(start, _)| {
         let is_before = request.before.is_none_or(|before| *start < before);
-        start.line < end && is_before && request.after.is_none_or(|after| *start > after)
+        start.line < end && is_before && request.after.is_none_or(|after| *start >= after)
     });
     if request.after.is_none() {
         places.reverse();

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use canopy_protocol::screen::Row;
+use canopy_protocol::screen::{Bookmark, Row};
 
 #[derive(Default)]
 pub struct History {
@@ -10,6 +10,8 @@ pub struct History {
     limit: usize,
     oldest: u64,
     epoch: u32,
+    /// How many whole lines have been dropped.
+    ended: u64,
 }
 
 impl History {
@@ -24,6 +26,11 @@ impl History {
     /// The number of the first line after the scrollback.
     pub fn end(&self) -> u64 {
         self.oldest + self.rows.len() as u64
+    }
+
+    /// The bookmark of the oldest row.
+    pub fn start(&self) -> Bookmark {
+        Bookmark { line: self.ended, offset: 0 }
     }
 
     pub fn epoch(&self) -> u32 {
@@ -41,7 +48,7 @@ impl History {
         }
         self.rows.push_back(row);
         if self.rows.len() > self.limit {
-            self.rows.pop_front();
+            self.ended += u64::from(self.rows.pop_front().is_some_and(|row| !row.wrapped));
             self.oldest += 1;
         }
     }
@@ -58,7 +65,7 @@ impl History {
 
     fn keep_newest(&mut self, count: usize) {
         let excess = self.rows.len().saturating_sub(count);
-        self.rows.drain(..excess);
+        self.ended += self.rows.drain(..excess).filter(|row| !row.wrapped).count() as u64;
         self.rows.shrink_to_fit();
         self.oldest += excess as u64;
     }

@@ -11,7 +11,6 @@ mod mouse;
 mod printing;
 mod resize;
 mod scanner;
-mod search;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -20,14 +19,13 @@ use std::time::Instant;
 use alacritty_terminal::term::TermMode;
 use alacritty_terminal::vte::ansi::Processor;
 use canopy_protocol::input::Input;
-use canopy_protocol::screen::{Row, Screen, ScreenState, ScreenUpdate};
+use canopy_protocol::screen::{Bookmark, Row, Screen, ScreenState, ScreenUpdate};
 
-use canopy_protocol::session::HostColors;
+use canopy_protocol::session::{HostColors, Place};
 
 use display::Display;
 pub use escapes::{EscapeStream, Escapes};
 use scanner::{Found, Scanner};
-pub use search::Query;
 
 /// A screen's size, within what the emulator can hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -168,6 +166,18 @@ impl Emulator {
         let skipped = line.saturating_sub(self.display.history.oldest());
         let lines = self.display.history.rows().chain(&self.display.rows);
         lines.skip(usize::try_from(skipped).unwrap_or(usize::MAX))
+    }
+
+    /// The bookmark of a row's first cell.
+    pub fn bookmark(&mut self, line: u64) -> Bookmark {
+        let history = &self.display.history;
+        let (start, before) = (history.start(), line.saturating_sub(history.oldest()));
+        self.lines_from(0).take(before as usize).fold(start, Bookmark::after)
+    }
+
+    pub fn locate(&mut self, bookmark: Bookmark) -> Place {
+        let (start, oldest) = (self.display.history.start(), self.display.history.oldest());
+        bookmark.among(self.lines_from(0), start, oldest)
     }
 
     /// Brings a viewer's copy up to date, and gives the change if there is one.

@@ -297,7 +297,8 @@ fn side_reports_are_read_however_they_are_split() {
 fn a_search_finds_cells_across_wide_characters_and_wraps() {
     let mut emulator = fed(6, 2, "模块 needle\r\nx\r\nNeedle\r\n");
     let mut found = |query| {
-        let places = Query::new(query).unwrap().find(emulator.lines_from(0), 0);
+        let places =
+            canopy_protocol::screen::Query::new(query).unwrap().find(emulator.lines_from(0), 0);
         places
             .into_iter()
             .map(|(start, end)| [start, end].map(|at| (at.line, at.col)))

@@ -1,5 +1,7 @@
 //! Everything that a key can do. Keymaps, hints, help and the manual all read this table.
 
+use crate::copy_action::CopyAction;
+
 macro_rules! actions {
     ($($variant:ident $name:literal, $hint:literal, $description:literal;)+) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -7,12 +9,14 @@ macro_rules! actions {
             $($variant,)+
             /// Counted from 1.
             Tab(u8),
+            InCopyMode(CopyAction),
         }
 
         impl Action {
             pub fn named(name: &str) -> Option<Self> {
                 match name {
                     $($name => Some(Self::$variant),)+
+                    _ if let Some(action) = CopyAction::named(name) => Some(Self::InCopyMode(action)),
                     _ => name.strip_prefix("tab-")?.parse().ok().filter(|&n| n > 0).map(Self::Tab),
                 }
             }
@@ -21,6 +25,7 @@ macro_rules! actions {
             pub fn wording(self) -> Wording {
                 let (name, hint, description) = match self {
                     $(Self::$variant => ($name, $hint, $description),)+
+                    Self::InCopyMode(action) => action.wording(),
                     Self::Tab(_) => ("tab-N", "go to tab", "Go to that tab"),
                 };
                 Wording { name, hint, description }
@@ -47,6 +52,19 @@ actions! {
     FocusRight "focus-right", "pane right", "Go to the pane on the right";
     FocusUp "focus-up", "pane above", "Go to the pane above";
     FocusDown "focus-down", "pane below", "Go to the pane below";
+    NextPane "next-pane", "next pane", "Go to the tab's next pane";
+    Zoom "zoom", "zoom", "Let the pane fill its tab, or put it back";
+    ResizeLeft "resize-left", "resize left", "Move the pane's border left";
+    ResizeRight "resize-right", "resize right", "Move the pane's border right";
+    ResizeUp "resize-up", "resize up", "Move the pane's border up";
+    ResizeDown "resize-down", "resize down", "Move the pane's border down";
+    SwapPrevious "swap-previous", "swap back", "Swap the pane with the one before";
+    SwapNext "swap-next", "swap on", "Swap the pane with the one after";
+    RenameTab "rename-tab", "rename tab", "Give the tab a name";
+    RenameSession "rename-session", "rename session", "Give the session another name";
+    CopyMode "copy-mode", "copy mode", "Scroll, search and select with vi's keys";
+    Paste "paste", "paste", "Paste what was copied last";
+    SearchAll "search-all", "search all", "Search every session's text";
     Close "close", "close", "End the session, or close the view";
     Hide "hide", "hide pane", "Close the pane and leave its session running";
     NextTab "next-tab", "next tab", "Go to the next tab";

@@ -16,17 +16,19 @@ pub enum Context {
     Sidebar,
     Graph,
     Scrollback,
+    Copy,
     Ended,
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 7] = [
+pub const CONTEXTS: [(Context, &str, &str); 8] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
     (Context::Sidebar, "sidebar", "In the sidebar"),
     (Context::Graph, "graph", "In a graph"),
     (Context::Scrollback, "scrollback", "While scrolled back"),
+    (Context::Copy, "copy", "In copy mode"),
     (Context::Ended, "ended", "In an ended session"),
 ];
 

@@ -5,6 +5,7 @@
 
 mod action;
 mod cell_style;
+mod copy_action;
 mod data_file;
 mod input;
 mod keymap;

@@ -1,11 +1,15 @@
 //! A terminal's screen as rows, and the updates that keep a client's copy of it current.
 
 pub mod ansi;
+mod bookmark;
 mod row;
+mod search;
 
 use serde::{Deserialize, Serialize};
 
+pub use bookmark::Bookmark;
 pub use row::{Attributes, Cell, Color, Row, RowBuilder, Run, Span, Style};
+pub use search::Query;
 
 words! {
     #[derive(Default)]

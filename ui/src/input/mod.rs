@@ -1,10 +1,13 @@
 //! Reads the bytes that a terminal sends. Any sequence may arrive split at any byte.
 
+mod report;
 mod sequence;
 
 use std::time::Duration;
 
 use canopy_protocol::input::{Input, Key, KeyCode, Modifiers};
+
+pub use report::Report;
 
 const ESC: u8 = 0x1b;
 const PASTE_END: &[u8] = b"\x1b[201~";
@@ -21,6 +24,7 @@ const PASTE_WAIT: Duration = Duration::from_secs(10);
 #[derive(Debug, Default, PartialEq)]
 pub struct Parsed {
     pub inputs: Vec<Input>,
+    pub reports: Vec<Report>,
     /// A paste was over the limit, and was left out.
     pub refused_paste: bool,
 }
@@ -89,9 +93,7 @@ impl Parser {
             (Mode::Ground, ..0x80) => self.finish(Some(Input::Key(sequence::ascii(byte)))),
             (Mode::Ground, _) | (Mode::Utf8, 0x80..0xc0) => self.utf8(byte),
             (Mode::Escape, _) => self.after_escape(byte),
-            (Mode::Csi | Mode::Ss3, 0x20..0x40) => {
-                self.held.extend((self.held.len() < MAX_PARAMETER_BYTES).then_some(byte));
-            }
+            (Mode::Csi | Mode::Ss3, 0x20..0x40) => self.hold(byte),
             (Mode::Csi, b'M') if self.held.is_empty() => self.mode = Mode::OldMouse,
             (Mode::Csi, b'~') if self.held == b"200" => {
                 self.finish(None);
@@ -105,19 +107,35 @@ impl Parser {
             },
             (Mode::Opener(b']'), b'0'..=b'9')
             | (Mode::Opener(b'P'), b'0'..=b'9' | b'>' | b'!' | b'=')
-            | (Mode::Opener(b'_'), b'G') => self.mode = Mode::Reply,
+            | (Mode::Opener(b'_'), b'G') => self.start_reply(byte),
             (Mode::Opener(opener), _) => {
                 self.alt_key(opener);
                 self.step(byte);
             }
-            (Mode::Reply, 0x07) | (Mode::ReplyEscape, b'\\') => self.finish(None),
+            (Mode::Reply, 0x07) | (Mode::ReplyEscape, b'\\') => {
+                self.parsed.reports.extend(report::read(&self.held));
+                self.finish(None);
+            }
             (Mode::Reply, ESC) => self.mode = Mode::ReplyEscape,
-            (Mode::Reply, _) => {}
-            (Mode::ReplyEscape, _) => self.after_escape(byte),
+            (Mode::Reply, _) => self.hold(byte),
+            (Mode::ReplyEscape, _) => {
+                self.held.clear();
+                self.after_escape(byte);
+            }
             (Mode::Utf8 | Mode::Csi | Mode::Ss3, _) => {
                 self.finish(None);
                 self.step(byte);
             }
+        }
+    }
+
+    fn hold(&mut self, byte: u8) {
+        self.held.extend((self.held.len() < MAX_PARAMETER_BYTES).then_some(byte));
+    }
+
+    fn start_reply(&mut self, byte: u8) {
+        if let Mode::Opener(opener) = std::mem::replace(&mut self.mode, Mode::Reply) {
+            self.held.extend([opener, byte]);
         }
     }
 

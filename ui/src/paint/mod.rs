@@ -5,18 +5,22 @@
 
 mod strip;
 
-use canopy_protocol::screen::{Cell, Cursor, MouseMode, Row, RowBuilder, ansi};
+use canopy_protocol::screen::{Cell, Cursor, CursorShape, MouseMode, Row, RowBuilder, ansi};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use unicode_width::UnicodeWidthStr;
 
 use crate::cell_style::from_ratatui;
+use crate::keymap::Context;
 use crate::state::{Measures, State};
 use crate::view::{self, Hole};
 use strip::{Source, Strip};
 
-/// More than a key's echo: worth hiding the cursor and asking for a synchronized update.
+/// More than a key's echo, as is anything over a row: worth hiding the cursor and asking for a synchronized update.
 const QUIET_BYTES: usize = 256;
+
+const COPY_CURSOR: Cursor =
+    Cursor { col: 0, row: 0, visible: true, shape: CursorShape::Block, blinking: false };
 
 #[derive(Debug, Default)]
 pub struct Painter {
@@ -27,6 +31,7 @@ pub struct Painter {
     cursor_at: Option<Position>,
     cursor_shape: Cursor,
     reports_motion: bool,
+    title: String,
 }
 
 impl Painter {
@@ -40,12 +45,13 @@ impl Painter {
         let measures = (state.dirty || self.strips.is_empty()).then(|| {
             let frame = view::draw(state);
             self.holes = frame.holes;
+            self.set_title(state, out);
             self.cut(&frame.buffer);
             frame.measures
         });
         let start = out.len();
-        self.paint_strips(state, out);
-        let large = out.len() - start > QUIET_BYTES;
+        let spans_rows = self.paint_strips(state, out);
+        let large = spans_rows || out.len() - start > QUIET_BYTES;
         if large {
             out.insert_str(start, "\x1b[?2026h\x1b[?25l");
             self.cursor_at = None;
@@ -56,6 +62,14 @@ impl Painter {
         }
         self.follow_mouse_mode(state, out);
         measures
+    }
+
+    fn set_title(&mut self, state: &State, out: &mut String) {
+        let title = view::window_title(state);
+        if title != self.title {
+            out.extend(["\x1b]2;", &title, "\x1b\\"]);
+            self.title = title;
+        }
     }
 
     /// Strips that keep their place keep what they are known to show.
@@ -88,12 +102,10 @@ impl Painter {
         }
     }
 
-    fn paint_strips(&mut self, state: &State, out: &mut String) {
-        let rows_of = |hole: &Hole| {
-            state.terminals.get(&hole.session).map(|view| view.rows(hole.area.height))
-        };
-        let sessions: Vec<_> =
-            self.holes.iter().map(|hole| rows_of(hole).unwrap_or_default()).collect();
+    /// Tells whether more than one row was written.
+    fn paint_strips(&mut self, state: &State, out: &mut String) -> bool {
+        let sessions: Vec<_> = self.holes.iter().map(|hole| hole.rows(state)).collect();
+        let (mut first_written, mut spans_rows) = (None, false);
         let blank = Row::default();
         let mut spilled_on = None;
         for Strip { area, source, shown } in &mut self.strips {
@@ -105,20 +117,26 @@ impl Painter {
                 *shown = None;
             }
             if shown.as_ref() != Some(wanted) {
+                let before = out.len();
                 if strip::repaint(out, *area, shown.as_ref(), wanted) {
                     spilled_on = Some(area.y);
                 }
+                spans_rows |= out.len() > before && *first_written.get_or_insert(area.y) != area.y;
                 *shown = Some(wanted.clone());
             }
         }
+        spans_rows
     }
 
     fn place_cursor(&mut self, state: &State, moved: bool, out: &mut String) {
-        let hole = self.holes.iter().find(|hole| state.typing_into() == Some(&hole.session));
-        let wanted = hole.and_then(|Hole { session, area }| {
+        let copying = state.focused_session().filter(|_| state.context() == Some(Context::Copy));
+        let owner = copying.map(|session| &*session.id).or(state.typing_into());
+        let hole = self.holes.iter().find(|hole| owner == Some(&hole.session));
+        let wanted = hole.and_then(|Hole { session, area, .. }| {
             let terminal = state.terminals.get(session)?;
             let at = terminal.cursor_within(area.as_size())?;
-            Some((Position::new(area.x + at.x, area.y + at.y), terminal.screen.state.cursor))
+            let cursor = if copying.is_some() { COPY_CURSOR } else { terminal.screen.state.cursor };
+            Some((Position::new(area.x + at.x, area.y + at.y), cursor))
         });
         let shown = wanted.filter(|(_, cursor)| cursor.visible).map(|(at, _)| at);
         // A hidden cursor is placed too, since input methods open where it is.

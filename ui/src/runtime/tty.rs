@@ -12,6 +12,10 @@ use rustix::io::Errno;
 /// Alternate screen, no cursor, no wrapping, bracketed paste, focus reports, then both ways of
 /// asking for unambiguous keys: xterm's modifyOtherKeys, and kitty's with alternate keys.
 const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[?1004h\x1b[>4;2m\x1b[>5u";
+/// Saves the title, and asks for the terminal's colours and name. Answers arrive as input.
+const GREET: &str = "\x1b[22;2t\x1b]10;?\x1b\\\x1b]11;?\x1b\\\x1b[>q";
+/// A terminal that saves no title at least loses Canopy's.
+const RESTORE_TITLE: &str = "\x1b]2;\x1b\\\x1b[23;2t";
 const ENTER_MOUSE: &str = "\x1b[?1000h\x1b[?1002h\x1b[?1006h";
 const LEAVE: &str = "\x1b[?2026l\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l\x1b[<u\x1b[>4m\
     \x1b[?1004l\x1b[?2004l\x1b[?7h\x1b[0m\x1b[0 q\x1b[?25h\x1b[?1049l";
@@ -41,7 +45,7 @@ impl Tty {
     pub fn enter(&self) -> io::Result<()> {
         enable_raw_mode()?;
         ENTERED.store(true, Ordering::Relaxed);
-        write(&[ENTER, if self.mouse { ENTER_MOUSE } else { "" }].concat())
+        write(&[ENTER, GREET, if self.mouse { ENTER_MOUSE } else { "" }].concat())
     }
 }
 
@@ -54,7 +58,7 @@ impl Drop for Tty {
 /// A terminal that is gone needs no restoring, so failures are passed over.
 pub fn leave() {
     if ENTERED.swap(false, Ordering::Relaxed) {
-        let _ = write(LEAVE);
+        let _ = write(&[RESTORE_TITLE, LEAVE].concat());
         let _ = disable_raw_mode();
     }
 }

@@ -12,7 +12,7 @@ impl State {
         use Action::*;
         let unless = |possible: bool, reason| (!possible).then_some(reason);
         let can_split = |side| {
-            let pane = self.placed(self.focus);
+            let pane = self.tile();
             let room = pane.is_some_and(|pane| geometry::can_split(pane.frame, side));
             unless(room, "This pane is too small to split; open a new tab instead.")
         };
@@ -21,6 +21,25 @@ impl State {
             _ if !self.connected => Some("The daemon is away; wait for it to come back."),
             SplitRight => can_split(Side::Right),
             SplitBelow => can_split(Side::Below),
+            NextPane | Zoom | SwapPrevious | SwapNext => {
+                unless(self.tiles().len() > 1, "This is the tab's only pane; split it first.")
+            }
+            ResizeLeft | ResizeRight => {
+                unless(self.border_to_move(Side::Right).is_some(), "No pane is beside this one.")
+            }
+            ResizeUp | ResizeDown => unless(
+                self.border_to_move(Side::Below).is_some(),
+                "No pane is above or below this one.",
+            ),
+            RenameSession => unless(self.session_at_hand().is_some(), "Go to a session first."),
+            CopyMode | InCopyMode(_) => {
+                unless(self.focused_terminal().is_some(), "Go to a session first.")
+            }
+            Paste if self.last_selection.is_none() => Some("Nothing has been copied yet."),
+            Paste => unless(
+                self.focused_session().is_some_and(|it| it.exit_code.is_none()),
+                "Go to a running session first.",
+            ),
             NextTab | PreviousTab => unless(self.layout.tabs.len() > 1, "There is no other tab."),
             Tab(number) => {
                 unless(usize::from(number) <= self.layout.tabs.len(), "There is no such tab.")

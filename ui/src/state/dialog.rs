@@ -1,11 +1,17 @@
 //! What can lie over the panes. The top of the stack gets the keys.
 
 use super::form::Form;
+use super::menu::Menu;
+use super::rename::Rename;
+use super::search::SearchAll;
 
 #[derive(Debug)]
 pub enum Dialog {
     Form(Form),
     Confirm(Confirm),
+    Menu(Menu),
+    Rename(Rename),
+    Search(SearchAll),
     Page { page: Page, scroll: usize },
 }
 

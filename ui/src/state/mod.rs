@@ -5,6 +5,11 @@ pub mod dialog;
 pub mod form;
 pub mod geometry;
 pub mod graph;
+pub mod menu;
+pub mod pointer;
+pub mod rename;
+pub mod scrollback;
+pub mod search;
 pub mod sidebar;
 pub mod terminal;
 pub mod transcript;
@@ -13,7 +18,7 @@ use std::collections::BTreeMap;
 
 use canopy_protocol::graph::GraphSummary;
 use canopy_protocol::input::Input;
-use canopy_protocol::layout::{Layout, PaneId, View};
+use canopy_protocol::layout::{Layout, PaneId, Tab, View};
 use canopy_protocol::session::{Catalog, Session};
 use jiff::{SignedDuration, Timestamp};
 use ratatui::layout::{Rect, Size};
@@ -23,6 +28,7 @@ use crate::keymap::{Context, Keymap};
 use crate::theme::{Role, Theme};
 use dialog::Dialog;
 use graph::GraphView;
+use pointer::Pointer;
 use terminal::TerminalView;
 
 const NEWS_LASTS: SignedDuration = SignedDuration::from_secs(5);
@@ -81,9 +87,15 @@ pub struct Notice {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Target {
     Pane(PaneId),
+    Title(PaneId),
+    /// A place among the hits of a search.
+    Hit(usize),
     Action(Action),
     View(View),
-    Run { graph: String, run: String },
+    Run {
+        graph: String,
+        run: String,
+    },
     Field(usize),
 }
 
@@ -128,8 +140,9 @@ pub struct State {
     /// The session that was last told that it has the focus.
     pub told_focus: Option<String>,
     pub window_focused: bool,
-    /// The pane in which a button went down, which gets the mouse until it comes up.
-    pub mouse_owner: Option<PaneId>,
+    pub pointer: Pointer,
+    /// Until then, the keys that resize a pane need no prefix.
+    pub repeat_until: Option<Timestamp>,
     pub sidebar_hidden: bool,
     /// The selected entry, while the sidebar has the focus.
     pub sidebar_cursor: Option<usize>,
@@ -141,6 +154,8 @@ pub struct State {
     pub last_selection: Option<String>,
     /// As red, green and blue, once the terminal has said.
     pub host_background: Option<[u8; 3]>,
+    pub host_foreground: Option<[u8; 3]>,
+    pub inside_tmux: bool,
 
     /// How many replies that will move the focus are on their way.
     pub moves_awaited: usize,
@@ -170,7 +185,8 @@ impl State {
             visited: Vec::new(),
             told_focus: None,
             window_focused: true,
-            mouse_owner: None,
+            pointer: Pointer::default(),
+            repeat_until: None,
             sidebar_hidden: false,
             sidebar_cursor: None,
             start_cursor: 0,
@@ -179,6 +195,8 @@ impl State {
             notice: warning.map(|text| Notice { role: Role::Attention, text, until: None }),
             last_selection: None,
             host_background: None,
+            host_foreground: None,
+            inside_tmux: false,
             moves_awaited: 0,
             typed_ahead: Vec::new(),
         }
@@ -204,8 +222,9 @@ impl State {
 
     /// The pane that a tab opens on: the one that this client was in last.
     pub fn front_pane(&self, tab: usize) -> Option<PaneId> {
-        let root = &self.layout.tabs.get(tab)?.root;
-        let mut recent = [&self.focus].into_iter().chain(self.visited.iter().rev()).copied();
+        let Tab { root, zoomed, .. } = self.layout.tabs.get(tab)?;
+        let mut recent =
+            [&self.focus].into_iter().chain(zoomed).chain(self.visited.iter().rev()).copied();
         recent.find(|&pane| root.holds(pane)).or_else(|| root.panes().next().map(|pane| pane.id))
     }
 
@@ -216,6 +235,15 @@ impl State {
     pub fn focused_session(&self) -> Option<&Session> {
         let View::Terminal(id) = self.focused_view() else { return None };
         self.session(id)
+    }
+
+    /// The session that is selected in the sidebar, or else the focused one.
+    pub fn session_at_hand(&self) -> Option<&Session> {
+        match self.sidebar_selection() {
+            Some(View::Terminal(id)) => self.session(&id),
+            Some(_) => None,
+            None => self.focused_session(),
+        }
     }
 
     pub fn focused_terminal(&self) -> Option<&TerminalView> {
@@ -234,7 +262,12 @@ impl State {
             _ if self.sidebar_cursor.is_some() => Some(Context::Sidebar),
             View::Empty => Some(Context::Start),
             View::Graph(_) => Some(Context::Graph),
-            View::Terminal(id) if self.terminals.get(id).is_some_and(TerminalView::is_scrolled) => {
+            _ if self.focused_terminal().is_some_and(TerminalView::in_copy_mode) => {
+                Some(Context::Copy)
+            }
+            View::Terminal(id)
+                if self.terminals.get(id).is_some_and(TerminalView::is_scrolled_back) =>
+            {
                 Some(Context::Scrollback)
             }
             View::Terminal(id) => self.session(id)?.exit_code.map(|_| Context::Ended),
@@ -265,7 +298,7 @@ impl State {
     pub fn next_due(&self) -> Option<Timestamp> {
         let explain = if let Prefix::Pressed(at) = self.prefix { Some(at) } else { None };
         let notice = self.notice.as_ref().and_then(|notice| notice.until);
-        [explain, notice, self.measures.stale_at].into_iter().flatten().min()
+        [explain, notice, self.pointer.due, self.measures.stale_at].into_iter().flatten().min()
     }
 
     pub fn notify(&mut self, role: Role, text: impl Into<String>) {

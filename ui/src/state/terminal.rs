@@ -1,65 +1,82 @@
 //! This client's copy of a session's screen, and where it looks in the scrollback.
 
 use canopy_protocol::screen::{Row, Screen, ScreenUpdate};
-use canopy_protocol::session::HistoryRows;
+use canopy_protocol::session::Place;
+use jiff::Timestamp;
 use ratatui::layout::{Position, Size};
+
+use super::scrollback::{Fetch, Scrollback};
 
 #[derive(Debug, Default)]
 pub struct TerminalView {
     pub screen: Screen,
     /// The room that the daemon was told of, while attached.
     pub attached: Option<Size>,
-    scrollback: Option<Scrollback>,
-}
-
-#[derive(Debug)]
-struct Scrollback {
-    /// The line that should be at the top.
-    top: u64,
-    /// The last page to arrive, which stays in view until the next one does.
-    page: Option<Vec<Row>>,
+    /// The screen has arrived since the session was attached.
+    pub current: bool,
+    pub scrollback: Option<Scrollback>,
+    /// When its bell rang, until the focus comes or goes.
+    pub rang_at: Option<Timestamp>,
 }
 
 impl TerminalView {
-    /// Tells whether anything that the pane's frame shows has changed.
+    /// Tells whether anything that the views draw has changed.
     pub fn apply(&mut self, update: ScreenUpdate) -> bool {
-        let (old, new, was_scrolled) = (self.screen.state, update.state, self.is_scrolled());
-        if old.epoch != new.epoch || new.modes.alternate_screen {
+        let (old, new) = (self.screen.state, update.state);
+        let drew = self.current && old.epoch == new.epoch && !update.changed.is_empty();
+        let was_current = std::mem::replace(&mut self.current, true);
+        self.screen.apply(update);
+        let resized = (old.cols, old.rows) != (new.cols, new.rows);
+        let Some(scrollback) = &mut self.scrollback else { return resized };
+        let became_outdated = drew && !std::mem::replace(&mut scrollback.outdated, true);
+        if scrollback.fetch == Fetch::Stalled {
+            scrollback.fetch = Fetch::Idle;
+        }
+        if scrollback.lines.epoch() == new.epoch && scrollback.bookmarks.is_none() {
+            scrollback.lines.forget_before(new.oldest);
+            return became_outdated || !was_current;
+        }
+        if !scrollback.keep_place() {
             self.scrollback = None;
         }
-        self.screen.apply(update);
-        was_scrolled || (old.cols, old.rows) != (new.cols, new.rows)
+        true
     }
 
-    pub fn is_scrolled(&self) -> bool {
+    pub fn is_held(&self) -> bool {
         self.scrollback.is_some()
     }
 
-    /// How many lines back the view is, and how many there are.
-    pub fn scroll_position(&self) -> Option<(u64, u64)> {
-        let state = self.screen.state;
-        let top = self.scrollback.as_ref()?.top.max(state.oldest);
-        Some((state.top.saturating_sub(top), state.top.saturating_sub(state.oldest)))
+    /// A screen that is held only for a selection is not.
+    pub fn is_scrolled_back(&self) -> bool {
+        self.scrollback.as_ref().is_some_and(|scrollback| !scrollback.is_at_end())
     }
 
-    /// Moves back for negative `lines`, and gives the first line of the page to fetch.
-    pub fn scroll(&mut self, lines: i64) -> Option<u64> {
-        let state = self.screen.state;
-        let old = self.scrollback.take();
-        let from = old.as_ref().map_or(state.top, |scrollback| scrollback.top);
-        let top = from.saturating_add_signed(lines).max(state.oldest);
-        if top < state.top && !state.modes.alternate_screen {
-            self.scrollback = Some(Scrollback { top, page: old.and_then(|old| old.page) });
-        }
-        self.scrollback.as_ref().map(|scrollback| scrollback.top)
+    pub fn is_asking_for_text(&self) -> bool {
+        self.scrollback.as_ref().is_some_and(|scrollback| scrollback.prompt.is_some())
     }
 
-    pub fn show_page(&mut self, page: HistoryRows) {
-        if let Some(scrollback) = &mut self.scrollback
-            && page.epoch == self.screen.state.epoch
-        {
-            scrollback.page = Some(page.rows);
-        }
+    pub fn in_copy_mode(&self) -> bool {
+        self.scrollback.as_ref().is_some_and(|scrollback| scrollback.copy_mode)
+    }
+
+    fn height(&self) -> u16 {
+        self.attached.map_or(self.screen.state.rows, |size| size.height)
+    }
+
+    /// Holds the text still, if it is not held already.
+    pub fn hold(&mut self) -> &mut Scrollback {
+        let (height, above) = (self.height(), self.rows_above(self.height()));
+        self.scrollback.get_or_insert_with(|| {
+            let mut scrollback = Scrollback::new(&self.screen, above, height);
+            scrollback.refresh_shown();
+            scrollback
+        })
+    }
+
+    /// Moves back for negative `lines`. Outside copy mode, the end of the scrollback is live.
+    pub fn scroll(&mut self, lines: i64) {
+        self.hold().scroll(lines);
+        self.scrollback.take_if(|scrollback| scrollback.is_at_end() && !scrollback.copy_mode);
     }
 
     /// Tells whether the view was scrolled back.
@@ -67,22 +84,36 @@ impl TerminalView {
         self.scrollback.take().is_some()
     }
 
+    /// What lies at a cell of the pane.
+    pub fn place_at(&self, col: u16, row: u16) -> Place {
+        let first = self.screen.state.top + u64::from(self.rows_above(self.height()));
+        let live = Place { line: first + u64::from(row), col };
+        self.scrollback.as_ref().map_or(live, |scrollback| scrollback.place_at(col, row))
+    }
+
     /// How many rows of a session taller than its pane are cut off, to keep the cursor in view.
     pub fn rows_above(&self, height: u16) -> u16 {
         self.screen.state.cursor.row.saturating_add(1).saturating_sub(height)
     }
 
+    /// Of the live screen.
     pub fn rows(&self, height: u16) -> &[Row] {
-        match &self.scrollback {
-            Some(Scrollback { page: Some(page), .. }) => page,
-            _ => self.screen.rows.get(self.rows_above(height).into()..).unwrap_or_default(),
-        }
+        self.screen.rows.get(self.rows_above(height).into()..).unwrap_or_default()
     }
 
-    /// Where the cursor lies in a pane of this size.
+    /// Where the program's cursor, or that of copy mode, lies in a pane of this size.
     pub fn cursor_within(&self, size: Size) -> Option<Position> {
-        let cursor = self.screen.state.cursor;
-        let row = cursor.row.checked_sub(self.rows_above(size.height))?;
-        (!self.is_scrolled() && cursor.col < size.width).then_some(Position::new(cursor.col, row))
+        let (col, row) = match &self.scrollback {
+            Some(held) if held.copy_mode && held.prompt.is_none() => {
+                let row = held.cursor.line.checked_sub(held.shown.0)?;
+                (held.lines.stop(held.cursor).place.col, row.try_into().ok()?)
+            }
+            Some(_) => return None,
+            None => {
+                let cursor = self.screen.state.cursor;
+                (cursor.col, cursor.row.checked_sub(self.rows_above(size.height))?)
+            }
+        };
+        (col < size.width && row < size.height).then_some(Position::new(col, row))
     }
 }

@@ -5,7 +5,7 @@ use canopy_protocol::input::{Input, Modifiers, Mouse, MouseAction};
 use canopy_protocol::layout::View;
 use canopy_protocol::run::{Land, RunBacklog};
 use canopy_protocol::screen::{MouseMode, Row};
-use canopy_protocol::session::{Attach, Detach, Kill, ReadHistory, Session, Spawn};
+use canopy_protocol::session::{Attach, Detach, Kill, Session, Spawn};
 use canopy_protocol::{Error, Event as Pushed};
 
 use super::fixtures::{self, busy_day, watching};
@@ -79,12 +79,10 @@ fn the_wheel_scrolls_back_unless_the_program_takes_it() {
     let mut rig = Rig::shell(80, 24);
     let mut update = rig.screen_of("s1", &[Row::plain("$")]);
     update.state.top = 100;
+    rig.session_text.rows = (0..100).map(|line| Row::plain(&format!("line {line}"))).collect();
     rig.push(Pushed::Rows { id: "s1".into(), update: update.clone() });
     rig.press("\x1b[<64;10;5M");
-    assert_eq!(
-        rig.requests::<ReadHistory>(),
-        [ReadHistory { id: "s1".into(), from: 97, count: 20 }]
-    );
+    assert_eq!(rig.find("line 97"), (1, 2));
 
     update.state.modes.mouse = MouseMode::Clicks;
     rig.push(Pushed::Rows { id: "s1".into(), update });

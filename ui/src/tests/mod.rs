@@ -6,4 +6,5 @@ mod fixtures;
 mod input;
 mod painting;
 mod rig;
+mod session_text;
 mod views;

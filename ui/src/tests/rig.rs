@@ -13,6 +13,7 @@ use canopy_protocol::{Error, Event as Pushed, Operation};
 use ratatui::layout::Size;
 
 use super::fixtures;
+use super::session_text::SessionText;
 use crate::input::Parser;
 use crate::paint::Painter;
 use crate::state::{Options, State};
@@ -30,6 +31,7 @@ pub struct Rig {
     pub effects: Vec<Effect>,
     pub layout: Layout,
     pub sessions: Vec<Session>,
+    pub session_text: SessionText,
     pub graph: Option<Graph>,
     /// The answer to the next `spawn` or `run`.
     pub refusal: Option<Error>,
@@ -52,6 +54,7 @@ impl Rig {
             effects: Vec::new(),
             layout: Layout::default(),
             sessions: Vec::new(),
+            session_text: SessionText::default(),
             graph: None,
             refusal: None,
         }
@@ -119,6 +122,8 @@ impl Rig {
                 }));
                 fields_of(&self.layout)
             }
+            "history" => fields_of(&self.session_text.history(&request.decode()?)),
+            "session_search" => fields_of(&self.session_text.search(&request.decode()?)),
             "spawn" => {
                 let id = format!("s{}", self.sessions.len() + 1);
                 let item = fixtures::session(&id, "zsh");

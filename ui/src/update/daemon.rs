@@ -21,6 +21,7 @@ impl Step<'_> {
         (self.state.connected, self.state.dirty) = (true, true);
         // A daemon that has started again may count from an older revision.
         self.state.layout.revision = 0;
+        self.tell_host_colors();
         self.ask(&ListSessions {}, Purpose::Sessions);
         match std::mem::take(&mut self.state.options.start) {
             _ if self.state.loaded => self.ask(&GetLayout {}, Purpose::Layout),
@@ -36,7 +37,11 @@ impl Step<'_> {
         (state.connected, state.catalog_asked, state.dirty) = (false, false, true);
         (state.moves_awaited, state.told_focus) = (0, None);
         state.typed_ahead.clear();
-        state.terminals.values_mut().for_each(|terminal| terminal.attached = None);
+        // A daemon that starts again numbers its lines anew.
+        for terminal in state.terminals.values_mut() {
+            (terminal.attached, terminal.scrollback) = (None, None);
+        }
+        state.dialogs.retain(|dialog| !matches!(dialog, Dialog::Search(_)));
         for view in state.graph_views.values_mut() {
             (view.watched, view.watched_run) = (false, None);
         }
@@ -56,8 +61,9 @@ impl Step<'_> {
                     self.send(&Ack { id }, Effect::TellPainted);
                 }
             }
-            Event::Bell { .. } => self.effects.push(Effect::Bell),
-            Event::Clipboard { text, .. } => self.effects.push(Effect::Copy(text)),
+            Event::Bell { id } => self.ring(&id),
+            Event::Warning { id, text } => self.warn(&id, &text),
+            Event::Clipboard { id, text } => self.program_copied(&id, text),
             Event::Stopping => self.effects.push(Effect::Exit(Exit::DaemonStopped)),
             Event::Error(error) => self.resynchronise(error),
             Event::SessionAdded { item } | Event::SessionChanged { item } => self.put_session(item),
@@ -156,6 +162,10 @@ impl Step<'_> {
             Purpose::Graph(id) => {
                 self.state.graph_views.entry(id).or_default().error = Some(error.message)
             }
+            Purpose::Rename if let Some(Dialog::Rename(rename)) = self.state.dialogs.last_mut() => {
+                rename.error = Some(error.message)
+            }
+            Purpose::Search(query) => self.searched(query, Err(error)),
             Purpose::Move if !self.state.loaded => {
                 self.state.notify(Role::Failed, error.message);
                 self.ask(&GetLayout {}, Purpose::Layout);
@@ -182,11 +192,13 @@ impl Step<'_> {
                 self.state.catalog = Some(catalog);
             }
             Purpose::Spawn(side) => self.spawned(read(fields)?, side),
-            Purpose::History(id) => {
-                if let Some(terminal) = self.state.terminals.get_mut(&id) {
-                    terminal.show_page(read(fields)?);
-                }
+            Purpose::Reshape => self.put_layout(read(fields)?),
+            Purpose::Rename => {
+                drop(self.state.dialogs.pop_if(|top| matches!(top, Dialog::Rename(_))))
             }
+            Purpose::Scrollback(id, errand) => self.scrollback_replied(&id, errand, fields)?,
+            Purpose::Search(query) => self.searched(query, read(fields)),
+            Purpose::Hit(query, hit) => self.show_hit(query, hit, &read(fields)?),
             Purpose::Graph(id) => {
                 let view = self.state.graph_views.entry(id).or_default();
                 (view.graph, view.error) = (Some(read(fields)?), None);
@@ -252,6 +264,6 @@ impl Step<'_> {
     }
 }
 
-fn read<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, Error> {
+pub(super) fn read<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, Error> {
     frame::decode("the daemon's reply", fields)
 }

@@ -24,6 +24,9 @@ impl Step<'_> {
         match (self.state.dialogs.last_mut(), key.code) {
             (None, _) => {}
             _ if cancels => drop(self.state.dialogs.pop()),
+            (Some(Dialog::Menu(_)), _) => self.menu_key(key),
+            (Some(Dialog::Rename(_)), _) => self.rename_key(key),
+            (Some(Dialog::Search(_)), _) => self.search_key(key),
             (Some(Dialog::Form(form)), _) if form.busy => {}
             (Some(Dialog::Form(_)), Enter) => self.submit(),
             (Some(Dialog::Form(form)), _) => edit(form, key),
@@ -51,6 +54,7 @@ impl Step<'_> {
 
     pub(super) fn dialog_paste(&mut self, text: &str) {
         self.state.dirty = true;
+        self.paste_into_line(text);
         if let Some(Dialog::Form(form)) = self.state.dialogs.last_mut()
             && let Value::Text { editor, .. } = &mut form.fields[form.cursor].value
         {
@@ -60,6 +64,17 @@ impl Step<'_> {
                 editor.insert_str(plain(&text.trim().replace("\r\n", "\n").replace('\r', "\n")));
             }
         }
+    }
+
+    fn paste_into_line(&mut self, text: &str) {
+        let editor = match self.state.dialogs.last_mut() {
+            Some(Dialog::Rename(rename)) => &mut rename.editor,
+            Some(Dialog::Search(search)) => &mut search.editor,
+            _ => return,
+        };
+        let line = text.trim().split(['\r', '\n']).next().unwrap_or_default();
+        editor.insert_str(plain(&line[..line.floor_char_boundary(MAX_FIELD_BYTES)]));
+        self.search_again();
     }
 
     fn submit(&mut self) {
@@ -115,7 +130,7 @@ fn edit(form: &mut Form, key: Key) {
     }
 }
 
-fn edit_text(editor: &mut textarea::TextArea, key: Key) {
+pub(super) fn edit_text(editor: &mut textarea::TextArea, key: Key) {
     let [ctrl, alt] = [Modifiers::CTRL, Modifiers::ALT].map(|held| key.modifiers.contains(held));
     let key = match key.code {
         // As in a shell: the editor deletes to the start of the line on Ctrl+J instead.

@@ -1,14 +1,21 @@
 //! `update` changes the state for an event and says what should be done. It does no I/O.
 
+mod arrange;
+mod copy;
 mod daemon;
 mod dialog;
+mod host;
 mod keys;
 mod mouse;
 mod perform;
+mod scrollback;
+mod search;
+mod select;
 mod subscriptions;
 
 use canopy_protocol::frame::Request;
 use canopy_protocol::layout::{Edit, EditLayout, PaneId, Side};
+use canopy_protocol::session::Match;
 use canopy_protocol::{Error, Operation};
 use jiff::Timestamp;
 use ratatui::layout::Size;
@@ -63,7 +70,13 @@ pub enum Purpose {
     Move,
     Catalog(Option<FormKind>),
     Spawn(Option<Side>),
-    History(String),
+    /// An edit that leaves the focus where it is.
+    Reshape,
+    Rename,
+    Scrollback(String, scrollback::Errand),
+    /// Of every session, for this text.
+    Search(String),
+    Hit(String, Match),
     Graph(String),
     Run,
     Land(String),
@@ -74,16 +87,22 @@ pub enum Purpose {
 impl Purpose {
     fn moves_focus(&self) -> bool {
         matches!(self, Self::Sessions | Self::Move | Self::Catalog(Some(_)) | Self::Spawn(_))
+            || matches!(self, Self::Reshape | Self::Rename | Self::Scrollback(..) | Self::Hit(..))
     }
 }
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     let mut step = Step { state, effects: Vec::new(), outgoing: None };
     match event {
+        Event::Clock(now) if step.state.pointer.due.is_some_and(|due| due <= now) => {
+            set_clock(step.state, now);
+            step.pointer_is_due();
+        }
         Event::Clock(now) => return set_clock(step.state, now),
         Event::Drawn(measures) => (step.state.measures, step.state.dirty) = (measures, false),
         Event::Resized(size) => (step.state.size, step.state.dirty) = (size, true),
         Event::Typed(parsed) => {
+            step.take_reports(&parsed.reports);
             step.state.typed_ahead.extend(parsed.inputs);
             step.take_typed();
             if parsed.refused_paste {
@@ -163,6 +182,7 @@ impl Step<'_> {
     }
 
     fn set_focus(&mut self, pane: PaneId) {
+        self.forget_bells([self.state.focus, pane]);
         let State { visited, layout, focus, dirty, .. } = self.state;
         visited.retain(|known| *known != pane && layout.pane(*known).is_some());
         visited.push(pane);

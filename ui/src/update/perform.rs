@@ -3,7 +3,7 @@
 use canopy_protocol::graph::{Control, ControlGraph};
 use canopy_protocol::layout::{Edit, EditLayout, Side, View, WHOLE_SHARE};
 use canopy_protocol::run::RunDemo;
-use canopy_protocol::session::{GetCatalog, Kill, ReadHistory, Spawn};
+use canopy_protocol::session::{GetCatalog, Kill, Spawn};
 
 use super::{Effect, Exit, Purpose, Step};
 use crate::action::Action;
@@ -40,6 +40,20 @@ impl Step<'_> {
             Action::FocusRight => self.focus_towards(1, 0),
             Action::FocusUp => self.focus_towards(0, -1),
             Action::FocusDown => self.focus_towards(0, 1),
+            Action::NextPane => self.focus(self.pane_in_turn(1)),
+            Action::Zoom => self.toggle_zoom(),
+            Action::ResizeLeft => self.move_border(Side::Right, -2),
+            Action::ResizeRight => self.move_border(Side::Right, 2),
+            Action::ResizeUp => self.move_border(Side::Below, -1),
+            Action::ResizeDown => self.move_border(Side::Below, 1),
+            Action::SwapPrevious => self.swap(-1),
+            Action::SwapNext => self.swap(1),
+            Action::RenameTab => self.ask_tab_name(),
+            Action::RenameSession => self.ask_session_name(),
+            Action::CopyMode => self.enter_copy_mode(),
+            Action::InCopyMode(action) => self.in_copy_mode(action),
+            Action::Paste => self.paste_selection(),
+            Action::SearchAll => self.state.dialogs.push(Dialog::Search(Default::default())),
             Action::Close => self.close(),
             Action::Hide => self.close_pane(),
             Action::NextTab => self.go_to_tab((tab + 1) % tabs),
@@ -77,7 +91,7 @@ impl Step<'_> {
 
     /// Starts the program at the size that its pane will have, so that it draws only once.
     pub(super) fn spawn(&mut self, spawn: Spawn, side: Option<Side>) {
-        let room = inside(match (self.state.placed(self.state.focus), side) {
+        let room = inside(match (self.state.tile(), side) {
             (Some(placed), Some(side)) => divide(placed.frame, side, WHOLE_SHARE / 2).1,
             (Some(placed), None) if placed.pane.view == View::Empty => placed.frame,
             _ => self.state.regions().panes,
@@ -182,7 +196,7 @@ impl Step<'_> {
         }
     }
 
-    fn page(&self) -> i64 {
+    pub(super) fn page(&self) -> i64 {
         let height =
             self.state.placed(self.state.focus).map_or(0, |placed| inside(placed.frame).height);
         let share = if self.state.focused_graph().is_some() { 3 } else { 1 };
@@ -190,9 +204,10 @@ impl Step<'_> {
     }
 
     fn move_by(&mut self, lines: i64) {
-        match self.state.sidebar_cursor {
-            Some(_) => self.move_in_sidebar(lines),
-            None => self.scroll(&self.state.focused_view().clone(), lines),
+        match self.state.context() {
+            Some(Context::Sidebar) => self.move_in_sidebar(lines),
+            Some(Context::Copy) => self.move_copy_cursor(lines),
+            _ => self.scroll(&self.state.focused_view().clone(), lines),
         }
     }
 
@@ -210,12 +225,9 @@ impl Step<'_> {
                 view.scroll = moved(view.scroll, -lines, overflow + 1);
             }
             View::Terminal(id) => {
-                if let Some(terminal) = state.terminals.get_mut(id)
-                    && let Some(size) = terminal.attached
-                    && let Some(from) = terminal.scroll(lines)
-                {
-                    let request = ReadHistory { id: id.clone(), from, count: size.height.into() };
-                    self.ask(&request, Purpose::History(id.clone()));
+                if let Some(terminal) = state.terminals.get_mut(id).filter(|_| state.connected) {
+                    terminal.scroll(lines);
+                    self.supply(id);
                 }
             }
         }

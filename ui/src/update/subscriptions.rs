@@ -56,13 +56,16 @@ impl Step<'_> {
         if self.state.session(&id).is_none() || self.state.runs_inside(&id) {
             return;
         }
-        let before = self.state.terminals.entry(id.clone()).or_default().attached.replace(size);
+        let terminal = self.state.terminals.entry(id.clone()).or_default();
+        let before = terminal.attached.replace(size);
+        terminal.current &= before.is_some();
         if before != Some(size) {
             self.tell(&Viewport { id: id.clone(), cols: size.width, rows: size.height });
         }
         if before.is_none() {
-            self.tell(&Attach { id, format: StreamFormat::Rows });
+            self.tell(&Attach { id: id.clone(), format: StreamFormat::Rows });
         }
+        self.supply(&id);
     }
 
     fn watch_graph(&mut self, id: String) {

@@ -7,6 +7,7 @@ use ratatui::text::Line;
 use super::canvas::{Canvas, take_bottom, take_left};
 use super::status::{Label, NEEDS_YOU};
 use crate::action::Action;
+use crate::copy_action::CopyAction;
 use crate::keymap::Context;
 use crate::state::{Prefix, Target};
 use crate::text::fit;
@@ -53,9 +54,12 @@ pub fn tabs(canvas: &mut Canvas, area: Rect) {
 fn tab(canvas: &Canvas, index: usize, front: PaneId) -> Line<'static> {
     let state = canvas.state;
     let label = state.layout.pane(front).and_then(|pane| Label::of(state, &pane.view));
-    let name = canvas.span(Role::Text, label.map_or("start", |label| label.name));
+    let tab = &state.layout.tabs[index];
+    let name = tab.name.as_deref().or(label.map(|label| label.name)).unwrap_or("start");
+    let name = fit(canvas.span(Role::Text, name).into(), TAB_NAME_WIDTH);
+    let zoomed = if tab.zoomed.is_some() { "Z " } else { "" };
     let role = if index == state.tab_index() { Role::Badge } else { Role::Muted };
-    canvas.span(role, format!(" {} {} ", index + 1, fit(name.into(), TAB_NAME_WIDTH))).into()
+    canvas.span(role, format!(" {} {name} {zoomed}", index + 1)).into()
 }
 
 /// The actions worth a hint, the most useful first.
@@ -67,7 +71,15 @@ fn hinted(context: Option<Context>) -> &'static [Action] {
         Some(Context::Graph) => {
             &[Pause, Continue, Land, EarlierRun, LaterRun, Details, Close, Detach]
         }
-        Some(Context::Scrollback) => &[Back, PageUp, PageDown],
+        Some(Context::Scrollback) => &[Back, PageUp, PageDown, CopyMode],
+        Some(Context::Copy) => &[
+            InCopyMode(CopyAction::Select),
+            InCopyMode(CopyAction::Yank),
+            InCopyMode(CopyAction::FindBack),
+            InCopyMode(CopyAction::Leave),
+            InCopyMode(CopyAction::NextMatch),
+            InCopyMode(CopyAction::SelectLines),
+        ],
         Some(Context::Ended) => &[Close, PageUp],
         _ => &[NextAttention, NewAgent, NewShell, FocusSidebar, Detach, SplitRight, Close],
     }

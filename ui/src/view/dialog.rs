@@ -5,7 +5,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::canvas::{Canvas, centred, take_bottom};
-use super::{form, graph, help};
+use super::{form, graph, help, menu, rename, search};
 use crate::state::dialog::{Confirm, Dialog, Page};
 use crate::theme::Role;
 
@@ -15,6 +15,9 @@ pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
     canvas.frame.measures.targets.clear();
     match dialog {
         Dialog::Form(form) => form::draw(canvas, form),
+        Dialog::Menu(menu) => menu::draw(canvas, menu),
+        Dialog::Rename(rename) => rename::draw(canvas, rename),
+        Dialog::Search(search) => search::draw(canvas, search),
         Dialog::Confirm(confirm) => confirmation(canvas, confirm),
         Dialog::Page { page, scroll } => reading(canvas, page, *scroll),
     }

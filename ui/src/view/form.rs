@@ -90,7 +90,7 @@ fn choice(canvas: &mut Canvas, area: Rect, options: &[String], chosen: usize, ac
     canvas.write(area, spans);
 }
 
-fn text(
+pub fn text(
     canvas: &mut Canvas,
     area: Rect,
     editor: &TextArea<'static>,

@@ -69,7 +69,8 @@ pub fn prefix_box(canvas: &mut Canvas, mut panes: Rect) {
                 None => (Role::Key, Role::Text),
                 Some(_) => (Role::Muted, Role::Muted),
             };
-            let key = canvas.strong(key, format!("{:>6}", keys.join(" ")));
+            let all = Some(keys.join(" ")).filter(|all| all.chars().count() <= 6);
+            let key = canvas.strong(key, format!("{:>6}", all.as_ref().unwrap_or(&keys[0])));
             canvas.write(
                 row(column, index),
                 vec![key, Span::raw("  "), canvas.span(text, action.wording().hint)],

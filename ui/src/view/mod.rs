@@ -8,17 +8,23 @@ mod dialog;
 mod form;
 mod graph;
 mod help;
+mod menu;
 mod output;
 mod pane;
+mod rename;
+mod scrollback;
+mod search;
 mod sidebar;
 mod start;
 mod status;
 
+use canopy_protocol::screen::Row;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use crate::state::{Measures, Prefix, State};
 use canvas::Canvas;
+pub use pane::window_title;
 
 #[derive(Debug)]
 pub struct Frame {
@@ -32,6 +38,15 @@ pub struct Frame {
 pub struct Hole {
     pub session: String,
     pub area: Rect,
+    /// In place of the live screen.
+    held: Option<Vec<Row>>,
+}
+
+impl Hole {
+    pub fn rows<'a>(&'a self, state: &'a State) -> &'a [Row] {
+        let live = || Some(state.terminals.get(&self.session)?.rows(self.area.height));
+        self.held.as_deref().or_else(live).unwrap_or_default()
+    }
 }
 
 pub fn draw(state: &State) -> Frame {

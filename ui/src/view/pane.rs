@@ -1,26 +1,37 @@
 //! A pane's frame and titles, around whichever view it shows.
 
-use canopy_protocol::layout::View;
+use canopy_protocol::layout::{Pane, View};
+use canopy_protocol::screen::Row;
+use jiff::SignedDuration;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, take_bottom};
 use super::status::Label;
-use super::{Hole, graph, start};
+use super::{Hole, graph, scrollback, start};
 use crate::action::Action;
 use crate::cell_style::to_ratatui;
 use crate::keymap::Context;
 use crate::state::geometry::{Placed, inside};
+use crate::state::pointer::Grab;
 use crate::state::terminal::TerminalView;
-use crate::text::fit;
+use crate::state::{State, Target};
+use crate::text::{fit, plain};
 use crate::theme::Role;
+
+/// How long the focused pane shows that its bell rang.
+const BELL_SHOWS: SignedDuration = SignedDuration::from_secs(1);
+const WINDOW_TITLE_WIDTH: usize = 120;
 
 pub fn draw(canvas: &mut Canvas, placed: Placed) {
     let (state, Placed { pane, frame }) = (canvas.state, placed);
     let focused = pane.id == state.focus && state.sidebar_cursor.is_none();
-    canvas.border(frame, if focused { Role::Focus } else { Role::Border });
+    let awaits_drop =
+        matches!(state.pointer.grab, Some(Grab::Title { over, .. }) if over == Some(pane.id));
+    let role = if focused { Role::Focus } else { Role::Border };
+    canvas.border(frame, if awaits_drop { Role::Attention } else { role });
     let edges = frame.inner(Margin::new(1, 0));
-    title(canvas, edges, &pane.view, focused);
+    title(canvas, edges, pane, focused);
     let room = inside(frame);
     if room.is_empty() {
         return;
@@ -32,11 +43,17 @@ pub fn draw(canvas: &mut Canvas, placed: Placed) {
         View::Terminal(id) => {
             let Some(terminal) = state.terminals.get(id) else { return };
             footer(canvas, take_bottom(&mut edges.clone(), 1), id, terminal);
+            let held = terminal.scrollback.as_ref().map(|held| scrollback::rows(canvas, held));
+            let hole = Hole { session: id.clone(), area: room, held };
             match canvas.frame.measures.covered {
-                true => cells(canvas, room, terminal),
-                false => canvas.frame.holes.push(Hole { session: id.clone(), area: room }),
+                true => cells(canvas, room, hole.rows(state)),
+                false => canvas.frame.holes.push(hole),
             }
         }
+    }
+    if awaits_drop {
+        let label = padded(vec![canvas.strong(Role::Attention, "release to swap")], edges.width);
+        canvas.write(take_bottom(&mut edges.clone(), 1), label);
     }
 }
 
@@ -60,20 +77,53 @@ fn padded(spans: Vec<Span<'static>>, width: u16) -> Line<'static> {
     line
 }
 
-fn title(canvas: &mut Canvas, edge: Rect, view: &View, focused: bool) {
-    let state = canvas.state;
-    let Some(label) = Label::of(state, view) else { return };
+/// What the program, or the graph, says it is doing.
+fn about<'a>(state: &'a State, view: &View, name: &str) -> Option<&'a String> {
     let about = match view {
         View::Terminal(id) => state.session(id).and_then(|session| session.title.as_ref()),
         View::Graph(id) => state.graph(id).and_then(|graph| graph.current_spec.as_ref()),
         View::Empty => None,
     };
+    about.filter(|about| !about.is_empty() && *about != name)
+}
+
+pub fn window_title(state: &State) -> String {
+    let view = state.focused_view();
+    let name = Label::of(state, view).map(|label| label.name);
+    let about = name.and_then(|name| about(state, view, name)).map(String::as_str);
+    let parts: Vec<_> = [name, about, Some("canopy")].into_iter().flatten().collect();
+    fit(plain(&parts.join(" · ")).into(), WINDOW_TITLE_WIDTH).to_string()
+}
+
+/// A pane without the focus shows its bell until it gets the focus.
+fn shows_bell(canvas: &mut Canvas, pane: &Pane) -> bool {
+    let state = canvas.state;
+    let View::Terminal(id) = &pane.view else { return false };
+    let Some(rang_at) = state.terminals.get(id).and_then(|view| view.rang_at) else { return false };
+    if pane.id != state.focus {
+        return true;
+    }
+    let until = rang_at.checked_add(BELL_SHOWS).ok().filter(|&until| state.now < until);
+    let stale_at = &mut canvas.frame.measures.stale_at;
+    *stale_at = until.into_iter().chain(*stale_at).min();
+    until.is_some()
+}
+
+fn title(canvas: &mut Canvas, edge: Rect, pane: &Pane, focused: bool) {
+    let (state, view) = (canvas.state, &pane.view);
+    let Some(label) = Label::of(state, view) else { return };
     let name = if focused {
         canvas.strong(Role::Focus, label.name)
     } else {
         canvas.span(Role::Text, label.name)
     };
     let mut right = Vec::new();
+    if shows_bell(canvas, pane) {
+        right.push(canvas.span(Role::Attention, "bell  "));
+    }
+    if state.is_zoomed() {
+        right.push(canvas.span(Role::Accent, "zoomed  "));
+    }
     if !label.condition.is_empty() {
         right.push(canvas.span(label.mark.role, format!("{}  ", label.condition)));
     }
@@ -81,15 +131,20 @@ fn title(canvas: &mut Canvas, edge: Rect, view: &View, focused: bool) {
     let right = padded(right, edge.width / 2);
 
     let mut left = vec![canvas.mark(label.mark), name];
-    let about = about.filter(|about| !about.is_empty() && *about != label.name);
+    let about = about(state, view, label.name);
     left.extend(about.map(|about| canvas.span(Role::Muted, format!(" · {about}"))));
     let room = edge.width.saturating_sub(right.width() as u16 + 1);
-    canvas.write_ends(edge, padded(left, room), right);
+    let left = padded(left, room);
+    let handle = Rect { width: left.width() as u16, height: edge.height.min(1), ..edge };
+    canvas.target(handle, Target::Title(pane.id));
+    canvas.write_ends(edge, left, right);
 }
 
 fn footer(canvas: &mut Canvas, edge: Rect, id: &str, terminal: &TerminalView) {
     let mut left = Vec::new();
-    if let Some(code) = canvas.state.session(id).and_then(|session| session.exit_code) {
+    if let Some(held) = terminal.scrollback.as_ref().filter(|held| held.copy_mode) {
+        left = scrollback::mode(canvas, held, edge.width);
+    } else if let Some(code) = canvas.state.session(id).and_then(|session| session.exit_code) {
         let role = if code == 0 { Role::Done } else { Role::Failed };
         left.push(canvas.span(role, format!("ended with code {code}  ")));
         left.extend(canvas.hint(Some(Context::Ended), Action::Close, "closes it"));
@@ -98,8 +153,8 @@ fn footer(canvas: &mut Canvas, edge: Rect, id: &str, terminal: &TerminalView) {
     let foreign = terminal
         .attached
         .is_some_and(|size| (size.width, size.height) != (screen.cols, screen.rows));
-    let right = match terminal.scroll_position() {
-        Some((back, all)) => vec![canvas.span(Role::Attention, format!("↑ {back} of {all}"))],
+    let right = match &terminal.scrollback {
+        Some(held) => scrollback::position(canvas, held),
         None if foreign && screen.rows > 0 && left.is_empty() => {
             vec![canvas.span(Role::Muted, format!("{}×{}", screen.cols, screen.rows))]
         }
@@ -108,8 +163,8 @@ fn footer(canvas: &mut Canvas, edge: Rect, id: &str, terminal: &TerminalView) {
     canvas.write_ends(edge, padded(left, edge.width), padded(right, edge.width));
 }
 
-fn cells(canvas: &mut Canvas, room: Rect, terminal: &TerminalView) {
-    for (y, row) in (room.y..room.bottom()).zip(terminal.rows(room.height)) {
+fn cells(canvas: &mut Canvas, room: Rect, rows: &[Row]) {
+    for (y, row) in (room.y..room.bottom()).zip(rows) {
         let mut x = room.x;
         for cell in row.cells() {
             if cell.width > room.right() - x {

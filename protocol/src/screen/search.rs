@@ -1,12 +1,14 @@
 //! Finding text in rows, also where a line wraps.
 
-use canopy_protocol::Error;
-use canopy_protocol::screen::Row;
-use canopy_protocol::session::Place;
 use regex::{Regex, RegexBuilder};
+
+use super::Row;
+use crate::Error;
+use crate::session::Place;
 
 const LONGEST_QUERY: usize = 1000;
 
+#[derive(Debug)]
 pub struct Query(Regex);
 
 impl Query {

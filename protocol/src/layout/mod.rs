@@ -8,6 +8,7 @@ use crate::Error;
 /// Deeper than any screen has room for, and well within what a JSON reader will nest.
 const MAX_DEPTH: usize = 32;
 const MAX_TABS: usize = 1000;
+const LONGEST_NAME: usize = 64;
 
 /// What a split's `share` is counted out of.
 pub const WHOLE_SHARE: u16 = 1000;
@@ -54,6 +55,10 @@ pub enum Tile {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Tab {
     pub root: Tile,
+    /// Without one, a tab is called after its front pane.
+    pub name: Option<String>,
+    /// The pane that fills the tab for now.
+    pub zoomed: Option<PaneId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,6 +91,25 @@ pub enum Edit {
     },
     Focus {
         pane: PaneId,
+    },
+    /// A zoom also ends when another pane of its tab is opened, focused or closed.
+    Zoom {
+        pane: PaneId,
+        on: bool,
+    },
+    /// Moves the border of the split whose second part starts with the pane `before`.
+    Resize {
+        before: PaneId,
+        share: u16,
+    },
+    Swap {
+        pane: PaneId,
+        with: PaneId,
+    },
+    /// Names the pane's tab. An empty name takes the name away.
+    RenameTab {
+        pane: PaneId,
+        name: String,
     },
 }
 
@@ -137,6 +161,14 @@ impl Tile {
         }
     }
 
+    fn share_before(&mut self, id: PaneId) -> Option<&mut u16> {
+        let Self::Split { share, first, second, .. } = self else { return None };
+        if second.panes().next()?.id == id {
+            return Some(share);
+        }
+        first.share_before(id).or_else(|| second.share_before(id))
+    }
+
     fn without(self, id: PaneId) -> Option<Self> {
         match self {
             Self::Pane(pane) => (pane.id != id).then_some(Self::Pane(pane)),
@@ -155,9 +187,15 @@ impl Tile {
     }
 }
 
+impl Tab {
+    fn of(pane: Pane) -> Self {
+        Self { root: Tile::Pane(pane), name: None, zoomed: None }
+    }
+}
+
 impl Default for Layout {
     fn default() -> Self {
-        let tabs = vec![Tab { root: Tile::Pane(Pane::default()) }];
+        let tabs = vec![Tab::of(Pane::default())];
         Self { revision: 0, tabs, focus: PaneId::default(), newest_pane: PaneId::default() }
     }
 }
@@ -187,6 +225,17 @@ impl Layout {
             Edit::Split { pane, side, view } => self.split(pane, side, view)?,
             Edit::Close { pane } => self.close(self.pane(pane).ok_or_else(gone)?.id),
             Edit::Focus { pane } => self.focus = self.pane(pane).ok_or_else(gone)?.id,
+            Edit::Zoom { pane, on } => {
+                self.tab_mut(pane)?.zoomed = on.then_some(pane);
+                self.focus = pane;
+            }
+            Edit::Resize { before, share } => self.resize(before, share)?,
+            Edit::Swap { pane, with } => self.swap(pane, with)?,
+            Edit::RenameTab { pane, name } => self.tab_mut(pane)?.name = checked_name(&name)?,
+        }
+        let focus = self.focus;
+        if let Ok(tab) = self.tab_mut(focus) {
+            tab.zoomed.take_if(|zoomed| *zoomed != focus);
         }
         self.revision += 1;
         Ok(())
@@ -223,6 +272,33 @@ impl Layout {
         self.tabs.iter_mut().find_map(|tab| tab.root.leaf(id))
     }
 
+    fn tab_mut(&mut self, pane: PaneId) -> Result<&mut Tab, Error> {
+        self.tabs.iter_mut().find(|tab| tab.root.holds(pane)).ok_or_else(gone)
+    }
+
+    fn resize(&mut self, before: PaneId, share: u16) -> Result<(), Error> {
+        if !(1..WHOLE_SHARE).contains(&share) {
+            return Err(Error::bad_request(format!("give a share from 1 to {}", WHOLE_SHARE - 1)));
+        }
+        *self.tab_mut(before)?.root.share_before(before).ok_or_else(gone)? = share;
+        Ok(())
+    }
+
+    fn swap(&mut self, one: PaneId, other: PaneId) -> Result<(), Error> {
+        let pane = |id| self.pane(id).cloned().ok_or_else(gone);
+        let (first, second) = (pane(one)?, pane(other)?);
+        // An id that no pane has keeps the first place while the second is filled.
+        let spare = Pane { id: PaneId(self.newest_pane.0 + 1), view: View::Empty };
+        for (place, pane) in [(one, spare.clone()), (other, first), (spare.id, second)] {
+            if let Some((tile, _)) = self.leaf(place) {
+                *tile = Tile::Pane(pane);
+            }
+        }
+        self.tab_mut(one)?.zoomed = None;
+        self.tab_mut(other)?.zoomed = None;
+        Ok(())
+    }
+
     fn open(&mut self, view: View, from: PaneId) -> Result<(), Error> {
         if let Some((Tile::Pane(pane @ Pane { view: View::Empty, .. }), _)) = self.leaf(from) {
             pane.view = view;
@@ -238,7 +314,7 @@ impl Layout {
     fn add_tab(&mut self, view: View) {
         self.newest_pane.0 += 1;
         self.focus = self.newest_pane;
-        self.tabs.push(Tab { root: Tile::Pane(Pane { id: self.focus, view }) });
+        self.tabs.push(Tab::of(Pane { id: self.focus, view }));
     }
 
     fn split(&mut self, pane: PaneId, side: Side, view: View) -> Result<(), Error> {
@@ -256,7 +332,12 @@ impl Layout {
     fn close(&mut self, pane: PaneId) {
         let heir = self.neighbours(pane).first().copied();
         let tabs = std::mem::take(&mut self.tabs).into_iter();
-        self.tabs = tabs.filter_map(|tab| Some(Tab { root: tab.root.without(pane)? })).collect();
+        self.tabs = tabs
+            .filter_map(|tab| {
+                let zoomed = tab.zoomed.filter(|_| !tab.root.holds(pane));
+                Some(Tab { root: tab.root.without(pane)?, zoomed, ..tab })
+            })
+            .collect();
         match heir {
             None => self.add_tab(View::Empty),
             Some(heir) if self.focus == pane => self.focus = heir,
@@ -265,65 +346,19 @@ impl Layout {
     }
 }
 
+fn checked_name(name: &str) -> Result<Option<String>, Error> {
+    let name = name.trim();
+    if name.chars().count() > LONGEST_NAME || name.contains(char::is_control) {
+        return Err(Error::bad_request(format!(
+            "a tab's name is one line of up to {LONGEST_NAME} characters; choose another"
+        )));
+    }
+    Ok(Some(name.to_owned()).filter(|name| !name.is_empty()))
+}
+
 fn gone() -> Error {
     Error::not_found("that pane has been closed; pick another")
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn open(layout: &mut Layout, session: &str) -> PaneId {
-        layout.apply(Edit::Open { view: View::Terminal(session.into()), from: None }).unwrap();
-        layout.focus
-    }
-
-    fn split(layout: &mut Layout, view: View) -> Result<(), Error> {
-        layout.apply(Edit::Split { pane: layout.focus, side: Side::Right, view })
-    }
-
-    #[test]
-    fn a_view_fills_an_empty_pane_then_gets_a_tab_and_is_never_shown_twice() {
-        let mut layout = Layout::default();
-        let first = open(&mut layout, "a");
-        assert_eq!(layout.tabs.len(), 1);
-        open(&mut layout, "b");
-        assert_eq!(open(&mut layout, "a"), first);
-        split(&mut layout, View::Terminal("b".into())).unwrap();
-        assert_eq!((layout.tabs.len(), layout.panes().count()), (2, 2));
-    }
-
-    #[test]
-    fn closing_a_pane_moves_the_focus_within_its_tab() {
-        let mut layout = Layout::default();
-        open(&mut layout, "a");
-        let left = open(&mut layout, "b");
-        split(&mut layout, View::Terminal("c".into())).unwrap();
-        let right = layout.focus;
-        layout.apply(Edit::Focus { pane: left }).unwrap();
-        layout.apply(Edit::Close { pane: left }).unwrap();
-        assert_eq!(layout.focus, right);
-        assert!(matches!(layout.tabs[1].root, Tile::Pane(_)));
-    }
-
-    #[test]
-    fn dropping_every_view_leaves_one_empty_pane() {
-        let mut layout = Layout::default();
-        open(&mut layout, "a");
-        open(&mut layout, "b");
-        assert!(layout.retain(|view| *view == View::Empty));
-        let only = Pane { id: layout.focus, view: View::Empty };
-        assert_eq!(layout.panes().collect::<Vec<_>>(), [&only]);
-    }
-
-    #[test]
-    fn the_deepest_layout_survives_the_wire_and_a_deeper_one_is_refused() {
-        let mut layout = Layout::default();
-        (0..MAX_DEPTH).for_each(|_| split(&mut layout, View::Empty).unwrap());
-        let event = crate::Event::LayoutChanged { layout: layout.clone() };
-        assert!(split(&mut layout, View::Empty).is_err());
-        let read: crate::Event =
-            serde_json::from_str(&serde_json::to_string(&event).unwrap()).unwrap();
-        assert_eq!(read, crate::Event::LayoutChanged { layout });
-    }
-}
+mod tests;
