@@ -7,12 +7,13 @@ use anyhow::{Context, Result, ensure};
 /// Reads a file as UTF-8, or as its byte order mark says, with each line ending in LF.
 pub fn read(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(
-        !malformed && !text.contains('\0'),
-        "{} is not UTF-8 text; save it as UTF-8",
-        path.display()
-    );
+    decode(&bytes, path.display())
+}
+
+/// As `read`, for the bytes of `source`.
+pub fn decode(bytes: &[u8], source: impl std::fmt::Display) -> Result<String> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    ensure!(!malformed && !text.contains('\0'), "{source} is not UTF-8 text; save it as UTF-8");
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Done;
-use crate::session::{SessionStatus, Spawned};
+use crate::session::{Session, SessionStatus, Spawned};
 
 operation! {
     /// Says which sessions this client's person can see now: none while its window has no focus.
@@ -78,4 +78,59 @@ operation! {
         conversation: Option<String>,
     }
     -> Done, "ok"
+}
+
+operation! {
+    /// Submits a prompt to an agent exactly once, as soon as it is ready for one. A failure says
+    /// `not submitted`, and nothing is sent later. Over MCP it waits 25 seconds for a busy agent.
+    "session_prompt", High, [Owner, Agent, Device],
+    PromptSession {
+        /// The session's name or id.
+        id: String,
+        text: String,
+        /// Also waits until the turn ends: over MCP, for 50 seconds in all.
+        #[serde(default)]
+        wait: bool,
+        timeout_secs: Option<u32>,
+    }
+    -> Waited, "waited"
+}
+
+operation! {
+    /// Waits for something to happen in a session. Over MCP it waits 50 seconds at most, so call
+    /// it again while `timed_out` is true and the session's status is not `blocked`.
+    "session_wait", Read, [Owner, Agent, Device],
+    WaitForSession {
+        /// The session's name or id.
+        id: String,
+        /// `idle` (ready for a prompt, with none waiting), `blocked`, `exit` or `text:<regex>`.
+        #[serde(rename = "for")]
+        condition: String,
+        timeout_secs: Option<u32>,
+    }
+    -> Waited, "waited"
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Waited {
+    pub timed_out: bool,
+    pub session: Session,
+}
+
+operation! {
+    /// Starts another coding agent in a session of its own, with its approval prompts on. Give it
+    /// work with `session_prompt`. By default, 8 sessions that agents started may run at once.
+    "session_start", High, [Owner, Agent],
+    StartAgent {
+        /// Such as claude, codex, opencode or gemini.
+        cli: String,
+        model: Option<String>,
+        name: Option<String>,
+        /// An absolute path. By default, the caller's folder.
+        workdir: Option<String>,
+        /// Gives it a git worktree and a branch of its own.
+        #[serde(default)]
+        worktree: bool,
+    }
+    -> Spawned, "spawned"
 }

@@ -47,6 +47,8 @@ macro_rules! settings {
 settings! {
     /// How many lines of scrollback a session keeps.
     "sessions.scrollback_lines" => scrollback_lines: usize = 10_000, Whole(0, 1_000_000), Now;
+    /// How many sessions that agents have started may run at once.
+    "sessions.max_started_by_agents" => max_started_by_agents: usize = 8, Whole(0, 200), Now;
 
     /// How many times a spec may fail before its graph is blocked.
     "spec_attempt_limit" => spec_attempt_limit: u32 = 3, Whole(1, 20), Now;

@@ -2,5 +2,11 @@
 
 use crate::{backlog, dispatch, graph, layout, session};
 
-pub const MIGRATIONS: &[&str] =
-    &[dispatch::SCHEMA, layout::SCHEMA, session::SCHEMA, backlog::SCHEMA, graph::SCHEMA];
+pub const MIGRATIONS: &[&str] = &[
+    dispatch::SCHEMA,
+    layout::SCHEMA,
+    session::SCHEMA,
+    backlog::SCHEMA,
+    graph::SCHEMA,
+    session::PROMPTS_SCHEMA,
+];

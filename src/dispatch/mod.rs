@@ -9,6 +9,7 @@ mod tokens;
 use std::sync::Arc;
 
 use canopy_protocol::{Error, Role};
+use tokio_util::sync::CancellationToken;
 
 use crate::process::{self, Environment};
 pub use client::Client;
@@ -32,6 +33,8 @@ pub struct Call {
     pub caller: Caller,
     /// Absent at a door that cannot push.
     pub client: Option<Arc<Client>>,
+    /// Cancelled when nobody is left to read the answer.
+    pub abandoned: CancellationToken,
 }
 
 impl Call {

@@ -52,7 +52,7 @@ impl ServerHandler for Tools {
             || ErrorData::invalid_params(format!("there is no tool `{}`", tool.name), None);
         let name = self.0.operation_of(&tool.name).ok_or_else(unknown)?.into();
         let request = Request { name, fields: tool.arguments.unwrap_or_default() };
-        let call = Call { caller: agent(&context)?, client: None };
+        let call = Call { caller: agent(&context)?, client: None, abandoned: context.ct.clone() };
         let result = match self.0.dispatch(call, request).await {
             Ok(reply) => CallToolResult::structured(reply.fields.into()),
             Err(refusal) => CallToolResult::error(vec![ContentBlock::text(refusal.message)]),

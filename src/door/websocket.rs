@@ -12,6 +12,7 @@ use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{Semaphore, broadcast, mpsc};
+use tokio_util::sync::CancellationToken;
 
 use super::Doors;
 use crate::dispatch::{Call, Caller, Client, Dispatcher};
@@ -52,6 +53,8 @@ async fn read(
     client: &Arc<Client>,
 ) {
     let open_requests = Arc::new(Semaphore::new(OPEN_REQUESTS));
+    let abandoned = CancellationToken::new();
+    let _abandons_on_return = abandoned.clone().drop_guard();
     while let Some(Ok(message)) = stream.next().await {
         let (req, request) = match message {
             Message::Text(text) => Request::parse(&text),
@@ -59,7 +62,11 @@ async fn read(
             _ => continue,
         };
         let Ok(slot) = open_requests.clone().acquire_owned().await else { return };
-        let call = Call { caller: caller.clone(), client: Some(client.clone()) };
+        let call = Call {
+            caller: caller.clone(),
+            client: Some(client.clone()),
+            abandoned: abandoned.clone(),
+        };
         let (dispatcher, client) = (dispatcher.clone(), client.clone());
         let mut answering = Box::pin(async move {
             if let Some(frame) = answer(&dispatcher, call, req.as_deref(), request).await {

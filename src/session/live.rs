@@ -1,6 +1,6 @@
 //! One session: its terminal, its screen, and who is looking.
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
 
 use canopy_protocol::input::Input;
@@ -11,12 +11,14 @@ use canopy_protocol::{Error, Event};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, watch};
 
+use super::prompt::Queue;
 use super::pty::Pty;
 use super::records::{self, Record};
 use super::sizing::Sizing;
 use super::status::{Observer, Tracker};
 use super::viewer::Viewer;
 use crate::dispatch::{Client, Services};
+use crate::process::Environment;
 use crate::terminal::{Emulator, Size};
 
 pub struct Live {
@@ -29,6 +31,9 @@ pub struct Live {
     /// Fires a little later, when the status is up to date with it, and at the end.
     pub looked: watch::Sender<()>,
     pub typed: Notify,
+    pub prompts: Queue,
+    /// What an agent was asked for in, for the agents that it starts. It is never stored.
+    pub environment: OnceLock<Environment>,
     state: Mutex<State>,
 }
 
@@ -67,9 +72,10 @@ impl Live {
     pub fn new(
         services: Arc<Services>,
         observer: Arc<Observer>,
-        record: Record,
+        mut record: Record,
         pty: Pty,
     ) -> Arc<Self> {
+        record.item.waiting_prompts = 0;
         let size = Size::clamped(record.item.cols, record.item.rows);
         let emulator = Emulator::new(size, services.config.current().scrollback_lines);
         let id = record.item.id.clone();
@@ -85,6 +91,8 @@ impl Live {
             changed: watch::Sender::new(()),
             looked: watch::Sender::new(()),
             typed: Notify::new(),
+            prompts: Queue::default(),
+            environment: OnceLock::new(),
             state: state.into(),
         })
     }
@@ -95,6 +103,11 @@ impl Live {
 
     pub fn item(&self) -> Session {
         self.state().item()
+    }
+
+    pub fn is_over(&self) -> bool {
+        let state = self.state();
+        state.removed || state.record.item.exit_code.is_some()
     }
 
     /// Tells every client how the session now stands.
@@ -119,9 +132,12 @@ impl Live {
     }
 
     pub fn text(&self, history: bool, ansi: bool) -> String {
-        let emulator = &mut self.state().emulator;
-        let from = if history { 0 } else { emulator.state().top };
-        as_text(emulator.lines_from(from), ansi)
+        let from = if history { 0 } else { self.state().emulator.state().top };
+        self.text_from(from, ansi)
+    }
+
+    pub fn text_from(&self, line: u64, ansi: bool) -> String {
+        as_text(self.state().emulator.lines_from(line), ansi)
     }
 
     pub fn send(&self, inputs: &[Input], from: Option<&Arc<Client>>) -> Result<(), Error> {
@@ -153,6 +169,10 @@ impl Live {
         }
         drop(state);
         self.typed.notify_waiters();
+        // An Enter may start something that prints nothing, so it is looked into.
+        if typist.is_some() && self.state().tracker.has_unseen_enter() {
+            self.changed.send_replace(());
+        }
         self.fit();
         self.pty.write(bytes)
     }

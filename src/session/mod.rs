@@ -1,8 +1,10 @@
 //! Programs in terminals that outlive whoever is looking at them.
 
 mod catalog;
+mod delegating;
 mod live;
 mod place;
+mod prompt;
 mod pty;
 mod pump;
 mod records;
@@ -14,6 +16,7 @@ mod spawning;
 mod ssh_agent;
 mod status;
 mod viewer;
+mod waiting;
 mod worktree;
 
 use std::sync::Arc;
@@ -30,6 +33,7 @@ use crate::id;
 use crate::process::{self, Environment, Process};
 use crate::terminal::Size;
 use live::Live;
+pub use prompt::SCHEMA as PROMPTS_SCHEMA;
 use pty::Pty;
 use records::Record;
 pub use records::SCHEMA;
@@ -50,6 +54,7 @@ pub struct Sessions {
     /// How many have been killed and are not retired yet.
     closing: watch::Sender<usize>,
     resuming: tokio::sync::Mutex<()>,
+    delegating: tokio::sync::Mutex<()>,
 }
 
 impl Sessions {
@@ -62,6 +67,7 @@ impl Sessions {
             host_colors: Mutex::default(),
             closing: Default::default(),
             resuming: Default::default(),
+            delegating: Default::default(),
         });
         for record in records::load(&sessions.services.store, false).await? {
             match sessions.services.processes.adopt(&record.item.id) {
@@ -69,6 +75,7 @@ impl Sessions {
                 None => sessions.retire(record).await,
             }
         }
+        sessions.restore_timed_prompts().await?;
         tokio::spawn(sessions.clone().follow_settings());
         Ok(sessions)
     }
@@ -112,7 +119,8 @@ impl Sessions {
         Ok(record.item.id)
     }
 
-    async fn launch(self: &Arc<Self>, Plan { mut record, launch }: Plan) -> Result<()> {
+    async fn launch(self: &Arc<Self>, plan: Plan) -> Result<()> {
+        let Plan { mut record, launch, asked_in } = plan;
         let wanted = record.item.name.clone();
         // Stored first, so that no process can exist that the next daemon does not know of.
         records::save(&self.services.store, record.clone()).await?;
@@ -121,6 +129,9 @@ impl Sessions {
         let mut names = [wanted.clone()].into_iter().chain((2..).map(|n| format!("{wanted}-{n}")));
         record.item.name = names.find(|name| !self.is_name_taken(name)).unwrap_or_default();
         let live = self.run(record, process)?;
+        if let Some(env) = asked_in {
+            live.environment.get_or_init(|| env);
+        }
         self.services.events.publish(Event::SessionAdded { item: live.item() });
         if live.item().name != wanted {
             live.save().await?;

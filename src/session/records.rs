@@ -18,6 +18,7 @@ pub struct Record {
     /// It runs the user's shell, whose exit code is only that of its last command.
     pub is_shell: bool,
     pub yolo: bool,
+    pub started_by_agent: bool,
     pub conversation: Option<String>,
     pub worktree: Option<Worktree>,
 }

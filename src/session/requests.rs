@@ -43,7 +43,10 @@ impl Sessions {
         routes.add(self, Self::list_folders);
         routes.add(self, Self::write);
         routes.add(self, Self::send_keys);
+        routes.add(self, Self::wait);
+        routes.add(self, Self::start_agent);
         self.status_routes(routes);
+        self.prompt_routes(routes);
     }
 
     pub fn items(&self) -> Vec<Session> {

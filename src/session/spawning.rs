@@ -49,6 +49,8 @@ const HOST_IDENTITY: &[&str] = &[
 pub struct Plan {
     pub record: Record,
     pub launch: Launch,
+    /// For an agent, the environment of whoever asked for it.
+    pub asked_in: Option<Environment>,
 }
 
 /// The folder of a session's launch files.
@@ -87,7 +89,7 @@ pub async fn describe(services: &Services, request: &Spawn, env: &Environment) -
         ..Session::default()
     };
     let (is_shell, yolo) = (!is_agent && request.command.is_empty(), request.yolo == Some(true));
-    Ok(Record { item, is_shell, yolo, conversation, worktree })
+    Ok(Record { item, is_shell, yolo, conversation, worktree, started_by_agent: false })
 }
 
 /// Makes what a new session needs, up to its process.
@@ -122,6 +124,7 @@ async fn prepare(
         None => (folder("spawn", "workdir", &record.item.workdir, &env)?, Vec::new()),
     };
     let Session { id, name, kind, cli, model, cols, rows, .. } = record.item;
+    let asked_in = (kind == SessionKind::Agent).then(|| env.clone());
     let mut env = terminal_environment(ssh_agent::linked(&services.home, env), &id);
     plugins::hand_over(&services.home.plugins(), &mut env);
     env.insert("PWD".into(), cwd.display().to_string());
@@ -145,7 +148,7 @@ async fn prepare(
     if let Some(worktree) = &record.worktree {
         worktree.prepare_in(&mut launch, commands);
     }
-    Ok(Plan { record, launch })
+    Ok(Plan { record, launch, asked_in })
 }
 
 fn profile(services: &Services, request: &Spawn) -> Result<Profile> {

@@ -156,6 +156,10 @@ impl Emulator {
         }
     }
 
+    pub fn brackets_pastes(&self) -> bool {
+        self.display.has(TermMode::BRACKETED_PASTE)
+    }
+
     pub fn state(&self) -> ScreenState {
         self.display.state()
     }

@@ -6,10 +6,12 @@
 mod support;
 
 mod agents;
+mod agents_live;
 mod config;
 mod daemon;
 mod doors;
 mod graph;
+mod prompts;
 mod protocol;
 mod replay;
 mod resume;

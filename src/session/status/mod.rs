@@ -85,7 +85,9 @@ pub fn look(live: &Live) -> Option<Instant> {
     let known = live.observer.profiles.current(&live.services.config);
     let own_shell = first_process(item).filter(|_| record.is_shell);
     tracker.identify(|| live.pty.foreground(), own_shell, &known);
-    let finding = tracker.find(emulator, Instant::now());
+    let now = Instant::now();
+    let finding = tracker.find(emulator, now);
+    let stale_at = finding.stale_at.into_iter().chain(tracker.enter_shows_at(now)).min();
     if let Some(reading) = finding.reading {
         (item.status, item.detail) = (reading.status, reading.detail);
     }
@@ -107,13 +109,13 @@ pub fn look(live: &Live) -> Option<Instant> {
         live.observer.audience.tell(Event::Attention { item: after });
     }
     live.looked.send_replace(());
-    finding.stale_at
+    stale_at
 }
 
 /// For a session whose exit code has just been set.
 pub fn note_exit(live: &Live) {
     let mut state = live.state();
-    state.tracker = Tracker::default();
+    state.tracker.agent = None;
     let is_listed = !state.removed;
     let item = &mut state.record.item;
     (item.detail, item.background_jobs) = (None, 0);

@@ -79,6 +79,15 @@ impl Tracker {
         }
     }
 
+    /// Enter was pressed so lately that what it starts may not show yet.
+    pub fn has_unseen_enter(&self) -> bool {
+        self.enter_shows_at(Instant::now()).is_some()
+    }
+
+    pub fn enter_shows_at(&self, now: Instant) -> Option<Instant> {
+        self.last_key.filter(|(_, drafts)| !drafts).map(|(at, _)| at + ECHO).filter(|at| *at > now)
+    }
+
     pub fn has_spoken(&self) -> bool {
         self.machine.said().is_some()
     }
@@ -120,10 +129,7 @@ impl Tracker {
 
     pub fn find(&mut self, emulator: &mut Emulator, now: Instant) -> Finding {
         if self.at_shell_prompt {
-            // A command that was just entered may not have taken the terminal yet.
-            let entered = self.last_key.filter(|(_, drafts)| !drafts).map(|(at, _)| at + ECHO);
-            let stale_at = entered.filter(|at| *at > now);
-            return Finding { reading: Some(Idle.into()), finished: false, stale_at };
+            return Finding { reading: Some(Idle.into()), finished: false, stale_at: None };
         }
         self.read_signals();
         let quiet_at = self.printed_at.map(|at| at + QUIET).filter(|at| *at > now);

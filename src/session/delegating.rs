@@ -1,0 +1,61 @@
+//! One agent starting another.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use canopy_protocol::Error;
+use canopy_protocol::agent::StartAgent;
+use canopy_protocol::session::{SessionKind, Spawn, Spawned};
+
+use super::Sessions;
+use super::live::Live;
+use crate::dispatch::{Call, Scope};
+use crate::process;
+
+/// Wide enough that an answer reads well with nobody attached.
+const SIZE: (u16, u16) = (120, 40);
+
+impl Sessions {
+    pub(super) async fn start_agent(
+        self: Arc<Self>,
+        call: Call,
+        request: StartAgent,
+    ) -> Result<Spawned> {
+        let caller = match &call.caller.scope {
+            Some(Scope::Session(id)) => self.find(id).ok(),
+            _ => None,
+        };
+        // Never an environment that the agent hands over, since its PATH would choose the program.
+        let env = caller.as_ref().and_then(|live| live.environment.get().cloned());
+        let workdir = request.workdir.or_else(|| caller.map(|live| live.item().workdir));
+        let workdir = workdir.with_context(|| {
+            Error::bad_request("session_start: field 'workdir' is needed outside a session")
+        })?;
+
+        let _one_at_a_time = self.delegating.lock().await;
+        let limit = self.services.config.current().max_started_by_agents;
+        let counts = |live: &&Arc<Live>| !live.is_over() && live.state().record.started_by_agent;
+        ensure!(
+            self.open.lock().iter().filter(counts).count() < limit,
+            Error::busy(format!(
+                "agents may run {limit} sessions at once (`sessions.max_started_by_agents`); prompt one that is running, or ask the user to end one"
+            ))
+        );
+        let spawn = Spawn {
+            kind: SessionKind::Agent,
+            workdir,
+            cli: Some(request.cli),
+            model: request.model,
+            name: request.name,
+            worktree: request.worktree,
+            cols: Some(SIZE.0),
+            rows: Some(SIZE.1),
+            ..Spawn::default()
+        };
+        let id = self.create(spawn, env.unwrap_or_else(process::own_environment)).await?;
+        let live = self.find(&id)?;
+        live.state().record.started_by_agent = true;
+        live.save().await?;
+        Ok(Spawned { id })
+    }
+}

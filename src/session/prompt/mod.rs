@@ -1,0 +1,150 @@
+//! Prompts with receipts: a queue for each session, and the requests that fill it.
+
+mod delivery;
+mod queue;
+mod schedule;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use canopy_protocol::agent::{CancelPrompts, Prompt, PromptSession, Waited};
+use canopy_protocol::session::SessionKind;
+use canopy_protocol::session::SessionStatus::Working;
+use canopy_protocol::{Done, Error, Role};
+use jiff::Timestamp;
+use tokio::sync::oneshot;
+
+use super::Sessions;
+use super::live::Live;
+use super::waiting::{self, Deadline};
+use crate::dispatch::{Call, Routes, Scope};
+use crate::id;
+use delivery::{Receipt, not_submitted};
+pub use queue::Queue;
+use queue::Waiting;
+pub use schedule::SCHEMA;
+
+const LONGEST_PROMPT: usize = 1 << 20;
+/// Leaves time to type a prompt and confirm it before an MCP client gives up.
+const MCP_QUEUE_PATIENCE: Duration = Duration::from_secs(25);
+
+impl Sessions {
+    pub(super) fn prompt_routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.add(self, Self::prompt);
+        routes.add(self, Self::prompt_and_wait);
+        routes.add(self, Self::cancel_prompts);
+    }
+
+    pub(super) async fn restore_timed_prompts(&self) -> Result<()> {
+        for (session, prompt) in schedule::load(&self.services.store).await? {
+            match self.find(&session) {
+                Ok(live) => queue::add(&live, prompt),
+                Err(_) => {
+                    tracing::warn!("session {session} ended before its prompt {:?}", prompt.text);
+                    schedule::remove(&self.services.store, prompt.id).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn prompt(self: Arc<Self>, call: Call, request: Prompt) -> Result<Done> {
+        let live = self.find(&request.id)?;
+        let text = accept(&live, &call, &request.text)?;
+        match request.at {
+            None => drop(submit(&live, &call, text, Deadline::NEVER).await?),
+            Some(due) => {
+                let prompt = Waiting { id: id::new(), text, due, asker: None };
+                schedule::save(&self.services.store, &live.id, &prompt).await?;
+                queue::add(&live, prompt);
+            }
+        }
+        Ok(Done {})
+    }
+
+    async fn prompt_and_wait(
+        self: Arc<Self>,
+        call: Call,
+        request: PromptSession,
+    ) -> Result<Waited> {
+        let live = self.find(&request.id)?;
+        let text = accept(&live, &call, &request.text)?;
+        let deadline = Deadline::of(&call, request.timeout_secs);
+        let receipt =
+            submit(&live, &call, text, deadline.over_mcp(&call, MCP_QUEUE_PATIENCE)).await?;
+        let turn_is_over = || {
+            let state = live.state();
+            let (tracker, status) = (&state.tracker, state.record.item.status);
+            let began_none = tracker.stirs == receipt.stirs;
+            let has_ended = tracker.turns_ended != receipt.turns_ended;
+            ((began_none || has_ended) && status != Working) || tracker.agent.is_none()
+        };
+        waiting::until(&live, &call, deadline, || Ok(!request.wait || turn_is_over())).await
+    }
+
+    async fn cancel_prompts(self: Arc<Self>, _: Call, request: CancelPrompts) -> Result<Done> {
+        queue::cancel_all(&*self.find(&request.id)?).await?;
+        Ok(Done {})
+    }
+}
+
+/// Gives the text as it will be pasted.
+fn accept(live: &Live, call: &Call, text: &str) -> Result<String> {
+    super::status::look(live);
+    let item = live.item();
+    let name = &item.name;
+    ensure!(item.exit_code.is_none(), not_submitted(format!("session `{name}` has ended")));
+    ensure!(
+        item.kind == SessionKind::Agent,
+        not_submitted(format!(
+            "no agent is running in `{name}`; start one, or type with `canopy session send`"
+        ))
+    );
+    ensure!(
+        text.len() <= LONGEST_PROMPT,
+        Error::too_large("a prompt may hold 1 MiB at most; put it in a file and name that instead")
+    );
+    let text = text.trim().replace("\r\n", "\n").replace('\r', "\n");
+    ensure!(!text.is_empty(), Error::bad_request("the prompt is empty; give it some text"));
+    if let Some(key) = text.chars().find(|it| it.is_control() && !matches!(it, '\n' | '\t')) {
+        bail!(Error::bad_request(format!(
+            "the prompt holds the control character {key:?}, which would act as a key; remove it"
+        )));
+    }
+    if call.caller.role == Role::Agent {
+        ensure!(
+            call.caller.scope != Some(Scope::Session(live.id.clone())),
+            Error::bad_request("an agent cannot prompt itself; name another session")
+        );
+        // These run commands and change permissions with no approval.
+        ensure!(
+            !text.starts_with(['/', '!']),
+            Error::forbidden("only the user may send a command; start the prompt with a word")
+        );
+    }
+    live.prompts.check_room()?;
+    Ok(text)
+}
+
+/// A prompt is withdrawn when its asker goes or gives up, unless it is already being typed.
+async fn submit(
+    live: &Arc<Live>,
+    call: &Call,
+    text: String,
+    deadline: Deadline,
+) -> Result<Receipt> {
+    let (id, (asker, mut answer)) = (id::new(), oneshot::channel());
+    queue::add(live, Waiting { id: id.clone(), text, due: Timestamp::now(), asker: Some(asker) });
+    tokio::select! {
+        biased;
+        answer = &mut answer => return Ok(answer??),
+        () = deadline.passed_or_abandoned(call) => {}
+    }
+    if queue::withdraw(live, &id).is_some() {
+        let why = delivery::obstacle(live).unwrap_or("has earlier prompts to take");
+        let name = live.item().name;
+        bail!(not_submitted(format!("`{name}` still {why}; send it again when it is idle")));
+    }
+    Ok(answer.await??)
+}

@@ -1,0 +1,141 @@
+//! The prompts that wait for one session, and the task that delivers them in turn.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use canopy_protocol::{Error, Event};
+use jiff::Timestamp;
+use tokio::sync::{oneshot, watch};
+
+use super::delivery::{self, Receipt, not_submitted};
+use super::schedule;
+use crate::session::live::Live;
+
+const MOST_WAITING: usize = 100;
+/// Timers stand still while a laptop sleeps, so a far time is not left to one.
+const LONGEST_SLEEP: Duration = Duration::from_secs(60);
+
+pub struct Waiting {
+    pub id: String,
+    pub text: String,
+    pub due: Timestamp,
+    /// A prompt that is stored for a later time has nobody waiting for its answer.
+    pub asker: Option<oneshot::Sender<Result<Receipt, Error>>>,
+}
+
+#[derive(Default)]
+pub struct Queue(watch::Sender<Line>);
+
+#[derive(Default)]
+struct Line {
+    /// The earliest first.
+    waiting: Vec<Waiting>,
+    is_served: bool,
+    is_typing: bool,
+}
+
+impl Queue {
+    /// Whether a prompt is on its way in, or only waits for the agent.
+    pub fn is_busy(&self) -> bool {
+        let line = self.0.borrow();
+        line.is_typing || line.waiting.first().is_some_and(|next| next.due <= Timestamp::now())
+    }
+
+    pub fn check_room(&self) -> Result<(), Error> {
+        let full = || format!("{MOST_WAITING} prompts already wait for this session; try later");
+        if self.0.borrow().waiting.len() < MOST_WAITING { Ok(()) } else { Err(Error::busy(full())) }
+    }
+}
+
+fn change<T>(live: &Live, work: impl FnOnce(&mut Line) -> T) -> T {
+    let mut line = live.prompts.0.send_replace(Line::default());
+    let outcome = work(&mut line);
+    let count = line.waiting.len() as u32;
+    live.prompts.0.send_replace(line);
+    if std::mem::replace(&mut live.state().record.item.waiting_prompts, count) != count {
+        live.announce();
+    }
+    live.looked.send_replace(());
+    outcome
+}
+
+pub fn add(live: &Arc<Live>, prompt: Waiting) {
+    let was_served = change(live, |line| {
+        let place = line.waiting.partition_point(|earlier| earlier.due <= prompt.due);
+        line.waiting.insert(place, prompt);
+        std::mem::replace(&mut line.is_served, true)
+    });
+    if !was_served {
+        tokio::spawn(serve(live.clone()));
+    }
+}
+
+/// Gives nothing if it is too late, because the prompt is being typed or has been.
+pub fn withdraw(live: &Live, id: &str) -> Option<Waiting> {
+    change(live, |line| line.waiting.extract_if(.., |prompt| prompt.id == id).next())
+}
+
+pub async fn cancel_all(live: &Live) -> anyhow::Result<()> {
+    for prompt in change(live, |line| std::mem::take(&mut line.waiting)) {
+        match prompt.asker {
+            Some(asker) => drop(asker.send(Err(not_submitted("it was cancelled")))),
+            None => schedule::remove(&live.services.store, prompt.id).await?,
+        }
+    }
+    Ok(())
+}
+
+async fn serve(live: Arc<Live>) {
+    let mut line = live.prompts.0.subscribe();
+    loop {
+        let next = line.borrow_and_update().waiting.first().map(|it| (it.id.clone(), it.due));
+        let Some((id, due)) = next else { return change(&live, |line| line.is_served = false) };
+        let readiness = tokio::select! {
+            biased;
+            _ = line.wait_for(|line| line.waiting.first().is_none_or(|it| it.id != id)) => continue,
+            readiness = await_turn(&live, due) => readiness,
+        };
+        let Some(prompt) = withdraw(&live, &id) else { continue };
+        change(&live, |line| line.is_typing = true);
+        deliver(&live, prompt, readiness).await;
+        change(&live, |line| line.is_typing = false);
+    }
+}
+
+async fn await_turn(live: &Live, due: Timestamp) -> Result<(), Error> {
+    let ready = async {
+        while let Ok(left) = Duration::try_from(due.duration_since(Timestamp::now())) {
+            tokio::time::sleep(left.min(LONGEST_SLEEP)).await;
+        }
+        delivery::await_readiness(live).await
+    };
+    let mut looked = live.looked.subscribe();
+    tokio::select! {
+        biased;
+        _ = looked.wait_for(|()| live.is_over()) => Err(not_submitted("the session has ended")),
+        readiness = ready => readiness,
+    }
+}
+
+async fn deliver(live: &Live, prompt: Waiting, readiness: Result<(), Error>) {
+    let Waiting { id, text, asker, .. } = prompt;
+    if let Some(asker) = asker {
+        let outcome = match readiness {
+            Ok(()) => delivery::submit(live, &text).await,
+            Err(cause) => Err(cause),
+        };
+        return drop(asker.send(outcome));
+    }
+    let outcome = async {
+        // Forgotten first, so that no later daemon can send it again.
+        schedule::remove(&live.services.store, id).await?;
+        readiness?;
+        delivery::await_readiness(live).await?;
+        anyhow::Ok(delivery::submit(live, &text).await?)
+    };
+    if let Err(cause) = outcome.await {
+        let warning = format!("A timed prompt for {} failed: {cause}", live.item().name);
+        tracing::warn!("{warning}; it was {text:?}");
+        live.services.events.publish(Event::Warning { id: live.id.clone(), text: warning });
+    }
+}

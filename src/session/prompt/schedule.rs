@@ -1,0 +1,33 @@
+//! Timed prompts in the database.
+
+use anyhow::Result;
+
+use super::queue::Waiting;
+use crate::store::Store;
+
+pub const SCHEMA: &str = include_str!("schema.sql");
+
+pub async fn save(store: &Store, session: &str, prompt: &Waiting) -> Result<()> {
+    let row = (prompt.id.clone(), session.to_owned(), prompt.text.clone(), prompt.due);
+    let insert = "INSERT INTO timed_prompts (id, session, text, due) VALUES (?, ?, ?, ?)";
+    store.transact(move |tx| Ok(tx.execute(insert, row).map(drop)?)).await
+}
+
+pub async fn remove(store: &Store, id: String) -> Result<()> {
+    let delete = "DELETE FROM timed_prompts WHERE id = ?";
+    store.transact(move |tx| Ok(tx.execute(delete, [id]).map(drop)?)).await
+}
+
+/// Each with its session's id, in the order in which they were asked for.
+pub async fn load(store: &Store) -> Result<Vec<(String, Waiting)>> {
+    let prompts = store.transact(|tx| {
+        let mut query =
+            tx.prepare("SELECT session, id, text, due FROM timed_prompts ORDER BY rowid")?;
+        let rows = query.query_and_then([], |row| {
+            let (session, id, text, due) = row.try_into()?;
+            Ok((session, Waiting { id, text, due, asker: None }))
+        })?;
+        rows.collect()
+    });
+    prompts.await
+}
