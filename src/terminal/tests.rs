@@ -335,3 +335,18 @@ fn a_stream_of_escapes_rebuilds_scrollback_and_screen() {
         }
     }
 }
+
+#[test]
+fn a_bookmark_finds_its_cell_after_rows_are_dropped_and_wrapped_anew() {
+    let mut emulator = Emulator::new(Size::clamped(10, 3), 12);
+    emulator.feed(b"one\r\n0123456789two\r\nthree\r\n0123456789ab*\r\n");
+    let bookmark = emulator.bookmark(5).right(2);
+    emulator.feed("more\r\n".repeat(10).as_bytes());
+    for cols in [30, 7] {
+        emulator.resize(Size::clamped(cols, 3));
+        let place = emulator.locate(bookmark);
+        let row = emulator.lines_from(place.line).next().unwrap();
+        assert_eq!(&row.text[place.col.into()..], "*", "{cols}");
+    }
+    assert!(emulator.state().oldest > 0);
+}

@@ -2,9 +2,7 @@
 
 use rustix::process::Signal;
 
-use crate::support::{Terminal, World, eventually, send_signal, wait_until};
-
-const PREFIX: &str = "\x02";
+use crate::support::{PREFIX, Terminal, World, eventually, send_signal, wait_until};
 
 fn open(world: &World, args: &[&str]) -> Terminal {
     Terminal::open(world.command(args), 120, 30)

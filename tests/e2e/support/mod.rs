@@ -1,3 +1,4 @@
+mod person;
 mod project;
 mod real_agents;
 mod socket;
@@ -6,6 +7,7 @@ mod world;
 
 use std::time::{Duration, Instant};
 
+pub use person::PREFIX;
 pub use project::Project;
 pub use real_agents::ScriptedModel;
 pub use socket::Socket;

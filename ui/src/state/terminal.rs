@@ -5,7 +5,7 @@ use canopy_protocol::session::Place;
 use jiff::Timestamp;
 use ratatui::layout::{Position, Size};
 
-use super::scrollback::{Fetch, Scrollback};
+use super::scrollback::{Fetch, Scrollback, rows_above};
 
 #[derive(Debug, Default)]
 pub struct TerminalView {
@@ -65,9 +65,9 @@ impl TerminalView {
 
     /// Holds the text still, if it is not held already.
     pub fn hold(&mut self) -> &mut Scrollback {
-        let (height, above) = (self.height(), self.rows_above(self.height()));
+        let height = self.height();
         self.scrollback.get_or_insert_with(|| {
-            let mut scrollback = Scrollback::new(&self.screen, above, height);
+            let mut scrollback = Scrollback::new(&self.screen, height);
             scrollback.refresh_shown();
             scrollback
         })
@@ -91,9 +91,8 @@ impl TerminalView {
         self.scrollback.as_ref().map_or(live, |scrollback| scrollback.place_at(col, row))
     }
 
-    /// How many rows of a session taller than its pane are cut off, to keep the cursor in view.
     pub fn rows_above(&self, height: u16) -> u16 {
-        self.screen.state.cursor.row.saturating_add(1).saturating_sub(height)
+        rows_above(&self.screen, height)
     }
 
     /// Of the live screen.

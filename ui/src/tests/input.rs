@@ -5,7 +5,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use crate::input::{MAX_PASTE_BYTES, Parser};
+use crate::input::{MAX_PASTE_BYTES, Parser, Report};
 
 fn key(name: &str) -> Input {
     Input::Key(name.parse().unwrap())
@@ -140,4 +140,23 @@ fn a_large_paste_is_one_input_and_one_past_the_limit_is_refused() {
     let bytes = format!("\x1b[200~{}\x1b[201~a", "x".repeat(MAX_PASTE_BYTES + 3));
     let parsed = Parser::default().feed(bytes.as_bytes());
     assert_eq!((parsed.refused_paste, parsed.inputs), (true, vec![key("a")]));
+}
+
+#[test]
+fn a_terminals_answers_are_read_wherever_they_are_split() {
+    let answers = [
+        ("\x1b]11;rgb:fdfd/f6f6/e3e3\x1b\\", Some(Report::Background([0xfd, 0xf6, 0xe3]))),
+        ("\x1b]10;rgb:f/80/000\x07", Some(Report::Foreground([255, 128, 0]))),
+        ("\x1b]11;rgb:fffff/0/0\x07", None),
+        ("\x1b]11;rgb://\x07", None),
+        ("\x1bP>|tmux 3.6\x1b\\", Some(Report::Tmux)),
+    ];
+    for (answer, report) in answers {
+        for cut in 0..answer.len() {
+            let (mut parser, (first, second)) =
+                (Parser::default(), answer.as_bytes().split_at(cut));
+            assert_eq!(parser.feed(first), Default::default());
+            assert_eq!(parser.feed(second).reports, Vec::from_iter(report), "{answer:?} at {cut}");
+        }
+    }
 }

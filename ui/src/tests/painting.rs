@@ -10,6 +10,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::fixtures::{self, busy_day, watching};
 use super::rig::Rig;
+use crate::update::Event;
 
 fn row<'a>(cells: impl IntoIterator<Item = Cell<'a>>) -> Row {
     let mut builder = RowBuilder::default();
@@ -30,6 +31,24 @@ fn a_key_and_its_echo_cost_no_draw_and_a_few_bytes() {
     assert_eq!((rig.drew, rig.painted.as_str()), (false, "\x1b[3;31Hx\x1b[3;32H"));
     assert_eq!(rig.requests::<Ack>().len(), 1);
     assert_eq!(rig.state.next_due(), None);
+}
+
+#[test]
+fn a_paint_of_more_than_a_row_is_synchronized() {
+    let mut rig = Rig::shell(80, 24);
+    rig.show("s1", &["$x", "y"].map(Row::plain));
+    assert!(rig.painted.starts_with("\x1b[?2026h") && rig.painted.ends_with("\x1b[?2026l"));
+}
+
+#[test]
+fn a_bell_shows_for_a_moment_or_until_its_pane_is_visited() {
+    let mut rig = busy_day(160, 45);
+    ["fix-login", "s4"].into_iter().for_each(|id| rig.push(Pushed::Bell { id: id.into() }));
+    assert_eq!(rig.text().matches(" bell ").count(), 2);
+    rig.handle(Event::Clock(fixtures::after(2)));
+    assert_eq!(rig.text().matches(" bell ").count(), 1);
+    rig.press("\x02o");
+    assert!(!rig.text().contains(" bell "));
 }
 
 #[test]

@@ -123,6 +123,7 @@ impl Rig {
                 fields_of(&self.layout)
             }
             "history" => fields_of(&self.session_text.history(&request.decode()?)),
+            "locate" => fields_of(&self.session_text.locate(&request.decode()?)),
             "session_search" => fields_of(&self.session_text.search(&request.decode()?)),
             "spawn" => {
                 let id = format!("s{}", self.sessions.len() + 1);

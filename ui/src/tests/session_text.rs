@@ -1,7 +1,7 @@
 //! The daemon's part in reading and searching a session's scrollback.
 
 use canopy_protocol::screen::{Bookmark, Query, Row};
-use canopy_protocol::session::{HistoryRows, Match, Matches, ReadHistory, Search};
+use canopy_protocol::session::{HistoryRows, Locate, Located, Match, Matches, ReadHistory, Search};
 
 /// Of the session `s1`, numbered from 0.
 #[derive(Default)]
@@ -9,6 +9,7 @@ pub struct SessionText {
     pub rows: Vec<Row>,
     /// The rows before this one are gone.
     pub oldest: u64,
+    pub epoch: u32,
 }
 
 impl SessionText {
@@ -17,7 +18,16 @@ impl SessionText {
         let bookmark =
             self.rows.iter().take(from as usize).fold(Bookmark::default(), Bookmark::after);
         let rows = self.rows.iter().skip(from as usize).take(request.count as usize);
-        HistoryRows { epoch: 0, from, rows: rows.cloned().collect(), bookmark }
+        HistoryRows { epoch: self.epoch, from, rows: rows.cloned().collect(), bookmark }
+    }
+
+    pub fn locate(&self, request: &Locate) -> Located {
+        let place = |bookmark: Bookmark| bookmark.among(self.rows.iter(), Bookmark::default(), 0);
+        Located {
+            epoch: self.epoch,
+            cursor: place(request.cursor),
+            anchor: request.anchor.map(place),
+        }
     }
 
     pub fn search(&self, request: &Search) -> Matches {
@@ -29,7 +39,7 @@ impl SessionText {
         }
         let matches = places.into_iter().map(|(start, end)| {
             let text = self.rows[start.line as usize].text.to_string();
-            Match { id: "s1".into(), epoch: 0, start, end, text }
+            Match { id: "s1".into(), epoch: self.epoch, start, end, text }
         });
         Matches { matches: matches.collect() }
     }

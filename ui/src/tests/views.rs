@@ -1,8 +1,10 @@
 //! Every view, as a terminal shows it.
 
 use canopy_protocol::graph::{Condition, EdgeDocument, TranscriptEntry};
+use canopy_protocol::screen::Row;
 use canopy_protocol::{Error, Event as Pushed};
 
+use super::copying::with_history;
 use super::fixtures::{self, busy_day, watching};
 use super::rig::Rig;
 use crate::update::Event;
@@ -14,7 +16,7 @@ fn pressing(mut rig: Rig, keys: &str) -> Rig {
     rig
 }
 
-const SCENES: [(&str, Scene); 16] = [
+const SCENES: [(&str, Scene); 23] = [
     ("first_run", Rig::first_run),
     ("sessions", busy_day),
     ("sidebar", |cols, rows| pressing(busy_day(cols, rows), "\x02sk")),
@@ -23,6 +25,13 @@ const SCENES: [(&str, Scene); 16] = [
     ("new_session", new_session),
     ("run_backlog", |cols, rows| pressing(Rig::first_run(cols, rows), "rtasks")),
     ("confirm_kill", |cols, rows| pressing(busy_day(cols, rows), "\x02x")),
+    ("zoomed", |cols, rows| pressing(busy_day(cols, rows), "\x02z")),
+    ("swapping", |cols, rows| pressing(busy_day(cols, rows), "\x1b[<0;36;2M\x1b[<32;79;9M")),
+    ("pane_menu", |cols, rows| pressing(busy_day(cols, rows), "\x1b[<2;36;2M")),
+    ("rename_tab", |cols, rows| pressing(busy_day(cols, rows), "\x02,login")),
+    ("copy_mode", |cols, rows| pressing(test_run(cols, rows), "\x02[?failed\rnVk")),
+    ("copy_search", |cols, rows| pressing(test_run(cols, rows), "\x02[g/case_1")),
+    ("search_all", |cols, rows| pressing(test_run(cols, rows), "\x02ffailed")),
     ("ended_session", ended_session),
     ("graph_running", |cols, rows| watching(fixtures::graph(), cols, rows)),
     ("graph_earlier_run", earlier_run),
@@ -32,6 +41,10 @@ const SCENES: [(&str, Scene); 16] = [
     ("graph_finished", |cols, rows| watching(fixtures::finished(), cols, rows)),
     ("graph_details", |cols, rows| pressing(watching(fixtures::blocked(), cols, rows), "i")),
 ];
+
+fn test_run(cols: u16, rows: u16) -> Rig {
+    with_history(cols, rows, 100, &[Row::plain("$")])
+}
 
 fn prefix_box(cols: u16, rows: u16) -> Rig {
     let mut rig = pressing(busy_day(cols, rows), "\x02");

@@ -146,8 +146,8 @@ impl Step<'_> {
     }
 
     pub(super) fn paste_selection(&mut self) {
-        if let Some(text) = self.state.last_selection.clone() {
-            self.type_in(Input::Paste(text));
+        if let Some(text) = &self.state.last_selection {
+            self.type_in(Input::Paste(text.replace('\n', "\r")));
         }
     }
 }

@@ -166,6 +166,7 @@ impl Step<'_> {
                 rename.error = Some(error.message)
             }
             Purpose::Search(query) => self.searched(query, Err(error)),
+            Purpose::Scrollback(id, _) => self.scrollback_failed(&id, error),
             Purpose::Move if !self.state.loaded => {
                 self.state.notify(Role::Failed, error.message);
                 self.ask(&GetLayout {}, Purpose::Layout);

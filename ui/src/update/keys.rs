@@ -102,6 +102,7 @@ impl Step<'_> {
         if let Some(terminal) = self.state.terminals.get_mut(&id) {
             self.state.dirty |= terminal.return_to_live();
         }
+        self.report_focus();
         self.forward(id, input);
     }
 

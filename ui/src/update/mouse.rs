@@ -199,7 +199,11 @@ impl Step<'_> {
         match target {
             Target::Pane(pane) | Target::Title(pane) => self.focus(pane),
             Target::Hit(index) => self.open_hit(Some(index)),
-            Target::Action(action) => self.perform(action),
+            Target::Action(action) => {
+                // What it opens may come to lie under the pointer.
+                self.state.pointer.forget_clicks();
+                self.perform(action)
+            }
             Target::View(view) if self.state.connected => self.open(view),
             Target::View(_) => {}
             Target::Run { graph, run } => {

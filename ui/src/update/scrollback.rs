@@ -97,6 +97,13 @@ impl Step<'_> {
         Ok(())
     }
 
+    pub(super) fn scrollback_failed(&mut self, id: &str, error: Error) {
+        if let Some(terminal) = self.state.terminals.get_mut(id) {
+            terminal.return_to_live();
+            self.state.notify(Role::Failed, error.message);
+        }
+    }
+
     /// Legs 0 and 1 lead from the cursor to one end of the text; 2 and 3 come round from the other.
     pub(super) fn find(&mut self, id: &str, forward: bool, first_leg: usize) {
         let Some(held) = self.held(id) else { return };

@@ -74,7 +74,7 @@ pub fn mode(canvas: &Canvas, held: &Scrollback, width: u16) -> Vec<Span<'static>
 pub fn position(canvas: &Canvas, held: &Scrollback) -> Vec<Span<'static>> {
     let (back, all) = held.position();
     let mut spans = Vec::new();
-    if held.copy_mode || back > 0 {
+    if held.copy_mode || held.outdated || back > 0 {
         spans.push(canvas.span(Role::Attention, format!("↑ {back} of {all}")));
         spans.extend(held.outdated.then(|| canvas.span(Role::Muted, " · new output")));
     }

@@ -7,6 +7,11 @@ use canopy_protocol::session::{HistoryRows, Place};
 const MARGIN: u64 = 400;
 const LEAST_MARGIN: u64 = 100;
 
+/// How many rows of a screen taller than its pane are cut off, to keep the cursor in view.
+pub fn rows_above(screen: &Screen, height: u16) -> u16 {
+    screen.state.cursor.row.saturating_add(1).saturating_sub(height)
+}
+
 #[derive(Debug)]
 pub struct Lines {
     screen: Screen,
@@ -34,6 +39,11 @@ impl Lines {
 
     pub fn screen_top(&self) -> u64 {
         self.screen.state.top
+    }
+
+    /// The top line of the live view, which in a short pane keeps the cursor in sight.
+    pub fn live_top(&self, height: u16) -> u64 {
+        self.screen_top() + u64::from(rows_above(&self.screen, height))
     }
 
     /// The oldest line that can be shown. A flood does not take away the page at hand.

@@ -7,7 +7,7 @@ mod selection;
 use canopy_protocol::screen::{Bookmark, Query, Row, Screen};
 use canopy_protocol::session::{HistoryRows, Located, Place};
 
-pub use lines::Lines;
+pub use lines::{Lines, rows_above};
 pub use motion::Motion;
 pub use selection::{Selection, Unit, Yank};
 
@@ -65,15 +65,15 @@ impl Sought {
 }
 
 impl Scrollback {
-    /// Shows what a pane of this height shows, with `above` rows of the screen cut off.
-    pub fn new(screen: &Screen, above: u16, height: u16) -> Self {
+    /// Shows what a pane of this height shows.
+    pub fn new(screen: &Screen, height: u16) -> Self {
         let state = screen.state;
         let line = state.top + u64::from(state.cursor.row);
         Self {
             copy_mode: false,
             lines: Lines::new(screen),
             height: height.max(1),
-            top: state.top + u64::from(above),
+            top: state.top + u64::from(rows_above(screen, height)),
             cursor: Place { line, col: state.cursor.col },
             selection: None,
             search: None,
@@ -96,12 +96,12 @@ impl Scrollback {
     }
 
     pub fn is_at_end(&self) -> bool {
-        self.top >= self.lines.screen_top()
+        self.top >= self.lines.live_top(self.height)
     }
 
     /// How many lines back the view is, and how many there are.
     pub fn position(&self) -> (u64, u64) {
-        let end = self.lines.screen_top();
+        let end = self.lines.live_top(self.height);
         (end.saturating_sub(self.top), end.saturating_sub(self.lines.first().min(self.top)))
     }
 
