@@ -66,11 +66,13 @@ settings! {
     "graphs.verdict_grace_seconds" => verdict_grace_seconds: u64 = 15, Whole(0, 300), Now;
 
     /// The theme: a built-in one, or a file in the `themes` folder.
-    "tui.theme" => theme: String = "default".into(), Text, RestartTui;
+    "tui.theme" => theme: String = "default".into(), Text, Now;
     /// The keymap: a built-in one, or a file in the `keymaps` folder.
-    "tui.keymap" => keymap: String = "default".into(), Text, RestartTui;
+    "tui.keymap" => keymap: String = "default".into(), Text, Now;
     /// Whether the TUI takes the mouse.
-    "tui.mouse" => mouse: bool = true, Switch, RestartTui;
+    "tui.mouse" => mouse: bool = true, Switch, Now;
     /// How many lines one notch of the wheel scrolls.
-    "tui.scroll_step" => scroll_step: u16 = 3, Whole(1, 100), RestartTui;
+    "tui.scroll_step" => scroll_step: u16 = 3, Whole(1, 100), Now;
+    /// Whether an agent that blocks or finishes out of sight raises a notification.
+    "notifications.enabled" => notifications: bool = true, Switch, Now;
 }

@@ -12,6 +12,7 @@ mod daemon;
 mod doors;
 mod fidelity;
 mod graph;
+mod hub;
 mod panes;
 mod prompts;
 mod protocol;

@@ -13,6 +13,9 @@ macro_rules! actions {
         }
 
         impl Action {
+            /// Without the tabs.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
             pub fn named(name: &str) -> Option<Self> {
                 match name {
                     $($name => Some(Self::$variant),)+
@@ -46,6 +49,9 @@ actions! {
     NewShell "new-shell", "shell", "Open a shell in a new tab";
     RunBacklog "run-backlog", "run backlog", "Turn a folder of tasks into commits";
     Demo "demo", "demo", "Watch a run that needs no agent";
+    Compose "compose", "prompt", "Write a prompt for one or several agents";
+    CancelPrompts "cancel-prompts", "drop prompts", "Drop the prompts that wait for this agent";
+    Resume "resume", "resume", "Start this ended agent again on its conversation";
     SplitRight "split-right", "split right", "Open a shell to the right";
     SplitBelow "split-below", "split below", "Open a shell below";
     FocusLeft "focus-left", "pane left", "Go to the pane on the left";
@@ -73,8 +79,11 @@ actions! {
     NextGraph "next-graph", "graphs", "Go to the next graph";
     FocusSidebar "focus-sidebar", "sidebar", "Go to the sidebar, or leave it";
     ToggleSidebar "toggle-sidebar", "sidebar on/off", "Hide or show the sidebar";
+    Filter "filter", "filter", "Narrow the sidebar to what you type";
     Detach "detach", "detach", "Leave Canopy, with everything still running";
     Suspend "suspend", "suspend", "Go back to your shell until `fg`";
+    Palette "palette", "palette", "Find any action, session, graph or spec";
+    Hub "hub", "hub", "Open the settings and the list of keys";
     Help "help", "help", "List the keys";
     Open "open", "open", "Open what is selected";
     Back "back", "back", "Go back to the live view";

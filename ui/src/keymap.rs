@@ -73,7 +73,8 @@ impl Keymap {
         self.bindings.retain(|binding| (binding.context, binding.key) != (context, key));
         let name = entry.text()?;
         if name != UNBOUND {
-            let unknown = || entry.fault(format!("`{name}` is not an action; help lists them"));
+            let unknown =
+                || entry.fault(format!("`{name}` is not an action; the hub's Keys tab lists them"));
             let action = Action::named(name).ok_or_else(unknown)?;
             self.bindings.push(Binding { context, key, action });
         }
@@ -99,6 +100,18 @@ impl Keymap {
             Some(key) => Some(key.to_string()),
             None => Some(format!("{} {}", self.prefix?, self.key(Context::AfterPrefix, action)?)),
         }
+    }
+
+    /// Failing a chord that works here, the action's key wherever it has one.
+    pub(crate) fn any_chord(&self, context: Option<Context>, action: Action) -> Option<String> {
+        let mut elsewhere = self.bindings.iter().filter(|binding| self.reaches(binding.context));
+        self.chord(context, action)
+            .or_else(|| Some(elsewhere.find(|binding| binding.action == action)?.key.to_string()))
+    }
+
+    /// Whether the section's keys can be typed at all.
+    pub(crate) fn reaches(&self, context: Context) -> bool {
+        context != Context::AfterPrefix || self.prefix.is_some()
     }
 
     /// A context's actions in the file's order, each with all its keys.

@@ -4,11 +4,13 @@
 //! `state` and returns effects. `view` draws the state, and `paint` writes what changed.
 
 mod action;
+mod appearance;
 mod cell_style;
 mod copy_action;
 mod data_file;
 mod input;
 mod keymap;
+mod notification;
 mod paint;
 mod runtime;
 mod state;
@@ -18,9 +20,12 @@ mod text;
 mod theme;
 mod update;
 mod view;
+mod when;
 
+pub use appearance::{Appearance, Names};
 pub use data_file::FileError;
 pub use keymap::Keymap;
+pub use notification::Notifier;
 pub use runtime::{Failure, pane_size, require_terminal, run};
 pub use state::{Options, Start};
 pub use theme::{ColorDepth, Theme};

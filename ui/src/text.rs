@@ -12,6 +12,18 @@ pub fn plain(text: &str) -> String {
     spaced.chars().filter(|&c| !c.is_control() && !reorders(c)).collect()
 }
 
+/// Keeps line breaks and tabs, and drops the other control characters.
+pub fn plain_lines(text: &str) -> String {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")
+}
+
+/// Whether each word of the filter is somewhere in the text, in any case.
+pub fn has_words(text: &str, filter: &str) -> bool {
+    let text = text.to_lowercase();
+    filter.to_lowercase().split_whitespace().all(|word| text.contains(word))
+}
+
 /// Cuts the line to `width` columns, ending it with an ellipsis if anything was lost.
 pub fn fit(line: Line<'static>, width: usize) -> Line<'static> {
     if line.width() <= width {

@@ -22,7 +22,7 @@ pub enum Role {
 }
 
 /// Each role with its name in a theme, and the role that it falls back to.
-const ROLES: [(Role, &str, Option<Role>); 13] = [
+pub const ROLES: [(Role, &str, Option<Role>); 13] = [
     (Role::Text, "text", None),
     (Role::Muted, "muted", Some(Role::Text)),
     (Role::Border, "border", Some(Role::Muted)),

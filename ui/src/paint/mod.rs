@@ -166,7 +166,8 @@ impl Painter {
             .is_some_and(|view| view.screen.state.modes.mouse == MouseMode::Motion);
         let wanted = asked && state.options.mouse;
         if std::mem::replace(&mut self.reports_motion, wanted) != wanted {
-            out.push_str(if wanted { "\x1b[?1003h" } else { "\x1b[?1003l\x1b[?1002h" });
+            out.push_str(if wanted { "\x1b[?1003h" } else { "\x1b[?1003l" });
+            out.push_str(if !wanted && state.options.mouse { "\x1b[?1002h" } else { "" });
         }
     }
 }

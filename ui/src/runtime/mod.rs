@@ -17,6 +17,7 @@ use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGSTOP, SIGTERM, SIGTSTP, SI
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
+use crate::appearance::LoadAppearance;
 use crate::input::Parser;
 use crate::paint::Painter;
 use crate::state::geometry::{Regions, inside};
@@ -53,12 +54,18 @@ pub fn pane_size() -> (u16, u16) {
 }
 
 /// Runs the interface until it is left. `connect` is tried whenever the connection drops.
-pub fn run(options: Options, connection: Connection, connect: Connect) -> Result<Exit, Failure> {
+pub fn run(
+    options: Options,
+    connection: Connection,
+    connect: Connect,
+    load_appearance: LoadAppearance,
+) -> Result<Exit, Failure> {
     require_terminal()?;
     let (read, write) = UnixStream::pair()?;
     let handled = [SIGWINCH, SIGTERM, SIGHUP, SIGINT, SIGTSTP, SIGCONT];
     let mut runtime = Runtime {
         signals: SignalDelivery::with_pipe(read, write, SignalOnly, handled)?,
+        load_appearance,
         link: Link::new(connection, connect)?,
         tty: Tty::open(options.mouse)?,
         state: State::new(options, tty::size(), Timestamp::now()),
@@ -83,6 +90,7 @@ pub fn run(options: Options, connection: Connection, connect: Connect) -> Result
 struct Runtime<'a> {
     signals: SignalDelivery<UnixStream, SignalOnly>,
     link: Link<'a>,
+    load_appearance: LoadAppearance<'a>,
     tty: Tty,
     state: State,
     parser: Parser,
@@ -201,6 +209,16 @@ impl Runtime<'_> {
                 Effect::Bell => self.out.push('\x07'),
                 Effect::Copy(text) => {
                     self.out.extend(["\x1b]52;c;", &BASE64_STANDARD.encode(text), "\x07"])
+                }
+                Effect::Notify(text) => {
+                    self.out += &self.state.options.notifier.sequence(&text, self.state.inside_tmux)
+                }
+                Effect::TakeMouse(taken) => self.out += self.tty.take_mouse(taken),
+                Effect::ReadAppearance(names) => {
+                    self.handle(Event::AppearanceRead((self.load_appearance)(&names).into()))?
+                }
+                Effect::ReadTimeZone => {
+                    self.handle(Event::TimeZoneRead(jiff::tz::TimeZone::system()))?
                 }
                 Effect::Suspend => self.suspend()?,
                 Effect::Exit(exit) => self.exit = Some(exit),

@@ -42,6 +42,12 @@ impl Tty {
         Ok(tty)
     }
 
+    /// Gives what to write for the change.
+    pub fn take_mouse(&mut self, taken: bool) -> &'static str {
+        self.mouse = taken;
+        if taken { ENTER_MOUSE } else { "\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l" }
+    }
+
     pub fn enter(&self) -> io::Result<()> {
         enable_raw_mode()?;
         ENTERED.store(true, Ordering::Relaxed);

@@ -2,6 +2,7 @@
 
 use canopy_protocol::graph::GraphStatus;
 use canopy_protocol::layout::{Side, View};
+use canopy_protocol::session::SessionKind;
 
 use super::{State, geometry};
 use crate::action::Action;
@@ -17,6 +18,7 @@ impl State {
             unless(room, "This pane is too small to split; open a new tab instead.")
         };
         match action {
+            Palette | Hub | Filter => None,
             Detach | Suspend | Help | Back | Up | Down | FocusSidebar | ToggleSidebar => None,
             _ if !self.connected => Some("The daemon is away; wait for it to come back."),
             SplitRight => can_split(Side::Right),
@@ -45,6 +47,20 @@ impl State {
                 unless(usize::from(number) <= self.layout.tabs.len(), "There is no such tab.")
             }
             NextAttention => unless(!self.needing_attention().is_empty(), "Nothing needs you."),
+            Compose => unless(
+                !self.live_agents().is_empty() || !self.composer.text.is_empty(),
+                "No agent is running; start one first.",
+            ),
+            CancelPrompts => unless(
+                self.session_at_hand().is_some_and(|session| session.waiting_prompts > 0),
+                "No prompt waits for this session.",
+            ),
+            Resume => unless(
+                self.session_at_hand().is_some_and(|session| {
+                    session.kind == SessionKind::Agent && session.exit_code.is_some()
+                }),
+                "Only an agent that has ended can be resumed.",
+            ),
             NextGraph => unless(!self.graphs.is_empty(), "There is no graph yet; run a backlog."),
             Close if self.sidebar_cursor.is_some() => unless(
                 matches!(self.sidebar_selection(), Some(View::Terminal(_))),

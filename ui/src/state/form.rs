@@ -2,7 +2,8 @@
 
 use canopy_protocol::run::RunBacklog;
 use canopy_protocol::session::{Catalog, CatalogCli, SessionKind, Spawn};
-use ratatui_textarea::{CursorMove, TextArea};
+
+use super::editor::{Editor, line_editor};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FormKind {
@@ -18,13 +19,14 @@ pub enum Name {
     Session,
     Model,
     Approvals,
+    Worktree,
     Tasks,
     Check,
 }
 
 #[derive(Debug)]
 pub enum Value {
-    Text { editor: Box<TextArea<'static>>, placeholder: &'static str },
+    Text { editor: Editor, placeholder: &'static str },
     Choice { options: Vec<String>, chosen: usize },
 }
 
@@ -55,15 +57,14 @@ impl Name {
             Self::Session => "Name",
             Self::Model => "Model",
             Self::Approvals => "Approvals",
+            Self::Worktree => "Worktree",
             Self::Tasks => "Tasks",
             Self::Check => "Check",
         }
     }
 
     fn text(self, text: &str, placeholder: &'static str) -> Field {
-        let mut editor = Box::new(TextArea::new(vec![crate::text::plain(text)]));
-        editor.move_cursor(CursorMove::End);
-        Field { name: self, value: Value::Text { editor, placeholder } }
+        Field { name: self, value: Value::Text { editor: line_editor(text), placeholder } }
     }
 
     fn choice<'a>(self, options: impl IntoIterator<Item = &'a str>) -> Field {
@@ -83,6 +84,7 @@ impl Form {
                 Name::Session.text("", "picked for you"),
                 Name::Model.text("", "the agent's default"),
                 Name::Approvals.choice(["default", "off"]),
+                Name::Worktree.choice(["no", "yes"]),
             ],
             FormKind::RunBacklog => vec![
                 Name::Tasks.text("", "a folder, a .md file, or a task in words"),
@@ -113,6 +115,10 @@ impl Form {
 
     pub fn approvals_off(&self) -> bool {
         self.applies(Name::Approvals) && self.chosen(Name::Approvals) == Some(1)
+    }
+
+    pub fn in_worktree(&self) -> bool {
+        self.chosen(Name::Worktree) == Some(1)
     }
 
     fn value(&self, name: Name) -> Option<&Value> {
@@ -155,6 +161,7 @@ impl Form {
             model: self.text(Name::Model),
             name: self.text(Name::Session),
             yolo: self.applies(Name::Approvals).then(|| self.approvals_off()),
+            worktree: self.in_worktree(),
             ..Spawn::default()
         }
     }

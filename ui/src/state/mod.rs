@@ -1,15 +1,21 @@
 //! All that the interface knows. Nothing here does I/O.
 
+pub mod attention;
 mod availability;
+pub mod composer;
 pub mod dialog;
+pub mod editor;
 pub mod form;
 pub mod geometry;
 pub mod graph;
+pub mod hub;
 pub mod menu;
+pub mod palette;
 pub mod pointer;
 pub mod rename;
 pub mod scrollback;
 pub mod search;
+pub mod settings;
 pub mod sidebar;
 pub mod terminal;
 pub mod transcript;
@@ -24,7 +30,9 @@ use jiff::{SignedDuration, Timestamp};
 use ratatui::layout::{Rect, Size};
 
 use crate::action::Action;
+use crate::appearance::Names;
 use crate::keymap::{Context, Keymap};
+use crate::notification::Notifier;
 use crate::theme::{Role, Theme};
 use dialog::Dialog;
 use graph::GraphView;
@@ -53,6 +61,10 @@ pub struct Options {
     pub start: Start,
     pub theme: Theme,
     pub keymap: Keymap,
+    /// As the settings give them.
+    pub names: Names,
+    pub notifications: bool,
+    pub notifier: Notifier,
     pub mouse: bool,
     /// Lines for each notch of the wheel.
     pub scroll_step: u16,
@@ -96,7 +108,7 @@ pub enum Target {
         graph: String,
         run: String,
     },
-    Field(usize),
+    Dialog(dialog::Part),
 }
 
 /// What only drawing can tell.
@@ -108,6 +120,11 @@ pub struct Measures {
     pub covered: bool,
     /// How far the top dialog can scroll.
     pub dialog_overflow: usize,
+    /// The first row in view of the top dialog's list, and of the sidebar's.
+    pub dialog_top: usize,
+    pub sidebar_top: usize,
+    /// What had the focus when the sidebar was last drawn.
+    pub sidebar_follows: View,
     /// By graph, how far back its output can scroll.
     pub output_overflow: BTreeMap<String, usize>,
     /// When a time on screen will be out of date.
@@ -129,6 +146,10 @@ pub struct State {
     pub layout: Layout,
     pub sessions: Vec<Session>,
     pub graphs: Vec<GraphSummary>,
+    pub settings: settings::Settings,
+    pub composer: composer::Composer,
+    /// The sessions that the daemon was told are being looked at.
+    pub watching: Vec<String>,
     pub catalog: Option<Catalog>,
     pub catalog_asked: bool,
     pub terminals: BTreeMap<String, TerminalView>,
@@ -177,6 +198,9 @@ impl State {
             layout: Layout::default(),
             sessions: Vec::new(),
             graphs: Vec::new(),
+            settings: Default::default(),
+            composer: Default::default(),
+            watching: Vec::new(),
             catalog: None,
             catalog_asked: false,
             terminals: BTreeMap::new(),

@@ -1,7 +1,8 @@
 //! The dialog that asks for a name.
 
 use canopy_protocol::layout::PaneId;
-use ratatui_textarea::{CursorMove, TextArea};
+
+use super::editor::{Editor, line_editor};
 
 #[derive(Debug, Clone)]
 pub enum Named {
@@ -13,14 +14,12 @@ pub enum Named {
 #[derive(Debug)]
 pub struct Rename {
     pub named: Named,
-    pub editor: Box<TextArea<'static>>,
+    pub editor: Editor,
     pub error: Option<String>,
 }
 
 impl Rename {
     pub fn new(named: Named, name: &str) -> Self {
-        let mut editor = Box::new(TextArea::new(vec![crate::text::plain(name)]));
-        editor.move_cursor(CursorMove::End);
-        Self { named, editor, error: None }
+        Self { named, editor: line_editor(name), error: None }
     }
 }

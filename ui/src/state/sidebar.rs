@@ -2,9 +2,12 @@
 
 use canopy_protocol::graph::GraphStatus;
 use canopy_protocol::layout::View;
-use canopy_protocol::session::{Session, SessionStatus};
+use canopy_protocol::session::Session;
 
 use super::State;
+use super::dialog::Dialog;
+use super::editor::Editor;
+use crate::text::has_words;
 
 #[derive(Debug)]
 pub enum Heading<'a> {
@@ -19,34 +22,44 @@ pub struct Section<'a> {
     pub entries: Vec<View>,
 }
 
-impl State {
-    pub fn needing_attention(&self) -> Vec<View> {
-        let sessions = self.sessions.iter().filter(|session| {
-            matches!(session.status, SessionStatus::Blocked | SessionStatus::Failed)
-        });
-        let graphs =
-            self.graphs.iter().filter(|graph| graph.blocked || graph.status == GraphStatus::Failed);
-        let sessions = sessions.map(|session| View::Terminal(session.id.clone()));
-        sessions.chain(graphs.map(|graph| View::Graph(graph.id.clone()))).collect()
-    }
+/// A session in a worktree has its branch to itself, and is listed last in its project.
+fn place(session: &Session) -> (&str, bool, Option<&str>) {
+    let own = session.changes.is_some();
+    (&session.project, own, session.branch.as_deref().filter(|_| !own))
+}
 
+impl State {
     pub fn graph_entries(&self) -> Vec<View> {
         self.graphs.iter().map(|graph| View::Graph(graph.id.clone())).collect()
     }
 
+    pub fn sidebar_filter(&self) -> Option<&Editor> {
+        let Dialog::SidebarFilter(editor) = self.dialogs.last()? else { return None };
+        Some(editor)
+    }
+
     pub fn sidebar(&self) -> Vec<Section<'_>> {
-        fn place(session: &Session) -> (&str, Option<&str>) {
-            (&session.project, session.branch.as_deref())
-        }
+        let filter = self.sidebar_filter().map_or("", |editor| editor.lines()[0].trim());
         let mut sessions: Vec<_> = self.sessions.iter().collect();
+        sessions.retain(|Session { name, cli, project, branch, status, .. }| {
+            let (project, branch) = (folder_name(project), branch.as_deref().unwrap_or_default());
+            filter.is_empty()
+                || has_words(&format!("{name} {cli} {project} {branch} {status}"), filter)
+        });
         sessions.sort_by_key(|session| place(session));
-        let projects = sessions.chunk_by(|a, b| place(a) == place(b)).map(|group| {
-            let (path, branch) = place(group[0]);
+        let together = |a: &&Session, b: &&Session| {
+            a.project == b.project && (place(a) == place(b) || b.changes.is_some())
+        };
+        let projects = sessions.chunk_by(together).map(|group| {
+            let (path, _, branch) = place(group[0]);
             let entries = group.iter().map(|session| View::Terminal(session.id.clone())).collect();
             Section { heading: Heading::Project { path, branch }, entries }
         });
-        let first = Section { heading: Heading::NeedsYou, entries: self.needing_attention() };
-        let last = Section { heading: Heading::Graphs, entries: self.graph_entries() };
+        let urgent = if filter.is_empty() { self.needing_attention() } else { Vec::new() };
+        let graphs = self.graphs.iter().filter(|graph| has_words(&graph.name, filter));
+        let graphs = graphs.map(|graph| View::Graph(graph.id.clone())).collect();
+        let first = Section { heading: Heading::NeedsYou, entries: urgent };
+        let last = Section { heading: Heading::Graphs, entries: graphs };
         let sections = [first].into_iter().chain(projects).chain([last]);
         sections.filter(|section| !section.entries.is_empty()).collect()
     }
@@ -60,9 +73,29 @@ impl State {
         self.sidebar_entries().into_iter().take(cursor + 1).next_back()
     }
 
+    /// Makes a change that may reorder the sidebar, without another entry sliding under the cursor.
+    pub fn keeping_selection(&mut self, change: impl FnOnce(&mut Self)) {
+        let selected = self.sidebar_selection();
+        // What needs the person is listed twice.
+        let urgent = self.sidebar_cursor.is_some_and(|cursor| cursor < self.needs().len())
+            && self.sidebar_filter().is_none();
+        change(self);
+        self.dirty = true;
+        if let Some(view) = selected {
+            let entries = self.sidebar_entries();
+            let mut places = (0..entries.len()).filter(|&at| entries[at] == view);
+            let place = if urgent { places.next() } else { places.next_back() };
+            self.sidebar_cursor = place.or(self.sidebar_cursor);
+        }
+    }
+
     /// The specs that graphs have yet to finish.
     pub fn backlog(&self) -> u32 {
         let open = self.graphs.iter().filter(|graph| graph.status != GraphStatus::Completed);
         open.map(|graph| graph.total.saturating_sub(graph.done)).sum()
     }
+}
+
+pub fn folder_name(path: &str) -> &str {
+    path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(path)
 }

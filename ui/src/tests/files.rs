@@ -46,20 +46,48 @@ fn a_role_that_is_left_out_falls_back() {
 }
 
 #[test]
-fn the_default_theme_is_readable_on_black_and_on_white() {
+fn each_theme_is_readable_on_the_backgrounds_that_it_is_for() {
     let luminance = |color| {
         let Some(Color::Rgb(r, g, b)) = color else { panic!("{color:?}") };
         let linear = |part: u8| ((f64::from(part) / 255.0 + 0.055) / 1.055).powf(2.4);
         0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05
     };
-    let theme = fixtures::options().theme;
+    let (dark, white) = (Color::Rgb(30, 30, 30), Color::Rgb(255, 255, 255));
     use Role::*;
-    for role in [Muted, Heading, Accent, Key, Selection, Badge, Working, Attention, Done, Failed] {
-        let style = theme.style(role);
-        for terminal in [Color::Rgb(30, 30, 30), Color::Rgb(255, 255, 255)] {
+    let roles = [Muted, Heading, Accent, Key, Selection, Badge, Working, Attention, Done, Failed];
+    for (source, terminal, least) in [
+        (THEME, dark, 3.0),
+        (THEME, white, 3.0),
+        (include_str!("../../../themes/light.toml"), white, 4.5),
+        (include_str!("../../../themes/contrast.toml"), dark, 7.0),
+    ] {
+        let theme = fixtures::options().theme.with(source).unwrap();
+        for (role, style) in roles.map(|role| (role, theme.style(role))) {
             let ratio = luminance(style.fg) / luminance(style.bg.or(Some(terminal)));
-            assert!(ratio.max(1.0 / ratio) >= 3.0, "{role:?} on {terminal}");
+            assert!(ratio.max(1.0 / ratio) >= least, "{role:?} on {terminal} in {source}");
         }
+    }
+}
+
+#[test]
+fn the_terminal_theme_leaves_no_colour_of_the_default_one() {
+    let theme = fixtures::options().theme.with(include_str!("../../../themes/terminal.toml"));
+    for (role, name, _) in crate::theme::ROLES {
+        let style = theme.as_ref().unwrap().style(role);
+        let foreign = |color| matches!(color, Some(Color::Rgb(..) | Color::Indexed(16..)));
+        assert!(!foreign(style.fg) && !foreign(style.bg), "{name}");
+    }
+}
+
+#[test]
+fn every_action_has_a_key_in_both_keymaps() {
+    let default = fixtures::options().keymap;
+    let alt = default.with(fixtures::ALT_KEYMAP).unwrap();
+    assert_eq!(alt.prefix, None);
+    for &action in Action::ALL.iter().chain(&[Action::Tab(1), Action::Tab(9)]) {
+        assert!(default.any_chord(None, action).is_some(), "{action:?} has no key");
+        let in_a_terminal = |keymap: &crate::Keymap| keymap.chord(None, action).is_some();
+        assert_eq!(in_a_terminal(&alt), in_a_terminal(&default), "{action:?} in keymaps/alt.toml");
     }
 }
 

@@ -3,16 +3,19 @@
 use canopy_protocol::Event as Pushed;
 use canopy_protocol::graph::{Graph, GraphState, GraphStatus, GraphSummary, RunStatus, SpecStatus};
 use canopy_protocol::screen::Row;
-use canopy_protocol::session::{Catalog, CatalogCli, Session, SessionKind, SessionStatus};
+use canopy_protocol::session::{Catalog, CatalogCli, Changes, Session, SessionKind, SessionStatus};
+use canopy_protocol::settings::SettingRow;
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{from_value, json};
+use serde_json::{Value, from_value, json};
 
 use super::rig::Rig;
 use crate::update::Event;
-use crate::{Keymap, Options, Start, Theme};
+use crate::{Appearance, Keymap, Names, Options, Start, Theme};
 
 pub const THEME: &str = include_str!("../../../themes/default.toml");
 pub const KEYMAP: &str = include_str!("../../../keymaps/default.toml");
+
+pub const ALT_KEYMAP: &str = include_str!("../../../keymaps/alt.toml");
 
 pub fn now() -> Timestamp {
     "2026-03-02T22:00:00Z".parse().unwrap()
@@ -27,6 +30,9 @@ pub fn options() -> Options {
         start: Start::AsLeft,
         theme: Theme::default().with(THEME).unwrap(),
         keymap: Keymap::default().with(KEYMAP).unwrap(),
+        names: Names { theme: "default".into(), keymap: "default".into() },
+        notifications: true,
+        notifier: Default::default(),
         mouse: true,
         scroll_step: 3,
         workdir: "/home/me/api".into(),
@@ -34,6 +40,53 @@ pub fn options() -> Options {
         terminal_leader: None,
         warnings: Vec::new(),
     }
+}
+
+pub fn appearance(names: &Names) -> Appearance {
+    let Options { theme, keymap, .. } = options();
+    let keymap = if names.keymap == "alt" { keymap.with(ALT_KEYMAP).unwrap() } else { keymap };
+    Appearance {
+        theme: Ok(theme),
+        keymap: Ok(keymap),
+        themes: ["default", "light", "terminal", "contrast"].map(String::from).into(),
+        keymaps: ["default", "alt"].map(String::from).into(),
+    }
+}
+
+pub fn settings() -> Vec<SettingRow> {
+    let row = |key, default: Value, accepts, description| {
+        json!({
+            "key": key, "default": default, "value": default, "source": "default",
+            "apply": "applied", "status": "ok", "accepts": accepts, "description": description,
+        })
+    };
+    let (text, switch) = ("a line of text", "true or false");
+    let mut rows: Vec<SettingRow> = from_value(json!([
+        row(
+            "spec_attempt_limit",
+            json!(3),
+            "a whole number from 1 to 20",
+            "How often a spec may fail."
+        ),
+        row("tui.theme", json!("default"), text, "The theme."),
+        row("tui.keymap", json!("default"), text, "The keymap."),
+        row("tui.mouse", json!(true), switch, "Whether the TUI takes the mouse."),
+        row("tui.scroll_step", json!(3), "a whole number from 1 to 100", "Lines for each notch."),
+        row("notifications.enabled", json!(true), switch, "Whether agents raise notifications."),
+        row("colour", Value::Null, "", ""),
+    ]))
+    .unwrap();
+    rows[0].status = "invalid: 99 is not a whole number from 1 to 20".into();
+    (rows[6].status, rows[6].value) = ("unknown".into(), json!("blue"));
+    rows
+}
+
+pub fn resumables() -> serde_json::Map<String, Value> {
+    let ended = json!({
+        "id": "old", "name": "tidy-docs", "cli": "codex", "workdir": "/home/me/web",
+        "started_at": now(), "has_conversation": true,
+    });
+    from_value(json!({"sessions": [ended]})).unwrap()
 }
 
 pub fn catalog() -> Catalog {
@@ -77,6 +130,36 @@ pub fn busy_day(cols: u16, rows: u16) -> Rig {
         &["> fix the login redirect", "", "Run `cargo test login`? (y/n)"].map(Row::plain),
     );
     rig.show("s4", &["$ git status --short", " M src/login.rs", "$"].map(Row::plain));
+    rig
+}
+
+pub fn change(rig: &mut Rig, id: &str, edit: impl FnOnce(&mut Session)) {
+    let session = rig.sessions.iter_mut().find(|session| session.id == id).unwrap();
+    edit(session);
+    let item = session.clone();
+    rig.push(Pushed::SessionChanged { item });
+}
+
+/// One agent asks, one has failed, and one in a worktree has finished unseen.
+pub fn needy_day(cols: u16, rows: u16) -> Rig {
+    let mut rig = busy_day(cols, rows);
+    change(&mut rig, "fix-login", |session| {
+        (session.detail, session.waiting_prompts) = (Some("Run cargo test login?".into()), 2);
+    });
+    change(&mut rig, "add-search", |session| {
+        (session.status, session.unseen, session.background_jobs) = (SessionStatus::Done, true, 1);
+        session.branch = Some("canopy/add-search".into());
+        session.changes = Some(Changes { files: 3, added: 120, removed: 8 });
+    });
+    change(&mut rig, "1 模块组织", |session| session.status = SessionStatus::Failed);
+    rig
+}
+
+/// With 200 more sessions.
+pub fn crowd(cols: u16, rows: u16) -> Rig {
+    let mut rig = busy_day(cols, rows);
+    rig.sessions.extend((1..=200).map(|number| session(&format!("job-{number}"), "sh")));
+    rig.handle(Event::Connected);
     rig
 }
 

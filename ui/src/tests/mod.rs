@@ -1,9 +1,11 @@
 //! The interface from bytes typed to bytes painted, read back by an independent terminal.
 
+mod agents;
 mod behaviour;
 mod copying;
 mod files;
 mod fixtures;
+mod hub;
 mod input;
 mod painting;
 mod rig;

@@ -3,21 +3,24 @@
 use std::collections::VecDeque;
 use std::num::NonZeroU16;
 
+use canopy_protocol::agent::Resume;
 use canopy_protocol::frame::{Request, fields_of};
 use canopy_protocol::graph::{Graph, Graphs};
 use canopy_protocol::input::Input;
 use canopy_protocol::layout::{EditLayout, Layout};
 use canopy_protocol::screen::{Row, ScreenUpdate};
 use canopy_protocol::session::{SendKeys, Session, Sessions, Spawned};
+use canopy_protocol::settings::{SetSetting, SettingRow, SettingRows, Source};
 use canopy_protocol::{Error, Event as Pushed, Operation};
 use ratatui::layout::Size;
 
 use super::fixtures;
 use super::session_text::SessionText;
+use crate::Appearance;
 use crate::input::Parser;
 use crate::paint::Painter;
 use crate::state::{Options, State};
-use crate::update::{Effect, Event, update};
+use crate::update::{Effect, Event, Purpose, update};
 
 pub struct Rig {
     pub state: State,
@@ -33,7 +36,8 @@ pub struct Rig {
     pub sessions: Vec<Session>,
     pub session_text: SessionText,
     pub graph: Option<Graph>,
-    /// The answer to the next `spawn` or `run`.
+    pub settings: Vec<SettingRow>,
+    /// The answer to the next `spawn`, `run` or `config_set`.
     pub refusal: Option<Error>,
 }
 
@@ -56,6 +60,7 @@ impl Rig {
             sessions: Vec::new(),
             session_text: SessionText::default(),
             graph: None,
+            settings: fixtures::settings(),
             refusal: None,
         }
     }
@@ -80,6 +85,8 @@ impl Rig {
         while let Some(event) = events.pop_front() {
             for effect in update(&mut self.state, event) {
                 match effect {
+                    // An agent may take any time, so a test answers for it.
+                    Effect::Ask(request, Purpose::Prompt(_)) => self.sent.push(request),
                     Effect::Ask(request, purpose) => {
                         let reply = self.answer(request, &mut events);
                         events.push_back(Event::Replied(purpose, reply));
@@ -87,6 +94,12 @@ impl Rig {
                     Effect::Tell(request) | Effect::TellPainted(request) => {
                         self.answer(request, &mut events).unwrap();
                     }
+                    Effect::ReadAppearance(names) => {
+                        let theme = Ok(self.state.options.theme.clone());
+                        let read = Appearance { theme, ..fixtures::appearance(&names) };
+                        events.push_back(Event::AppearanceRead(read.into()))
+                    }
+                    Effect::ReadTimeZone => {}
                     other => self.effects.push(other),
                 }
             }
@@ -107,13 +120,19 @@ impl Rig {
     ) -> Result<serde_json::Map<String, serde_json::Value>, Error> {
         self.sent.push(request.clone());
         let reply = match request.name.as_str() {
-            "spawn" | "run" if let Some(refusal) = self.refusal.take() => return Err(refusal),
+            "spawn" | "run" | "config_set" if let Some(refusal) = self.refusal.take() => {
+                return Err(refusal);
+            }
             "list" => fields_of(&Sessions { items: self.sessions.clone() }),
             "catalog" => fields_of(&fixtures::catalog()),
             "graph_list" => {
                 fields_of(&Graphs { graphs: self.graph.iter().map(fixtures::summary).collect() })
             }
-            "graph_watch" => fields_of(&self.graph),
+            "config_list" => fields_of(&SettingRows { items: self.settings.clone() }),
+            "config_set" | "config_reset" => fields_of(&self.write_setting(request)),
+            "resumable_list" => Ok(fixtures::resumables()),
+            "session_resume" => fields_of(&Spawned { id: request.decode::<Resume>()?.id }),
+            "graph_watch" | "graph_get" => fields_of(&self.graph),
             "layout_get" => fields_of(&self.layout),
             "layout_edit" => {
                 self.layout.apply(request.decode::<EditLayout>()?.edit)?;
@@ -135,6 +154,17 @@ impl Rig {
             _ => Ok(Default::default()),
         };
         Ok(reply.unwrap())
+    }
+
+    fn write_setting(&mut self, request: Request) -> SettingRow {
+        let typed = request.clone().decode::<SetSetting>().ok().map(|set| set.value);
+        let key = request.fields["key"].clone();
+        let row = self.settings.iter_mut().find(|row| key == row.key).unwrap();
+        (row.value, row.source) = match typed {
+            Some(typed) => (serde_json::from_str(&typed).unwrap_or(typed.into()), Source::File),
+            None => (row.default.clone(), Source::Default),
+        };
+        row.clone()
     }
 
     pub fn push(&mut self, event: Pushed) {

@@ -4,6 +4,7 @@ use canopy_protocol::graph::{Condition, EdgeDocument, TranscriptEntry};
 use canopy_protocol::screen::Row;
 use canopy_protocol::{Error, Event as Pushed};
 
+use super::agents::{answer, composing};
 use super::copying::with_history;
 use super::fixtures::{self, busy_day, watching};
 use super::rig::Rig;
@@ -16,12 +17,20 @@ fn pressing(mut rig: Rig, keys: &str) -> Rig {
     rig
 }
 
-const SCENES: [(&str, Scene); 23] = [
+const SCENES: &[(&str, Scene)] = &[
     ("first_run", Rig::first_run),
     ("sessions", busy_day),
     ("sidebar", |cols, rows| pressing(busy_day(cols, rows), "\x02sk")),
     ("prefix_box", prefix_box),
-    ("help", |cols, rows| pressing(busy_day(cols, rows), "\x1bOP")),
+    ("needs_you", |cols, rows| pressing(fixtures::needy_day(cols, rows), "\x02s")),
+    ("sidebar_filter", |cols, rows| pressing(fixtures::crowd(cols, rows), "\x02s/job-1")),
+    ("palette", |cols, rows| pressing(busy_day(cols, rows), "\x02:")),
+    ("palette_query", |cols, rows| pressing(busy_day(cols, rows), "\x02:re")),
+    ("hub_settings", |cols, rows| pressing(busy_day(cols, rows), "\x1bOP")),
+    ("hub_editing", |cols, rows| pressing(busy_day(cols, rows), "\x1bOPjjjjj\r")),
+    ("hub_keys", |cols, rows| pressing(busy_day(cols, rows), "\x02?")),
+    ("composer", |cols, rows| pressing(composing(cols, rows), "\t9am")),
+    ("composer_receipts", receipts),
     ("new_session", new_session),
     ("run_backlog", |cols, rows| pressing(Rig::first_run(cols, rows), "rtasks")),
     ("confirm_kill", |cols, rows| pressing(busy_day(cols, rows), "\x02x")),
@@ -44,6 +53,12 @@ const SCENES: [(&str, Scene); 23] = [
 
 fn test_run(cols: u16, rows: u16) -> Rig {
     with_history(cols, rows, 100, &[Row::plain("$")])
+}
+
+fn receipts(cols: u16, rows: u16) -> Rig {
+    let mut rig = pressing(composing(cols, rows), "\x13");
+    answer(&mut rig, 2, Some("add-search has ended; resume it first"));
+    rig
 }
 
 fn prefix_box(cols: u16, rows: u16) -> Rig {

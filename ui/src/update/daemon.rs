@@ -4,6 +4,7 @@ use canopy_protocol::graph::{GraphSummary, Graphs, ListGraphs};
 use canopy_protocol::layout::{Edit, GetLayout, Layout, Side, View};
 use canopy_protocol::run::{Landed, RunStarted};
 use canopy_protocol::session::{Ack, ListSessions, Session, Sessions, Spawned};
+use canopy_protocol::settings::{ListSettings, SettingRows};
 use canopy_protocol::{Error, ErrorCode, Event, frame};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -30,13 +31,16 @@ impl Step<'_> {
             Start::Graph { id, notes } => self.open_run(id, notes),
         }
         self.ask(&ListGraphs::default(), Purpose::Graphs);
+        self.ask(&ListSettings {}, Purpose::Settings);
     }
 
     pub(super) fn disconnected(&mut self) {
+        self.abandon_prompts();
         let state = &mut *self.state;
         (state.connected, state.catalog_asked, state.dirty) = (false, false, true);
         (state.moves_awaited, state.told_focus) = (0, None);
         state.typed_ahead.clear();
+        state.watching.clear();
         // A daemon that starts again numbers its lines anew.
         for terminal in state.terminals.values_mut() {
             (terminal.attached, terminal.scrollback) = (None, None);
@@ -67,11 +71,10 @@ impl Step<'_> {
             Event::Stopping => self.effects.push(Effect::Exit(Exit::DaemonStopped)),
             Event::Error(error) => self.resynchronise(error),
             Event::SessionAdded { item } | Event::SessionChanged { item } => self.put_session(item),
-            Event::SessionRemoved { id } => {
-                self.state.sessions.retain(|session| session.id != id);
-                self.state.terminals.remove(&id);
-                self.state.dirty = true;
-            }
+            Event::SessionRemoved { id } => self.remove_session(&id),
+            Event::Attention { item } => self.raise_notification(&item),
+            Event::SettingsChanged { items } => self.put_settings(items),
+            Event::AppearanceChanged => self.read_appearance(),
             Event::Exited { id, code } => {
                 if let Some(session) = self.state.session(&id) {
                     self.put_session(Session { exit_code: Some(code), ..session.clone() });
@@ -106,29 +109,16 @@ impl Step<'_> {
         self.ask(&ListSessions {}, Purpose::Sessions);
         self.ask(&GetLayout {}, Purpose::Layout);
         self.ask(&ListGraphs::default(), Purpose::Graphs);
-    }
-
-    fn put_session(&mut self, item: Session) {
-        match self.state.sessions.iter_mut().find(|session| session.id == item.id) {
-            Some(known) => {
-                // Mere output is not shown outside the pane, and must not cost a draw.
-                known.last_output_at = item.last_output_at;
-                self.state.dirty |= *known != item;
-                *known = item;
-            }
-            None => {
-                self.state.sessions.push(item);
-                self.state.dirty = true;
-            }
-        }
+        self.ask(&ListSettings {}, Purpose::Settings);
     }
 
     fn put_graph(&mut self, item: GraphSummary) {
-        match self.state.graphs.iter_mut().find(|graph| graph.id == item.id) {
-            Some(known) => *known = item,
-            None => self.state.graphs.insert(0, item),
-        }
-        self.state.dirty = true;
+        self.state.keeping_selection(|state| {
+            match state.graphs.iter_mut().find(|graph| graph.id == item.id) {
+                Some(known) => *known = item,
+                None => state.graphs.insert(0, item),
+            }
+        });
     }
 
     fn put_layout(&mut self, layout: Layout) {
@@ -167,6 +157,8 @@ impl Step<'_> {
             }
             Purpose::Search(query) => self.searched(query, Err(error)),
             Purpose::Scrollback(id, _) => self.scrollback_failed(&id, error),
+            Purpose::Setting(key) => self.setting_refused(key, error.message),
+            Purpose::Prompt(number) => self.prompt_answered(number, Err(error)),
             Purpose::Move if !self.state.loaded => {
                 self.state.notify(Role::Failed, error.message);
                 self.ask(&GetLayout {}, Purpose::Layout);
@@ -217,6 +209,12 @@ impl Step<'_> {
                 self.state
                     .announce(Role::Done, format!("Landed {commits} from {branch} on {into}."));
             }
+            Purpose::Settings => self.put_settings(read::<SettingRows>(fields)?.items),
+            Purpose::Setting(_) => self.setting_written(read(fields)?),
+            Purpose::Specs => self.offer_specs(read(fields)?),
+            Purpose::Resumables => self.offer_resumables(read(fields)?),
+            Purpose::Prompt(number) => self.prompt_answered(number, Ok(())),
+            Purpose::Cancelled(numbers) => self.prompts_cancelled(numbers),
             Purpose::Announce(text) => self.state.announce(Role::Text, text),
         }
         Ok(())

@@ -3,13 +3,15 @@
 use canopy_protocol::input::{Key, KeyCode, Modifiers};
 use canopy_protocol::run::Land;
 use canopy_protocol::session::Kill;
+use ratatui::layout::Size;
 use ratatui_textarea as textarea;
 
 use super::perform::moved;
 use super::{Purpose, Step};
-use crate::state::dialog::{Dialog, RiskyStep};
+use crate::state::dialog::{Dialog, Part, RiskyStep};
 use crate::state::form::{Form, FormKind, Value};
-use crate::text::plain;
+use crate::state::hub::{Hub, Typing};
+use crate::text::{plain, plain_lines};
 use crate::theme::Role;
 
 /// Far more than a path, a command or a task that is typed on one line.
@@ -20,10 +22,13 @@ impl Step<'_> {
         use KeyCode::*;
         self.state.dirty = true;
         let page = i64::from(self.state.size.height / 2).max(1);
-        let cancels = key.code == Esc || key == Key::new(Char('c'), Modifiers::CTRL);
         match (self.state.dialogs.last_mut(), key.code) {
             (None, _) => {}
-            _ if cancels => drop(self.state.dialogs.pop()),
+            (Some(Dialog::Hub(_)), _) => self.hub_key(key),
+            (Some(Dialog::SidebarFilter(_)), _) => self.sidebar_filter_key(key),
+            _ if cancels(key) => drop(self.state.dialogs.pop()),
+            (Some(Dialog::Palette(_)), _) => self.palette_key(key),
+            (Some(Dialog::Composer), _) => self.composer_key(key),
             (Some(Dialog::Menu(_)), _) => self.menu_key(key),
             (Some(Dialog::Rename(_)), _) => self.rename_key(key),
             (Some(Dialog::Search(_)), _) => self.search_key(key),
@@ -44,25 +49,57 @@ impl Step<'_> {
     }
 
     pub(super) fn scroll_dialog(&mut self, lines: i64) {
-        if let Some(Dialog::Page { scroll, .. }) =
-            self.state.dialogs.last_mut().filter(|_| lines != 0)
-        {
-            *scroll = moved(*scroll, lines, self.state.measures.dialog_overflow + 1);
-            self.state.dirty = true;
+        self.state.dirty |= lines != 0;
+        match self.state.dialogs.last_mut().filter(|_| lines != 0) {
+            Some(Dialog::Page { scroll, .. }) => {
+                *scroll = moved(*scroll, lines, self.state.measures.dialog_overflow + 1)
+            }
+            Some(Dialog::Hub(_)) => self.move_in_hub(lines),
+            Some(Dialog::Palette(_)) => self.move_in_palette(lines),
+            Some(Dialog::SidebarFilter(_)) => self.move_in_sidebar(lines),
+            _ => {}
+        }
+    }
+
+    pub(super) fn dialog_click(&mut self, part: Part) {
+        match (self.state.dialogs.last_mut(), part) {
+            (_, Part::Key(key)) => self.dialog_key(key),
+            (Some(Dialog::Hub(_)), Part::Tab(index)) => self.go_to_hub_tab(index),
+            (Some(Dialog::Hub(_)), Part::Row(row)) => self.click_in_hub(row),
+            (Some(Dialog::Hub(_)), Part::Choice { option, .. }) => self.choose_setting(option),
+            (Some(Dialog::Palette(_)), Part::Row(row)) => self.pick(row),
+            (Some(Dialog::Composer), _) => self.click_in_composer(part),
+            (Some(Dialog::Form(form)), Part::Row(row) | Part::Choice { row, .. }) if !form.busy => {
+                form.cursor = row.min(form.fields.len() - 1);
+                if let (Value::Choice { options, chosen }, Part::Choice { option, .. }) =
+                    (&mut form.fields[form.cursor].value, part)
+                {
+                    *chosen = option.min(options.len() - 1);
+                }
+            }
+            _ => {}
         }
     }
 
     pub(super) fn dialog_paste(&mut self, text: &str) {
         self.state.dirty = true;
-        self.paste_into_line(text);
-        if let Some(Dialog::Form(form)) = self.state.dialogs.last_mut()
-            && let Value::Text { editor, .. } = &mut form.fields[form.cursor].value
-        {
-            if text.len() > MAX_FIELD_BYTES {
-                form.error = Some("That is too long for this field; put it in a file.".into());
-            } else {
-                editor.insert_str(plain(&text.trim().replace("\r\n", "\n").replace('\r', "\n")));
+        let editor = match self.state.dialogs.last_mut() {
+            Some(Dialog::Composer) => return self.composer_paste(text),
+            Some(Dialog::Palette(palette)) => {
+                palette.cursor = 0;
+                &mut palette.query
             }
+            Some(Dialog::SidebarFilter(editor))
+            | Some(Dialog::Hub(Hub { typing: Typing::Value { editor, .. }, .. }))
+            | Some(Dialog::Hub(Hub { typing: Typing::Filter, filter: editor, .. })) => editor,
+            Some(Dialog::Form(form)) => match &mut form.fields[form.cursor].value {
+                Value::Text { editor, .. } => editor,
+                Value::Choice { .. } => return,
+            },
+            _ => return self.paste_into_line(text),
+        };
+        if let Err(cause) = paste_line(editor, text) {
+            self.state.notify(Role::Failed, cause);
         }
     }
 
@@ -105,6 +142,9 @@ impl Step<'_> {
                 self.state.notify(Role::Failed, "The daemon is away, so nothing was done.");
             }
             RiskyStep::Kill { session } => self.tell(&Kill { id: session }),
+            RiskyStep::CancelPrompts { sessions } => {
+                sessions.into_iter().for_each(|id| self.cancel_prompts(id))
+            }
             RiskyStep::Land { graph } => {
                 self.state.notify(Role::Muted, "Landing…");
                 self.ask(&Land { graph: graph.clone() }, Purpose::Land(graph));
@@ -130,17 +170,49 @@ fn edit(form: &mut Form, key: Key) {
     }
 }
 
+pub(super) fn cancels(key: Key) -> bool {
+    key.code == KeyCode::Esc || key == Key::new(KeyCode::Char('c'), Modifiers::CTRL)
+}
+
+/// How many rows the key moves in a list that has a text box above it.
+pub(super) fn list_step(key: Key, screen: Size) -> Option<i64> {
+    let (ctrl, page) = (key.modifiers == Modifiers::CTRL, i64::from(screen.height / 2).max(1));
+    match key.code {
+        KeyCode::Up => Some(-1),
+        KeyCode::Down => Some(1),
+        KeyCode::Char('p') if ctrl => Some(-1),
+        KeyCode::Char('n') if ctrl => Some(1),
+        KeyCode::PageUp => Some(-page),
+        KeyCode::PageDown => Some(page),
+        _ => None,
+    }
+}
+
+pub(super) fn paste_line(editor: &mut textarea::TextArea, text: &str) -> Result<(), String> {
+    if text.len() > MAX_FIELD_BYTES {
+        return Err("That is too long for this field; put it in a file.".into());
+    }
+    editor.insert_str(plain(&plain_lines(text.trim())));
+    Ok(())
+}
+
 pub(super) fn edit_text(editor: &mut textarea::TextArea, key: Key) {
     let [ctrl, alt] = [Modifiers::CTRL, Modifiers::ALT].map(|held| key.modifiers.contains(held));
     let key = match key.code {
         // As in a shell: the editor deletes to the start of the line on Ctrl+J instead.
         KeyCode::Char('u') if ctrl => textarea::Key::Char('j'),
+        KeyCode::Char('z') if ctrl => textarea::Key::Char('u'),
         KeyCode::Char('m') if ctrl => return,
+        KeyCode::Char(character) if character.is_control() => return,
         KeyCode::Char(character) => textarea::Key::Char(character),
         KeyCode::Backspace => textarea::Key::Backspace,
         KeyCode::Delete => textarea::Key::Delete,
         KeyCode::Left => textarea::Key::Left,
         KeyCode::Right => textarea::Key::Right,
+        KeyCode::Up => textarea::Key::Up,
+        KeyCode::Down => textarea::Key::Down,
+        KeyCode::PageUp => textarea::Key::PageUp,
+        KeyCode::PageDown => textarea::Key::PageDown,
         KeyCode::Home => textarea::Key::Home,
         KeyCode::End => textarea::Key::End,
         _ => return,

@@ -1,16 +1,22 @@
 //! `update` changes the state for an event and says what should be done. It does no I/O.
 
 mod arrange;
+mod composer;
 mod copy;
 mod daemon;
 mod dialog;
 mod host;
+mod hub;
 mod keys;
 mod mouse;
+mod palette;
 mod perform;
 mod scrollback;
 mod search;
 mod select;
+mod sessions;
+mod settings;
+mod sidebar;
 mod subscriptions;
 
 use canopy_protocol::frame::Request;
@@ -21,6 +27,7 @@ use jiff::Timestamp;
 use ratatui::layout::Size;
 use serde_json::{Map, Value};
 
+use crate::appearance::{Appearance, Names};
 use crate::input::{MAX_PASTE_BYTES, Parsed};
 use crate::state::form::FormKind;
 use crate::state::{Measures, Prefix, State};
@@ -33,6 +40,8 @@ pub enum Event {
     Resized(Size),
     Typed(Parsed),
     Drawn(Measures),
+    AppearanceRead(Box<Appearance>),
+    TimeZoneRead(jiff::tz::TimeZone),
     Connected,
     Disconnected,
     Pushed(canopy_protocol::Event),
@@ -47,6 +56,10 @@ pub enum Effect {
     TellPainted(Request),
     Bell,
     Copy(String),
+    Notify(String),
+    TakeMouse(bool),
+    ReadAppearance(Names),
+    ReadTimeZone,
     Suspend,
     Exit(Exit),
 }
@@ -80,6 +93,15 @@ pub enum Purpose {
     Graph(String),
     Run,
     Land(String),
+    Settings,
+    /// A change to the setting with this key.
+    Setting(String),
+    Specs,
+    Resumables,
+    /// By the number of its receipt.
+    Prompt(u64),
+    /// With the receipts of the prompts that were queued for a time.
+    Cancelled(Vec<u64>),
     /// To say this once it is done.
     Announce(String),
 }
@@ -92,6 +114,7 @@ impl Purpose {
 }
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
+    let window_was_focused = state.window_focused;
     let mut step = Step { state, effects: Vec::new(), outgoing: None };
     match event {
         Event::Clock(now) if step.state.pointer.due.is_some_and(|due| due <= now) => {
@@ -100,7 +123,10 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
         }
         Event::Clock(now) => return set_clock(step.state, now),
         Event::Drawn(measures) => (step.state.measures, step.state.dirty) = (measures, false),
-        Event::Resized(size) => (step.state.size, step.state.dirty) = (size, true),
+        Event::Resized(size) => {
+            (step.state.size, step.state.dirty) = (size, true);
+            step.state.composer.scroll_to_top();
+        }
         Event::Typed(parsed) => {
             step.take_reports(&parsed.reports);
             step.state.typed_ahead.extend(parsed.inputs);
@@ -111,6 +137,8 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
                 step.state.notify(Role::Failed, text);
             }
         }
+        Event::AppearanceRead(appearance) => step.put_appearance(*appearance),
+        Event::TimeZoneRead(zone) => (step.state.composer.zone, step.state.dirty) = (zone, true),
         Event::Connected => step.connected(),
         Event::Disconnected => step.disconnected(),
         Event::Pushed(event) => step.pushed(event),
@@ -122,6 +150,14 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     if step.state.dirty && step.state.connected {
         step.follow_view();
     }
+    if step.state.connected && (step.state.dirty || step.state.window_focused != window_was_focused)
+    {
+        step.report_watching();
+    }
+    if step.state.sidebar_cursor.is_none() {
+        step.end_sidebar_filter();
+    }
+    step.follow_names();
     step.send_outgoing();
     step.effects
 }

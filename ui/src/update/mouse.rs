@@ -209,11 +209,7 @@ impl Step<'_> {
             Target::Run { graph, run } => {
                 self.state.graph_views.entry(graph).or_default().pick(run)
             }
-            Target::Field(index) => {
-                if let Some(Dialog::Form(form)) = self.state.dialogs.last_mut() {
-                    form.cursor = index.min(form.fields.len() - 1);
-                }
-            }
+            Target::Dialog(part) => self.dialog_click(part),
         }
     }
 }

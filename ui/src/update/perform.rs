@@ -12,6 +12,7 @@ use crate::state::START_CHOICES;
 use crate::state::dialog::{Confirm, Dialog, Page, RiskyStep};
 use crate::state::form::FormKind;
 use crate::state::geometry::{divide, inside};
+use crate::state::hub::HubTab;
 use crate::text::counted;
 use crate::theme::Role;
 
@@ -66,7 +67,15 @@ impl Step<'_> {
             Action::ToggleSidebar => self.toggle_sidebar(),
             Action::Detach => self.effects.push(Effect::Exit(Exit::Detached)),
             Action::Suspend => self.effects.push(Effect::Suspend),
-            Action::Help => self.state.dialogs.push(Dialog::Page { page: Page::Help, scroll: 0 }),
+            Action::Help => self.open_hub(HubTab::Keys),
+            Action::Hub => self.open_hub(HubTab::Settings),
+            Action::Palette => self.open_palette(),
+            Action::Filter => self.filter_sidebar(),
+            Action::Compose => self.open_composer(),
+            Action::CancelPrompts => {
+                self.confirm_cancelling(self.chosen_id().into_iter().collect())
+            }
+            Action::Resume => self.chosen_id().into_iter().for_each(|id| self.resume(id)),
             Action::Open => self.open_selection(),
             Action::Back => self.back(),
             Action::Up => self.move_by(-1),
@@ -161,14 +170,6 @@ impl Step<'_> {
             self.state.regions().docked || shown && self.state.sidebar_hidden;
         if !shown && !self.state.regions().docked {
             self.enter_sidebar();
-        }
-    }
-
-    pub(super) fn move_in_sidebar(&mut self, rows: i64) {
-        if let Some(cursor) = self.state.sidebar_cursor.filter(|_| rows != 0) {
-            self.state.sidebar_cursor =
-                Some(moved(cursor, rows, self.state.sidebar_entries().len()));
-            self.state.dirty = true;
         }
     }
 

@@ -32,6 +32,11 @@ pub fn tabs(canvas: &mut Canvas, area: Rect) {
     let fronts =
         (0..state.layout.tabs.len()).filter_map(|index| Some((index, state.front_pane(index)?)));
     let tabs: Vec<_> = fronts.map(|(index, pane)| (pane, tab(canvas, index, pane))).collect();
+    let marked = tabs
+        .into_iter()
+        .zip(state.needs_by_tab())
+        .map(|((pane, tab), need)| (pane, canvas.marked_tab(tab, need, pane == state.focus)));
+    let tabs: Vec<_> = marked.collect();
     // Tabs scroll off to the left until the current one fits.
     let mut used = 0;
     let hidden = tabs.iter().take(state.tab_index() + 1).rposition(|(_, line)| {
@@ -66,8 +71,8 @@ fn tab(canvas: &Canvas, index: usize, front: PaneId) -> Line<'static> {
 fn hinted(context: Option<Context>) -> &'static [Action] {
     use Action::*;
     match context {
-        Some(Context::Start) => &[Open, FocusSidebar, Detach],
-        Some(Context::Sidebar) => &[Open, NewAgent, Close, Back],
+        Some(Context::Start) => &[Open, Palette, FocusSidebar, Detach],
+        Some(Context::Sidebar) => &[Open, Filter, Resume, Compose, NewAgent, Close, Back],
         Some(Context::Graph) => {
             &[Pause, Continue, Land, EarlierRun, LaterRun, Details, Close, Detach]
         }
@@ -80,8 +85,18 @@ fn hinted(context: Option<Context>) -> &'static [Action] {
             InCopyMode(CopyAction::NextMatch),
             InCopyMode(CopyAction::SelectLines),
         ],
-        Some(Context::Ended) => &[Close, PageUp],
-        _ => &[NextAttention, NewAgent, NewShell, FocusSidebar, Detach, SplitRight, Close],
+        Some(Context::Ended) => &[Resume, Close, PageUp],
+        _ => &[
+            NextAttention,
+            Palette,
+            NewAgent,
+            Compose,
+            NewShell,
+            FocusSidebar,
+            Detach,
+            SplitRight,
+            Close,
+        ],
     }
 }
 
@@ -93,7 +108,7 @@ pub fn hints(canvas: &mut Canvas, area: Rect) {
     }
     let pressed = state.prefix != Prefix::Idle;
     let context = state.context().filter(|_| !pressed);
-    let mut right = canvas.hint(None, Action::Help, "help");
+    let mut right = canvas.hint(None, Action::Hub, "hub");
     if let Some(prefix) = keymap.prefix {
         if context.is_some() {
             right.splice(..0, canvas.key_hint(&prefix.to_string(), "keys   "));
@@ -107,7 +122,7 @@ pub fn hints(canvas: &mut Canvas, area: Rect) {
         }
     }
     let taken = canvas.write_right(area, right);
-    canvas.target(taken, Target::Action(Action::Help));
+    canvas.target(taken, Target::Action(Action::Hub));
     area.width = area.width.saturating_sub(taken.width + 2);
 
     let section = context.or(keymap.prefix.map(|_| Context::AfterPrefix));

@@ -4,12 +4,16 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, centred, take_bottom};
-use super::{form, graph, help, menu, rename, search};
-use crate::state::dialog::{Confirm, Dialog, Page};
+use super::canvas::{Canvas, centred, take_bottom, take_left};
+use super::{composer, form, graph, hub, menu, palette, rename, search};
+use crate::state::Target;
+use crate::state::dialog::{Confirm, Dialog, Page, Part};
 use crate::theme::Role;
 
 pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
+    if matches!(dialog, Dialog::SidebarFilter(_)) {
+        return;
+    }
     let screen = canvas.frame.buffer.area;
     canvas.frame.buffer.set_style(screen, Style::new().dim());
     canvas.frame.measures.targets.clear();
@@ -18,6 +22,10 @@ pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
         Dialog::Menu(menu) => menu::draw(canvas, menu),
         Dialog::Rename(rename) => rename::draw(canvas, rename),
         Dialog::Search(search) => search::draw(canvas, search),
+        Dialog::Hub(open) => hub::draw(canvas, open),
+        Dialog::Palette(open) => palette::draw(canvas, open),
+        Dialog::Composer => composer::draw(canvas),
+        Dialog::SidebarFilter(_) => {}
         Dialog::Confirm(confirm) => confirmation(canvas, confirm),
         Dialog::Page { page, scroll } => reading(canvas, page, *scroll),
     }
@@ -32,19 +40,11 @@ fn confirmation(canvas: &mut Canvas, confirm: &Confirm) {
 }
 
 fn reading(canvas: &mut Canvas, page: &Page, scroll: usize) {
-    let (title, width, lines) = match page {
-        Page::Help => {
-            let (width, lines) = help::page(canvas);
-            ("Keys", width, lines)
-        }
-        Page::Details(id) => {
-            let width = canvas.dialog_width(90);
-            ("Details", width, graph::details(canvas, id, width))
-        }
-    };
+    let (Page::Details(id), width) = (page, canvas.dialog_width(90));
+    let lines = graph::details(canvas, id, width);
     let fits = lines.len() + 4 <= canvas.state.size.height.into();
     let keys = [("↑↓", "scroll"), ("esc", "close")];
-    let body = canvas.dialog(title, width, lines.len(), &keys[usize::from(fits)..]);
+    let body = canvas.dialog("Details", width, lines.len(), &keys[usize::from(fits)..]);
     let overflow = lines.len().saturating_sub(body.height.into());
     canvas.frame.measures.dialog_overflow = overflow;
     canvas.write_lines(body, lines.into_iter().skip(scroll.min(overflow)));
@@ -66,13 +66,26 @@ impl Canvas<'_> {
     ) -> Rect {
         let area = centred(self.frame.buffer.area, usize::from(width) + 6, height + 4);
         self.titled_box(area, title);
-        let mut hints = Line::from(" ");
-        for (index, (key, label)) in keys.iter().enumerate() {
-            hints.extend(self.key_hint(key, label));
-            hints.push_span(if index + 1 < keys.len() { "   " } else { " " });
-        }
-        self.write_right(take_bottom(&mut area.inner(Margin::new(2, 0)), 1), hints);
+        self.clickable_hints(take_bottom(&mut area.inner(Margin::new(2, 0)), 1), keys);
         area.inner(Margin::new(3, 2))
+    }
+
+    /// At the right of the edge. A click on one presses its key.
+    fn clickable_hints(&mut self, mut edge: Rect, keys: &[(&str, &str)]) {
+        let hint = |(index, &(key, label)): (usize, &(&str, &str))| {
+            let mut line = Line::from(if index == 0 { " " } else { "  " });
+            line.extend(self.key_hint(key, &format!("{label} ")));
+            (line, key.parse().ok())
+        };
+        let hints: Vec<_> = keys.iter().enumerate().map(hint).collect();
+        let width = hints.iter().map(|(line, _)| line.width()).sum();
+        let spare = usize::from(edge.width).saturating_sub(width);
+        take_left(&mut edge, spare);
+        for (line, key) in hints {
+            let taken = self.write(edge, line);
+            take_left(&mut edge, taken.width.into());
+            key.into_iter().for_each(|key| self.target(taken, Target::Dialog(Part::Key(key))));
+        }
     }
 
     pub fn titled_box(&mut self, area: Rect, title: &str) {

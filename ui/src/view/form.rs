@@ -1,13 +1,14 @@
 //! The new-session and run-backlog dialogs.
 
 use ratatui::layout::Rect;
-use ratatui::style::Style;
 use ratatui::text::Span;
 use ratatui::widgets::Widget;
 use ratatui_textarea::TextArea;
 
 use super::canvas::{Canvas, row, take_left, take_top};
 use crate::state::Target;
+use crate::state::dialog::Part;
+use crate::state::editor::style_cursor;
 use crate::state::form::{Form, FormKind, Value};
 use crate::theme::Role;
 
@@ -43,6 +44,9 @@ fn note(form: &Form) -> (Role, &str) {
         _ if form.approvals_off() => {
             (Role::Attention, "The agent will run any command without asking you.")
         }
+        _ if form.in_worktree() => {
+            (Role::Muted, "It gets a branch and a folder of its own. Your checkout is left alone.")
+        }
         _ => (Role::Muted, "It keeps running when you detach or close the terminal."),
     }
 }
@@ -51,7 +55,7 @@ fn field(canvas: &mut Canvas, mut area: Rect, form: &Form, index: usize) {
     let (field, active) = (&form.fields[index], index == form.cursor);
     let applies = form.applies(field.name);
     if applies {
-        canvas.target(area, Target::Field(index));
+        canvas.target(area, Target::Dialog(Part::Row(index)));
     }
     let label = match active {
         true => canvas.strong(Role::Focus, field.name.label()),
@@ -62,7 +66,9 @@ fn field(canvas: &mut Canvas, mut area: Rect, form: &Form, index: usize) {
         _ if !applies => {
             canvas.write(area, canvas.span(Role::Border, " -"));
         }
-        Value::Choice { options, chosen } => choice(canvas, area, options, *chosen, active),
+        Value::Choice { options, chosen } => {
+            choice(canvas, area, options, Some(*chosen), active, index)
+        }
         Value::Text { editor, placeholder } => {
             if active {
                 canvas.tint(area, Role::Selection);
@@ -73,21 +79,49 @@ fn field(canvas: &mut Canvas, mut area: Rect, form: &Form, index: usize) {
     }
 }
 
-fn choice(canvas: &mut Canvas, area: Rect, options: &[String], chosen: usize, active: bool) {
+/// `row` tells a click which of the dialog's rows the options belong to.
+pub fn choice(
+    canvas: &mut Canvas,
+    area: Rect,
+    options: &[String],
+    chosen: Option<usize>,
+    active: bool,
+    row: usize,
+) {
     let span = |(index, option): (usize, &String)| {
-        let role = match index == chosen {
+        let role = match Some(index) == chosen {
             true if active => Role::Badge,
             true => Role::Selection,
             false => Role::Muted,
         };
         canvas.span(role, format!(" {option} "))
     };
-    let mut spans: Vec<_> = options.iter().enumerate().map(span).collect();
-    let end_of_chosen: usize = spans.iter().take(chosen + 1).map(Span::width).sum();
-    if end_of_chosen >= area.width.into() {
-        spans.splice(..chosen, [canvas.span(Role::Muted, "…")]);
+    let spans = options.iter().enumerate().map(span).collect();
+    chips(canvas, area, spans, chosen.unwrap_or_default(), row);
+}
+
+/// Options side by side, scrolled until the one at `shown` fits.
+pub fn chips(
+    canvas: &mut Canvas,
+    mut area: Rect,
+    spans: Vec<Span<'static>>,
+    shown: usize,
+    row: usize,
+) {
+    let mut used = 1;
+    let too_far = spans.iter().take(shown + 1).rposition(|span| {
+        used += span.width();
+        used > area.width.into()
+    });
+    let first = too_far.map_or(0, |at| (at + 1).min(shown));
+    if first > 0 {
+        canvas.write(take_left(&mut area, 1), canvas.span(Role::Muted, "…"));
     }
-    canvas.write(area, spans);
+    for (option, span) in spans.into_iter().enumerate().skip(first) {
+        let taken = canvas.write(area, span);
+        canvas.target(taken, Target::Dialog(Part::Choice { row, option }));
+        take_left(&mut area, taken.width.into());
+    }
 }
 
 pub fn text(
@@ -110,8 +144,7 @@ pub fn text(
         return;
     }
     let mut editor = editor.clone();
-    editor.set_cursor_line_style(Style::new());
-    editor.set_cursor_style(Style::new().reversed().underlined());
+    style_cursor(&mut editor);
     editor.set_placeholder_text(placeholder);
     editor.set_placeholder_style(canvas.style(Role::Muted));
     editor.render(area, &mut canvas.frame.buffer);

@@ -3,13 +3,17 @@
 
 mod bars;
 mod canvas;
+mod composer;
 mod diagram;
 mod dialog;
 mod form;
 mod graph;
 mod help;
+mod hub;
+mod list;
 mod menu;
 mod output;
+mod palette;
 mod pane;
 mod rename;
 mod scrollback;

@@ -2,6 +2,7 @@
 
 use canopy_protocol::layout::{Pane, View};
 use canopy_protocol::screen::Row;
+use canopy_protocol::session::SessionKind;
 use jiff::SignedDuration;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
@@ -147,6 +148,9 @@ fn footer(canvas: &mut Canvas, edge: Rect, id: &str, terminal: &TerminalView) {
     } else if let Some(code) = canvas.state.session(id).and_then(|session| session.exit_code) {
         let role = if code == 0 { Role::Done } else { Role::Failed };
         left.push(canvas.span(role, format!("ended with code {code}  ")));
+        if canvas.state.session(id).is_some_and(|ended| ended.kind == SessionKind::Agent) {
+            left.extend(canvas.hint(Some(Context::Ended), Action::Resume, "resumes it  "));
+        }
         left.extend(canvas.hint(Some(Context::Ended), Action::Close, "closes it"));
     }
     let screen = terminal.screen.state;

@@ -1,21 +1,34 @@
 //! What needs you, the sessions by project and branch, the graphs, and the backlog's size.
 
 use canopy_protocol::layout::View;
+use canopy_protocol::session::Session;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Span;
 
-use super::canvas::{Canvas, take_bottom, take_top};
-use super::status::Label;
+use super::canvas::{Canvas, take_bottom, take_left, take_top};
+use super::form;
+use super::list::first_in_view;
+use super::status::{Label, Mark};
 use crate::action::Action;
 use crate::state::Target;
 use crate::state::geometry::inside;
-use crate::state::sidebar::Heading;
+use crate::state::sidebar::{Heading, Section, folder_name};
 use crate::theme::Role;
 
 enum Item<'a> {
     Gap,
     Heading(&'a Heading<'a>),
-    Entry { view: &'a View, urgent: bool, selected: bool },
+    Entry {
+        view: &'a View,
+        urgent: bool,
+        selected: bool,
+    },
+    /// A second line of the entry above: what it asks for, or its own branch.
+    Note {
+        view: &'a View,
+        session: &'a Session,
+        urgent: bool,
+    },
 }
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, floating: bool) {
@@ -28,47 +41,98 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, floating: bool) {
         take_top(&mut area, 1);
         take_bottom(&mut area, 1);
     }
+    if let Some(editor) = state.sidebar_filter() {
+        let mut line = take_top(&mut area, 2).inner(Margin::new(1, 0));
+        line.height = line.height.min(1);
+        canvas.write(take_left(&mut line, 2), canvas.strong(Role::Key, "/"));
+        form::text(canvas, line, editor, "name, agent or branch", true);
+    }
     if state.backlog() > 0 {
         let line = take_bottom(&mut area, 1).inner(Margin::new(1, 0));
         let count = canvas.span(Role::Muted, state.backlog().to_string());
         canvas.write_ends(line, canvas.strong(Role::Heading, "BACKLOG"), count);
         take_bottom(&mut area, 1);
     }
-    let sections = state.sidebar();
-    if sections.is_empty() {
-        return empty(canvas, area.inner(Margin::new(1, 0)));
+    match &state.sidebar()[..] {
+        [] => empty(canvas, area.inner(Margin::new(1, 0))),
+        sections => lists(canvas, area, sections),
     }
-    let last = sections.iter().map(|section| section.entries.len()).sum::<usize>() - 1;
-    let cursor = state.sidebar_cursor.map(|cursor| cursor.min(last));
-    let (mut items, mut places) = (Vec::new(), 0..);
-    for section in &sections {
-        items.extend((!items.is_empty()).then_some(Item::Gap));
-        items.push(Item::Heading(&section.heading));
-        let urgent = matches!(section.heading, Heading::NeedsYou);
-        for view in &section.entries {
-            items.push(Item::Entry { view, urgent, selected: places.next() == cursor });
-        }
-    }
-    list(canvas, area, &items);
 }
 
-fn list(canvas: &mut Canvas, mut area: Rect, items: &[Item]) {
-    let selected = items.iter().position(|item| matches!(item, Item::Entry { selected: true, .. }));
+/// What needs you stays at the top, in half the room at most, while the rest scrolls.
+fn lists(canvas: &mut Canvas, mut area: Rect, sections: &[Section]) {
+    let state = canvas.state;
+    let last = sections.iter().map(|section| section.entries.len()).sum::<usize>() - 1;
+    let cursor = state.sidebar_cursor.map(|cursor| cursor.min(last));
+    let (mut pinned, mut rest, mut places) = (Vec::new(), Vec::new(), 0..);
+    for section in sections {
+        let urgent = matches!(section.heading, Heading::NeedsYou);
+        let items = if urgent { &mut pinned } else { &mut rest };
+        items.extend((!items.is_empty()).then_some(Item::Gap));
+        items.push(Item::Heading(&section.heading));
+        for view in &section.entries {
+            items.push(Item::Entry { view, urgent, selected: places.next() == cursor });
+            let session = if let View::Terminal(id) = view { state.session(id) } else { None };
+            let noted = |session: &&Session| match urgent {
+                true => session.detail.is_some(),
+                false => session.changes.is_some(),
+            };
+            items.extend(session.filter(noted).map(|session| Item::Note { view, session, urgent }));
+        }
+    }
+    if !pinned.is_empty() {
+        let height = usize::from(area.height);
+        let room = (height / 2).max(height.saturating_sub(rest.len() + 1));
+        list(canvas, take_top(&mut area, pinned.len().min(room)), &pinned, 0, selected(&pinned));
+        take_top(&mut area, 1);
+    }
+    // The list follows the focus when that moves, and is otherwise left where it was scrolled to.
+    let focused = state.focused_view();
+    let here = |item: &Item| matches!(item, Item::Entry { view, .. } if *view == focused);
+    let here = rest.iter().position(here).filter(|_| state.measures.sidebar_follows != *focused);
+    let top = list(canvas, area, &rest, state.measures.sidebar_top, selected(&rest).or(here));
+    let measures = &mut canvas.frame.measures;
+    (measures.sidebar_top, measures.sidebar_follows) = (top, focused.clone());
+}
+
+fn selected(items: &[Item]) -> Option<usize> {
+    items.iter().position(|item| matches!(item, Item::Entry { selected: true, .. }))
+}
+
+/// Gives the first item in view.
+fn list(
+    canvas: &mut Canvas,
+    mut area: Rect,
+    items: &[Item],
+    top: usize,
+    at: Option<usize>,
+) -> usize {
     let overflows = items.len() > area.height.into();
     let more = take_bottom(&mut area, overflows.into());
-    let first = selected.map_or(0, |at| (at + 1).saturating_sub(area.height.into()));
+    // With the heading before it and the note after it, where there is room.
+    let around = at.into_iter().flat_map(|at| [at.saturating_sub(1), at + 1, at]).map(Some);
+    let first = [None].into_iter().chain(around);
+    let first = first.fold(top, |first, at| first_in_view(first, at, items.len(), area.height));
     for (row, item) in area.rows().zip(&items[first..]) {
         match *item {
             Item::Gap => {}
             Item::Heading(kind) => heading(canvas, row.inner(Margin::new(1, 0)), kind),
             Item::Entry { view, urgent, selected } => entry(canvas, row, view, urgent, selected),
+            Item::Note { view, session, urgent } => {
+                canvas.target(row, Target::View(view.clone()));
+                note(canvas, row.inner(Margin::new(1, 0)), session, urgent);
+            }
         }
     }
-    let below = items.iter().skip(first + usize::from(area.height));
-    let unseen = below.filter(|item| matches!(item, Item::Entry { .. })).count();
-    if unseen > 0 {
-        canvas.write(more, canvas.span(Role::Muted, format!(" ↓ {unseen} more")));
-    }
+    let (above, rest) = items.split_at(first);
+    let below = rest.get(area.height.into()..).unwrap_or_default();
+    let counts = [("↑", above), ("↓", below)].into_iter().filter_map(|(arrow, items)| {
+        let count = items.iter().filter(|item| matches!(item, Item::Entry { .. })).count();
+        (count > 0).then(|| canvas.span(Role::Muted, format!(" {arrow} {count} more ")))
+    });
+    let counts: Vec<_> = counts.collect();
+    canvas.write(more, counts);
+    first
 }
 
 fn heading(canvas: &mut Canvas, row: Rect, heading: &Heading) {
@@ -76,10 +140,8 @@ fn heading(canvas: &mut Canvas, row: Rect, heading: &Heading) {
         Heading::NeedsYou => vec![canvas.strong(Role::Attention, "NEEDS YOU")],
         Heading::Graphs => vec![canvas.strong(Role::Heading, "GRAPHS")],
         Heading::Project { path, branch } => {
-            let path = canvas.state.short_path(path);
-            let name = path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(&path);
             let branch = canvas.span(Role::Muted, format!("  {}", branch.unwrap_or_default()));
-            vec![canvas.strong(Role::Text, name), branch]
+            vec![canvas.strong(Role::Text, folder_name(&canvas.state.short_path(path))), branch]
         }
     };
     canvas.write(row, line);
@@ -87,26 +149,39 @@ fn heading(canvas: &mut Canvas, row: Rect, heading: &Heading) {
 
 fn entry(canvas: &mut Canvas, row: Rect, view: &View, urgent: bool, selected: bool) {
     let Some(label) = Label::of(canvas.state, view) else { return };
+    let role = |role| if selected { Role::Selection } else { role };
     let detail = match urgent {
-        true => canvas.span(label.mark.role, &label.condition),
-        false => canvas.span(Role::Muted, &label.detail),
+        true => canvas.span(role(label.mark.role), &label.condition),
+        false => canvas.span(role(Role::Muted), &label.brief),
     };
-    let name = if selected {
-        canvas.span(Role::Selection, label.name)
-    } else {
-        canvas.span(Role::Text, label.name)
-    };
+    let mark = canvas.mark(Mark { role: role(label.mark.role), ..label.mark });
+    let name = canvas.span(role(Role::Text), label.name);
     if selected {
         canvas.tint(row, Role::Selection);
-    }
-    if !urgent && view == canvas.state.focused_view() {
+    } else if !urgent && view == canvas.state.focused_view() {
         canvas.write(row, canvas.span(Role::Accent, "▎"));
     }
-    canvas.write_ends(row.inner(Margin::new(1, 0)), vec![canvas.mark(label.mark), name], detail);
+    canvas.write_ends(row.inner(Margin::new(1, 0)), vec![mark, name], detail);
     canvas.target(row, Target::View(view.clone()));
 }
 
+fn note(canvas: &mut Canvas, mut row: Rect, session: &Session, urgent: bool) {
+    take_left(&mut row, 2);
+    let (words, changes) = match urgent {
+        true => (&session.detail, None),
+        false => (&session.branch, session.changes.filter(|changes| changes.files > 0)),
+    };
+    let changes = changes.map(|changes| format!("+{} -{}", changes.added, changes.removed));
+    let [words, changes] =
+        [words, &changes].map(|text| canvas.span(Role::Muted, text.as_deref().unwrap_or_default()));
+    canvas.write_ends(row, words, changes);
+}
+
 fn empty(canvas: &mut Canvas, area: Rect) {
+    if canvas.state.sidebar_filter().is_some() {
+        canvas.write(area, canvas.span(Role::Muted, "Nothing matches."));
+        return;
+    }
     let mut lines = vec![canvas.strong(Role::Heading, "SESSIONS").into()];
     lines.extend(canvas.paragraphs(
         Role::Muted,

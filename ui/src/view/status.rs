@@ -4,10 +4,12 @@ use canopy_protocol::graph::{GraphStatus, GraphSummary, RunStatus, RunSummary, S
 use canopy_protocol::layout::View;
 use canopy_protocol::session::{Session, SessionKind, SessionStatus};
 use jiff::SignedDuration;
-use ratatui::text::Span;
+use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
 use crate::state::State;
+use crate::state::attention::Need;
+use crate::text::counted;
 use crate::theme::Role;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,7 +23,16 @@ pub const IDLE: Mark = Mark { glyph: "○", role: Role::Muted };
 pub const NEEDS_YOU: Mark = Mark { glyph: "◆", role: Role::Attention };
 pub const DONE: Mark = Mark { glyph: "✓", role: Role::Done };
 pub const FAILED: Mark = Mark { glyph: "✗", role: Role::Failed };
+pub const WAITING: Mark = Mark { glyph: "◔", role: Role::Muted };
 const UNKNOWN: Mark = Mark { glyph: "?", role: Role::Muted };
+
+pub fn of_need(need: Need) -> Mark {
+    match need {
+        Need::Blocked => NEEDS_YOU,
+        Need::Failed => FAILED,
+        Need::Finished => DONE,
+    }
+}
 
 pub fn of_run(status: RunStatus) -> Mark {
     match status {
@@ -49,6 +60,8 @@ pub struct Label<'a> {
     pub name: &'a str,
     /// What it is, or how far it has come.
     pub detail: String,
+    /// The same, for the sidebar's few columns.
+    pub brief: String,
     /// Its state in words, if that is worth saying.
     pub condition: String,
 }
@@ -63,18 +76,35 @@ impl<'a> Label<'a> {
     }
 
     fn of_session(session: &'a Session) -> Self {
-        let (mark, condition) = match (session.exit_code, session.status) {
+        let (mark, condition) = match (session.exit_code, Need::of_session(session)) {
             (Some(code), _) => (if code == 0 { DONE } else { FAILED }, format!("exit {code}")),
-            (_, SessionStatus::Blocked) => (NEEDS_YOU, "needs you".into()),
-            (_, SessionStatus::Failed) => (FAILED, "failed".into()),
-            (_, SessionStatus::Done) => (DONE, "done".into()),
-            (_, SessionStatus::Working) => (WORKING, String::new()),
-            (_, SessionStatus::Unknown) if session.kind == SessionKind::Agent => {
-                (UNKNOWN, String::new())
-            }
-            (_, SessionStatus::Idle | SessionStatus::Unknown) => (IDLE, String::new()),
+            (_, Some(need @ Need::Blocked)) => (of_need(need), "needs you".into()),
+            (_, Some(need @ Need::Failed)) => (of_need(need), "failed".into()),
+            (_, Some(need @ Need::Finished)) => (of_need(need), "finished".into()),
+            (_, None) => match session.status {
+                SessionStatus::Done => (DONE, "done".into()),
+                SessionStatus::Working => (WORKING, String::new()),
+                SessionStatus::Unknown if session.kind == SessionKind::Agent => {
+                    (UNKNOWN, String::new())
+                }
+                _ => (IDLE, String::new()),
+            },
         };
-        Self { mark, name: &session.name, detail: session.cli.clone(), condition }
+        let (mut brief, mut detail) = (String::new(), String::new());
+        let counts = [
+            (session.waiting_prompts, WAITING.glyph, "waiting prompt"),
+            (session.background_jobs, "&", "background job"),
+        ];
+        for (count, sign, noun) in counts.into_iter().filter(|(count, ..)| *count > 0) {
+            brief += &format!("{sign}{count} ");
+            detail += &format!("{} · ", counted(count as usize, noun));
+        }
+        if let Some(changes) = session.changes.filter(|changes| changes.files > 0) {
+            let files = counted(changes.files as usize, "file");
+            detail += &format!("{files} +{} -{} · ", changes.added, changes.removed);
+        }
+        let (brief, detail) = (brief + &session.cli, detail + &session.cli);
+        Self { mark, name: &session.name, detail, brief, condition }
     }
 
     fn of_graph(graph: &'a GraphSummary) -> Self {
@@ -87,7 +117,7 @@ impl<'a> Label<'a> {
             GraphStatus::Draft => (IDLE, "draft"),
         };
         let detail = format!("{}/{}", graph.done, graph.total);
-        Self { mark, name: &graph.name, detail, condition: condition.into() }
+        Self { mark, name: &graph.name, brief: detail.clone(), detail, condition: condition.into() }
     }
 }
 
@@ -95,6 +125,18 @@ impl Canvas<'_> {
     /// The glyph and a space.
     pub fn mark(&self, mark: Mark) -> Span<'static> {
         self.span(mark.role, format!("{} ", mark.glyph))
+    }
+
+    /// Puts the glyph of a tab's most pressing need after its name.
+    pub fn marked_tab(
+        &self,
+        mut tab: Line<'static>,
+        need: Option<Need>,
+        current: bool,
+    ) -> Line<'static> {
+        let role = |mark: Mark| if current { Role::Badge } else { mark.role };
+        tab.extend(need.map(of_need).map(|mark| self.mark(Mark { role: role(mark), ..mark })));
+        tab
     }
 
     /// How long a run took, or has taken so far; in that case, notes when the text will change.

@@ -1,0 +1,62 @@
+//! What needs the person. The sidebar, the tabs, the count and its key all ask here.
+
+use canopy_protocol::graph::{GraphStatus, GraphSummary};
+use canopy_protocol::layout::View;
+use canopy_protocol::session::{Session, SessionStatus};
+
+use super::State;
+
+/// The most pressing first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    Blocked,
+    Failed,
+    /// A turn has ended, and nobody has looked.
+    Finished,
+}
+
+impl Need {
+    pub fn of_session(session: &Session) -> Option<Self> {
+        match session.status {
+            SessionStatus::Blocked => Some(Self::Blocked),
+            SessionStatus::Failed => Some(Self::Failed),
+            SessionStatus::Working => None,
+            _ => session.unseen.then_some(Self::Finished),
+        }
+    }
+
+    fn of_graph(graph: &GraphSummary) -> Option<Self> {
+        match graph.status {
+            GraphStatus::Failed => Some(Self::Failed),
+            _ => graph.blocked.then_some(Self::Blocked),
+        }
+    }
+}
+
+impl State {
+    /// The most pressing first.
+    pub fn needs(&self) -> Vec<(Need, View)> {
+        let sessions = self.sessions.iter().filter_map(|session| {
+            Some((Need::of_session(session)?, View::Terminal(session.id.clone())))
+        });
+        let graphs = (self.graphs.iter())
+            .filter_map(|graph| Some((Need::of_graph(graph)?, View::Graph(graph.id.clone()))));
+        let mut needs: Vec<_> = sessions.chain(graphs).collect();
+        needs.sort_by_key(|(need, _)| *need);
+        needs
+    }
+
+    pub fn needing_attention(&self) -> Vec<View> {
+        self.needs().into_iter().map(|(_, view)| view).collect()
+    }
+
+    /// The most pressing need of each tab that has one, by the tab's place.
+    pub fn needs_by_tab(&self) -> Vec<Option<Need>> {
+        let needs = self.needs();
+        let tabs = self.layout.tabs.iter().map(|tab| {
+            let within = |view: &View| tab.root.panes().any(|pane| pane.view == *view);
+            needs.iter().find(|(_, view)| within(view)).map(|(need, _)| *need)
+        });
+        tabs.collect()
+    }
+}

@@ -1,0 +1,60 @@
+//! The hub: numbered tabs over one list with a filter.
+
+use canopy_protocol::settings::SettingRow;
+
+use super::State;
+use super::editor::{Editor, line_editor};
+use crate::text::has_words;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum HubTab {
+    Settings,
+    Keys,
+}
+
+/// In the order of their numbers.
+pub const HUB_TABS: [(HubTab, &str); 2] = [(HubTab::Settings, "Settings"), (HubTab::Keys, "Keys")];
+
+#[derive(Debug)]
+pub struct Hub {
+    pub tab: HubTab,
+    /// The selected row, or in a tab that is only read, the first one in view.
+    pub cursor: usize,
+    pub filter: Editor,
+    pub typing: Typing,
+    /// The key of a setting that could not be changed, and why not.
+    pub refusal: Option<(String, String)>,
+}
+
+/// Where typed text goes.
+#[derive(Debug)]
+pub enum Typing {
+    Nowhere,
+    Filter,
+    Value { key: String, editor: Editor },
+}
+
+impl Hub {
+    pub fn new(tab: HubTab) -> Self {
+        Self { tab, cursor: 0, filter: line_editor(""), typing: Typing::Nowhere, refusal: None }
+    }
+
+    pub fn admits(&self, text: &str) -> bool {
+        has_words(text, &self.filter.lines()[0])
+    }
+
+    pub fn settings<'a>(&self, state: &'a State) -> Vec<&'a SettingRow> {
+        let rows = state.settings.rows.iter();
+        let mut rows: Vec<_> =
+            rows.filter(|row| self.admits(&format!("{} {}", row.key, row.description))).collect();
+        // First what a person here most likely came for.
+        rows.sort_by_key(|row| {
+            !["tui.", "notifications."].iter().any(|group| row.key.starts_with(group))
+        });
+        rows
+    }
+
+    pub fn selected_setting<'a>(&self, state: &'a State) -> Option<&'a SettingRow> {
+        self.settings(state).into_iter().take(self.cursor + 1).next_back()
+    }
+}

@@ -1,0 +1,132 @@
+//! What the palette offers, and in which order.
+
+use std::cmp::Reverse;
+
+use canopy_protocol::agent::Resumable;
+use canopy_protocol::graph::SpecSummary;
+use canopy_protocol::layout::View;
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher, Utf32Str};
+
+use super::State;
+use super::editor::{Editor, line_editor};
+use crate::action::Action;
+use crate::text::{has_words, plain};
+
+/// No title is this long, and matching costs by the letter.
+const LONGEST_QUERY: usize = 200;
+
+#[derive(Debug)]
+pub struct Palette {
+    pub query: Editor,
+    pub cursor: usize,
+    /// Each with the id of its graph.
+    pub specs: Vec<(String, SpecSummary)>,
+    pub resumables: Vec<Resumable>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Pick {
+    Action(Action),
+    View(View),
+    Spec { graph: String, status: canopy_protocol::graph::SpecStatus },
+    Resume(String),
+}
+
+#[derive(Debug)]
+pub struct Offer {
+    pub pick: Pick,
+    pub title: String,
+    pub about: String,
+    /// Why it cannot be picked now.
+    pub refusal: Option<&'static str>,
+    /// Which graphemes of the title the query matched.
+    pub matched: Vec<u32>,
+}
+
+impl Pick {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Action(_) => "action",
+            Self::View(View::Graph(_)) => "graph",
+            Self::View(_) => "session",
+            Self::Spec { .. } => "spec",
+            Self::Resume(_) => "resume",
+        }
+    }
+
+    fn offered(self, title: &str, about: String) -> Offer {
+        Offer { pick: self, title: plain(title), about, refusal: None, matched: Vec::new() }
+    }
+}
+
+impl Default for Palette {
+    fn default() -> Self {
+        Self { query: line_editor(""), cursor: 0, specs: Vec::new(), resumables: Vec::new() }
+    }
+}
+
+impl Palette {
+    /// The best first. Titles are matched fuzzily, and the rest of a row by whole pieces.
+    pub fn offers(&self, state: &State) -> Vec<Offer> {
+        let query: String = self.query.lines()[0].chars().take(LONGEST_QUERY).collect();
+        let pattern =
+            Pattern::new(&query, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
+        let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
+        let all = actions(state).chain(views(state)).chain(self.fetched(state));
+        let mut scored: Vec<_> = all
+            .filter_map(|mut offer| {
+                let title = Utf32Str::new(&offer.title, &mut buffer);
+                let fuzzy = pattern.indices(title, &mut matcher, &mut offer.matched);
+                if fuzzy.is_none() {
+                    offer.matched.clear();
+                }
+                let row = || format!("{} {} {}", offer.title, offer.about, offer.pick.kind());
+                Some((fuzzy.or_else(|| has_words(&row(), &query).then_some(0))?, offer))
+            })
+            .collect();
+        scored.sort_by_key(|(score, offer)| (Reverse(*score), offer.refusal.is_some()));
+        scored.into_iter().map(|(_, offer)| offer).collect()
+    }
+
+    fn fetched(&self, state: &State) -> impl Iterator<Item = Offer> {
+        let specs = self.specs.iter().map(|(graph, spec)| {
+            let code = spec.code.as_ref().map(|code| format!("{code} ")).unwrap_or_default();
+            let name = state.graph(graph).map_or("", |graph| &graph.name);
+            Pick::Spec { graph: graph.clone(), status: spec.status }
+                .offered(&format!("{code}{}", spec.name), format!("{} in {name}", spec.status))
+        });
+        let resumables = self.resumables.iter().map(|ended| {
+            let about = format!("{} in {}", ended.cli, state.short_path(&ended.workdir));
+            Pick::Resume(ended.id.clone()).offered(&ended.name, about)
+        });
+        specs.chain(resumables)
+    }
+}
+
+fn actions(state: &State) -> impl Iterator<Item = Offer> {
+    let tabs = (1..=u8::MAX).take(state.layout.tabs.len()).map(Action::Tab);
+    let actions = Action::ALL.iter().copied().filter(|&action| action != Action::Palette);
+    actions.chain(tabs).map(|action| {
+        let wording = action.wording();
+        let title = match action {
+            Action::Tab(number) => format!("tab {number}"),
+            _ => wording.name.replace('-', " "),
+        };
+        let offer = Pick::Action(action).offered(&title, wording.description.into());
+        Offer { refusal: state.refusal(action), ..offer }
+    })
+}
+
+fn views(state: &State) -> impl Iterator<Item = Offer> {
+    let sessions = state.sessions.iter().map(|session| {
+        let about = format!("{} in {}", session.cli, state.short_path(&session.project));
+        Pick::View(View::Terminal(session.id.clone())).offered(&session.name, about)
+    });
+    let graphs = state.graphs.iter().map(|graph| {
+        let about =
+            format!("{}/{} in {}", graph.done, graph.total, state.short_path(&graph.workdir));
+        Pick::View(View::Graph(graph.id.clone())).offered(&graph.name, about)
+    });
+    sessions.chain(graphs)
+}

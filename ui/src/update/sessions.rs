@@ -1,0 +1,86 @@
+//! Following the daemon's sessions, saying which are seen, and telling of those that are not.
+
+use canopy_protocol::agent::{Resume, Watching};
+use canopy_protocol::layout::View;
+use canopy_protocol::session::Session;
+
+use super::{Effect, Purpose, Step};
+use crate::state::attention::Need;
+use crate::state::{State, Target};
+
+impl Step<'_> {
+    pub(super) fn put_session(&mut self, item: Session) {
+        let state = &mut *self.state;
+        let Some(at) = state.sessions.iter().position(|session| session.id == item.id) else {
+            return state.keeping_selection(|state| state.sessions.push(item));
+        };
+        if state.sessions[at].exit_code.is_some() && item.exit_code.is_none() {
+            // Resumed, so there is a new screen to attach to.
+            state.terminals.remove(&item.id);
+        }
+        match state.dirty || shows(state, &state.sessions[at], &item) {
+            true => state.keeping_selection(|state| state.sessions[at] = item),
+            false => state.sessions[at] = item,
+        }
+    }
+
+    pub(super) fn remove_session(&mut self, id: &str) {
+        self.state.keeping_selection(|state| state.sessions.retain(|session| session.id != id));
+        self.state.terminals.remove(id);
+    }
+
+    pub(super) fn report_watching(&mut self) {
+        let placements = self.state.placements();
+        let ids = placements.iter().filter_map(|placed| match &placed.pane.view {
+            View::Terminal(id) if self.state.window_focused => self.state.session(id),
+            _ => None,
+        });
+        let ids: Vec<_> = ids.map(|session| session.id.clone()).collect();
+        if ids != self.state.watching {
+            self.state.watching = ids.clone();
+            self.tell(&Watching { ids });
+        }
+    }
+
+    pub(super) fn raise_notification(&mut self, item: &Session) {
+        let what = match Need::of_session(item) {
+            Some(Need::Blocked) => "needs you",
+            Some(Need::Failed) => "failed",
+            _ => "has finished",
+        };
+        let detail = item.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+        if self.state.options.notifications {
+            self.effects.push(Effect::Notify(format!("{} {what}{detail}", item.name)));
+        }
+    }
+
+    pub(super) fn chosen_id(&self) -> Option<String> {
+        Some(self.state.session_at_hand()?.id.clone())
+    }
+
+    pub(super) fn resume(&mut self, id: String) {
+        self.ask(&Resume { id }, Purpose::Spawn(None));
+    }
+}
+
+/// Whether the change alters the screen. Output, and a spinner in the title of a session that is
+/// in no pane on screen, must not cost a draw.
+fn shows(state: &State, old: &Session, new: &Session) -> bool {
+    let same_but_for_output = Session { last_output_at: old.last_output_at, ..new.clone() };
+    if same_but_for_output == *old {
+        return false;
+    }
+    let view = View::Terminal(new.id.clone());
+    if state.placements().iter().any(|placed| placed.pane.view == view) {
+        return true;
+    }
+    let (title, cols, rows) = (old.title.clone(), old.cols, old.rows);
+    let moves = Need::of_session(old) != Need::of_session(new)
+        || (&old.name, &old.project, &old.branch) != (&new.name, &new.project, &new.branch)
+        || (old.kind, old.exit_code) != (new.kind, new.exit_code);
+    let listed = !state.dialogs.is_empty() || {
+        let row = Target::View(view);
+        state.measures.targets.iter().any(|(_, target)| *target == row)
+    };
+    moves || listed && (Session { title, cols, rows, ..same_but_for_output }) != *old
+}

@@ -1,0 +1,47 @@
+//! The hub's box, its tabs and its filter.
+
+mod keys;
+mod settings;
+
+use ratatui::layout::Rect;
+
+use super::canvas::{Canvas, take_left, take_top};
+use super::form;
+use crate::state::Target;
+use crate::state::dialog::Part;
+use crate::state::hub::{HUB_TABS, Hub, HubTab, Typing};
+use crate::theme::Role;
+
+pub fn draw(canvas: &mut Canvas, hub: &Hub) {
+    let keys: &[_] = match (&hub.typing, hub.tab) {
+        (Typing::Value { .. }, _) => &[("enter", "save"), ("esc", "cancel")],
+        (Typing::Filter, _) => &[("enter", "done"), ("esc", "clear")],
+        (_, HubTab::Settings) => {
+            &[("enter", "change"), ("r", "reset"), ("/", "filter"), ("esc", "close")]
+        }
+        (_, HubTab::Keys) => &[("↑↓", "scroll"), ("/", "filter"), ("esc", "close")],
+    };
+    let height = usize::from(canvas.state.size.height).saturating_sub(6).clamp(8, 28);
+    let mut body = canvas.dialog("Hub", canvas.dialog_width(90), height, keys);
+    head(canvas, take_top(&mut body, 2), hub);
+    match hub.tab {
+        HubTab::Settings => settings::draw(canvas, body, hub),
+        HubTab::Keys => keys::draw(canvas, body, hub),
+    }
+}
+
+fn head(canvas: &mut Canvas, mut area: Rect, hub: &Hub) {
+    area.height = area.height.min(1);
+    for (index, (tab, title)) in HUB_TABS.into_iter().enumerate() {
+        let role = if tab == hub.tab { Role::Badge } else { Role::Muted };
+        let taken = canvas.write(area, canvas.span(role, format!(" {} {title} ", index + 1)));
+        canvas.target(taken, Target::Dialog(Part::Tab(index)));
+        take_left(&mut area, usize::from(taken.width) + 1);
+    }
+    let typing = matches!(hub.typing, Typing::Filter);
+    if typing || !hub.filter.is_empty() {
+        take_left(&mut area, 2);
+        canvas.write(take_left(&mut area, 2), canvas.strong(Role::Key, "/"));
+        form::text(canvas, area, &hub.filter, "", typing);
+    }
+}

@@ -1,0 +1,41 @@
+//! What the lists in dialogs share: scrolling, its bar, and a rule.
+
+use ratatui::layout::{Offset, Rect};
+
+use super::canvas::{Canvas, row};
+use crate::theme::Role;
+
+/// The first row in view, moved from `first` no further than it takes to show `cursor`.
+pub fn first_in_view(first: usize, cursor: Option<usize>, count: usize, height: u16) -> usize {
+    let height = usize::from(height);
+    let first = cursor.map_or(first, |at| first.min(at).max((at + 1).saturating_sub(height)));
+    first.min(count.saturating_sub(height))
+}
+
+impl Canvas<'_> {
+    /// Scrolls the top dialog's list, and gives its first row in view.
+    pub fn scroll_to(&mut self, area: Rect, cursor: usize, count: usize) -> usize {
+        let first = first_in_view(self.state.measures.dialog_top, Some(cursor), count, area.height);
+        self.frame.measures.dialog_top = first;
+        self.scrollbar(area, first, count);
+        first
+    }
+
+    /// In the margin to the right of a list that does not fit.
+    pub fn scrollbar(&mut self, area: Rect, first: usize, count: usize) {
+        let height = usize::from(area.height);
+        if count <= height || area.is_empty() {
+            return;
+        }
+        let length = (height * height / count).max(1);
+        let top = first * (height - length) / (count - height);
+        let track = Rect { width: 1, ..area }.offset(Offset::new(i32::from(area.width) + 1, 0));
+        for index in top..top + length {
+            self.write(row(track, index), self.span(Role::Border, "▐"));
+        }
+    }
+
+    pub fn rule(&mut self, area: Rect) {
+        self.write(area, self.span(Role::Border, "─".repeat(area.width.into())));
+    }
+}
