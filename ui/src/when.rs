@@ -53,7 +53,7 @@ pub fn describe(at: Timestamp, now: Timestamp, zone: &TimeZone) -> String {
     let form = match at.date() {
         day if day == today => "today at %H:%M",
         day if today.tomorrow().ok() == Some(day) => "tomorrow at %H:%M",
-        _ => "on %F at %H:%M",
+        _ => "%F at %H:%M",
     };
     at.strftime(form).to_string()
 }
@@ -83,7 +83,7 @@ mod tests {
             (&["14:00", "in 1 day", "in 23h"], "tomorrow at 14:00"),
             (&["noon", "12pm"], "tomorrow at 12:00"),
             (&["midnight", "12am"], "tomorrow at 00:00"),
-            (&["in 3 days"], "on 2026-03-31 at 14:00"),
+            (&["in 3 days"], "2026-03-31 at 14:00"),
         ] {
             for typed in spellings {
                 assert_eq!(read(typed).as_deref(), Ok(meant), "{typed}");

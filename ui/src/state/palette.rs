@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use canopy_protocol::agent::Resumable;
-use canopy_protocol::graph::SpecSummary;
+use canopy_protocol::graph::{SpecStatus, SpecSummary};
 use canopy_protocol::layout::View;
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
@@ -29,7 +29,7 @@ pub struct Palette {
 pub enum Pick {
     Action(Action),
     View(View),
-    Spec { graph: String, status: canopy_protocol::graph::SpecStatus },
+    Spec { graph: String, status: SpecStatus },
     Resume(String),
 }
 
@@ -97,7 +97,13 @@ impl Palette {
                 .offered(&format!("{code}{}", spec.name), format!("{} in {name}", spec.status))
         });
         let resumables = self.resumables.iter().map(|ended| {
-            let about = format!("{} in {}", ended.cli, state.short_path(&ended.workdir));
+            // Several may have one name.
+            let age = match state.now.duration_since(ended.started_at).as_mins().max(0) {
+                minutes @ ..60 => format!("{minutes}m"),
+                minutes @ 60..2880 => format!("{}h", minutes / 60),
+                minutes => format!("{}d", minutes / 1440),
+            };
+            let about = format!("{}, {age} ago in {}", ended.cli, state.short_path(&ended.workdir));
             Pick::Resume(ended.id.clone()).offered(&ended.name, about)
         });
         specs.chain(resumables)

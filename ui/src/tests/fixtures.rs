@@ -84,7 +84,7 @@ pub fn settings() -> Vec<SettingRow> {
 pub fn resumables() -> serde_json::Map<String, Value> {
     let ended = json!({
         "id": "old", "name": "tidy-docs", "cli": "codex", "workdir": "/home/me/web",
-        "started_at": now(), "has_conversation": true,
+        "started_at": after(-7500), "has_conversation": true,
     });
     from_value(json!({"sessions": [ended]})).unwrap()
 }

@@ -1,7 +1,7 @@
 //! Writing prompts, sending them, and their receipts.
 
 use canopy_protocol::Error;
-use canopy_protocol::agent::Prompt;
+use canopy_protocol::agent::{CancelPrompts, Prompt};
 use canopy_protocol::input::{Key, KeyCode, Modifiers};
 
 use super::dialog::{edit_text, paste_line};
@@ -218,7 +218,7 @@ impl Step<'_> {
         let receipts = self.state.composer.receipts.iter().filter(|receipt| queued(receipt));
         let due = receipts.filter(|receipt| receipt.at > Some(self.state.now));
         let numbers = due.map(|receipt| receipt.number).collect();
-        self.ask(&canopy_protocol::agent::CancelPrompts { id }, Purpose::Cancelled(numbers));
+        self.ask(&CancelPrompts { id }, Purpose::Cancelled(numbers));
     }
 
     /// A prompt with a time had its answer when it was queued, and gets no other.

@@ -10,6 +10,7 @@ use crate::state::dialog::Dialog;
 use crate::state::editor::line_editor;
 use crate::state::hub::{HUB_TABS, Hub, HubTab, Typing};
 use crate::state::settings::typed;
+use crate::theme::Role;
 
 impl Step<'_> {
     pub(super) fn open_hub(&mut self, tab: HubTab) {
@@ -159,7 +160,7 @@ impl Step<'_> {
     pub(super) fn setting_refused(&mut self, key: String, cause: String) {
         match self.hub() {
             Some(hub) => hub.refusal = Some((key, cause)),
-            None => self.state.notify(crate::theme::Role::Failed, cause),
+            None => self.state.notify(Role::Failed, cause),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The box that prompts are written in, with their receipts under it.
 
 use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
@@ -84,7 +85,7 @@ fn draft(canvas: &mut Canvas, area: Rect) {
     canvas.tint(room, Role::Text);
     composer.text.render(room, &mut canvas.frame.buffer);
     if !active {
-        let cursor = ratatui::style::Style::new().not_reversed().not_underlined();
+        let cursor = Style::new().not_reversed().not_underlined();
         canvas.frame.buffer.set_style(room, cursor);
     }
     if composer.text.is_empty() {
@@ -145,7 +146,7 @@ fn receipt(canvas: &Canvas, receipt: &Receipt) -> Line<'static> {
         (Outcome::Waiting, _) => (WAITING, "waiting until it is free".into()),
         (Outcome::Accepted, None) => (DONE, "took the prompt".into()),
         (Outcome::Accepted, Some(at)) => {
-            (WAITING, format!("queued for {}", when::describe(at, now, zone).replace("on ", "")))
+            (WAITING, format!("queued for {}", when::describe(at, now, zone)))
         }
         (Outcome::Refused { cause, .. }, _) => (FAILED, cause.clone()),
     };

@@ -1,6 +1,7 @@
 //! The new-session and run-backlog dialogs.
 
 use ratatui::layout::Rect;
+use ratatui::style::{Modifier, Style};
 use ratatui::text::Span;
 use ratatui::widgets::Widget;
 use ratatui_textarea::TextArea;
@@ -145,6 +146,9 @@ pub fn text(
     }
     let mut editor = editor.clone();
     style_cursor(&mut editor);
+    if canvas.frame.buffer[area.as_position()].modifier.contains(Modifier::REVERSED) {
+        editor.set_cursor_style(Style::new().not_reversed().underlined());
+    }
     editor.set_placeholder_text(placeholder);
     editor.set_placeholder_style(canvas.style(Role::Muted));
     editor.render(area, &mut canvas.frame.buffer);

@@ -1,6 +1,7 @@
 //! One picker over actions, sessions, graphs, specs and conversations.
 
 use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -68,9 +69,7 @@ fn entry(canvas: &mut Canvas, row: Rect, offer: &Offer, selected: bool) {
 fn title(canvas: &Canvas, offer: &Offer, role: Role) -> Line<'static> {
     let letter = |(grapheme, at): (&str, u32)| -> Span<'static> {
         match offer.matched.contains(&at) {
-            true => {
-                canvas.strong(role, grapheme).patch_style(ratatui::style::Style::new().underlined())
-            }
+            true => canvas.strong(role, grapheme).patch_style(Style::new().underlined()),
             false => canvas.span(role, grapheme),
         }
     };

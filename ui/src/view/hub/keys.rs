@@ -4,12 +4,12 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use crate::action::Action;
-use crate::keymap::CONTEXTS;
+use crate::keymap::{CONTEXTS, Context};
 use crate::state::hub::Hub;
 use crate::theme::Role;
 use crate::view::canvas::{Canvas, take_left};
 
-const KEYS_WIDTH: usize = 16;
+const KEYS_WIDTH: usize = 24;
 
 enum Item {
     Gap,
@@ -32,7 +32,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, hub: &Hub) {
             Item::Heading(line) => drop(canvas.write(row, line)),
             Item::Binding(keys, action) => {
                 let wording = action.wording();
-                canvas.write(take_left(&mut row, KEYS_WIDTH), canvas.span(Role::Key, keys));
+                canvas.write(take_left(&mut row, KEYS_WIDTH - 2), canvas.span(Role::Key, keys));
+                take_left(&mut row, 2);
                 let description = canvas.span(Role::Text, wording.description);
                 let fits = description.width() + wording.name.len() < row.width.into();
                 let name = canvas.span(Role::Muted, if fits { wording.name } else { "" });
@@ -50,7 +51,7 @@ fn items(canvas: &Canvas, hub: &Hub) -> Vec<Item> {
     let bound = contexts.into_iter().filter(|&(context, ..)| keymap.reaches(context));
     let sections = bound.map(|(context, _, title)| {
         let mut heading = Line::from(canvas.strong(Role::Text, title));
-        let prefix = keymap.prefix.filter(|_| context == crate::keymap::Context::AfterPrefix);
+        let prefix = keymap.prefix.filter(|_| context == Context::AfterPrefix);
         heading.extend(prefix.map(|prefix| canvas.strong(Role::Key, format!("  {prefix}"))));
         (heading, keymap.table(context))
     });

@@ -82,10 +82,10 @@ fn details(canvas: &mut Canvas, mut area: Rect, hub: &Hub, row: &SettingRow) {
         ApplyTime::Now => "applies at once".into(),
         later => later.to_string(),
     };
-    let facts = format!("default {} · {apply}", typed(&row.default));
+    let facts = format!("default: {} · {apply}", typed(&row.default));
     lines.push(Line::from(canvas.span(Role::Muted, facts)));
     canvas.write_lines(area, lines);
-    canvas.write(take_left(&mut accepted, 8), canvas.span(Role::Muted, "accepts"));
+    canvas.write(take_left(&mut accepted, 9), canvas.span(Role::Muted, "accepts:"));
     if choices.is_empty() {
         canvas.write(accepted, canvas.span(Role::Muted, &row.accepts));
     } else {
