@@ -1,9 +1,12 @@
 //! Tabs of tiled panes. The daemon keeps the layout, and clients change it by typed edits.
 
+mod tile;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+pub use tile::{Side, Tile};
 
 /// Deeper than any screen has room for, and well within what a JSON reader will nest.
 const MAX_DEPTH: usize = 32;
@@ -32,24 +35,6 @@ pub enum View {
 pub struct Pane {
     pub id: PaneId,
     pub view: View,
-}
-
-words! {
-    /// Where the second part of a split lies.
-    Side { Right = "right", Below = "below" }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Tile {
-    Pane(Pane),
-    /// The first part takes `share` of the room.
-    Split {
-        side: Side,
-        share: u16,
-        first: Box<Tile>,
-        second: Box<Tile>,
-    },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -131,60 +116,6 @@ operation! {
     "layout_edit", Low, [Owner],
     EditLayout { edit: Edit }
     -> Layout, "layout"
-}
-
-impl Tile {
-    /// From left to right and top to bottom.
-    pub fn panes(&self) -> impl Iterator<Item = &Pane> {
-        let mut waiting = vec![self];
-        std::iter::from_fn(move || {
-            loop {
-                match waiting.pop()? {
-                    Self::Pane(pane) => return Some(pane),
-                    Self::Split { first, second, .. } => waiting.extend([&**second, &**first]),
-                }
-            }
-        })
-    }
-
-    pub fn holds(&self, id: PaneId) -> bool {
-        self.panes().any(|pane| pane.id == id)
-    }
-
-    /// The pane's own tile, and how many splits lie above it.
-    fn leaf(&mut self, id: PaneId) -> Option<(&mut Self, usize)> {
-        match self {
-            Self::Pane(pane) => (pane.id == id).then_some((self, 0)),
-            Self::Split { first, second, .. } => {
-                first.leaf(id).or_else(|| second.leaf(id)).map(|(tile, depth)| (tile, depth + 1))
-            }
-        }
-    }
-
-    fn share_before(&mut self, id: PaneId) -> Option<&mut u16> {
-        let Self::Split { share, first, second, .. } = self else { return None };
-        if second.panes().next()?.id == id {
-            return Some(share);
-        }
-        first.share_before(id).or_else(|| second.share_before(id))
-    }
-
-    fn without(self, id: PaneId) -> Option<Self> {
-        match self {
-            Self::Pane(pane) => (pane.id != id).then_some(Self::Pane(pane)),
-            Self::Split { side, share, first, second } => {
-                match (first.without(id), second.without(id)) {
-                    (Some(first), Some(second)) => Some(Self::Split {
-                        side,
-                        share,
-                        first: first.into(),
-                        second: second.into(),
-                    }),
-                    (first, second) => first.or(second),
-                }
-            }
-        }
-    }
 }
 
 impl Tab {
