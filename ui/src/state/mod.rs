@@ -182,6 +182,8 @@ pub struct State {
     pub moves_awaited: usize,
     /// Typed meanwhile, and meant for wherever the focus ends up.
     pub typed_ahead: Vec<Input>,
+    /// When input last came. A wait for the daemon must not part a double click or a repeat.
+    pub typed_at: Timestamp,
 }
 
 impl State {
@@ -223,6 +225,7 @@ impl State {
             inside_tmux: false,
             moves_awaited: 0,
             typed_ahead: Vec::new(),
+            typed_at: now,
         }
     }
 

@@ -1,6 +1,7 @@
 //! The interface from bytes typed to bytes painted, read back by an independent terminal.
 
 mod agents;
+mod arranging;
 mod behaviour;
 mod copying;
 mod files;

@@ -24,7 +24,7 @@ impl Step<'_> {
     }
 
     pub(super) fn move_border(&mut self, side: Side, cells: i32) {
-        self.state.repeat_until = self.state.now.checked_add(REPEAT_WITHIN).ok();
+        self.state.repeat_until = self.state.typed_at.checked_add(REPEAT_WITHIN).ok();
         if let Some(border) = self.state.border_to_move(side)
             && let Some(share) = border.share_for(border.position() + cells)
         {

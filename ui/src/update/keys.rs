@@ -47,7 +47,8 @@ impl Step<'_> {
     fn key(&mut self, key: Key) {
         self.state.dirty |= self.state.notice.take().is_some();
         self.stop_lingering();
-        let repeats = self.state.repeat_until.take().is_some_and(|until| self.state.now < until);
+        let repeats =
+            self.state.repeat_until.take().is_some_and(|until| self.state.typed_at < until);
         let keymap = &self.state.options.keymap;
         let is_prefix = keymap.prefix == Some(key);
         if std::mem::replace(&mut self.state.prefix, Prefix::Idle) != Prefix::Idle {

@@ -129,6 +129,7 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
         }
         Event::Typed(parsed) => {
             step.take_reports(&parsed.reports);
+            step.state.typed_at = step.state.now;
             step.state.typed_ahead.extend(parsed.inputs);
             step.take_typed();
             if parsed.refused_paste {

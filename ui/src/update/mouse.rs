@@ -43,7 +43,7 @@ impl Step<'_> {
         let state = &mut *self.state;
         (state.notice, state.prefix, state.pointer.grab) = (None, Prefix::Idle, None);
         state.dirty = true;
-        let clicks = state.pointer.count_click(at, state.now);
+        let clicks = state.pointer.count_click(at, state.typed_at);
         let hit = state.measures.targets.iter().rfind(|(area, _)| area.contains(at));
         let target = hit.map(|(_, target)| target.clone());
         let closed_menu = state.dialogs.pop_if(|top| matches!(top, Dialog::Menu(_))).is_some();
