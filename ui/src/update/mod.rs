@@ -34,7 +34,6 @@ use crate::state::{Measures, Prefix, State};
 use crate::theme::Role;
 
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "one exists at a time")]
 pub enum Event {
     Clock(Timestamp),
     Resized(Size),
