@@ -70,8 +70,7 @@ fn goes_through_an_approval(cli: &Cli, by_hand: bool) {
         Project::new(&world, &[("make.sh", "touch made; until [ -e go ]; do sleep 0.1; done")]);
     if by_hand {
         project.canopy(&["session", "new", "--name", "it"]).ok();
-        let own_daemon = if cli.name == "codex" { "--no-daemon" } else { "" };
-        let command = format!("{} {} {own_daemon}", cli.name, cli.args.join(" "));
+        let command = format!("{} {}", cli.name, cli.args.join(" "));
         world.canopy(&["session", "send", "it", &command, "--enter"]).ok();
     } else {
         let new = ["session", "new", "--name", "it", "--cli", cli.name, "--"];
@@ -102,6 +101,10 @@ fn goes_through_an_approval(cli: &Cli, by_hand: bool) {
     let last = last.unwrap();
     assert_eq!(last["prompt"], "Please\n\nname a tree");
     assert_eq!(last["earlier"].to_string().matches("A line of").count(), 60, "{last:#}");
+
+    // No completion is picked for its last word.
+    prompt(&world, "Look at @READ", &["--wait"]);
+    world.await_text("it", "Look at @READ\n");
     if by_hand {
         prompt(&world, if cli.name == "gemini" { "/quit" } else { "/exit" }, &[]);
         await_fields(&world, "it", json!({"kind": "terminal", "cli": "sh", "status": "idle"}));

@@ -244,7 +244,7 @@ fn what_is_no_prompt_or_goes_to_no_agent_is_refused() {
     world.canopy(&["session", "new", "--name", "shell"]).ok();
     let refusal = world.canopy(&["session", "prompt", "shell", "touch made"]).refused();
     assert!(refusal.starts_with("not submitted: no agent is running"), "{refusal}");
-    for command in ["!touch made", " /permissions"] {
+    for command in ["!touch made", " \u{feff}/permissions"] {
         let refusal = tool(&world, "session_prompt", json!({"id": "it", "text": command}));
         assert!(refusal.as_str().unwrap().starts_with("only the user"), "{refusal}");
     }

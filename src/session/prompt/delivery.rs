@@ -23,7 +23,7 @@ const ENTER_PATIENCE: [u64; 3] = [1000, 2500, 4500];
 /// A command may open a dialog, in which an Enter too many would choose something.
 const COMMAND_PATIENCE: [u64; 2] = [3000, 5000];
 /// How long after the input box has emptied the turn may begin, for a prompt and for a command.
-const TURN_PATIENCE: Duration = Duration::from_secs(4);
+const TURN_PATIENCE: Duration = Duration::from_secs(10);
 const COMMAND_TURN_PATIENCE: Duration = Duration::from_secs(1);
 
 /// The agent's counts from just before the prompt was submitted.
@@ -74,6 +74,7 @@ pub fn obstacle(live: &Live) -> Option<&'static str> {
 
 /// Waits until the agent can take a prompt. It types nothing, so it may be given up at any time.
 pub async fn await_readiness(live: &Live) -> Result<(), Error> {
+    status::look(live);
     let mut looked = live.looked.subscribe();
     loop {
         let before = sight(live);
@@ -107,11 +108,14 @@ pub async fn await_readiness(live: &Live) -> Result<(), Error> {
 /// For an agent that is ready. The text is never sent a second time.
 pub async fn submit(live: &Live, text: &str) -> Result<Receipt, Error> {
     let before = sight(live);
-    paste(live, text)?;
+    let is_command = text.starts_with('/');
+    // On a last word such as `@src`, Enter would pick a completion and so change the prompt.
+    let last_word = text.rsplit(char::is_whitespace).next().unwrap_or_default();
+    let opens_menu = !is_command && last_word.starts_with(['@', '$', '#', ':', '/']);
+    paste(live, &format!("{text}{}", if opens_menu { " " } else { "" }))?;
     until(live, PASTE_PATIENCE, holds_text).await;
     tokio::time::sleep(AFTER_PASTE).await;
 
-    let is_command = text.starts_with('/');
     let mut receipt = None;
     for patience in if is_command { &COMMAND_PATIENCE[..] } else { &ENTER_PATIENCE } {
         check_undisturbed(live, &before)?;

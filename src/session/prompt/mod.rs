@@ -105,7 +105,9 @@ fn accept(live: &Live, call: &Call, text: &str) -> Result<String> {
         text.len() <= LONGEST_PROMPT,
         Error::too_large("a prompt may hold 1 MiB at most; put it in a file and name that instead")
     );
-    let text = text.trim().replace("\r\n", "\n").replace('\r', "\n");
+    // JavaScript takes a byte order mark for a space, so one could hide a command's slash.
+    let text = text.trim_matches(|it: char| it.is_whitespace() || it == '\u{feff}');
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     ensure!(!text.is_empty(), Error::bad_request("the prompt is empty; give it some text"));
     if let Some(key) = text.chars().find(|it| it.is_control() && !matches!(it, '\n' | '\t')) {
         bail!(Error::bad_request(format!(

@@ -143,8 +143,16 @@ async fn follow_jobs(live: &Live) -> Infallible {
         match counted {
             (None, ..) => jobs.clear(),
             (Some((agent, leader)), true, _) => {
-                let key = live.id.clone();
-                let count = move || foreground::jobs(agent, &key, leader);
+                let (key, profile) = (live.id.clone(), live.state().tracker.agent.clone());
+                let count = move || {
+                    let mut jobs = foreground::jobs(agent, &key, leader);
+                    // Codex detaches servers that are its own program.
+                    jobs.retain(|job| {
+                        occupant::agent_of(&foreground::command_line(*job), profile.as_slice())
+                            .is_none()
+                    });
+                    jobs
+                };
                 jobs = tokio::task::spawn_blocking(count).await.unwrap_or_default();
             }
             // In a turn, a new process may be a command that the agent waits for.

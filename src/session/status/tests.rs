@@ -66,7 +66,10 @@ fn each_input_box_is_read_empty_and_with_a_draft_and_is_gone_in_a_dialog() {
             |scene: &Scene| matches!(scene, Scene::InputBox(draft) if draft.starts_with("Please"));
         let typed = scenes.iter().rposition(is_second_prompt);
         let typed = typed.unwrap_or_else(|| panic!("{recording}: {scenes:?}"));
-        assert!(scenes[typed..].contains(&Scene::Other), "{recording}: {scenes:?}");
+        assert!(
+            scenes[typed..].contains(&Scene::Dialog("approve".into())),
+            "{recording}: {scenes:?}"
+        );
         assert_eq!(scenes.last(), Some(&Scene::InputBox(String::new())), "{recording}");
     }
 }
