@@ -81,3 +81,22 @@ fn the_palette_opens_a_session_and_runs_an_action() {
     terminal.send("\x02:splrig\r");
     terminal.wait_for("││$");
 }
+
+#[test]
+fn an_agent_that_blocks_out_of_sight_raises_one_notification_and_one_key_goes_there() {
+    let mut world = World::new();
+    world.env.insert("TERM_PROGRAM".into(), "WezTerm".into());
+    let report = r"printf '\033]7501;state=%s\007'";
+    let script =
+        format!("{report} working; read _; {report} blocked:kind=permission; echo May I; cat");
+    world.add_script("claude", &script);
+    world.canopy(&["session", "new", "--cli", "claude", "--name", "fixer"]).ok();
+    let mut terminal = open(&world);
+    terminal.wait_for("● fixer");
+    world.canopy(&["session", "send", "fixer", "go\r"]).ok();
+    terminal.wait_for("1 needs you");
+    terminal.send("\x02 ");
+    terminal.wait_for("│May I");
+    let received = String::from_utf8_lossy(&terminal.received);
+    assert_eq!(received.matches("\x1b]777;notify;Canopy;fixer needs you").count(), 1);
+}

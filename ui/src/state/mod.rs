@@ -149,7 +149,7 @@ pub struct State {
     pub settings: settings::Settings,
     pub composer: composer::Composer,
     /// The sessions that the daemon was told are being looked at.
-    pub watching: Vec<String>,
+    pub watching: Option<Vec<String>>,
     pub catalog: Option<Catalog>,
     pub catalog_asked: bool,
     pub terminals: BTreeMap<String, TerminalView>,
@@ -202,7 +202,7 @@ impl State {
             graphs: Vec::new(),
             settings: Default::default(),
             composer: Default::default(),
-            watching: Vec::new(),
+            watching: None,
             catalog: None,
             catalog_asked: false,
             terminals: BTreeMap::new(),

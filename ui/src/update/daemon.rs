@@ -40,7 +40,7 @@ impl Step<'_> {
         (state.connected, state.catalog_asked, state.dirty) = (false, false, true);
         (state.moves_awaited, state.told_focus) = (0, None);
         state.typed_ahead.clear();
-        state.watching.clear();
+        state.watching = None;
         // A daemon that starts again numbers its lines anew.
         for terminal in state.terminals.values_mut() {
             (terminal.attached, terminal.scrollback) = (None, None);

@@ -29,6 +29,7 @@ impl Step<'_> {
         self.state.terminals.remove(id);
     }
 
+    /// Even an empty list is sent at first, since only clients that send one get `attention`.
     pub(super) fn report_watching(&mut self) {
         let placements = self.state.placements();
         let ids = placements.iter().filter_map(|placed| match &placed.pane.view {
@@ -36,8 +37,8 @@ impl Step<'_> {
             _ => None,
         });
         let ids: Vec<_> = ids.map(|session| session.id.clone()).collect();
-        if ids != self.state.watching {
-            self.state.watching = ids.clone();
+        if self.state.watching.as_ref() != Some(&ids) {
+            self.state.watching = Some(ids.clone());
             self.tell(&Watching { ids });
         }
     }
