@@ -74,7 +74,7 @@ impl Tracker {
     }
 
     pub fn note_output(&mut self, at: Instant) {
-        if !self.last_key.is_some_and(|(key, _)| at < key + ECHO) {
+        if self.last_key.is_none_or(|(key, _)| at >= key + ECHO) {
             self.printed_at = Some(at);
         }
     }
