@@ -35,7 +35,7 @@ const GEMINI: Cli = Cli {
     backgrounding: Some(|| json!({"is_background": true})),
 };
 
-fn trust_project(world: &mut World) {
+pub fn trust_project(world: &mut World) {
     let trust = format!("\nprojects.{:?}.trust_level = 'trusted'", world.path("project"));
     world.write(".codex/config.toml", &(world.read(".codex/config.toml") + &trust));
     world.env.insert("GEMINI_CLI_TRUST_WORKSPACE".into(), "true".into());

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{Project, World, wait_until};
+use crate::agents_live::trust_project;
+use crate::support::{Project, ScriptedModel, World, wait_until};
 
 const PROFILE: &str = r#"[[clis]]
 name = "mine"
@@ -50,4 +51,49 @@ fn what_has_no_conversation_is_refused_and_keeps_its_screen() {
     world.await_text("mine", "no farewell");
     let unknown = world.canopy(&["session", "resume", "nobody"]).refused();
     assert_eq!(unknown, "there is no session `nobody`; see `canopy session list --ended`");
+}
+
+/// Has a real agent answer, leave by its own command, and show that answer again when resumed.
+fn resumes(cli: &str, leave: &str) {
+    let mut world = World::new();
+    let rules = json!([{"when": "name a tree", "steps": [{"say": "The rowan is one."}]}]);
+    let _model = ScriptedModel::start(&mut world, rules);
+    trust_project(&mut world);
+    let project = Project::new(&world, &[]);
+    project.canopy(&["session", "new", "--cli", cli]).ok();
+    world.canopy(&["session", "prompt", cli, "Please name a tree", "--wait", "--timeout=90"]).ok();
+    world.await_text(cli, "The rowan is one.");
+    // It may be gone before it can give a receipt.
+    world.canopy(&["session", "prompt", cli, leave, "--timeout=30"]);
+    wait_until("it has ended", || world.item(cli)["exit_code"] == 0);
+    let ended = world.canopy(&["session", "list", "--ended", "--json"]).json();
+    assert_eq!(ended[0]["has_conversation"], true, "{}", world.await_text(cli, ""));
+
+    world.canopy(&["session", "resume", cli]).ok();
+    world.await_text(cli, "The rowan is one.");
+    assert_eq!(world.item(cli)["exit_code"], json!(null));
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_resumes_its_conversation() {
+    resumes("claude", "/exit");
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn codex_resumes_its_conversation() {
+    resumes("codex", "/quit");
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn opencode_resumes_its_conversation() {
+    resumes("opencode", "/exit");
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn gemini_resumes_its_conversation() {
+    resumes("gemini", "/quit");
 }
