@@ -64,8 +64,9 @@ fn resumes(cli: &str, leave: &str) {
     world.canopy(&["session", "prompt", cli, "Please name a tree", "--wait", "--timeout=90"]).ok();
     world.await_text(cli, "The rowan is one.");
     // It may be gone before it can give a receipt.
-    world.canopy(&["session", "prompt", cli, leave, "--timeout=30"]);
-    wait_until("it has ended", || world.item(cli)["exit_code"] == 0);
+    let receipt = world.canopy(&["session", "prompt", cli, leave, "--timeout=30"]);
+    let ended = world.canopy(&["session", "wait", cli, "--for=exit", "--timeout=30"]);
+    assert_eq!(ended.code, 0, "{receipt:?}\n{}", world.await_text(cli, ""));
     let ended = world.canopy(&["session", "list", "--ended", "--json"]).json();
     assert_eq!(ended[0]["has_conversation"], true, "{}", world.await_text(cli, ""));
 
