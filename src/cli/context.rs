@@ -25,6 +25,17 @@ pub struct Context {
 impl Context {
     /// Never starts the daemon.
     pub fn connect(&self) -> Result<Connection> {
+        let began = Instant::now();
+        match self.connect_once() {
+            // A daemon that died in mid-greeting has a successor, behind the same socket.
+            Err(failure) if is_unreachable(&failure) && began.elapsed() < CHANGE_OF_KEEPER => {
+                self.connect_once()
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn connect_once(&self) -> Result<Connection> {
         // A launched process acts under its own token, and never falls back to the owner's.
         let token = match std::env::var_os(CALLER_VARIABLE) {
             Some(token) => token.to_string_lossy().into_owned(),
@@ -38,9 +49,7 @@ impl Context {
     /// `None` means that no daemon is running.
     pub fn connect_if_running(&self) -> Result<Option<Connection>> {
         match self.connect() {
-            Err(failure) if matches!(failure.downcast_ref(), Some(ClientError::Unreachable)) => {
-                Ok(None)
-            }
+            Err(failure) if is_unreachable(&failure) => Ok(None),
             outcome => outcome.map(Some),
         }
     }
@@ -62,6 +71,10 @@ impl Context {
             }
         }
     }
+}
+
+pub fn is_unreachable(failure: &anyhow::Error) -> bool {
+    matches!(failure.downcast_ref(), Some(ClientError::Unreachable))
 }
 
 /// The folder that the command was run in.

@@ -15,7 +15,6 @@ mod tui;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use canopy_protocol::client::ClientError;
 use clap::{Parser, Subcommand};
 
 use crate::home::Home;
@@ -119,7 +118,7 @@ fn report(failure: &anyhow::Error) -> ExitCode {
     if failure.is::<output::ReaderLeft>() {
         return ExitCode::SUCCESS;
     }
-    if let Some(ClientError::Unreachable) = failure.downcast_ref() {
+    if context::is_unreachable(failure) {
         output::note("canopy: daemon not reachable; start it with `canopy daemon start`");
         return ExitCode::from(EXIT_UNREACHABLE);
     }

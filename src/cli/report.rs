@@ -2,10 +2,9 @@
 
 use anyhow::{Result, ensure};
 use canopy_protocol::Operation;
-use canopy_protocol::client::ClientError;
 use canopy_protocol::graph::{CompleteNode, Judgement, ReportBlocker};
 
-use super::Context;
+use super::context::{Context, is_unreachable};
 use crate::dispatch::CALLER_VARIABLE;
 
 /// The same verdict twice is one report, so one that a restart cut off is sent again.
@@ -40,7 +39,7 @@ fn deliver(context: &Context, report: &impl Operation) -> Result<()> {
     let attempt = || anyhow::Ok(context.connect()?.call(report).map(drop)?);
     for _ in 1..TRIES {
         match attempt() {
-            Err(failure) if matches!(failure.downcast_ref(), Some(ClientError::Unreachable)) => {}
+            Err(failure) if is_unreachable(&failure) => {}
             outcome => return outcome,
         }
     }

@@ -107,7 +107,7 @@ fn follow(
 
 pub fn land(context: &Context, wanted: Option<String>) -> Result<()> {
     let mut connection = context.connect()?;
-    let mut here = graph::of_this_checkout(context)?.into_iter();
+    let mut here = graph::of_this_checkout(context).into_iter();
     let nearest = here.find(|graph| wanted.as_ref().is_none_or(|name| *name == graph.name));
     let is_running = nearest.as_ref().is_some_and(|graph| graph.status == GraphStatus::Running);
     let graph = (nearest.map(|graph| graph.id).or(wanted))

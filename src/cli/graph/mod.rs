@@ -79,7 +79,7 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
     | Command::Wait { graph }
     | Command::Pause { graph, .. }
     | Command::Continue { graph } = &mut command
-        && let Some(nearest) = of_this_checkout(context)?.into_iter().find(|it| it.name == *graph)
+        && let Some(nearest) = of_this_checkout(context).into_iter().find(|it| it.name == *graph)
     {
         *graph = nearest.id;
     }
@@ -116,18 +116,16 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
 }
 
 /// Many repositories have a run called `tasks`, and the one of the current folder is meant.
-pub fn of_this_checkout(context: &Context) -> Result<Vec<GraphSummary>> {
+pub fn of_this_checkout(context: &Context) -> Vec<GraphSummary> {
     let folder = std::env::current_dir().unwrap_or_default();
     let Some(root) = folder.ancestors().find(|folder| folder.join(".git").exists()) else {
-        return Ok(Vec::new());
+        return Vec::new();
     };
     let workdir = Some(root.display().to_string());
-    match context.connect_if_running()? {
-        Some(mut connection) => Ok(connection.call(&ListGraphs { workdir })?.graphs),
-        None => {
-            database(context)?.map_or(Ok(Vec::new()), |db| view::summaries(&db, workdir.as_deref()))
-        }
-    }
+    // Read even beside a daemon, whose restart would cut a request short. If it cannot be, the
+    // name goes to the daemon as it is.
+    let database = database(context).ok().flatten();
+    database.and_then(|db| view::summaries(&db, workdir.as_deref()).ok()).unwrap_or_default()
 }
 
 /// What is stored, for when no daemon is running.
