@@ -1,6 +1,7 @@
 //! The ways in. A door authenticates and translates; it decides nothing.
 
 mod guard;
+mod local;
 mod mcp;
 mod websocket;
 
@@ -35,7 +36,7 @@ impl Doors {
             .with_state(self);
         local.set_nonblocking(true)?;
         tcp.set_nonblocking(true)?;
-        let local = tokio::net::UnixListener::from_std(local)?;
+        let local = local::Listener(tokio::net::UnixListener::from_std(local)?);
         let tcp = tokio::net::TcpListener::from_std(tcp)?.tap_io(|stream| {
             let _ = stream.set_nodelay(true);
         });

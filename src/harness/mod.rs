@@ -8,8 +8,11 @@ mod profile;
 mod reader;
 mod signals;
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 pub use dialect::Event;
@@ -31,12 +34,22 @@ type Table = Map<String, Value>;
 
 #[derive(Debug, Clone)]
 pub struct Harnesses {
-    profiles: Vec<Profile>,
+    profiles: Arc<[Profile]>,
 }
 
 impl Harnesses {
     /// The built-in profiles, with each `[[clis]]` table overriding one or adding another.
     pub fn load(clis: &[Table]) -> Result<Self> {
+        // Every connection's greeting asks, and the tables seldom change.
+        static LAST: Mutex<Option<(Vec<Table>, Harnesses)>> = Mutex::new(None);
+        let mut last = LAST.lock();
+        if let Some((_, harnesses)) = last.as_ref().filter(|(tables, _)| tables == clis) {
+            return Ok(harnesses.clone());
+        }
+        Ok(last.insert((clis.to_vec(), Self::parse(clis)?)).1.clone())
+    }
+
+    fn parse(clis: &[Table]) -> Result<Self> {
         let mut tables = BUILT_IN
             .iter()
             .map(|text| toml_edit::de::from_str(text).context("a built-in profile is broken"))

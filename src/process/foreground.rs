@@ -51,10 +51,7 @@ pub async fn ended(pid: Pid) {
     #[cfg(target_os = "linux")]
     match rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()) {
         Ok(file) => {
-            let interest = tokio::io::Interest::READABLE;
-            // SAFETY: an owned descriptor stays open, and the same, for as long as its owner lives.
-            let file = unsafe { tokio::io::unix::AsyncFd::register_with_interest(file, interest) };
-            if let Ok(file) = file {
+            if let Ok(file) = super::register(file, tokio::io::Interest::READABLE) {
                 return drop(file.readable().await);
             }
         }

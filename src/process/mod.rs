@@ -9,7 +9,11 @@ pub mod output;
 mod processes;
 
 use std::collections::BTreeMap;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
+
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
 
 pub use launch::{Io, Launch, SpawnError};
 pub use processes::{Handover, Process, Processes};
@@ -26,4 +30,13 @@ pub fn own_environment() -> Environment {
 /// Finds a program as a shell with that environment would.
 pub fn find_program(name: &str, env: &Environment, cwd: &Path) -> Option<PathBuf> {
     which::which_in(name, Some(env.get("PATH").map_or("/usr/bin:/bin", String::as_str)), cwd).ok()
+}
+
+/// Has the async thread hear of a descriptor.
+pub fn register<T>(file: T, interest: Interest) -> std::io::Result<AsyncFd<T>>
+where
+    T: AsRawFd + Into<OwnedFd>,
+{
+    // SAFETY: an owned descriptor stays open, and the same, for as long as its owner lives.
+    unsafe { AsyncFd::register_with_interest(file, interest) }.map_err(|error| error.into_parts().1)
 }

@@ -26,7 +26,9 @@ pub struct Live {
     pub services: Arc<Services>,
     pub observer: Arc<Observer>,
     pub pty: Pty,
-    /// Fires when the screen may have changed.
+    /// Fires for viewers when the screen may have changed.
+    pub redrawn: watch::Sender<()>,
+    /// Fires for everyone else once the viewers have had their turn.
     pub changed: watch::Sender<()>,
     /// Fires a little later, when the status is up to date with it, and at the end.
     pub looked: watch::Sender<()>,
@@ -88,6 +90,7 @@ impl Live {
             services,
             observer,
             pty,
+            redrawn: watch::Sender::new(()),
             changed: watch::Sender::new(()),
             looked: watch::Sender::new(()),
             typed: Notify::new(),
@@ -225,6 +228,7 @@ impl Live {
         let Size { cols, rows } = size;
         (state.record.item.cols, state.record.item.rows) = (cols, rows);
         self.pty.resize(size);
+        self.redrawn.send_replace(());
         self.changed.send_replace(());
         self.services.events.publish(Event::Resized { id: self.id.clone(), cols, rows });
     }

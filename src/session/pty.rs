@@ -13,6 +13,7 @@ use tokio::io::unix::AsyncFd;
 use tokio::io::{Interest, Ready};
 use tokio::sync::Notify;
 
+use crate::process::register;
 use crate::terminal::Size;
 
 /// How much input may wait for a program that is not reading.
@@ -116,9 +117,4 @@ impl Pty {
         }
         Ok(())
     }
-}
-
-fn register(file: OwnedFd, interest: Interest) -> io::Result<AsyncFd<OwnedFd>> {
-    // SAFETY: an owned descriptor stays open, and the same, for as long as its owner lives.
-    unsafe { AsyncFd::register_with_interest(file, interest) }.map_err(|error| error.into_parts().1)
 }

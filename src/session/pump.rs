@@ -38,6 +38,7 @@ pub async fn run(live: &Live, process: &Process) -> i32 {
         }
     }
     pump.change(Emulator::end_update);
+    live.changed.send_replace(());
     code
 }
 
@@ -68,6 +69,7 @@ impl Pump<'_> {
                 Some(count) => {
                     self.change(|emulator| emulator.feed(&buffer[..count]));
                     tokio::task::yield_now().await;
+                    self.live.changed.send_replace(());
                 }
             }
         }
@@ -77,6 +79,7 @@ impl Pump<'_> {
         let now = Instant::now();
         if update_deadline.is_some_and(|deadline| deadline <= now) {
             self.change(Emulator::end_update);
+            self.live.changed.send_replace(());
         }
         if self.announce_at.take_if(|at| *at <= now).is_some() {
             self.live.announce();
@@ -114,6 +117,6 @@ impl Pump<'_> {
                 Notice::Title(_) | Notice::Directory(_) => {}
             }
         }
-        self.live.changed.send_replace(());
+        self.live.redrawn.send_replace(());
     }
 }

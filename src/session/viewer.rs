@@ -61,7 +61,7 @@ impl Viewer {
     }
 
     async fn send_rows(&self, live: &Live) {
-        let (mut seen, mut changed) = (Screen::default(), live.changed.subscribe());
+        let (mut seen, mut changed) = (Screen::default(), live.redrawn.subscribe());
         let mut next_frame = Instant::now();
         loop {
             changed.mark_unchanged();
@@ -86,7 +86,7 @@ impl Viewer {
     }
 
     async fn send_escapes(&self, live: &Live) {
-        let (mut stream, mut changed) = (EscapeStream::default(), live.changed.subscribe());
+        let (mut stream, mut changed) = (EscapeStream::default(), live.redrawn.subscribe());
         for seq in 0.. {
             let (id, escapes) = loop {
                 self.client.caught_up().await;

@@ -237,3 +237,11 @@ fn a_program_is_told_the_colours_of_the_users_terminal() {
     world.session("asks", r"stty raw -echo; printf '\033]11;?\007'; head -c 23 | tr '\033' E; cat");
     world.await_text("asks", "E]11;rgb:fdfd/f6f6/e3e3");
 }
+
+#[test]
+fn a_reply_larger_than_the_socket_holds_arrives_whole() {
+    let world = World::new();
+    world.session("wide", "yes $(printf %070d 1) | head -n 9000; echo end; cat");
+    world.await_text("wide", "end");
+    assert_eq!(world.canopy(&["session", "read", "wide", "--history"]).ok().len(), 9000 * 71 + 3);
+}

@@ -28,6 +28,8 @@ use tty::Tty;
 
 /// How many frames are taken before keys get their turn.
 const FRAMES_PER_TURN: usize = 256;
+/// An `ack` wakes the daemon, which would take the core that the terminal needs to show an echo.
+const ECHO_HEAD_START: Duration = Duration::from_micros(300);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -74,6 +76,8 @@ pub fn run(
         painter: Painter::default(),
         out: String::new(),
         after_paint: Vec::new(),
+        after_paint_due: None,
+        awaits_echo: false,
         frames_waiting: true,
         exit: None,
     };
@@ -99,6 +103,9 @@ struct Runtime<'a> {
     /// For the terminal, at the end of this turn.
     out: String,
     after_paint: Vec<Request>,
+    after_paint_due: Option<Instant>,
+    /// Nothing has been painted since the last key.
+    awaits_echo: bool,
     /// The connection may hold frames that `poll` cannot see.
     frames_waiting: bool,
     exit: Option<Exit>,
@@ -130,7 +137,8 @@ impl Runtime<'_> {
 
     /// Tells which of the keyboard, the signals and the connection are ready.
     fn wait(&self) -> io::Result<[bool; 3]> {
-        let timers = self.parser_due.into_iter().chain(self.link.retry_at());
+        let timers =
+            self.parser_due.into_iter().chain(self.link.retry_at()).chain(self.after_paint_due);
         let timers = timers.map(|due| due.saturating_duration_since(Instant::now()));
         let view = self.state.next_due().map(|due| due.duration_since(Timestamp::now()));
         let view = view.map(|left| left.try_into().unwrap_or(Duration::ZERO));
@@ -152,6 +160,7 @@ impl Runtime<'_> {
             Err(Errno::INTR | Errno::AGAIN) => {}
             Ok(0) | Err(_) => self.exit = Some(Exit::HungUp),
             Ok(count) => {
+                self.awaits_echo = true;
                 let parsed = self.parser.feed(&typed[..count]);
                 self.parser_due = self.parser.patience().map(|wait| Instant::now() + wait);
                 self.handle(Event::Typed(parsed))?;
@@ -236,6 +245,7 @@ impl Runtime<'_> {
     }
 
     fn paint(&mut self) -> Result<(), Failure> {
+        self.after_paint_due.take_if(|due| *due <= Instant::now());
         // Drawing a blank screen would only delay the answers that fill it.
         if self.exit.is_some() || !self.state.loaded && self.state.notice.is_none() {
             return Ok(());
@@ -247,6 +257,12 @@ impl Runtime<'_> {
         self.out.clear();
         if let Some(measures) = measures {
             self.handle(Event::Drawn(measures))?;
+        }
+        if !self.after_paint.is_empty() && std::mem::take(&mut self.awaits_echo) {
+            self.after_paint_due = Some(Instant::now() + ECHO_HEAD_START);
+        }
+        if self.after_paint_due.is_some() {
+            return Ok(());
         }
         std::mem::take(&mut self.after_paint)
             .into_iter()
