@@ -81,7 +81,7 @@ impl Harnesses {
     }
 
     pub fn into_profiles(self) -> Vec<Profile> {
-        self.profiles
+        self.profiles.to_vec()
     }
 
     /// Those that are offered to a person.
