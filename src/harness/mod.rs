@@ -34,13 +34,13 @@ type Table = Map<String, Value>;
 
 #[derive(Debug, Clone)]
 pub struct Harnesses {
-    profiles: Arc<[Profile]>,
+    profiles: Arc<[Arc<Profile>]>,
 }
 
 impl Harnesses {
     /// The built-in profiles, with each `[[clis]]` table overriding one or adding another.
     pub fn load(clis: &[Table]) -> Result<Self> {
-        // Every connection's greeting asks, and the tables seldom change.
+        // Every greeting and every look at a session asks, and the tables seldom change.
         static LAST: Mutex<Option<(Vec<Table>, Harnesses)>> = Mutex::new(None);
         let mut last = LAST.lock();
         if let Some((_, harnesses)) = last.as_ref().filter(|(tables, _)| tables == clis) {
@@ -66,27 +66,34 @@ impl Harnesses {
                 None => tables.push(entry.clone()),
             }
         }
-        Ok(Self { profiles: tables.into_iter().map(Profile::parse).collect::<Result<_>>()? })
+        Ok(Self {
+            profiles: tables
+                .into_iter()
+                .map(|table| Profile::parse(table).map(Arc::new))
+                .collect::<Result<_>>()?,
+        })
     }
 
     pub fn get(&self, name: &str) -> Result<&Profile> {
-        self.profiles.iter().find(|profile| profile.name == name).ok_or_else(|| {
-            let known: Vec<_> = self.iter().map(|profile| profile.name.as_str()).collect();
-            Error::not_found(format!(
+        self.profiles.iter().map(Arc::as_ref).find(|profile| profile.name == name).ok_or_else(
+            || {
+                let known: Vec<_> = self.iter().map(|profile| profile.name.as_str()).collect();
+                Error::not_found(format!(
                 "unknown agent {name:?}; use one of {}, or add it under [[clis]] in config.toml",
                 known.join(", ")
             ))
             .into()
-        })
+            },
+        )
     }
 
-    pub fn into_profiles(self) -> Vec<Profile> {
-        self.profiles.to_vec()
+    pub fn into_profiles(self) -> Arc<[Arc<Profile>]> {
+        self.profiles
     }
 
     /// Those that are offered to a person.
     pub fn iter(&self) -> impl Iterator<Item = &Profile> {
-        self.profiles.iter().filter(|profile| !profile.hidden)
+        self.profiles.iter().map(Arc::as_ref).filter(|profile| !profile.hidden)
     }
 }
 

@@ -22,7 +22,6 @@ use crate::harness::Profile;
 use crate::process::foreground;
 use audience::Audience;
 pub use machine::{Scene, Signal};
-use occupant::Profiles;
 pub use tracker::{Tracker, is_at_rest};
 
 /// Output is looked at this long after it begins, so a flood costs 20 looks a second.
@@ -32,7 +31,6 @@ const SETTLE: Duration = Duration::from_millis(50);
 #[derive(Default)]
 pub struct Observer {
     pub audience: Audience,
-    profiles: Profiles,
 }
 
 impl Observer {
@@ -40,7 +38,7 @@ impl Observer {
         if item.kind != SessionKind::Agent {
             return Tracker::default();
         }
-        let known = self.profiles.current(config);
+        let known = occupant::known_profiles(config);
         let profile = known.iter().find(|profile| profile.name == item.cli).cloned();
         let without_rules = || Arc::new(Profile::named(&item.cli));
         Tracker::launched(profile.unwrap_or_else(without_rules), first_process(item))
@@ -82,7 +80,7 @@ pub fn look(live: &Live) -> Option<Instant> {
     if item.exit_code.is_some() {
         return None;
     }
-    let known = live.observer.profiles.current(&live.services.config);
+    let known = occupant::known_profiles(&live.services.config);
     let own_shell = first_process(item).filter(|_| record.is_shell);
     tracker.identify(|| live.pty.foreground(), own_shell, &known);
     let now = Instant::now();

@@ -3,34 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use rustix::process::Pid;
 
-use crate::config::{Config, Settings};
+use crate::config::Config;
 use crate::harness::{Harnesses, Profile};
 use crate::process::foreground;
 
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu"];
 const INTERPRETERS: &[&str] = &["node", "bun", "deno", "python", "python3"];
 
-type Known = Arc<[Arc<Profile>]>;
-
-/// The profiles, read again only when the settings have changed.
-#[derive(Default)]
-pub struct Profiles(Mutex<Option<(Arc<Settings>, Known)>>);
-
-impl Profiles {
-    pub fn current(&self, config: &Config) -> Known {
-        let (settings, mut cached) = (config.current(), self.0.lock());
-        cached.take_if(|(read_from, _)| !Arc::ptr_eq(read_from, &settings));
-        let read = || {
-            // Whoever starts an agent is told what is wrong with `[[clis]]`.
-            let harnesses = Harnesses::load(&settings.clis).or_else(|_| Harnesses::load(&[]));
-            let profiles = harnesses.into_iter().flat_map(Harnesses::into_profiles);
-            (settings.clone(), profiles.map(Arc::new).collect())
-        };
-        cached.get_or_insert_with(read).1.clone()
-    }
+pub fn known_profiles(config: &Config) -> Arc<[Arc<Profile>]> {
+    // Whoever starts an agent is told what is wrong with `[[clis]]`.
+    let harnesses = Harnesses::load(&config.current().clis).or_else(|_| Harnesses::load(&[]));
+    harnesses.map(Harnesses::into_profiles).unwrap_or_default()
 }
 
 /// A shell that reads commands from its terminal, and not from a script or `-c`.
