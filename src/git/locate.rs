@@ -11,8 +11,15 @@ pub struct Location {
     pub branch: Option<String>,
 }
 
+/// An empty `.git`, such as an agent's sandbox may leave in the temporary folder, makes none.
+pub fn checkout_holding(folder: &Path) -> Option<&Path> {
+    folder
+        .ancestors()
+        .find(|folder| folder.join(".git").is_file() || folder.join(".git/HEAD").exists())
+}
+
 pub fn locate(folder: &Path) -> Option<Location> {
-    let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    let root = checkout_holding(folder)?;
     // In a worktree or a submodule, `.git` is a file that points to the real folder.
     let git_dir = root.join(line(&root.join(".git"), "gitdir: ").unwrap_or(".git".into()));
     let main_checkout = line(&git_dir.join("commondir"), "")

@@ -17,7 +17,7 @@ use tokio::process::Command;
 
 pub use changes::Change;
 pub use history::Merge;
-pub use locate::locate;
+pub use locate::{checkout_holding, locate};
 
 /// Who makes the commits that are Canopy's own rather than the user's.
 const OWN_NAME: &str = "Canopy";

@@ -74,3 +74,10 @@ async fn signing_that_fails_is_found_before_any_commit() {
     repo.git(["config", "gpg.program", "false"]).await.unwrap();
     assert!(repo.check_can_commit().await.unwrap_err().to_string().contains("cannot sign"));
 }
+
+#[test]
+fn an_empty_git_folder_is_no_checkout() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join(".git")).unwrap();
+    assert_ne!(checkout_holding(folder.path()), Some(folder.path()));
+}

@@ -17,7 +17,7 @@ use rusqlite::Connection as Database;
 use super::{Context, output};
 use crate::daemon::MIGRATIONS;
 use crate::graph::view;
-use crate::{id, store};
+use crate::{git, id, store};
 pub use log::wait;
 
 #[derive(clap::Subcommand)]
@@ -118,7 +118,7 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
 /// Many repositories have a run called `tasks`, and the one of the current folder is meant.
 pub fn of_this_checkout(context: &Context) -> Vec<GraphSummary> {
     let folder = std::env::current_dir().unwrap_or_default();
-    let Some(root) = folder.ancestors().find(|folder| folder.join(".git").exists()) else {
+    let Some(root) = git::checkout_holding(&folder) else {
         return Vec::new();
     };
     let workdir = Some(root.display().to_string());
