@@ -92,6 +92,8 @@ operation! {
         kind: SessionKind,
         /// An absolute path, or one that starts with `~/`.
         workdir: String,
+        /// A terminal whose folder at this moment, where that can be told, replaces `workdir`.
+        beside: Option<String>,
         /// The harness of an agent.
         cli: Option<String>,
         model: Option<String>,

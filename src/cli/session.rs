@@ -207,7 +207,9 @@ fn kill(context: &Context, id: String) -> Result<()> {
     let Session { id, changes, branch, workdir, .. } = connection.call(&GetSession { id })?;
     connection.call(&Kill { id })?;
     if let (Some(_), Some(branch)) = (changes, branch) {
-        output::note(&format!("Any commits stay on {branch}, and any other edits in {workdir}."));
+        output::note(&format!(
+            "{branch} is kept if it has commits, and {workdir} if it has edits."
+        ));
     }
     Ok(())
 }

@@ -22,6 +22,11 @@ pub struct StatusRules {
 }
 
 impl StatusRules {
+    /// Whether the agent tells of its turns at all.
+    pub fn reports(&self) -> bool {
+        self.app.is_some() || !self.title.is_empty()
+    }
+
     pub fn means_only_jobs(&self, message: &str) -> bool {
         self.only_jobs.as_ref().is_some_and(|pattern| pattern.is_match(message))
     }
@@ -47,6 +52,8 @@ pub struct InputBox {
     /// In some terminals it has no edges, and is rows of one background colour instead.
     #[serde(default)]
     shaded: bool,
+    /// Characters that it scatters over the box for show, which read as blanks.
+    ornaments: Option<Pattern>,
     /// Matches the rows between the edges. Its first group is what has been typed.
     text: Pattern,
     /// It takes one even if this daemon was not there to see it asked for.
@@ -60,10 +67,15 @@ impl InputBox {
         let shaded = self.shaded.then(|| shaded_around(rows, cursor_row)).flatten();
         let (inside, columns) = shaded.or_else(|| self.edged_around(rows, cursor_row))?;
         let inside: Vec<_> = rows[inside].iter().map(|row| crop(row, &columns, true)).collect();
-        let inside = inside.join("\n");
+        let inside = self.plain(&inside.join("\n"));
         let typed = self.text.captures(&inside)?.get(1).map_or("", |group| group.as_str());
         let is_frame = |it: char| it.is_whitespace() || ('─'..='╿').contains(&it);
         Some(typed.trim_matches(is_frame).into())
+    }
+
+    fn plain(&self, text: &str) -> String {
+        let ornaments = self.ornaments.as_ref().and_then(Pattern::regex);
+        ornaments.map_or(text.into(), |ornaments| ornaments.replace_all(text, " ").into())
     }
 
     fn edged_around(&self, rows: &[&Row], cursor_row: usize) -> Option<Area> {

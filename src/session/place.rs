@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use canopy_protocol::session::Session;
+use canopy_protocol::session::{Session, SessionKind};
 
 use super::live::Live;
 use crate::git;
@@ -19,6 +19,13 @@ pub fn move_to(item: &mut Session, folder: &Path) {
     item.workdir = folder.display().to_string();
     item.project = location.as_ref().map_or(folder, |found| &found.project).display().to_string();
     item.branch = location.and_then(|found| found.branch);
+}
+
+/// Where a terminal's foreground program is, which the stored place may not show yet.
+pub fn folder_now(live: &Live) -> Option<String> {
+    let is_terminal = live.item().kind == SessionKind::Terminal;
+    let group = live.pty.foreground().filter(|_| is_terminal)?;
+    family::current_folder(group.as_raw_pid().unsigned_abs())?.into_os_string().into_string().ok()
 }
 
 /// Keeps the place current, for as long as this is polled.

@@ -20,6 +20,9 @@ pub struct Record {
     pub yolo: bool,
     pub started_by_agent: bool,
     pub conversation: Option<String>,
+    /// This daemon began the conversation, and so has seen all of its turns.
+    #[serde(skip)]
+    pub is_fresh: bool,
     pub worktree: Option<Worktree>,
 }
 

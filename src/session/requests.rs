@@ -12,7 +12,7 @@ use canopy_protocol::session::{
 };
 
 use super::viewer::Viewer;
-use super::{Sessions, catalog, search, spawning, ssh_agent};
+use super::{Sessions, catalog, place, search, spawning, ssh_agent};
 use crate::dispatch::{Call, Routes};
 use crate::harness::Harnesses;
 use crate::terminal::Size;
@@ -66,7 +66,10 @@ impl Sessions {
         Ok(catalog::catalog(&harnesses, &call.environment(), &self.items()))
     }
 
-    async fn spawn(self: Arc<Self>, call: Call, request: Spawn) -> Result<Spawned> {
+    async fn spawn(self: Arc<Self>, call: Call, mut request: Spawn) -> Result<Spawned> {
+        let neighbour = request.beside.as_deref().and_then(|id| self.find(id).ok());
+        request.workdir =
+            neighbour.and_then(|live| place::folder_now(&live)).unwrap_or(request.workdir);
         Ok(Spawned { id: self.create(request, call.environment()).await? })
     }
 

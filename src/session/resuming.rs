@@ -7,7 +7,7 @@ use canopy_protocol::Error;
 use canopy_protocol::agent::{ListResumable, Resumable, Resumables, Resume};
 use canopy_protocol::session::{SessionKind, Spawned};
 
-use super::live::Live;
+use super::live::{Live, State};
 use super::records::{self, Record};
 use super::{Sessions, spawning};
 use crate::dispatch::Call;
@@ -69,6 +69,12 @@ impl Sessions {
         }
         let Ok(harnesses) = Harnesses::load(&self.services.config.current().clis) else { return };
         let Ok(profile) = harnesses.get(&live.item().cli) else { return };
+        {
+            // An agent saves no conversation in which nothing was said.
+            let State { record, tracker, .. } = &mut *live.state();
+            let is_empty = record.is_fresh && tracker.stirs == 0 && profile.status.reports();
+            record.conversation.take_if(|_| is_empty);
+        }
         let screen = live.text(false, false);
         profile.conversation_in(&screen).inspect(|id| live.note_conversation(id));
     }

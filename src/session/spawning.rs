@@ -89,7 +89,15 @@ pub async fn describe(services: &Services, request: &Spawn, env: &Environment) -
         ..Session::default()
     };
     let (is_shell, yolo) = (!is_agent && request.command.is_empty(), request.yolo == Some(true));
-    Ok(Record { item, is_shell, yolo, conversation, worktree, started_by_agent: false })
+    Ok(Record {
+        item,
+        is_shell,
+        yolo,
+        conversation,
+        is_fresh: true,
+        worktree,
+        started_by_agent: false,
+    })
 }
 
 /// Makes what a new session needs, up to its process.
@@ -104,7 +112,8 @@ pub async fn plan(
 }
 
 /// As `plan`, for an agent that goes on with its conversation.
-pub async fn replan(services: &Services, record: Record, env: Environment) -> Result<Plan> {
+pub async fn replan(services: &Services, mut record: Record, env: Environment) -> Result<Plan> {
+    record.is_fresh = false;
     let Session { kind, cli, model, .. } = record.item.clone();
     let request =
         Spawn { kind, cli: Some(cli), model, yolo: Some(record.yolo), ..Spawn::default() };

@@ -98,3 +98,14 @@ fn opencode_resumes_its_conversation() {
 fn gemini_resumes_its_conversation() {
     resumes("gemini", "/quit");
 }
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn a_conversation_with_no_turn_is_not_offered() {
+    let mut world = World::new();
+    let _model = ScriptedModel::start(&mut world, json!([]));
+    Project::new(&world, &[]).canopy(&["session", "new", "--cli", "claude"]).ok();
+    world.canopy(&["session", "wait", "claude", "--for=idle", "--timeout=90"]).ok();
+    world.canopy(&["session", "kill", "claude"]).ok();
+    assert_eq!(world.canopy(&["session", "list", "--ended", "--json"]).json(), json!([]));
+}

@@ -246,3 +246,17 @@ fn a_session_follows_the_size_of_its_window() {
     terminal.send("stty size\r");
     terminal.wait_for("│16 68");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_split_opens_where_the_shell_has_just_gone_and_one_key_goes_back() {
+    let world = World::new();
+    world.write("deeper/marker-file", "");
+    let mut terminal = shell(&world);
+    terminal.send("cd deeper && echo mo''ved\r");
+    terminal.wait_for("moved");
+    terminal.send(format!("{PREFIX}%ls\r"));
+    terminal.wait_for("marker-file");
+    terminal.send(format!("{PREFIX};echo ba''ck\r"));
+    assert!(world.await_text("work", "back").contains("moved"));
+}

@@ -59,6 +59,7 @@ actions! {
     FocusUp "focus-up", "pane above", "Go to the pane above";
     FocusDown "focus-down", "pane below", "Go to the pane below";
     NextPane "next-pane", "next pane", "Go to the tab's next pane";
+    LastPane "last-pane", "last pane", "Go back to the pane that you were in before";
     Zoom "zoom", "zoom", "Let the pane fill its tab, or put it back";
     ResizeLeft "resize-left", "resize left", "Move the pane's border left";
     ResizeRight "resize-right", "resize right", "Move the pane's border right";
@@ -73,6 +74,7 @@ actions! {
     SearchAll "search-all", "search all", "Search every session's text";
     Close "close", "close", "End the session, or close the view";
     Hide "hide", "hide pane", "Close the pane and leave its session running";
+    LastTab "last-tab", "last tab", "Go back to the tab that you were in before";
     NextTab "next-tab", "next tab", "Go to the next tab";
     PreviousTab "previous-tab", "previous tab", "Go to the previous tab";
     NextAttention "next-attention", "needs you", "Go to the next thing that needs you";

@@ -146,7 +146,7 @@ async fn submit(
     if queue::withdraw(live, &id).is_some() {
         let why = delivery::obstacle(live).unwrap_or("has earlier prompts to take");
         let name = live.item().name;
-        bail!(not_submitted(format!("`{name}` still {why}; send it again when it is idle")));
+        bail!(not_submitted(format!("`{name}` still {why}; send it again once that has changed")));
     }
     Ok(answer.await??)
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use canopy_protocol::Event;
-use canopy_protocol::session::SessionStatus::{Blocked, Working};
+use canopy_protocol::session::SessionStatus::Blocked;
 use canopy_protocol::session::{Session, SessionKind};
 use futures_util::future::select_all;
 use rustix::process::Pid;
@@ -89,8 +89,8 @@ pub fn look(live: &Live) -> Option<Instant> {
     if let Some(reading) = finding.reading {
         (item.status, item.detail) = (reading.status, reading.detail);
     }
-    // What it asked for has been answered from elsewhere.
-    item.unseen &= !(before.status == Blocked && item.status == Working);
+    // What it asked for has been answered or refused from elsewhere.
+    item.unseen &= !(before.status == Blocked && item.status != Blocked);
     let asks = item.status == Blocked
         && (before.status != Blocked || (item.detail != before.detail && !item.unseen));
     let calls = (asks || finding.finished) && !live.observer.audience.sees(&live.id);
@@ -117,9 +117,12 @@ pub fn note_exit(live: &Live) {
     let is_listed = !state.removed;
     let item = &mut state.record.item;
     (item.detail, item.background_jobs) = (None, 0);
-    if item.kind == SessionKind::Agent && is_listed && !live.observer.audience.sees(&live.id) {
-        item.unseen = true;
-        live.observer.audience.tell(Event::Attention { item: item.clone() });
+    if is_listed && !live.observer.audience.sees(&live.id) {
+        let is_agent = item.kind == SessionKind::Agent;
+        item.unseen |= is_agent || item.exit_code != Some(0);
+        if is_agent {
+            live.observer.audience.tell(Event::Attention { item: item.clone() });
+        }
     }
     live.looked.send_replace(());
 }

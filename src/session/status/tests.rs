@@ -73,3 +73,14 @@ fn each_input_box_is_read_empty_and_with_a_draft_and_is_gone_in_a_dialog() {
         assert_eq!(scenes.last(), Some(&Scene::InputBox(String::new())), "{recording}");
     }
 }
+
+#[test]
+fn dots_that_twinkle_in_the_input_box_are_no_draft() {
+    let profile = Harnesses::load(&[]).unwrap().get("codex").unwrap().clone();
+    let mut emulator = Emulator::new(Size::clamped(40, 5), 0);
+    let shaded =
+        "\x1b[48;5;235m  ⠈\x1b[K\r\n›⠁\x1b[2mAsk Codex\x1b[22m ⠂\x1b[K\r\n ⠄\x1b[K\x1b[2;3H";
+    emulator.feed(shaded.as_bytes());
+    let scene = Tracker::launched(Arc::new(profile), None).scene(&mut emulator);
+    assert_eq!(scene, Scene::InputBox(String::new()));
+}

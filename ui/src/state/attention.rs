@@ -19,7 +19,7 @@ impl Need {
     pub fn of_session(session: &Session) -> Option<Self> {
         match session.status {
             SessionStatus::Blocked => Some(Self::Blocked),
-            SessionStatus::Failed => Some(Self::Failed),
+            SessionStatus::Failed => session.unseen.then_some(Self::Failed),
             SessionStatus::Working => None,
             _ => session.unseen.then_some(Self::Finished),
         }

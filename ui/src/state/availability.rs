@@ -23,7 +23,7 @@ impl State {
             _ if !self.connected => Some("The daemon is away; wait for it to come back."),
             SplitRight => can_split(Side::Right),
             SplitBelow => can_split(Side::Below),
-            NextPane | Zoom | SwapPrevious | SwapNext => {
+            NextPane | LastPane | Zoom | SwapPrevious | SwapNext => {
                 unless(self.tiles().len() > 1, "This is the tab's only pane; split it first.")
             }
             ResizeLeft | ResizeRight => {
@@ -42,7 +42,9 @@ impl State {
                 self.focused_session().is_some_and(|it| it.exit_code.is_none()),
                 "Go to a running session first.",
             ),
-            NextTab | PreviousTab => unless(self.layout.tabs.len() > 1, "There is no other tab."),
+            NextTab | PreviousTab | LastTab => {
+                unless(self.layout.tabs.len() > 1, "There is no other tab.")
+            }
             Tab(number) => {
                 unless(usize::from(number) <= self.layout.tabs.len(), "There is no such tab.")
             }

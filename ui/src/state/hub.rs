@@ -49,7 +49,9 @@ impl Hub {
             rows.filter(|row| self.admits(&format!("{} {}", row.key, row.description))).collect();
         // First what a person here most likely came for.
         rows.sort_by_key(|row| {
-            !["tui.", "notifications."].iter().any(|group| row.key.starts_with(group))
+            let is_usual =
+                ["tui.", "notifications."].iter().any(|group| row.key.starts_with(group));
+            (row.key != "config.toml", !is_usual)
         });
         rows
     }

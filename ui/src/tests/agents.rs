@@ -18,7 +18,7 @@ fn terminal(id: &str) -> View {
 /// Writing to `fix-login` and `add-search`.
 pub fn composing(cols: u16, rows: u16) -> Rig {
     let mut rig = busy_day(cols, rows);
-    rig.press("\x02m l \rRebase on main.\rThen run the tests.");
+    rig.press("\x02m \x1b[C \rRebase on main.\rThen run the tests.");
     rig
 }
 
@@ -169,4 +169,23 @@ fn waiting_prompts_are_dropped_after_a_yes_and_their_text_returns() {
     rig.press("\x18y");
     assert_eq!(rig.requests::<CancelPrompts>(), [CancelPrompts { id: "add-search".into() }]);
     assert!(rig.text().contains("add-search  cancelled") && rig.text().contains("Rebase on main."));
+}
+
+#[test]
+fn a_failure_that_has_been_seen_needs_nobody() {
+    let mut rig = busy_day(160, 45);
+    for unseen in [true, false] {
+        change(&mut rig, "add-search", |it| {
+            (it.status, it.unseen) = (SessionStatus::Failed, unseen)
+        });
+        assert_eq!(rig.state.needing_attention().contains(&terminal("add-search")), unseen);
+    }
+}
+
+#[test]
+fn writing_before_an_agent_is_ticked_loses_nothing() {
+    let mut rig = busy_day(80, 24);
+    rig.press("\x02mhello all");
+    assert_eq!(rig.state.composer.draft(), "hello all");
+    assert!(rig.state.recipients().is_empty());
 }

@@ -151,7 +151,9 @@ pub fn needy_day(cols: u16, rows: u16) -> Rig {
         session.branch = Some("canopy/add-search".into());
         session.changes = Some(Changes { files: 3, added: 120, removed: 8 });
     });
-    change(&mut rig, "1 模块组织", |session| session.status = SessionStatus::Failed);
+    change(&mut rig, "1 模块组织", |session| {
+        (session.status, session.unseen) = (SessionStatus::Failed, true)
+    });
     rig
 }
 

@@ -52,13 +52,18 @@ impl Step<'_> {
                 let step = if back { FIELDS.len() - 1 } else { 1 };
                 composer.field = FIELDS[(field as usize + step) % FIELDS.len()];
             }
-            (Field::To, Left | Char('h')) => composer.cursor = moved(composer.cursor, -1, count),
-            (Field::To, Right | Char('l')) => composer.cursor = moved(composer.cursor, 1, count),
+            (Field::To, Left) => composer.cursor = moved(composer.cursor, -1, count),
+            (Field::To, Right) => composer.cursor = moved(composer.cursor, 1, count),
             (Field::To, Char(' ')) => {
                 let cursor = moved(composer.cursor, 0, count);
                 self.tick(cursor);
             }
             (Field::To, Enter | Down) | (Field::When, Up) => composer.field = Field::Text,
+            // Whoever starts to write means the prompt, and is asked for an agent on sending.
+            (Field::To, Char(_)) if !ctrl => {
+                composer.field = Field::Text;
+                edit_text(&mut composer.text, key);
+            }
             (Field::To, _) => {}
             (Field::Text, Enter) => composer.text.insert_newline(),
             (Field::Text, Char('j')) if ctrl => composer.text.insert_newline(),

@@ -9,6 +9,7 @@ use super::{Effect, Exit, Purpose, Step};
 use crate::action::Action;
 use crate::keymap::Context;
 use crate::state::START_CHOICES;
+use crate::state::State;
 use crate::state::dialog::{Confirm, Dialog, Page, RiskyStep};
 use crate::state::form::FormKind;
 use crate::state::geometry::{divide, inside};
@@ -42,6 +43,8 @@ impl Step<'_> {
             Action::FocusUp => self.focus_towards(0, -1),
             Action::FocusDown => self.focus_towards(0, 1),
             Action::NextPane => self.focus(self.pane_in_turn(1)),
+            Action::LastPane => self.go_back(true),
+            Action::LastTab => self.go_back(false),
             Action::Zoom => self.toggle_zoom(),
             Action::ResizeLeft => self.move_border(Side::Right, -2),
             Action::ResizeRight => self.move_border(Side::Right, 2),
@@ -95,7 +98,9 @@ impl Step<'_> {
     }
 
     fn shell(&mut self, side: Option<Side>) {
-        self.spawn(Spawn { workdir: self.state.workdir().to_owned(), ..Spawn::default() }, side);
+        let beside = self.state.focused_session().map(|session| session.id.clone());
+        let workdir = self.state.workdir().to_owned();
+        self.spawn(Spawn { workdir, beside, ..Spawn::default() }, side);
     }
 
     /// Starts the program at the size that its pane will have, so that it draws only once.
@@ -107,6 +112,15 @@ impl Step<'_> {
         });
         let (cols, rows) = (!room.is_empty()).then_some((room.width, room.height)).unzip();
         self.ask(&Spawn { cols, rows, ..spawn }, Purpose::Spawn(side));
+    }
+
+    fn go_back(&mut self, within_tab: bool) {
+        let State { visited, layout, focus, .. } = &*self.state;
+        let (here, mut earlier) = (layout.tab_of(*focus), visited.iter().rev().copied());
+        let fits = |pane| layout.tab_of(pane).is_some_and(|tab| (Some(tab) == here) == within_tab);
+        if let Some(pane) = earlier.find(|&pane| pane != *focus && fits(pane)) {
+            self.focus(pane);
+        }
     }
 
     fn focus_towards(&mut self, dx: i32, dy: i32) {

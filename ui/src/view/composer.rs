@@ -143,7 +143,7 @@ fn notes(canvas: &mut Canvas, area: Rect) {
 fn receipt(canvas: &Canvas, receipt: &Receipt) -> Line<'static> {
     let (now, zone) = (canvas.state.now, &canvas.state.composer.zone);
     let (mark, words) = match (&receipt.outcome, receipt.at) {
-        (Outcome::Waiting, _) => (WAITING, "waiting until it is free".into()),
+        (Outcome::Waiting, _) => (WAITING, "waiting until it is free and holds no draft".into()),
         (Outcome::Accepted, None) => (DONE, "took the prompt".into()),
         (Outcome::Accepted, Some(at)) => {
             (WAITING, format!("queued for {}", when::describe(at, now, zone)))

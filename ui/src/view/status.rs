@@ -83,6 +83,7 @@ impl<'a> Label<'a> {
             (_, Some(need @ Need::Finished)) => (of_need(need), "finished".into()),
             (_, None) => match session.status {
                 SessionStatus::Done => (DONE, "done".into()),
+                SessionStatus::Failed => (FAILED, "failed".into()),
                 SessionStatus::Working => (WORKING, String::new()),
                 SessionStatus::Unknown if session.kind == SessionKind::Agent => {
                     (UNKNOWN, String::new())
