@@ -6,16 +6,23 @@ mod daemon;
 mod door;
 mod keeper;
 
+mod authoring;
+mod documents;
+mod planning;
 mod run;
+mod sandbox;
+mod trigger;
 
 mod backlog;
 mod graph;
 mod layout;
+mod roster;
 mod session;
 mod settings;
 
 mod dispatch;
 
+mod clock;
 mod config;
 mod git;
 mod harness;

@@ -92,6 +92,14 @@ pub enum Event {
     GraphChanged {
         item: GraphSummary,
     },
+    /// A graph's document was written. Whoever shows it must get it again.
+    GraphEdited {
+        id: String,
+    },
+    /// Specs or queues were edited.
+    BacklogChanged,
+    /// The roster or a crew was changed.
+    RosterChanged,
     /// For a client that sent `graph_watch`.
     GraphState {
         id: String,

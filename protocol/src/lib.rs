@@ -7,18 +7,25 @@
 mod operation;
 
 pub mod agent;
+pub mod authoring;
+pub mod backlog;
 pub mod client;
+pub mod crew;
 pub mod daemon;
+pub mod documents;
 mod error;
 mod event;
 pub mod frame;
 pub mod graph;
 pub mod input;
 pub mod layout;
+pub mod roster;
 pub mod run;
+pub mod sandbox;
 pub mod screen;
 pub mod session;
 pub mod settings;
+pub mod trigger;
 
 pub use error::{Error, ErrorCode};
 pub use event::Event;

@@ -3,13 +3,21 @@
 mod agent;
 mod config;
 mod context;
+mod crew;
 mod daemon;
 mod graph;
+mod mcp;
+mod mutex;
 mod nesting;
+mod node;
 mod output;
+mod queue;
 mod report;
+mod roster;
 mod run;
+mod sandbox;
 mod session;
+mod spec;
 mod tui;
 
 use std::process::ExitCode;
@@ -52,9 +60,36 @@ enum Command {
     /// Start, read, type into and end sessions
     #[command(subcommand)]
     Session(session::Command),
-    /// List, inspect, pause and wait for graphs
+    /// Make, run, inspect and steer graphs
     #[command(subcommand)]
     Graph(graph::Command),
+    /// Write, import and inspect specs, the tasks that graphs work on
+    #[command(subcommand)]
+    Spec(spec::Command),
+    /// Order and group specs
+    #[command(subcommand)]
+    Queue(queue::Command),
+    /// List, install and remove reusable nodes
+    #[command(subcommand)]
+    Node(node::Command),
+    /// See and say which agents are available
+    #[command(subcommand)]
+    Roster(roster::Command),
+    /// Keep named lists of agents
+    #[command(subcommand)]
+    Crew(crew::Command),
+    /// See who holds each mutex
+    #[command(subcommand)]
+    Mutex(mutex::Command),
+    /// List, land, discard and restore the worktrees of graph runs
+    #[command(subcommand)]
+    Sandbox(sandbox::Command),
+    /// Add Canopy's tools to an agent CLI's own settings, or remove them
+    #[command(subcommand)]
+    Mcp(mcp::Command),
+    /// Serve Canopy's MCP tools on standard input and output
+    #[command(visible_alias = "bridge")]
+    Stdio,
     /// Give a node's verdict, from inside its process
     Report {
         verdict: report::Verdict,
@@ -103,6 +138,15 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Attach { session } => session::attach(context, session)?,
         Command::Session(command) => session::run(context, command)?,
         Command::Graph(command) => return graph::run(context, command),
+        Command::Spec(command) => spec::run(context, command)?,
+        Command::Queue(command) => queue::run(context, command)?,
+        Command::Node(command) => node::run(context, command)?,
+        Command::Roster(command) => roster::run(context, command)?,
+        Command::Crew(command) => crew::run(context, command)?,
+        Command::Mutex(command) => mutex::run(context, command)?,
+        Command::Sandbox(command) => sandbox::run(context, command)?,
+        Command::Mcp(command) => mcp::run(context, command)?,
+        Command::Stdio => mcp::serve_stdio(context)?,
         Command::Report { verdict, summary } => {
             report::send(context, verdict, summary.unwrap_or_default())?
         }

@@ -64,6 +64,20 @@ settings! {
     "graphs.check_output_max_kib" => check_output_max_kib: usize = 64, Whole(16, 4096), Now;
     /// How long an agent may stay after its verdict. With 0, until its timeout.
     "graphs.verdict_grace_seconds" => verdict_grace_seconds: u64 = 15, Whole(0, 300), Now;
+    /// The timeout of a new ensemble's members.
+    "graphs.straggler_timeout_minutes" => straggler_timeout_minutes: u32 = 30, Whole(1, 480), Now;
+    /// How many members a parallel ensemble may have.
+    "graphs.ensemble_max_members_parallel" => max_members_parallel: usize = 8, Whole(2, 16), Now;
+    /// How many members a cascade or a round robin may have.
+    "graphs.ensemble_max_members_sequential" => max_members_sequential: usize = 16, Whole(2, 32), Now;
+    /// How long a streaming harness may say nothing before it is ended. With 0, until its timeout.
+    "graphs.silence_seconds" => silence_seconds: u64 = 900, Whole(0, 86_400), Now;
+    /// Where `graph install` and `node install` look for a name that is not built in.
+    "graphs.catalogue_url" => catalogue_url: String = String::new(), Text, Now;
+    /// How many members of parallel ensembles may run at once, over all graphs.
+    "ensemble_concurrency_cap" => ensemble_concurrency_cap: usize = 4, Whole(1, 64), Now;
+    /// How long a graph's log entries are kept.
+    "graph_event_retention_days" => graph_event_retention_days: u32 = 90, Whole(1, 3650), Now;
 
     /// The theme: a built-in one, or a file in the `themes` folder.
     "tui.theme" => theme: String = "default".into(), Text, Now;

@@ -1,6 +1,6 @@
 //! The database's migrations. A number is a place in this list, so released ones never change.
 
-use crate::{backlog, dispatch, graph, layout, session};
+use crate::{backlog, dispatch, graph, layout, roster, session, trigger};
 
 pub const MIGRATIONS: &[&str] = &[
     dispatch::SCHEMA,
@@ -9,4 +9,8 @@ pub const MIGRATIONS: &[&str] = &[
     backlog::SCHEMA,
     graph::SCHEMA,
     session::PROMPTS_SCHEMA,
+    graph::owed::SCHEMA,
+    roster::SCHEMA,
+    roster::crews::SCHEMA,
+    trigger::SCHEMA,
 ];

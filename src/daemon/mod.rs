@@ -11,18 +11,24 @@ use std::time::Duration;
 use anyhow::Result;
 use canopy_protocol::Event;
 
+use crate::authoring::Authoring;
 use crate::config::Config;
 use crate::dispatch::{Dispatcher, Events, Routes, Services, Tokens};
+use crate::documents::Documents;
 use crate::door::Doors;
 use crate::graph::Engine;
 use crate::harness::plugins;
 use crate::home::Home;
 use crate::layout::LayoutDesk;
+use crate::planning::Planning;
 use crate::process::{Handover, Processes};
+use crate::roster::RosterDesk;
 use crate::run::Runs;
+use crate::sandbox::Sandboxes;
 use crate::session::Sessions;
 use crate::settings::SettingsDesk;
 use crate::store::Store;
+use crate::trigger::Triggers;
 use lifecycle::Lifecycle;
 pub use migrations::MIGRATIONS;
 
@@ -95,8 +101,15 @@ async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
     sessions.routes(&mut routes);
     let listed = sessions.clone();
     LayoutDesk::start(services.clone(), move |id| listed.exists(id)).await?.routes(&mut routes);
+    let roster = RosterDesk::start(services.clone());
+    roster.routes(&mut routes);
     let engine = Engine::start(services.clone(), restarted).await?;
     engine.routes(&mut routes);
+    Authoring::start(services.clone(), engine.clone()).routes(&mut routes);
+    Documents::start(services.clone(), engine.clone()).routes(&mut routes);
+    Planning::start(services.clone(), engine.clone()).routes(&mut routes);
+    Sandboxes::start(services.clone(), engine.clone()).routes(&mut routes);
+    Triggers::start(services.clone(), engine.clone(), sessions).await?.routes(&mut routes);
     Runs::start(services.clone(), engine).routes(&mut routes);
 
     let dispatcher = Arc::new(Dispatcher::new(services.clone(), routes));

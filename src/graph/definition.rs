@@ -1,9 +1,10 @@
 //! What a graph is, apart from how far it has run.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use canopy_protocol::graph::GraphDocument;
+use canopy_protocol::graph::{EdgeDocument, GraphDocument, NodeDocument};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -11,17 +12,59 @@ pub struct Definition {
     pub document: GraphDocument,
     /// The project's folder. With a worktree, this is the user's checkout and no node runs in it.
     pub workdir: PathBuf,
+    /// Its own queue, which holds the specs that are bound to it.
     pub queue_id: String,
     /// Without one, nodes run in `workdir`.
     pub worktree: Option<Worktree>,
     /// Run in order at each launch, before the first spec.
     pub preparation: Vec<Preparation>,
-    pub on_spec_failure: OnSpecFailure,
+    /// By the id of a bound spec, the nodes that it has in place of the graph's.
+    pub overrides: BTreeMap<String, Topology>,
     /// Turns the harnesses' approval prompts off.
     pub yolo: bool,
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Topology {
+    pub nodes: Vec<NodeDocument>,
+    pub edges: Vec<EdgeDocument>,
+}
+
+/// What the last launch chose in place of the definition. Continuing keeps to it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Course {
+    pub queue_id: Option<String>,
+    pub workdir: Option<PathBuf>,
+    /// A sandbox.
+    pub worktree: Option<Worktree>,
+    pub firing: Option<Firing>,
+    /// Another graph's hook launched it, so its own hooks launch no graph.
+    pub chained: bool,
+}
+
+/// What set a trigger off.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Firing {
+    /// `cron`, or what happened to the file.
+    pub event: String,
+    pub path: Option<PathBuf>,
+}
+
 impl Definition {
+    /// A graph whose nodes run in `workdir` itself.
+    pub fn new(document: GraphDocument, workdir: PathBuf, queue_id: String) -> Self {
+        let (preparation, overrides) = Default::default();
+        Self { document, workdir, queue_id, worktree: None, preparation, overrides, yolo: false }
+    }
+
+    /// The document as it is for one spec.
+    pub fn document_for(&self, spec_id: &str) -> Option<GraphDocument> {
+        let own = self.overrides.get(spec_id).filter(|own| !own.nodes.is_empty())?;
+        let Topology { nodes, edges } = own.clone();
+        Some(GraphDocument { nodes, edges, infra_node: None, ..self.document.clone() })
+    }
+
     /// Where the nodes run.
     pub fn folder(&self) -> &Path {
         self.worktree.as_ref().map_or(&self.workdir, |worktree| &worktree.path)
@@ -48,12 +91,4 @@ pub struct Preparation {
     pub timeout: Duration,
     /// The sentence to stop with if it fails. The end of its output follows.
     pub on_failure: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum OnSpecFailure {
-    Stop,
-    /// Saves the spec's work under a ref, resets the worktree and goes on with the next.
-    Park,
 }

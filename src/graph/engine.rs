@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, Transaction};
 use tokio::sync::{mpsc, oneshot};
 
+use super::Course;
 use super::driver::{self, Answer, Order, Start};
 use super::store::graphs::{self, Record};
 use super::store::{flights, view};
@@ -19,17 +20,40 @@ use crate::dispatch::Services;
 use crate::id;
 use crate::process::{self, Environment};
 
+/// What to run a graph on.
+#[derive(Debug, Clone, Default)]
+pub struct Launch {
+    /// Its ids are whole ones.
+    pub course: Course,
+    pub idea: Option<String>,
+    pub start_node: Option<String>,
+}
+
+/// How a stopped graph goes on.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Resumption {
+    /// At the first node without a verdict. A failed spec is tried again.
+    Onward,
+    RetryNode,
+    SkipSpec,
+    From {
+        node: String,
+        spec: Option<String>,
+    },
+}
+
 pub struct Engine {
     pub(super) services: Arc<Services>,
     pub(super) device_watches: DeviceWatches,
     drivers: Mutex<HashMap<String, mpsc::UnboundedSender<Order>>>,
+    environments: Mutex<HashMap<String, Environment>>,
 }
 
 impl Engine {
     /// Takes up the graphs that were running. `restarted` means that their processes lived on.
     pub async fn start(services: Arc<Services>, restarted: bool) -> Result<Arc<Self>> {
-        let (device_watches, drivers) = Default::default();
-        let engine = Arc::new(Self { services, device_watches, drivers });
+        let (device_watches, drivers, environments) = Default::default();
+        let engine = Arc::new(Self { services, device_watches, drivers, environments });
         let start = if restarted { Start::Restarted } else { Start::Rebooted };
         for graph in engine.services.store.transact(|tx| graphs::all(tx)).await? {
             if graph.status == GraphStatus::Running {
@@ -48,8 +72,49 @@ impl Engine {
         self.begin(env, LogKind::GraphStarted, arrange).await
     }
 
+    pub async fn run(self: &Arc<Self>, id: String, launch: Launch, env: Environment) -> Result<()> {
+        let launched = self.launch(env, move |tx| {
+            graphs::get(tx, &id)?.refuse_if_running()?;
+            graphs::set_course(tx, &id, &launch.course)?;
+            let graph = graphs::get(tx, &id)?;
+            if let Some(description) = launch.idea {
+                let name = format!("{:.72}", description.trim().lines().next().unwrap_or_default());
+                let workdir = graph.workdir().display().to_string();
+                let idea =
+                    crate::backlog::NewSpec { name, description, workdir, ..Default::default() };
+                queue::add(tx, graph.queue_id(), &spec::create(tx, &idea)?)?;
+            }
+            Ok(id)
+        });
+        launched.await.map(drop)
+    }
+
+    /// Tells every client how a graph stands now.
+    pub async fn announce(&self, id: &str) -> Result<()> {
+        let id = id.to_owned();
+        let item = self.services.store.transact(move |tx| view::summary(tx, &id)).await?;
+        self.services.events.publish(Event::GraphChanged { item });
+        Ok(())
+    }
+
+    /// To be called once a graph's definition has been written.
+    pub async fn edited(&self, id: &str) -> Result<()> {
+        self.services.events.publish(Event::GraphEdited { id: id.into() });
+        self.announce(id).await
+    }
+
+    /// The environment with which the graph was last launched, or else the daemon's.
+    pub fn environment_of(&self, id: &str) -> Environment {
+        self.environments.lock().get(id).cloned().unwrap_or_else(process::own_environment)
+    }
+
     /// Cancels a pending pause, or goes on where the graph stopped.
-    pub(super) async fn resume(self: &Arc<Self>, id: String, env: Environment) -> Result<()> {
+    pub async fn resume(
+        self: &Arc<Self>,
+        id: String,
+        _how: Resumption,
+        env: Environment,
+    ) -> Result<()> {
         let order = |answer| Order::Control { pause: false, interrupt: false, answer };
         if let Some(answer) = self.ask(&id, order).await {
             return Ok(answer?);
@@ -96,6 +161,7 @@ impl Engine {
     }
 
     fn drive(&self, graph: Record, env: Environment, start: Start) {
+        self.environments.lock().insert(graph.id.clone(), env.clone());
         let mut drivers = self.drivers.lock();
         drivers.retain(|_, orders| !orders.is_closed());
         drivers.insert(graph.id.clone(), driver::drive(self.services.clone(), graph, env, start));
@@ -113,7 +179,7 @@ fn reopen(db: &Connection, id: &str, attempt_limit: u32) -> Result<()> {
             id::short(id)
         )));
     }
-    let (queue_id, flight) = (&graph.definition.queue_id, flights::get(db, id)?);
+    let (queue_id, flight) = (graph.queue_id(), flights::get(db, id)?);
     if flight.is_none() && queue::next(db, queue_id)?.is_none() {
         queue::reopen_failed(db, queue_id)?;
     }

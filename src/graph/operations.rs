@@ -1,22 +1,19 @@
 //! The engine's operations.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::graph::{
-    CompleteNode, Control, ControlGraph, GetGraph, GetRun, Graph, GraphDocument, Graphs,
-    ImportGraph, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage, ReadLog,
-    ReportBlocker, RunDetail, RunGraph, Runs,
+    CompleteNode, Control, ControlGraph, GetGraph, GetRun, Graph, Graphs, Judgement,
+    ListActiveGraphs, ListGraphs, ListRuns, LogPage, ReadLog, ReportBlocker, RunDetail, RunGraph,
+    Runs,
 };
-use canopy_protocol::{Done, Error, Event, frame};
-use serde_json::Value;
+use canopy_protocol::{Done, Error};
 
+use super::Engine;
 use super::driver::{Order, run_is_over};
 use super::machine::Verdict;
 use super::store::{graphs, log, runs, view};
-use super::{Definition, Engine, OnSpecFailure};
-use crate::backlog::{NewSpec, queue, spec};
 use crate::dispatch::{Call, Routes, Scope};
 use crate::id;
 
@@ -28,8 +25,7 @@ impl Engine {
         routes.add(self, Self::list);
         routes.add(self, Self::list_active);
         routes.add(self, Self::get);
-        routes.add(self, Self::import);
-        routes.add(self, Self::run);
+        routes.add(self, Self::run_graph);
         routes.add(self, Self::control);
         routes.add(self, Self::read_log);
         routes.add(self, Self::list_runs);
@@ -49,7 +45,9 @@ impl Engine {
     async fn list(self: Arc<Self>, _: Call, request: ListGraphs) -> Result<Graphs> {
         let store = &self.services.store;
         let graphs = store.transact(move |tx| view::summaries(tx, request.workdir.as_deref()));
-        Ok(Graphs { graphs: graphs.await? })
+        let mut graphs = graphs.await?;
+        graphs.retain(|graph| request.include_archived || !graph.archived);
+        Ok(Graphs { graphs })
     }
 
     async fn list_active(self: Arc<Self>, _: Call, _: ListActiveGraphs) -> Result<Graphs> {
@@ -61,55 +59,20 @@ impl Engine {
         self.services.store.transact(move |tx| view::graph(tx, &request.graph_id)).await
     }
 
-    async fn import(self: Arc<Self>, _: Call, request: ImportGraph) -> Result<Graph> {
-        let Value::Object(fields) = request.document else {
-            bail!(Error::bad_request("a graph's document must be a JSON object"));
-        };
-        let document: GraphDocument = frame::decode("the document", fields.clone())?;
-        refuse_unknown_keys(&fields.into(), &serde_json::to_value(&document)?)?;
-        let given = Path::new(&request.workdir);
-        let found = tokio::fs::canonicalize(given).await.ok();
-        let workdir =
-            found.filter(|path| given.is_absolute() && path.is_dir()).ok_or_else(|| {
-                Error::not_found(format!("{} is not a folder; give a whole path", given.display()))
-            })?;
-        let stored = self.services.store.transact(move |tx| {
-            let definition = Definition {
-                queue_id: queue::create(tx, &document.name)?,
-                document,
-                workdir,
-                worktree: None,
-                preparation: Vec::new(),
-                on_spec_failure: OnSpecFailure::Stop,
-                yolo: false,
-            };
-            let id = graphs::create(tx, &definition)?;
-            Ok((view::graph(tx, &id)?, view::summary(tx, &id)?))
-        });
-        let (graph, item) = stored.await?;
-        self.services.events.publish(Event::GraphChanged { item });
-        Ok(graph)
-    }
-
-    async fn run(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Done> {
-        let launched = self.launch(call.environment(), move |tx| {
-            let graph = graphs::get(tx, &graphs::resolve(tx, &request.graph_id)?)?;
-            if let Some(description) = request.idea {
-                let name = format!("{:.72}", description.trim().lines().next().unwrap_or_default());
-                let workdir = graph.definition.workdir.display().to_string();
-                let idea = NewSpec { name, description, workdir, ..NewSpec::default() };
-                queue::add(tx, &graph.definition.queue_id, &spec::create(tx, &idea)?)?;
-            }
-            Ok(graph.id)
-        });
-        launched.await.map(|_| Done {})
+    async fn run_graph(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Done> {
+        let id = self.resolve(request.graph_id).await?;
+        let course = super::Course { queue_id: request.queue_id, ..Default::default() };
+        let launch = super::Launch { course, idea: request.idea, start_node: None };
+        self.run(id, launch, call.environment()).await.map(|()| Done {})
     }
 
     async fn control(self: Arc<Self>, call: Call, request: ControlGraph) -> Result<Done> {
         let ControlGraph { id: wanted, action, interrupt } = request;
         let id = self.resolve(wanted.clone()).await?;
         match action {
-            Control::Continue => self.resume(id, call.environment()).await?,
+            Control::Continue => {
+                self.resume(id, super::Resumption::Onward, call.environment()).await?
+            }
             Control::Pause => {
                 let order = |answer| Order::Control { pause: true, interrupt, answer };
                 let idle = format!("`{wanted}` is not running, so there is nothing to pause");
@@ -141,7 +104,7 @@ impl Engine {
     }
 
     async fn complete_node(self: Arc<Self>, call: Call, request: CompleteNode) -> Result<Done> {
-        let CompleteNode { status, summary, output, run_id, node_id } = request;
+        let CompleteNode { status, summary, output, run_id, node_id, .. } = request;
         let output = output.unwrap_or_default();
         ensure!(
             summary.len() <= MAX_SUMMARY_BYTES && output.to_string().len() <= MAX_OUTPUT_BYTES,
@@ -189,24 +152,5 @@ impl Engine {
         let answer = self.ask(&graph_id, |answer| Order::Report { run_id, verdict, answer }).await;
         answer.unwrap_or_else(|| Err(run_is_over()))?;
         Ok(Done {})
-    }
-}
-
-/// A key that did not survive being read and written again is one that nothing reads.
-fn refuse_unknown_keys(given: &Value, understood: &Value) -> Result<(), Error> {
-    match (given, understood) {
-        (Value::Object(given), Value::Object(understood)) => {
-            given.iter().try_for_each(|(key, value)| match understood.get(key) {
-                Some(kept) => refuse_unknown_keys(value, kept),
-                None => {
-                    Err(Error::bad_request(format!("the document has the unknown key `{key}`")))
-                }
-            })
-        }
-        (Value::Array(given), Value::Array(understood)) => given
-            .iter()
-            .zip(understood)
-            .try_for_each(|(value, kept)| refuse_unknown_keys(value, kept)),
-        _ => Ok(()),
     }
 }

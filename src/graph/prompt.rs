@@ -63,7 +63,7 @@ impl Facts<'_> {
         let value = match marker {
             "graph_id" => Some(self.graph.id.clone()),
             "graph_name" => Some(self.graph.name().into()),
-            "workdir" => Some(self.graph.definition.folder().display().to_string()),
+            "workdir" => Some(self.graph.folder().display().to_string()),
             "node" | "node_id" => Some(self.machine.node.clone()),
             "run_id" => Some(self.run_id.into()),
             "spec_id" => spec.map(|spec| spec.id.clone()),

@@ -1,6 +1,7 @@
 //! Text with `{{markers}}`. It is split once, when written, so a value is never read as a marker.
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, schemars::JsonSchema)]
+#[schemars(with = "String", inline)]
 pub struct Template(Vec<Piece>);
 
 #[derive(Debug, Clone, PartialEq)]

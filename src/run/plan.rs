@@ -17,7 +17,7 @@ use super::workspace::Workspace;
 use crate::backlog::{NewSpec, queue, spec};
 use crate::dispatch::Services;
 use crate::git::Repo;
-use crate::graph::{Definition, OnSpecFailure, Preparation, Worktree, graphs};
+use crate::graph::{Definition, Preparation, Worktree, graphs};
 use crate::harness::Harnesses;
 use crate::id;
 use crate::process::Environment;
@@ -160,20 +160,14 @@ impl Rows {
                 queue_id
             }
         };
-        let (worktree, on_spec_failure) = (Some(worktree), OnSpecFailure::Park);
-        let definition = Definition {
-            document,
-            workdir,
-            queue_id,
-            worktree,
-            preparation,
-            on_spec_failure,
-            yolo,
-        };
+        let plain = Definition::new(document, workdir, queue_id);
+        let definition = Definition { worktree: Some(worktree), preparation, yolo, ..plain };
         let Some(Earlier { graph_id, .. }) = earlier else {
             return graphs::create(db, &definition);
         };
+        graphs::get(db, &graph_id)?.refuse_if_running()?;
         graphs::redefine(db, &graph_id, &definition)?;
+        graphs::set_prepared(db, &graph_id, false)?;
         // Only a paused graph may go on with no task left, as when its one failure was dropped.
         graphs::set_status(db, &graph_id, GraphStatus::Paused, None)?;
         Ok(graph_id)

@@ -1,7 +1,10 @@
 //! `canopy graph`
 
+mod documents;
+mod edit;
 mod info;
 mod log;
+mod schedule;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -71,6 +74,12 @@ pub enum Command {
     },
     /// Go on where a graph stopped
     Continue { graph: String },
+    #[command(flatten)]
+    Schedule(schedule::Command),
+    #[command(flatten)]
+    Documents(documents::Command),
+    #[command(flatten)]
+    Edit(edit::Command),
 }
 
 pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
@@ -79,11 +88,13 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
     | Command::Wait { graph }
     | Command::Pause { graph, .. }
     | Command::Continue { graph } = &mut command
-        && let Some(nearest) = of_this_checkout(context).into_iter().find(|it| it.name == *graph)
     {
-        *graph = nearest.id;
+        *graph = nearest(context, std::mem::take(graph));
     }
     match command {
+        Command::Schedule(command) => schedule::run(context, command)?,
+        Command::Documents(command) => return documents::run(context, command),
+        Command::Edit(command) => edit::run(context, command)?,
         Command::List { workdir, running, json } => list(context, workdir, running, json)?,
         Command::Info { graph, json: true } => output::json(&get(context, graph)?)?,
         Command::Info { graph, json: false } => info::print(&get(context, graph)?)?,
@@ -116,6 +127,10 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
 }
 
 /// Many repositories have a run called `tasks`, and the one of the current folder is meant.
+pub fn nearest(context: &Context, wanted: String) -> String {
+    of_this_checkout(context).into_iter().find(|it| it.name == wanted).map_or(wanted, |it| it.id)
+}
+
 pub fn of_this_checkout(context: &Context) -> Vec<GraphSummary> {
     let folder = std::env::current_dir().unwrap_or_default();
     let Some(root) = git::checkout_holding(&folder) else {
@@ -129,7 +144,7 @@ pub fn of_this_checkout(context: &Context) -> Vec<GraphSummary> {
 }
 
 /// What is stored, for when no daemon is running.
-fn database(context: &Context) -> Result<Option<Database>> {
+pub fn database(context: &Context) -> Result<Option<Database>> {
     store::open_read_only(&context.home.database(), MIGRATIONS)
 }
 
@@ -165,7 +180,9 @@ fn list(context: &Context, workdir: Option<PathBuf>, running: bool, json: bool) 
     let whole = |path: PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path));
     let workdir = workdir.map(whole).transpose()?.map(|path| path.display().to_string());
     let mut graphs = match context.connect_if_running()? {
-        Some(mut connection) => connection.call(&ListGraphs { workdir })?.graphs,
+        Some(mut connection) => {
+            connection.call(&ListGraphs { workdir, include_archived: false })?.graphs
+        }
         // A script that asks what is running must not be told what was.
         None if running || json => bail!(ClientError::Unreachable),
         None => {

@@ -3,19 +3,20 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use anyhow::Result;
-use canopy_protocol::graph::{GraphStatus, LogKind, SpecStatus};
+use canopy_protocol::graph::{GraphStatus, LogKind, OnSpecFailure, SpecStatus};
 use rusqlite::Connection;
 
 use super::Driver;
 use crate::backlog::{Spec, queue, spec};
-use crate::graph::definition::OnSpecFailure;
 use crate::graph::machine::backlog::{Next, Tally, after_failure};
 use crate::graph::machine::{Failure, Outcome};
 use crate::graph::store::flights::{self, Flight};
 use crate::graph::store::log::{self, Line};
+use crate::graph::store::owed::{self, Occasion};
 use crate::graph::store::{graphs, runs};
 use crate::graph::workspace::Author;
 use crate::id;
+use canopy_protocol::trigger::HookEvent;
 
 /// How much of a failed preparation's output goes with its sentence.
 const TAIL_LINES: usize = 15;
@@ -41,7 +42,16 @@ impl Stop {
         };
         let blocker = matches!(self, Self::Blocked(_) | Self::Failed(_)).then_some(message);
         graphs::set_status(db, id, status, blocker)?;
-        log::append(db, id, Line::new(kind, message))
+        log::append(db, id, Line::new(kind, message))?;
+        let event = match self {
+            Self::Paused => return Ok(()),
+            Self::Blocked(_) => HookEvent::Blocked,
+            Self::Failed(_) => HookEvent::Failed,
+            Self::Completed(_) => HookEvent::Completed,
+        };
+        let (spec_id, node) = flights::get(db, id)?.map(|it| (it.spec_id, it.machine.node)).unzip();
+        let (spec_id, blocker) = (spec_id.flatten(), blocker.map(String::from));
+        owed::owe(db, &graphs::get(db, id)?, &Occasion { event, spec_id, node, blocker })
     }
 }
 
@@ -97,7 +107,7 @@ impl Driver {
     pub(super) async fn clear_worktree(&mut self) -> Result<()> {
         let reference = self.saving_ref(&id::new());
         let workspace = self.workspace.as_mut().filter(|workspace| workspace.was_prepared());
-        let (Some(workspace), Some(worktree)) = (workspace, &self.graph.definition.worktree) else {
+        let (Some(workspace), Some(worktree)) = (workspace, self.graph.worktree()) else {
             return Ok(());
         };
         let tip = match workspace.repo.branch_tip(&worktree.branch).await? {
@@ -117,7 +127,7 @@ impl Driver {
             workspace.settle().await?;
         }
         self.graph.prepared = true;
-        self.change(|tx, id| graphs::set_prepared(tx, id).and(flights::remove(tx, id))).await
+        self.change(|tx, id| graphs::set_prepared(tx, id, true).and(flights::remove(tx, id))).await
     }
 
     async fn fail_preparation(&mut self, node: &str, failure: &Failure) -> Result<()> {
@@ -143,9 +153,7 @@ impl Driver {
 
     async fn complete_spec(&mut self, flight: Flight, spec: Spec) -> Result<()> {
         let mut commit = flight.machine.committed_head;
-        if let (Some(workspace), Some(worktree)) =
-            (&self.workspace, &self.graph.definition.worktree)
-        {
+        if let (Some(workspace), Some(worktree)) = (&self.workspace, self.graph.worktree()) {
             let head = workspace.advance(worktree).await?;
             commit = commit.and(Some(head));
         }
@@ -159,7 +167,13 @@ impl Driver {
             }
             graphs::set_parked_in_a_row(tx, id, 0)?;
             flights::remove(tx, id)?;
-            log::append(tx, id, Line::of_spec(LogKind::SpecCompleted, &spec.id, message))
+            log::append(tx, id, Line::of_spec(LogKind::SpecCompleted, &spec.id, message))?;
+            let (event, spec_id) = (HookEvent::SpecCompleted, Some(spec.id));
+            owed::owe(
+                tx,
+                &graphs::get(tx, id)?,
+                &Occasion { event, spec_id, node: None, blocker: None },
+            )
         });
         change.await
     }
@@ -206,7 +220,7 @@ impl Driver {
     }
 
     async fn park(&mut self, flight: &Flight, spec: &Spec) -> Result<Parking> {
-        if self.graph.definition.on_spec_failure == OnSpecFailure::Stop {
+        if self.graph.definition.document.on_spec_failure == OnSpecFailure::Stop {
             return Ok(Parking::Left);
         }
         // Named after the last run, so that parking again after a crash finds what was saved.
@@ -214,7 +228,7 @@ impl Driver {
         let (Some(workspace), Some(start)) = (&mut self.workspace, &flight.machine.start) else {
             return Ok(Parking::Left);
         };
-        if self.graph.definition.worktree.is_none() {
+        if self.graph.worktree().is_none() {
             let now = workspace.snapshot(Author::Editor).await?;
             return Ok(if now.dirty_paths == 0 { Parking::NothingToSave } else { Parking::Left });
         }
@@ -231,11 +245,11 @@ impl Driver {
 
     /// Ends a graph that has no spec left to take.
     pub(super) async fn finish_queue(&mut self) -> Result<()> {
-        let queue_id = self.graph.definition.queue_id.clone();
+        let queue_id = self.graph.queue_id().to_owned();
         let progress = self.services.store.transact(move |tx| queue::progress(tx, &queue_id));
         let (done, total) = progress.await?;
         let mut how = format!("{done} of {total} specs completed");
-        let worktree = self.graph.definition.worktree.as_ref();
+        let worktree = self.graph.worktree();
         how.extend(worktree.map(|worktree| format!(" on {}", worktree.branch)));
         if done < total {
             let why = self.with_next_step(&format!("{how}, and {} failed.", total - done));

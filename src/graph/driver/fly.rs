@@ -163,7 +163,7 @@ impl<'a> Pilot<'a> {
             Event::Ended(ending) => (ending.printed.conversation.clone(), ending.printed.tokens),
             _ => (None, None),
         };
-        let own_worktree = self.driver.graph.definition.worktree.is_some();
+        let own_worktree = self.driver.graph.worktree().is_some();
         let rules = Rules { shape: &self.shape, limits: self.driver.limits(), own_worktree };
         let before = std::mem::replace(&mut self.flight.machine, Machine::new(""));
         (self.flight.machine, self.flight.pending) = machine::step(rules, before, event);

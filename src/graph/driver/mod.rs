@@ -99,7 +99,8 @@ pub fn drive(
 impl Driver {
     async fn work(&mut self) -> Result<()> {
         self.shape = Arc::new(Shape::compile(&self.graph.definition.document)?);
-        self.workspace = Workspace::open(&self.graph.definition, &self.env).await?;
+        self.workspace =
+            Workspace::open(self.graph.folder(), self.graph.worktree(), &self.env).await?;
         home::create_private_folder(&self.services.home.join("runs"))?;
         let mut next = self.stored_flight().await?;
         loop {
@@ -147,7 +148,7 @@ impl Driver {
                 Order::Report { answer, .. } => answer.send(Err(run_is_over())),
             };
         }
-        let queue_id = self.graph.definition.queue_id.clone();
+        let queue_id = self.graph.queue_id().to_owned();
         let Some(spec) = self.services.store.transact(move |tx| queue::next(tx, &queue_id)).await?
         else {
             return self.finish_queue().await.map(|()| None);

@@ -91,9 +91,8 @@ impl Digest {
             stdout: strip_str(&stdout.text).to_string(),
             stderr: strip_str(&stderr.text).to_string(),
             has_needle: (found || !(out.has_gap || err.has_gap)).then_some(found),
-            error: self.printed.error,
             conversation: self.printed.conversation.filter(|_| self.can_resume),
-            tokens: self.printed.tokens,
+            ..self.printed
         })
     }
 }

@@ -49,7 +49,7 @@ impl Pilot<'_> {
         let made = spawn_blocking(move || home::create_private_folder(&path));
         let token = services.tokens.issue(Scope::Run(run_id.into())).await?;
         made.await??;
-        let cwd = self.driver.graph.definition.folder().to_owned();
+        let cwd = self.driver.graph.folder().to_owned();
         let mut env = services.launch_environment(self.driver.env.clone(), Some(&token));
         env.extend(self.facts(run_id).variables());
         env.insert("PWD".into(), cwd.display().to_string());
@@ -64,6 +64,7 @@ impl Pilot<'_> {
                 Ok(Some(Invocation { program: "/bin/sh".into(), args, env, stdin: None }))
             }
             Node::Commit(_) => self.commit(run_id, env).await,
+            _ => Err(anyhow::anyhow!("this kind of node cannot run yet")),
         };
         let Invocation { program, args, env, stdin } = match invocation {
             Ok(Some(invocation)) => invocation,
@@ -94,7 +95,13 @@ impl Pilot<'_> {
         let Driver { services, graph, .. } = &*self.driver;
         let profile = self.driver.profile(agent)?;
         let mut facts = self.facts(run_id);
-        for name in agent.markers().filter_map(|marker| marker.strip_prefix(OUTPUT_MARKER)) {
+        for name in agent
+            .prompt_template
+            .iter()
+            .chain(&agent.resume_prompt)
+            .flat_map(|it| it.markers())
+            .filter_map(|marker| marker.strip_prefix(OUTPUT_MARKER))
+        {
             let (id, spec, node) = (graph.id.clone(), self.flight.spec_id.clone(), name.to_owned());
             let output = services
                 .store
@@ -108,7 +115,7 @@ impl Pilot<'_> {
         env.insert("CANOPY_MCP_PROFILE".into(), "node".into());
         let (model, yolo, mcp_url) =
             (agent.model.clone(), graph.definition.yolo, services.mcp_url());
-        let workdir = graph.definition.folder().to_owned();
+        let workdir = graph.folder().to_owned();
         let folder = RunFolder::new(&services.home, run_id);
         spawn_blocking(move || {
             profile.headless(HeadlessRequest {
@@ -146,7 +153,7 @@ impl Pilot<'_> {
         let (profile, needle) = match self.node()? {
             Node::Agent(agent) => (self.driver.profile(agent).ok(), None),
             Node::Check(check) => (None, check.success_condition.needle()),
-            Node::Commit(_) => (None, None),
+            _ => (None, None),
         };
         let services = &self.driver.services;
         let folder = RunFolder::new(&services.home, run_id);
@@ -167,8 +174,7 @@ impl Pilot<'_> {
         let node = self.node()?;
         let is_commit = matches!(node, Node::Commit(_));
         let author = if matches!(node, Node::Agent(_)) { Author::Editor } else { Author::Tool };
-        let matters =
-            self.shape.guards_commits() || self.driver.graph.definition.worktree.is_some();
+        let matters = self.shape.guards_commits() || self.driver.graph.worktree().is_some();
         let workspace = self.driver.workspace.as_mut().filter(|_| matters && self.spec.is_some());
         let Some(workspace) = workspace else { return Ok(ending) };
         let now = ending.snapshot.insert(workspace.snapshot(author).await?);

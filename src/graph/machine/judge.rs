@@ -64,7 +64,7 @@ pub(super) fn judge(
         (Exit::Code(code), _, Node::Check(check)) => {
             (checked(check, *code, &ending.printed), Then::Route)
         }
-        (Exit::Code(code), _, Node::Commit(_)) => {
+        (Exit::Code(code), ..) => {
             let summary = with_last_line(format!("git commit exited with {code}"), &ending.printed);
             (command_result("commit", false, summary, *code, &ending.printed), Then::Route)
         }

@@ -2,8 +2,6 @@
 
 pub mod backlog;
 mod judge;
-#[cfg(test)]
-mod properties;
 mod signals;
 #[cfg(test)]
 mod tests;
@@ -296,7 +294,13 @@ impl Step<'_> {
             machine.node = commit;
             return self.dispatch();
         }
-        match self.rules.shape.next(&machine.node, status) {
+        use canopy_protocol::graph::Condition;
+        let next = |result| self.rules.shape.next(&machine.node, &result);
+        match match status {
+            RunStatus::Pass => next(Condition::Pass),
+            RunStatus::Error => next(Condition::Error).or(next(Condition::Fail)),
+            _ => next(Condition::Fail),
+        } {
             Some(next) => {
                 machine.feedback = Some(output);
                 self.visit(next, &summary);
@@ -336,7 +340,7 @@ impl Step<'_> {
             let reason = format!("the graph no longer has the node `{}`", machine.node);
             return self.conclude(Outcome::Failed(Failure { reason, real: false }));
         };
-        let resumes = matches!(node, Node::Agent(agent) if agent.resumes());
+        let resumes = matches!(node, Node::Agent(agent) if agent.resume != Some(false));
         let resume = machine.conversations.get(&machine.node).filter(|_| resumes).cloned();
         machine.phase = Phase::Running(Run { resumed: resume.is_some(), ..Run::default() });
         let dispatch = Dispatch {

@@ -71,6 +71,12 @@ pub struct Printed {
     pub has_needle: Option<bool>,
     /// The harness's last error.
     pub error: Option<String>,
+    /// Why the harness could not work, read from its error channel alone.
+    pub trouble: Option<crate::roster::limit::Trouble>,
+    /// Why the watchdog ended it.
+    pub stalled: Option<String>,
+    /// The last thing that an agent said, or all that a plain harness printed.
+    pub answer: String,
     /// A conversation that the harness can resume.
     pub conversation: Option<String>,
     pub tokens: Option<Tokens>,

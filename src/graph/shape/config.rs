@@ -2,91 +2,73 @@
 
 use std::time::Duration;
 
-use canopy_protocol::graph::{NodeDocument, NodeKind};
-use canopy_protocol::{Error, frame};
-use serde::{Deserialize, Deserializer, de};
+use canopy_protocol::graph::{EnsembleKind, Member, Severity};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use crate::graph::template::Template;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
-const LONGEST_TIMEOUT: Duration = Duration::from_hours(30 * 24);
+const LONGEST_TIME: Duration = Duration::from_hours(30 * 24);
 
-/// What `{{output:<node>}}` starts with.
-pub const OUTPUT_MARKER: &str = "output:";
-
-const PROMPT_MARKERS: &[&str] = &[
-    "graph_name",
-    "workdir",
-    "spec_id",
-    "spec_name",
-    "spec_content",
-    "spec_code",
-    "spec_type",
-    "spec_scope",
-    "spec_commit_message",
-    "node",
-    "node_id",
-    "run_id",
-    "previous_feedback",
-];
-
-const COMMAND_MARKERS: &[&str] = &[
-    "graph_name",
-    "workdir",
-    "spec_id",
-    "spec_name",
-    "spec_start_head",
-    "spec_start_dirty",
-    "spec_committed_head",
-];
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Node {
-    Agent(Agent),
-    Check(Check),
-    Commit(Commit),
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
 pub struct Agent {
     #[serde(alias = "cli")]
     pub platform: Option<String>,
+    pub crew: Option<String>,
     pub model: Option<String>,
+    pub effort: Option<String>,
     pub prompt_template: Option<Template>,
+    pub prompt_preset: Option<String>,
     pub resume_prompt: Option<Template>,
-    #[serde(default, deserialize_with = "time::<60, _>")]
-    timeout_minutes: Option<Duration>,
-    resume: Option<bool>,
-    #[serde(default)]
+    pub timeout_minutes: Option<Minutes>,
+    pub resume: Option<bool>,
     pub require_report: bool,
-    #[serde(default)]
-    commit_rights: bool,
+    pub commit_rights: bool,
+    pub read_only: bool,
+    pub skills: Vec<String>,
+    pub mutex: Vec<String>,
     pub infra_retry_limit: Option<u32>,
     pub infra_backoff_seconds: Option<u32>,
     pub infra_crash_max_seconds: Option<u32>,
 }
 
-impl Agent {
-    pub fn resumes(&self) -> bool {
-        self.resume.unwrap_or(true)
-    }
-
-    pub fn markers(&self) -> impl Iterator<Item = &str> {
-        self.prompt_template.iter().chain(&self.resume_prompt).flat_map(Template::markers)
-    }
+/// What an ensemble has beside the keys of an agent, which its members share.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ensemble {
+    pub kind: EnsembleKind,
+    pub members: Vec<Member>,
+    pub min_pass: Option<usize>,
+    pub straggler_timeout_minutes: Option<Minutes>,
+    /// With 0, the rest are ended as soon as the quorum is met.
+    pub quorum_grace_minutes: Option<f64>,
+    pub block_on: Option<Severity>,
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+impl Ensemble {
+    pub const KEYS: &[&str] = &[
+        "kind",
+        "members",
+        "min_pass",
+        "straggler_timeout_minutes",
+        "quorum_grace_minutes",
+        "block_on",
+    ];
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Check {
     pub command: Template,
-    #[serde(default, deserialize_with = "time::<1, _>")]
-    timeout_seconds: Option<Duration>,
+    pub timeout_seconds: Option<Seconds>,
     #[serde(default)]
+    #[schemars(with = "Option<String>")]
     pub success_condition: Success,
     #[serde(default)]
-    commit_rights: bool,
+    pub commit_rights: bool,
+    #[serde(default)]
+    pub mutex: Vec<String>,
 }
 
 impl Check {
@@ -94,18 +76,92 @@ impl Check {
     pub fn literal(command: &str, timeout: Duration) -> Self {
         Self {
             command: Template::literal(command),
-            timeout_seconds: Some(timeout.min(LONGEST_TIMEOUT)),
+            timeout_seconds: Some(Time(timeout.min(LONGEST_TIME))),
             success_condition: Success::ExitZero,
             commit_rights: false,
+            mutex: Vec::new(),
         }
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Gate {
+    #[serde(default)]
+    evaluate: Evaluation,
+    pub value: String,
+    #[serde(default)]
+    pub commit_rights: bool,
+    #[serde(default)]
+    pub mutex: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Evaluation {
+    #[default]
+    OutputContains,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Router {
+    pub mode: RouterMode,
+    pub routes: Vec<Route>,
+    /// The route to take when a model's answer is no label.
+    pub fallback: Option<String>,
+    #[serde(alias = "cli")]
+    pub platform: Option<String>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub prompt_template: Option<Template>,
+    pub timeout_minutes: Option<Minutes>,
+    /// What a router of mode `value` matches against its labels.
+    pub source: Option<Source>,
+    pub default_route: Option<String>,
+    pub commit_rights: bool,
+}
+
+impl Router {
+    pub fn has_route(&self, label: &str) -> bool {
+        self.routes.iter().any(|route| route.label() == label)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RouterMode {
+    #[default]
+    Model,
+    Value,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    SpecType,
+    SpecScope,
+    PreviousOutput,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a label, or {label, description}")]
+pub enum Route {
+    Label(String),
+    Described { label: String, description: Option<String> },
+}
+
+impl Route {
+    pub fn label(&self) -> &str {
+        let (Self::Label(label) | Self::Described { label, .. }) = self;
+        label
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Commit {
-    #[serde(default, deserialize_with = "time::<1, _>")]
-    timeout_seconds: Option<Duration>,
+    pub timeout_seconds: Option<Seconds>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -143,58 +199,22 @@ impl TryFrom<String> for Success {
     }
 }
 
-/// Reads a number of units that are `UNIT` seconds long.
-fn time<'de, const UNIT: u32, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
-    let Some(units) = Option::<f64>::deserialize(from)? else { return Ok(None) };
-    match Duration::try_from_secs_f64(units * f64::from(UNIT)) {
-        Ok(time) if !time.is_zero() && time <= LONGEST_TIMEOUT => Ok(Some(time)),
-        _ => Err(de::Error::custom("give a time above zero and within 30 days")),
-    }
-}
+/// A number of units that are `UNIT` seconds long.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "f64")]
+#[schemars(inline)]
+pub struct Time<const UNIT: u32>(pub Duration);
 
-impl Node {
-    /// `is_node` tells whether the graph has a node of some name.
-    pub fn parse(node: &NodeDocument, is_node: impl Fn(&str) -> bool) -> Result<Self, Error> {
-        let (place, config) = (format!("node `{}`", node.name), node.config.clone());
-        let parsed = match node.kind {
-            NodeKind::Agent => Self::Agent(frame::decode(&place, config)?),
-            NodeKind::Check => Self::Check(frame::decode(&place, config)?),
-            NodeKind::Commit => Self::Commit(frame::decode(&place, config)?),
-        };
-        let unknown = match &parsed {
-            Self::Agent(agent) => agent
-                .markers()
-                .filter(|marker| !marker.strip_prefix(OUTPUT_MARKER).is_some_and(&is_node))
-                .find(|marker| !PROMPT_MARKERS.contains(marker))
-                .map(|marker| (marker, PROMPT_MARKERS.join(", ") + ", output:<node>")),
-            Self::Check(check) => (check.command.markers())
-                .find(|marker| !COMMAND_MARKERS.contains(marker))
-                .map(|marker| (marker, COMMAND_MARKERS.join(", "))),
-            Self::Commit(_) => None,
-        };
-        match unknown {
-            None => Ok(parsed),
-            Some((marker, known)) => Err(Error::bad_request(format!(
-                "{place} has the unknown marker {{{{{marker}}}}}; put a backslash before it to \
-                 keep it as text, or use one of {known}"
-            ))),
-        }
-    }
+pub type Seconds = Time<1>;
+pub type Minutes = Time<60>;
 
-    pub fn timeout(&self) -> Duration {
-        let timeout = match self {
-            Self::Agent(agent) => agent.timeout_minutes,
-            Self::Check(check) => check.timeout_seconds,
-            Self::Commit(commit) => commit.timeout_seconds,
-        };
-        timeout.unwrap_or(DEFAULT_TIMEOUT)
-    }
+impl<const UNIT: u32> TryFrom<f64> for Time<UNIT> {
+    type Error = &'static str;
 
-    pub fn may_commit(&self) -> bool {
-        match self {
-            Self::Agent(agent) => agent.commit_rights,
-            Self::Check(check) => check.commit_rights,
-            Self::Commit(_) => true,
+    fn try_from(units: f64) -> Result<Self, Self::Error> {
+        match Duration::try_from_secs_f64(units * f64::from(UNIT)) {
+            Ok(time) if !time.is_zero() && time <= LONGEST_TIME => Ok(Self(time)),
+            _ => Err("give a time above zero and within 30 days"),
         }
     }
 }

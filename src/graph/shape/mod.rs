@@ -1,15 +1,20 @@
 //! A document that has been checked: typed nodes, and at most one way out for each result.
 
-mod config;
+pub mod config;
+mod markers;
+mod node;
+pub mod standing;
 #[cfg(test)]
 pub mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use canopy_protocol::Error;
-use canopy_protocol::graph::{Condition, GraphDocument, RunStatus};
+use canopy_protocol::graph::{Condition, GraphDocument};
 
-pub use config::{Agent, Check, Node, OUTPUT_MARKER, Success};
+pub use config::{Agent, Check, Ensemble, Router, Success};
+pub use markers::{OUTPUT_MARKER, check_prompt, output_target};
+pub use node::Node;
 
 use super::definition::Preparation;
 
@@ -25,7 +30,7 @@ struct Wired {
     node: Node,
     position: usize,
     /// An `always` edge is entered under both `Pass` and `Fail`.
-    exits: BTreeMap<RunStatus, String>,
+    exits: BTreeMap<Condition, String>,
 }
 
 impl Shape {
@@ -48,22 +53,22 @@ impl Shape {
             }
         }
         for edge in &document.edges {
-            shape.wire(&edge.from_node, edge.condition, &edge.to_node)?;
+            shape.wire(&edge.from_node, &edge.condition, &edge.to_node)?;
         }
-        Ok(shape)
+        standing::faults(document).into_iter().next().map_or(Ok(shape), |(_, fault)| Err(fault))
     }
 
     /// The preparation of a workspace, as checks that each lead to the next.
     pub fn chain(steps: &[Preparation]) -> Self {
         let nodes = steps.iter().enumerate().map(|(position, step)| {
             let node = Node::Check(Check::literal(&step.command, step.timeout));
-            let next = steps.get(position + 1).map(|next| (RunStatus::Pass, next.name.clone()));
+            let next = steps.get(position + 1).map(|next| (Condition::Pass, next.name.clone()));
             (step.name.clone(), Wired { node, position, exits: next.into_iter().collect() })
         });
         Self { nodes: nodes.collect() }
     }
 
-    fn wire(&mut self, from: &str, condition: Condition, to: &str) -> Result<(), Error> {
+    fn wire(&mut self, from: &str, condition: &Condition, to: &str) -> Result<(), Error> {
         let has_target = self.nodes.contains_key(to);
         let Some(wired) = self.nodes.get_mut(from).filter(|_| has_target) else {
             let missing = if has_target { from } else { to };
@@ -71,14 +76,13 @@ impl Shape {
                 "the edge from `{from}` to `{to}` dangles; add a node `{missing}` or remove it"
             ));
         };
-        let results: &[RunStatus] = match condition {
-            Condition::Pass => &[RunStatus::Pass],
-            Condition::Fail => &[RunStatus::Fail],
-            Condition::Always => &[RunStatus::Pass, RunStatus::Fail],
-            Condition::Error => &[RunStatus::Error],
+        let results = match condition {
+            Condition::Always => vec![Condition::Pass, Condition::Fail],
+            other => vec![other.clone()],
         };
         for result in results {
-            if let Some(other) = wired.exits.insert(*result, to.into()).filter(|other| other != to)
+            if let Some(other) =
+                wired.exits.insert(result.clone(), to.into()).filter(|other| other != to)
             {
                 return refuse(format!(
                     "on {result}, `{from}` leads to both `{other}` and `{to}`; remove one edge"
@@ -121,17 +125,25 @@ impl Shape {
         self.nodes.iter().map(|(name, wired)| (name.as_str(), &wired.node))
     }
 
-    /// Where a result leads. With no verdict and no `error` edge, it leads where a failure does.
-    pub fn next(&self, from: &str, result: RunStatus) -> Option<&str> {
-        let exits = &self.nodes.get(from)?.exits;
-        let fallback = || exits.get(&RunStatus::Fail).filter(|_| result == RunStatus::Error);
-        exits.get(&result).or_else(fallback).map(String::as_str)
+    /// Where a result leads. `Always` is no result.
+    pub fn next(&self, from: &str, result: &Condition) -> Option<&str> {
+        self.nodes.get(from)?.exits.get(result).map(String::as_str)
+    }
+
+    /// Every node that some result of `from` leads to.
+    pub fn successors(&self, from: &str) -> impl Iterator<Item = &str> {
+        self.nodes.get(from).into_iter().flat_map(|it| it.exits.values()).map(String::as_str)
     }
 
     /// Commit rights apply once any node has them.
     pub fn guards_commits(&self) -> bool {
         self.nodes().any(|(_, node)| node.may_commit())
     }
+}
+
+/// An ensemble's name, given either that or the name of its join.
+pub fn without_join(name: &str) -> &str {
+    name.strip_suffix(" (quorum)").unwrap_or(name)
 }
 
 fn refuse<T>(message: String) -> Result<T, Error> {

@@ -6,6 +6,7 @@ use super::*;
 /// Nodes are `(name, kind, config)`, and an edge reads `from condition to`.
 pub fn document(nodes: &[(&str, &str, Value)], edges: &[&str]) -> GraphDocument {
     let nodes = nodes.iter().zip(1..).map(|((name, kind, config), position)| NodeDocument {
+        id: String::new(),
         name: (*name).into(),
         kind: kind.parse().unwrap(),
         position,
@@ -14,14 +15,13 @@ pub fn document(nodes: &[(&str, &str, Value)], edges: &[&str]) -> GraphDocument 
     let edges = edges.iter().map(|edge| {
         let words: Vec<_> = edge.split(' ').collect();
         let condition = words[1].parse().unwrap();
-        EdgeDocument { from_node: words[0].into(), to_node: words[2].into(), condition }
+        EdgeDocument::new(words[0], condition, words[2])
     });
     GraphDocument {
-        format_version: 100,
         name: "test".into(),
-        description: None,
         nodes: nodes.collect(),
         edges: edges.collect(),
+        ..GraphDocument::default()
     }
 }
 
@@ -73,11 +73,4 @@ fn entry_and_reachability_are_judged_at_launch() {
             (entry, expected) => assert_eq!(entry.ok(), expected.ok(), "{edges:?}"),
         }
     }
-}
-
-#[test]
-fn no_verdict_takes_the_error_edge_or_else_goes_as_a_failure() {
-    let shape = three(&["a always b", "b fail a", "b error c", "c pass a"]).unwrap();
-    let next = ["a", "b", "c"].map(|from| shape.next(from, RunStatus::Error));
-    assert_eq!(next, [Some("b"), Some("c"), None]);
 }

@@ -1,6 +1,7 @@
 //! A graph's row: its definition, its status, and the lease on its folder.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::Error;
@@ -11,7 +12,7 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use super::log::{self, Line};
 use super::{flights, runs};
 use crate::backlog::{queue, spec};
-use crate::graph::definition::Definition;
+use crate::graph::definition::{Course, Definition, Worktree};
 use crate::graph::shape::Shape;
 use crate::id;
 
@@ -19,7 +20,9 @@ use crate::id;
 pub struct Record {
     pub id: String,
     pub definition: Definition,
+    pub course: Course,
     pub status: GraphStatus,
+    pub archived: bool,
     /// Its preparation has passed since it was last defined.
     pub prepared: bool,
     pub parked_in_a_row: u32,
@@ -30,6 +33,8 @@ impl Record {
         Ok(Self {
             id: row.get("id")?,
             definition: serde_json::from_value(row.get("definition")?)?,
+            course: serde_json::from_value(row.get("course")?)?,
+            archived: row.get("archived")?,
             status: row.get::<_, String>("status")?.parse()?,
             prepared: row.get("prepared")?,
             parked_in_a_row: row.get("parked_in_a_row")?,
@@ -40,7 +45,26 @@ impl Record {
         &self.definition.document.name
     }
 
-    fn refuse_if_running(&self) -> Result<()> {
+    /// The queue that it drains, or last drained.
+    pub fn queue_id(&self) -> &str {
+        self.course.queue_id.as_ref().unwrap_or(&self.definition.queue_id)
+    }
+
+    pub fn worktree(&self) -> Option<&Worktree> {
+        self.course.worktree.as_ref().or(self.definition.worktree.as_ref())
+    }
+
+    /// The project's folder. With a worktree, no node runs in it.
+    pub fn workdir(&self) -> &Path {
+        self.course.workdir.as_ref().unwrap_or(&self.definition.workdir)
+    }
+
+    /// Where the nodes run.
+    pub fn folder(&self) -> &Path {
+        self.worktree().map_or(self.workdir(), |worktree| &worktree.path)
+    }
+
+    pub fn refuse_if_running(&self) -> Result<()> {
         let (name, id) = (self.name(), id::short(&self.id));
         ensure!(
             self.status != GraphStatus::Running,
@@ -57,12 +81,19 @@ pub fn create(db: &Connection, definition: &Definition) -> Result<String> {
     Ok(id)
 }
 
-/// Replaces the definition of a graph that is not running. A spec that was paused goes on where
-/// it stopped if that node still exists, and otherwise from the entry.
+/// Replaces a graph's definition, and gives ids to new nodes and edges. A running graph takes it up
+/// at its next node, so its caller must leave the topology alone. A spec that was paused goes on
+/// where it stopped if that node still exists, and otherwise from the entry.
 pub fn redefine(db: &Connection, id: &str, definition: &Definition) -> Result<()> {
-    get(db, id)?.refuse_if_running()?;
-    let shape = write(db, id, definition)?;
+    let (before, mut shape) = (get(db, id)?, write(db, id, definition)?);
+    if before.status == GraphStatus::Running {
+        return Ok(());
+    }
+    set_course(db, id, &before.course)?;
     let Some(flight) = flights::get(db, id)? else { return Ok(()) };
+    if let Some(own) = flight.spec_id.as_ref().and_then(|spec| definition.document_for(spec)) {
+        shape = Shape::compile(&own)?;
+    }
     if flight.spec_id.is_some() && shape.node(&flight.machine.node).is_some() {
         return Ok(());
     }
@@ -75,6 +106,10 @@ pub fn redefine(db: &Connection, id: &str, definition: &Definition) -> Result<()
 
 fn write(db: &Connection, id: &str, definition: &Definition) -> Result<Shape> {
     let shape = Shape::compile(&definition.document)?;
+    for own in definition.overrides.keys().filter_map(|spec| definition.document_for(spec)) {
+        Shape::compile(&own)?;
+    }
+    let definition = &with_ids(definition.clone());
     let steps: BTreeSet<_> = definition.preparation.iter().map(|step| &step.name).collect();
     ensure!(steps.len() == definition.preparation.len(), "two preparation steps share a name");
     let name = &definition.document.name;
@@ -84,8 +119,7 @@ fn write(db: &Connection, id: &str, definition: &Definition) -> Result<Shape> {
     db.execute(
         "INSERT INTO graphs (id, name, workdir, folder, queue_id, updated_at, definition)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-         ON CONFLICT DO UPDATE SET name = ?2, workdir = ?3, folder = ?4, queue_id = ?5,
-             updated_at = ?6, definition = ?7, prepared = 0",
+         ON CONFLICT DO UPDATE SET name = ?2, workdir = ?3, updated_at = ?6, definition = ?7",
         params![
             id,
             name,
@@ -97,6 +131,42 @@ fn write(db: &Connection, id: &str, definition: &Definition) -> Result<Shape> {
         ],
     )?;
     Ok(shape)
+}
+
+fn with_ids(mut definition: Definition) -> Definition {
+    let document = &mut definition.document;
+    let overrides = definition.overrides.values_mut().map(|own| (&mut own.nodes, &mut own.edges));
+    for (nodes, edges) in overrides.chain([(&mut document.nodes, &mut document.edges)]) {
+        let ids =
+            nodes.iter_mut().map(|it| &mut it.id).chain(edges.iter_mut().map(|it| &mut it.id));
+        ids.filter(|id| id.is_empty()).for_each(|id| *id = id::new());
+    }
+    definition
+}
+
+/// Sets where the next launch works and what it drains.
+pub fn set_course(db: &Connection, id: &str, course: &Course) -> Result<()> {
+    let graph = Record { course: course.clone(), ..get(db, id)? };
+    db.execute(
+        "UPDATE graphs SET course = ?, queue_id = ?, folder = ? WHERE id = ?",
+        params![
+            serde_json::to_value(course)?,
+            graph.queue_id(),
+            graph.folder().to_string_lossy(),
+            id
+        ],
+    )?;
+    Ok(())
+}
+
+pub fn set_archived(db: &Connection, id: &str, archived: bool) -> Result<()> {
+    db.execute("UPDATE graphs SET archived = ? WHERE id = ?", params![archived, id])?;
+    Ok(())
+}
+
+pub fn set_autorun_at(db: &Connection, id: &str, at: Option<Timestamp>) -> Result<()> {
+    db.execute("UPDATE graphs SET autorun_at = ? WHERE id = ?", params![at, id])?;
+    Ok(())
 }
 
 pub fn get(db: &Connection, id: &str) -> Result<Record> {
@@ -122,9 +192,9 @@ pub fn resolve(db: &Connection, wanted: &str) -> Result<String> {
 pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
     let record = get(db, id)?;
     record.refuse_if_running()?;
-    let Definition { document, queue_id, worktree, .. } = &record.definition;
-    Shape::compile(document)?.entry()?;
-    let folder = record.definition.folder().to_string_lossy();
+    let (queue_id, worktree) = (record.queue_id(), record.worktree());
+    Shape::compile(&record.definition.document)?.entry()?;
+    let folder = record.folder().to_string_lossy();
     let holder: Option<String> = db
         .query_row(
             "SELECT name FROM graphs WHERE status = 'running' AND (folder = ? OR queue_id = ?)",
@@ -144,7 +214,7 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
         );
     }
     db.execute("UPDATE graphs SET parked_in_a_row = 0 WHERE id = ?", [id])?;
-    let place = worktree.as_ref().map_or(format!("in {folder}"), |w| format!("on {}", w.branch));
+    let place = worktree.map_or(format!("in {folder}"), |w| format!("on {}", w.branch));
     let message = format!("{} of {total} specs to do, {place}", total - done);
     set_status(db, id, GraphStatus::Running, None)?;
     log::append(db, id, Line::new(kind, message))?;
@@ -162,8 +232,8 @@ pub fn set_status(
     Ok(())
 }
 
-pub fn set_prepared(db: &Connection, id: &str) -> Result<()> {
-    db.execute("UPDATE graphs SET prepared = 1 WHERE id = ?", [id])?;
+pub fn set_prepared(db: &Connection, id: &str, prepared: bool) -> Result<()> {
+    db.execute("UPDATE graphs SET prepared = ? WHERE id = ?", params![prepared, id])?;
     Ok(())
 }
 

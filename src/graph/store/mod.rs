@@ -3,6 +3,7 @@
 pub mod flights;
 pub mod graphs;
 pub mod log;
+pub mod owed;
 pub mod runs;
 pub mod view;
 

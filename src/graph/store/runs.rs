@@ -182,6 +182,7 @@ fn summary(row: &Row) -> Result<RunSummary> {
         id: row.get("id")?,
         spec_id: row.get("spec_id")?,
         node: row.get("node")?,
+        member: row.get("member")?,
         iteration: row.get("iteration")?,
         status: row.get::<_, String>("status")?.parse()?,
         platform: row.get("platform")?,

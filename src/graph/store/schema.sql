@@ -12,6 +12,11 @@ CREATE TABLE graphs (
     current_spec_id TEXT,
     current_node TEXT,
     node_statuses TEXT NOT NULL DEFAULT '{}',
+    waiting TEXT,
+    pause_pending INTEGER NOT NULL DEFAULT 0,
+    archived INTEGER NOT NULL DEFAULT 0,
+    autorun_at TEXT,
+    course TEXT NOT NULL DEFAULT '{}',
     updated_at TEXT NOT NULL,
     definition TEXT NOT NULL
 ) STRICT;
@@ -29,6 +34,7 @@ CREATE TABLE node_runs (
     -- NULL for the runs that prepare the workspace.
     spec_id TEXT,
     node TEXT NOT NULL,
+    member INTEGER,
     iteration INTEGER NOT NULL,
     status TEXT NOT NULL DEFAULT 'running',
     platform TEXT,

@@ -21,7 +21,8 @@ macro_rules! summaries_where {
     ($condition:literal) => {
         concat!(
             "SELECT graphs.id, graphs.name, graphs.status, graphs.workdir, specs.name, current_node,
-                    done, total, graphs.blocker IS NOT NULL, updated_at
+                    done, total, graphs.blocker IS NOT NULL, updated_at, waiting, pause_pending,
+                    EXISTS (SELECT 1 FROM owed_hooks WHERE graph_id = graphs.id), archived, autorun_at
              FROM graphs JOIN queues ON queues.id = queue_id
              LEFT JOIN specs ON specs.id = current_spec_id WHERE ",
             $condition
@@ -48,7 +49,7 @@ pub fn active(mut graphs: Vec<GraphSummary>, now: Timestamp) -> Vec<GraphSummary
         }
         GraphStatus::Draft => None,
     };
-    graphs.retain(|graph| rank(graph).is_some());
+    graphs.retain(|graph| !graph.archived && rank(graph).is_some());
     graphs.sort_by_key(rank);
     graphs.truncate(MOST_ACTIVE);
     for graph in &mut graphs {
@@ -76,33 +77,43 @@ fn to_summary(row: &Row) -> Result<GraphSummary> {
         total: row.get(7)?,
         blocked: status == GraphStatus::Paused && row.get(8)?,
         updated_at: row.get(9)?,
+        waiting: row.get::<_, Option<_>>(10)?.map(serde_json::from_value).transpose()?,
+        pause_pending: row.get(11)?,
+        hooks_pending: row.get(12)?,
+        archived: row.get(13)?,
+        autorun_at: row.get(14)?,
     })
 }
 
 /// `wanted` is an id, a name or an id's prefix.
 pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
-    let graphs::Record { id, definition, .. } = graphs::get(db, &graphs::resolve(db, wanted)?)?;
-    let GraphSummary { status, blocked, current_node, updated_at, .. } = summary(db, &id)?;
+    let record = graphs::get(db, &graphs::resolve(db, wanted)?)?;
+    let (id, queue_id) = (record.id.clone(), record.queue_id().to_owned());
+    let listed = summary(db, &id)?;
     let (blocker, current_spec_id, nodes): (Option<String>, _, _) = db
         .prepare_cached("SELECT blocker, current_spec_id, node_statuses FROM graphs WHERE id = ?")?
         .query_row([&id], |row| row.try_into())?;
-    let mut specs = queue::summaries(db, &definition.queue_id)?;
+    let mut specs = queue::summaries(db, &queue_id)?;
     specs.iter_mut().filter_map(|spec| spec.blocker.as_mut()).for_each(|text| *text = redact(text));
     let spent = runs::tokens_by_spec(db, &id)?;
     specs.iter_mut().for_each(|spec| spec.tokens = spent.get(&spec.id).copied());
     let state = GraphState {
-        status,
-        blocked,
+        status: listed.status,
+        blocked: listed.blocked,
+        waiting: listed.waiting,
+        pause_pending: listed.pause_pending,
+        pause_waiting_for: listed.current_node.clone().filter(|_| listed.pause_pending),
+        autorun_at: listed.autorun_at,
         blocker: blocker.as_deref().map(redact),
-        branch: definition.worktree.map(|worktree| worktree.branch),
+        branch: record.worktree().map(|worktree| worktree.branch.clone()),
         current_spec_id,
-        current_node,
+        current_node: listed.current_node,
         nodes: serde_json::from_value(nodes)?,
         specs,
         runs: runs::of_latest_spec(db, &id)?,
-        updated_at,
+        updated_at: listed.updated_at,
     };
-    Ok(Graph { id, document: definition.document, state })
+    Ok(Graph { id, workdir: listed.workdir, queue_id, document: record.definition.document, state })
 }
 
 /// The id of the graph's spec that a person means by a code, an id, a name or an id's prefix.
@@ -112,7 +123,7 @@ pub fn resolve_spec(
     wanted: Option<&str>,
 ) -> Result<Option<String>> {
     let Some(wanted) = wanted else { return Ok(None) };
-    let specs = queue::summaries(db, &graphs::get(db, graph_id)?.definition.queue_id)?;
+    let specs = queue::summaries(db, graphs::get(db, graph_id)?.queue_id())?;
     if let Some(coded) = specs.iter().find(|spec| spec.code.as_deref() == Some(wanted)) {
         return Ok(Some(coded.id.clone()));
     }
@@ -145,6 +156,11 @@ mod tests {
             done: 0,
             total: 0,
             blocked: false,
+            waiting: None,
+            pause_pending: false,
+            hooks_pending: false,
+            archived: false,
+            autorun_at: None,
             updated_at: now - SignedDuration::from_hours(hours_ago),
         };
         let stored = [(Draft, 0), (Completed, 1), (Failed, 2), (Paused, 3), (Running, 4)];

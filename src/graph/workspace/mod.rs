@@ -11,7 +11,7 @@ use tokio::task::spawn_blocking;
 
 pub use self::leftovers::Author;
 use self::leftovers::Leftovers;
-use super::definition::{Definition, Worktree};
+use super::definition::Worktree;
 use super::machine::Snapshot;
 use crate::git::{self, Change, Repo};
 use crate::home;
@@ -32,9 +32,12 @@ struct Survey {
 
 impl Workspace {
     /// `None` for a plain folder outside git.
-    pub async fn open(definition: &Definition, env: &Environment) -> Result<Option<Self>> {
-        let folder = definition.folder();
-        if definition.worktree.is_some() && !folder.join(".git").is_file() {
+    pub async fn open(
+        folder: &Path,
+        worktree: Option<&Worktree>,
+        env: &Environment,
+    ) -> Result<Option<Self>> {
+        if worktree.is_some() && !folder.join(".git").is_file() {
             bail!("the worktree {} is gone; start again with `canopy run`", folder.display());
         }
         if git::locate(folder).is_none() {
@@ -42,7 +45,7 @@ impl Workspace {
         }
         let repo = Repo::discover(folder, env).await?;
         let mut workspace = Self { repo, leftovers: Leftovers::default(), ledger: None };
-        if let Some(worktree) = &definition.worktree {
+        if let Some(worktree) = worktree {
             let ledger = workspace.repo.private_path("canopy-leftovers.json").await?;
             if let Ok(saved) = tokio::fs::read(&ledger).await {
                 workspace.leftovers =

@@ -1,8 +1,14 @@
 //! The graph engine, with a shell script as the harness.
 
+mod authoring;
+mod backlog;
 mod commands;
 mod commits;
+mod documents;
+mod limits;
+mod mcp;
 mod recovery;
+mod triggers;
 mod verdicts;
 
 use serde_json::{Value, json};

@@ -97,11 +97,10 @@ fn many_edges(cols: u16, rows: u16) -> Rig {
         ("check", "commit", Condition::Error),
         ("commit", "review", Condition::Fail),
     ];
-    graph.document.edges.extend(more.map(|(from, to, condition)| EdgeDocument {
-        from_node: from.into(),
-        to_node: to.into(),
-        condition,
-    }));
+    graph
+        .document
+        .edges
+        .extend(more.map(|(from, to, condition)| EdgeDocument::new(from, condition, to)));
     watching(graph, cols, rows)
 }
 

@@ -89,7 +89,7 @@ fn lines(canvas: &Canvas, line: &TranscriptLine, width: usize) -> Vec<Line<'stat
 
 fn verdict(canvas: &Canvas, run: &RunSummary, width: u16) -> Vec<Line<'static>> {
     let word = match run.status {
-        RunStatus::Running => return Vec::new(),
+        RunStatus::Running | RunStatus::Waiting => return Vec::new(),
         RunStatus::Pass => "Passed",
         RunStatus::Fail => "Failed",
         RunStatus::Error => "No verdict",

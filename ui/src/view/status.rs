@@ -36,7 +36,7 @@ pub fn of_need(need: Need) -> Mark {
 
 pub fn of_run(status: RunStatus) -> Mark {
     match status {
-        RunStatus::Running => WORKING,
+        RunStatus::Running | RunStatus::Waiting => WORKING,
         RunStatus::Pass => DONE,
         RunStatus::Fail | RunStatus::Error => FAILED,
         RunStatus::Interrupted => UNKNOWN,

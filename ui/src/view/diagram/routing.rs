@@ -32,7 +32,7 @@ impl<'a> Routing<'a> {
             let Some((from, to)) = place(&edge.from_node).zip(place(&edge.to_node)) else {
                 continue;
             };
-            match edge.condition {
+            match &edge.condition {
                 Condition::Pass | Condition::Always if to == from + 1 => arrows.insert(from),
                 condition => routed.entry((from, to)).or_default().insert(condition.as_str()),
             };

@@ -1,12 +1,17 @@
 //! Graphs, the specs that go through them, and the runs of their nodes.
 //! Wherever a request names a graph, its id, its name or a unique id prefix will do.
 
+mod control;
+mod document;
+
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+pub use self::control::*;
+pub use self::document::*;
 use crate::Done;
 
 words! {
@@ -32,6 +37,8 @@ words! {
 
 words! {
     RunStatus {
+        /// For a mutex, or for a place among the members that may run at once.
+        Waiting = "waiting",
         Running = "running",
         Pass = "pass",
         Fail = "fail",
@@ -39,40 +46,6 @@ words! {
         Error = "error",
         Interrupted = "interrupted",
     }
-}
-
-words! {
-    NodeKind { Agent = "agent", Check = "check", Commit = "commit" }
-}
-
-words! {
-    Condition { Pass = "pass", Fail = "fail", Always = "always", Error = "error" }
-}
-
-/// A graph's shape, with nothing of its history.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct GraphDocument {
-    pub format_version: u32,
-    pub name: String,
-    pub description: Option<String>,
-    pub nodes: Vec<NodeDocument>,
-    pub edges: Vec<EdgeDocument>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct NodeDocument {
-    pub name: String,
-    pub kind: NodeKind,
-    pub position: u32,
-    /// An agent has `platform` and perhaps `model`; a check has `command`.
-    pub config: Map<String, Value>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct EdgeDocument {
-    pub from_node: String,
-    pub to_node: String,
-    pub condition: Condition,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -88,6 +61,25 @@ pub struct GraphSummary {
     pub total: u32,
     pub blocked: bool,
     pub updated_at: Timestamp,
+    /// It is running, but no agent of its node is available.
+    #[serde(default)]
+    pub waiting: Option<Waiting>,
+    #[serde(default)]
+    pub pause_pending: bool,
+    /// Some of its hooks have still to run.
+    #[serde(default)]
+    pub hooks_pending: bool,
+    #[serde(default)]
+    pub archived: bool,
+    /// When it is due to be run or continued by itself.
+    #[serde(default)]
+    pub autorun_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Waiting {
+    pub reason: String,
+    pub until: Timestamp,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -96,6 +88,15 @@ pub struct GraphState {
     pub blocked: bool,
     /// Why the graph is blocked or has failed, with the next step.
     pub blocker: Option<String>,
+    #[serde(default)]
+    pub waiting: Option<Waiting>,
+    #[serde(default)]
+    pub pause_pending: bool,
+    /// The node whose end a pending pause waits for.
+    #[serde(default)]
+    pub pause_waiting_for: Option<String>,
+    #[serde(default)]
+    pub autorun_at: Option<Timestamp>,
     /// Where its commits go.
     pub branch: Option<String>,
     pub current_spec_id: Option<String>,
@@ -147,6 +148,9 @@ pub struct RunSummary {
     pub id: String,
     pub spec_id: Option<String>,
     pub node: String,
+    /// Which member of the ensemble `node` ran, counted from 1. The ensemble's result has none.
+    #[serde(default)]
+    pub member: Option<u32>,
     /// Which visit to the node this is, counted from 1.
     pub iteration: u32,
     pub status: RunStatus,
@@ -188,6 +192,8 @@ operation! {
     ListGraphs {
         /// Only those of this folder.
         workdir: Option<String>,
+        #[serde(default)]
+        include_archived: bool,
     }
     -> Graphs, "graph_list"
 }
@@ -216,6 +222,11 @@ operation! {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Graph {
     pub id: String,
+    #[serde(default)]
+    pub workdir: String,
+    /// The queue that it drains, or last drained.
+    #[serde(default)]
+    pub queue_id: String,
     pub document: GraphDocument,
     pub state: GraphState,
 }
@@ -241,52 +252,11 @@ operation! {
     -> Done, "ok"
 }
 
-words! {
-    #[derive(Default)]
-    Control {
-        /// Takes effect when the node in flight ends.
-        #[default]
-        Pause = "pause",
-        Continue = "continue",
-    }
-}
-
-operation! {
-    /// Pauses a graph, or lets it go on where it stopped.
-    "graph_control", Medium, [Owner, Device],
-    ControlGraph {
-        id: String,
-        action: Control,
-        /// With `pause`: ends the node in flight now.
-        #[serde(default)]
-        interrupt: bool,
-    }
-    -> Done, "ok"
-}
-
 operation! {
     /// Gives a graph's document and state.
     "graph_get", Read, [Owner, Agent],
     GetGraph { graph_id: String }
     -> Graph, "graph"
-}
-
-operation! {
-    /// Makes a draft graph from a document. Its nodes will run in `workdir` itself.
-    "graph_import", High, [Owner],
-    ImportGraph { document: Value, workdir: String }
-    -> Graph, "graph"
-}
-
-operation! {
-    /// Launches a graph on the specs of its queue that are still to do.
-    "graph_run", High, [Owner],
-    RunGraph {
-        graph_id: String,
-        /// Free text to queue as one more spec.
-        idea: Option<String>,
-    }
-    -> Done, "ok"
 }
 
 words! {
@@ -296,6 +266,21 @@ words! {
         #[default]
         Fail = "fail",
     }
+}
+
+words! {
+    /// From the lightest to the gravest.
+    Severity { Note = "note", Major = "major", Blocker = "blocker" }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Finding {
+    pub severity: Severity,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    pub text: String,
 }
 
 operation! {
@@ -309,6 +294,9 @@ operation! {
         /// Details for the next node.
         #[schemars(with = "Option<String>")]
         output: Option<Value>,
+        /// What a review found.
+        #[serde(default)]
+        findings: Vec<Finding>,
         /// Your own run by default.
         run_id: Option<String>,
         node_id: Option<String>,
@@ -342,9 +330,22 @@ words! {
         SpecStarted = "spec_started",
         SpecCompleted = "spec_completed",
         SpecFailed = "spec_failed",
+        SpecSkipped = "spec_skipped",
         NodeStarted = "node_started",
         NodeFinished = "node_finished",
         WorkSaved = "work_saved",
+        GraphWaiting = "graph_waiting",
+        GraphReset = "graph_reset",
+        LimitHit = "limit_hit",
+        MutexWaiting = "mutex_waiting",
+        MutexAcquired = "mutex_acquired",
+        HookFired = "hook_fired",
+        TriggerFired = "trigger_fired",
+        AutorunScheduled = "autorun_scheduled",
+        ConfigChanged = "config_changed",
+        EnsembleChanged = "ensemble_changed",
+        Note = "note",
+        Warning = "warning",
     }
 }
 

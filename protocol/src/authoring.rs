@@ -1,0 +1,1 @@
+//! Building and editing graphs piece by piece.

@@ -1,0 +1,1 @@
+//! Specs, their notes, and queues.

@@ -1,0 +1,93 @@
+//! Starting, stopping and redirecting a graph.
+
+use crate::Done;
+
+operation! {
+    /// Launches a graph on a queue, an idea, or else its own specs. Finished specs are passed over.
+    "graph_run", High, [Owner, Agent],
+    RunGraph {
+        graph_id: String,
+        queue_id: Option<String>,
+        /// Free text to run as the only spec.
+        idea: Option<String>,
+        /// Where to work, in place of the graph's own folder.
+        workdir: Option<String>,
+        /// Works in a new worktree, on a branch of its own.
+        #[serde(default)]
+        sandbox: bool,
+        /// Starts at this node, and reuses the outputs of those before it.
+        start_node_id: Option<String>,
+    }
+    -> Done, "ok"
+}
+
+operation! {
+    /// Pauses a graph when its running node ends.
+    "graph_pause", Medium, [Owner, Agent],
+    PauseGraph {
+        graph_id: String,
+        /// Ends that node now.
+        #[serde(default)]
+        interrupt: bool,
+    }
+    -> Done, "ok"
+}
+
+words! {
+    Continuation {
+        RetryCurrentNode = "retry_current_node",
+        SkipNextSpec = "skip_next_spec",
+        RunFromNode = "run_from_node",
+    }
+}
+
+operation! {
+    /// Lets a stopped graph go on: with no action, at the first node without a verdict.
+    "graph_continue", Medium, [Owner, Agent],
+    ContinueGraph {
+        graph_id: String,
+        action: Option<Continuation>,
+        /// With `run_from_node`: the node or ensemble to start at.
+        node_id: Option<String>,
+        /// With `run_from_node`: the spec, if not the current one.
+        spec_id: Option<String>,
+    }
+    -> Done, "ok"
+}
+
+operation! {
+    /// Makes a stopped graph a draft again, and its unfinished specs pending. No file is touched.
+    "graph_reset", Medium, [Owner, Agent],
+    ResetGraph {
+        graph_id: String,
+        /// Exactly these specs, finished or not. Their attempts start again from zero.
+        #[serde(default)]
+        specs: Vec<String>,
+        #[serde(default)]
+        clear_notes: bool,
+    }
+    -> Done, "ok"
+}
+
+words! {
+    #[derive(Default)]
+    Control {
+        /// Takes effect when the node in flight ends.
+        #[default]
+        Pause = "pause",
+        Continue = "continue",
+    }
+}
+
+operation! {
+    /// Pauses a graph, or lets it go on where it stopped.
+    "graph_control", Medium, [Owner, Device],
+    ControlGraph {
+        id: String,
+        action: Control,
+        /// With `pause`: ends the node in flight now.
+        #[serde(default)]
+        interrupt: bool,
+    }
+    -> Done, "ok"
+}

@@ -1,0 +1,1 @@
+//! Which agents are available, and who holds each mutex.

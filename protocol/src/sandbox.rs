@@ -1,0 +1,1 @@
+//! Worktrees in which graphs have run.

@@ -1,0 +1,12 @@
+//! `canopy sandbox`
+
+use anyhow::Result;
+
+use crate::cli::Context;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+pub fn run(_context: &Context, command: Command) -> Result<()> {
+    match command {}
+}
