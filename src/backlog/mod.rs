@@ -1,10 +1,17 @@
-//! Specs, the tasks that graphs work on, and the queues that order them.
+//! Specs, the tasks that graphs work on, with their notes and the queues that order them.
 //!
 //! Every function works inside its caller's transaction. Nothing here knows what a graph is.
 
+pub mod after;
+mod heading;
+pub mod notes;
+pub mod order;
 pub mod queue;
+pub mod sections;
 pub mod spec;
+pub mod view;
 
-pub use spec::{NewSpec, Spec};
+pub use heading::TYPES;
+pub use spec::{NewSpec, Spec, SpecChange};
 
 pub const SCHEMA: &str = include_str!("schema.sql");

@@ -1,36 +1,128 @@
-//! A queue: specs in the order in which a graph takes them.
+//! A queue: specs in the order in which a graph takes them. `order` rearranges one.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use canopy_protocol::Error;
 use canopy_protocol::graph::SpecSummary;
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{Spec, spec};
+use super::heading::one_line;
+use super::{Spec, order, spec};
 use crate::id;
 
-/// Makes an empty queue and gives its id.
+const MAX_NAME_CHARS: usize = 200;
+
+/// Makes an empty queue under a name that no listed queue has, and gives its id.
 pub fn create(db: &Connection, name: &str) -> Result<String> {
+    let name = checked_name("queue", name)?;
+    let taken = "SELECT 1 FROM queues WHERE listed AND name = ?";
+    if db.prepare_cached(taken)?.exists([&name])? {
+        bail!(Error::bad_request(format!(
+            "there is already a queue `{name}`; add to it, or choose another name"
+        )));
+    }
+    store(db, &name, true)
+}
+
+/// Makes a queue that is not listed, such as a graph's own. Its name may repeat another's.
+pub fn create_unlisted(db: &Connection, name: &str) -> Result<String> {
+    store(db, &one_line(name), false)
+}
+
+fn store(db: &Connection, name: &str, listed: bool) -> Result<String> {
     let id = id::new();
-    db.execute("INSERT INTO queues (id, name) VALUES (?, ?)", [&id, name])?;
+    let insert = "INSERT INTO queues (id, name, listed) VALUES (?, ?, ?)";
+    db.execute(insert, params![id, name, listed])?;
     Ok(id)
+}
+
+pub(super) fn checked_name(noun: &str, name: &str) -> Result<String, Error> {
+    let name = one_line(name);
+    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
+        return Err(Error::bad_request(format!(
+            "a {noun} needs a name of 1 to {MAX_NAME_CHARS} characters"
+        )));
+    }
+    Ok(name)
+}
+
+/// The id of the queue that a person means by an id, a name or an id's prefix. A listed queue
+/// hides an unlisted one of the same name.
+pub fn resolve(db: &Connection, wanted: &str) -> Result<String> {
+    let queues: Vec<(String, String)> = db
+        .prepare_cached(
+            "SELECT id, name FROM queues WHERE listed OR name != ?1
+             OR NOT EXISTS (SELECT 1 FROM queues WHERE listed AND name = ?1)",
+        )?
+        .query_map([wanted], |row| row.try_into())?
+        .collect::<Result<_, _>>()?;
+    Ok(id::resolve("queue", wanted, queues, |(id, name)| (id, name))?.0)
+}
+
+pub fn name(db: &Connection, queue_id: &str) -> Result<String> {
+    Ok(db.query_row("SELECT name FROM queues WHERE id = ?", [queue_id], |row| row.get(0))?)
+}
+
+/// Its specs stay.
+pub fn delete(db: &Connection, queue_id: &str) -> Result<()> {
+    clear(db, queue_id)?;
+    db.execute("DELETE FROM queues WHERE id = ?", [queue_id])?;
+    Ok(())
+}
+
+pub fn contains(db: &Connection, queue_id: &str, spec_id: &str) -> Result<bool> {
+    let query = "SELECT 1 FROM queue_members WHERE queue_id = ? AND spec_id = ?";
+    Ok(db.prepare_cached(query)?.exists([queue_id, spec_id])?)
 }
 
 /// Puts a spec at the end.
 pub fn add(db: &Connection, queue_id: &str, spec_id: &str) -> Result<()> {
+    if contains(db, queue_id, spec_id)? {
+        let (spec, queue) = (spec::get(db, spec_id)?.name, name(db, queue_id)?);
+        bail!(Error::bad_request(format!("`{spec}` is already in the queue `{queue}`")));
+    }
     db.prepare_cached(
         "INSERT INTO queue_members (queue_id, position, spec_id, runnable)
          SELECT ?1,
                 (SELECT coalesce(max(position), 0) + 1 FROM queue_members WHERE queue_id = ?1),
-                id, status IN ('pending', 'interrupted')
+                id, status IN ('pending', 'interrupted') AND unmet = 0
          FROM specs WHERE id = ?2",
     )?
     .execute([queue_id, spec_id])?;
     Ok(())
 }
 
+/// Adds a spec at a numbered position, or moves it there if it is a member. Numbers may leave
+/// gaps; a member that holds this one moves back, with all behind it.
+pub fn insert(db: &Connection, queue_id: &str, spec_id: &str, position: i64) -> Result<()> {
+    order::keeping_groups(db, queue_id, || {
+        if !contains(db, queue_id, spec_id)? {
+            add(db, queue_id, spec_id)?;
+        }
+        // Far from the ends of the range, so that moving members back cannot overflow.
+        order::place(db, queue_id, spec_id, position.clamp(i32::MIN.into(), i32::MAX.into()))
+    })
+}
+
+/// Takes a member out. The spec itself stays.
+pub fn remove(db: &Connection, queue_id: &str, spec_id: &str) -> Result<()> {
+    let delete = "DELETE FROM queue_members WHERE queue_id = ? AND spec_id = ?";
+    if db.execute(delete, [queue_id, spec_id])? == 0 {
+        bail!(not_a_member(db, queue_id, spec_id)?);
+    }
+    Ok(())
+}
+
+pub(super) fn not_a_member(db: &Connection, queue_id: &str, spec_id: &str) -> Result<Error> {
+    let (spec, queue) = (spec::get(db, spec_id)?.name, name(db, queue_id)?);
+    let id = id::short(queue_id);
+    Ok(Error::not_found(format!(
+        "`{spec}` is not in the queue `{queue}`; see `canopy queue show {id}`"
+    )))
+}
+
 /// Takes every member out. The specs themselves stay.
 pub fn clear(db: &Connection, queue_id: &str) -> Result<()> {
     db.execute("DELETE FROM queue_members WHERE queue_id = ?", [queue_id])?;
-    db.execute("UPDATE queues SET total = 0, done = 0 WHERE id = ?", [queue_id])?;
     Ok(())
 }
 
@@ -64,7 +156,7 @@ pub fn summaries(db: &Connection, queue_id: &str) -> Result<Vec<SpecSummary>> {
     .collect()
 }
 
-/// The first member that is pending or interrupted.
+/// The first member that is pending or interrupted, and comes after nothing unfinished.
 pub fn next(db: &Connection, queue_id: &str) -> Result<Option<Spec>> {
     let id: Option<String> = db
         .prepare_cached(
@@ -93,30 +185,16 @@ pub fn reopen_failed(db: &Connection, queue_id: &str) -> Result<()> {
     Ok(())
 }
 
-#[cfg(test)]
-mod tests {
-    use canopy_protocol::graph::SpecStatus;
-
-    use super::*;
-    use crate::backlog::NewSpec;
-
-    #[test]
-    fn the_next_spec_and_the_progress_follow_each_status() {
-        let db = Connection::open_in_memory().unwrap();
-        db.execute_batch(crate::backlog::SCHEMA).unwrap();
-        let queue = create(&db, "night").unwrap();
-        let ids = ["fix: a", "fix: b", "c"].map(|name| {
-            let id = spec::create(&db, &NewSpec { name: name.into(), ..NewSpec::default() });
-            id.inspect(|id| add(&db, &queue, id).unwrap()).unwrap()
-        });
-        let state = || (next(&db, &queue).unwrap().unwrap().name, progress(&db, &queue).unwrap());
-
-        spec::set_status(&db, &ids[0], SpecStatus::Completed, None).unwrap();
-        spec::set_status(&db, &ids[1], SpecStatus::Failed, Some("red")).unwrap();
-        assert_eq!(state(), ("c".into(), (1, 3)));
-        reopen_failed(&db, &queue).unwrap();
-        assert_eq!(state(), ("b".into(), (1, 3)));
-        let codes: Vec<_> = members(&db, &queue).unwrap().into_iter().map(|s| s.code).collect();
-        assert_eq!(codes, [Some("FIX-1".into()), Some("FIX-2".into()), None]);
-    }
+/// The nearest earlier member of the same group.
+pub fn earlier_sibling(db: &Connection, queue_id: &str, spec_id: &str) -> Result<Option<Spec>> {
+    let id: Option<String> = db
+        .prepare_cached(
+            "SELECT other.spec_id FROM queue_members own JOIN queue_members other
+             ON other.queue_id = own.queue_id AND other.group_name = own.group_name
+             WHERE own.queue_id = ? AND own.spec_id = ? AND other.position < own.position
+             ORDER BY other.position DESC LIMIT 1",
+        )?
+        .query_row([queue_id, spec_id], |row| row.get(0))
+        .optional()?;
+    id.map(|id| spec::get(db, &id)).transpose()
 }

@@ -5,12 +5,12 @@ use canopy_protocol::Error;
 use canopy_protocol::graph::SpecStatus;
 use rusqlite::{Connection, Row, params};
 
+use super::heading::Heading;
+use super::sections;
 use crate::id;
 
-const MAX_BODY_BYTES: usize = 1 << 20;
-
-pub const TYPES: &[&str] =
-    &["feat", "fix", "docs", "style", "refactor", "perf", "test", "build", "ci", "chore", "revert"];
+pub const MAX_BODY_BYTES: usize = 1 << 20;
+const MAX_CANDIDATES: usize = 10;
 
 #[derive(Debug, Clone, Default)]
 pub struct NewSpec {
@@ -24,11 +24,35 @@ pub struct NewSpec {
     pub spec_scope: Option<String>,
 }
 
+impl NewSpec {
+    /// Refuses what `create` would.
+    pub fn check(&self) -> Result<()> {
+        self.checked().map(drop)
+    }
+
+    fn checked(&self) -> Result<Heading> {
+        let heading = Heading::parse(&self.name)?;
+        check_body(&heading.name, &self.description)?;
+        Ok(heading.with(self.spec_type.as_deref(), self.spec_scope.as_deref())?)
+    }
+}
+
+/// What is absent stays as it is. An empty type or scope clears it.
+#[derive(Debug, Clone, Default)]
+pub struct SpecChange {
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub workdir: Option<String>,
+    pub spec_type: Option<String>,
+    pub spec_scope: Option<String>,
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Spec {
     pub id: String,
     pub name: String,
     pub description: String,
+    pub workdir: String,
     pub origin: Option<String>,
     pub spec_type: Option<String>,
     pub spec_scope: Option<String>,
@@ -36,6 +60,8 @@ pub struct Spec {
     pub status: SpecStatus,
     /// How many executions have ended in a real failure.
     pub attempts: u32,
+    /// Why its status was set by hand, if it was. A reset leaves a spec that was skipped so.
+    pub reason: Option<String>,
 }
 
 impl Spec {
@@ -46,114 +72,162 @@ impl Spec {
         Some(format!("{spec_type}{scope}: {}", self.name))
     }
 
+    pub fn is_done(&self) -> bool {
+        matches!(self.status, SpecStatus::Completed | SpecStatus::Skipped)
+    }
+
     pub(super) fn from_row(row: &Row) -> Result<Self> {
         Ok(Self {
             id: row.get("id")?,
             name: row.get("name")?,
             description: row.get("description")?,
+            workdir: row.get("workdir")?,
             origin: row.get("origin")?,
             spec_type: row.get("spec_type")?,
             spec_scope: row.get("spec_scope")?,
             code: row.get("code")?,
             status: row.get::<_, String>("status")?.parse()?,
             attempts: row.get("attempts")?,
+            reason: row.get("reason")?,
         })
     }
 }
 
-/// What a title says.
-#[derive(Debug, PartialEq)]
-struct Heading {
-    name: String,
-    spec_type: Option<String>,
-    spec_scope: Option<String>,
-}
-
-impl NewSpec {
-    fn heading(&self) -> Result<Heading> {
-        // A title is a commit's subject and a table's cell, so it is one line of plain text.
-        let words = self.name.split(|c: char| c.is_whitespace() || c.is_control());
-        let title = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-        if title.is_empty() {
-            bail!(Error::bad_request("a spec needs a name; give it a title"));
-        }
-        if self.description.len() > MAX_BODY_BYTES {
-            bail!(Error::too_large(format!("spec `{title}` is over 1 MiB; split it")));
-        }
-        if let Some(unknown) = self.spec_type.as_deref().filter(|name| !TYPES.contains(name)) {
-            let types = TYPES.join(", ");
-            bail!(Error::bad_request(format!(
-                "spec `{title}` has the type `{unknown}`; use one of {types}"
-            )));
-        }
-        let (spec_type, scope, name) = match conventional(&title) {
-            Some((spec_type, scope, name)) => (Some(spec_type), scope, name),
-            None => (None, None, title.as_str()),
-        };
-        Ok(Heading {
-            name: name.to_owned(),
-            spec_type: self.spec_type.as_deref().or(spec_type).map(str::to_owned),
-            spec_scope: self.spec_scope.as_deref().or(scope).map(str::to_owned),
-        })
+fn check_body(name: &str, body: &str) -> Result<(), Error> {
+    if body.len() > MAX_BODY_BYTES {
+        return Err(Error::too_large(format!("spec `{name}` is over 1 MiB; split it")));
     }
-}
-
-/// Splits `type(scope): name`.
-fn conventional(title: &str) -> Option<(&str, Option<&str>, &str)> {
-    let (prefix, name) = title.split_once(": ")?;
-    let (spec_type, scope) = match prefix.split_once('(') {
-        Some((spec_type, rest)) => (spec_type, Some(rest.strip_suffix(')')?)),
-        None => (prefix, None),
-    };
-    TYPES.contains(&spec_type).then_some((spec_type, scope, name))
+    // It goes into arguments and the environment, which a NUL would cut short.
+    if body.contains('\0') {
+        return Err(Error::bad_request(format!("spec `{name}` holds a NUL byte; remove it")));
+    }
+    sections::check(body).map_err(|problem| Error::bad_request(format!("spec `{name}` {problem}")))
 }
 
 /// Makes a pending spec and gives its id.
 pub fn create(db: &Connection, spec: &NewSpec) -> Result<String> {
-    let Heading { name, spec_type, spec_scope } = spec.heading()?;
-    let code = spec_type.as_ref().map(|kind| next_code(db, &spec.workdir, kind)).transpose()?;
-    let id = id::new();
+    let Heading { name, spec_type, spec_scope } = spec.checked()?;
+    let NewSpec { description, workdir, origin, .. } = spec;
+    let (id, code) = (id::new(), next_code(db, workdir, spec_type.as_deref())?);
     db.prepare_cached(
         "INSERT INTO specs (id, name, description, workdir, origin, spec_type, spec_scope, code)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
     )?
-    .execute(params![
-        id,
-        name,
-        spec.description,
-        spec.workdir,
-        spec.origin,
-        spec_type,
-        spec_scope,
-        code
-    ])?;
+    .execute(params![id, name, description, workdir, origin, spec_type, spec_scope, code])?;
     Ok(id)
 }
 
-/// Gives a spec a new title and body. Its status, attempts and code stay.
-pub fn rewrite(db: &Connection, id: &str, spec: &NewSpec) -> Result<()> {
-    let Heading { name, spec_type, spec_scope } = spec.heading()?;
+/// Validates and changes a spec, and gives it as it then is. Its status and attempts stay.
+pub fn update(db: &Connection, id: &str, change: &SpecChange) -> Result<Spec> {
+    let old = get(db, id)?;
+    let (name, spec_type, spec_scope) =
+        (old.name.clone(), old.spec_type.clone(), old.spec_scope.clone());
+    let heading = match change.name.as_deref().map(Heading::parse).transpose()? {
+        Some(typed) if typed.spec_type.is_some() => typed,
+        Some(plain) => Heading { name: plain.name, spec_type, spec_scope },
+        None => Heading { name, spec_type, spec_scope },
+    };
+    let heading = heading.with(change.spec_type.as_deref(), change.spec_scope.as_deref())?;
+    let body = change.description.as_ref().unwrap_or(&old.description);
+    check_body(&heading.name, body)?;
+    store(db, &old, heading, body, change.workdir.as_ref().unwrap_or(&old.workdir))?;
+    get(db, id)
+}
+
+/// Gives a spec a new title and body, and says whether they differ from the old ones.
+pub fn rewrite(db: &Connection, old: &Spec, spec: &NewSpec) -> Result<bool> {
+    let heading = spec.checked()?;
+    let same = (&heading.name, &heading.spec_type, &heading.spec_scope, &spec.description)
+        == (&old.name, &old.spec_type, &old.spec_scope, &old.description);
+    if !same {
+        store(db, old, heading, &spec.description, &old.workdir)?;
+    }
+    Ok(!same)
+}
+
+fn store(db: &Connection, old: &Spec, heading: Heading, body: &str, workdir: &str) -> Result<()> {
+    let Heading { name, spec_type, spec_scope } = heading;
+    // A code counts within a folder and a type, so it cannot follow a spec out of either.
+    let code = match spec_type == old.spec_type && workdir == old.workdir {
+        true => old.code.clone(),
+        false => next_code(db, workdir, spec_type.as_deref())?,
+    };
     db.prepare_cached(
-        "UPDATE specs SET name = ?, description = ?, spec_type = ?, spec_scope = ? WHERE id = ?",
+        "UPDATE specs SET (name, description, workdir, spec_type, spec_scope, code)
+         = (?, ?, ?, ?, ?, ?) WHERE id = ?",
     )?
-    .execute(params![name, spec.description, spec_type, spec_scope, id])?;
+    .execute(params![name, body, workdir, spec_type, spec_scope, code, old.id])?;
     Ok(())
 }
 
-fn next_code(db: &Connection, workdir: &str, spec_type: &str) -> Result<String> {
+fn next_code(db: &Connection, workdir: &str, spec_type: Option<&str>) -> Result<Option<String>> {
+    let Some(spec_type) = spec_type else { return Ok(None) };
     let number: u32 = db
         .prepare_cached(
             "INSERT INTO spec_codes VALUES (?, ?, 1)
              ON CONFLICT DO UPDATE SET last = last + 1 RETURNING last",
         )?
         .query_row([workdir, spec_type], |row| row.get(0))?;
-    Ok(format!("{}-{number}", spec_type.to_uppercase()))
+    Ok(Some(format!("{}-{number}", spec_type.to_uppercase())))
+}
+
+/// Its notes and its places in queues go with it.
+pub fn delete(db: &Connection, id: &str) -> Result<()> {
+    db.execute("DELETE FROM specs WHERE id = ?", [id])?;
+    Ok(())
 }
 
 pub fn get(db: &Connection, id: &str) -> Result<Spec> {
     let mut query = db.prepare_cached("SELECT * FROM specs WHERE id = ?")?;
     let found = query.query_and_then([id], Spec::from_row)?.next();
     found.unwrap_or_else(|| bail!(Error::not_found(format!("there is no spec {id}"))))
+}
+
+/// Where to look first when a code or a name fits several specs.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Near<'a> {
+    pub queue_id: Option<&'a str>,
+    pub workdir: Option<&'a str>,
+}
+
+/// The spec that a person means by an id, a code, a name or an id's prefix.
+pub fn resolve(db: &Connection, wanted: &str) -> Result<Spec> {
+    resolve_near(db, wanted, Near::default())
+}
+
+pub fn resolve_near(db: &Connection, wanted: &str, near: Near) -> Result<Spec> {
+    let wanted = wanted.trim();
+    let name = Heading::parse(wanted).map(|heading| heading.name).unwrap_or_default();
+    let mut query = db.prepare_cached(
+        "SELECT id, name, workdir, rank() OVER (ORDER BY
+             id = ?1 DESC, code IS ?1 DESC, name IN (?1, ?2) DESC,
+             EXISTS (SELECT 1 FROM queue_members WHERE spec_id = id AND queue_id = ?3) DESC,
+             workdir IS ?4 DESC) AS place
+         FROM specs WHERE code = ?1 OR name IN (?1, ?2) OR (id >= ?1 AND id < ?1 || '~' AND ?1 != '')
+         ORDER BY place",
+    )?;
+    let rows = query.query_map(params![wanted, name, near.queue_id, near.workdir], |row| {
+        <(String, String, String, u32)>::try_from(row)
+    })?;
+    let mut found = rows.take(MAX_CANDIDATES + 1).collect::<Result<Vec<_>, _>>()?;
+    found.retain(|(.., place)| *place == 1);
+    match found.as_slice() {
+        [(id, ..)] => get(db, id),
+        [] => bail!(Error::not_found(format!(
+            "there is no spec `{wanted:.80}`; see `canopy spec list`"
+        ))),
+        several => {
+            let shown = several.iter().take(MAX_CANDIDATES).map(|(id, name, workdir, _)| {
+                let place = if workdir.is_empty() { "" } else { " in " };
+                format!("{} ({name}{place}{workdir})", id::short(id))
+            });
+            let shown = shown.collect::<Vec<_>>().join(", ");
+            let more = if several.len() > MAX_CANDIDATES { ", …" } else { "" };
+            bail!(Error::bad_request(format!(
+                "`{wanted}` fits several specs; use one of {shown}{more}"
+            )))
+        }
+    }
 }
 
 /// Sets the status, with the reason if it is a failure. `Pending` makes a spec runnable again.
@@ -163,8 +237,21 @@ pub fn set_status(
     status: SpecStatus,
     blocker: Option<&str>,
 ) -> Result<()> {
-    db.prepare_cached("UPDATE specs SET status = ?, blocker = ? WHERE id = ?")?
+    db.prepare_cached("UPDATE specs SET status = ?, blocker = ?, reason = NULL WHERE id = ?")?
         .execute(params![status.as_str(), blocker, id])?;
+    Ok(())
+}
+
+pub fn set_status_by_hand(
+    db: &Connection,
+    id: &str,
+    status: SpecStatus,
+    reason: &str,
+) -> Result<()> {
+    db.execute(
+        "UPDATE specs SET status = ?, blocker = NULL, reason = ? WHERE id = ?",
+        [status.as_str(), reason, id],
+    )?;
     Ok(())
 }
 
@@ -177,26 +264,4 @@ pub fn set_attempts(db: &Connection, id: &str, attempts: u32) -> Result<()> {
 pub fn set_commit(db: &Connection, id: &str, commit: &str) -> Result<()> {
     db.prepare_cached("UPDATE specs SET committed_head = ? WHERE id = ?")?.execute([commit, id])?;
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn heading(title: &str) -> (Option<String>, Option<String>, String) {
-        let heading = NewSpec { name: title.into(), ..NewSpec::default() }.heading().unwrap();
-        (heading.spec_type, heading.spec_scope, heading.name)
-    }
-
-    #[test]
-    fn a_conventional_title_supplies_type_and_scope() {
-        let typed = (Some("fix".into()), Some("ui".into()), "wrap: long rows".into());
-        assert_eq!(heading("fix(ui): wrap: long rows"), typed);
-        assert_eq!(heading("Note: be kind"), (None, None, "Note: be kind".into()));
-    }
-
-    #[test]
-    fn a_title_becomes_one_line() {
-        assert_eq!(heading(" two\r\nlines\u{7}\0 ").2, "two lines");
-    }
 }

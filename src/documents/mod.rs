@@ -43,7 +43,7 @@ impl Documents {
                 Error::not_found(format!("{} is not a folder; give a whole path", given.display()))
             })?;
         let stored = self.services.store.transact(move |tx| {
-            let queue_id = queue::create(tx, &document.name)?;
+            let queue_id = queue::create_unlisted(tx, &document.name)?;
             let definition = Definition::new(document, workdir, queue_id);
             let id = graphs::create(tx, &definition)?;
             view::graph(tx, &id)

@@ -97,7 +97,7 @@ impl Earlier {
                 queue::add(db, &self.queue_id, &spec::create(db, task)?)?;
                 continue;
             };
-            spec::rewrite(db, &known.id, task)?;
+            spec::rewrite(db, known, task)?;
             spec::set_attempts(db, &known.id, 0)?;
             if self.paused.as_ref() != Some(known) {
                 spec::set_status(db, &known.id, SpecStatus::Pending, None)?;

@@ -153,7 +153,7 @@ impl Rows {
         let queue_id = match &earlier {
             Some(earlier) => earlier.requeue(db, &tasks)?,
             None => {
-                let queue_id = queue::create(db, &document.name)?;
+                let queue_id = queue::create_unlisted(db, &document.name)?;
                 tasks
                     .iter()
                     .try_for_each(|task| queue::add(db, &queue_id, &spec::create(db, task)?))?;

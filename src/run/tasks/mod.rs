@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
 
 use crate::backlog::NewSpec;
-use crate::backlog::spec::TYPES;
+use crate::backlog::TYPES;
 use crate::text;
 use crate::wording::{counted, listed, slug};
 use markdown::Document;
