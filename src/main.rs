@@ -30,6 +30,7 @@ mod home;
 mod id;
 mod process;
 mod project;
+mod schedule;
 mod store;
 mod terminal;
 mod text;

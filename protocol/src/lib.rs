@@ -19,6 +19,7 @@ pub mod frame;
 pub mod graph;
 pub mod input;
 pub mod layout;
+pub mod preflight;
 pub mod roster;
 pub mod run;
 pub mod sandbox;

@@ -23,6 +23,8 @@ type Hash = [u8; 32];
 pub enum Scope {
     Run(String),
     Session(String),
+    /// A hook or a probe.
+    Errand(String),
 }
 
 pub struct Tokens {

@@ -5,6 +5,7 @@ pub mod channel;
 pub mod family;
 pub mod foreground;
 mod launch;
+mod login;
 pub mod output;
 mod processes;
 
@@ -16,6 +17,7 @@ use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
 pub use launch::{Io, Launch, SpawnError};
+pub use login::login_environment;
 pub use processes::{Handover, Process, Processes};
 
 pub type Environment = BTreeMap<String, String>;
