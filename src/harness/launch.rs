@@ -14,10 +14,12 @@ use super::profile::{Profile, Variable, Variables, Words};
 /// Linux takes no single argument above 128 KiB.
 const MAX_ARGUMENT_BYTES: usize = 100 << 10;
 const MCP_URL: &str = "{mcp_url}";
+const SESSION_ID: &str = "{session_id}";
 
 pub struct HeadlessRequest<'a> {
     pub prompt: &'a str,
     pub model: Option<&'a str>,
+    pub effort: Option<&'a str>,
     /// The id of a conversation to go on with.
     pub resume: Option<&'a str>,
     pub yolo: bool,
@@ -76,8 +78,30 @@ impl Profile {
         launch.set(&self.unattended_env, request.mcp_url)?;
         self.hand_over_mcp(&mut launch, request.mcp_url, request.scratch_dir)?;
         launch.add_value(&self.model_flag, request.model);
+        let effort = request.effort.filter(|_| !self.effort_flag.0.is_empty());
+        launch.add_value(&self.effort_flag, effort);
         launch.add_value(&self.resume_args, request.resume.filter(|_| self.can_resume()));
         Ok(launch)
+    }
+
+    /// What ends a conversation on the harness's own side, if it has such a command.
+    pub fn session_end(
+        &self,
+        conversation: &str,
+        env: BTreeMap<String, String>,
+    ) -> Option<Invocation> {
+        let words = Some(&self.session_end_args).filter(|words| !words.0.is_empty())?;
+        let mut launch = self.begin(env, Path::new("/")).ok()?;
+        launch.set(&self.env_vars, "").ok()?;
+        if words.0.iter().any(|word| word.contains(SESSION_ID)) {
+            let id = as_operand(conversation);
+            let fill =
+                |word: &String| word.replace("{{session_id}}", SESSION_ID).replace(SESSION_ID, &id);
+            launch.args.extend(words.0.iter().map(fill));
+        } else {
+            launch.add_value(words, Some(conversation));
+        }
+        Some(launch)
     }
 
     pub fn interactive(&self, request: InteractiveRequest) -> Result<Invocation> {
@@ -168,6 +192,7 @@ impl Invocation {
                 self.args.push(format!("{value} "));
             }
             Some(last) if last == "--" => self.args.push(value.to_owned()),
+            Some(last) if last.ends_with('=') => last.push_str(value),
             Some(last) if last.starts_with("--") => *last = format!("{last}={value}"),
             _ => self.args.push(as_operand(value)),
         }

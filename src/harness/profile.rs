@@ -25,7 +25,11 @@ pub struct Profile {
     pub(super) hidden: bool,
     pub(super) binary: String,
     pub(super) model_flag: Words,
+    /// What precedes a node's `effort`. A harness with none runs at its own.
+    pub(super) effort_flag: Words,
     pub(super) yolo_flag: Words,
+    /// What a person runs to log in.
+    login_command: Option<String>,
     pub(super) env_vars: Variables,
 
     pub(super) interactive_args: Words,
@@ -47,6 +51,13 @@ pub struct Profile {
     /// These let an agent edit files and run commands with nobody there to approve.
     pub(super) unattended_args: Words,
     pub(super) unattended_env: Variables,
+    /// These end a conversation that outlives its process, whose id replaces `{session_id}`.
+    pub(super) session_end_args: Words,
+
+    /// For this harness, these take the place of the `graphs.infra_*` settings.
+    pub infra_retry_limit: Option<u32>,
+    pub infra_backoff_seconds: Option<u32>,
+    pub infra_crash_max_seconds: Option<u32>,
 
     /// These hand over Canopy's MCP server, whose address replaces `{mcp_url}`.
     pub(super) mcp_args: Words,
@@ -131,6 +142,11 @@ impl Profile {
     pub fn conversation_in(&self, screen: &str) -> Option<String> {
         let pattern = regex::Regex::new(self.conversation_pattern.as_ref()?).ok()?;
         Some(pattern.captures_iter(screen).last()?.get(1)?.as_str().into())
+    }
+
+    /// The command to run when its login is rejected.
+    pub fn login_hint(&self) -> String {
+        self.login_command.clone().unwrap_or_else(|| self.binary.clone())
     }
 
     pub fn has_yolo(&self) -> bool {

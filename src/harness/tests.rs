@@ -21,6 +21,7 @@ fn request<'a>(prompt: &'a str, scratch_dir: &'a Path) -> HeadlessRequest<'a> {
     HeadlessRequest {
         prompt,
         model: None,
+        effort: None,
         resume: None,
         yolo: false,
         mcp_url: URL,

@@ -1,22 +1,20 @@
 //! Who can work: usage limits, the roster that remembers them, crews and mutexes.
 
+mod arbiter;
 pub mod crews;
+mod desk;
+mod entries;
 pub mod limit;
+mod line;
+mod marks;
 
-use std::sync::Arc;
+pub use arbiter::{Arbiter, Ticket};
+pub use desk::RosterDesk;
+pub use entries::{Absence, Roster};
+pub use line::Claim;
+pub use marks::{forgive, mark_trouble, note_success};
 
-use crate::dispatch::{Routes, Services};
+pub const SCHEMA: &str = include_str!("schema.sql");
 
-pub const SCHEMA: &str = "";
-
-pub struct RosterDesk {
-    services: Arc<Services>,
-}
-
-impl RosterDesk {
-    pub fn start(services: Arc<Services>) -> Arc<Self> {
-        Arc::new(Self { services })
-    }
-
-    pub fn routes(self: &Arc<Self>, _routes: &mut Routes) {}
-}
+#[cfg(test)]
+mod tests;

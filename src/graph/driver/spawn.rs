@@ -121,6 +121,7 @@ impl Pilot<'_> {
             profile.headless(HeadlessRequest {
                 prompt: &prompt,
                 model: model.as_deref(),
+                effort: None,
                 resume: resume.as_deref(),
                 yolo,
                 mcp_url: &mcp_url,
