@@ -1,13 +1,55 @@
 //! Building and editing graphs and crews, one piece at a time.
+//!
+//! An edit opens a `Draft`, changes it and saves it in one transaction, so a refusal changes nothing.
+
+mod audit;
+mod bindings;
+mod config;
+mod crews;
+mod draft;
+mod edges;
+mod ensembles;
+mod lookup;
+mod nodes;
+mod rename;
+mod settings;
+mod specs;
 
 use std::sync::Arc;
 
-use crate::dispatch::{Routes, Services};
+use anyhow::Result;
+use canopy_protocol::authoring::*;
+use canopy_protocol::{Error, Event, Operation};
+use rusqlite::Connection;
+
+use crate::config::Settings;
+use crate::dispatch::{Call, Routes, Services};
 use crate::graph::Engine;
+use crate::harness::Harnesses;
+use crate::home::Home;
 
 pub struct Authoring {
     services: Arc<Services>,
     engine: Arc<Engine>,
+}
+
+/// What an edit works with.
+struct Bench<'a> {
+    db: &'a Connection,
+    settings: Arc<Settings>,
+    harnesses: Harnesses,
+}
+
+/// A request that changes one graph.
+trait Edit: Operation<Reply = Edited> {
+    const CHANGES_BACKLOG: bool = false;
+
+    /// Fills in what only files can say, before the transaction begins. It may block.
+    fn consult_files(&mut self, _: &Home) -> Result<()> {
+        Ok(())
+    }
+
+    fn apply(self, bench: &Bench) -> Result<Edited>;
 }
 
 impl Authoring {
@@ -15,5 +57,59 @@ impl Authoring {
         Arc::new(Self { services, engine })
     }
 
-    pub fn routes(self: &Arc<Self>, _routes: &mut Routes) {}
+    pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.add(self, Self::edit::<CreateGraph>);
+        routes.add(self, Self::edit::<UpdateGraph>);
+        routes.add(self, Self::edit::<ArchiveGraph>);
+        routes.add(self, Self::edit::<RestoreGraph>);
+        routes.add(self, Self::edit::<AddSpec>);
+        routes.add(self, Self::edit::<UpdateBoundSpec>);
+        routes.add(self, Self::edit::<RemoveSpec>);
+        routes.add(self, Self::edit::<AddNode>);
+        routes.add(self, Self::edit::<UpdateNode>);
+        routes.add(self, Self::edit::<DeleteNode>);
+        routes.add(self, Self::edit::<CopyNode>);
+        routes.add(self, Self::edit::<AddEdge>);
+        routes.add(self, Self::edit::<UpdateEdge>);
+        routes.add(self, Self::edit::<DeleteEdge>);
+        routes.add(self, Self::edit::<AddEnsemble>);
+        routes.add(self, Self::edit::<UpdateEnsemble>);
+        routes.add(self, Self::edit::<DeleteEnsemble>);
+        routes.add(self, Self::edit::<CopyEnsemble>);
+        routes.add(self, Self::audit);
+        routes.add(self, Self::list_crews);
+        routes.add(self, Self::get_crew);
+        routes.add(self, Self::create_crew);
+        routes.add(self, Self::update_crew);
+        routes.add(self, Self::delete_crew);
+        routes.add(self, Self::list_assignments);
+    }
+
+    async fn edit<E: Edit>(self: Arc<Self>, _: Call, mut request: E) -> Result<Edited> {
+        // In a task of its own, so that a client that leaves cannot keep an edit from being told.
+        let task = tokio::spawn(async move {
+            let home = self.services.home.clone();
+            let consult = move || request.consult_files(&home).map(|()| request);
+            let request = tokio::task::spawn_blocking(consult).await??;
+            let edited = self.at_bench(|bench| request.apply(bench)).await?;
+            if E::CHANGES_BACKLOG {
+                self.services.events.publish(Event::BacklogChanged);
+            }
+            self.engine.edited(&edited.graph_id).await.map(|()| edited)
+        });
+        task.await?
+    }
+
+    async fn at_bench<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Bench) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let settings = self.services.config.current();
+        let harnesses = Harnesses::load(&settings.clis)?;
+        self.services.store.transact(|db| work(&Bench { db, settings, harnesses })).await
+    }
+}
+
+fn refuse<T>(message: impl Into<String>) -> Result<T> {
+    Err(Error::bad_request(message).into())
 }

@@ -159,6 +159,18 @@ pub fn set_course(db: &Connection, id: &str, course: &Course) -> Result<()> {
     Ok(())
 }
 
+/// Makes a stopped graph forget where it was in a spec, if that is the one that it had in hand.
+pub fn let_go(db: &Connection, id: &str, spec_id: &str) -> Result<()> {
+    if flights::get(db, id)?.is_none_or(|flight| flight.spec_id.as_deref() != Some(spec_id)) {
+        return Ok(());
+    }
+    if spec::get(db, spec_id)?.status == SpecStatus::Running {
+        spec::set_status(db, spec_id, SpecStatus::Interrupted, None)?;
+    }
+    runs::interrupt_open(db, id)?;
+    flights::remove(db, id)
+}
+
 pub fn set_archived(db: &Connection, id: &str, archived: bool) -> Result<()> {
     db.execute("UPDATE graphs SET archived = ? WHERE id = ?", params![archived, id])?;
     Ok(())

@@ -1,0 +1,143 @@
+//! What would stop or mislead a run of a graph that was sound enough to be stored.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+use canopy_protocol::authoring::{Audit, AuditGraphs, Flaw};
+use canopy_protocol::crew::Crew;
+use canopy_protocol::graph::{GraphDocument, Member, NodeDocument, NodeKind};
+use serde_json::Value;
+
+use super::{Authoring, bindings, config, lookup};
+use crate::dispatch::Call;
+use crate::graph::graphs::Record;
+use crate::graph::presets;
+use crate::graph::shape::{self, Shape};
+use crate::graph::template::Template;
+use crate::harness::Harnesses;
+use crate::home::Home;
+use crate::process::Environment;
+use crate::roster::crews;
+
+/// The traps that an edit's reply names, when the edit brought them in.
+pub fn warnings(document: &GraphDocument, harnesses: &Harnesses) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for node in document.nodes.iter().filter(|node| config::crew_of(node).is_none()) {
+        let agents = config::agents_of(node);
+        warnings.extend(unbound(&node.name, &agents));
+        warnings.extend(unknown_platforms(&node.name, &agents, harnesses));
+    }
+    warnings
+}
+
+fn unbound(name: &str, agents: &[Member]) -> Option<String> {
+    let lacks = agents.iter().any(|agent| agent.platform.is_none());
+    lacks.then(|| format!("`{name}` has an agent with no platform; give it a platform or a crew"))
+}
+
+pub fn unknown_platforms(name: &str, agents: &[Member], harnesses: &Harnesses) -> Vec<String> {
+    let unknown = platforms(agents).into_iter().filter_map(|it| harnesses.get(it).err());
+    unknown.map(|error| format!("`{name}`: {error}")).collect()
+}
+
+fn platforms(agents: &[Member]) -> BTreeSet<&str> {
+    agents.iter().filter_map(|agent| agent.platform.as_deref()).collect()
+}
+
+impl Authoring {
+    pub(super) async fn audit(self: Arc<Self>, call: Call, request: AuditGraphs) -> Result<Audit> {
+        let stored = self.at_bench(move |bench| {
+            let mut graphs = lookup::graph_or_all(bench.db, request.graph_id.as_deref())?;
+            graphs.retain(|graph| request.graph_id.is_some() || !graph.archived);
+            Ok((graphs, crews::all(bench.db)?, bench.harnesses.clone()))
+        });
+        let (graphs, crews, harnesses) = stored.await?;
+        let auditor =
+            Auditor { home: self.services.home.clone(), env: call.environment(), crews, harnesses };
+        let audit = move || Audit {
+            nodes: graphs.iter().flat_map(lookup::owners).map(|owner| owner.nodes.len()).sum(),
+            problems: graphs.iter().flat_map(|graph| auditor.flaws(graph)).collect(),
+        };
+        Ok(tokio::task::spawn_blocking(audit).await?)
+    }
+}
+
+struct Auditor {
+    home: Home,
+    env: Environment,
+    crews: Vec<Crew>,
+    harnesses: Harnesses,
+}
+
+impl Auditor {
+    fn flaws(&self, graph: &Record) -> Vec<Flaw> {
+        let (definition, mut flaws) = (&graph.definition, Vec::new());
+        let mut note = |spec_id: Option<&String>, blocking: bool, message: String| {
+            let (graph_id, graph, spec_id) =
+                (graph.id.clone(), graph.name().into(), spec_id.cloned());
+            flaws.push(Flaw { graph_id, graph, spec_id, blocking, message });
+        };
+        if !definition.workdir.is_dir() {
+            let folder = definition.workdir.display();
+            note(None, true, format!("the workdir {folder} is gone; give the graph another"));
+        }
+        for owner in lookup::owners(graph) {
+            let own = owner.spec_id.and_then(|spec_id| definition.document_for(spec_id));
+            let document = own.as_ref().unwrap_or(&definition.document);
+            // A graph needs no nodes of its own when its specs bring theirs.
+            if document.nodes.is_empty() && !definition.overrides.is_empty() {
+                continue;
+            }
+            if let Err(fault) = Shape::compile(document).and_then(|it| it.entry().map(drop)) {
+                note(owner.spec_id, true, fault.message);
+            }
+            for (blocking, message) in owner.nodes.iter().filter_map(|it| self.prompt(it, document))
+            {
+                note(owner.spec_id, blocking, message);
+            }
+        }
+        for post in bindings::assignments(graph, &self.crews) {
+            let (name, spec_id) = (&post.name, post.spec_id.as_ref());
+            if let (Some(crew), None) = (&post.crew, post.crew_version) {
+                let message = format!("`{name}` is bound to the missing crew `{crew}`; create it");
+                note(spec_id, true, message);
+            }
+            unbound(name, &post.members).into_iter().for_each(|it| note(spec_id, true, it));
+            let platforms = platforms(&post.members);
+            let absent = platforms.iter().filter_map(|platform| {
+                let profile = self.harnesses.get(platform);
+                profile.and_then(|it| it.program(&self.env, graph.folder())).err()
+            });
+            let absent = Vec::from_iter(absent);
+            let nobody_left = absent.len() == platforms.len();
+            absent.iter().for_each(|why| note(spec_id, nobody_left, format!("`{name}`: {why}")));
+        }
+        flaws
+    }
+
+    /// What is amiss with the prompt that a node will get, and whether that stops it.
+    fn prompt(&self, node: &NodeDocument, document: &GraphDocument) -> Option<(bool, String)> {
+        let text = |key: &str| node.config.get(key).and_then(Value::as_str);
+        let name = &node.name;
+        match (text("prompt_template"), text("prompt_preset")) {
+            (Some(_), Some(preset)) => Some((
+                false,
+                format!("`{name}` has a prompt_template, so its preset `{preset}` is never read"),
+            )),
+            (None, Some(preset)) => {
+                let is_node = |name: &str| document.nodes.iter().any(|node| node.name == name);
+                let place = format!("the preset `{preset}`");
+                let checked = presets::read(&self.home, preset).and_then(|text| {
+                    Ok(shape::check_prompt(&place, &Template::parse(&text), is_node)?)
+                });
+                checked.err().map(|fault| (true, format!("`{name}`: {fault:#}")))
+            }
+            (None, None) if node.kind == NodeKind::Agent => Some((
+                false,
+                format!("`{name}` has no prompt, so it gets only the spec and the feedback"),
+            )),
+            _ => None,
+        }
+    }
+}

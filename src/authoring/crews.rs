@@ -1,0 +1,170 @@
+//! The operations on crews.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use canopy_protocol::crew::{
+    Assignment, Assignments, CreateCrew, Crew, CrewDetail, Crews, DeleteCrew, GetCrew,
+    ListAssignments, ListCrews, UpdateCrew,
+};
+use canopy_protocol::graph::Member;
+use canopy_protocol::{Done, Error, Event};
+use rusqlite::Connection;
+
+use super::lookup::{self, Within};
+use super::{Authoring, Bench, audit, bindings, config, refuse};
+use crate::dispatch::Call;
+use crate::graph::graphs;
+use crate::graph::shape::config::Minutes;
+use crate::roster::crews;
+
+impl Authoring {
+    pub(super) async fn list_crews(self: Arc<Self>, _: Call, _: ListCrews) -> Result<Crews> {
+        Ok(Crews { crews: self.at_bench(|bench| details(bench.db, crews::all(bench.db)?)).await? })
+    }
+
+    pub(super) async fn get_crew(self: Arc<Self>, _: Call, request: GetCrew) -> Result<CrewDetail> {
+        self.at_bench(move |bench| detail(bench.db, &request.name)).await
+    }
+
+    pub(super) async fn create_crew(
+        self: Arc<Self>,
+        _: Call,
+        request: CreateCrew,
+    ) -> Result<CrewDetail> {
+        let CreateCrew { name, description, members, from_ensemble, graph_id, .. } = request;
+        self.write_crew(move |bench, warnings| {
+            let Some(members) = chosen(bench, members, from_ensemble, graph_id, warnings)? else {
+                return refuse("a crew needs members; give `members` or `from_ensemble`");
+            };
+            let crew = crews::create(bench.db, &name, description, members)?;
+            // An imported graph may have been waiting for a crew of this name.
+            Ok((crew.name.clone(), crew))
+        })
+        .await
+    }
+
+    pub(super) async fn update_crew(
+        self: Arc<Self>,
+        _: Call,
+        request: UpdateCrew,
+    ) -> Result<CrewDetail> {
+        let UpdateCrew { name, rename, description, members, from_ensemble, graph_id, .. } =
+            request;
+        self.write_crew(move |bench, warnings| {
+            let old = crews::get(bench.db, &name)?;
+            let members = chosen(bench, members, from_ensemble, graph_id, warnings)?;
+            let crew = Crew {
+                name: rename.unwrap_or(old.name),
+                description: description.or(old.description),
+                members: members.unwrap_or(old.members),
+                version: old.version,
+            };
+            let crew = crews::replace(bench.db, &name, crew)?;
+            Ok((name, crew))
+        })
+        .await
+    }
+
+    pub(super) async fn delete_crew(self: Arc<Self>, _: Call, request: DeleteCrew) -> Result<Done> {
+        let deleted = self.at_bench(move |bench| {
+            let CrewDetail { crew, bindings, .. } = detail(bench.db, &request.name)?;
+            let places = bindings.iter().map(|it| format!("`{}` in `{}`", it.name, it.graph));
+            ensure!(
+                bindings.is_empty(),
+                Error::busy(format!(
+                    "the crew `{}` is bound to {}; unbind it first with crew: null",
+                    crew.name,
+                    Vec::from_iter(places).join(", ")
+                ))
+            );
+            crews::delete(bench.db, &crew.name)
+        });
+        deleted.await?;
+        self.services.events.publish(Event::RosterChanged);
+        Ok(Done {})
+    }
+
+    pub(super) async fn list_assignments(
+        self: Arc<Self>,
+        _: Call,
+        request: ListAssignments,
+    ) -> Result<Assignments> {
+        self.at_bench(move |Bench { db, .. }| {
+            let graph = lookup::graph(db, &request.graph_id)?;
+            Ok(Assignments { assignments: bindings::assignments(&graph, &crews::all(db)?) })
+        })
+        .await
+    }
+
+    /// `write` stores a crew, and gives it after the name by which graphs know it so far.
+    async fn write_crew(
+        &self,
+        write: impl FnOnce(&Bench, &mut Vec<String>) -> Result<(String, Crew)> + Send + 'static,
+    ) -> Result<CrewDetail> {
+        let written = self.at_bench(|bench| {
+            let mut warnings = Vec::new();
+            let (old_name, crew) = write(bench, &mut warnings)?;
+            let mut graphs = bindings::follow(bench, &old_name, &crew)?;
+            if old_name != crew.name {
+                graphs.extend(bindings::follow(bench, &crew.name, &crew)?);
+            }
+            warnings.extend(audit::unknown_platforms(&crew.name, &crew.members, &bench.harnesses));
+            Ok((CrewDetail { warnings, ..detail(bench.db, &crew.name)? }, graphs))
+        });
+        let (detail, graphs) = written.await?;
+        self.services.events.publish(Event::RosterChanged);
+        for id in graphs {
+            self.engine.edited(&id).await?;
+        }
+        Ok(detail)
+    }
+}
+
+/// The members that a request lists, or those of the ensemble that it names.
+fn chosen(
+    bench: &Bench,
+    members: Option<Vec<Member>>,
+    ensemble: Option<String>,
+    graph: Option<String>,
+    warnings: &mut Vec<String>,
+) -> Result<Option<Vec<Member>>> {
+    let Some(ensemble) = ensemble else {
+        let times = members.iter().flatten().map(|member| member.timeout_minutes);
+        for (number, minutes) in (1..).zip(times) {
+            if let Some(Err(hint)) = minutes.map(Minutes::try_from) {
+                return refuse(format!("the timeout of member {number} is out of range; {hint}"));
+            }
+        }
+        return Ok(members);
+    };
+    if members.is_some() {
+        return refuse("give `members` or `from_ensemble`, not both");
+    }
+    let (draft, index) = Within::new(graph, None).ensemble(bench.db, &ensemble)?;
+    let mut members = config::agents_of(&draft.document.nodes[index]);
+    if members.iter_mut().filter_map(|member| member.prompt_override.take()).count() > 0 {
+        warnings.push("a crew holds no prompts, so each prompt_override was left out".into());
+    }
+    Ok(Some(members))
+}
+
+fn detail(db: &Connection, name: &str) -> Result<CrewDetail> {
+    Ok(details(db, vec![crews::get(db, name)?])?.remove(0))
+}
+
+fn details(db: &Connection, crews: Vec<Crew>) -> Result<Vec<CrewDetail>> {
+    let graphs = graphs::all(db)?;
+    let all: Vec<Assignment> =
+        graphs.iter().flat_map(|it| bindings::assignments(it, &crews)).collect();
+    let details = crews.into_iter().map(|crew| {
+        let bindings = all.iter().filter(|it| it.crew.as_ref() == Some(&crew.name)).cloned();
+        CrewDetail {
+            id: crew.name.clone(),
+            bindings: bindings.collect(),
+            crew,
+            warnings: Vec::new(),
+        }
+    });
+    Ok(details.collect())
+}
