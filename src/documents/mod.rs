@@ -1,5 +1,7 @@
 //! Graphs and nodes as files: their formats, the built-in ones, and installing others.
 
+pub mod library;
+
 use std::sync::Arc;
 
 use crate::backlog::queue;
@@ -8,9 +10,9 @@ use crate::graph::{Definition, Engine, graphs, view};
 use anyhow::{Result, bail};
 use canopy_protocol::{
     Error,
-    documents::ImportGraph,
+    documents::{ImportGraph, Imported},
     frame,
-    graph::{Graph, GraphDocument},
+    graph::GraphDocument,
 };
 use serde_json::Value;
 use std::path::Path;
@@ -29,7 +31,7 @@ impl Documents {
         routes.add(self, Self::import);
     }
 
-    async fn import(self: Arc<Self>, _: Call, request: ImportGraph) -> Result<Graph> {
+    async fn import(self: Arc<Self>, _: Call, request: ImportGraph) -> Result<Imported> {
         let Value::Object(mut fields) = request.document else {
             bail!(Error::bad_request("a graph's document must be a JSON object"));
         };
@@ -50,7 +52,12 @@ impl Documents {
         });
         let graph = stored.await?;
         self.engine.edited(&graph.id).await?;
-        Ok(graph)
+        Ok(Imported {
+            graph,
+            nodes_missing_platform: vec![],
+            missing_crews: vec![],
+            warnings: vec![],
+        })
     }
 }
 

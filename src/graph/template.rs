@@ -40,6 +40,15 @@ impl Template {
         })
     }
 
+    /// What is written around the markers.
+    pub fn text(&self) -> String {
+        self.render(|_| String::new())
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.markers().next().is_none() && self.text().trim().is_empty()
+    }
+
     pub fn render(&self, value_of: impl Fn(&str) -> String) -> String {
         let mut rendered = String::new();
         for piece in &self.0 {

@@ -1,12 +1,16 @@
 //! Which `{{markers}}` each kind of text may hold.
 
+use std::collections::BTreeSet;
+
 use canopy_protocol::Error;
 
-use super::Node;
+use super::{Fault, Node, nearest};
 use crate::graph::template::Template;
 
 /// What `{{output:<node>}}` starts with.
 pub const OUTPUT_MARKER: &str = "output:";
+
+const MAX_LISTED: usize = 20;
 
 const PROMPT_MARKERS: &[&str] = &[
     "graph_name",
@@ -39,26 +43,34 @@ const COMMAND_MARKERS: &[&str] = &[
     "trigger_event",
 ];
 
-pub(super) fn check(place: &str, node: &Node, is_node: impl Fn(&str) -> bool) -> Result<(), Error> {
-    let mut prompts = Vec::new();
-    prompts.extend(
-        node.agent()
-            .into_iter()
-            .flat_map(|agent| agent.prompt_template.iter().chain(&agent.resume_prompt).cloned()),
-    );
+/// Paths start inside the config.
+pub(super) fn faults(node: &Node, is_node: impl Fn(&str) -> bool) -> Vec<Fault> {
+    let mut prompts: Vec<(String, Option<Template>)> = Vec::new();
+    if let Some(agent) = node.agent() {
+        prompts.push(("prompt_template".into(), agent.prompt_template.clone()));
+        prompts.push(("resume_prompt".into(), agent.resume_prompt.clone()));
+    }
     match node {
         Node::Ensemble(ensemble, _) => {
-            let overrides = ensemble.members.iter().filter_map(|it| it.prompt_override.as_deref());
-            prompts.extend(overrides.map(Template::parse));
+            prompts.extend(ensemble.members.iter().enumerate().map(|(index, member)| {
+                let prompt = member.prompt_override.as_deref().map(Template::parse);
+                (format!("members[{index}].prompt_override"), prompt)
+            }));
         }
-        Node::Router(router) => prompts.extend(router.prompt_template.clone()),
+        Node::Router(router) => {
+            prompts.push(("prompt_template".into(), router.prompt_template.clone()));
+        }
         Node::Check(check) => {
-            let unknown = check.command.markers().find(|it| !COMMAND_MARKERS.contains(it));
-            return refuse(place, unknown, &COMMAND_MARKERS.join(", "));
+            let messages = unknown(check.command.markers(), COMMAND_MARKERS);
+            return messages.into_iter().map(|message| Fault::new("command", message)).collect();
         }
         _ => {}
     }
-    prompts.iter().try_for_each(|prompt| check_prompt(place, prompt, &is_node))
+    let of_prompt = |(path, prompt): &(String, Option<Template>)| {
+        let messages = prompt.iter().flat_map(|prompt| unknown_in_prompt(prompt, &is_node));
+        messages.map(|message| Fault::new(path, message)).collect::<Vec<_>>()
+    };
+    prompts.iter().flat_map(of_prompt).collect()
 }
 
 /// `is_node` tells whether the graph has a node of some name.
@@ -67,10 +79,14 @@ pub fn check_prompt(
     prompt: &Template,
     is_node: impl Fn(&str) -> bool,
 ) -> Result<(), Error> {
-    let unknown = (prompt.markers())
-        .filter(|marker| !output_target(marker).is_some_and(&is_node))
-        .find(|marker| !PROMPT_MARKERS.contains(marker));
-    refuse(place, unknown, &(PROMPT_MARKERS.join(", ") + ", output:<node>"))
+    let first = unknown_in_prompt(prompt, is_node).into_iter().next();
+    first.map_or(Ok(()), |message| Err(Error::bad_request(format!("{place}: {message}"))))
+}
+
+/// A sentence for each marker that a prompt may not hold.
+pub fn unknown_in_prompt(prompt: &Template, is_node: impl Fn(&str) -> bool) -> Vec<String> {
+    let markers = prompt.markers().filter(|marker| !output_target(marker).is_some_and(&is_node));
+    unknown(markers, PROMPT_MARKERS)
 }
 
 /// The node that an `output:` marker names. An ensemble also goes by its join's name.
@@ -78,11 +94,18 @@ pub fn output_target(marker: &str) -> Option<&str> {
     marker.strip_prefix(OUTPUT_MARKER).map(|name| super::without_join(name.trim()))
 }
 
-fn refuse(place: &str, unknown: Option<&str>, known: &str) -> Result<(), Error> {
-    unknown.map_or(Ok(()), |marker| {
-        Err(Error::bad_request(format!(
-            "{place} has the unknown marker {{{{{marker}}}}}; put a backslash before it to keep \
-             it as text, or use one of {known}"
-        )))
-    })
+fn unknown<'a>(markers: impl Iterator<Item = &'a str>, known: &[&str]) -> Vec<String> {
+    let unknown: BTreeSet<_> = markers.filter(|marker| !known.contains(marker)).collect();
+    let explain = |marker: &str| {
+        let advice = match (output_target(marker), nearest(marker, known.iter().copied())) {
+            (Some(node), _) if known == PROMPT_MARKERS => format!("add a node `{node:.80}`"),
+            (_, Some(meant)) if meant.len() < marker.len() + 3 => format!("write {{{{{meant}}}}}"),
+            _ => format!("use one of {}", known.join(", ")),
+        };
+        format!(
+            "unknown marker {{{{{marker:.80}}}}}; put a backslash before it to keep it as text, \
+             or {advice}"
+        )
+    };
+    unknown.into_iter().take(MAX_LISTED).map(explain).collect()
 }

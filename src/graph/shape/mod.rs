@@ -1,24 +1,33 @@
 //! A document that has been checked: typed nodes, and at most one way out for each result.
 
 pub mod config;
+mod fault;
 mod markers;
 mod node;
+mod rules;
 pub mod standing;
 #[cfg(test)]
 pub mod tests;
+mod traps;
+mod wiring;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use canopy_protocol::Error;
 use canopy_protocol::graph::{Condition, GraphDocument};
 
 pub use config::{Agent, Check, Ensemble, Router, Success};
-pub use markers::{OUTPUT_MARKER, check_prompt, output_target};
+pub use fault::{Fault, decode, nearest};
+pub use markers::{OUTPUT_MARKER, check_prompt, output_target, unknown_in_prompt};
 pub use node::Node;
+pub use rules::oversized;
+pub use traps::{traps, warnings};
+pub use wiring::too_large;
 
 use super::definition::Preparation;
 
 const MAX_NODES: usize = 500;
+const MAX_EDGES: usize = 6000;
 
 #[derive(Debug, Clone, Default)]
 pub struct Shape {
@@ -28,7 +37,11 @@ pub struct Shape {
 #[derive(Debug, Clone)]
 struct Wired {
     node: Node,
+    /// Its place in the document.
+    index: usize,
     position: usize,
+    /// False only while the faults of a document are being listed.
+    is_sound: bool,
     /// An `always` edge is entered under both `Pass` and `Fail`.
     exits: BTreeMap<Condition, String>,
 }
@@ -36,26 +49,11 @@ struct Wired {
 impl Shape {
     /// Refuses what is wrong however the graph is finished.
     pub fn compile(document: &GraphDocument) -> Result<Self, Error> {
-        if document.nodes.len() > MAX_NODES {
-            return Err(Error::too_large(format!("a graph may have {MAX_NODES} nodes; split it")));
+        if let Some(fault) = too_large(document.nodes.len(), document.edges.len()) {
+            return Err(Error::too_large(fault.message));
         }
-        let is_node = |name: &str| document.nodes.iter().any(|node| node.name == name);
-        let mut shape = Self::default();
-        for node in &document.nodes {
-            let name = &node.name;
-            if name.trim().is_empty() || name.contains(char::is_control) {
-                return refuse(format!("{name:?} cannot name a node; use one line of text"));
-            }
-            let position = node.position as usize;
-            let wired = Wired { node: Node::parse(node, is_node)?, position, exits: [].into() };
-            if shape.nodes.insert(name.clone(), wired).is_some() {
-                return refuse(format!("two nodes are named `{name}`; rename one"));
-            }
-        }
-        for edge in &document.edges {
-            shape.wire(&edge.from_node, &edge.condition, &edge.to_node)?;
-        }
-        standing::faults(document).into_iter().next().map_or(Ok(shape), |(_, fault)| Err(fault))
+        let (shape, faults) = wiring::build(document);
+        faults.into_iter().next().map_or(Ok(shape), |fault| Err(fault.into()))
     }
 
     /// The preparation of a workspace, as checks that each lead to the next.
@@ -63,58 +61,16 @@ impl Shape {
         let nodes = steps.iter().enumerate().map(|(position, step)| {
             let node = Node::Check(Check::literal(&step.command, step.timeout));
             let next = steps.get(position + 1).map(|next| (Condition::Pass, next.name.clone()));
-            (step.name.clone(), Wired { node, position, exits: next.into_iter().collect() })
+            let exits = next.into_iter().collect();
+            (step.name.clone(), Wired { node, index: position, position, is_sound: true, exits })
         });
         Self { nodes: nodes.collect() }
     }
 
-    fn wire(&mut self, from: &str, condition: &Condition, to: &str) -> Result<(), Error> {
-        let has_target = self.nodes.contains_key(to);
-        let Some(wired) = self.nodes.get_mut(from).filter(|_| has_target) else {
-            let missing = if has_target { from } else { to };
-            return refuse(format!(
-                "the edge from `{from}` to `{to}` dangles; add a node `{missing}` or remove it"
-            ));
-        };
-        let results = match condition {
-            Condition::Always => vec![Condition::Pass, Condition::Fail],
-            other => vec![other.clone()],
-        };
-        for result in results {
-            if let Some(other) =
-                wired.exits.insert(result.clone(), to.into()).filter(|other| other != to)
-            {
-                return refuse(format!(
-                    "on {result}, `{from}` leads to both `{other}` and `{to}`; remove one edge"
-                ));
-            }
-        }
-        Ok(())
-    }
-
     /// The node at which a spec starts. Refuses a graph that is not ready to be launched.
     pub fn entry(&self) -> Result<&str, Error> {
-        let targets: BTreeSet<_> = self.nodes.values().flat_map(|n| n.exits.values()).collect();
-        let sources: Vec<_> = self.nodes.keys().filter(|name| !targets.contains(name)).collect();
-        let first = self.nodes.iter().min_by_key(|(_, wired)| wired.position);
-        let entry = match (sources.as_slice(), first) {
-            (_, None) => return refuse("the graph has no nodes; add one".into()),
-            ([], Some((entry, _))) | (&[entry], _) => entry,
-            ([one, other, ..], _) => {
-                return refuse(format!(
-                    "both `{one}` and `{other}` could be the entry; add an edge into one of them"
-                ));
-            }
-        };
-        let mut reached = BTreeSet::from([entry]);
-        let mut frontier = vec![entry];
-        while let Some(name) = frontier.pop() {
-            frontier.extend(self.nodes[name].exits.values().filter(|next| reached.insert(next)));
-        }
-        match self.nodes.keys().find(|name| !reached.contains(name)) {
-            Some(lost) => refuse(format!("no path leads from `{entry}` to `{lost}`; add an edge")),
-            None => Ok(entry),
-        }
+        let (entry, faults) = self.readiness();
+        faults.into_iter().next().map_or(Ok(entry.unwrap_or_default()), |fault| Err(fault.into()))
     }
 
     pub fn node(&self, name: &str) -> Option<&Node> {
@@ -146,6 +102,33 @@ pub fn without_join(name: &str) -> &str {
     name.strip_suffix(" (quorum)").unwrap_or(name)
 }
 
-fn refuse<T>(message: String) -> Result<T, Error> {
-    Err(Error::bad_request(message))
+/// All that `Shape::compile` refuses, and then all that `Shape::entry` does.
+pub fn faults(document: &GraphDocument) -> (Vec<Fault>, Vec<Fault>) {
+    if let Some(fault) = too_large(document.nodes.len(), document.edges.len()) {
+        return (vec![fault], Vec::new());
+    }
+    let (shape, faults) = wiring::build(document);
+    (faults, shape.readiness().1)
+}
+
+/// The nodes and members that need a harness, and name neither a platform nor a crew.
+pub fn unbound(document: &GraphDocument) -> Vec<String> {
+    let of_node = |node: &canopy_protocol::graph::NodeDocument| {
+        let is_free = |agent: &Agent| agent.platform.is_none() && agent.crew.is_none();
+        match Node::read(node, |_| true, &mut Vec::new()) {
+            Some(Node::Ensemble(ensemble, shared)) if is_free(&shared) => (1..)
+                .zip(&ensemble.members)
+                .filter(|(_, member)| member.platform.is_none())
+                .map(|(number, _)| format!("{} [{number}]", node.name))
+                .collect(),
+            Some(Node::Agent(agent)) if is_free(&agent) => vec![node.name.clone()],
+            Some(Node::Router(router))
+                if router.mode == config::RouterMode::Model && router.platform.is_none() =>
+            {
+                vec![node.name.clone()]
+            }
+            _ => Vec::new(),
+        }
+    };
+    document.nodes.iter().flat_map(of_node).collect()
 }

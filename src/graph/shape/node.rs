@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use canopy_protocol::Error;
 use canopy_protocol::graph::{NodeDocument, NodeKind};
-use canopy_protocol::{Error, frame};
-use serde_json::Map;
+use serde_json::{Map, Value};
 
 use super::config::{Agent, Check, Commit, Ensemble, Gate, Router, RouterMode};
+use super::{Fault, decode, markers, rules};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
 
@@ -24,22 +25,46 @@ pub enum Node {
 impl Node {
     /// `is_node` tells whether the graph has a node of some name.
     pub fn parse(node: &NodeDocument, is_node: impl Fn(&str) -> bool) -> Result<Self, Error> {
-        let (place, mut config) = (format!("node `{}`", node.name), node.config.clone());
-        config.retain(|_, value| !value.is_null());
-        let parsed = match node.kind {
-            NodeKind::Agent => Self::Agent(frame::decode(&place, config)?),
-            NodeKind::Check => Self::Check(frame::decode(&place, config)?),
-            NodeKind::Gate => Self::Gate(frame::decode(&place, config)?),
-            NodeKind::Router => Self::Router(frame::decode(&place, config)?),
-            NodeKind::Commit => Self::Commit(frame::decode(&place, config)?),
+        let mut faults = Vec::new();
+        match Self::read(node, is_node, &mut faults) {
+            Some(parsed) if faults.is_empty() => Ok(parsed),
+            _ => Err(faults.swap_remove(0).into()),
+        }
+    }
+
+    /// Reads what it can, and adds at least one fault if that is not everything.
+    pub fn read(
+        node: &NodeDocument,
+        is_node: impl Fn(&str) -> bool,
+        faults: &mut Vec<Fault>,
+    ) -> Option<Self> {
+        let (config, mut own) = (node.config.clone(), Vec::new());
+        let read = match node.kind {
+            NodeKind::Agent => decode(config, &[], &mut own).map(Self::Agent),
+            NodeKind::Check => decode(config, &[], &mut own).map(Self::Check),
+            NodeKind::Gate => decode(config, &[], &mut own).map(Self::Gate),
+            NodeKind::Commit => decode(config, &[], &mut own).map(Self::Commit),
+            NodeKind::Router => {
+                let is_off = |(key, value): &(String, Value)| key == "decision" && *value == false;
+                let config = config.into_iter().filter(|it| !is_off(it)).collect();
+                decode(config, &[], &mut own).map(Self::Router)
+            }
             NodeKind::Ensemble => {
-                let (own, shared): (Map<_, _>, _) =
+                let (its, shared): (Map<_, _>, _) =
                     config.into_iter().partition(|(key, _)| Ensemble::KEYS.contains(&key.as_str()));
-                Self::Ensemble(frame::decode(&place, own)?, frame::decode(&place, shared)?)
+                let both = decode(its, &[], &mut own).zip(decode(shared, Ensemble::KEYS, &mut own));
+                both.map(|(its, shared)| Self::Ensemble(its, shared))
             }
         };
-        super::markers::check(&place, &parsed, is_node)?;
-        Ok(parsed)
+        if let Some(read) = &read {
+            // A key that was left out for its fault is not also missing.
+            let mut broken = rules::faults(read);
+            broken.retain(|rule| !own.iter().any(|fault| fault.path == rule.path));
+            own.extend(broken.into_iter().chain(markers::faults(read, is_node)));
+        }
+        let place = |fault: Fault| Fault { node: Some(node.name.clone()), ..fault.under("config") };
+        faults.extend(own.into_iter().map(place));
+        read
     }
 
     /// The settings of the agents that work at this node and give verdicts.
