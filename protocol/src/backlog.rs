@@ -7,6 +7,13 @@ use serde::{Deserialize, Serialize};
 use crate::Done;
 use crate::graph::SpecStatus;
 
+impl SpecStatus {
+    /// Nothing is left to do, and the specs that come after it may go ahead.
+    pub fn is_done(self) -> bool {
+        matches!(self, Self::Completed | Self::Skipped)
+    }
+}
+
 /// A spec without its body.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SpecRow {
@@ -193,6 +200,9 @@ operation! {
         /// The folder that the paths start from. Its checkout is the specs' workdir.
         workdir: String,
         paths: Vec<String>,
+        /// The contents of files that have no path, such as a pipe.
+        #[serde(default)]
+        piped: Vec<String>,
         /// It is made if there is none of that name.
         queue_id: Option<String>,
     }

@@ -18,7 +18,7 @@ pub fn set(db: &Connection, spec_id: &str, after_ids: &[String]) -> Result<()> {
 }
 
 /// As `set`, for a batch that ends with one `refuse_cycles`. Says whether anything changed.
-pub(super) fn replace(db: &Connection, spec_id: &str, after_ids: &[String]) -> Result<bool> {
+pub fn replace(db: &Connection, spec_id: &str, after_ids: &[String]) -> Result<bool> {
     let (old, new) = (ids(db, spec_id)?, after_ids.iter().collect::<HashSet<_>>());
     if old.iter().collect::<HashSet<_>>() == new {
         return Ok(false);

@@ -58,6 +58,18 @@ pub fn resolve(db: &Connection, wanted: &str) -> Result<String> {
     Ok(id::resolve("queue", wanted, queues, |(id, name)| (id, name))?.0)
 }
 
+/// As `resolve`, but makes the queue if there is none, and says whether it did.
+pub fn resolve_or_create(db: &Connection, wanted: &str) -> Result<(String, bool)> {
+    let named = db.prepare_cached("SELECT 1 FROM queues WHERE name = ?")?.exists([wanted])?;
+    let begun =
+        db.prepare_cached("SELECT 1 FROM queues WHERE instr(id, ?) = 1")?.exists([wanted])?;
+    // A new name such as `a` or `2` would often begin some queue's id by chance.
+    match named || (begun && wanted.len() >= 4) {
+        true => Ok((resolve(db, wanted)?, false)),
+        false => Ok((create(db, wanted)?, true)),
+    }
+}
+
 pub fn name(db: &Connection, queue_id: &str) -> Result<String> {
     Ok(db.query_row("SELECT name FROM queues WHERE id = ?", [queue_id], |row| row.get(0))?)
 }
@@ -156,15 +168,13 @@ pub fn summaries(db: &Connection, queue_id: &str) -> Result<Vec<SpecSummary>> {
     .collect()
 }
 
+pub(super) const NEXT: &str = "SELECT spec_id FROM queue_members INDEXED BY queue_members_runnable
+             WHERE queue_id = ? AND runnable = 1 ORDER BY position LIMIT 1";
+
 /// The first member that is pending or interrupted, and comes after nothing unfinished.
 pub fn next(db: &Connection, queue_id: &str) -> Result<Option<Spec>> {
-    let id: Option<String> = db
-        .prepare_cached(
-            "SELECT spec_id FROM queue_members INDEXED BY queue_members_runnable
-             WHERE queue_id = ? AND runnable = 1 ORDER BY position LIMIT 1",
-        )?
-        .query_row([queue_id], |row| row.get(0))
-        .optional()?;
+    let id: Option<String> =
+        db.prepare_cached(NEXT)?.query_row([queue_id], |row| row.get(0)).optional()?;
     id.map(|id| spec::get(db, &id)).transpose()
 }
 

@@ -21,7 +21,12 @@ pub fn check(body: &str) -> Result<(), String> {
 
 /// The tagged sections, or in plain Markdown what is under each heading.
 pub fn of(body: &str) -> Vec<Section<'_>> {
-    tagged_part(body).and_then(|inside| tagged(inside).ok()).unwrap_or_else(|| headed(body))
+    let tags = body.split_once("<spec>").and_then(|(_, inside)| tagged(inside).ok());
+    tags.unwrap_or_else(|| headed(body))
+}
+
+pub fn is_tagged(body: &str) -> bool {
+    tagged_part(body).is_some()
 }
 
 /// `Out of scope:` and `<out_of_scope>` both name `out_of_scope`.

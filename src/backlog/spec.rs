@@ -73,7 +73,7 @@ impl Spec {
     }
 
     pub fn is_done(&self) -> bool {
-        matches!(self.status, SpecStatus::Completed | SpecStatus::Skipped)
+        self.status.is_done()
     }
 
     pub(super) fn from_row(row: &Row) -> Result<Self> {

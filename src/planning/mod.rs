@@ -1,13 +1,40 @@
 //! The operations on specs, notes and queues, which may be in use by graphs.
+//!
+//! Each is one transaction, and a graph picks its next spec in another, so an edit is seen whole
+//! or not at all. Only the spec that a graph is in the middle of is out of reach.
 
+mod asker;
+mod import;
+mod notes;
+mod queues;
+mod specs;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::dispatch::{Routes, Services};
-use crate::graph::Engine;
+use anyhow::{Result, bail};
+use canopy_protocol::graph::GraphStatus;
+use canopy_protocol::{Error, Event};
+use rusqlite::Connection;
+
+use self::asker::Asker;
+use crate::backlog::{Spec, view};
+use crate::dispatch::{Call, Routes, Services};
+use crate::graph::{Engine, graphs};
+use crate::id;
 
 pub struct Planning {
     services: Arc<Services>,
     engine: Arc<Engine>,
+}
+
+/// An edit under way, and the graphs whose watchers must hear of it.
+struct Edit<'a> {
+    db: &'a Connection,
+    asker: Asker,
+    changed: BTreeSet<String>,
+    redefined: Vec<String>,
 }
 
 impl Planning {
@@ -15,5 +42,118 @@ impl Planning {
         Arc::new(Self { services, engine })
     }
 
-    pub fn routes(self: &Arc<Self>, _routes: &mut Routes) {}
+    pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.add(self, Self::list_specs);
+        routes.add(self, Self::get_spec);
+        routes.add(self, Self::get_section);
+        routes.add(self, Self::create_spec).node_tool();
+        routes.add(self, Self::update_spec);
+        routes.add(self, Self::delete_spec);
+        routes.add(self, Self::set_status);
+        routes.add(self, Self::import);
+        routes.add(self, Self::get_notes).node_tool();
+        routes.add(self, Self::write_note).node_tool();
+        routes.add(self, Self::create_queue);
+        routes.add(self, Self::list_queues);
+        routes.add(self, Self::get_queue);
+        routes.add(self, Self::delete_queue);
+        routes.add(self, Self::add_to_queue).node_tool();
+        routes.add(self, Self::remove_from_queue);
+        routes.add(self, Self::set_group);
+        routes.add(self, Self::reorder);
+        routes.add(self, Self::move_in_queue);
+    }
+
+    async fn read<T, W>(&self, call: Call, work: W) -> Result<T>
+    where
+        T: Send + 'static,
+        W: FnOnce(&Connection, &Asker) -> Result<T> + Send + 'static,
+    {
+        self.services.store.transact(move |tx| work(tx, &Asker::of(tx, &call.caller)?)).await
+    }
+
+    async fn edit<T, W>(self: Arc<Self>, call: Call, work: W) -> Result<T>
+    where
+        T: Send + 'static,
+        W: FnOnce(&mut Edit) -> Result<T> + Send + 'static,
+    {
+        let stored = self.services.store.transact(move |tx| {
+            let (asker, (changed, redefined)) = (Asker::of(tx, &call.caller)?, Default::default());
+            let mut edit = Edit { db: tx, asker, changed, redefined };
+            Ok((work(&mut edit)?, edit.changed, edit.redefined))
+        });
+        // In a task of its own, so that the others are told even if this client leaves.
+        let told = tokio::spawn(async move {
+            let (reply, changed, redefined) = stored.await?;
+            self.services.events.publish(Event::BacklogChanged);
+            for id in redefined {
+                self.engine.edited(&id).await?;
+            }
+            for id in changed {
+                self.engine.announce(&id).await?;
+            }
+            Ok(reply)
+        });
+        told.await?
+    }
+}
+
+impl Edit<'_> {
+    fn touch_queue(&mut self, queue_id: &str) -> Result<()> {
+        self.changed.extend(graphs::of_queue(self.db, queue_id)?);
+        Ok(())
+    }
+
+    /// Gives the ids of the graphs that have the spec in their queue.
+    fn touch_spec(&mut self, spec_id: &str) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        for queue in view::memberships(self.db, spec_id)? {
+            ids.extend(graphs::of_queue(self.db, &queue.id)?);
+        }
+        self.changed.extend(ids.iter().cloned());
+        Ok(ids)
+    }
+
+    /// With a queue, only a graph that takes the spec from that queue counts.
+    fn refuse_if_in_flight(&self, spec: &Spec, queue_id: Option<&str>) -> Result<()> {
+        let holder = graphs::holding(self.db, &spec.id)?;
+        let Some(graph) = holder.filter(|it| queue_id.is_none_or(|id| id == it.queue_id())) else {
+            return Ok(());
+        };
+        let (name, id) = (graph.name(), id::short(&graph.id));
+        let pause = match graph.status {
+            GraphStatus::Running => format!("let it end, or `canopy graph pause {id}` and "),
+            _ => String::new(),
+        };
+        bail!(Error::busy(format!(
+            "`{name}` is in the middle of `{}`; {pause}leave the spec with `canopy graph continue {id} --skip-next-spec` or `canopy graph reset {id}`",
+            spec.name
+        )))
+    }
+
+    /// Takes away the nodes that a spec has of its own in each graph that it is no longer bound to.
+    fn drop_own_nodes(&mut self, spec_id: &str, from_queue: Option<&str>) -> Result<()> {
+        for mut graph in graphs::all(self.db)? {
+            let is_unbound = from_queue.is_none_or(|id| id == graph.definition.queue_id);
+            if is_unbound && graph.definition.overrides.remove(spec_id).is_some() {
+                graphs::redefine(self.db, &graph.id, &graph.definition)?;
+                self.redefined.push(graph.id);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A spec's workdir is only a tag, so the folder need not exist. One folder has one spelling.
+async fn folder_tag(call: &Call, asked: Option<String>) -> Result<Option<String>> {
+    let Some(asked) = asked.filter(|asked| !asked.is_empty()) else { return Ok(None) };
+    let path = match (Path::new(&asked).strip_prefix("~"), call.environment().get("HOME")) {
+        (Ok(inside), Some(home)) => Path::new(home).join(inside),
+        _ => PathBuf::from(&asked),
+    };
+    if !path.is_absolute() {
+        bail!(Error::bad_request(format!("the workdir `{asked:.200}` must be an absolute path")));
+    }
+    let real = tokio::fs::canonicalize(&path).await;
+    Ok(Some(real.unwrap_or_else(|_| path.components().collect()).display().to_string()))
 }

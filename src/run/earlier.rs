@@ -1,6 +1,6 @@
 //! What an earlier run of the same name got done, and which tasks that leaves.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -8,7 +8,9 @@ use canopy_protocol::Error;
 use canopy_protocol::graph::{GraphStatus, SpecStatus};
 use rusqlite::Connection;
 
-use crate::backlog::{NewSpec, Spec, queue, spec};
+use crate::backlog::import::{self, Known};
+use crate::backlog::tasks::Task;
+use crate::backlog::{Spec, queue, spec};
 use crate::graph::{Worktree, graphs, view};
 use crate::id;
 use crate::wording::counted;
@@ -56,27 +58,17 @@ impl Earlier {
         Ok(found)
     }
 
-    /// Takes the finished tasks out of `tasks`, and says so.
-    pub fn sift(&self, tasks: &mut Vec<NewSpec>) -> Vec<String> {
-        let (known, asked) = (self.by_origin(), tasks.len());
-        let mut notes = Vec::new();
-        tasks.retain(|task| {
-            let Some(done) = known.get(&task.origin).filter(|spec| is_done(spec)) else {
-                return true;
-            };
-            if done.description != task.description {
-                let origin = task.origin.as_deref().unwrap_or_default();
-                notes.push(format!(
-                    "{origin} changed after it was done; put the change in a new task."
-                ));
-            }
-            false
-        });
-        if tasks.len() < asked {
-            notes.push(format!(
-                "{} done earlier will not run again.",
-                counted(asked - tasks.len(), "task")
-            ));
+    pub fn has_done(&self, tasks: &[Task]) -> bool {
+        self.done(tasks).len() == tasks.len()
+    }
+
+    /// Says which of `tasks` will not start afresh.
+    pub fn notes(&self, tasks: &[Task]) -> Vec<String> {
+        let done = self.done(tasks);
+        let mut notes =
+            Vec::from_iter(done.iter().filter_map(|(task, spec)| import::too_late(task, spec)));
+        if !done.is_empty() {
+            notes.push(format!("{} done earlier will not run again.", counted(done.len(), "task")));
         }
         notes.extend(
             self.paused.iter().map(|spec| format!("`{}` goes on where it stopped.", spec.name)),
@@ -84,34 +76,31 @@ impl Earlier {
         notes
     }
 
-    /// Refills the queue: what is done, the paused spec, then `tasks` as they now read. An
-    /// unfinished spec that is no longer asked for is dropped from it. Gives the queue's id.
-    pub fn requeue(&self, db: &Connection, tasks: &[NewSpec]) -> Result<String> {
-        let known = self.by_origin();
-        queue::clear(db, &self.queue_id)?;
-        for kept in self.specs.iter().filter(|spec| is_done(spec)).chain(&self.paused) {
-            queue::add(db, &self.queue_id, &kept.id)?;
-        }
-        for task in tasks {
-            let Some(&known) = known.get(&task.origin) else {
-                queue::add(db, &self.queue_id, &spec::create(db, task)?)?;
-                continue;
-            };
-            spec::rewrite(db, known, task)?;
-            spec::set_attempts(db, &known.id, 0)?;
-            if self.paused.as_ref() != Some(known) {
-                spec::set_status(db, &known.id, SpecStatus::Pending, None)?;
-                queue::add(db, &self.queue_id, &known.id)?;
+    /// Leaves in the queue only what is done or paused, and makes the other specs of `tasks`
+    /// pending. Gives the queue's id, and the specs that tasks may be known as.
+    pub fn make_room(&self, db: &Connection, tasks: &[Task]) -> Result<(String, Known)> {
+        let asked: HashSet<_> = tasks.iter().map(Task::origin).collect();
+        for spec in self.specs.iter().filter(|spec| !spec.is_done()) {
+            // One that was added to the queue by hand is no task's, and stays as it is.
+            let Some(origin) = spec.origin.as_deref() else { continue };
+            let is_paused = self.paused.as_ref() == Some(spec);
+            if !is_paused {
+                queue::remove(db, &self.queue_id, &spec.id)?;
+            }
+            if asked.contains(origin) {
+                spec::set_attempts(db, &spec.id, 0)?;
+                if graphs::holding(db, &spec.id)?.is_none() {
+                    spec::set_status(db, &spec.id, SpecStatus::Pending, None)?;
+                }
             }
         }
-        Ok(self.queue_id.clone())
+        let known = self.specs.iter().filter_map(|it| Some((it.origin.clone()?, it.id.clone())));
+        Ok((self.queue_id.clone(), Known::new(known)))
     }
 
-    fn by_origin(&self) -> HashMap<&Option<String>, &Spec> {
-        self.specs.iter().map(|spec| (&spec.origin, spec)).collect()
+    fn done<'a>(&'a self, tasks: &'a [Task]) -> Vec<(&'a Task, &'a Spec)> {
+        let done = self.specs.iter().filter(|spec| spec.is_done());
+        let done: HashMap<_, _> = done.map(|spec| (&spec.origin, spec)).collect();
+        tasks.iter().filter_map(|task| Some((task, *done.get(&task.spec.origin)?))).collect()
     }
-}
-
-fn is_done(spec: &Spec) -> bool {
-    matches!(spec.status, SpecStatus::Completed | SpecStatus::Skipped)
 }

@@ -6,7 +6,6 @@ mod demo;
 mod earlier;
 mod land;
 mod plan;
-mod tasks;
 mod template;
 mod workspace;
 

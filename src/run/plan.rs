@@ -11,10 +11,11 @@ use tokio::task::spawn_blocking;
 
 use super::choices::{Choices, Chooser};
 use super::earlier::Earlier;
-use super::tasks::Tasks;
 use super::template;
 use super::workspace::Workspace;
-use crate::backlog::{NewSpec, queue, spec};
+use crate::backlog::import::{self, Known};
+use crate::backlog::tasks::Tasks;
+use crate::backlog::{after, queue};
 use crate::dispatch::Services;
 use crate::git::Repo;
 use crate::graph::{Definition, Preparation, Worktree, graphs};
@@ -30,7 +31,6 @@ pub struct Backlog {
     pub repo: Repo,
     pub project: Project,
     pub name: String,
-    /// Only the unfinished ones are left in it.
     pub tasks: Tasks,
     pub earlier: Option<Earlier>,
     branch: String,
@@ -71,7 +71,7 @@ impl Backlog {
                 )));
             }
             branch = own.clone();
-            tasks.notes.extend(earlier.sift(&mut tasks.specs));
+            tasks.notes.extend(earlier.notes(&tasks.tasks));
         }
         Ok(Self { repo, project, name, tasks, earlier, branch })
     }
@@ -79,7 +79,10 @@ impl Backlog {
     /// The earlier run, if it has completed all that is asked for.
     pub fn already_done(&self) -> Option<&Earlier> {
         let completed = |earlier: &&Earlier| earlier.status == GraphStatus::Completed;
-        self.earlier.as_ref().filter(completed).filter(|_| self.tasks.specs.is_empty())
+        self.earlier
+            .as_ref()
+            .filter(completed)
+            .filter(|earlier| earlier.has_done(&self.tasks.tasks))
     }
 
     pub async fn workspace(&self, worktrees: &Path) -> Result<Workspace> {
@@ -129,7 +132,7 @@ impl Backlog {
             },
             preparation: choices.preparation,
             yolo,
-            tasks: self.tasks.specs,
+            tasks: self.tasks,
             earlier: self.earlier,
         })
     }
@@ -142,7 +145,7 @@ pub struct Rows {
     worktree: Worktree,
     preparation: Vec<Preparation>,
     yolo: bool,
-    tasks: Vec<NewSpec>,
+    tasks: Tasks,
     earlier: Option<Earlier>,
 }
 
@@ -150,16 +153,14 @@ impl Rows {
     /// Gives the graph's id.
     pub fn store(self, db: &Connection) -> Result<String> {
         let Self { document, workdir, worktree, preparation, yolo, tasks, earlier } = self;
-        let queue_id = match &earlier {
-            Some(earlier) => earlier.requeue(db, &tasks)?,
-            None => {
-                let queue_id = queue::create_unlisted(db, &document.name)?;
-                tasks
-                    .iter()
-                    .try_for_each(|task| queue::add(db, &queue_id, &spec::create(db, task)?))?;
-                queue_id
-            }
+        let (queue_id, known) = match &earlier {
+            Some(earlier) => earlier.make_room(db, &tasks.tasks)?,
+            None => (queue::create_unlisted(db, &document.name)?, Known::default()),
         };
+        let stored = import::store(db, &tasks, &known, Some(&queue_id))?;
+        for (task, (id, _)) in tasks.tasks.iter().zip(stored) {
+            refuse_if_held_from_outside(db, &queue_id, &id, &task.file)?;
+        }
         let plain = Definition::new(document, workdir, queue_id);
         let definition = Definition { worktree: Some(worktree), preparation, yolo, ..plain };
         let Some(Earlier { graph_id, .. }) = earlier else {
@@ -172,4 +173,22 @@ impl Rows {
         graphs::set_status(db, &graph_id, GraphStatus::Paused, None)?;
         Ok(graph_id)
     }
+}
+
+/// No run could finish a task that waits for one that the run does not have.
+fn refuse_if_held_from_outside(
+    db: &Connection,
+    queue_id: &str,
+    id: &str,
+    file: &str,
+) -> Result<()> {
+    for earlier in after::earlier(db, id)? {
+        if !earlier.status.is_done() && !queue::contains(db, queue_id, &earlier.id)? {
+            bail!(Error::bad_request(format!(
+                "{file} comes after `{}`, which is unfinished and not in this run; name that task too",
+                earlier.name
+            )));
+        }
+    }
+    Ok(())
 }

@@ -191,6 +191,18 @@ pub fn all(db: &Connection) -> Result<Vec<Record>> {
     db.prepare_cached("SELECT * FROM graphs")?.query_and_then([], Record::from_row)?.collect()
 }
 
+/// The ids of the graphs that drain a queue, or last drained it.
+pub fn of_queue(db: &Connection, queue_id: &str) -> Result<Vec<String>> {
+    let mut query = db.prepare_cached("SELECT id FROM graphs WHERE queue_id = ?")?;
+    Ok(query.query_map([queue_id], |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
+
+/// The graph that is working on a spec, or has stopped in the middle of it.
+pub fn holding(db: &Connection, spec_id: &str) -> Result<Option<Record>> {
+    let mut query = db.prepare_cached("SELECT * FROM graphs WHERE current_spec_id = ?")?;
+    query.query_and_then([spec_id], Record::from_row)?.next().transpose()
+}
+
 /// The id of the graph that a person means by an id, a name or an id's prefix.
 pub fn resolve(db: &Connection, wanted: &str) -> Result<String> {
     let graphs: Vec<(String, String)> = db

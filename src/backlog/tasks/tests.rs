@@ -12,7 +12,7 @@ fn read(files: &[(&str, &[u8])], arguments: &[&str]) -> Result<Tasks> {
 }
 
 fn titles(tasks: &Tasks) -> Vec<&str> {
-    tasks.specs.iter().map(|spec| spec.name.as_str()).collect()
+    tasks.tasks.iter().map(|task| task.spec.name.as_str()).collect()
 }
 
 #[test]
@@ -28,8 +28,8 @@ fn a_folder_is_read_in_natural_order_and_each_file_finds_its_title() {
     ];
     let tasks = read(files, &["My tasks/", "My tasks/2.md"]).unwrap();
     assert_eq!(titles(&tasks), ["fix(ui): wrap", "Port to C#", "Underlined", "10 last"]);
-    assert_eq!(tasks.specs[0].spec_scope.as_deref(), Some("tui"));
-    assert_eq!(tasks.specs[0].description, "# Not this");
+    assert_eq!(tasks.tasks[0].spec.spec_scope.as_deref(), Some("tui"));
+    assert_eq!(tasks.tasks[0].spec.description, "# Not this");
     assert_eq!(tasks.name, "my-tasks");
 }
 
@@ -38,7 +38,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
     let windows = "\u{feff}\r\n--- \r\ntype: fix\r\n---\r\n# Café\r\nText\r\n";
     let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for content in [windows.as_bytes(), &utf16] {
-        let spec = read(&[("a.md", content)], &["My tasks"]).unwrap().specs.remove(0);
+        let spec = read(&[("a.md", content)], &["My tasks"]).unwrap().tasks.remove(0).spec;
         assert_eq!((spec.name.as_str(), spec.description.as_str()), ("Café", "# Café\nText"));
         assert_eq!(spec.spec_type.as_deref(), Some("fix"));
     }
@@ -50,7 +50,7 @@ fn only_a_pure_checklist_is_split() {
     let tasks = read(&[("a.md", list), ("b.md", b"# Whole\nWhy.\n- [ ] Part")], &["My tasks"]);
     let tasks = tasks.unwrap();
     assert_eq!(titles(&tasks), ["One", "Two", "Whole"]);
-    assert_eq!(tasks.specs[0].description, "One\n  in detail");
+    assert_eq!(tasks.tasks[0].spec.description, "One\n  in detail");
 }
 
 #[test]
@@ -75,4 +75,32 @@ fn a_file_that_is_no_task_is_refused_by_name() {
         let message = read(&[("a.md", content)], &["My tasks"]).unwrap_err().to_string();
         assert!(message.contains(&format!("My tasks/a.md {expected}")), "{message}");
     }
+}
+
+#[test]
+fn after_is_read_in_each_way_that_yaml_writes_a_list() {
+    for written in [
+        "after: [one, 'two, too'] # why, and how",
+        "after: one, \"two, too\"",
+        "# Order\nAfter: # first\n  - one # why\n\n  - two, too\ngroup: g",
+        "after:\n- \"one\"\n- 'two, too'",
+        "after: [\n  one,\n  \"two, too\",\n]",
+    ] {
+        let text = format!("---\n{written}\n---\nText");
+        assert_eq!(Document::parse(&text).list("after"), ["one", "two, too"], "{written}");
+    }
+    for nothing in ["after:", "after: []", "after: null", "after: # none"] {
+        let text = format!("---\n{nothing}\ntype: fix\n---\nText");
+        assert_eq!(Document::parse(&text).list("after"), [""; 0], "{nothing}");
+    }
+}
+
+#[test]
+fn items_that_read_alike_stay_apart_when_one_is_ticked() {
+    let origins = |list: &[u8]| {
+        let tasks = read(&[("a.md", list)], &["My tasks"]).unwrap().tasks;
+        tasks.iter().map(|task| task.origin().replace("My tasks/a.md", "")).collect::<Vec<_>>()
+    };
+    assert_eq!(origins(b"# A\n1. [ ] Test\n# B\n1. [ ] Test"), ["#Test", "#Test (2)"]);
+    assert_eq!(origins(b"# A\n1. [x] Test\n# B\n1. [ ] Test"), ["#Test (2)"]);
 }

@@ -1,0 +1,156 @@
+//! Making and rearranging queues.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use canopy_protocol::backlog::{
+    AddToQueue, CreateQueue, DeleteQueue, GetQueue, ListQueues, MoveInQueue, QueueDetail, QueueRow,
+    Queues, RemoveFromQueue, ReorderQueue, SetGroup,
+};
+use canopy_protocol::{Done, Error};
+
+use super::{Edit, Planning};
+use crate::backlog::spec::Near;
+use crate::backlog::{Spec, order, queue, view};
+use crate::dispatch::Call;
+use crate::graph::graphs;
+
+impl Planning {
+    pub(super) async fn create_queue(
+        self: Arc<Self>,
+        call: Call,
+        CreateQueue { name }: CreateQueue,
+    ) -> Result<QueueRow> {
+        self.edit(call, move |edit| view::queue_summary(edit.db, &queue::create(edit.db, &name)?))
+            .await
+    }
+
+    pub(super) async fn list_queues(self: Arc<Self>, call: Call, _: ListQueues) -> Result<Queues> {
+        self.read(call, |db, _| Ok(Queues { queues: view::queues(db)? })).await
+    }
+
+    pub(super) async fn get_queue(
+        self: Arc<Self>,
+        call: Call,
+        GetQueue { queue_id }: GetQueue,
+    ) -> Result<QueueDetail> {
+        self.read(call, move |db, asker| {
+            view::queue(db, &asker.queue_or_own(db, queue_id.as_deref())?)
+        })
+        .await
+    }
+
+    pub(super) async fn delete_queue(
+        self: Arc<Self>,
+        call: Call,
+        DeleteQueue { queue_id }: DeleteQueue,
+    ) -> Result<Done> {
+        self.edit(call, move |edit| {
+            let id = queue::resolve(edit.db, &queue_id)?;
+            let mut all = graphs::all(edit.db)?.into_iter();
+            if let Some(graph) = all.find(|it| it.queue_id() == id || it.definition.queue_id == id)
+            {
+                bail!(Error::busy(format!(
+                    "the graph `{}` has this queue as its own or its last; it must stay",
+                    graph.name()
+                )));
+            }
+            queue::delete(edit.db, &id).map(|()| Done {})
+        })
+        .await
+    }
+
+    pub(super) async fn add_to_queue(
+        self: Arc<Self>,
+        call: Call,
+        AddToQueue { queue_id, spec_id, group }: AddToQueue,
+    ) -> Result<QueueRow> {
+        self.edit_queue(call, queue_id, move |edit, queue_id| {
+            order::add(edit.db, queue_id, &edit.asker.spec(edit.db, &spec_id)?.id, group.as_deref())
+        })
+        .await
+    }
+
+    pub(super) async fn remove_from_queue(
+        self: Arc<Self>,
+        call: Call,
+        RemoveFromQueue { queue_id, spec_id }: RemoveFromQueue,
+    ) -> Result<QueueRow> {
+        self.edit_queue(call, Some(queue_id), move |edit, queue_id| {
+            let spec = edit.member(queue_id, &spec_id)?;
+            edit.refuse_if_in_flight(&spec, Some(queue_id))?;
+            queue::remove(edit.db, queue_id, &spec.id)?;
+            edit.drop_own_nodes(&spec.id, Some(queue_id))
+        })
+        .await
+    }
+
+    pub(super) async fn set_group(
+        self: Arc<Self>,
+        call: Call,
+        SetGroup { queue_id, spec_id, group }: SetGroup,
+    ) -> Result<QueueRow> {
+        self.edit_queue(call, Some(queue_id), move |edit, queue_id| {
+            order::set_group(
+                edit.db,
+                queue_id,
+                &edit.member(queue_id, &spec_id)?.id,
+                group.as_deref(),
+            )
+        })
+        .await
+    }
+
+    pub(super) async fn reorder(
+        self: Arc<Self>,
+        call: Call,
+        ReorderQueue { queue_id, spec_ids }: ReorderQueue,
+    ) -> Result<QueueRow> {
+        if spec_ids.is_empty() {
+            bail!(Error::bad_request("the order is empty; list the specs in `spec_ids`"));
+        }
+        self.edit_queue(call, Some(queue_id), move |edit, queue_id| {
+            order::reorder(edit.db, queue_id, &edit.ids(&spec_ids, in_queue(queue_id))?)
+        })
+        .await
+    }
+
+    pub(super) async fn move_in_queue(
+        self: Arc<Self>,
+        call: Call,
+        MoveInQueue { queue_id, spec_id, position }: MoveInQueue,
+    ) -> Result<QueueRow> {
+        if position == 0 {
+            bail!(Error::bad_request("places in a queue count from 1"));
+        }
+        self.edit_queue(call, Some(queue_id), move |edit, queue_id| {
+            order::move_to(edit.db, queue_id, &edit.member(queue_id, &spec_id)?.id, position)
+        })
+        .await
+    }
+
+    async fn edit_queue(
+        self: Arc<Self>,
+        call: Call,
+        wanted: Option<String>,
+        work: impl FnOnce(&mut Edit, &str) -> Result<()> + Send + 'static,
+    ) -> Result<QueueRow> {
+        self.edit(call, move |edit| {
+            let id = edit.asker.queue_or_own(edit.db, wanted.as_deref())?;
+            work(edit, &id)?;
+            edit.touch_queue(&id)?;
+            view::queue_summary(edit.db, &id)
+        })
+        .await
+    }
+}
+
+impl Edit<'_> {
+    fn member(&self, queue_id: &str, wanted: &str) -> Result<Spec> {
+        self.asker.spec_near(self.db, wanted, in_queue(queue_id))
+    }
+}
+
+fn in_queue(queue_id: &str) -> Near<'_> {
+    Near { queue_id: Some(queue_id), workdir: None }
+}
