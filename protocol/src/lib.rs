@@ -26,6 +26,7 @@ pub mod sandbox;
 pub mod screen;
 pub mod session;
 pub mod settings;
+pub mod tools;
 pub mod trigger;
 
 pub use error::{Error, ErrorCode};

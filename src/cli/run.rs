@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result};
 use canopy_protocol::client::Connection;
 use canopy_protocol::graph::GraphStatus;
-use canopy_protocol::run::{Land, Landed, RunBacklog, RunDemo, RunStarted};
+use canopy_protocol::run::{Land, RunBacklog, RunDemo, RunStarted};
 use clap::Args;
 
 use super::context::{Context, current_folder};
@@ -14,7 +14,6 @@ use super::report::{self, Verdict};
 use super::tui::{self, Start};
 use super::{graph, output};
 use crate::run::stand_in;
-use crate::wording::counted;
 
 #[derive(Args)]
 pub struct Run {
@@ -116,14 +115,7 @@ pub fn land(context: &Context, wanted: Option<String>) -> Result<()> {
     if is_running {
         output::note("The run is still going; land again for what it adds.");
     }
-    output::line(&match landed {
-        Landed { branch, into, commits: 0 } => {
-            format!("{into} has all of {branch}, so there is nothing to land.")
-        }
-        Landed { branch, into, commits } => {
-            format!("Landed {} from {branch} on {into}.", counted(commits as usize, "commit"))
-        }
-    })
+    super::sandbox::print_landed(&landed)
 }
 
 pub fn stand_in(context: &Context, role: &str) -> Result<()> {

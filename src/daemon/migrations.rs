@@ -1,6 +1,6 @@
 //! The database's migrations. A number is a place in this list, so released ones never change.
 
-use crate::{backlog, dispatch, graph, layout, roster, session, trigger};
+use crate::{backlog, dispatch, graph, layout, roster, sandbox, session, trigger};
 
 pub const MIGRATIONS: &[&str] = &[
     dispatch::SCHEMA,
@@ -13,4 +13,5 @@ pub const MIGRATIONS: &[&str] = &[
     roster::SCHEMA,
     roster::crews::SCHEMA,
     trigger::SCHEMA,
+    sandbox::SCHEMA,
 ];

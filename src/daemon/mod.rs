@@ -13,7 +13,7 @@ use canopy_protocol::Event;
 
 use crate::authoring::Authoring;
 use crate::config::Config;
-use crate::dispatch::{Dispatcher, Events, Routes, Services, Tokens};
+use crate::dispatch::{Events, Routes, Services, Tokens};
 use crate::documents::Documents;
 use crate::door::Doors;
 use crate::graph::Engine;
@@ -112,8 +112,7 @@ async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
     Triggers::start(services.clone(), engine.clone(), sessions).await?.routes(&mut routes);
     Runs::start(services.clone(), engine).routes(&mut routes);
 
-    let dispatcher = Arc::new(Dispatcher::new(services.clone(), routes));
-    Ok(Doors { dispatcher, hello: Arc::new(move || lifecycle.hello()) })
+    Ok(Doors::new(services.clone(), routes, move || lifecycle.hello()))
 }
 
 async fn serve_until_stopped(services: &Services) {

@@ -33,6 +33,8 @@ pub struct Call {
     pub caller: Caller,
     /// Absent at a door that cannot push.
     pub client: Option<Arc<Client>>,
+    /// The environment of the bridge that relayed it.
+    pub relayed: Option<Environment>,
     /// Cancelled when nobody is left to read the answer.
     pub abandoned: CancellationToken,
 }
@@ -46,6 +48,6 @@ impl Call {
     /// The asking client's environment, or the daemon's if it gave none.
     pub fn environment(&self) -> Environment {
         let given = self.client.as_ref().and_then(|client| client.environment());
-        given.unwrap_or_else(process::own_environment)
+        given.or_else(|| self.relayed.clone()).unwrap_or_else(process::own_environment)
     }
 }

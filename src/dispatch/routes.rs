@@ -11,7 +11,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 
-use super::{Call, Caller, Scope, Services};
+use super::{Call, Caller, Services};
 
 type Fields = Map<String, Value>;
 type Handler = Box<dyn Fn(Call, Request) -> BoxFuture<'static, Result<Fields>> + Send + Sync>;
@@ -52,19 +52,48 @@ impl Routes {
         O: Operation,
         F: Future<Output = Result<O::Reply>> + Send + 'static,
     {
-        let capability = capability.clone();
-        let handler: Handler = Box::new(move |call, request| {
-            let capability = capability.clone();
-            Box::pin(async move {
-                Ok(frame::fields_of(&method(capability, call, request.decode()?).await?)?)
-            })
-        });
+        let handler = handler(capability.clone(), method);
         let declaration = O::DECLARATION;
         debug_assert!(!self.0.contains_key(declaration.name), "{} twice", declaration.name);
         let tool = declaration.callers.contains(&Role::Agent).then_some(declaration.name);
         let route = Route { declaration, handler, tool, node_tool: false };
         self.0.entry(declaration.name).insert_entry(route).into_mut()
     }
+
+    /// Takes from an operation that has a route the requests for which `is_wanted` holds.
+    pub fn divert<C, O, F>(
+        &mut self,
+        capability: &Arc<C>,
+        is_wanted: fn(&O) -> bool,
+        method: fn(Arc<C>, Call, O) -> F,
+    ) where
+        C: Send + Sync + 'static,
+        O: Operation,
+        F: Future<Output = Result<O::Reply>> + Send + 'static,
+    {
+        let name = O::DECLARATION.name;
+        let Some(mut route) = self.0.remove(name) else { unreachable!("{name} has no route") };
+        let (usual, diverted) = (route.handler, handler(capability.clone(), method));
+        route.handler = Box::new(move |call, request| match request.clone().decode() {
+            Ok(operation) if is_wanted(&operation) => diverted(call, request),
+            _ => usual(call, request),
+        });
+        self.0.insert(name, route);
+    }
+}
+
+fn handler<C, O, F>(capability: Arc<C>, method: fn(Arc<C>, Call, O) -> F) -> Handler
+where
+    C: Send + Sync + 'static,
+    O: Operation,
+    F: Future<Output = Result<O::Reply>> + Send + 'static,
+{
+    Box::new(move |call, request| {
+        let capability = capability.clone();
+        Box::pin(async move {
+            Ok(frame::fields_of(&method(capability, call, request.decode()?).await?)?)
+        })
+    })
 }
 
 pub struct Reply {
@@ -112,17 +141,10 @@ impl Dispatcher {
         Ok(())
     }
 
-    /// The MCP tools that `caller` is shown, by name.
-    pub fn tools(&self, caller: &Caller) -> impl Iterator<Item = (&'static str, &Declaration)> {
-        let is_node = matches!(caller.scope, Some(Scope::Run(_)));
-        let shown = self.routes.0.values().filter(move |route| route.node_tool || !is_node);
-        shown.filter_map(|route| Some((route.tool?, &route.declaration)))
-    }
-
-    /// The name of the operation behind an MCP tool.
-    pub fn operation_of(&self, tool: &str) -> Option<&'static str> {
-        let route = self.routes.0.values().find(|route| route.tool == Some(tool))?;
-        Some(route.declaration.name)
+    /// The operations that are MCP tools, each with its name as one and whether nodes are shown it.
+    pub fn tools(&self) -> impl Iterator<Item = (&'static str, Declaration, bool)> {
+        let routes = self.routes.0.values();
+        routes.filter_map(|route| Some((route.tool?, route.declaration, route.node_tool)))
     }
 }
 

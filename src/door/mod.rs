@@ -13,16 +13,31 @@ use axum::serve::ListenerExt;
 use axum::{Router, middleware};
 use canopy_protocol::daemon::Hello;
 
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{Dispatcher, Routes, Services};
+use mcp::Toolbox;
+pub use mcp::{McpRequest, McpServer, ToolSource};
 
 #[derive(Clone)]
 pub struct Doors {
-    pub dispatcher: Arc<Dispatcher>,
+    dispatcher: Arc<Dispatcher>,
+    toolbox: Arc<Toolbox>,
     /// Makes the first frame of a connection.
-    pub hello: Arc<dyn Fn() -> Hello + Send + Sync>,
+    hello: Arc<dyn Fn() -> Hello + Send + Sync>,
 }
 
 impl Doors {
+    pub fn new(
+        services: Arc<Services>,
+        mut routes: Routes,
+        hello: impl Fn() -> Hello + Send + Sync + 'static,
+    ) -> Self {
+        let toolbox = Arc::new(Toolbox::default());
+        toolbox.routes(&mut routes);
+        let dispatcher = Arc::new(Dispatcher::new(services, routes));
+        toolbox.serve(&dispatcher);
+        Self { dispatcher, toolbox, hello: Arc::new(hello) }
+    }
+
     /// Serves both listeners for as long as the runtime lives.
     pub fn open(
         self,
@@ -31,7 +46,7 @@ impl Doors {
     ) -> Result<()> {
         let router = Router::new()
             .route("/sessions/ws", get(websocket::upgrade))
-            .route_service("/mcp", mcp::service(self.dispatcher.clone()))
+            .route_service("/mcp", mcp::service(self.toolbox.clone()))
             .layer(middleware::from_fn_with_state(self.dispatcher.clone(), guard::admit))
             .with_state(self);
         local.set_nonblocking(true)?;

@@ -65,6 +65,7 @@ async fn read(
         let call = Call {
             caller: caller.clone(),
             client: Some(client.clone()),
+            relayed: None,
             abandoned: abandoned.clone(),
         };
         let (dispatcher, client) = (dispatcher.clone(), client.clone());

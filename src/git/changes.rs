@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{OWN_EMAIL, OWN_NAME, Repo, run, succeeded, text};
+use super::{Repo, run, succeeded, text};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Change {
@@ -62,13 +62,7 @@ impl Repo {
     /// Keeps HEAD and the index as one more commit under `reference`. It needs no identity.
     pub async fn save_index(&self, reference: &str, message: &str) -> Result<()> {
         let tree = self.git(["write-tree"]).await?;
-        let mut commit =
-            self.command(["commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", message, &tree]);
-        for role in ["AUTHOR", "COMMITTER"] {
-            commit.env(format!("GIT_{role}_NAME"), OWN_NAME);
-            commit.env(format!("GIT_{role}_EMAIL"), OWN_EMAIL);
-        }
-        let saved = succeeded(run(&mut commit).await?)?;
+        let saved = self.own_commit(&tree, &["HEAD"], message).await?;
         self.git(["update-ref", "--", reference, &saved]).await.map(drop)
     }
 

@@ -4,6 +4,7 @@ mod changes;
 mod counting;
 mod history;
 mod locate;
+mod saving;
 mod working_state;
 
 use std::collections::BTreeMap;

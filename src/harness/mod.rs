@@ -3,6 +3,7 @@
 mod dialect;
 mod launch;
 mod linked_home;
+mod own_settings;
 pub mod plugins;
 mod profile;
 mod reader;
@@ -17,6 +18,7 @@ use serde_json::{Map, Value};
 
 pub use dialect::Event;
 pub use launch::{Conversation, HeadlessRequest, InteractiveRequest, Invocation};
+pub use own_settings::OwnServer;
 pub use profile::Profile;
 pub use reader::Reader;
 pub use signals::StatusRules;

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::Table;
 use super::dialect::Dialect;
 use super::linked_home::LinkedHome;
+use super::own_settings::OwnSettings;
 use super::reader::Reader;
 use super::signals::{InputBox, StatusRules};
 
@@ -63,6 +64,8 @@ pub struct Profile {
     pub(super) mcp_args: Words,
     pub(super) mcp_env: Variables,
     pub(super) mcp_home: Option<LinkedHome>,
+    /// Where `canopy mcp install` writes.
+    pub mcp_settings: Option<OwnSettings>,
 
     pub status: StatusRules,
     pub input_box: Option<InputBox>,

@@ -4,22 +4,19 @@
 mod choices;
 mod demo;
 mod earlier;
-mod land;
 mod plan;
 mod template;
 mod workspace;
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
-use canopy_protocol::Error;
-use canopy_protocol::run::{Land, Landed, RunBacklog, RunDemo, RunStarted};
+use anyhow::Result;
+use canopy_protocol::run::{RunBacklog, RunDemo, RunStarted};
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
 use crate::dispatch::{Call, Routes, Services};
-use crate::git::Repo;
-use crate::graph::{Engine, graphs};
+use crate::graph::Engine;
 use crate::harness::Harnesses;
 use crate::process::Environment;
 use crate::wording::listed;
@@ -41,7 +38,6 @@ impl Runs {
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
         routes.add(self, Self::run);
         routes.add(self, Self::demo);
-        routes.add(self, Self::land);
     }
 
     // Each operation works in a task of its own, so that a client that leaves cannot cut it short.
@@ -52,21 +48,6 @@ impl Runs {
 
     async fn demo(self: Arc<Self>, call: Call, _: RunDemo) -> Result<RunStarted> {
         tokio::spawn(async move { self.launch_demo(call.environment()).await }).await?
-    }
-
-    async fn land(self: Arc<Self>, call: Call, request: Land) -> Result<Landed> {
-        let found = move |tx: &rusqlite::Transaction| {
-            graphs::get(tx, &graphs::resolve(tx, &request.graph)?)
-        };
-        let graph = self.services.store.transact(found).await?;
-        let Some(worktree) = graph.definition.worktree.clone() else {
-            let name = graph.name();
-            bail!(Error::bad_request(format!(
-                "`{name}` works in place, so it has no branch to land"
-            )));
-        };
-        let repo = Repo::discover(&graph.definition.workdir, &call.environment()).await?;
-        tokio::spawn(async move { land::land(&repo, &worktree.branch).await }).await?
     }
 
     async fn launch(&self, request: &RunBacklog, env: Environment) -> Result<RunStarted> {

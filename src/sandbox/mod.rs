@@ -1,19 +1,216 @@
-//! Listing, landing, discarding and restoring the worktrees in which graphs have run.
+//! The worktrees in which graphs run: making, listing, landing, discarding and restoring them.
 
+mod land;
+mod launch;
+mod removal;
+mod store;
+mod survey;
+
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::dispatch::{Routes, Services};
-use crate::graph::Engine;
+use anyhow::{Result, bail};
+use canopy_protocol::graph::{GraphStatus, RunGraph};
+use canopy_protocol::run::{Land, Landed};
+use canopy_protocol::sandbox::{
+    self, DiscardSandbox, GetSandbox, LandSandbox, ListSandboxes, RestoreSandbox, Sandbox,
+    SandboxLanded,
+};
+use canopy_protocol::{Done, Error, Event};
+use tokio::sync::Mutex;
+use tokio::sync::broadcast::error::RecvError;
+
+use crate::dispatch::{Call, Routes, Services};
+use crate::graph::{Engine, graphs};
+use crate::process::Environment;
+use crate::wording::listed;
+pub use store::SCHEMA;
+use store::{Entry, Record};
+use survey::Survey;
 
 pub struct Sandboxes {
     services: Arc<Services>,
     engine: Arc<Engine>,
+    /// Held from a look at a sandbox until the change that follows from it is made.
+    changing: Mutex<()>,
 }
 
 impl Sandboxes {
     pub fn start(services: Arc<Services>, engine: Arc<Engine>) -> Arc<Self> {
-        Arc::new(Self { services, engine })
+        let mut events = services.events.subscribe();
+        let sandboxes = Arc::new(Self { services, engine, changing: Mutex::default() });
+        let desk = sandboxes.clone();
+        tokio::spawn(async move {
+            loop {
+                match events.recv().await.as_deref() {
+                    Ok(Event::GraphChanged { item }) if item.status == GraphStatus::Completed => {
+                        desk.tidy(Some(&item.id)).await;
+                    }
+                    Err(RecvError::Closed) => return,
+                    // A listing tidies too, so a missed event costs nothing.
+                    _ => {}
+                }
+            }
+        });
+        sandboxes
     }
 
-    pub fn routes(self: &Arc<Self>, _routes: &mut Routes) {}
+    pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.divert(self, |request: &RunGraph| request.sandbox, Self::run);
+        routes.add(self, Self::list);
+        routes.add(self, Self::get);
+        routes.add(self, Self::land);
+        routes.add(self, Self::land_graph);
+        routes.add(self, Self::discard);
+        routes.add(self, Self::restore);
+    }
+
+    async fn run(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Done> {
+        let RunGraph { graph_id, queue_id, idea, .. } = request;
+        let id = self.services.store.transact(move |tx| graphs::resolve(tx, &graph_id)).await?;
+        let course = crate::graph::Course { queue_id, ..Default::default() };
+        let launch = crate::graph::Launch { course, idea, ..Default::default() };
+        let env = call.environment();
+        self.alone(|desk| async move { desk.launch(id, launch, env).await }).await?;
+        Ok(Done {})
+    }
+
+    async fn list(
+        self: Arc<Self>,
+        call: Call,
+        request: ListSandboxes,
+    ) -> Result<sandbox::Sandboxes> {
+        self.tidy(None).await;
+        let mut entries = self.services.store.transact(|tx| store::all(tx)).await?;
+        if let Some(workdir) = &request.workdir {
+            let workdir = tokio::fs::canonicalize(workdir).await.unwrap_or(workdir.into());
+            entries.retain(|it| Path::starts_with(&workdir, &it.record.workdir));
+        }
+        let (env, mut sandboxes) = (call.environment(), Vec::new());
+        for entry in entries {
+            sandboxes.push(survey::view(entry, &env).await);
+        }
+        Ok(sandbox::Sandboxes { sandboxes })
+    }
+
+    async fn get(self: Arc<Self>, call: Call, request: GetSandbox) -> Result<Sandbox> {
+        let record = self.find(&request.sandbox_id).await?.record;
+        self.tidy(Some(&record.graph_id)).await;
+        self.view(&record.id, &call.environment()).await
+    }
+
+    async fn land(self: Arc<Self>, call: Call, request: LandSandbox) -> Result<SandboxLanded> {
+        let env = call.environment();
+        let work = self.alone(|desk| async move {
+            let survey = desk.survey(&request.sandbox_id, &env).await?;
+            if survey.unlanded == 0 && !survey.changes.is_empty() {
+                bail!(Error::bad_request(format!(
+                    "{} has no commit to land, only uncommitted work in {}; commit that in {}, then land again",
+                    survey.branch(),
+                    listed(&survey.uncommitted()),
+                    survey.entry.record.worktree.path.display()
+                )));
+            }
+            desk.land_surveyed(&survey, &env).await
+        });
+        work.await
+    }
+
+    async fn land_graph(self: Arc<Self>, call: Call, request: Land) -> Result<Landed> {
+        let found = self.services.store.transact(move |tx| {
+            let graph = graphs::get(tx, &graphs::resolve(tx, &request.graph)?)?;
+            match store::all(tx)?.into_iter().find(|it| it.record.graph_id == graph.id) {
+                Some(latest) => Ok(latest.record.id),
+                None => bail!(Error::bad_request(format!(
+                    "`{}` works in place, so it has no branch to land",
+                    graph.name()
+                ))),
+            }
+        });
+        let (id, env) = (found.await?, call.environment());
+        let work = self.alone(|desk| async move {
+            desk.land_surveyed(&desk.survey(&id, &env).await?, &env).await
+        });
+        Ok(work.await?.landed)
+    }
+
+    async fn land_surveyed(&self, survey: &Survey, env: &Environment) -> Result<SandboxLanded> {
+        let (landed, id) = (land::land(survey).await?, &survey.entry.record.id);
+        let tidied = async { self.remove_if_spent(&self.survey(id, env).await?).await };
+        let problem = tidied.await.err().map(|cause| format!("{cause:#}"));
+        Ok(SandboxLanded { landed, sandbox: Sandbox { problem, ..self.view(id, env).await? } })
+    }
+
+    async fn discard(self: Arc<Self>, call: Call, request: DiscardSandbox) -> Result<Sandbox> {
+        let env = call.environment();
+        let work = self.alone(|desk| async move {
+            let survey = desk.survey(&request.sandbox_id, &env).await?;
+            desk.discard_surveyed(&survey, request.force).await?;
+            desk.view(&survey.entry.record.id, &env).await
+        });
+        work.await
+    }
+
+    async fn restore(self: Arc<Self>, call: Call, request: RestoreSandbox) -> Result<Sandbox> {
+        let env = call.environment();
+        let work = self.alone(|desk| async move {
+            let survey = desk.survey(&request.sandbox_id, &env).await?;
+            desk.restore_surveyed(&survey).await?;
+            desk.view(&survey.entry.record.id, &env).await
+        });
+        work.await
+    }
+
+    /// Deletes the branch of a completed run that made nothing, once its worktree has gone.
+    async fn tidy(&self, graph_id: Option<&str>) {
+        let _alone = self.changing.lock().await;
+        let entries = self.services.store.transact(|tx| store::all(tx)).await.unwrap_or_default();
+        for entry in entries {
+            let Entry { record, graph_status, .. } = &entry;
+            let is_due = record.base.is_some()
+                && record.ending.is_none()
+                && graph_id.is_none_or(|id| id == record.graph_id)
+                && graph_status.is_none_or(|status| status == GraphStatus::Completed)
+                && !record.worktree.path.exists();
+            if !is_due {
+                continue;
+            }
+            let (id, env) = (record.id.clone(), self.engine.environment_of(&record.graph_id));
+            let tidied = async { self.remove_if_spent(&Survey::of(entry, &env).await?).await };
+            if let Err(cause) = tidied.await {
+                tracing::warn!("the sandbox {id} is kept: {cause:#}");
+            }
+        }
+    }
+
+    /// In a task of its own, so that a client that leaves cannot cut it short.
+    async fn alone<T, F>(self: Arc<Self>, work: impl FnOnce(Arc<Self>) -> F) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let work = work(self.clone());
+        let task = tokio::spawn(async move {
+            let _alone = self.changing.lock().await;
+            work.await
+        });
+        task.await?
+    }
+
+    async fn find(&self, wanted: &str) -> Result<Entry> {
+        let wanted = wanted.to_owned();
+        self.services.store.transact(move |tx| store::find(tx, &wanted)).await
+    }
+
+    async fn survey(&self, wanted: &str, env: &Environment) -> Result<Survey> {
+        Survey::of(self.find(wanted).await?, env).await
+    }
+
+    async fn view(&self, id: &str, env: &Environment) -> Result<Sandbox> {
+        Ok(survey::view(self.find(id).await?, env).await)
+    }
+
+    async fn store(&self, record: Record) -> Result<()> {
+        self.services.store.transact(move |tx| store::save(tx, &record)).await
+    }
 }

@@ -7,12 +7,14 @@ mod support;
 
 mod agents;
 mod agents_live;
+mod bridge;
 mod config;
 mod daemon;
 mod doors;
 mod fidelity;
 mod graph;
 mod hub;
+mod mcp_settings;
 mod panes;
 mod prompts;
 mod protocol;

@@ -218,6 +218,12 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
     record.refuse_if_running()?;
     let (queue_id, worktree) = (record.queue_id(), record.worktree());
     Shape::compile(&record.definition.document)?.entry()?;
+    if let Some(Worktree { path, branch, .. }) = worktree.filter(|it| !it.path.exists()) {
+        bail!(Error::not_found(format!(
+            "the sandbox {} is gone; bring it back with `canopy sandbox restore {branch}`",
+            path.display()
+        )));
+    }
     let folder = record.folder().to_string_lossy();
     let holder: Option<String> = db
         .query_row(

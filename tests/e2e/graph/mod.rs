@@ -8,6 +8,7 @@ mod documents;
 mod limits;
 mod mcp;
 mod recovery;
+mod sandboxes;
 mod triggers;
 mod verdicts;
 

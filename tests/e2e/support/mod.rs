@@ -1,3 +1,4 @@
+mod bridge;
 mod person;
 mod project;
 mod real_agents;
@@ -7,6 +8,7 @@ mod world;
 
 use std::time::{Duration, Instant};
 
+pub use bridge::Bridge;
 pub use person::PREFIX;
 pub use project::Project;
 pub use real_agents::ScriptedModel;

@@ -1,0 +1,104 @@
+//! Operations as MCP tools. No session is kept, so a restart of the daemon breaks none.
+
+mod arguments;
+mod families;
+mod schema;
+mod toolbox;
+
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use axum::http::request::Parts;
+use canopy_protocol::tools::{CallTool, Tool, ToolOutcome};
+use rmcp::model::{
+    self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+
+use crate::dispatch::{Call, Caller};
+pub use toolbox::Toolbox;
+
+pub type McpRequest = RequestContext<RoleServer>;
+
+/// Who has the tools: this process, or a daemon that it reaches.
+pub trait ToolSource: Send + Sync + 'static {
+    fn tools(&self, request: &McpRequest) -> impl Future<Output = Result<Vec<Tool>>> + Send;
+
+    fn call(
+        &self,
+        request: &McpRequest,
+        tool: CallTool,
+    ) -> impl Future<Output = Result<ToolOutcome>> + Send;
+}
+
+/// The same server over HTTP and over standard input and output.
+pub struct McpServer<S>(pub S);
+
+impl<S: ToolSource> ServerHandler for McpServer<S> {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("canopy", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        request: McpRequest,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.0.tools(&request).await;
+        let tools = tools.map_err(|cause| ErrorData::internal_error(format!("{cause:#}"), None))?;
+        let tools = tools.into_iter().map(|Tool { name, description, schema, read_only }| {
+            let tool = model::Tool::new(name, description, schema);
+            if read_only { tool.annotate(ToolAnnotations::new().read_only(true)) } else { tool }
+        });
+        Ok(ListToolsResult::with_all_items(tools.collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        tool: CallToolRequestParams,
+        request: McpRequest,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (name, arguments) = (tool.name.into(), tool.arguments.unwrap_or_default());
+        let outcome = self.0.call(&request, CallTool { name, arguments, again: false }).await;
+        match outcome.unwrap_or_else(|cause| ToolOutcome::Refused(format!("{cause:#}"))) {
+            ToolOutcome::Answered(fields) => Ok(CallToolResult::structured(fields.into()).into()),
+            ToolOutcome::Refused(why) => {
+                Ok(CallToolResult::error(vec![ContentBlock::text(why)]).into())
+            }
+            ToolOutcome::NoSuchTool(why) => Err(ErrorData::invalid_params(why, None)),
+        }
+    }
+}
+
+pub struct OverHttp(Arc<Toolbox>);
+
+pub fn service(
+    toolbox: Arc<Toolbox>,
+) -> StreamableHttpService<McpServer<OverHttp>, NeverSessionManager> {
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true);
+    let server = move || Ok(McpServer(OverHttp(toolbox.clone())));
+    StreamableHttpService::new(server, Arc::default(), config)
+}
+
+impl ToolSource for OverHttp {
+    async fn tools(&self, request: &McpRequest) -> Result<Vec<Tool>> {
+        self.0.shown_to(&caller(request)?)
+    }
+
+    async fn call(&self, request: &McpRequest, tool: CallTool) -> Result<ToolOutcome> {
+        let (caller, abandoned) = (caller(request)?, request.ct.clone());
+        self.0.call(Call { caller, client: None, relayed: None, abandoned }, tool).await
+    }
+}
+
+fn caller(request: &McpRequest) -> Result<Caller> {
+    let parts = request.extensions.get::<Parts>();
+    parts.and_then(|parts| parts.extensions.get().cloned()).context("the caller is unknown")
+}

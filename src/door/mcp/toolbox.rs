@@ -1,0 +1,199 @@
+//! Which tools a caller is shown, and which operation a call of one means.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock, Weak};
+
+use anyhow::{Context, Result};
+use canopy_protocol::frame::Request;
+use canopy_protocol::tools::{CallTool, ListTools, Tool, ToolCalled, ToolOutcome, Tools};
+use canopy_protocol::{Declaration, Risk, Role};
+use serde_json::Value;
+
+use super::arguments::{self, did_you_mean};
+use super::families::{FAMILIES, Family, REPEATABLE};
+use super::schema::{self, Fields, Parameters, one_line};
+use crate::dispatch::{Call, Caller, Dispatcher, Routes, Scope};
+use crate::process;
+
+const ACTION: &str = "action";
+/// What a consolidated tool calls an operation's own `action`.
+const MODE: &str = "mode";
+
+#[derive(Default)]
+pub struct Toolbox {
+    /// It holds this in turn, by the routes of the bridge.
+    dispatcher: OnceLock<Weak<Dispatcher>>,
+    catalogue: OnceLock<Catalogue>,
+}
+
+struct Catalogue {
+    /// By their per-action names.
+    single: BTreeMap<&'static str, Target>,
+    families: BTreeMap<&'static str, Vec<(&'static str, Target)>>,
+    for_nodes: Vec<Tool>,
+    for_others: Vec<Tool>,
+}
+
+#[derive(Clone)]
+struct Target {
+    declaration: Declaration,
+    parameters: Parameters,
+    /// Its `action` is spelled `mode`.
+    has_mode: bool,
+}
+
+impl Toolbox {
+    pub fn serve(&self, dispatcher: &Arc<Dispatcher>) {
+        self.dispatcher.get_or_init(|| Arc::downgrade(dispatcher));
+    }
+
+    pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.add(self, Self::list_for_bridge).tool_name(None);
+        routes.add(self, Self::call_for_bridge).tool_name(None);
+    }
+
+    async fn list_for_bridge(self: Arc<Self>, call: Call, _: ListTools) -> Result<Tools> {
+        Ok(Tools { tools: self.shown_to(&call.caller)? })
+    }
+
+    async fn call_for_bridge(self: Arc<Self>, call: Call, tool: CallTool) -> Result<ToolCalled> {
+        // Some clients hand their servers only a few variables, and no API key among them.
+        let mut env = process::own_environment();
+        env.extend(call.environment());
+        let call = Call { relayed: Some(env), client: None, ..call };
+        Ok(ToolCalled { outcome: self.call(call, tool).await? })
+    }
+
+    pub(super) fn shown_to(&self, caller: &Caller) -> Result<Vec<Tool>> {
+        let Catalogue { for_nodes, for_others, .. } = self.open()?.1;
+        let is_node = matches!(caller.scope, Some(Scope::Run(_)));
+        Ok(if is_node { for_nodes } else { for_others }.clone())
+    }
+
+    pub(super) async fn call(&self, mut call: Call, tool: CallTool) -> Result<ToolOutcome> {
+        // Whoever comes by MCP is an agent, whatever its token.
+        call.caller.role = Role::Agent;
+        let (dispatcher, catalogue) = self.open()?;
+        let CallTool { name, mut arguments, again } = tool;
+        let (label, target) = match catalogue.find(&name, &mut arguments) {
+            Ok(found) => found,
+            Err(outcome) => return Ok(outcome),
+        };
+        let Declaration { name: operation, risk, .. } = target.declaration;
+        if again && risk != Risk::Read && !REPEATABLE.contains(&operation) {
+            return Ok(ToolOutcome::Refused(format!(
+                "the daemon restarted during {label}; look whether it took effect before you send it again"
+            )));
+        }
+        let misused = |fault: &str| {
+            let signature = target.parameters.signature();
+            ToolOutcome::Refused(match signature.is_empty() {
+                true => format!("{label}: {fault}. It has no parameters."),
+                false => format!("{label}: {fault}. Its parameters (* is required): {signature}."),
+            })
+        };
+        let mut fields = match arguments::read(&target.parameters, arguments) {
+            Ok(fields) => fields,
+            Err(fault) => return Ok(misused(&fault)),
+        };
+        if target.has_mode {
+            let mode = fields.remove(MODE);
+            fields.extend(mode.map(|mode| (ACTION.into(), mode)));
+        }
+        Ok(match dispatcher.dispatch(call, Request { name: operation.into(), fields }).await {
+            Ok(reply) => ToolOutcome::Answered(reply.fields),
+            Err(refusal) => match refusal.message.strip_prefix(&format!("{operation}: ")) {
+                Some(fault) if target.has_mode => misused(&fault.replace("'action'", "'mode'")),
+                Some(fault) => misused(fault),
+                None => ToolOutcome::Refused(refusal.message),
+            },
+        })
+    }
+
+    fn open(&self) -> Result<(Arc<Dispatcher>, &Catalogue)> {
+        let dispatcher =
+            self.dispatcher.get().and_then(Weak::upgrade).context("the daemon is stopping")?;
+        let catalogue = self.catalogue.get_or_init(|| Catalogue::of(&dispatcher));
+        Ok((dispatcher, catalogue))
+    }
+}
+
+impl Catalogue {
+    fn of(dispatcher: &Dispatcher) -> Self {
+        let (mut single, mut families) = (BTreeMap::new(), BTreeMap::new());
+        let (mut for_nodes, mut for_others, mut in_no_family) = (vec![], vec![], vec![]);
+        let in_families = || FAMILIES.iter().flat_map(|family| family.actions);
+        for (name, declaration, is_for_nodes) in dispatcher.tools() {
+            let parameters = Parameters::of(&(declaration.schema)());
+            let tool = Tool {
+                name: name.into(),
+                description: one_line(declaration.doc),
+                schema: parameters.shown(),
+                read_only: declaration.risk == Risk::Read,
+            };
+            for_nodes.extend(is_for_nodes.then(|| tool.clone()));
+            in_no_family.extend(in_families().all(|(_, it)| *it != name).then_some(tool));
+            single.insert(name, Target { declaration, parameters, has_mode: false });
+        }
+        for family in FAMILIES {
+            let actions = family.actions.iter().filter_map(|(action, operation)| {
+                Some((*action, single.get(operation)?.clone().into_action()))
+            });
+            let actions: Vec<_> = actions.collect();
+            if !actions.is_empty() {
+                for_others.push(consolidated(family, &actions));
+                families.insert(family.name, actions);
+            }
+        }
+        for_others.extend(in_no_family);
+        Self { single, families, for_nodes, for_others }
+    }
+
+    /// Gives what to call it in an error, too. A consolidated tool's `action` is taken out.
+    fn find(&self, name: &str, arguments: &mut Fields) -> Result<(String, &Target), ToolOutcome> {
+        if let Some(target) = self.single.get(name) {
+            return Ok((format!("`{name}`"), target));
+        }
+        let Some(actions) = self.families.get(name) else {
+            let meant = did_you_mean(name, self.families.keys().chain(self.single.keys()).copied());
+            return Err(ToolOutcome::NoSuchTool(format!("there is no tool `{name:.60}`{meant}")));
+        };
+        let asked = arguments.remove(ACTION).unwrap_or_default();
+        let is_asked = |(action, target): &&(&str, Target)| {
+            asked == *action || asked == target.declaration.name
+        };
+        if let Some((action, target)) = actions.iter().find(is_asked) {
+            return Ok((format!("`{name}` with action `{action}`"), target));
+        }
+        let known = actions.iter().map(|(action, _)| *action).collect::<Vec<_>>().join(", ");
+        Err(ToolOutcome::Refused(match asked {
+            Value::String(asked) => {
+                format!("`{name}` has no action `{asked:.60}`; send one of {known}")
+            }
+            _ => format!("`{name}` needs `action`; send one of {known}"),
+        }))
+    }
+}
+
+impl Target {
+    fn into_action(mut self) -> Self {
+        self.has_mode = self.parameters.properties.contains_key(ACTION);
+        self.parameters.rename(ACTION, MODE);
+        self
+    }
+}
+
+fn consolidated(family: &Family, actions: &[(&str, Target)]) -> Tool {
+    let mut description = family.about.to_owned();
+    for (action, Target { declaration, parameters, .. }) in actions {
+        let (signature, doc) = (parameters.signature(), one_line(declaration.doc));
+        description += &format!("\n{action}({signature}): {doc}");
+    }
+    let parameters: Vec<_> = actions.iter().map(|(action, it)| (*action, &it.parameters)).collect();
+    Tool {
+        name: family.name.into(),
+        description,
+        schema: schema::merged(&parameters),
+        read_only: actions.iter().all(|(_, target)| target.declaration.risk == Risk::Read),
+    }
+}

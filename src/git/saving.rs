@@ -1,0 +1,75 @@
+//! Keeping all that a worktree holds under a ref before it goes, and bringing that back.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{OWN_EMAIL, OWN_NAME, Repo, run, succeeded};
+
+impl Repo {
+    /// How many commits these have that no branch but `except`, no tag and no remote has.
+    pub async fn count_unique_commits(&self, tips: &[&str], except: Option<&str>) -> Result<u32> {
+        if tips.is_empty() {
+            return Ok(0);
+        }
+        let mut count = self.command(["rev-list", "--count"]);
+        count.args(tips).arg("--not").args(except.map(|branch| format!("--exclude={branch}")));
+        count.args(["--branches", "--tags", "--remotes", "--"]);
+        Ok(succeeded(run(&mut count).await?)?.parse()?)
+    }
+
+    /// Makes a commit of the files as they are on disk, but for the ignored ones and `left_out`.
+    /// As in a stash, its parents are HEAD and the index. Neither of those changes.
+    pub async fn commit_of_files(&self, left_out: &[PathBuf], message: &str) -> Result<String> {
+        let (head, folder) = (self.head().await?, tempfile::tempdir()?);
+        let (mut scratch, index) = (self.clone(), folder.path().join("index"));
+        tokio::fs::copy(self.private_path("index").await?, &index).await?;
+        scratch.env.insert("GIT_INDEX_FILE".into(), index.display().to_string());
+        // An index in mid-conflict makes no tree, and its sides are in commits already.
+        let staged = match scratch.git(["write-tree"]).await {
+            Ok(tree) => Some(self.own_commit(&tree, &[&head], "Save what was staged").await?),
+            Err(_) => None,
+        };
+        scratch.git(["add", "--all"]).await?;
+        scratch.unstage(&left_out.iter().map(PathBuf::as_path).collect::<Vec<_>>()).await?;
+        let parents: Vec<_> = [&*head].into_iter().chain(staged.as_deref()).collect();
+        self.own_commit(&scratch.git(["write-tree"]).await?, &parents, message).await
+    }
+
+    /// Points `reference` at the files of the first commit, with all the commits as its history.
+    pub async fn keep(&self, reference: &str, commits: &[&str], message: &str) -> Result<()> {
+        let Some(first) = commits.first() else { return Ok(()) };
+        let kept = self.own_commit(&format!("{first}^{{tree}}"), commits, message).await?;
+        self.git(["update-ref", "--", reference, &kept]).await.map(drop)
+    }
+
+    /// Makes the files those of `commit`, as edits that are not staged.
+    pub async fn bring_back_files(&self, commit: &str) -> Result<()> {
+        self.git(["read-tree", "--reset", "-u", commit]).await?;
+        self.git(["reset", "--quiet"]).await.map(drop)
+    }
+
+    /// The HEAD that git still has on record for a worktree, even one whose folder is gone.
+    pub async fn recorded_head(&self, worktree: &Path) -> Result<Option<String>> {
+        let listing = self.git(["worktree", "list", "--porcelain", "-z"]).await?;
+        let wanted = format!("worktree {}", worktree.display());
+        let mut after = super::entries(&listing).skip_while(|entry| *entry != wanted);
+        Ok(after.nth(1).and_then(|entry| entry.strip_prefix("HEAD ")).map(str::to_owned))
+    }
+
+    /// A commit that needs no identity, key or hook.
+    pub(super) async fn own_commit(
+        &self,
+        tree: &str,
+        parents: &[&str],
+        message: &str,
+    ) -> Result<String> {
+        let mut commit = self.command(["commit-tree", "--no-gpg-sign", "-m", message]);
+        commit.args(parents.iter().flat_map(|parent| ["-p", parent])).arg(tree);
+        for role in ["AUTHOR", "COMMITTER"] {
+            commit.env(format!("GIT_{role}_NAME"), OWN_NAME);
+            commit.env(format!("GIT_{role}_EMAIL"), OWN_EMAIL);
+        }
+        succeeded(run(&mut commit).await?)
+    }
+}

@@ -1,0 +1,121 @@
+//! Canopy's MCP server in a harness's own settings, for the launches that Canopy has no part in.
+
+mod document;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Profile, Table};
+use crate::home::HOME_VARIABLE;
+use document::Document;
+
+const SERVER: &str = "canopy";
+const PROGRAM: &str = "{canopy}";
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OwnSettings {
+    /// Under `HOME`. The variable, if it is set, names a folder in its place.
+    #[serde(default)]
+    folder: PathBuf,
+    variable: Option<String>,
+    /// The first that exists is written, or else the last. They are TOML or JSON by their names.
+    files: Vec<PathBuf>,
+    /// The key of the table of servers.
+    servers: String,
+    /// `{canopy}` stands for this program.
+    entry: Table,
+    /// The key under which an entry has its variables.
+    env_key: String,
+}
+
+pub struct OwnServer<'a> {
+    pub program: &'a Path,
+    /// Canopy's home, if it is not the usual one.
+    pub home: Option<&'a Path>,
+}
+
+impl Profile {
+    pub fn own_settings(&self) -> Result<&OwnSettings> {
+        self.mcp_settings.as_ref().context(
+            "its profile has no `mcp_settings`; add a server that runs `canopy stdio` to it by hand",
+        )
+    }
+}
+
+impl OwnSettings {
+    /// Gives the file, and whether it changed. What a person added to the entry stays.
+    pub fn install(
+        &self,
+        server: &OwnServer,
+        env: &BTreeMap<String, String>,
+    ) -> Result<(PathBuf, bool)> {
+        let files = self.files(env)?;
+        let file = files.iter().find(|file| file.exists()).or(files.last());
+        let file = file.context("`mcp_settings` in its profile names no file")?;
+        let mut document = Document::read(file)?;
+        self.has_own_entry(&document, file)?;
+        let text = |path: &Path| {
+            let text = path.to_str().map(str::to_owned);
+            text.with_context(|| format!("{} is not UTF-8; move it", path.display()))
+        };
+        let (program, entry) = (text(server.program)?, [&*self.servers, SERVER]);
+        for (key, value) in &self.entry {
+            document.set(&entry, key, &filled(value, &program))?;
+        }
+        let variables = [&*self.servers, SERVER, &self.env_key];
+        match server.home {
+            Some(home) => document.set(&variables, HOME_VARIABLE, &text(home)?.into())?,
+            None => document.remove(&variables, HOME_VARIABLE),
+        }
+        Ok((file.clone(), document.save()?))
+    }
+
+    /// Gives the files that had it.
+    pub fn remove(&self, env: &BTreeMap<String, String>) -> Result<Vec<PathBuf>> {
+        let mut changed = Vec::new();
+        for file in self.files(env)? {
+            let mut document = Document::read(&file)?;
+            if self.has_own_entry(&document, &file)? {
+                document.remove(&[&self.servers], SERVER);
+                document.save()?;
+                changed.push(file);
+            }
+        }
+        Ok(changed)
+    }
+
+    /// Refuses a server of the same name that is something else.
+    fn has_own_entry(&self, document: &Document, file: &Path) -> Result<bool> {
+        let Some(entry) = document.text_of(&[&self.servers], SERVER) else { return Ok(false) };
+        let runs_bridge = regex::Regex::new(r#"["'](stdio|bridge)["'][\s,]*\]"#)?;
+        if !runs_bridge.is_match(&entry) {
+            bail!(
+                "{} has a server called `{SERVER}` that does not run `canopy stdio`; rename or remove it by hand",
+                file.display()
+            );
+        }
+        Ok(true)
+    }
+
+    fn files(&self, env: &BTreeMap<String, String>) -> Result<Vec<PathBuf>> {
+        let set = |name: &str| env.get(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let folder = match self.variable.as_deref().and_then(set) {
+            Some(moved) => moved,
+            None => set("HOME").context("there is no home folder; set HOME")?.join(&self.folder),
+        };
+        Ok(self.files.iter().map(|file| folder.join(file)).collect())
+    }
+}
+
+fn filled(value: &Value, program: &str) -> Value {
+    match value {
+        Value::String(text) => text.replace(PROGRAM, program).into(),
+        Value::Array(items) => items.iter().map(|item| filled(item, program)).collect(),
+        other => other.clone(),
+    }
+}

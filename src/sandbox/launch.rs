@@ -1,0 +1,96 @@
+//! `graph_run` with `sandbox`: making the worktree, and handing it to the engine.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use sha2::{Digest, Sha256};
+use tokio::task::spawn_blocking;
+
+use super::Sandboxes;
+use super::store::{self, Base, Record};
+use crate::git::Repo;
+use crate::graph::{Launch, Worktree, graphs};
+use crate::process::Environment;
+use crate::project::{BRANCH_PREFIX, Project};
+use crate::{home, id};
+
+impl Sandboxes {
+    /// A refusal leaves nothing made.
+    pub(super) async fn launch(
+        &self,
+        graph_id: String,
+        mut launch: Launch,
+        env: Environment,
+    ) -> Result<()> {
+        let wanted = graph_id.clone();
+        let read =
+            move |tx: &rusqlite::Transaction| Ok((graphs::get(tx, &wanted)?, store::all(tx)?));
+        let (graph, entries) = self.services.store.transact(read).await?;
+        // The graph of a `canopy run` has a worktree of its own.
+        if graph.definition.worktree.is_some() {
+            return self.engine.run(graph_id, launch, env).await;
+        }
+        let workdir = launch.course.workdir.as_ref().unwrap_or(&graph.definition.workdir);
+        let repo = Repo::discover(workdir, &env).await?;
+        // The specs that it has completed are committed there, and would be missing from a new one.
+        let unfinished = entries.into_iter().find(|it| {
+            let is_here = it.record.graph_id == graph_id && it.record.workdir == repo.root();
+            is_here
+                && it.is_wanted()
+                && it.graph_status.is_some()
+                && it.record.worktree.path.exists()
+        });
+        if let Some(entry) = unfinished {
+            launch.course.worktree = Some(entry.record.worktree);
+            return self.engine.run(graph_id, launch, env).await;
+        }
+        graph.refuse_if_running()?;
+
+        let base = Base { branch: repo.current_branch().await?, commit: repo.head().await? };
+        let id = id::short(&id::new()).to_owned();
+        let branch = format!("{BRANCH_PREFIX}sandbox-{id}");
+        repo.check_room_for(&branch).await?;
+        let (root, worktrees) = (repo.root().to_owned(), self.services.home.join("worktrees"));
+        let prepare = move || anyhow::Ok((Project::read(&root)?, folder_for(&root, &worktrees)?));
+        let (project, folder) = spawn_blocking(prepare).await??;
+        let mut record = Record {
+            graph_id: graph_id.clone(),
+            workdir: repo.root().to_owned(),
+            worktree: Worktree { path: folder.join(&id), branch: branch.clone(), withheld: vec![] },
+            base: Some(base.clone()),
+            created_at: Timestamp::now(),
+            ending: None,
+            saved: None,
+            id: id.clone(),
+        };
+        // First, so that a crash leaves nothing that is not listed.
+        self.store(record.clone()).await?;
+        let path = record.worktree.path.clone();
+        let launched = async {
+            let worktree = repo.add_worktree(&path, &base.commit).await?;
+            repo.move_branch(&branch, None, &base.commit).await?;
+            let copied = project.copy_ignored_files(&repo, &worktree).await?;
+            record.worktree.withheld =
+                copied.iter().map(|file| file.trim_start_matches("./").into()).collect();
+            launch.course.worktree = Some(record.worktree.clone());
+            self.store(record).await?;
+            self.engine.run(graph_id, launch, env).await
+        };
+        let launched = launched.await;
+        if launched.is_err() {
+            let _ = repo.remove_worktree(&path).await;
+            let _ = repo.delete_branch(&branch, &base.commit).await;
+            self.services.store.transact(move |tx| store::remove(tx, &id)).await?;
+        }
+        launched
+    }
+}
+
+/// Where a project's sandboxes go. The path has no links in it, since git's records have none.
+fn folder_for(project: &Path, worktrees: &Path) -> Result<PathBuf> {
+    let folder = worktrees.join(hex::encode(&Sha256::digest(project.as_os_str().as_bytes())[..6]));
+    home::create_private_folder(&folder)?;
+    Ok(folder.canonicalize()?)
+}

@@ -1,0 +1,4 @@
+CREATE TABLE sandboxes (
+    id TEXT PRIMARY KEY,
+    record TEXT NOT NULL
+) STRICT;
