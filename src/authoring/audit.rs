@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
+use canopy_protocol::Error;
 use canopy_protocol::authoring::{Audit, AuditGraphs, Flaw};
 use canopy_protocol::crew::Crew;
 use canopy_protocol::graph::{GraphDocument, Member, NodeDocument, NodeKind};
@@ -13,7 +14,7 @@ use super::{Authoring, bindings, config, lookup};
 use crate::dispatch::Call;
 use crate::graph::graphs::Record;
 use crate::graph::presets;
-use crate::graph::shape::{self, Shape};
+use crate::graph::shape;
 use crate::graph::template::Template;
 use crate::harness::Harnesses;
 use crate::home::Home;
@@ -22,7 +23,7 @@ use crate::roster::crews;
 
 /// The traps that an edit's reply names, when the edit brought them in.
 pub fn warnings(document: &GraphDocument, harnesses: &Harnesses) -> Vec<String> {
-    let mut warnings = Vec::new();
+    let mut warnings = shape::warnings(document);
     for node in document.nodes.iter().filter(|node| config::crew_of(node).is_none()) {
         let agents = config::agents_of(node);
         warnings.extend(unbound(&node.name, &agents));
@@ -89,9 +90,11 @@ impl Auditor {
             if document.nodes.is_empty() && !definition.overrides.is_empty() {
                 continue;
             }
-            if let Err(fault) = Shape::compile(document).and_then(|it| it.entry().map(drop)) {
-                note(owner.spec_id, true, fault.message);
+            let (unsound, unready) = shape::faults(document);
+            for fault in unsound.into_iter().chain(unready) {
+                note(owner.spec_id, true, Error::from(fault).message);
             }
+            shape::warnings(document).into_iter().for_each(|it| note(owner.spec_id, false, it));
             for (blocking, message) in owner.nodes.iter().filter_map(|it| self.prompt(it, document))
             {
                 note(owner.spec_id, blocking, message);

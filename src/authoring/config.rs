@@ -2,49 +2,52 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use canopy_protocol::Error;
 use canopy_protocol::authoring::Keys;
-use canopy_protocol::graph::{EnsembleKind, Member, NodeDocument, NodeKind};
+use canopy_protocol::graph::{GraphDocument, Member, NodeDocument, NodeKind};
 use serde_json::Value;
 
 use super::{Bench, refuse};
-use crate::graph::shape::Node;
+use crate::graph::shape::{self, Node};
 use crate::roster::crews;
 
-const FEWEST_MEMBERS: usize = 2;
-
 /// A shallow merge in which null removes a key.
-pub fn merge(bench: &Bench, node: &mut NodeDocument, mut changes: Keys) -> Result<()> {
-    for keys in [&mut changes, &mut node.config] {
+pub fn overlay(kind: NodeKind, config: &mut Keys, mut changes: Keys) {
+    for keys in [&mut changes, config] {
         if !keys.contains_key("platform") {
             let alias = keys.remove("cli");
             keys.extend(alias.map(|platform| ("platform".into(), platform)));
         }
     }
-    let given = |key: &str| changes.get(key).filter(|value| !value.is_null());
-    let crew = given("crew").filter(|crew| node.config.get("crew") != Some(crew));
-    if let Some(name) = crew.and_then(Value::as_str) {
-        crews::get(bench.db, name)?;
-    }
     // Choosing one of two ways to say a thing gives up the other.
-    let gives_up: &[(&str, &[&str])] = match node.kind {
-        NodeKind::Agent => &[("crew", &["platform", "model"]), ("platform", &["crew"])],
-        NodeKind::Ensemble => &[("crew", &["platform", "model"])],
+    let given_up = |key: &String| match (key.as_str(), kind) {
+        ("crew", _) => &["platform", "model", "members"][..],
+        ("platform", NodeKind::Agent) => &["crew"],
+        ("prompt_preset", _) => &["prompt_template"],
+        ("prompt_template", _) => &["prompt_preset"],
         _ => &[],
     };
-    for (chosen, others) in gives_up.iter().chain(&[("prompt_preset", &["prompt_template"][..])]) {
-        node.config.retain(|key, _| given(chosen).is_none() || !others.contains(&key.as_str()));
+    let chosen = changes.iter().filter(|(_, value)| !value.is_null()).map(|(key, _)| key);
+    chosen.flat_map(given_up).for_each(|key| drop(config.remove(*key)));
+    config.extend(changes);
+    config.retain(|_, value| !value.is_null());
+}
+
+/// As `overlay`, for a node that is about to be stored.
+pub fn merge(bench: &Bench, node: &mut NodeDocument, changes: Keys) -> Result<()> {
+    let crew = changes.get("crew").and_then(Value::as_str);
+    if let Some(name) = crew.filter(|name| crew_of(node) != Some(name)) {
+        crews::get(bench.db, name)?;
     }
-    node.config.extend(changes.clone());
-    node.config.retain(|_, value| !value.is_null());
-    if node.kind != NodeKind::Ensemble {
-        return Ok(());
-    }
-    let listed = given("members").and_then(Value::as_array).is_some_and(|it| !it.is_empty());
-    follow_crew(bench, node, listed)?;
+    let listed = changes.get("members").and_then(Value::as_array).is_some_and(|it| !it.is_empty());
     // A cap that was lowered since must not stand in the way of other edits.
     let resized = ["members", "kind", "crew"].iter().any(|key| changes.contains_key(*key));
-    if resized || !node.config.contains_key("members") { check_size(bench, node) } else { Ok(()) }
+    overlay(node.kind, &mut node.config, changes);
+    if node.kind == NodeKind::Ensemble {
+        follow_crew(bench, node, listed)?;
+    }
+    if resized { check_size(bench, node) } else { Ok(()) }
 }
 
 /// Stores the members of a bound ensemble's crew in it, so that unbinding keeps them.
@@ -65,28 +68,8 @@ fn follow_crew(bench: &Bench, node: &mut NodeDocument, listed: bool) -> Result<(
 }
 
 pub fn check_size(bench: &Bench, node: &NodeDocument) -> Result<()> {
-    let kind = node.config.get("kind").cloned().map(serde_json::from_value::<EnsembleKind>);
-    // Saving refuses a kind that is none.
-    let Ok(kind) = kind.transpose().map(Option::unwrap_or_default) else { return Ok(()) };
-    let (most, setting) = match kind {
-        EnsembleKind::Parallel => (bench.settings.max_members_parallel, "parallel"),
-        _ => (bench.settings.max_members_sequential, "sequential"),
-    };
-    let count = node.config.get("members").and_then(Value::as_array).map_or(0, Vec::len);
-    let name = &node.name;
-    if count > most {
-        return refuse(format!(
-            "`{name}` would have {count} members, and a {kind} ensemble takes {FEWEST_MEMBERS} to \
-             {most}; give it fewer, or raise the setting graphs.ensemble_max_members_{setting}"
-        ));
-    }
-    if count < FEWEST_MEMBERS && crew_of(node).is_none() {
-        return refuse(format!(
-            "`{name}` needs {FEWEST_MEMBERS} to {most} members, not {count}; give it a list of \
-             members or a crew, or use an agent node"
-        ));
-    }
-    Ok(())
+    let alone = GraphDocument { nodes: vec![node.clone()], ..GraphDocument::default() };
+    shape::oversized(&alone, &bench.settings).pop().map_or(Ok(()), |it| bail!(Error::from(it)))
 }
 
 pub fn crew_of(node: &NodeDocument) -> Option<&str> {

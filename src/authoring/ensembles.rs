@@ -10,12 +10,24 @@ use serde_json::Value;
 use super::draft::{Change, Draft};
 use super::lookup::Within;
 use super::{Bench, Edit, config, edges, nodes, refuse};
+use crate::home::Home;
 
 /// Unless a node has such a name, these stand for a spec's start and for its failure.
 const START: &str = "entry";
 const DEAD_END: &str = "fail";
 
 impl Edit for AddEnsemble {
+    fn consult_files(&mut self, home: &Home) -> Result<()> {
+        let Some(wanted) = &self.node else { return Ok(()) };
+        let mut start = nodes::library_node(home, wanted, Some(NodeKind::Ensemble))?;
+        for changes in self.config_overrides.take().into_iter().chain([self.settings.clone()]) {
+            config::overlay(start.kind, &mut start.config, changes);
+        }
+        self.settings = start.config;
+        self.name.get_or_insert(start.name);
+        Ok(())
+    }
+
     fn apply(self, bench: &Bench) -> Result<Edited> {
         let draft = Within::new(self.graph_id, self.spec_id).open(bench.db)?;
         let Some(name) = self.name else { return refuse("an ensemble needs a name; give one") };

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use canopy_protocol::authoring::{AddNode, CopyNode, DeleteNode, Edited, Keys, UpdateNode};
+use canopy_protocol::documents::LibraryNode;
 use canopy_protocol::graph::{Condition, EdgeDocument, NodeDocument, NodeKind};
 use rusqlite::Connection;
 use serde_json::json;
@@ -9,9 +10,22 @@ use serde_json::json;
 use super::draft::{Change, Draft};
 use super::lookup::Within;
 use super::{Bench, Edit, config, refuse, rename};
+use crate::documents::library;
+use crate::home::Home;
 use crate::id;
 
 impl Edit for AddNode {
+    fn consult_files(&mut self, home: &Home) -> Result<()> {
+        let Some(wanted) = &self.node else { return Ok(()) };
+        let mut start = library_node(home, wanted, self.kind)?;
+        for changes in [self.config.take(), self.config_overrides.take()].into_iter().flatten() {
+            config::overlay(start.kind, &mut start.config, changes);
+        }
+        (self.kind, self.config) = (Some(start.kind), Some(start.config));
+        self.name.get_or_insert(start.name);
+        Ok(())
+    }
+
     fn apply(self, bench: &Bench) -> Result<Edited> {
         let mut draft = Within::new(self.graph_id, self.spec_id).open(bench.db)?;
         let (Some(name), Some(kind)) = (self.name, self.kind) else {
@@ -65,6 +79,17 @@ impl Edit for CopyNode {
     }
 }
 
+/// A node document, which must be of `kind` if one is given.
+pub fn library_node(home: &Home, name: &str, kind: Option<NodeKind>) -> Result<LibraryNode> {
+    let node = library::find(home, name)?;
+    match kind.filter(|kind| *kind != node.kind) {
+        Some(kind) => {
+            refuse(format!("`{name}` is of kind {}, not {kind}; pick another", node.kind))
+        }
+        None => Ok(node),
+    }
+}
+
 /// Opens where a copy goes, and gives the copy. The source is looked for there, then anywhere.
 pub fn copy(
     db: &Connection,
@@ -93,6 +118,7 @@ impl Draft {
         position: Option<u32>,
     ) -> Result<&NodeDocument> {
         node.name = self.free_name(&node.name)?;
+        config::check_size(bench, &node)?;
         let document = &mut self.document;
         let last = document.nodes.iter().map(|node| node.position).max().unwrap_or(0);
         (node.id, node.position) = (id::new(), position.unwrap_or(last.saturating_add(1)));

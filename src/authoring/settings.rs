@@ -7,14 +7,14 @@ use canopy_protocol::authoring::{
     ArchiveGraph, CreateGraph, Edited, GraphSettings, Keys, RestoreGraph, UpdateGraph,
 };
 use canopy_protocol::graph::{GraphDocument, LogKind};
-use canopy_protocol::{Error, Operation, frame};
+use canopy_protocol::{Error, frame};
 
 use super::draft::{Change, Draft, refuse_if_running};
 use super::{Bench, Edit, audit, lookup, refuse};
 use crate::backlog::queue;
 use crate::graph::graphs::{self, Record};
 use crate::graph::log::{self, Line};
-use crate::graph::{Course, Definition, view};
+use crate::graph::{Course, Definition, shape, view};
 use crate::home::Home;
 use crate::id;
 use crate::roster::crews;
@@ -34,7 +34,7 @@ impl Edit for CreateGraph {
         let mut definition = Definition::new(document, self.workdir.into(), queue_id);
         let id = graphs::create(bench.db, &definition)?;
         let mut draft = Draft::new(graphs::get(bench.db, &id)?, None);
-        set(bench, &mut draft, Self::DECLARATION.name, self.settings)?;
+        set(bench, &mut draft, self.settings)?;
         definition.document = draft.document;
         graphs::redefine(bench.db, &id, &definition)?;
         warnings.extend(audit::warnings(&definition.document, &bench.harnesses));
@@ -58,7 +58,7 @@ impl Edit for UpdateGraph {
             draft.warnings.extend(namesake(bench, name)?);
             draft.document.name = name.into();
         }
-        set(bench, &mut draft, Self::DECLARATION.name, self.settings)?;
+        set(bench, &mut draft, self.settings)?;
         let before = frame::fields_of(&draft.graph.definition.document)?;
         let changed = super::config::differences(&before, &frame::fields_of(&draft.document)?);
         let message = format!("changed {}", changed.join(", "));
@@ -93,8 +93,14 @@ fn set_archived(bench: &Bench, graph: Record, archived: bool) -> Result<Edited> 
 }
 
 /// Sets the given settings. One that is null goes back to its default.
-fn set(bench: &Bench, draft: &mut Draft, operation: &str, given: Keys) -> Result<()> {
-    let settings: GraphSettings = frame::decode(operation, given.clone())?;
+fn set(bench: &Bench, draft: &mut Draft, given: Keys) -> Result<()> {
+    let mut faults = Vec::new();
+    let read = shape::decode::<GraphSettings>(given.clone(), &["name", "workdir"], &mut faults);
+    let (Some(settings), []) = (read, faults.as_slice()) else {
+        let faults =
+            faults.iter().map(|fault| format!("field '{}': {}", fault.path, fault.message));
+        return refuse(Vec::from_iter(faults).join("; "));
+    };
     if given.contains_key("infra_node_id") || given.contains_key("infra_node") {
         let wanted = settings.infra_node_id.filter(|wanted| !wanted.is_empty());
         draft.document.infra_node = wanted.map(|wanted| draft.name_of(&wanted)).transpose()?;
