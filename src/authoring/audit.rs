@@ -10,7 +10,7 @@ use canopy_protocol::crew::Crew;
 use canopy_protocol::graph::{GraphDocument, Member, NodeDocument, NodeKind};
 use serde_json::Value;
 
-use super::{Authoring, bindings, config, lookup};
+use super::{Authoring, Bench, bindings, config, lookup, references};
 use crate::dispatch::Call;
 use crate::graph::graphs::Record;
 use crate::graph::presets;
@@ -22,13 +22,14 @@ use crate::process::Environment;
 use crate::roster::crews;
 
 /// The traps that an edit's reply names, when the edit brought them in.
-pub fn warnings(document: &GraphDocument, harnesses: &Harnesses) -> Vec<String> {
+pub fn warnings(bench: &Bench, document: &GraphDocument) -> Vec<String> {
     let mut warnings = shape::warnings(document);
     for node in document.nodes.iter().filter(|node| config::crew_of(node).is_none()) {
         let agents = config::agents_of(node);
         warnings.extend(unbound(&node.name, &agents));
-        warnings.extend(unknown_platforms(&node.name, &agents, harnesses));
+        warnings.extend(unknown_platforms(&node.name, &agents, &bench.harnesses));
     }
+    warnings.extend(references::dangling(bench.db, document));
     warnings
 }
 
@@ -51,14 +52,23 @@ impl Authoring {
         let stored = self.at_bench(move |bench| {
             let mut graphs = lookup::graph_or_all(bench.db, request.graph_id.as_deref())?;
             graphs.retain(|graph| request.graph_id.is_some() || !graph.archived);
+            let with_dangling = |graph: Record| {
+                let dangling = references::dangling(bench.db, &graph.definition.document);
+                (graph, dangling)
+            };
+            let graphs = Vec::from_iter(graphs.into_iter().map(with_dangling));
             Ok((graphs, crews::all(bench.db)?, bench.harnesses.clone()))
         });
         let (graphs, crews, harnesses) = stored.await?;
         let auditor =
             Auditor { home: self.services.home.clone(), env: call.environment(), crews, harnesses };
         let audit = move || Audit {
-            nodes: graphs.iter().flat_map(lookup::owners).map(|owner| owner.nodes.len()).sum(),
-            problems: graphs.iter().flat_map(|graph| auditor.flaws(graph)).collect(),
+            nodes: graphs
+                .iter()
+                .flat_map(|it| lookup::owners(&it.0))
+                .map(|owner| owner.nodes.len())
+                .sum(),
+            problems: graphs.into_iter().flat_map(|it| auditor.flaws(&it.0, it.1)).collect(),
         };
         Ok(tokio::task::spawn_blocking(audit).await?)
     }
@@ -72,13 +82,14 @@ struct Auditor {
 }
 
 impl Auditor {
-    fn flaws(&self, graph: &Record) -> Vec<Flaw> {
+    fn flaws(&self, graph: &Record, dangling: Vec<String>) -> Vec<Flaw> {
         let (definition, mut flaws) = (&graph.definition, Vec::new());
         let mut note = |spec_id: Option<&String>, blocking: bool, message: String| {
             let (graph_id, graph, spec_id) =
                 (graph.id.clone(), graph.name().into(), spec_id.cloned());
             flaws.push(Flaw { graph_id, graph, spec_id, blocking, message });
         };
+        dangling.into_iter().for_each(|message| note(None, false, message));
         if !definition.workdir.is_dir() {
             let folder = definition.workdir.display();
             note(None, true, format!("the workdir {folder} is gone; give the graph another"));

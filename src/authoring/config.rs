@@ -43,7 +43,11 @@ pub fn merge(bench: &Bench, node: &mut NodeDocument, changes: Keys) -> Result<()
     let listed = changes.get("members").and_then(Value::as_array).is_some_and(|it| !it.is_empty());
     // A cap that was lowered since must not stand in the way of other edits.
     let resized = ["members", "kind", "crew"].iter().any(|key| changes.contains_key(*key));
+    let keeps_quorum = crew_of(node).is_some() && !changes.contains_key("min_pass");
     overlay(node.kind, &mut node.config, changes);
+    if keeps_quorum && crew_of(node).is_none() {
+        lower_quorum(node);
+    }
     if node.kind == NodeKind::Ensemble {
         follow_crew(bench, node, listed)?;
     }
@@ -65,6 +69,14 @@ fn follow_crew(bench: &Bench, node: &mut NodeDocument, listed: bool) -> Result<(
         node.config.insert("members".into(), serde_json::to_value(crew.members)?);
     }
     Ok(())
+}
+
+/// A crew may have shrunk below `min_pass`, which the engine lowers only while it is bound.
+fn lower_quorum(node: &mut NodeDocument) {
+    let count = members_of(node).len() as u64;
+    if let Some(quorum) = node.config.get_mut("min_pass").filter(|it| it.as_u64() > Some(count)) {
+        *quorum = count.into();
+    }
 }
 
 pub fn check_size(bench: &Bench, node: &NodeDocument) -> Result<()> {

@@ -58,8 +58,8 @@ impl Draft {
             refuse_if_running(&graph, "its nodes and edges")?;
         }
         if before != document {
-            let known = audit::warnings(&before, &bench.harnesses);
-            let found = audit::warnings(&document, &bench.harnesses);
+            let known = audit::warnings(bench, &before);
+            let found = audit::warnings(bench, &document);
             warnings.extend(found.into_iter().filter(|warning| !known.contains(warning)));
             let definition = with_document(graph.definition, spec_id.as_deref(), document);
             graphs::redefine(bench.db, &graph.id, &definition)?;

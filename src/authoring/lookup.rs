@@ -71,7 +71,7 @@ pub fn bound_spec(db: &Connection, graph: Option<&str>, wanted: &str) -> Result<
 
 impl Within {
     pub fn new(graph: Option<String>, spec: Option<String>) -> Self {
-        Self { graph, spec }
+        Self { graph: graph.filter(|it| !it.is_empty()), spec: spec.filter(|it| !it.is_empty()) }
     }
 
     pub fn is_everywhere(&self) -> bool {

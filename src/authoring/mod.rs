@@ -11,6 +11,7 @@ mod edges;
 mod ensembles;
 mod lookup;
 mod nodes;
+mod references;
 mod rename;
 mod settings;
 mod specs;

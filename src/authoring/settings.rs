@@ -10,7 +10,7 @@ use canopy_protocol::graph::{GraphDocument, LogKind};
 use canopy_protocol::{Error, frame};
 
 use super::draft::{Change, Draft, refuse_if_running};
-use super::{Bench, Edit, audit, lookup, refuse};
+use super::{Bench, Edit, audit, lookup, references, refuse};
 use crate::backlog::queue;
 use crate::graph::graphs::{self, Record};
 use crate::graph::log::{self, Line};
@@ -37,7 +37,7 @@ impl Edit for CreateGraph {
         set(bench, &mut draft, self.settings)?;
         definition.document = draft.document;
         graphs::redefine(bench.db, &id, &definition)?;
-        warnings.extend(audit::warnings(&definition.document, &bench.harnesses));
+        warnings.extend(audit::warnings(bench, &definition.document));
         Ok(Edited { graph_id: id.clone(), id, name, warnings })
     }
 }
@@ -52,12 +52,15 @@ impl Edit for UpdateGraph {
         if let Some(workdir) = self.workdir {
             graph = move_to(bench, graph, workdir.into())?;
         }
-        let mut draft = Draft::new(graph, None);
-        let renamed = self.name.as_deref().map(str::trim).filter(|it| *it != draft.graph.name());
-        if let Some(name) = renamed {
-            draft.warnings.extend(namesake(bench, name)?);
-            draft.document.name = name.into();
+        let name = self.name.as_deref().map_or(graph.name(), str::trim).to_owned();
+        let mut warnings = Vec::new();
+        if name != graph.name() {
+            warnings.extend(namesake(bench, &name)?);
+            references::pin(bench.db, &graph)?;
+            queue::rename_unlisted(bench.db, &graph.definition.queue_id, &name)?;
         }
+        let mut draft = Draft { warnings, ..Draft::new(graphs::get(bench.db, &graph.id)?, None) };
+        draft.document.name = name;
         set(bench, &mut draft, self.settings)?;
         let before = frame::fields_of(&draft.graph.definition.document)?;
         let changed = super::config::differences(&before, &frame::fields_of(&draft.document)?);

@@ -74,6 +74,13 @@ pub fn name(db: &Connection, queue_id: &str) -> Result<String> {
     Ok(db.query_row("SELECT name FROM queues WHERE id = ?", [queue_id], |row| row.get(0))?)
 }
 
+/// Keeps the name of an unlisted queue in step with its owner's.
+pub fn rename_unlisted(db: &Connection, queue_id: &str, name: &str) -> Result<()> {
+    let update = "UPDATE queues SET name = ? WHERE id = ? AND NOT listed";
+    db.execute(update, [&one_line(name), queue_id])?;
+    Ok(())
+}
+
 /// Its specs stay.
 pub fn delete(db: &Connection, queue_id: &str) -> Result<()> {
     clear(db, queue_id)?;

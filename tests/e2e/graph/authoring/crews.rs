@@ -45,7 +45,10 @@ fn what_is_bound_follows_its_crew_and_keeps_it_from_being_deleted() {
     crew(&author, "create free --member script/a,script/b,script/c").ok();
     author.add("work", "agent", json!({"platform": "script", "model": "own"}));
     author.ok("graph_update_node", json!({"node_id": "work", "config": {"crew": "free"}}));
-    author.ok("graph_add_ensemble", json!({"name": "panel", "crew": "free", "from_node": "work"}));
+    author.ok(
+        "graph_add_ensemble",
+        json!({"name": "panel", "crew": "free", "from_node": "work", "min_pass": 3}),
+    );
     author
         .ok("graph_update", json!({"hooks": {"on_failed": [{"crew": "free", "prompt": "Look."}]}}));
     let panel = |mut fields: Value| {
@@ -83,6 +86,7 @@ on_failed #1  hook      cheap v2  script/x, script/y";
     crew(&author, "edit cheap --member script/z").ok();
     crew(&author, "delete cheap").ok();
     assert_eq!(author.node("panel")["config"]["members"], members(&["x", "y"]));
+    assert_eq!(author.node("panel")["config"]["min_pass"], 2);
     assert_eq!(author.node("work")["config"], json!({"platform": "script"}));
 }
 

@@ -187,3 +187,17 @@ fn an_archived_graph_is_hidden_until_it_is_restored() {
     assert_eq!(listed(), [GRAPH]);
     assert_eq!(author.log("config_changed"), ["archived", "restored"]);
 }
+
+#[test]
+fn a_hook_still_reaches_a_graph_that_was_renamed() {
+    let author = Author::new();
+    let hooks = json!({"on_completed": [{"target_graph_id": "next", "queue_id": "next"}]});
+    let warnings = author.ok("graph_update", json!({"hooks": hooks}))["warnings"].take();
+    assert_has(warnings, &["on_completed #1: there is no graph `next`", "no queue `next`"]);
+    let id = author.create("next")["id"].take();
+    author.ok("graph_update", json!({"graph_id": id, "name": "later"}));
+    let queue_id = author.ok("graph_get", json!({"graph_id": "later"}))["queue_id"].take();
+    let pinned = json!({"target_graph_id": id, "queue_id": queue_id});
+    assert_eq!(author.document()["hooks"]["on_completed"][0], pinned);
+    author.rig.world.canopy(&["queue", "show", "later"]).ok();
+}
