@@ -7,8 +7,9 @@ use canopy_protocol::agent::{
     CancelPrompts, Prompt, PromptSession, SignalStatus, WaitForSession, Waited,
 };
 use canopy_protocol::session::{Session, SessionStatus};
-use jiff::{SignedDuration, Timestamp, ZonedDateTime, civil};
+use jiff::ZonedDateTime;
 
+use super::when::{future_time, local};
 use super::{Context, output};
 use crate::text;
 
@@ -61,11 +62,9 @@ pub enum Command {
 pub fn run(context: &Context, command: Command) -> Result<()> {
     match command {
         Command::Prompt { session: id, text, at: Some(at), .. } => {
-            let now = ZonedDateTime::now();
-            let at = time_to_send(&at, &now)?;
+            let at = future_time(&at, &ZonedDateTime::now())?;
             context.connect()?.call(&Prompt { id, text: prompt_text(text)?, at: Some(at) })?;
-            let local = at.to_zoned_datetime(now.time_zone().clone());
-            output::note(&format!("Queued for {}", local.strftime("%F %T %Z")));
+            output::note(&format!("Queued for {}", local(at)));
         }
         Command::Prompt { session: id, text, wait, timeout, at: None } => {
             let request =
@@ -112,45 +111,4 @@ fn in_time(waited: Waited) -> Result<Session> {
 fn standing(session: &Session) -> String {
     let detail = session.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
     format!("the status of `{}` is {}{detail}", session.name, session.status)
-}
-
-/// A time of day is the next one. A time with no offset is local.
-fn time_to_send(written: &str, now: &ZonedDateTime) -> Result<Timestamp> {
-    let local = |time: civil::DateTime| time.to_zoned_datetime(now.time_zone().clone());
-    let at = if let Ok(exact) = written.parse::<Timestamp>() {
-        exact
-    } else if let Ok(time) = written.parse::<civil::DateTime>() {
-        local(time)?.timestamp()
-    } else if let Ok(time) = civil::Time::strptime("%H:%M", written) {
-        let day = if time > now.time() { now.date() } else { now.date().tomorrow()? };
-        local(day.to_datetime(time))?.timestamp()
-    } else if let Ok(delay) = written.parse::<SignedDuration>() {
-        now.timestamp().checked_add(delay)?
-    } else {
-        bail!("{written:?} is not a time; write it as 18:30, as \"2027-01-05 09:00\" or as 45m");
-    };
-    ensure!(at >= now.timestamp(), "{written} has passed; give a later time, or leave out --at");
-    Ok(at)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_time_to_send_is_the_next_such_time() {
-        let now: ZonedDateTime = "2027-01-04T20:00+01:00[+01:00]".parse().unwrap();
-        for (written, expected) in [
-            ("21:30", "2027-01-04T20:30:00Z"),
-            ("9:00", "2027-01-05T08:00:00Z"),
-            ("1h 30m", "2027-01-04T20:30:00Z"),
-            ("2027-01-06 09:00", "2027-01-06T08:00:00Z"),
-            ("2027-01-06T09:00:00Z", "2027-01-06T09:00:00Z"),
-        ] {
-            assert_eq!(time_to_send(written, &now).unwrap().to_string(), expected);
-        }
-        for written in ["2026-01-06 09:00", "25:00", "45", "soon"] {
-            assert!(time_to_send(written, &now).is_err(), "{written}");
-        }
-    }
 }

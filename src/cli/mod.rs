@@ -19,6 +19,7 @@ mod sandbox;
 mod session;
 mod spec;
 mod tui;
+mod when;
 
 use std::process::ExitCode;
 

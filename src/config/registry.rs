@@ -72,10 +72,12 @@ settings! {
     "graphs.ensemble_max_members_sequential" => max_members_sequential: usize = 16, Whole(2, 32), Now;
     /// How long a streaming harness may say nothing before it is ended. With 0, until its timeout.
     "graphs.silence_seconds" => silence_seconds: u64 = 900, Whole(0, 86_400), Now;
+    /// How long a harness may spend on retrying a failed request before it is ended. With 0, any time.
+    "graphs.retry_patience_seconds" => retry_patience_seconds: u64 = 30, Whole(0, 86_400), Now;
     /// How long after a limit's stated reset its agent is tried again.
     "graphs.limit_margin_seconds" => limit_margin_seconds: u32 = 120, Whole(0, 3600), Now;
     /// The first wait after a limit or a network error that gives no time. It then doubles.
-    "graphs.limit_backoff_seconds" => limit_backoff_seconds: u32 = 30, Whole(1, 3600), Now;
+    "graphs.limit_backoff_seconds" => limit_backoff_seconds: u32 = 60, Whole(1, 3600), Now;
     /// Where `graph install` and `node install` look for a name that is not built in.
     "graphs.catalogue_url" => catalogue_url: String = String::new(), Text, Now;
     /// How many members of parallel ensembles may run at once, over all graphs.

@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::vitals::Vital;
+
 const MAX_DETAIL_CHARS: usize = 200;
 /// The arguments that say most about a tool call, the most telling first.
 const MAIN_ARGUMENTS: [&str; 9] = [
@@ -24,13 +26,20 @@ pub enum Event {
     /// A whole message of the agent's.
     Text(String),
     /// A tool call, with its main argument on one line.
-    Tool { name: String, detail: String },
+    Tool {
+        name: String,
+        detail: String,
+    },
     /// What is no record, as it was printed. It may start and end within a line.
     Output(String),
     /// Tokens spent since the last such event, cached ones included.
-    Usage { input_tokens: u64, output_tokens: u64 },
+    Usage {
+        input_tokens: u64,
+        output_tokens: u64,
+    },
     /// From the harness's own error channel, never from the text of its work.
     Error(String),
+    Vital(Vital),
 }
 
 pub(super) enum Piece {
@@ -65,7 +74,8 @@ impl Dialect {
             }
             Self::Gemini => gemini(kind, record),
         };
-        events.into_iter().flatten().map(Piece::Whole).collect()
+        let vitals = self.vitals(record).into_iter().map(Event::Vital);
+        events.into_iter().flatten().chain(vitals).map(Piece::Whole).collect()
     }
 }
 

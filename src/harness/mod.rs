@@ -8,6 +8,7 @@ pub mod plugins;
 mod profile;
 mod reader;
 mod signals;
+mod vitals;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ pub use own_settings::OwnServer;
 pub use profile::Profile;
 pub use reader::Reader;
 pub use signals::StatusRules;
+pub use vitals::Vital;
 
 /// In the order in which `canopy run` prefers them.
 const BUILT_IN: [&str; 5] = [

@@ -14,6 +14,7 @@ use super::linked_home::LinkedHome;
 use super::own_settings::OwnSettings;
 use super::reader::Reader;
 use super::signals::{InputBox, StatusRules};
+use super::vitals::Vital;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -159,6 +160,16 @@ impl Profile {
     /// Whether an unattended run changes what this harness may do.
     pub fn grants_permissions(&self) -> bool {
         !self.unattended_args.0.is_empty() || !self.unattended_env.is_empty()
+    }
+
+    /// Whether it prints records as it works.
+    pub fn streams(&self) -> bool {
+        self.output != Dialect::Plain
+    }
+
+    /// Reads a line of its standard error.
+    pub fn vital_in_log(&self, line: &str) -> Option<Vital> {
+        self.output.vital_in_log(line)
     }
 
     pub fn reader(&self) -> Reader {

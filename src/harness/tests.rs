@@ -131,6 +131,7 @@ fn recordings_of_the_real_clis_give_the_same_story_in_any_chunks() {
                 Event::Usage { input_tokens, output_tokens } => {
                     tokens = (tokens.0 + input_tokens, tokens.1 + output_tokens);
                 }
+                Event::Vital(Vital::CallBegan(_) | Vital::CallEnded(_) | Vital::Progress) => {}
                 other => panic!("{name}: {other:?}"),
             }
         }

@@ -159,7 +159,7 @@ impl Pilot<'_> {
         let services = &self.driver.services;
         let folder = RunFolder::new(&services.home, run_id);
         let kept_bytes = services.config.current().check_output_max_kib << 10;
-        let digest = Digest::new(&folder, profile, needle, kept_bytes);
+        let digest = Digest::new(&folder, profile, needle, kept_bytes).watched(services, run_id);
         self.monitor = Some(tokio::spawn(monitor(process, folder, digest)));
         Ok(())
     }

@@ -24,7 +24,7 @@ const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 static CUE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\||\b(?:(?:reset(?:s|ting)?|retry(?:ing)?)[-_]?(?:at|after|delay|in_seconds)?|again|until|wait
-        |available|back|renews?|refresh(?:es)?|resumes?|lifts?|regain access)\b",
+        |automatically|available|back|renews?|refresh(?:es)?|resumes?|lifts?|regain access)\b",
     )
 });
 
