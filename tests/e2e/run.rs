@@ -319,3 +319,26 @@ fn a_name_that_two_repositories_use_means_the_current_ones() {
     assert_eq!(info["state"]["specs"].as_array().unwrap().len(), 2);
     assert!(world.canopy(&["graph", "info", "tasks"]).refused().contains("fits several graphs"));
 }
+
+#[test]
+fn a_failed_task_holds_back_only_those_that_come_after_it() {
+    let world = world();
+    let project = Project::new(
+        &world,
+        &[
+            ("tasks/1.md", "---\nafter: 2.md\n---\n# top\n$ cp base top"),
+            ("tasks/2.md", "# base\n$ exit 1"),
+            ("tasks/3.md", "---\ngroup: g\n---\n# left\n$ touch left"),
+            ("tasks/4.md", "# free\n$ touch free"),
+            ("tasks/5.md", "---\ngroup: g\nafter: left\n---\n# right\n$ cp left right"),
+        ],
+    );
+    assert_eq!(project.canopy(RUN).code, 1);
+    assert_eq!(project.subjects("main..canopy/tasks"), ["left", "right", "free"]);
+
+    let alone = project.canopy(&["run", "tasks/1.md", "--name", "tasks", "--check", "true"]);
+    assert_says(&alone, 1, &["tasks/1.md comes after `base`, which is unfinished"]);
+    project.write("tasks/2.md", "# base\n$ touch base");
+    project.canopy(RUN).ok();
+    assert_eq!(project.subjects("main..canopy/tasks"), ["left", "right", "free", "base", "top"]);
+}
