@@ -11,9 +11,9 @@ impl Desk {
         let desk = Self::new();
         let script = r#"echo "$CANOPY_CALLER" > ~/node-token; hold; pass"#;
         desk.0.import(GRAPH, &[agent("Designer", script)], &[]);
-        desk.run("queue create q").ok();
+        let queue_id = desk.run("queue create q").ok();
         specs.iter().for_each(|name| drop(desk.spec(name, "--queue q")));
-        desk.tool("graph_run", json!({"graph_id": GRAPH, "queue_id": "q"})).unwrap();
+        desk.tool("graph_run", json!({"graph_id": GRAPH, "queue_id": queue_id})).unwrap();
         desk.0.held();
         desk
     }

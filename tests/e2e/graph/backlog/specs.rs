@@ -123,11 +123,11 @@ fn an_edit_that_is_refused_keeps_what_was_typed() {
         command.env("EDITOR", "editor --wait");
         Terminal::open(command, 300, 10)
     };
-    let screen = edit("<spec>typed").await_text("stray text");
+    let screen = edit("<spec>typed").wait_for("stray text");
     let kept = screen.split_once("kept in ").unwrap().1.split_once(':').unwrap().0;
     assert_eq!(desk.0.world.read(kept), "<spec>typed");
 
-    edit("New\\r\\nbody").await_text("Saved `a`");
+    edit("New\\r\\nbody").wait_for("Saved `a`");
     assert_eq!(desk.run("spec show a --json").json()["description"], "New\nbody");
     assert_has(desk.run("spec edit a").refused(), &["no terminal"]);
 }
