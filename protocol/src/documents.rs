@@ -146,7 +146,7 @@ pub struct ReviewItem {
     pub risks: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Installation {
     /// Nothing was installed: read `review`, then ask again with `accept`.
     pub needs_review: bool,

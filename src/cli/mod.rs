@@ -6,6 +6,7 @@ mod context;
 mod crew;
 mod daemon;
 mod graph;
+mod installing;
 mod mcp;
 mod mutex;
 mod nesting;

@@ -5,6 +5,8 @@ use serde_json::{Map, Value};
 
 use super::kind::Kind::{self, Switch, Text, Whole};
 
+const RAW_FILES_OF_GITHUB: &str = "https://raw.githubusercontent.com/{owner}/{repo}/{ref}";
+
 pub struct Declaration {
     pub key: &'static str,
     pub kind: Kind,
@@ -80,6 +82,8 @@ settings! {
     "graphs.limit_backoff_seconds" => limit_backoff_seconds: u32 = 60, Whole(1, 3600), Now;
     /// Where `graph install` and `node install` look for a name that is not built in.
     "graphs.catalogue_url" => catalogue_url: String = String::new(), Text, Now;
+    /// Where they look for `owner/repo/slug`.
+    "graphs.repository_url" => repository_url: String = RAW_FILES_OF_GITHUB.into(), Text, Now;
     /// How many members of parallel ensembles may run at once, over all graphs.
     "ensemble_concurrency_cap" => ensemble_concurrency_cap: usize = 4, Whole(1, 64), Now;
     /// How long a graph's log entries are kept.

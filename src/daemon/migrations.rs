@@ -1,6 +1,6 @@
 //! The database's migrations. A number is a place in this list, so released ones never change.
 
-use crate::{backlog, dispatch, graph, layout, roster, sandbox, session, trigger};
+use crate::{backlog, dispatch, documents, graph, layout, roster, sandbox, session, trigger};
 
 pub const MIGRATIONS: &[&str] = &[
     dispatch::SCHEMA,
@@ -14,4 +14,5 @@ pub const MIGRATIONS: &[&str] = &[
     roster::crews::SCHEMA,
     trigger::SCHEMA,
     sandbox::SCHEMA,
+    documents::SCHEMA,
 ];

@@ -1,21 +1,39 @@
 //! Graphs and nodes as files: their formats, the built-in ones, and installing others.
 
+mod binding;
+mod choosing;
+mod export;
+pub mod file;
+mod import;
+pub mod install;
 pub mod library;
+mod reading;
+mod registry;
+mod review;
+pub mod schema;
+mod shelving;
+pub mod templates;
+#[cfg(test)]
+mod tests;
+pub mod validation;
+pub mod writing;
 
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::backlog::queue;
-use crate::dispatch::{Call, Routes, Services};
-use crate::graph::{Definition, Engine, graphs, view};
-use anyhow::{Result, bail};
-use canopy_protocol::{
-    Error,
-    documents::{ImportGraph, Imported},
-    frame,
-    graph::GraphDocument,
+use anyhow::{Result, bail, ensure};
+use canopy_protocol::documents::{
+    GetNode, Library, LibraryNode, ListNodes, RemoveNode, ValidateDocument, Validation,
 };
-use serde_json::Value;
-use std::path::Path;
+use canopy_protocol::{Done, Error};
+
+use crate::config::Settings;
+use crate::dispatch::{Call, Routes, Services};
+use crate::graph::{Engine, presets};
+use crate::home::Home;
+use file::File;
+
+pub const SCHEMA: &str = include_str!("schema.sql");
 
 pub struct Documents {
     services: Arc<Services>,
@@ -24,58 +42,58 @@ pub struct Documents {
 
 impl Documents {
     pub fn start(services: Arc<Services>, engine: Arc<Engine>) -> Arc<Self> {
+        if let Err(failure) = presets::seed(&services.home) {
+            tracing::warn!("the built-in presets were not written: {failure:#}");
+        }
         Arc::new(Self { services, engine })
     }
 
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.add(self, Self::validate);
         routes.add(self, Self::import);
+        routes.add(self, Self::load);
+        routes.add(self, Self::new_graph);
+        routes.add(self, Self::export);
+        routes.add(self, Self::install_graph);
+        routes.add(self, Self::list_nodes);
+        routes.add(self, Self::get_node);
+        routes.add(self, Self::install_node);
+        routes.add(self, Self::remove_node);
     }
 
-    async fn import(self: Arc<Self>, _: Call, request: ImportGraph) -> Result<Imported> {
-        let Value::Object(mut fields) = request.document else {
-            bail!(Error::bad_request("a graph's document must be a JSON object"));
-        };
-        fields.remove("format_version");
-        let document: GraphDocument = frame::decode("the document", fields.clone())?;
-        refuse_unknown_keys(&fields.into(), &serde_json::to_value(&document)?)?;
-        let given = Path::new(&request.workdir);
-        let found = tokio::fs::canonicalize(given).await.ok();
-        let workdir =
-            found.filter(|path| given.is_absolute() && path.is_dir()).ok_or_else(|| {
-                Error::not_found(format!("{} is not a folder; give a whole path", given.display()))
-            })?;
-        let stored = self.services.store.transact(move |tx| {
-            let queue_id = queue::create_unlisted(tx, &document.name)?;
-            let definition = Definition::new(document, workdir, queue_id);
-            let id = graphs::create(tx, &definition)?;
-            view::graph(tx, &id)
-        });
-        let graph = stored.await?;
-        self.engine.edited(&graph.id).await?;
-        Ok(Imported {
-            graph,
-            nodes_missing_platform: vec![],
-            missing_crews: vec![],
-            warnings: vec![],
-        })
+    async fn with_files<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Home, &Settings) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (home, settings) = (self.services.home.clone(), self.services.config.current());
+        tokio::task::spawn_blocking(move || work(&home, &settings)).await?
     }
-}
 
-/// A key that did not survive being read and written again is one that nothing reads.
-fn refuse_unknown_keys(given: &Value, understood: &Value) -> Result<(), Error> {
-    match (given, understood) {
-        (Value::Object(given), Value::Object(understood)) => {
-            given.iter().try_for_each(|(key, value)| match understood.get(key) {
-                Some(kept) => refuse_unknown_keys(value, kept),
-                None => {
-                    Err(Error::bad_request(format!("the document has the unknown key `{key}`")))
+    async fn validate(self: Arc<Self>, _: Call, request: ValidateDocument) -> Result<Validation> {
+        let validate = move |home: &Home, settings: &Settings| {
+            let file = match (request.path.as_deref().map(Path::new), request.document) {
+                (None, Some(document)) => File::of_value(document),
+                (Some(path), None) => {
+                    let advice = format!("{} is not a file; give a whole path", path.display());
+                    ensure!(path.is_absolute() && path.is_file(), Error::not_found(advice));
+                    File::parse(&file::bytes_of(path)?, path)
                 }
-            })
-        }
-        (Value::Array(given), Value::Array(understood)) => given
-            .iter()
-            .zip(understood)
-            .try_for_each(|(value, kept)| refuse_unknown_keys(value, kept)),
-        _ => Ok(()),
+                _ => bail!(Error::bad_request("give either `path` or `document`")),
+            };
+            Ok(validation::validate(file, home, settings))
+        };
+        self.with_files(validate).await
+    }
+
+    async fn list_nodes(self: Arc<Self>, _: Call, _: ListNodes) -> Result<Library> {
+        self.with_files(|home, _| Ok(library::list(home))).await
+    }
+
+    async fn get_node(self: Arc<Self>, _: Call, request: GetNode) -> Result<LibraryNode> {
+        self.with_files(move |home, _| library::find(home, &request.name)).await
+    }
+
+    async fn remove_node(self: Arc<Self>, _: Call, request: RemoveNode) -> Result<Done> {
+        self.with_files(move |home, _| library::remove(home, &request.name).map(|()| Done {})).await
     }
 }

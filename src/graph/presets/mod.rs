@@ -34,6 +34,11 @@ pub fn check_name(name: &str) -> Result<(), Error> {
     Err(Error::bad_request(format!("`{name:.80}` cannot name a preset; use letters, digits and -")))
 }
 
+pub fn check_size(content: &str) -> Result<(), Error> {
+    let fits = content.len() as u64 <= MAX_BYTES;
+    fits.then_some(()).ok_or_else(|| Error::too_large("a preset may hold 1 MiB; shorten it"))
+}
+
 pub fn path(home: &Home, name: &str) -> Result<PathBuf, Error> {
     check_name(name).map(|()| home.join("prompts").join(format!("{name}.md")))
 }

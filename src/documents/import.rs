@@ -1,0 +1,195 @@
+//! Storing a document as a graph: all of it, or nothing.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use canopy_protocol::documents::{ImportGraph, Imported, LoadGraph};
+use canopy_protocol::graph::{GraphDocument, LogKind};
+use canopy_protocol::{Error, Event};
+use rusqlite::{Connection, OptionalExtension};
+use serde_json::Value;
+
+use super::file::File;
+use super::reading::Bundle;
+use super::validation::{self, Judged, refusal};
+use super::{Documents, binding, shelving};
+use crate::backlog::queue;
+use crate::dispatch::Call;
+use crate::graph::graphs::{self, Record};
+use crate::graph::log::{self, Line};
+use crate::graph::{Definition, view};
+use crate::harness::Harnesses;
+use crate::roster::crews;
+
+const GIVEN: &str = "the document";
+
+/// Where a document goes, and what is changed in it on the way.
+#[derive(Default)]
+pub struct Placing {
+    pub workdir: String,
+    pub name: Option<String>,
+    pub agent: Option<String>,
+    pub prefix: Option<String>,
+    pub replace: bool,
+    /// Stamped on its presets.
+    pub source: Option<String>,
+    /// The source is a file, which updates the graph that it made before.
+    pub follows_file: bool,
+}
+
+impl Documents {
+    pub(super) async fn import(self: Arc<Self>, _: Call, request: ImportGraph) -> Result<Imported> {
+        let ImportGraph { document, workdir, name, agent, r#as: prefix, replace } = request;
+        let (bundle, warnings) = self.accept(document).await?;
+        let placing = Placing { workdir, name, agent, prefix, replace, ..Placing::default() };
+        self.place(bundle, warnings, placing).await
+    }
+
+    pub(super) async fn load(self: Arc<Self>, _: Call, request: LoadGraph) -> Result<Imported> {
+        let LoadGraph { document, workdir, path } = request;
+        let (bundle, warnings) = self.accept(document).await?;
+        let placing =
+            Placing { workdir, source: Some(path), follows_file: true, ..Placing::default() };
+        self.place(bundle, warnings, placing).await
+    }
+
+    async fn accept(&self, document: Value) -> Result<(Bundle, Vec<String>)> {
+        self.with_files(|home, settings| {
+            let file = File::of_value(document).map_err(|problem| refusal(GIVEN, &[problem]))?;
+            Judged::of(&file, home, settings).accept(GIVEN)
+        })
+        .await
+    }
+
+    pub(super) async fn place(
+        self: Arc<Self>,
+        mut bundle: Bundle,
+        warnings: Vec<String>,
+        placing: Placing,
+    ) -> Result<Imported> {
+        let Placing { workdir, name, agent, prefix, replace, source, follows_file } = placing;
+        if let Some(name) = name {
+            bundle.document.name = name.trim().into();
+        }
+        if let Some(agent) = agent.as_deref().map(binding::member).transpose()? {
+            let harnesses = Harnesses::load(&self.services.config.current().clis)?;
+            harnesses.get(agent.platform.as_deref().unwrap_or_default())?;
+            binding::bind(&mut bundle.document, &agent);
+        }
+        if let Some(prefix) = prefix {
+            shelving::prefix(&mut bundle, &prefix)?;
+        }
+        let Bundle { document, presets } = bundle;
+        let file = source.clone().filter(|_| follows_file);
+        let planned = self.with_files(move |home, _| {
+            Ok((
+                folder(&workdir)?,
+                shelving::Plan::new(home, &presets, source.as_deref(), replace)?,
+            ))
+        });
+        let (workdir, plan) = planned.await?;
+        let store = move |db: &rusqlite::Transaction| {
+            let nodes_missing_platform = validation::needs_harness(&document);
+            let missing_crews = missing_crews(db, &document)?;
+            let (id, is_changed) = match file {
+                Some(path) => follow(db, &path, document, workdir)?,
+                None => (create(db, document, workdir, false)?, true),
+            };
+            let graph = view::graph(db, &id)?;
+            // Last, so that a refusal leaves no preset behind and a failed write no graph.
+            plan.write()?;
+            let warnings = if is_changed { warnings } else { Vec::new() };
+            Ok(Imported { graph, nodes_missing_platform, missing_crews, warnings })
+        };
+        // In a task of its own, so that a client that leaves cannot keep it from being told.
+        let task = tokio::spawn(async move {
+            let imported = self.services.store.transact(store).await?;
+            self.services.events.publish(Event::BacklogChanged);
+            self.engine.edited(&imported.graph.id).await.map(|()| imported)
+        });
+        task.await?
+    }
+}
+
+/// The real path of a workdir. It blocks.
+pub fn folder(given: &str) -> Result<PathBuf> {
+    let path = match (Path::new(given).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => given.into(),
+    };
+    let found = path.canonicalize().ok().filter(|found| path.is_absolute() && found.is_dir());
+    found.with_context(|| Error::not_found(format!("{given} is not a folder; give a whole path")))
+}
+
+/// Many repositories have a `night.toml`, so the name that a file gives need be free only `locally`.
+fn create(
+    db: &Connection,
+    mut document: GraphDocument,
+    workdir: PathBuf,
+    locally: bool,
+) -> Result<String> {
+    document.name =
+        free_name(db, &document.name, |it| !locally || it.definition.workdir == workdir)?;
+    let queue_id = queue::create_unlisted(db, &document.name)?;
+    graphs::create(db, &Definition::new(document, workdir, queue_id))
+}
+
+fn free_name(db: &Connection, name: &str, is_rival: impl Fn(&Record) -> bool) -> Result<String> {
+    let graphs = graphs::all(db)?;
+    let taken: BTreeSet<_> = graphs.iter().filter(|it| is_rival(it)).map(Record::name).collect();
+    let mut names = [name.to_owned()].into_iter().chain((2..).map(|it| format!("{name} ({it})")));
+    Ok(names.find(|name| !taken.contains(name.as_str())).unwrap_or_default())
+}
+
+/// Gives the id of a file's graph, and whether anything changed.
+fn follow(
+    db: &Connection,
+    path: &str,
+    mut document: GraphDocument,
+    workdir: PathBuf,
+) -> Result<(String, bool)> {
+    let folder = workdir.to_string_lossy().into_owned();
+    let query = "SELECT graph_id FROM graph_files WHERE path = ? AND workdir = ?";
+    let Some(id): Option<String> =
+        db.query_row(query, [path, &folder], |row| row.get(0)).optional()?
+    else {
+        let id = create(db, document, workdir, true)?;
+        db.execute("INSERT INTO graph_files VALUES (?, ?, ?)", [path, &folder, &id])?;
+        return Ok((id, true));
+    };
+    let graph = graphs::get(db, &id)?;
+    document.name =
+        free_name(db, &document.name, |it| it.id != id && it.definition.workdir == workdir)?;
+    keep_ids(&mut document, &graph.definition.document);
+    if document == graph.definition.document {
+        return Ok((id, false));
+    }
+    graph.refuse_if_running()?;
+    graphs::redefine(db, &id, &Definition { document, ..graph.definition })?;
+    log::append(db, &id, Line::new(LogKind::ConfigChanged, format!("read again from {path}")))?;
+    Ok((id, true))
+}
+
+fn keep_ids(document: &mut GraphDocument, before: &GraphDocument) {
+    for node in &mut document.nodes {
+        let same = before.nodes.iter().find(|old| old.name == node.name);
+        node.id = same.map(|old| old.id.clone()).unwrap_or_default();
+    }
+    for edge in &mut document.edges {
+        let mut same = before.edges.iter().filter(|old| old.from_node == edge.from_node);
+        let same = same.find(|old| old.condition == edge.condition && old.to_node == edge.to_node);
+        edge.id = same.map(|old| old.id.clone()).unwrap_or_default();
+    }
+}
+
+fn missing_crews(db: &Connection, document: &GraphDocument) -> Result<Vec<String>> {
+    let of_nodes = document.nodes.iter().filter_map(|node| node.config.get("crew")?.as_str());
+    let of_hooks = document.hooks.values().flatten().filter_map(|hook| hook.crew.as_deref());
+    let mut named: BTreeSet<_> = of_nodes.chain(of_hooks).map(str::to_owned).collect();
+    for crew in crews::all(db)? {
+        named.remove(&crew.name);
+    }
+    Ok(named.into_iter().collect())
+}
