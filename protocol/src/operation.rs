@@ -2,6 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 /// Who is calling.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,7 +35,9 @@ pub struct Declaration {
     pub risk: Risk,
     pub callers: &'static [Role],
     /// The JSON Schema of the request's fields.
-    pub schema: fn() -> serde_json::Map<String, serde_json::Value>,
+    pub schema: fn() -> Map<String, Value>,
+    /// Whether a request reads the same without this key. A schema shows no aliases.
+    pub ignores: fn(&Map<String, Value>, &str) -> bool,
 }
 
 pub trait Operation: Serialize + DeserializeOwned + Send + 'static {
@@ -46,7 +49,7 @@ pub trait Operation: Serialize + DeserializeOwned + Send + 'static {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Done {}
 
-pub(crate) fn schema_of<T: schemars::JsonSchema>() -> serde_json::Map<String, serde_json::Value> {
+pub(crate) fn schema_of<T: schemars::JsonSchema>() -> Map<String, Value> {
     let mut schema = schemars::generate::SchemaSettings::default()
         .with(|settings| {
             // Some model APIs refuse `$ref` and `$schema` in a tool's parameters.
@@ -59,6 +62,15 @@ pub(crate) fn schema_of<T: schemars::JsonSchema>() -> serde_json::Map<String, se
     fields.remove("title");
     fields.remove("description");
     fields
+}
+
+pub(crate) fn ignores<T>(fields: &Map<String, Value>, key: &str) -> bool
+where
+    T: DeserializeOwned + PartialEq,
+{
+    let mut without = fields.clone();
+    without.remove(key);
+    T::deserialize(fields).ok() == T::deserialize(without).ok()
 }
 
 /// Declares a request: its doc, name, risk, callers, fields, and its reply's type and frame.
@@ -83,6 +95,7 @@ macro_rules! operation {
                 risk: $crate::Risk::$risk,
                 callers: &[$($crate::Role::$role),+],
                 schema: $crate::operation::schema_of::<$request>,
+                ignores: $crate::operation::ignores::<$request>,
             };
         }
     };

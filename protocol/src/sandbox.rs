@@ -66,6 +66,7 @@ operation! {
     "sandbox_get", Read, [Owner, Agent],
     GetSandbox {
         /// Its id or branch, or a graph for that graph's latest.
+        #[serde(alias = "id")]
         sandbox_id: String,
     }
     -> Sandbox, "sandbox"
@@ -75,6 +76,7 @@ operation! {
     /// Merges its commits into the user's checkout, wholly or not at all.
     "sandbox_land", High, [Owner, Agent],
     LandSandbox {
+        #[serde(alias = "id")]
         sandbox_id: String,
     }
     -> SandboxLanded, "sandbox_landed"
@@ -92,6 +94,7 @@ operation! {
     /// Saves its work under a ref, then removes its worktree and branch.
     "sandbox_discard", High, [Owner, Agent],
     DiscardSandbox {
+        #[serde(alias = "id")]
         sandbox_id: String,
         /// Goes ahead although it has commits that are nowhere else.
         #[serde(default)]
@@ -104,6 +107,7 @@ operation! {
     /// Brings back its worktree and branch, with the work that was saved.
     "sandbox_restore", Medium, [Owner, Agent],
     RestoreSandbox {
+        #[serde(alias = "id")]
         sandbox_id: String,
     }
     -> Sandbox, "sandbox"

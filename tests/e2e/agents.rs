@@ -99,8 +99,12 @@ fn claude_implements_and_codex_reviews_three_specs_into_three_commits() {
     assert_eq!(project.subjects("main..canopy/tasks"), commits);
 }
 
-/// The CLI edits a file, is sent back by the check, goes on in the same conversation, and reviews.
 fn passes_nodes_headless(agent: &str) {
+    [false, true].into_iter().for_each(|is_installed| passes_nodes(agent, is_installed));
+}
+
+/// The CLI edits a file, is sent back by the check, goes on in the same conversation, and reviews.
+fn passes_nodes(agent: &str, is_installed: bool) {
     let mut world = World::new();
     let model = ScriptedModel::start(
         &mut world,
@@ -111,6 +115,10 @@ fn passes_nodes_headless(agent: &str) {
         ]),
     );
     let project = Project::new(&world, &[("answer", "right at first\n")]);
+    // A launch's own server must win over this one, or work with it.
+    if is_installed {
+        world.canopy(&["mcp", "install"]).ok();
+    }
 
     project
         .canopy(&["run", "Give the answer", "--agent", agent, "--check", "grep right answer"])

@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
 
-use crate::support::{Bridge, World};
+use crate::support::{Bridge, Outcome, Project, ScriptedModel, World};
 
 const CLAUDE: &str = ".claude.json";
 const CODEX: &str = ".codex/config.toml";
@@ -113,4 +113,52 @@ fn settings_that_cannot_be_edited_safely_are_left_and_the_others_are_done() {
         assert_eq!(world.read(file), text);
     }
     assert!(world.canopy(&["mcp", "install", "clod"]).refused().contains("use one of claude"));
+}
+
+/// The CLI is started by hand, and finds the server in its own settings.
+fn calls_a_tool_once_installed(cli: &str, args: &[&str]) {
+    let mut world = World::new();
+    let call = json!({"mcp": "queue", "args": {"action": "create", "name": "from the model"}});
+    let rules = json!([{"when": "make a queue", "steps": [call, {"say": "Made."}]}]);
+    let _model = ScriptedModel::start(&mut world, rules);
+    crate::agents_live::trust_project(&mut world);
+    Project::new(&world, &[]);
+    world.canopy(&["mcp", "install", cli]).ok();
+    let run = |args: &[&str]| {
+        let outcome = Outcome::of(world.program(cli).args(args).current_dir(world.path("project")));
+        outcome.stdout + &outcome.stderr
+    };
+
+    let said = run(args);
+    assert!(said.contains("Made."), "{said}");
+    assert_eq!(world.canopy(&["queue", "list", "--json"]).json()[0]["name"], "from the model");
+    assert!(run(&["mcp", "list"]).contains(&program()));
+    world.canopy(&["mcp", "remove", cli]).ok();
+    assert!(!run(&["mcp", "list"]).contains(&program()));
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_calls_a_tool_once_installed() {
+    calls_a_tool_once_installed("claude", &["--allowedTools=mcp__canopy", "-p", "make a queue"]);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn codex_calls_a_tool_once_installed() {
+    let allow = "mcp_servers.canopy.default_tools_approval_mode='approve'";
+    calls_a_tool_once_installed("codex", &["exec", "-c", allow, "make a queue"]);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn opencode_calls_a_tool_once_installed() {
+    calls_a_tool_once_installed("opencode", &["run", "make a queue"]);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn gemini_calls_a_tool_once_installed() {
+    let args = ["--model=flash", "--allowed-tools=mcp_canopy_queue", "-p", "make a queue"];
+    calls_a_tool_once_installed("gemini", &args);
 }

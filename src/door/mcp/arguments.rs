@@ -7,32 +7,50 @@ use super::schema::{Fields, Parameters, forms_of, strings};
 /// Prompts give it along with a node's, an edge's or a run's id, which is enough alone.
 const HARMLESS_EXTRA: &str = "graph_id";
 
-/// Gives the arguments in their declared types, or says what is wrong with them.
-pub fn read(parameters: &Parameters, mut given: Fields) -> Result<Fields, String> {
-    if !parameters.is_open {
-        // Some models fill in every parameter of a tool, those of its other actions too.
-        given.retain(|name, value| {
-            parameters.properties.contains_key(name) || !(is_blank(value) || name == HARMLESS_EXTRA)
-        });
-        if let Some(unknown) = given.keys().find(|name| !parameters.properties.contains_key(*name))
-        {
-            let meant = did_you_mean(unknown, parameters.properties.keys().map(String::as_str));
-            return Err(format!("it takes no `{unknown:.60}`{meant}"));
-        }
-    }
+const MAX_ARGUMENTS: usize = 100;
+
+/// Gives the arguments in their declared types. `is_neighbour` knows the parameters of the tool's
+/// other actions, which some models fill in with blanks.
+pub fn read(
+    parameters: &Parameters,
+    mut given: Fields,
+    is_neighbour: impl Fn(&str) -> bool,
+) -> Fields {
+    given.retain(|name, value| {
+        let is_filler = name == HARMLESS_EXTRA || is_blank(value) && is_neighbour(name);
+        parameters.properties.contains_key(name) || !is_filler
+    });
     for (name, value) in &mut given {
         // Only here: deeper down, text of no declared type may well look like JSON.
-        if parameters.properties.get(name).is_some_and(|schema| types(schema).is_empty())
-            && let Some(parsed) = parsed(value).filter(|it| it.is_object() || it.is_array())
-        {
+        let is_meant = |parsed: &Value| match parameters.properties.get(name) {
+            Some(schema) => types(schema).is_empty() && (parsed.is_object() || parsed.is_array()),
+            // The prefix of an id may be all digits.
+            None => !name.ends_with("id"),
+        };
+        if let Some(parsed) = parsed(value).filter(is_meant) {
             *value = parsed;
         }
     }
     fit_fields(&parameters.properties, &mut given);
-    let missing = parameters.required.iter().filter(|name| !given.contains_key(*name));
-    match missing.map(|name| format!("`{name}`")).collect::<Vec<_>>() {
-        missing if missing.is_empty() => Ok(given),
-        missing => Err(format!("it needs {}", missing.join(" and "))),
+    given
+}
+
+/// Refuses an argument that would be passed over in silence.
+pub fn check(
+    parameters: &Parameters,
+    given: &Fields,
+    is_ignored: impl Fn(&str) -> bool,
+) -> Result<(), String> {
+    if given.len() > MAX_ARGUMENTS {
+        return Err(format!("it was given more than {MAX_ARGUMENTS} arguments"));
+    }
+    let mut unlisted = given.iter().filter(|(name, _)| !parameters.properties.contains_key(*name));
+    match unlisted.find(|(name, value)| !value.is_null() && is_ignored(name)) {
+        Some((name, _)) => {
+            let meant = did_you_mean(name, parameters.properties.keys().map(String::as_str));
+            Err(format!("it takes no `{name:.60}`{meant}"))
+        }
+        None => Ok(()),
     }
 }
 
@@ -135,7 +153,7 @@ mod tests {
 
     use super::*;
 
-    fn read_as_declared(given: Value) -> Result<Value, String> {
+    fn read_as_declared(given: Value) -> Value {
         let member = json!({"type": "object", "properties": {"minutes": {"type": "integer"}}});
         let schema = json!({"required": ["name"], "properties": {
             "name": {"type": "string"},
@@ -148,7 +166,7 @@ mod tests {
             "document": true,
         }});
         let parameters = Parameters::of(schema.as_object().unwrap());
-        read(&parameters, given.as_object().unwrap().clone()).map(Value::Object)
+        read(&parameters, given.as_object().unwrap().clone(), |name| name == "other").into()
     }
 
     #[test]
@@ -172,16 +190,15 @@ mod tests {
         ] {
             let mut given = json!({"name": "n"});
             given[name] = sent;
-            assert_eq!(read_as_declared(given).unwrap()[name], meant, "{name}");
+            assert_eq!(read_as_declared(given)[name], meant, "{name}");
         }
     }
 
     #[test]
-    fn blanks_are_left_out_and_other_strays_are_named() {
-        let blanks = json!({"name": "", "force": null, "mode": "", "limit": "", "x": [], "y": 0});
-        assert_eq!(read_as_declared(blanks), Ok(json!({"name": ""})));
-        let stray = read_as_declared(json!({"name": "n", "member": "a"}));
-        assert_eq!(stray.unwrap_err(), "it takes no `member` (did you mean `members`?)");
-        assert_eq!(read_as_declared(json!({"name": null})).unwrap_err(), "it needs `name`");
+    fn only_the_blanks_that_mean_nothing_are_left_out() {
+        let nothing = json!({"name": "", "force": null, "mode": "", "limit": "", "other": []});
+        assert_eq!(read_as_declared(nothing), json!({"name": ""}));
+        let meant = json!({"limit": null, "resume": false, "other": 1});
+        assert_eq!(read_as_declared(meant.clone()), meant);
     }
 }

@@ -110,6 +110,7 @@ pub const FAMILIES: &[Family] = &[
         actions: &[
             ("create", "queue_create"),
             ("list", "queue_list"),
+            ("get", "queue_get"),
             ("add_spec", "queue_add_spec"),
             ("set_group", "queue_set_group"),
             ("remove_spec", "queue_remove_spec"),
@@ -136,6 +137,7 @@ pub const FAMILIES: &[Family] = &[
             ("roster_clear", "roster_clear"),
             ("roster_list", "roster_list"),
             ("roster_check", "roster_check"),
+            ("mutex_list", "mutex_list"),
         ],
     },
     Family {

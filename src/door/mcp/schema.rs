@@ -11,8 +11,6 @@ pub type Fields = Map<String, Value>;
 pub struct Parameters {
     pub properties: Fields,
     pub required: Vec<String>,
-    /// It takes keys beyond its properties.
-    pub is_open: bool,
 }
 
 impl Parameters {
@@ -21,7 +19,6 @@ impl Parameters {
         Self {
             properties: schema["properties"].as_object().cloned().unwrap_or_default(),
             required: strings(&schema["required"]).map(str::to_owned).collect(),
-            is_open: schema.get("additionalProperties").is_some_and(|more| *more != false),
         }
     }
 

@@ -79,7 +79,7 @@ impl Toolbox {
             Ok(found) => found,
             Err(outcome) => return Ok(outcome),
         };
-        let Declaration { name: operation, risk, .. } = target.declaration;
+        let Declaration { name: operation, risk, ignores, .. } = target.declaration;
         if again && risk != Risk::Read && !REPEATABLE.contains(&operation) {
             return Ok(ToolOutcome::Refused(format!(
                 "the daemon restarted during {label}; look whether it took effect before you send it again"
@@ -92,13 +92,18 @@ impl Toolbox {
                 false => format!("{label}: {fault}. Its parameters (* is required): {signature}."),
             })
         };
-        let mut fields = match arguments::read(&target.parameters, arguments) {
-            Ok(fields) => fields,
-            Err(fault) => return Ok(misused(&fault)),
-        };
+        let neighbours = catalogue.families.get(name.as_str()).map_or(&[][..], Vec::as_slice);
+        let mut fields = arguments::read(&target.parameters, arguments, |name| {
+            neighbours.iter().any(|(_, other)| other.parameters.properties.contains_key(name))
+        });
+        let given = fields.clone();
         if target.has_mode {
             let mode = fields.remove(MODE);
             fields.extend(mode.map(|mode| (ACTION.into(), mode)));
+        }
+        if let Err(fault) = arguments::check(&target.parameters, &given, |it| ignores(&fields, it))
+        {
+            return Ok(misused(&fault));
         }
         Ok(match dispatcher.dispatch(call, Request { name: operation.into(), fields }).await {
             Ok(reply) => ToolOutcome::Answered(reply.fields),

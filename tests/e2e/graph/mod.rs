@@ -9,6 +9,7 @@ mod limits;
 mod mcp;
 mod recovery;
 mod sandboxes;
+mod sdk;
 mod triggers;
 mod verdicts;
 
