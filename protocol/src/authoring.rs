@@ -273,6 +273,7 @@ pub struct EnsembleSettings {
     pub crew: Option<String>,
     /// Its entry edge. Without one, it is the graph's entry.
     pub from_node: Option<String>,
+    /// As an edge's.
     pub condition: Option<String>,
     pub on_pass_to: Option<String>,
     pub on_fail_to: Option<String>,
@@ -287,10 +288,12 @@ pub struct EnsembleSettings {
     pub read_only: Option<bool>,
     pub mutex: Option<Vec<String>>,
     pub infra_retry_limit: Option<u32>,
+    pub infra_backoff_seconds: Option<u32>,
+    pub infra_crash_max_seconds: Option<u32>,
 }
 
 operation! {
-    /// Adds several agents that act as one node, with its edges.
+    /// Adds several agents that act as one node, with its edges. Also takes an agent's keys.
     "graph_add_ensemble", Medium, [Owner, Agent],
     AddEnsemble {
         graph_id: Option<String>,
