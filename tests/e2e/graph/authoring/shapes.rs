@@ -193,7 +193,7 @@ fn a_node_document_is_a_start_that_overrides_change() {
     );
     assert_eq!(author.node("ensemble-proposers")["config"]["members"], members);
 
-    author.refused("graph_add_node", json!({"node": "lost"}), &["canopy node list"]);
+    author.refused("graph_add_node", json!({"node": "lost"}), &["no node `lost`", "lint"]);
     author.refused(
         "graph_add_node",
         json!({"name": "b", "node": "lint", "kind": "agent"}),
