@@ -9,9 +9,12 @@ mod keeper;
 mod authoring;
 mod documents;
 mod planning;
+mod preflight;
 mod run;
 mod sandbox;
 mod trigger;
+
+mod errand;
 
 mod backlog;
 mod graph;
@@ -24,6 +27,7 @@ mod dispatch;
 
 mod clock;
 mod config;
+mod file_watch;
 mod git;
 mod harness;
 mod home;

@@ -29,12 +29,20 @@ pub struct Preflight {
 pub struct Probe {
     pub platform: String,
     pub model: Option<String>,
-    /// The names of nodes and the events of hooks.
+    /// Nodes by name, and hooks by event and number.
     pub used_by: Vec<String>,
     pub outcome: ProbeOutcome,
     /// Its answer, or why there is none.
     pub detail: String,
     pub seconds: f64,
+}
+
+impl Probe {
+    /// `platform/model`, as a person names it.
+    pub fn label(&self) -> String {
+        let Self { platform, model, .. } = self;
+        model.as_ref().map_or(platform.clone(), |model| format!("{platform}/{model}"))
+    }
 }
 
 words! {

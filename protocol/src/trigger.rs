@@ -150,6 +150,8 @@ pub struct Scheduled {
     pub graph_id: String,
     /// Null after a cancellation.
     pub at: Option<Timestamp>,
+    /// False when there was nothing to cancel.
+    pub changed: bool,
     /// What will happen, in a sentence.
     pub message: String,
 }

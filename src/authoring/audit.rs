@@ -48,7 +48,7 @@ fn platforms(agents: &[Member]) -> BTreeSet<&str> {
 }
 
 impl Authoring {
-    pub(super) async fn audit(self: Arc<Self>, call: Call, request: AuditGraphs) -> Result<Audit> {
+    pub async fn audit(self: Arc<Self>, call: Call, request: AuditGraphs) -> Result<Audit> {
         let stored = self.at_bench(move |bench| {
             let mut graphs = lookup::graph_or_all(bench.db, request.graph_id.as_deref())?;
             graphs.retain(|graph| request.graph_id.is_some() || !graph.archived);

@@ -23,6 +23,7 @@ use canopy_protocol::authoring::*;
 use canopy_protocol::{Error, Event, Operation};
 use rusqlite::Connection;
 
+pub use self::bindings::assignments;
 use crate::config::Settings;
 use crate::dispatch::{Call, Routes, Services};
 use crate::graph::Engine;

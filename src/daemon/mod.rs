@@ -21,6 +21,7 @@ use crate::harness::plugins;
 use crate::home::Home;
 use crate::layout::LayoutDesk;
 use crate::planning::Planning;
+use crate::preflight::Preflights;
 use crate::process::{Handover, Processes};
 use crate::roster::RosterDesk;
 use crate::run::Runs;
@@ -105,7 +106,9 @@ async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
     roster.routes(&mut routes);
     let engine = Engine::start(services.clone(), restarted).await?;
     engine.routes(&mut routes);
-    Authoring::start(services.clone(), engine.clone()).routes(&mut routes);
+    let authoring = Authoring::start(services.clone(), engine.clone());
+    authoring.routes(&mut routes);
+    Preflights::start(services.clone(), authoring).routes(&mut routes);
     Documents::start(services.clone(), engine.clone()).routes(&mut routes);
     Planning::start(services.clone(), engine.clone()).routes(&mut routes);
     Sandboxes::start(services.clone(), engine.clone()).routes(&mut routes);

@@ -9,7 +9,7 @@ mod machine;
 mod operations;
 pub mod presets;
 mod prompt;
-mod redact;
+pub mod redact;
 pub mod shape;
 mod store;
 pub mod template;
@@ -18,6 +18,8 @@ mod watch;
 mod workspace;
 
 pub use definition::{Course, Definition, Firing, Preparation, Topology, Worktree};
+pub use driver::monitor::{Digest, monitor};
 pub use engine::{Engine, Launch, Resumption};
+pub use machine::{Exit, Printed};
 pub use store::runs::as_duration;
 pub use store::{SCHEMA, graphs, log, owed, runs, view};

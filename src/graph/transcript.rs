@@ -15,6 +15,10 @@ impl RunFolder {
         Self(home.join("runs").join(run_id))
     }
 
+    pub fn at(path: PathBuf) -> Self {
+        Self(path)
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }

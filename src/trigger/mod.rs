@@ -1,19 +1,45 @@
 //! What starts a graph by itself, and the hooks that follow its events.
+//!
+//! Each job is a task that looks at what is stored, does what is due, and sleeps until a graph
+//! changes or a time comes. A new daemon therefore goes on from wherever the last one was.
 
+mod appointments;
+mod arming;
+mod arrivals;
+mod firings;
+mod hooks;
+mod retention;
+mod scheduling;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+use canopy_protocol::graph::{GraphStatus, LogKind};
+use canopy_protocol::{Error, ErrorCode, Event};
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use rusqlite::Connection;
+use tokio::sync::Notify;
+use tokio::sync::broadcast::Receiver;
 
+use self::appointments::Purpose;
+use crate::clock;
 use crate::dispatch::{Routes, Services};
-use crate::graph::Engine;
+use crate::graph::{Engine, log};
+use crate::process::Environment;
 use crate::session::Sessions;
 
-pub const SCHEMA: &str = "";
+pub const SCHEMA: &str = include_str!("schema.sql");
 
 pub struct Triggers {
     services: Arc<Services>,
     engine: Arc<Engine>,
     sessions: Arc<Sessions>,
+    /// Of those who made the appointments, by graph. It is never stored.
+    environments: Mutex<HashMap<(String, Purpose), Environment>>,
+    rescheduled: Notify,
 }
 
 impl Triggers {
@@ -22,8 +48,80 @@ impl Triggers {
         engine: Arc<Engine>,
         sessions: Arc<Sessions>,
     ) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { services, engine, sessions }))
+        let (environments, rescheduled) = Default::default();
+        let triggers = Arc::new(Self { services, engine, sessions, environments, rescheduled });
+        or_warn("clearing stray hooks and probes", triggers.clear_stray_errands().await);
+        tokio::spawn(triggers.clone().follow_triggers());
+        tokio::spawn(triggers.clone().keep_appointments());
+        tokio::spawn(triggers.clone().run_hooks());
+        tokio::spawn(retention::enforce(triggers.services.clone()));
+        Ok(triggers)
     }
 
-    pub fn routes(self: &Arc<Self>, _routes: &mut Routes) {}
+    pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.add(self, Self::schedule_autorun).node_tool();
+        routes.add(self, Self::schedule_continue);
+    }
+
+    /// Runs `work` with a graph's id in one transaction, then tells every client.
+    async fn change<T, W>(&self, graph_id: &str, work: W) -> Result<T>
+    where
+        T: Send + 'static,
+        W: FnOnce(&Connection, &str) -> Result<T> + Send + 'static,
+    {
+        let id = graph_id.to_owned();
+        let outcome = self.services.store.transact(move |tx| work(tx, &id)).await?;
+        self.engine.announce(graph_id).await.map(|()| outcome)
+    }
+}
+
+/// Ends when a graph is edited or is seen to stand still, or when events were missed.
+async fn graph_at_rest(events: &mut Receiver<Arc<Event>>) {
+    while let Ok(event) = events.recv().await {
+        match &*event {
+            Event::GraphEdited { .. } => return,
+            Event::GraphChanged { item } if item.status != GraphStatus::Running => return,
+            _ => {}
+        }
+    }
+}
+
+async fn alarm(due: Option<Timestamp>) {
+    match due {
+        Some(due) => clock::sleep_until(due).await,
+        None => std::future::pending().await,
+    }
+}
+
+/// A failed look is made again at the next change.
+fn or_warn<T: Default>(job: &str, outcome: Result<T>) -> T {
+    outcome.unwrap_or_else(|cause| {
+        tracing::warn!("{job} failed: {cause:#}");
+        T::default()
+    })
+}
+
+fn warn(db: &Connection, graph_id: &str, message: String) -> Result<()> {
+    log::append(db, graph_id, log::Line::new(LogKind::Warning, message))
+}
+
+/// Whether a launch that was tried at this time took place.
+fn has_started_since(db: &Connection, graph_id: &str, tried_at: Option<Timestamp>) -> Result<bool> {
+    let Some(tried_at) = tried_at else { return Ok(false) };
+    let starts = log::latest(db, graph_id, &[LogKind::GraphStarted, LogKind::GraphResumed], 1)?;
+    Ok(starts.iter().any(|start| start.created_at >= tried_at))
+}
+
+/// Whether a launch was refused only because another graph has its folder or queue.
+fn is_busy(refusal: &anyhow::Error) -> bool {
+    refusal.downcast_ref::<Error>().is_some_and(|error| error.code == ErrorCode::Busy)
+}
+
+/// A path as a person wrote it: from `~`, from the root, or from `folder`.
+fn whole_path(written: &str, folder: &Path) -> PathBuf {
+    let whole = match (Path::new(written).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => folder.join(written),
+    };
+    whole.components().collect()
 }

@@ -92,7 +92,7 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
         *graph = nearest(context, std::mem::take(graph));
     }
     match command {
-        Command::Schedule(command) => schedule::run(context, command)?,
+        Command::Schedule(command) => return schedule::run(context, command),
         Command::Documents(command) => return documents::run(context, command),
         Command::Edit(command) => edit::run(context, command)?,
         Command::List { workdir, running, json } => list(context, workdir, running, json)?,

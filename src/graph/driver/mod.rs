@@ -2,7 +2,7 @@
 
 mod conclude;
 mod fly;
-mod monitor;
+pub mod monitor;
 mod spawn;
 
 use std::ops::ControlFlow;

@@ -10,7 +10,7 @@ use super::config::Minutes;
 use crate::graph::template::Template;
 use crate::schedule::Cron;
 
-const HOOK_MARKERS: &[&str] =
+pub const HOOK_MARKERS: &[&str] =
     &["graph_name", "workdir", "completed_specs", "spec_name", "spec_id", "blocker", "node"];
 const MOST_HOOKS_OF_AN_EVENT: usize = 32;
 const LONGEST_DEBOUNCE_SECONDS: f64 = 3600.0;

@@ -76,6 +76,34 @@ pub fn read(db: &Connection, graph_id: &str, request: &ReadLog) -> Result<LogPag
     Ok(page)
 }
 
+/// The latest entries of these kinds, the newest first.
+pub fn latest(
+    db: &Connection,
+    graph_id: &str,
+    kinds: &[LogKind],
+    limit: u32,
+) -> Result<Vec<LogEntry>> {
+    db.prepare_cached(
+        "SELECT graph_events.*, specs.name FROM graph_events LEFT JOIN specs ON specs.id = spec_id
+         WHERE graph_id = ? AND kind IN (SELECT value FROM json_each(?))
+         ORDER BY graph_events.id DESC LIMIT ?",
+    )?
+    .query_and_then(params![graph_id, serde_json::to_string(kinds)?, limit], entry)?
+    .collect()
+}
+
+/// Spares the graphs that may still go on, and the newest entry, so that no id is used twice.
+pub fn drop_before(db: &Connection, oldest: Timestamp) -> Result<()> {
+    db.prepare_cached(
+        "DELETE FROM graph_events WHERE id < coalesce(
+             (SELECT id FROM graph_events WHERE created_at >= ? ORDER BY id LIMIT 1),
+             (SELECT max(id) FROM graph_events))
+         AND graph_id NOT IN (SELECT id FROM graphs WHERE status IN ('running', 'paused'))",
+    )?
+    .execute([oldest])?;
+    Ok(())
+}
+
 fn parse_time(text: &str) -> Result<Timestamp, Error> {
     let hint = "write one like 2027-01-31T09:00:00Z";
     text.parse().map_err(|_| Error::bad_request(format!("`{text}` is not a time; {hint}")))

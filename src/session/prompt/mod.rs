@@ -18,7 +18,7 @@ use tokio::sync::oneshot;
 use super::Sessions;
 use super::live::Live;
 use super::waiting::{self, Deadline};
-use crate::dispatch::{Call, Routes, Scope};
+use crate::dispatch::{Call, Caller, Routes, Scope};
 use crate::id;
 use delivery::{Receipt, not_submitted};
 pub use queue::Queue;
@@ -51,16 +51,32 @@ impl Sessions {
 
     async fn prompt(self: Arc<Self>, call: Call, request: Prompt) -> Result<Done> {
         let live = self.find(&request.id)?;
-        let text = accept(&live, &call, &request.text)?;
+        let text = accept(&live, &call.caller, &request.text)?;
         match request.at {
             None => drop(submit(&live, &call, text, Deadline::NEVER).await?),
             Some(due) => {
                 let prompt = Waiting { id: id::new(), text, due, asker: None };
-                schedule::save(&self.services.store, &live.id, &prompt).await?;
+                schedule::save(&self.services.store, &live.id, &prompt, |_| Ok(())).await?;
                 queue::add(&live, prompt);
             }
         }
         Ok(Done {})
+    }
+
+    /// Stores a prompt, under an agent's rules, for when the session is ready for it. `with` is
+    /// done in the same transaction.
+    pub async fn leave_prompt(
+        &self,
+        session: &str,
+        text: &str,
+        with: impl FnOnce(&rusqlite::Connection) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        let live = self.find(session)?;
+        let text = accept(&live, &Caller { role: Role::Agent, scope: None }, text)?;
+        let prompt = Waiting { id: id::new(), text, due: Timestamp::now(), asker: None };
+        schedule::save(&self.services.store, &live.id, &prompt, with).await?;
+        queue::add(&live, prompt);
+        Ok(())
     }
 
     async fn prompt_and_wait(
@@ -69,7 +85,7 @@ impl Sessions {
         request: PromptSession,
     ) -> Result<Waited> {
         let live = self.find(&request.id)?;
-        let text = accept(&live, &call, &request.text)?;
+        let text = accept(&live, &call.caller, &request.text)?;
         let deadline = Deadline::of(&call, request.timeout_secs);
         let receipt =
             submit(&live, &call, text, deadline.over_mcp(&call, MCP_QUEUE_PATIENCE)).await?;
@@ -90,7 +106,7 @@ impl Sessions {
 }
 
 /// Gives the text as it will be pasted.
-fn accept(live: &Live, call: &Call, text: &str) -> Result<String> {
+fn accept(live: &Live, caller: &Caller, text: &str) -> Result<String> {
     super::status::look(live);
     let item = live.item();
     let name = &item.name;
@@ -114,9 +130,9 @@ fn accept(live: &Live, call: &Call, text: &str) -> Result<String> {
             "the prompt holds the control character {key:?}, which would act as a key; remove it"
         )));
     }
-    if call.caller.role == Role::Agent {
+    if caller.role == Role::Agent {
         ensure!(
-            call.caller.scope != Some(Scope::Session(live.id.clone())),
+            caller.scope != Some(Scope::Session(live.id.clone())),
             Error::bad_request("an agent cannot prompt itself; name another session")
         );
         // These run commands and change permissions with no approval.

@@ -1,16 +1,23 @@
 //! Timed prompts in the database.
 
 use anyhow::Result;
+use rusqlite::Connection;
 
 use super::queue::Waiting;
 use crate::store::Store;
 
 pub const SCHEMA: &str = include_str!("schema.sql");
 
-pub async fn save(store: &Store, session: &str, prompt: &Waiting) -> Result<()> {
+/// `with` is done in the same transaction.
+pub async fn save(
+    store: &Store,
+    session: &str,
+    prompt: &Waiting,
+    with: impl FnOnce(&Connection) -> Result<()> + Send + 'static,
+) -> Result<()> {
     let row = (prompt.id.clone(), session.to_owned(), prompt.text.clone(), prompt.due);
     let insert = "INSERT INTO timed_prompts (id, session, text, due) VALUES (?, ?, ?, ?)";
-    store.transact(move |tx| Ok(tx.execute(insert, row).map(drop)?)).await
+    store.transact(move |tx| with(tx).and(Ok(tx.execute(insert, row).map(drop)?))).await
 }
 
 pub async fn remove(store: &Store, id: String) -> Result<()> {

@@ -1,0 +1,93 @@
+//! Finds out before a run what would stop it, by looking at the graph and trying its agents.
+
+mod probe;
+mod tree;
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use canopy_protocol::Error;
+use canopy_protocol::authoring::AuditGraphs;
+use canopy_protocol::preflight::{Preflight, PreflightGraph, ProbeOutcome};
+
+use crate::authoring::{self, Authoring};
+use crate::dispatch::{Call, Routes, Services};
+use crate::graph::graphs;
+use crate::roster::{Roster, crews};
+
+const DEFAULT_SECONDS: u32 = 30;
+const SECONDS: RangeInclusive<u32> = 5..=120;
+
+pub struct Preflights {
+    services: Arc<Services>,
+    authoring: Arc<Authoring>,
+}
+
+#[derive(Default)]
+struct Findings {
+    problems: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Findings {
+    fn add(&mut self, is_blocking: bool, message: String) {
+        let list = if is_blocking { &mut self.problems } else { &mut self.warnings };
+        if !list.contains(&message) {
+            list.push(message);
+        }
+    }
+}
+
+impl Preflights {
+    pub fn start(services: Arc<Services>, authoring: Arc<Authoring>) -> Arc<Self> {
+        Arc::new(Self { services, authoring })
+    }
+
+    pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
+        routes.add(self, Self::preflight);
+    }
+
+    async fn preflight(self: Arc<Self>, call: Call, request: PreflightGraph) -> Result<Preflight> {
+        let seconds = request.timeout_seconds.unwrap_or(DEFAULT_SECONDS);
+        let range = format!("the timeout may be {} to {} seconds", SECONDS.start(), SECONDS.end());
+        ensure!(SECONDS.contains(&seconds), Error::bad_request(range));
+        let stored = self.services.store.transact(move |tx| {
+            let graph = graphs::get(tx, &graphs::resolve(tx, &request.graph_id)?)?;
+            let posts = authoring::assignments(&graph, &crews::all(tx)?);
+            Ok((graph, posts, Roster::load(tx)?))
+        });
+        let (graph, posts, roster) = stored.await?;
+
+        let mut findings = Findings::default();
+        let audit = AuditGraphs { graph_id: Some(graph.id.clone()) };
+        for flaw in self.authoring.clone().audit(call.clone(), audit).await?.problems {
+            findings.add(flaw.blocking, flaw.message);
+        }
+        let env = call.environment();
+        tree::check(&graph, &env, &mut findings).await;
+
+        let bench = probe::Bench {
+            services: self.services.clone(),
+            cwd: graph.definition.workdir.clone(),
+            timeout: Duration::from_secs(seconds.into()),
+            roster,
+            env,
+        };
+        // In a task of its own, so that a client that leaves cannot strand an agent.
+        let probes = tokio::spawn(bench.try_all(posts)).await?;
+        let (absent, tried): (Vec<_>, Vec<_>) =
+            probes.iter().partition(|probe| probe.outcome == ProbeOutcome::Unavailable);
+        for probe in absent {
+            let users = probe.used_by.join(", ");
+            findings.add(
+                false,
+                format!("{} ({users}) is unavailable: {}", probe.label(), probe.detail),
+            );
+        }
+        let Findings { problems, warnings } = findings;
+        let ok = problems.is_empty() && tried.iter().all(|probe| probe.outcome == ProbeOutcome::Ok);
+        Ok(Preflight { ok, problems, warnings, probes })
+    }
+}

@@ -1,0 +1,198 @@
+//! The firings that wait for their graph, and their launch.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use canopy_protocol::graph::{GraphStatus, LogKind};
+use canopy_protocol::trigger::WatchEvent;
+use jiff::Timestamp;
+use rusqlite::{Connection, Row, params};
+use serde_json::json;
+
+use super::{Triggers, has_started_since, is_busy, warn};
+use crate::backlog::queue;
+use crate::graph::log::{self, Line};
+use crate::graph::{Course, Firing, Launch, graphs, view};
+use crate::process;
+
+const CRON: &str = "cron";
+
+#[derive(Clone)]
+struct Waiting {
+    id: i64,
+    graph_id: String,
+    firing: Firing,
+    round: u32,
+    logged: bool,
+    tried_at: Option<Timestamp>,
+}
+
+impl Waiting {
+    fn from_row(row: &Row) -> Result<Self> {
+        let path = Some(row.get::<_, String>("path")?).filter(|path| !path.is_empty());
+        Ok(Self {
+            id: row.get("id")?,
+            graph_id: row.get("graph_id")?,
+            firing: Firing { event: row.get("event")?, path: path.map(PathBuf::from) },
+            round: row.get("round")?,
+            logged: row.get("logged")?,
+            tried_at: row.get("tried_at")?,
+        })
+    }
+
+    /// The file that arrived has gone again, as when an earlier run took the whole folder.
+    fn is_moot(&self) -> bool {
+        matches!(self.firing.event.parse(), Ok(WatchEvent::Create | WatchEvent::Modify))
+            && self.firing.path.as_deref().is_some_and(|path| !Path::exists(path))
+    }
+}
+
+impl Triggers {
+    /// Launches each idle graph on its oldest firing.
+    pub(super) async fn fire_waiting(&self) -> Result<()> {
+        for waiting in self.services.store.transact(|tx| ready(tx)).await? {
+            let launched = self.launch(waiting.clone()).await;
+            let (graph_id, is_news) = (waiting.graph_id.clone(), !waiting.logged);
+            let stays = launched.as_ref().is_err_and(is_busy);
+            self.services.store.transact(move |tx| conclude(tx, &waiting, launched)).await?;
+            // Telling of every retry would wake this very task again.
+            if is_news || !stays {
+                self.engine.announce(&graph_id).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn launch(&self, waiting: Waiting) -> Result<()> {
+        let env = process::login_environment().await;
+        let graph_id = waiting.graph_id.clone();
+        let course = self.services.store.transact(move |tx| begin(tx, waiting)).await?;
+        self.engine.run(graph_id, Launch { course, ..Launch::default() }, env).await
+    }
+}
+
+/// Drops the firings that are spent, and gives the oldest of each graph that can take one.
+fn ready(db: &Connection) -> Result<Vec<Waiting>> {
+    let mut oldest = db.prepare_cached(
+        "SELECT * FROM firings
+         WHERE id IN (SELECT min(id) FROM firings WHERE NOT held GROUP BY graph_id) ORDER BY id",
+    )?;
+    loop {
+        let rows: Vec<_> = oldest.query_and_then([], Waiting::from_row)?.collect::<Result<_>>()?;
+        let (mut ready, mut has_dropped) = (Vec::new(), false);
+        for waiting in rows {
+            let graph_id = &waiting.graph_id;
+            let is_ignored =
+                waiting.firing.event == CRON && is_under_way(view::summary(db, graph_id)?.status);
+            let is_idle = is_idle(db, graph_id)?;
+            if is_ignored
+                || has_started_since(db, graph_id, waiting.tried_at)?
+                || (is_idle && waiting.is_moot())
+            {
+                remove(db, waiting.id)?;
+                has_dropped = true;
+            } else if is_idle {
+                ready.push(waiting);
+            }
+        }
+        if !has_dropped {
+            return Ok(ready);
+        }
+    }
+}
+
+fn begin(db: &Connection, waiting: Waiting) -> Result<Course> {
+    let Waiting { id, graph_id, firing, round, logged, .. } = waiting;
+    let graph = graphs::get(db, &graph_id)?;
+    // It may have been started, or started and paused, while the login shell was asked.
+    anyhow::ensure!(
+        !is_under_way(graph.status),
+        canopy_protocol::Error::busy(format!("`{}` is {}", graph.name(), graph.status))
+    );
+    let trigger = graph.definition.document.trigger.as_ref();
+    let queue = trigger.and_then(|trigger| trigger.queue.as_deref());
+    let queue_id = queue.map(|queue| queue::resolve(db, queue)).transpose()?;
+    if !logged {
+        let cause = match (&firing.path, trigger.and_then(|it| it.schedule.as_deref())) {
+            (Some(path), _) => path.display().to_string(),
+            (None, schedule) => schedule.unwrap_or_default().into(),
+        };
+        let payload = Some(json!({"event": firing.event, "path": firing.path, "round": round}));
+        let line = Line::new(LogKind::TriggerFired, format!("{} {cause}", firing.event));
+        log::append(db, &graph_id, Line { payload, ..line })?;
+    }
+    db.execute("UPDATE firings SET tried_at = ? WHERE id = ?", params![Timestamp::now(), id])?;
+    Ok(Course { queue_id, firing: Some(firing), ..Course::default() })
+}
+
+fn conclude(db: &Connection, waiting: &Waiting, launched: Result<()>) -> Result<()> {
+    let Waiting { id, graph_id, firing, logged, .. } = waiting;
+    let Err(refusal) = launched else { return remove(db, *id) };
+    let stays = is_busy(&refusal);
+    db.execute("UPDATE firings SET tried_at = NULL, logged = ? WHERE id = ?", params![stays, id])?;
+    let message = match (stays, &firing.path) {
+        (true, _) if *logged => return Ok(()),
+        (true, _) => format!("The trigger waits its turn: {refusal:#}."),
+        (false, None) => {
+            remove(db, *id)?;
+            format!("The schedule could not start the graph: {refusal:#}.")
+        }
+        (false, Some(path)) => {
+            set_held(db, graph_id, true)?;
+            let then = "It is tried again when a watched file next changes";
+            format!("{} could not start the graph: {refusal:#}. {then}.", path.display())
+        }
+    };
+    warn(db, graph_id, message)
+}
+
+fn is_under_way(status: GraphStatus) -> bool {
+    matches!(status, GraphStatus::Running | GraphStatus::Paused)
+}
+
+/// It is in no run, and the hooks of the last have ended.
+pub fn is_idle(db: &Connection, graph_id: &str) -> Result<bool> {
+    let graph = view::summary(db, graph_id)?;
+    Ok(!is_under_way(graph.status) && !graph.hooks_pending)
+}
+
+pub fn add_slot(db: &Connection, graph_id: &str) -> Result<()> {
+    let insert = "INSERT INTO firings (graph_id, event, path, round, held) VALUES (?, ?, '', 0, 0)
+                  ON CONFLICT DO NOTHING";
+    db.prepare_cached(insert)?.execute([graph_id, CRON])?;
+    Ok(())
+}
+
+/// A file that already waits keeps its place, and a new one that is then edited is still new.
+pub fn add_file(
+    db: &Connection,
+    graph_id: &str,
+    event: WatchEvent,
+    path: &str,
+    round: u64,
+    held: bool,
+) -> Result<()> {
+    db.prepare_cached(
+        "INSERT INTO firings (graph_id, event, path, round, held) VALUES (?1, ?2, ?3, ?4, ?5)
+         ON CONFLICT DO UPDATE SET round = min(round, ?4), held = held AND ?5,
+             event = iif(event = 'create' AND ?2 = 'modify', event, ?2)",
+    )?
+    .execute(params![graph_id, event.as_str(), path, i64::try_from(round)?, held])?;
+    Ok(())
+}
+
+pub fn others_waiting(db: &Connection, graph_id: &str, path: &str) -> Result<u32> {
+    let count = "SELECT count(*) FROM firings WHERE graph_id = ? AND path != ?";
+    Ok(db.prepare_cached(count)?.query_row([graph_id, path], |row| row.get(0))?)
+}
+
+pub fn set_held(db: &Connection, graph_id: &str, held: bool) -> Result<()> {
+    db.prepare_cached("UPDATE firings SET held = ?1 WHERE graph_id = ?2 AND held != ?1")?
+        .execute(params![held, graph_id])?;
+    Ok(())
+}
+
+fn remove(db: &Connection, id: i64) -> Result<()> {
+    db.prepare_cached("DELETE FROM firings WHERE id = ?")?.execute([id])?;
+    Ok(())
+}
