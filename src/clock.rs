@@ -28,5 +28,5 @@ async fn realtime_timer(due: Timestamp) -> std::io::Result<()> {
     let it_value = Timespec { tv_sec: due.as_second(), tv_nsec: due.subsec_nanosecond().into() };
     let once = Itimerspec { it_interval: Timespec::default(), it_value };
     timerfd_settime(&timer, TimerfdTimerFlags::ABSTIME, &once)?;
-    tokio::io::unix::AsyncFd::new(timer)?.readable().await.map(drop)
+    crate::process::register(timer, tokio::io::Interest::READABLE)?.readable().await.map(drop)
 }

@@ -98,6 +98,12 @@ enum Command {
         /// What was done or found; after a fail, what must change
         #[arg(long, allow_hyphen_values = true)]
         summary: Option<String>,
+        /// Details for the next node
+        #[arg(long, allow_hyphen_values = true)]
+        output: Option<String>,
+        /// What a review found, as `severity[:file[:line]]: text`; may be repeated
+        #[arg(long)]
+        finding: Vec<canopy_protocol::graph::Finding>,
     },
     /// Read and change settings
     #[command(subcommand)]
@@ -149,8 +155,8 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Sandbox(command) => sandbox::run(context, command)?,
         Command::Mcp(command) => mcp::run(context, command)?,
         Command::Stdio => mcp::serve_stdio(context)?,
-        Command::Report { verdict, summary } => {
-            report::send(context, verdict, summary.unwrap_or_default())?
+        Command::Report { verdict, summary, output, finding } => {
+            report::send(context, verdict, summary.unwrap_or_default(), output, finding)?
         }
         Command::Config(command) => config::run(context, command)?,
         Command::Daemon(command) => return daemon::run(context, command),

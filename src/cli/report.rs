@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use canopy_protocol::Operation;
-use canopy_protocol::graph::{CompleteNode, Judgement, ReportBlocker};
+use canopy_protocol::graph::{CompleteNode, Finding, Judgement, ReportBlocker};
 
 use super::context::{Context, is_unreachable};
 use crate::dispatch::CALLER_VARIABLE;
@@ -18,7 +18,13 @@ pub enum Verdict {
     Blocked,
 }
 
-pub fn send(context: &Context, verdict: Verdict, summary: String) -> Result<()> {
+pub fn send(
+    context: &Context,
+    verdict: Verdict,
+    summary: String,
+    output: Option<String>,
+    findings: Vec<Finding>,
+) -> Result<()> {
     ensure!(
         std::env::var_os(CALLER_VARIABLE).is_some(),
         "only a graph's node can report, and this is not one; start one with `canopy run`"
@@ -31,7 +37,8 @@ pub fn send(context: &Context, verdict: Verdict, summary: String) -> Result<()> 
             return deliver(context, &ReportBlocker { description: summary, ..Default::default() });
         }
     };
-    deliver(context, &CompleteNode { status, summary, ..Default::default() })
+    let output = output.map(Into::into);
+    deliver(context, &CompleteNode { status, summary, output, findings, ..Default::default() })
 }
 
 /// The keeper holds the socket, so connecting waits for a daemon that is starting again.

@@ -121,5 +121,5 @@ pub fn land(context: &Context, wanted: Option<String>) -> Result<()> {
 pub fn stand_in(context: &Context, role: &str) -> Result<()> {
     let verdict = stand_in::play(role == "reviewer", &io::read_to_string(io::stdin())?)?;
     let word = if verdict.passed { Verdict::Pass } else { Verdict::Fail };
-    report::send(context, word, verdict.summary)
+    report::send(context, word, verdict.summary, None, Vec::new())
 }

@@ -104,7 +104,7 @@ async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
     LayoutDesk::start(services.clone(), move |id| listed.exists(id)).await?.routes(&mut routes);
     let roster = RosterDesk::start(services.clone());
     roster.routes(&mut routes);
-    let engine = Engine::start(services.clone(), restarted).await?;
+    let engine = Engine::start(services.clone(), roster.arbiter(), restarted).await?;
     engine.routes(&mut routes);
     let authoring = Authoring::start(services.clone(), engine.clone());
     authoring.routes(&mut routes);

@@ -65,6 +65,11 @@ impl Definition {
         Some(GraphDocument { nodes, edges, infra_node: None, ..self.document.clone() })
     }
 
+    pub fn nodes_for(&self, spec_id: &str) -> &[NodeDocument] {
+        let own = self.overrides.get(spec_id).filter(|own| !own.nodes.is_empty());
+        own.map_or(&self.document.nodes, |own| &own.nodes)
+    }
+
     /// Where the nodes run.
     pub fn folder(&self) -> &Path {
         self.worktree.as_ref().map_or(&self.workdir, |worktree| &worktree.path)

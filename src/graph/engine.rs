@@ -1,24 +1,25 @@
 //! Launching graphs, and reaching the drivers of those that run.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
-use canopy_protocol::graph::{GraphStatus, LogKind};
+use anyhow::{Result, ensure};
+use canopy_protocol::graph::{GraphStatus, LogKind, RunGraph};
 use canopy_protocol::{Error, Event};
 use parking_lot::Mutex;
-use rusqlite::{Connection, Transaction};
+use rusqlite::Transaction;
 use tokio::sync::{mpsc, oneshot};
 
-use super::Course;
-use super::driver::{self, Answer, Order, Start};
+use super::driver::{self, Answer, Assignment, Order, Start};
 use super::store::graphs::{self, Record};
 use super::store::{flights, view};
 use super::watch::DeviceWatches;
-use crate::backlog::{queue, spec};
+use super::{Course, admission, control};
+use crate::backlog::queue;
 use crate::dispatch::Services;
-use crate::id;
 use crate::process::{self, Environment};
+use crate::roster::{self, Arbiter};
 
 /// What to run a graph on.
 #[derive(Debug, Clone, Default)]
@@ -44,6 +45,7 @@ pub enum Resumption {
 
 pub struct Engine {
     pub(super) services: Arc<Services>,
+    arbiter: Arbiter,
     pub(super) device_watches: DeviceWatches,
     drivers: Mutex<HashMap<String, mpsc::UnboundedSender<Order>>>,
     environments: Mutex<HashMap<String, Environment>>,
@@ -51,14 +53,25 @@ pub struct Engine {
 
 impl Engine {
     /// Takes up the graphs that were running. `restarted` means that their processes lived on.
-    pub async fn start(services: Arc<Services>, restarted: bool) -> Result<Arc<Self>> {
+    pub async fn start(
+        services: Arc<Services>,
+        arbiter: Arbiter,
+        restarted: bool,
+    ) -> Result<Arc<Self>> {
         let (device_watches, drivers, environments) = Default::default();
-        let engine = Arc::new(Self { services, device_watches, drivers, environments });
+        let engine = Arc::new(Self { services, arbiter, device_watches, drivers, environments });
         let start = if restarted { Start::Restarted } else { Start::Rebooted };
-        for graph in engine.services.store.transact(|tx| graphs::all(tx)).await? {
-            if graph.status == GraphStatus::Running {
-                engine.drive(graph, process::own_environment(), start);
-            }
+        let running = engine.services.store.transact(|tx| {
+            let running =
+                graphs::all(tx)?.into_iter().filter(|it| it.status == GraphStatus::Running);
+            running
+                .map(|graph| Ok((flights::get(tx, &graph.id)?, graph)))
+                .collect::<Result<Vec<_>>>()
+        });
+        // No driver runs before this ends, so every holder has its mutexes back before one is claimed.
+        for (flight, graph) in running.await? {
+            let seized = driver::seize(&engine.arbiter, &graph, &flight.unwrap_or_default());
+            engine.drive(Assignment { graph, env: process::own_environment(), start, seized });
         }
         Ok(engine)
     }
@@ -72,21 +85,57 @@ impl Engine {
         self.begin(env, LogKind::GraphStarted, arrange).await
     }
 
-    pub async fn run(self: &Arc<Self>, id: String, launch: Launch, env: Environment) -> Result<()> {
-        let launched = self.launch(env, move |tx| {
-            graphs::get(tx, &id)?.refuse_if_running()?;
-            graphs::set_course(tx, &id, &launch.course)?;
-            let graph = graphs::get(tx, &id)?;
-            if let Some(description) = launch.idea {
-                let name = format!("{:.72}", description.trim().lines().next().unwrap_or_default());
-                let workdir = graph.workdir().display().to_string();
-                let idea =
-                    crate::backlog::NewSpec { name, description, workdir, ..Default::default() };
-                queue::add(tx, graph.queue_id(), &spec::create(tx, &idea)?)?;
-            }
-            Ok(id)
+    /// The graph and the launch that a request means, but for its sandbox. What it leaves out is
+    /// as it was, if the graph is paused or has no specs of its own.
+    pub async fn launch_of(&self, request: RunGraph) -> Result<(String, Launch)> {
+        let RunGraph { graph_id, queue_id, idea, workdir, start_node_id: start_node, .. } = request;
+        ensure!(
+            idea.is_none() || queue_id.is_none(),
+            Error::bad_request("an idea is run in place of a queue; give one of the two")
+        );
+        let workdir = workdir.map(existing_folder).transpose()?;
+        let found = self.services.store.transact(move |tx| {
+            let graph = graphs::get(tx, &graphs::resolve(tx, &graph_id)?)?;
+            let named = queue_id.map(|wanted| queue::resolve(tx, &wanted)).transpose()?;
+            let is_same_work =
+                idea.is_none() && named.as_ref().is_none_or(|it| it == graph.queue_id());
+            let is_stopped = graph.status == GraphStatus::Paused || start_node.is_some();
+            let course = if is_same_work && is_stopped && workdir.is_none() {
+                graph.course
+            } else {
+                let has_own = queue::progress(tx, &graph.definition.queue_id)?.1 > 0;
+                let queue_id = named.or(graph.course.queue_id.filter(|_| !has_own));
+                Course { queue_id, workdir, ..Course::default() }
+            };
+            Ok((graph.id, Launch { course, idea, start_node }))
         });
-        launched.await.map(drop)
+        found.await
+    }
+
+    /// With a pause pending, a person's run only cancels that.
+    pub async fn run(self: &Arc<Self>, id: String, launch: Launch, env: Environment) -> Result<()> {
+        let (wanted, asked) = (id.clone(), launch.clone());
+        let read = self.services.store.transact(move |tx| {
+            let before = graphs::get(tx, &wanted)?;
+            let goes_on =
+                control::keeps_flight(&before, &asked) && flights::get(tx, &wanted)?.is_some();
+            let graph = Record { course: asked.course, ..before };
+            let next = queue::next(tx, graph.queue_id())?.filter(|_| asked.idea.is_none());
+            Ok((graph, next, goes_on || asked.start_node.is_some()))
+        });
+        let (graph, next, is_under_way) = read.await?;
+        let is_plain =
+            launch.idea.is_none() && launch.course.firing.is_none() && !launch.course.chained;
+        if graph.pause_pending && is_plain && !is_under_way {
+            return self.resume(id, Resumption::Onward, env).await;
+        }
+        graph.refuse_if_running()?;
+        if !is_under_way {
+            next.iter().try_for_each(|spec| admission::typed(&graph, spec))?;
+            let next = next.as_ref().map(|spec| spec.id.as_str());
+            admission::ready(&self.services.store, &graph, next, &env).await?;
+        }
+        self.launch(env, move |tx| control::run(tx, &id, launch).map(|()| id)).await.map(drop)
     }
 
     /// Tells every client how a graph stands now.
@@ -99,6 +148,7 @@ impl Engine {
 
     /// To be called once a graph's definition has been written.
     pub async fn edited(&self, id: &str) -> Result<()> {
+        self.drivers.lock().get(id).map(|orders| orders.send(Order::Reload));
         self.services.events.publish(Event::GraphEdited { id: id.into() });
         self.announce(id).await
     }
@@ -112,15 +162,17 @@ impl Engine {
     pub async fn resume(
         self: &Arc<Self>,
         id: String,
-        _how: Resumption,
+        how: Resumption,
         env: Environment,
     ) -> Result<()> {
         let order = |answer| Order::Control { pause: false, interrupt: false, answer };
-        if let Some(answer) = self.ask(&id, order).await {
+        let only_goes_on = matches!(how, Resumption::Onward | Resumption::RetryNode);
+        if only_goes_on && let Some(answer) = self.ask(&id, order).await {
             return Ok(answer?);
         }
         let attempt_limit = self.services.config.current().spec_attempt_limit;
-        let arrange = move |tx: &Transaction| reopen(tx, &id, attempt_limit).map(|()| id);
+        let arrange =
+            move |tx: &Transaction| control::resume(tx, &id, how, attempt_limit).map(|()| id);
         self.begin(env, LogKind::GraphResumed, arrange).await.map(drop)
     }
 
@@ -149,44 +201,34 @@ impl Engine {
         let begun = tokio::spawn(async move {
             let stored = engine.services.store.transact(move |tx| {
                 let id = arrange(tx)?;
-                Ok((graphs::begin(tx, &id, kind)?, view::summary(tx, &id)?))
+                let graph = graphs::begin(tx, &id, kind)?;
+                // Whoever starts a graph by hand may have paid or logged in.
+                let is_by_hand = kind == LogKind::GraphResumed || graph.course.firing.is_none();
+                is_by_hand.then(|| roster::forgive(tx)).transpose()?;
+                Ok((graph, view::summary(tx, &id)?))
             });
             let (graph, item) = stored.await?;
             let id = graph.id.clone();
             engine.services.events.publish(Event::GraphChanged { item });
-            engine.drive(graph, env, Start::Asked);
+            engine.services.events.publish(Event::RosterChanged);
+            engine.drive(Assignment { graph, env, start: Start::Asked, seized: HashMap::new() });
             Ok(id)
         });
         begun.await?
     }
 
-    fn drive(&self, graph: Record, env: Environment, start: Start) {
-        self.environments.lock().insert(graph.id.clone(), env.clone());
+    fn drive(&self, assignment: Assignment) {
+        let id = assignment.graph.id.clone();
+        self.environments.lock().insert(id.clone(), assignment.env.clone());
         let mut drivers = self.drivers.lock();
         drivers.retain(|_, orders| !orders.is_closed());
-        drivers.insert(graph.id.clone(), driver::drive(self.services.clone(), graph, env, start));
+        drivers.insert(id, driver::drive(self.services.clone(), self.arbiter.clone(), assignment));
     }
 }
 
-/// Gives a stopped graph something to go on with: failed specs, when nothing else is left.
-fn reopen(db: &Connection, id: &str, attempt_limit: u32) -> Result<()> {
-    let graph = graphs::get(db, id)?;
-    if matches!(graph.status, GraphStatus::Draft | GraphStatus::Completed) {
-        bail!(Error::bad_request(format!(
-            "`{}` is {}, so there is nothing to continue; see `canopy graph info {}`",
-            graph.name(),
-            graph.status,
-            id::short(id)
-        )));
-    }
-    let (queue_id, flight) = (graph.queue_id(), flights::get(db, id)?);
-    if flight.is_none() && queue::next(db, queue_id)?.is_none() {
-        queue::reopen_failed(db, queue_id)?;
-    }
-    // Going on with a spec that reached the attempt limit is a retry by hand.
-    let current = flight.and_then(|flight| flight.spec_id).map(|id| spec::get(db, &id));
-    match current.transpose()?.filter(|spec| spec.attempts >= attempt_limit) {
-        Some(spec) => spec::set_attempts(db, &spec.id, 0),
-        None => Ok(()),
-    }
+fn existing_folder(path: String) -> Result<PathBuf, Error> {
+    let found = Path::new(&path).canonicalize().ok().filter(|it| it.is_dir());
+    found.filter(|_| Path::new(&path).is_absolute()).ok_or_else(|| {
+        Error::bad_request(format!("`{path}` is not the absolute path of a folder that exists"))
+    })
 }

@@ -2,7 +2,10 @@
 //!
 //! `machine` decides and has no I/O. `driver` stores each decision, then carries it out.
 
+mod admission;
+mod control;
 mod definition;
+mod directed;
 mod driver;
 mod engine;
 mod machine;
@@ -22,4 +25,4 @@ pub use driver::monitor::{Digest, monitor};
 pub use engine::{Engine, Launch, Resumption};
 pub use machine::{Exit, Printed};
 pub use store::runs::as_duration;
-pub use store::{SCHEMA, graphs, log, owed, runs, view};
+pub use store::{SCHEMA, graphs, intake, log, owed, runs, view};

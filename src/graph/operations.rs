@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::graph::{
-    CompleteNode, Control, ControlGraph, GetGraph, GetRun, Graph, Graphs, Judgement,
-    ListActiveGraphs, ListGraphs, ListRuns, LogPage, ReadLog, ReportBlocker, RunDetail, RunGraph,
-    Runs,
+    CompleteNode, Continuation, ContinueGraph, Control, ControlGraph, GetGraph, GetRun, Graph,
+    Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage, PauseGraph, ReadLog,
+    ReportBlocker, ResetGraph, RunDetail, RunGraph, Runs,
 };
 use canopy_protocol::{Done, Error};
 
-use super::Engine;
 use super::driver::{Order, run_is_over};
-use super::machine::Verdict;
+use super::machine::{Report, Verdict};
+use super::shape::without_join;
 use super::store::{graphs, log, runs, view};
+use super::{Engine, Resumption, control};
 use crate::dispatch::{Call, Routes, Scope};
 use crate::id;
 
@@ -27,6 +28,9 @@ impl Engine {
         routes.add(self, Self::get);
         routes.add(self, Self::run_graph);
         routes.add(self, Self::control);
+        routes.add(self, Self::pause);
+        routes.add(self, Self::go_on);
+        routes.add(self, Self::reset);
         routes.add(self, Self::read_log);
         routes.add(self, Self::list_runs);
         routes.add(self, Self::get_run);
@@ -60,26 +64,50 @@ impl Engine {
     }
 
     async fn run_graph(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Done> {
-        let id = self.resolve(request.graph_id).await?;
-        let course = super::Course { queue_id: request.queue_id, ..Default::default() };
-        let launch = super::Launch { course, idea: request.idea, start_node: None };
+        let (id, launch) = self.launch_of(request).await?;
         self.run(id, launch, call.environment()).await.map(|()| Done {})
     }
 
     async fn control(self: Arc<Self>, call: Call, request: ControlGraph) -> Result<Done> {
-        let ControlGraph { id: wanted, action, interrupt } = request;
-        let id = self.resolve(wanted.clone()).await?;
+        let ControlGraph { id: graph_id, action, interrupt } = request;
         match action {
+            Control::Pause => self.pause(call, PauseGraph { graph_id, interrupt }).await,
             Control::Continue => {
-                self.resume(id, super::Resumption::Onward, call.environment()).await?
-            }
-            Control::Pause => {
-                let order = |answer| Order::Control { pause: true, interrupt, answer };
-                let idle = format!("`{wanted}` is not running, so there is nothing to pause");
-                self.ask(&id, order).await.unwrap_or(Err(Error::bad_request(idle)))?;
+                self.go_on(call, ContinueGraph { graph_id, ..Default::default() }).await
             }
         }
+    }
+
+    async fn pause(self: Arc<Self>, _: Call, request: PauseGraph) -> Result<Done> {
+        let PauseGraph { graph_id, interrupt } = request;
+        let idle = format!("`{graph_id}` is not running, so there is nothing to pause");
+        let order = |answer| Order::Control { pause: true, interrupt, answer };
+        let answer = self.ask(&self.resolve(graph_id).await?, order).await;
+        answer.unwrap_or(Err(Error::bad_request(idle)))?;
         Ok(Done {})
+    }
+
+    async fn go_on(self: Arc<Self>, call: Call, request: ContinueGraph) -> Result<Done> {
+        let ContinueGraph { graph_id, action, node_id, spec_id } = request;
+        let how = match (action, node_id, spec_id) {
+            (None | Some(Continuation::RunFromNode), Some(node), spec) => {
+                Resumption::From { node, spec }
+            }
+            (None, None, None) => Resumption::Onward,
+            (Some(Continuation::RetryCurrentNode), None, None) => Resumption::RetryNode,
+            (Some(Continuation::SkipNextSpec), None, None) => Resumption::SkipSpec,
+            _ => bail!(Error::bad_request(
+                "run_from_node needs a node_id, and only it takes a node_id or a spec_id"
+            )),
+        };
+        self.resume(self.resolve(graph_id).await?, how, call.environment()).await.map(|()| Done {})
+    }
+
+    async fn reset(self: Arc<Self>, _: Call, request: ResetGraph) -> Result<Done> {
+        let id = self.resolve(request.graph_id.clone()).await?;
+        let wanted = id.clone();
+        self.services.store.transact(move |tx| control::reset(tx, &wanted, &request)).await?;
+        self.announce(&id).await.map(|()| Done {})
     }
 
     async fn read_log(self: Arc<Self>, _: Call, request: ReadLog) -> Result<LogPage> {
@@ -94,6 +122,12 @@ impl Engine {
             request.graph_id = graphs::resolve(tx, &request.graph_id)?;
             request.spec_id =
                 view::resolve_spec(tx, &request.graph_id, request.spec_id.as_deref())?;
+            let nodes = graphs::get(tx, &request.graph_id)?.definition.document.nodes;
+            request.node_id = request.node_id.map(|wanted| {
+                let found =
+                    id::resolve("node", without_join(&wanted), nodes, |it| (&it.id, &it.name));
+                found.map_or(wanted, |node| node.name)
+            });
             runs::list(tx, &request)
         });
         Ok(Runs { runs: runs.await? })
@@ -104,17 +138,19 @@ impl Engine {
     }
 
     async fn complete_node(self: Arc<Self>, call: Call, request: CompleteNode) -> Result<Done> {
-        let CompleteNode { status, summary, output, run_id, node_id, .. } = request;
+        let CompleteNode { status, summary, output, findings, run_id, node_id } = request;
         let output = output.unwrap_or_default();
         ensure!(
-            summary.len() <= MAX_SUMMARY_BYTES && output.to_string().len() <= MAX_OUTPUT_BYTES,
+            summary.len() <= MAX_SUMMARY_BYTES
+                && serde_json::to_vec(&(&output, &findings))?.len() <= MAX_OUTPUT_BYTES,
             Error::too_large(
-                "a summary may hold 16 KiB and an output 1 MiB; report again with less"
+                "a summary may hold 16 KiB and an output with its findings 1 MiB; report again with less"
             )
         );
+        let report = Report { summary, output, findings };
         let verdict = match status {
-            Judgement::Pass => Verdict::Pass { summary, output },
-            Judgement::Fail => Verdict::Fail { summary, output },
+            Judgement::Pass => Verdict::Pass(report),
+            Judgement::Fail => Verdict::Fail(report),
         };
         self.report(&call, run_id, node_id, verdict).await
     }
@@ -140,13 +176,20 @@ impl Engine {
             bail!(Error::forbidden("only a graph's node can report, and this is not one"));
         };
         let wanted = run_id.clone();
-        let (own, graph_id) =
-            self.services.store.transact(move |tx| runs::get(tx, &wanted)).await?;
-        let agrees = |named: Option<String>, own: &str| {
-            named.is_none_or(|named| named.is_empty() || id::short(&named) == id::short(own))
+        let found = self.services.store.transact(move |tx| {
+            let (RunDetail { run, .. }, graph_id) = runs::get(tx, &wanted)?;
+            let definition = graphs::get(tx, &graph_id)?.definition;
+            let nodes = definition.nodes_for(run.spec_id.as_deref().unwrap_or_default());
+            let node_id = nodes.iter().find(|node| node.name == run.node).map(|it| it.id.clone());
+            Ok((graph_id, run.node, node_id.unwrap_or_default()))
+        });
+        let (graph_id, node_name, node_id) = found.await?;
+        let agrees = |named: &Option<String>, own: &str| {
+            named.as_ref().is_none_or(|it| it.is_empty() || id::short(it) == id::short(own))
         };
         ensure!(
-            agrees(named_run, &run_id) && agrees(named_node, &own.run.node),
+            agrees(&named_run, &run_id)
+                && (agrees(&named_node, &node_id) || agrees(&named_node, &node_name)),
             Error::forbidden("a node reports only for its own run; leave out run_id and node_id")
         );
         let answer = self.ask(&graph_id, |answer| Order::Report { run_id, verdict, answer }).await;

@@ -1,6 +1,7 @@
 //! Starting and ending processes, which the keeper does on the daemon's behalf.
 //! What only Linux can do stays in here.
 
+mod awake;
 pub mod channel;
 pub mod family;
 pub mod foreground;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
+pub use awake::stay_awake;
 pub use launch::{Io, Launch, SpawnError};
 pub use login::login_environment;
 pub use processes::{Handover, Process, Processes};

@@ -164,6 +164,13 @@ pub struct RunSummary {
     pub tokens: Option<Tokens>,
 }
 
+impl RunSummary {
+    /// Its node's name, with the number of a member.
+    pub fn name(&self) -> String {
+        self.member.map_or(self.node.clone(), |member| format!("{} [{member}]", self.node))
+    }
+}
+
 /// A piece of a run's output. Its text is whatever the program wrote, escapes included.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -281,6 +288,35 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
     pub text: String,
+}
+
+impl std::fmt::Display for Finding {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:", self.severity)?;
+        self.file.iter().try_for_each(|file| write!(f, "{file}:"))?;
+        self.line.iter().try_for_each(|line| write!(f, "{line}:"))?;
+        write!(f, " {}", self.text)
+    }
+}
+
+/// `severity[:file[:line]]: text`, as it is displayed.
+impl std::str::FromStr for Finding {
+    type Err = crate::Error;
+
+    fn from_str(written: &str) -> Result<Self, Self::Err> {
+        let (head, text) = written.split_once(": ").ok_or_else(|| {
+            crate::Error::bad_request("write a finding as `severity[:file[:line]]: text`")
+        })?;
+        let (severity, place) = head.split_once(':').map_or((head, None), |it| (it.0, Some(it.1)));
+        let numbered = place.and_then(|place| place.rsplit_once(':'));
+        let numbered = numbered.and_then(|(file, line)| Some((file, line.parse().ok()?)));
+        Ok(Self {
+            severity: severity.trim().to_lowercase().parse()?,
+            file: numbered.map(|(file, _)| file).or(place).map(String::from),
+            line: numbered.map(|(_, line)| line),
+            text: text.trim().into(),
+        })
+    }
 }
 
 operation! {

@@ -7,21 +7,29 @@ use jiff::Timestamp;
 use crate::cli::output;
 use crate::graph::as_duration;
 use crate::id;
+use crate::schedule::local;
 
-pub fn status(status: GraphStatus, blocked: bool) -> &'static str {
-    if blocked { "blocked" } else { status.as_str() }
+pub fn status(status: GraphStatus, blocked: bool, waiting: bool) -> &'static str {
+    match (blocked, waiting) {
+        (true, _) => "blocked",
+        (_, true) if status == GraphStatus::Running => "waiting",
+        _ => status.as_str(),
+    }
 }
 
 pub fn print(graph: &Graph) -> Result<()> {
-    let GraphState { specs, runs, branch, blocker, .. } = &graph.state;
-    let (name, status) = (&graph.document.name, status(graph.state.status, graph.state.blocked));
+    let GraphState { specs, runs, branch, blocker, waiting, pause_waiting_for, .. } = &graph.state;
+    let (name, status) =
+        (&graph.document.name, status(graph.state.status, graph.state.blocked, waiting.is_some()));
     let branch = branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
     output::line(&format!("{name} ({}): {status}{branch}", id::short(&graph.id)))?;
     let spent = specs.iter().filter_map(|spec| spec.tokens).reduce(Tokens::plus);
     if spent.is_some() {
         output::line(&format!("Tokens: {}", tokens(spent)))?;
     }
-    blocker.iter().try_for_each(|blocker| output::line(blocker))?;
+    let waits = waiting.as_ref().map(|it| format!("Goes on at {}. {}", local(it.until), it.reason));
+    let pauses = pause_waiting_for.as_ref().map(|node| format!("Pauses when `{node}` ends."));
+    blocker.iter().chain(&waits).chain(&pauses).try_for_each(|line| output::line(line))?;
 
     output::line("")?;
     let rows = specs.iter().map(|spec| {
@@ -56,9 +64,9 @@ fn row(run: &RunSummary) -> [String; 8] {
     let lasted = run.ended_at.unwrap_or_else(Timestamp::now).duration_since(run.started_at);
     [
         id::short(&run.id).into(),
-        run.node.clone(),
+        run.name(),
         run.iteration.to_string(),
-        run.platform.clone().unwrap_or_default(),
+        Vec::from_iter(run.platform.iter().chain(&run.model).cloned()).join("/"),
         run.status.to_string(),
         as_duration(lasted.as_secs_f64()),
         tokens(run.tokens),

@@ -70,6 +70,9 @@ fn show_progress(entry: LogEntry) -> Result<()> {
         LogKind::SpecStarted => format!("● {spec}"),
         LogKind::NodeStarted => printable(&format!("  {node}: {message}")),
         LogKind::NodeFinished => printable(&format!("    {message}")),
+        LogKind::MutexWaiting => printable(&format!("  {node}: {message}")),
+        LogKind::MutexAcquired => return Ok(()),
+        LogKind::SpecSkipped => format!("- {spec}: {message}"),
         LogKind::SpecCompleted => format!("✓ {spec}: {message}"),
         LogKind::SpecFailed => format!("✗ {spec}: {message}"),
         _ => message,
@@ -99,7 +102,7 @@ fn read(
         if page.has_more {
             continue;
         }
-        if !follow || page.graph.status != GraphStatus::Running {
+        if !follow || (page.graph.status != GraphStatus::Running && !page.graph.hooks_pending) {
             return Ok(page.graph);
         }
         await_change(&mut connection, &request.graph_id);

@@ -1,5 +1,6 @@
 //! `canopy graph`
 
+mod control;
 mod documents;
 mod edit;
 mod info;
@@ -12,8 +13,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use canopy_protocol::client::ClientError;
 use canopy_protocol::graph::{
-    Control, ControlGraph, GetGraph, Graph, GraphStatus, GraphSummary, ListGraphs, LogKind,
-    ReadLog, RunStatus, SpecStatus,
+    GetGraph, Graph, GraphStatus, GraphSummary, ListGraphs, LogKind, ReadLog, RunStatus, SpecStatus,
 };
 use rusqlite::Connection as Database;
 
@@ -63,17 +63,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print progress until a graph stops; exit 0 if it completed, 1 if it failed, 4 if it is paused
-    Wait { graph: String },
-    /// Pause a graph once its running node ends
-    Pause {
-        graph: String,
-        /// End that node now
-        #[arg(long)]
-        interrupt: bool,
-    },
-    /// Go on where a graph stopped
-    Continue { graph: String },
+    #[command(flatten)]
+    Control(control::Command),
     #[command(flatten)]
     Schedule(schedule::Command),
     #[command(flatten)]
@@ -83,12 +74,7 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
-    if let Command::Info { graph, .. }
-    | Command::Log { graph, .. }
-    | Command::Wait { graph }
-    | Command::Pause { graph, .. }
-    | Command::Continue { graph } = &mut command
-    {
+    if let Command::Info { graph, .. } | Command::Log { graph, .. } = &mut command {
         *graph = nearest(context, std::mem::take(graph));
     }
     match command {
@@ -108,20 +94,7 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
                 log::print(context, request, follow)?
             }
         }
-        Command::Wait { graph } => return wait(context, context.connect()?, &graph),
-        Command::Pause { graph, interrupt } => {
-            context.connect()?.call(&ControlGraph {
-                id: graph,
-                action: Control::Pause,
-                interrupt,
-            })?;
-            output::note(if interrupt { "Pausing now." } else { "It pauses when its node ends." });
-        }
-        Command::Continue { graph } => {
-            let (id, action) = (graph, Control::Continue);
-            context.connect()?.call(&ControlGraph { id, action, interrupt: false })?;
-            output::note("Going on.");
-        }
+        Command::Control(command) => return control::run(context, command),
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -155,8 +128,8 @@ fn stopped(status: GraphStatus) -> GraphStatus {
 
 fn cut_short(mut graph: Graph) -> Graph {
     let state = &mut graph.state;
-    state.status = stopped(state.status);
-    for run in state.runs.iter_mut().filter(|run| run.status == RunStatus::Running) {
+    (state.status, state.waiting) = (stopped(state.status), None);
+    for run in state.runs.iter_mut().filter(|run| run.ended_at.is_none()) {
         (run.status, run.ended_at) = (RunStatus::Interrupted, Some(state.updated_at));
         state.nodes.remove(&run.node);
         if let Some(spec) = state.specs.iter_mut().find(|it| Some(&it.id) == run.spec_id.as_ref()) {
@@ -200,7 +173,7 @@ fn list(context: &Context, workdir: Option<PathBuf>, running: bool, json: bool) 
         [
             id::short(&graph.id).into(),
             graph.name,
-            info::status(graph.status, graph.blocked).into(),
+            info::status(graph.status, graph.blocked, graph.waiting.is_some()).into(),
             format!("{}/{}", graph.done, graph.total),
             graph.current_spec.unwrap_or_default(),
             graph.current_node.unwrap_or_default(),

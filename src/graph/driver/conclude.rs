@@ -1,59 +1,28 @@
-//! What follows a flight, and how a graph comes to a stop.
+//! What follows a flight: for its spec, its work and the rest of the backlog.
 
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
 
 use anyhow::Result;
-use canopy_protocol::graph::{GraphStatus, LogKind, OnSpecFailure, SpecStatus};
+use canopy_protocol::graph::{LogKind, OnSpecFailure, SpecStatus};
+use canopy_protocol::trigger::HookEvent;
 use rusqlite::Connection;
 
 use super::Driver;
-use crate::backlog::{Spec, queue, spec};
+use super::stop::Stop;
+use crate::backlog::{Spec, spec};
 use crate::graph::machine::backlog::{Next, Tally, after_failure};
 use crate::graph::machine::{Failure, Outcome};
+use crate::graph::shape::Node;
 use crate::graph::store::flights::{self, Flight};
 use crate::graph::store::log::{self, Line};
 use crate::graph::store::owed::{self, Occasion};
-use crate::graph::store::{graphs, runs};
+use crate::graph::store::{graphs, intake, left_dirty, runs};
 use crate::graph::workspace::Author;
 use crate::id;
-use canopy_protocol::trigger::HookEvent;
 
 /// How much of a failed preparation's output goes with its sentence.
 const TAIL_LINES: usize = 15;
-
-pub enum Stop {
-    Paused,
-    Blocked(String),
-    Failed(String),
-    Completed(String),
-}
-
-impl Stop {
-    pub fn storing(self) -> impl FnOnce(&Connection, &str) -> Result<()> + Send + 'static {
-        move |db, id| self.store(db, id)
-    }
-
-    fn store(&self, db: &Connection, id: &str) -> Result<()> {
-        let (status, kind, message) = match self {
-            Self::Paused => (GraphStatus::Paused, LogKind::GraphPaused, "paused"),
-            Self::Blocked(why) => (GraphStatus::Paused, LogKind::GraphBlocked, why.as_str()),
-            Self::Failed(why) => (GraphStatus::Failed, LogKind::GraphFailed, why.as_str()),
-            Self::Completed(how) => (GraphStatus::Completed, LogKind::GraphCompleted, how.as_str()),
-        };
-        let blocker = matches!(self, Self::Blocked(_) | Self::Failed(_)).then_some(message);
-        graphs::set_status(db, id, status, blocker)?;
-        log::append(db, id, Line::new(kind, message))?;
-        let event = match self {
-            Self::Paused => return Ok(()),
-            Self::Blocked(_) => HookEvent::Blocked,
-            Self::Failed(_) => HookEvent::Failed,
-            Self::Completed(_) => HookEvent::Completed,
-        };
-        let (spec_id, node) = flights::get(db, id)?.map(|it| (it.spec_id, it.machine.node)).unzip();
-        let (spec_id, blocker) = (spec_id.flatten(), blocker.map(String::from));
-        owed::owe(db, &graphs::get(db, id)?, &Occasion { event, spec_id, node, blocker })
-    }
-}
 
 /// What became of a failed spec's work.
 enum Parking {
@@ -68,7 +37,7 @@ impl Driver {
     pub(super) async fn conclude(
         &mut self,
         flight: Flight,
-        spec: Option<Spec>,
+        spec: Option<Arc<Spec>>,
         outcome: Outcome,
     ) -> Result<ControlFlow<()>> {
         let interrupted = Some(SpecStatus::Interrupted);
@@ -79,6 +48,11 @@ impl Driver {
             }
             (Outcome::Completed, Some(spec)) => {
                 self.complete_spec(flight, spec).await.map(Continue)
+            }
+            (Outcome::Failed(failure), Some(spec))
+                if failure.real && self.has_no_work(&flight)? =>
+            {
+                self.end_idle(flight, spec, failure).await.map(Break)
             }
             (Outcome::Failed(failure), Some(spec)) => self.fail_spec(flight, spec, failure).await,
             (Outcome::Paused, _) => self.halt(flight, None, Stop::Paused).await.map(Break),
@@ -92,15 +66,45 @@ impl Driver {
         }
     }
 
-    async fn halt(&self, flight: Flight, status: Option<SpecStatus>, stop: Stop) -> Result<()> {
-        let change = self.change(move |tx, id| {
-            if let (Some(spec_id), Some(status)) = (&flight.spec_id, status) {
-                spec::set_status(tx, spec_id, status, None)?;
+    async fn halt(&mut self, flight: Flight, status: Option<SpecStatus>, stop: Stop) -> Result<()> {
+        let left = self.work_left().await?;
+        let stopped = self.stop(stop, move |tx, id| {
+            if let Some(spec_id) = &flight.spec_id {
+                status.map(|status| spec::set_status(tx, spec_id, status, None)).transpose()?;
+                left_dirty::record(tx, &graphs::get(tx, id)?, spec_id, &left)?;
             }
-            flights::save(tx, id, &flight)?;
-            stop.store(tx, id)
+            flights::save(tx, id, &flight)
         });
-        change.await
+        stopped.await
+    }
+
+    async fn work_left(&mut self) -> Result<Vec<String>> {
+        match &mut self.workspace {
+            Some(workspace) => workspace.work_paths().await,
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Under a trigger, a check at the entry asks whether there is anything to do.
+    fn has_no_work(&self, flight: &Flight) -> Result<bool> {
+        let (shape, machine) = (self.shape_for(flight.spec_id.as_deref())?, &flight.machine);
+        Ok(self.graph.course.firing.is_some()
+            && matches!(&machine.trail[..], [only] if only.node == machine.node)
+            && machine.is_at_its_first_node()
+            && shape.entry()? == machine.node
+            && matches!(shape.node(&machine.node), Some(Node::Check(_))))
+    }
+
+    async fn end_idle(&self, flight: Flight, spec: Arc<Spec>, failure: Failure) -> Result<()> {
+        let stop = Stop::Completed(format!("idle, since {}", failure.reason));
+        let stopped = self.stop(stop, move |tx, id| {
+            flights::remove(tx, id)?;
+            match flight.is_of_trigger {
+                true => spec::delete(tx, &spec.id),
+                false => spec::set_status(tx, &spec.id, SpecStatus::Pending, None),
+            }
+        });
+        stopped.await
     }
 
     /// Brings a worktree that an earlier launch used to the branch's tip, with no work in it.
@@ -137,22 +141,20 @@ impl Driver {
         let step = self.graph.definition.preparation.iter().find(|step| step.name == node);
         let mut why = step.map_or(&failure.reason, |step| &step.on_failure).clone();
         let node = node.to_owned();
-        let change = self.change(move |tx, id| {
-            let output = runs::last_output(tx, id, None, &node)?.unwrap_or_default();
-            for part in ["stdout", "stderr", "error"].iter().filter_map(|key| output[key].as_str())
-            {
-                let lines: Vec<_> = part.trim().lines().collect();
-                let tail = &lines[lines.len().saturating_sub(TAIL_LINES)..];
-                why.extend(tail.iter().map(|line| format!("\n  {line:.300}")));
-            }
-            flights::remove(tx, id)?;
-            Stop::Failed(why).store(tx, id)
-        });
-        change.await
+        let id = self.graph.id.clone();
+        let output =
+            self.services.store.transact(move |tx| runs::last_output(tx, &id, None, &node));
+        let output = output.await?.unwrap_or_default();
+        for part in ["stdout", "stderr", "error"].iter().filter_map(|key| output[key].as_str()) {
+            let lines: Vec<_> = part.trim().lines().collect();
+            let tail = &lines[lines.len().saturating_sub(TAIL_LINES)..];
+            why.extend(tail.iter().map(|line| format!("\n  {line:.300}")));
+        }
+        self.stop(Stop::Failed(why), flights::remove).await
     }
 
-    async fn complete_spec(&mut self, flight: Flight, spec: Spec) -> Result<()> {
-        let mut commit = flight.machine.committed_head;
+    async fn complete_spec(&mut self, flight: Flight, spec: Arc<Spec>) -> Result<()> {
+        let mut commit = flight.machine.committed_head.clone();
         if let (Some(workspace), Some(worktree)) = (&self.workspace, self.graph.worktree()) {
             let head = workspace.advance(worktree).await?;
             commit = commit.and(Some(head));
@@ -160,6 +162,10 @@ impl Driver {
         self.graph.parked_in_a_row = 0;
         let change = self.change(move |tx, id| {
             spec::set_status(tx, &spec.id, SpecStatus::Completed, None)?;
+            left_dirty::forget(tx, &spec.id)?;
+            if flight.is_of_trigger && intake::has_queued(tx, &spec.id, &flight.machine.node)? {
+                return flights::remove(tx, id);
+            }
             let mut message = String::from("completed");
             if let Some(commit) = commit {
                 spec::set_commit(tx, &spec.id, &commit)?;
@@ -168,7 +174,7 @@ impl Driver {
             graphs::set_parked_in_a_row(tx, id, 0)?;
             flights::remove(tx, id)?;
             log::append(tx, id, Line::of_spec(LogKind::SpecCompleted, &spec.id, message))?;
-            let (event, spec_id) = (HookEvent::SpecCompleted, Some(spec.id));
+            let (event, spec_id) = (HookEvent::SpecCompleted, Some(spec.id.clone()));
             owed::owe(
                 tx,
                 &graphs::get(tx, id)?,
@@ -181,7 +187,7 @@ impl Driver {
     async fn fail_spec(
         &mut self,
         flight: Flight,
-        spec: Spec,
+        spec: Arc<Spec>,
         failure: Failure,
     ) -> Result<ControlFlow<()>> {
         let parking = self.park(&flight, &spec).await?;
@@ -199,24 +205,23 @@ impl Driver {
         };
         let whole = format!("\"{}\" failed, because {why}", spec.name);
         let stop = match after_failure(tally) {
-            Next::GoOn => None,
-            Next::Fail => Some(Stop::Failed(self.with_next_step(&whole))),
+            Next::GoOn if !flight.is_of_trigger => None,
+            Next::GoOn | Next::Fail => Some(Stop::Failed(self.with_next_step(&whole))),
             Next::Block(limit) => Some(self.blocked(&format!("{limit} {whole}"))),
         };
-        let flow = if stop.is_some() { Break(()) } else { Continue(()) };
-        let change = self.change(move |tx, id| {
+        let left = if parked { Vec::new() } else { self.work_left().await? };
+        let record = move |tx: &Connection, id: &str| {
             spec::set_status(tx, &spec.id, SpecStatus::Failed, Some(&why))?;
             spec::set_attempts(tx, &spec.id, tally.attempts)?;
+            left_dirty::record(tx, &graphs::get(tx, id)?, &spec.id, &left)?;
             graphs::set_parked_in_a_row(tx, id, tally.parked_in_a_row)?;
-            if parked {
-                flights::remove(tx, id)?
-            } else {
-                flights::save(tx, id, &flight)?
-            }
             log::append(tx, id, Line::of_spec(LogKind::SpecFailed, &spec.id, why))?;
-            stop.map_or(Ok(()), |stop| stop.store(tx, id))
-        });
-        change.await.map(|()| flow)
+            if parked { flights::remove(tx, id) } else { flights::save(tx, id, &flight) }
+        };
+        match stop {
+            Some(stop) => self.stop(stop, record).await.map(Break),
+            None => self.change(record).await.map(Continue),
+        }
     }
 
     async fn park(&mut self, flight: &Flight, spec: &Spec) -> Result<Parking> {
@@ -241,34 +246,6 @@ impl Driver {
         } else {
             Parking::NothingToSave
         })
-    }
-
-    /// Ends a graph that has no spec left to take.
-    pub(super) async fn finish_queue(&mut self) -> Result<()> {
-        let queue_id = self.graph.queue_id().to_owned();
-        let progress = self.services.store.transact(move |tx| queue::progress(tx, &queue_id));
-        let (done, total) = progress.await?;
-        let mut how = format!("{done} of {total} specs completed");
-        let worktree = self.graph.worktree();
-        how.extend(worktree.map(|worktree| format!(" on {}", worktree.branch)));
-        if done < total {
-            let why = self.with_next_step(&format!("{how}, and {} failed.", total - done));
-            return self.change(Stop::Failed(why).storing()).await;
-        }
-        if let (Some(workspace), Some(worktree)) = (&mut self.workspace, worktree) {
-            let path = worktree.path.display();
-            match workspace.remove_if_clean(worktree).await {
-                Ok(true) => {}
-                Ok(false) => how += &format!("; {path} is kept for its uncommitted work"),
-                Err(cause) => how += &format!("; {path} could not be removed: {cause:#}"),
-            }
-        }
-        self.change(Stop::Completed(how).storing()).await
-    }
-
-    fn with_next_step(&self, why: &str) -> String {
-        let id = id::short(&self.graph.id);
-        format!("{why}\nSee `canopy graph info {id}`; `canopy graph continue {id}` tries again.")
     }
 
     fn saving_ref(&self, unique: &str) -> String {

@@ -1,27 +1,27 @@
 //! Runs one machine: each step is stored with its effects in one transaction, then performed.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{SpecStatus, Tokens};
 use jiff::Timestamp;
-use tokio::task::JoinHandle;
-use tokio::time::Instant;
+use tokio::sync::broadcast::Receiver;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 
+use super::advance::{Advance, Advanced};
 use super::{Driver, Order, Start};
-use crate::backlog::{Spec, spec};
+use crate::backlog::Spec;
+use crate::clock;
 use crate::dispatch::Scope;
-use crate::graph::machine::{
-    self, Effect, Event, Exit, Limits, Machine, Outcome, Printed, Rules, Verdict,
-};
+use crate::graph::machine::{Effect, Event, Exit, Outcome, Printed, Snapshot, Timer, Verdict};
 use crate::graph::shape::{Node, Shape};
-use crate::graph::store::flights::{self, Flight, OpenRun};
-use crate::graph::store::runs::{self, Closing, Opening};
+use crate::graph::store::flights::Flight;
 use crate::graph::transcript::RunFolder;
 use crate::graph::workspace::Author;
-use crate::id;
+use crate::roster::Ticket;
 
 /// Between TERM and KILL.
 pub const KILL_GRACE: Duration = Duration::from_secs(10);
@@ -30,18 +30,37 @@ pub struct Pilot<'a> {
     pub driver: &'a mut Driver,
     pub shape: Arc<Shape>,
     pub flight: Flight,
-    pub spec: Option<Spec>,
-    pub monitor: Option<JoinHandle<Result<(Exit, Printed)>>>,
-    /// The flight's alarm on a clock that nobody sets.
-    alarm: Option<Instant>,
+    pub spec: Option<Arc<Spec>>,
+    /// Each stays with a seat's process until that ends.
+    pub monitors: JoinSet<Result<(usize, Exit, Printed)>>,
+    /// By run id.
+    pub tickets: HashMap<String, Ticket>,
+    /// The flight's alarms on a clock that nobody sets, and that stands while the machine sleeps.
+    alarms: Vec<(Timer, Instant)>,
+    /// As they stand in the spec's notes file.
+    notes: Option<String>,
+    /// Heard while the flight waits for the roster.
+    news: Option<Receiver<Arc<canopy_protocol::Event>>>,
 }
 
 impl<'a> Pilot<'a> {
-    pub fn new(driver: &'a mut Driver, flight: Flight, spec: Option<Spec>) -> Self {
-        let shape = if spec.is_some() { driver.shape.clone() } else { driver.preparation.clone() };
+    pub fn new(driver: &'a mut Driver, flight: Flight, spec: Option<Arc<Spec>>) -> Result<Self> {
         let left = |due| Timestamp::now().duration_until(due).try_into().unwrap_or_default();
-        let alarm = flight.alarm.map(|due| Instant::now().checked_add(left(due)));
-        Self { driver, shape, flight, spec, monitor: None, alarm: alarm.flatten() }
+        let mut pilot = Self {
+            shape: driver.shape_for(flight.spec_id.as_deref())?,
+            tickets: std::mem::take(&mut driver.seized),
+            monitors: JoinSet::new(),
+            alarms: Vec::new(),
+            notes: None,
+            news: None,
+            driver,
+            flight,
+            spec,
+        };
+        pilot.set_alarms(
+            pilot.flight.alarms.iter().map(|&(timer, due)| (timer, left(due))).collect(),
+        );
+        Ok(pilot)
     }
 
     pub fn node(&self) -> Result<&Node> {
@@ -56,47 +75,60 @@ impl<'a> Pilot<'a> {
             if let Some(outcome) = self.perform().await? {
                 return Ok(outcome);
             }
-            let (monitor, alarm) = (&mut self.monitor, self.alarm);
-            if monitor.is_none() && alarm.is_none() {
+            if self.flight.machine.is_stopped() {
                 self.go().await?;
                 continue;
             }
-            tokio::select! {
-                biased;
-                Some(order) = self.driver.orders.recv() => self.obey(order).await?,
-                Some(ended) = async { Some(monitor.as_mut()?.await) } => self.end_run(ended??).await?,
-                Some(()) = async { tokio::time::sleep_until(alarm?).await; Some(()) } => {
-                    (self.alarm, self.flight.alarm) = (None, None);
-                    self.apply(Event::Alarm).await?;
-                }
+            self.claim().await?;
+            if self.flight.pending.is_empty() {
+                self.await_event().await?;
             }
         }
     }
 
-    /// Finds out what became of a run that an earlier driver left open.
+    async fn await_event(&mut self) -> Result<()> {
+        let granted = self.next_grant();
+        let alarm = self.alarms.iter().copied().min_by_key(|(_, due)| *due);
+        let wait =
+            self.flight.machine.waiting().map(|waiting| waiting.until).zip(self.news.as_mut());
+        let event = tokio::select! {
+            biased;
+            Some(order) = self.driver.orders.recv() => return self.obey(order).await,
+            Some(ended) = self.monitors.join_next() => return self.end_run(ended??).await,
+            Some(seat) = granted => self.log_grant(seat).await?,
+            Some(timer) = async { sleep_until(alarm?.1).await; Some(alarm?.0) } => {
+                self.flight.alarms.retain(|(other, _)| *other != timer);
+                Event::Alarm(timer)
+            }
+            Some(()) = async { let (until, news) = wait?; roster_may_differ(until, news).await; Some(()) } => {
+                Event::Reconsider
+            }
+        };
+        self.apply_after_wait(event).await
+    }
+
+    /// Finds out what became of the runs that an earlier driver left open.
     async fn reconcile(&mut self) -> Result<()> {
         let start = std::mem::replace(&mut self.driver.start, Start::Restarted);
-        let Some(run) = self.flight.run.clone() else { return Ok(()) };
         let services = self.driver.services.clone();
-        if let Some(process) = services.processes.adopt(&run.id) {
-            self.flight.pending.retain(|effect| *effect == Effect::Kill);
-            return self.follow(&run.id, Ok(process));
+        let started = self.flight.runs.iter().filter(|(_, run)| run.started_at.is_some());
+        for (seat, id) in Vec::from_iter(started.map(|(seat, run)| (*seat, run.id.clone()))) {
+            let process = services.processes.adopt(&id);
+            let has_run =
+                process.is_some() || RunFolder::new(&services.home, &id).stdout().exists();
+            let is_owed = !has_run && self.flight.pending.contains(&Effect::Start(seat));
+            if is_owed && start != Start::Rebooted {
+                continue;
+            }
+            // A fold comes before any start, and must not be made again under a running node.
+            self.flight.pending.retain(|effect| match effect {
+                Effect::Fold { .. } => !has_run,
+                other => *other != Effect::Start(seat),
+            });
+            self.follow(seat, process.ok_or(Exit::Lost))?;
         }
-        let is_owed =
-            self.flight.pending.iter().any(|effect| matches!(effect, Effect::Dispatch(_)));
-        let has_started = RunFolder::new(&services.home, &run.id).stdout().exists();
-        if is_owed && !has_started && start != Start::Rebooted {
-            return Ok(());
-        }
-        // HEAD must be where the machine believes it to be before the run is judged.
-        self.flight.pending.retain(|effect| !has_started && matches!(effect, Effect::Fold { .. }));
-        self.perform().await?;
-        self.follow(&run.id, Err(Exit::Lost))?;
-        let ended = self.monitor.as_mut().context("a lost run is not followed")?.await??;
-        self.end_run(ended).await?;
-        if start == Start::Asked {
-            let halts = [Outcome::Paused, Outcome::Interrupted].map(Effect::Conclude);
-            self.flight.pending.retain(|effect| !halts.contains(effect));
+        if !self.flight.machine.is_stopped() && self.flight.pending.is_empty() {
+            self.apply(Event::Reconsider).await?;
         }
         Ok(())
     }
@@ -106,11 +138,15 @@ impl<'a> Pilot<'a> {
             self.flight.pending.push(Effect::Conclude(Outcome::Paused));
             return Ok(());
         }
-        let snapshot = match self.driver.workspace.as_mut().filter(|_| self.spec.is_some()) {
-            Some(workspace) => Some(workspace.snapshot(Author::Editor).await?),
-            None => None,
-        };
+        let snapshot = self.snapshot().await?;
         self.apply(Event::Go(snapshot)).await
+    }
+
+    async fn snapshot(&mut self) -> Result<Option<Snapshot>> {
+        match self.driver.workspace.as_mut().filter(|_| self.spec.is_some()) {
+            Some(workspace) => workspace.snapshot(Author::Editor).await.map(Some),
+            None => Ok(None),
+        }
     }
 
     async fn obey(&mut self, order: Order) -> Result<()> {
@@ -123,21 +159,24 @@ impl<'a> Pilot<'a> {
             Order::Report { run_id, verdict, answer } => {
                 let _ = answer.send(self.take_verdict(&run_id, verdict).await?);
             }
+            Order::Reload => {
+                self.driver.reload().await?;
+                self.shape = self.driver.shape_for(self.flight.spec_id.as_deref())?;
+                self.apply_after_wait(Event::Reconsider).await?;
+            }
         }
         Ok(())
     }
 
     /// The same verdict twice is one report, sent again across a restart.
     async fn take_verdict(&mut self, run_id: &str, verdict: Verdict) -> Result<Result<(), Error>> {
-        if self.flight.run.as_ref().is_none_or(|run| run.id != run_id) {
-            return Ok(Err(super::run_is_over()));
-        }
-        if !matches!(self.node()?, Node::Agent(_)) {
+        let Some(seat) = self.flight.seat_of(run_id) else { return Ok(Err(super::run_is_over())) };
+        if self.node()?.agent().is_none() {
             let message = "only an agent node reports; this one is judged by its exit code";
             return Ok(Err(Error::bad_request(message)));
         }
-        self.apply(Event::Reported(verdict.clone())).await?;
-        Ok(match self.flight.machine.verdict() {
+        self.apply(Event::Reported(seat, verdict.clone())).await?;
+        Ok(match self.flight.machine.verdict(seat) {
             Some(taken) if *taken == verdict => Ok(()),
             Some(_) => {
                 Err(Error::bad_request("this run has given its verdict, which stands; exit"))
@@ -146,111 +185,94 @@ impl<'a> Pilot<'a> {
         })
     }
 
-    async fn end_run(&mut self, (exit, printed): (Exit, Printed)) -> Result<()> {
-        self.monitor = None;
-        let run = self.flight.run.clone().context("a run ended that had not started")?;
+    async fn end_run(&mut self, (seat, exit, printed): (usize, Exit, Printed)) -> Result<()> {
+        let run =
+            self.flight.runs.get(&seat).cloned().context("a run ended that had not started")?;
         let ending = self.ending(&run, exit, printed).await?;
-        self.apply(Event::Ended(Box::new(ending))).await?;
+        self.apply(Event::Ended(seat, Box::new(ending))).await?;
         let services = self.driver.services.clone();
         services.processes.forget(&run.id);
         services.tokens.revoke(&Scope::Run(run.id)).await
     }
 
-    /// Steps the machine, and stores the new state with its runs, log lines and effects.
-    async fn apply(&mut self, event: Event) -> Result<()> {
-        let resumed_spec = self.flight.spec_id.clone().filter(|_| matches!(event, Event::Go(_)));
-        let (conversation, tokens) = match &event {
-            Event::Ended(ending) => (ending.printed.conversation.clone(), ending.printed.tokens),
-            _ => (None, None),
-        };
-        let own_worktree = self.driver.graph.worktree().is_some();
-        let rules = Rules { shape: &self.shape, limits: self.driver.limits(), own_worktree };
-        let before = std::mem::replace(&mut self.flight.machine, Machine::new(""));
-        (self.flight.machine, self.flight.pending) = machine::step(rules, before, event);
-        let (closing, opening) = self.book_effects(conversation, tokens);
-        let flight = self.flight.clone();
-        let change = self.driver.change(move |tx, graph_id| {
-            if let Some(spec_id) = resumed_spec {
-                spec::set_status(tx, &spec_id, SpecStatus::Running, None)?;
-            }
-            closing.map(|closing| runs::close(tx, graph_id, closing)).transpose()?;
-            opening.map(|opening| runs::open(tx, graph_id, opening)).transpose()?;
-            flights::save(tx, graph_id, &flight)
-        });
-        change.await
+    /// With no process running, whatever has happened to the files meanwhile was a person's doing.
+    async fn apply_after_wait(&mut self, event: Event) -> Result<()> {
+        if self.monitors.is_empty()
+            && let Some(snapshot) = self.snapshot().await?
+        {
+            self.apply(Event::Observed(snapshot)).await?;
+        }
+        self.apply(event).await
     }
 
-    /// Gives the effects their ids and times.
-    fn book_effects(
-        &mut self,
-        mut conversation: Option<String>,
-        tokens: Option<Tokens>,
-    ) -> (Option<Closing>, Option<Opening>) {
-        let (mut closing, mut opening) = (None, None);
-        let flight = &mut self.flight;
-        for effect in &flight.pending {
-            match effect {
-                Effect::Finish(finish) => {
-                    let (finish, conversation) = (finish.clone(), conversation.take());
-                    closing =
-                        flight.run.take().map(|run| Closing { run, finish, conversation, tokens });
-                    (self.alarm, flight.alarm) = (None, None);
-                }
-                Effect::Dispatch(dispatch) => {
-                    let run = OpenRun { id: id::new(), started_at: Timestamp::now() };
-                    let (platform, model) = match self.shape.node(&dispatch.node) {
-                        Some(Node::Agent(agent)) => (agent.platform.clone(), agent.model.clone()),
-                        _ => (None, None),
-                    };
-                    let (spec_id, dispatch) = (flight.spec_id.clone(), dispatch.clone());
-                    (flight.run, flight.last_run_id) = (Some(run.clone()), Some(run.id.clone()));
-                    opening = Some(Opening { run, spec_id, dispatch, platform, model });
-                }
-                Effect::Alarm(delay) => {
-                    self.alarm = Instant::now().checked_add(*delay);
-                    flight.alarm = Timestamp::now().checked_add(*delay).ok();
-                }
-                Effect::Conclude(_) => (self.alarm, flight.alarm) = (None, None),
-                Effect::Kill | Effect::Fold { .. } => {}
-            }
+    pub(super) async fn apply(&mut self, event: Event) -> Result<()> {
+        let Driver { services, graph, .. } = &*self.driver;
+        // Subscribed before the roster is read, so that no change falls between the two.
+        let news = services.events.subscribe();
+        let advance = Advance {
+            graph_id: graph.id.clone(),
+            shape: self.shape.clone(),
+            settings: services.config.current(),
+            own_worktree: graph.worktree().is_some(),
+            spec: self.spec.clone(),
+            flight: std::mem::take(&mut self.flight),
+        };
+        let Advanced { flight, summary, alarms, roster_changed, notes } =
+            services.store.transact(move |tx| advance.take(tx, event)).await?;
+        services.events.publish(canopy_protocol::Event::GraphChanged { item: summary });
+        if roster_changed {
+            services.events.publish(canopy_protocol::Event::RosterChanged);
         }
-        // It is stored in the run's row, and may be long.
-        flight.pending.retain(|effect| !matches!(effect, Effect::Finish(_)));
-        (closing, opening)
+        self.news = flight.machine.waiting().map(|_| news);
+        self.tickets.retain(|run_id, _| flight.seat_of(run_id).is_some());
+        self.flight = flight;
+        self.set_alarms(alarms);
+        if let Some(text) = notes.filter(|text| self.notes.as_ref() != Some(text)) {
+            tokio::fs::write(self.driver.notes_file(), &text).await?;
+            self.notes = Some(text);
+        }
+        Ok(())
+    }
+
+    fn set_alarms(&mut self, fresh: Vec<(Timer, Duration)>) {
+        for (timer, delay) in fresh {
+            self.alarms.retain(|(other, _)| *other != timer);
+            self.alarms.extend(Instant::now().checked_add(delay).map(|due| (timer, due)));
+        }
+        self.alarms.retain(|(timer, _)| self.flight.alarms.iter().any(|(set, _)| set == timer));
     }
 
     /// Each effect can be performed again after a crash, with the same result.
     async fn perform(&mut self) -> Result<Option<Outcome>> {
-        let run_id = self.flight.run.as_ref().map(|run| run.id.clone()).unwrap_or_default();
         for effect in std::mem::take(&mut self.flight.pending) {
             match effect {
-                Effect::Dispatch(dispatch) => {
-                    let process = self.spawn(&run_id, &dispatch).await?;
-                    self.follow(&run_id, process)?;
+                Effect::Start(seat) => {
+                    let process = self.spawn(seat).await?;
+                    self.follow(seat, process)?;
                 }
-                Effect::Kill => self.driver.services.processes.end(&run_id, KILL_GRACE),
+                Effect::Kill(seat) => {
+                    let processes = &self.driver.services.processes;
+                    self.flight.runs.get(&seat).inspect(|run| processes.end(&run.id, KILL_GRACE));
+                }
                 Effect::Fold { onto } => {
                     let workspace =
                         self.driver.workspace.as_ref().context("there is no worktree")?;
                     workspace.repo.reset_soft(&onto).await?;
                 }
                 Effect::Conclude(outcome) => return Ok(Some(outcome)),
-                Effect::Alarm(_) | Effect::Finish(_) => {}
+                _ => {}
             }
         }
         Ok(None)
     }
 }
 
-impl Driver {
-    fn limits(&self) -> Limits {
-        let settings = self.services.config.current();
-        Limits {
-            visits: settings.max_iterations_per_node,
-            infra_retries: settings.infra_retry_limit,
-            infra_backoff_seconds: settings.infra_backoff_seconds,
-            infra_crash_max_seconds: settings.infra_crash_max_seconds,
-            verdict_grace: Duration::from_secs(settings.verdict_grace_seconds),
-        }
+async fn roster_may_differ(until: Timestamp, news: &mut Receiver<Arc<canopy_protocol::Event>>) {
+    let changed = async {
+        while news.recv().await.is_ok_and(|it| *it != canopy_protocol::Event::RosterChanged) {}
+    };
+    tokio::select! {
+        () = clock::sleep_until(until) => {}
+        () = changed => {}
     }
 }

@@ -1,10 +1,16 @@
 //! The runner: one task for each running graph, which takes its specs one after another.
 
+mod advance;
+mod claims;
 mod conclude;
+mod ending;
 mod fly;
 pub mod monitor;
+mod next;
 mod spawn;
+mod stop;
 
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -16,24 +22,35 @@ use futures_util::FutureExt;
 use rusqlite::Connection;
 use tokio::sync::{mpsc, oneshot};
 
-use self::conclude::Stop;
+pub use self::claims::seize;
 use self::fly::{KILL_GRACE, Pilot};
+use self::stop::Stop;
 use super::machine::Verdict;
 use super::shape::Shape;
-use super::store::flights::{self, Flight};
-use super::store::graphs::Record;
+use super::store::flights;
+use super::store::graphs::{self, Record};
 use super::store::log::{self, Line};
 use super::store::view;
 use super::workspace::Workspace;
-use crate::backlog::{Spec, queue, spec};
 use crate::dispatch::Services;
-use crate::process::Environment;
+use crate::process::{self, Environment};
+use crate::roster::{Arbiter, Ticket};
 use crate::{home, id};
 
 /// An order that is dropped unanswered came after the graph had stopped.
 pub enum Order {
-    Control { pause: bool, interrupt: bool, answer: Answer },
-    Report { run_id: String, verdict: Verdict, answer: Answer },
+    Control {
+        pause: bool,
+        interrupt: bool,
+        answer: Answer,
+    },
+    Report {
+        run_id: String,
+        verdict: Verdict,
+        answer: Answer,
+    },
+    /// The definition has been edited.
+    Reload,
 }
 
 pub type Answer = oneshot::Sender<Result<(), Error>>;
@@ -53,38 +70,49 @@ pub enum Start {
     Rebooted,
 }
 
+pub struct Assignment {
+    /// Its status is `running`.
+    pub graph: Record,
+    pub env: Environment,
+    pub start: Start,
+    /// By run id, what its processes already hold.
+    pub seized: HashMap<String, Ticket>,
+}
+
 pub struct Driver {
     services: Arc<Services>,
+    arbiter: Arbiter,
     graph: Record,
     env: Environment,
     orders: mpsc::UnboundedReceiver<Order>,
     start: Start,
+    seized: HashMap<String, Ticket>,
     shape: Arc<Shape>,
-    preparation: Arc<Shape>,
     workspace: Option<Workspace>,
     pause_pending: bool,
 }
 
-/// Starts the task that drives a graph whose status is `running`.
 pub fn drive(
     services: Arc<Services>,
-    graph: Record,
-    env: Environment,
-    start: Start,
+    arbiter: Arbiter,
+    assignment: Assignment,
 ) -> mpsc::UnboundedSender<Order> {
+    let Assignment { graph, env, start, seized } = assignment;
     let (sender, orders) = mpsc::unbounded_channel();
     let mut driver = Driver {
-        preparation: Arc::new(Shape::chain(&graph.definition.preparation)),
         shape: Arc::default(),
         workspace: None,
-        pause_pending: start == Start::Rebooted,
+        pause_pending: start == Start::Rebooted || graph.pause_pending,
         services,
+        arbiter,
         graph,
         env,
         orders,
         start,
+        seized,
     };
     tokio::spawn(async move {
+        let _awake = process::stay_awake(driver.graph.name(), &driver.env);
         let ended = AssertUnwindSafe(driver.work()).catch_unwind().await;
         let bug = |_| Err(anyhow!("Canopy hit a bug; `canopy daemon logs` has the details"));
         if let Err(cause) = ended.unwrap_or_else(bug)
@@ -108,69 +136,35 @@ impl Driver {
                 next = self.next_flight().await?;
             }
             let Some((mut flight, spec)) = next.take() else { return Ok(()) };
-            self.pause_pending |= flight.machine.pause_pending && self.start != Start::Asked;
-            if self.pause_pending {
-                flight.machine.pause_pending = true;
-            }
+            flight.machine.pause_pending = self.pause_pending;
             if let Some(spec) = &spec {
-                tokio::fs::write(self.spec_file(&spec.id), &spec.description).await?;
+                tokio::fs::write(self.spec_file(), &spec.description).await?;
             }
-            let mut pilot = Pilot::new(self, flight, spec);
+            let mut pilot = Pilot::new(self, flight, spec.map(Arc::new))?;
             let outcome = pilot.fly().await?;
             let Pilot { flight, spec, .. } = pilot;
-            if let Some(spec) = &spec {
-                let _ = tokio::fs::remove_file(self.spec_file(&spec.id)).await;
-            }
-            self.pause_pending = flight.machine.pause_pending;
             if let ControlFlow::Break(()) = self.conclude(flight, spec, outcome).await? {
                 return Ok(());
             }
         }
     }
 
-    async fn stored_flight(&self) -> Result<Option<(Flight, Option<Spec>)>> {
+    async fn reload(&mut self) -> Result<()> {
         let id = self.graph.id.clone();
-        let stored = self.services.store.transact(move |tx| {
-            let Some(flight) = flights::get(tx, &id)? else { return Ok(None) };
-            let spec = flight.spec_id.as_ref().map(|id| spec::get(tx, id)).transpose()?;
-            Ok(Some((flight, spec)))
-        });
-        stored.await
+        let stored = self.services.store.transact(move |tx| graphs::get(tx, &id)).await?;
+        self.shape = Arc::new(Shape::compile(&stored.definition.document)?);
+        self.graph.definition = stored.definition;
+        Ok(())
     }
 
-    /// Begins the preparation or the next spec. With `None`, the graph has stopped.
-    async fn next_flight(&mut self) -> Result<Option<(Flight, Option<Spec>)>> {
-        while let Ok(order) = self.orders.try_recv() {
-            let _ = match order {
-                Order::Control { pause, interrupt, answer } => {
-                    answer.send(self.set_pause_pending(pause, interrupt).await?)
-                }
-                Order::Report { answer, .. } => answer.send(Err(run_is_over())),
-            };
-        }
-        let queue_id = self.graph.queue_id().to_owned();
-        let Some(spec) = self.services.store.transact(move |tx| queue::next(tx, &queue_id)).await?
-        else {
-            return self.finish_queue().await.map(|()| None);
-        };
-        if self.pause_pending {
-            return self.change(Stop::Paused.storing()).await.map(|()| None);
-        }
-        if !self.graph.prepared {
-            self.clear_worktree().await?;
-            match self.graph.definition.preparation.first() {
-                Some(first) => return Ok(Some((Flight::new(None, &first.name), None))),
-                None => self.finish_preparation().await?,
-            }
-        }
-        let flight = Flight::new(Some(spec.id.clone()), self.shape.entry()?);
-        let (stored, line) =
-            (flight.clone(), Line::of_spec(LogKind::SpecStarted, &spec.id, "started"));
-        let change = self.change(move |tx, id| {
-            flights::save(tx, id, &stored)?;
-            log::append(tx, id, line)
-        });
-        change.await.map(|()| Some((flight, Some(spec))))
+    /// With no spec, the shape is that of the preparation.
+    fn shape_for(&self, spec_id: Option<&str>) -> Result<Arc<Shape>> {
+        let definition = &self.graph.definition;
+        Ok(match spec_id.map(|id| definition.document_for(id)) {
+            None => Arc::new(Shape::chain(&definition.preparation)),
+            Some(Some(own)) => Arc::new(Shape::compile(&own)?),
+            Some(None) => self.shape.clone(),
+        })
     }
 
     async fn set_pause_pending(
@@ -189,15 +183,21 @@ impl Driver {
             }
             (false, false) => return Ok(Ok(())),
         };
-        self.change(move |tx, id| log::append(tx, id, line)).await.map(Ok)
+        let change = self.change(move |tx, id| {
+            graphs::set_pause_pending(tx, id, pause)?;
+            log::append(tx, id, line)
+        });
+        change.await.map(Ok)
     }
 
     /// Blocks the graph on a fault outside its nodes. Its flight stays as it was last stored.
     async fn give_up(&mut self, cause: &anyhow::Error) -> Result<()> {
-        if let Some((Flight { run: Some(run), .. }, _)) = self.stored_flight().await? {
+        let id = self.graph.id.clone();
+        let flight = self.services.store.transact(move |tx| flights::get(tx, &id)).await?;
+        for run in flight.iter().flat_map(|flight| flight.runs.values()) {
             self.services.processes.end(&run.id, KILL_GRACE);
         }
-        self.change(self.blocked(&format!("{cause:#}.")).storing()).await
+        self.stop(self.blocked(&format!("{cause:#}.")), |_, _| Ok(())).await
     }
 
     fn blocked(&self, reason: &str) -> Stop {

@@ -3,139 +3,186 @@
 use std::time::Duration;
 
 use canopy_protocol::graph::RunStatus;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Ending, Exit, Finish, Killed, Limits, Outcome, Printed, Run, Tries, Verdict};
+use super::seats::{Killed, Run, Seat, time_limit};
+use super::{Ending, Exit, Finish, Limits, Printed, Report, Verdict, choose};
 use crate::graph::shape::{Agent, Check, Node, Success};
 
 const LONGEST_BACKOFF: Duration = Duration::from_hours(24);
+pub const QUORUM_MET: &str = "quorum met";
 
 /// What follows a run.
-pub(super) enum Then {
-    Route,
+pub enum Then {
+    Done,
     Remind,
     /// The conversation could not be resumed.
     StartCold,
     Retry(Duration),
-    Halt(Outcome),
+    /// Its agent cannot work for now, and the roster knows.
+    StandAside,
+    Interrupted,
+    Block(String),
 }
 
-pub(super) fn judge(
-    node: &Node,
-    run: &Run,
-    tries: &Tries,
-    limits: Limits,
-    ending: &Ending,
-) -> (Finish, Then) {
-    if let Some(verdict) = &run.verdict {
-        return reported(verdict, run.killed.is_some());
+pub struct Case<'a> {
+    pub node: &'a Node,
+    pub seat: &'a Seat,
+    pub run: &'a Run,
+    pub limits: Limits,
+    pub ending: &'a Ending,
+}
+
+impl Case<'_> {
+    pub fn judge(&self) -> (Finish, Then) {
+        let Self { node, run, ending, .. } = *self;
+        let printed = &ending.printed;
+        if let Some(verdict) = &run.verdict {
+            return reported(verdict, run.killed.is_some());
+        }
+        if ending.committed {
+            let commit = ending.snapshot.as_ref().map(|snapshot| snapshot.head.as_str());
+            let summary = format!("committed {:.7}", commit.unwrap_or_default());
+            let output = json!({"kind": "commit", "commit": commit, "passed": true});
+            return (Finish::judged(RunStatus::Pass, summary, output), Then::Done);
+        }
+        match (run.killed, &ending.exit, &printed.trouble) {
+            (Some(Killed::ByQuorum), ..) => (quorum_met(), Then::Done),
+            (Some(Killed::ByPause), ..) => interrupted("ended by a pause"),
+            (_, _, Some(trouble)) => {
+                let (kind, at) = (trouble.kind, trouble.resets_at);
+                let output = json!({"error": trouble.message, "failure_kind": "unavailable",
+                                    "trouble": kind, "resets_at": at});
+                (Finish::new(RunStatus::Error, &trouble.message, output), Then::StandAside)
+            }
+            (Some(Killed::ByAlarm), ..) => (self.timed_out(), Then::Done),
+            (_, Exit::Lost, _) => interrupted("its process was lost"),
+            (_, Exit::NothingToCommit, _) => {
+                let summary = "nothing to commit: no file has changed";
+                let output = json!({"kind": "commit", "error": summary});
+                (Finish::judged(RunStatus::Fail, summary, output), Then::Done)
+            }
+            (_, Exit::NotStarted(cause), _) if node.agent().is_some() => self.crashed(cause),
+            (_, Exit::NotStarted(cause), _) => self.unjudged(cause, "spawn_failed"),
+            (_, Exit::Unstartable(cause), _) => self.unjudged(cause, "spawn_permanent"),
+            (_, Exit::Code(code), _) => self.exited(*code),
+        }
     }
-    if ending.committed {
-        let commit = ending.snapshot.as_ref().map(|snapshot| snapshot.head.as_str());
-        let summary = format!("committed {:.7}", commit.unwrap_or_default());
-        let output = json!({"kind": "commit", "commit": commit, "passed": true});
-        return (finish(RunStatus::Pass, summary, output), Then::Route);
+
+    fn exited(&self, code: i32) -> (Finish, Then) {
+        let printed = &self.ending.printed;
+        let finish = match (self.node, &printed.stalled) {
+            (Node::Agent(_), Some(why)) => return self.crashed(why),
+            // Another member is a better bet than the same one again.
+            (_, Some(why)) => return self.unjudged(why, "stalled"),
+            (Node::Agent(agent) | Node::Ensemble(_, agent), _) => return self.silent(agent, code),
+            (Node::Check(check), _) => checked(check, code, printed),
+            (Node::Router(router), _) if code == 0 => {
+                choose::routed(router, &printed.answer, router.fallback.as_deref())
+            }
+            (Node::Router(_) | Node::Gate(_), _) => {
+                let cause = with_last_line(format!("exited with {code}"), printed);
+                return self.unjudged(&cause, "crashed");
+            }
+            (Node::Commit(_), _) => {
+                let summary = with_last_line(format!("git commit exited with {code}"), printed);
+                command_result("commit", false, summary, code, printed)
+            }
+        };
+        (finish, Then::Done)
     }
-    let routed = |status, summary: &str, output| (finish(status, summary, output), Then::Route);
-    match (&ending.exit, run.killed, node) {
-        (_, Some(Killed::ByAlarm), _) => {
-            let status =
-                if matches!(node, Node::Agent(_)) { RunStatus::Error } else { RunStatus::Fail };
-            let Printed { stdout, stderr, .. } = &ending.printed;
+
+    fn unjudged(&self, cause: &str, kind: &str) -> (Finish, Then) {
+        let is_router = matches!(self.node, Node::Router(_));
+        let status = if is_router { RunStatus::Fail } else { RunStatus::Error };
+        (Finish::new(status, cause, json!({"error": cause, "failure_kind": kind})), Then::Done)
+    }
+
+    fn timed_out(&self) -> Finish {
+        let (limit, is_straggler) = time_limit(self.node, &self.seat.worker);
+        let Printed { stdout, stderr, .. } = &self.ending.printed;
+        let output =
+            json!({"error": "timed out", "stdout": stdout, "stderr": stderr, "passed": false});
+        let summary = format!("timed out after {limit:?}");
+        match self.node {
+            _ if is_straggler => Finish::new(RunStatus::Fail, summary + " as a straggler", output),
+            Node::Agent(_) | Node::Ensemble(..) => Finish::new(RunStatus::Error, summary, output),
+            Node::Router(_) => Finish::new(RunStatus::Fail, summary, output),
+            _ => Finish::judged(RunStatus::Fail, summary, output),
+        }
+    }
+
+    /// An agent left by itself, with no verdict.
+    fn silent(&self, agent: &Agent, code: i32) -> (Finish, Then) {
+        let Self { seat, run, limits, ending, .. } = *self;
+        let printed = &ending.printed;
+        if code == 0 && (seat.tries.reminded || !printed.stdout.trim().is_empty()) {
+            let (status, kind, then) = match (seat.tries.reminded, agent.require_report) {
+                (false, _) => (RunStatus::Error, "unreported", Then::Remind),
+                (true, false) => (RunStatus::Error, "unreported", Then::Done),
+                (true, true) => (RunStatus::Fail, "no_report", Then::Done),
+            };
             let output =
-                json!({"error": "timed out", "stdout": stdout, "stderr": stderr, "passed": false});
-            routed(status, &format!("timed out after {:?}", node.timeout()), output)
+                json!({"unreported": true, "failure_kind": kind, "stdout": printed.stdout});
+            let judged = status == RunStatus::Fail && matches!(self.node, Node::Agent(_));
+            return (
+                Finish { judged, ..Finish::new(status, "exited without a report", output) },
+                then,
+            );
         }
-        (_, Some(Killed::ByPause), _) => interrupted("ended by a pause"),
-        (Exit::Lost, ..) => interrupted("its process was lost"),
-        (Exit::NothingToCommit, ..) => {
-            let summary = "nothing to commit: no file has changed";
-            routed(RunStatus::Fail, summary, json!({"kind": "commit", "error": summary}))
+        let cause = with_last_line(format!("exited with {code} and no report"), printed);
+        let quick = seat.worker.infra_crash_max_seconds.unwrap_or(limits.infra_crash_max_seconds);
+        if run.resumed && code != 0 && ending.lasted <= Duration::from_secs(quick.into()) {
+            return (self.unjudged(&cause, "resume_failed").0, Then::StartCold);
         }
-        (Exit::NotStarted(cause), _, Node::Agent(agent)) => crashed(agent, tries, limits, cause),
-        (Exit::NotStarted(cause), ..) => routed(RunStatus::Error, cause, json!({"error": cause})),
-        (Exit::Unstartable(cause), ..) => {
-            let output = json!({"error": cause, "failure_kind": "spawn_permanent"});
-            routed(RunStatus::Error, cause, output)
+        self.crashed(&cause)
+    }
+
+    fn crashed(&self, cause: &str) -> (Finish, Then) {
+        let (Seat { worker, tries, .. }, limits) = (self.seat, self.limits);
+        let limit = worker.infra_retry_limit.unwrap_or(limits.infra_retries);
+        let mut output = json!({"error": cause, "infra_crash": true, "infra_attempt": tries.infra});
+        if limit == 0 {
+            output["infra_retry_skipped"] = true.into();
         }
-        (Exit::Code(code), _, Node::Agent(agent)) => {
-            silent(agent, run, tries, limits, *code, ending)
+        if tries.infra >= limit {
+            return (Finish::new(RunStatus::Error, cause, output), Then::Done);
         }
-        (Exit::Code(code), _, Node::Check(check)) => {
-            (checked(check, *code, &ending.printed), Then::Route)
-        }
-        (Exit::Code(code), ..) => {
-            let summary = with_last_line(format!("git commit exited with {code}"), &ending.printed);
-            (command_result("commit", false, summary, *code, &ending.printed), Then::Route)
-        }
+        let base = worker.infra_backoff_seconds.unwrap_or(limits.infra_backoff_seconds);
+        let seconds = u64::from(base).saturating_mul(2u64.saturating_pow(tries.infra));
+        let delay = Duration::from_secs(seconds).min(LONGEST_BACKOFF);
+        let summary = format!("{cause}; trying again in {delay:?}");
+        (Finish::new(RunStatus::Error, summary, output), Then::Retry(delay))
     }
 }
 
 fn reported(verdict: &Verdict, killed: bool) -> (Finish, Then) {
-    let (status, summary, reported) = match verdict {
-        Verdict::Pass { summary, output } => (RunStatus::Pass, summary, output),
-        Verdict::Fail { summary, output } => (RunStatus::Fail, summary, output),
+    let (status, Report { summary, output: reported, findings }) = match verdict {
+        Verdict::Pass(report) => (RunStatus::Pass, report),
+        Verdict::Fail(report) => (RunStatus::Fail, report),
         Verdict::Blocked { description } => {
-            let finish = finish(RunStatus::Fail, description, json!({"blocker": description}));
-            return (finish, Then::Halt(Outcome::Blocked(description.clone())));
+            let finish = Finish::new(RunStatus::Fail, description, json!({"blocker": description}));
+            return (finish, Then::Block(description.clone()));
         }
     };
-    let output = json!({
+    let mut output = json!({
         "status": status,
         "summary": summary,
         "reported_output": reported,
         "ended_after_verdict": if killed { "terminated" } else { "exited" },
     });
-    (finish(status, summary, output), Then::Route)
+    if !findings.is_empty() {
+        output["findings"] = json!(findings);
+    }
+    (Finish::judged(status, summary, output), Then::Done)
+}
+
+pub fn quorum_met() -> Finish {
+    Finish::new(RunStatus::Interrupted, QUORUM_MET, json!({"reason": QUORUM_MET}))
 }
 
 fn interrupted(summary: &str) -> (Finish, Then) {
-    let finish = finish(RunStatus::Interrupted, summary, json!({"error": summary}));
-    (finish, Then::Halt(Outcome::Interrupted))
-}
-
-/// An agent left by itself, with no verdict.
-fn silent(
-    agent: &Agent,
-    run: &Run,
-    tries: &Tries,
-    limits: Limits,
-    code: i32,
-    ending: &Ending,
-) -> (Finish, Then) {
-    let printed = &ending.printed;
-    if code == 0 && (tries.reminded || !printed.stdout.trim().is_empty()) {
-        let (status, kind, then) = match (tries.reminded, agent.require_report) {
-            (false, _) => (RunStatus::Error, "unreported", Then::Remind),
-            (true, false) => (RunStatus::Error, "unreported", Then::Route),
-            (true, true) => (RunStatus::Fail, "no_report", Then::Route),
-        };
-        let output = json!({"unreported": true, "failure_kind": kind, "stdout": printed.stdout});
-        return (finish(status, "exited without a report", output), then);
-    }
-    let cause = with_last_line(format!("exited with {code} and no report"), printed);
-    let quick = agent.infra_crash_max_seconds.unwrap_or(limits.infra_crash_max_seconds);
-    if run.resumed && code != 0 && ending.lasted <= Duration::from_secs(quick.into()) {
-        let output = json!({"error": cause, "failure_kind": "resume_failed"});
-        return (finish(RunStatus::Error, cause, output), Then::StartCold);
-    }
-    crashed(agent, tries, limits, &cause)
-}
-
-fn crashed(agent: &Agent, tries: &Tries, limits: Limits, cause: &str) -> (Finish, Then) {
-    let limit = agent.infra_retry_limit.unwrap_or(limits.infra_retries);
-    let mut output = json!({"error": cause, "infra_crash": true, "infra_attempt": tries.infra});
-    if limit == 0 {
-        output["infra_retry_skipped"] = true.into();
-    }
-    if tries.infra >= limit {
-        return (finish(RunStatus::Error, cause, output), Then::Route);
-    }
-    let base = agent.infra_backoff_seconds.unwrap_or(limits.infra_backoff_seconds);
-    let seconds = u64::from(base).saturating_mul(2u64.saturating_pow(tries.infra));
-    let delay = Duration::from_secs(seconds).min(LONGEST_BACKOFF);
-    let summary = format!("{cause}; trying again in {delay:?}");
-    (finish(RunStatus::Error, summary, output), Then::Retry(delay))
+    (Finish::new(RunStatus::Interrupted, summary, json!({"error": summary})), Then::Interrupted)
 }
 
 fn checked(check: &Check, code: i32, printed: &Printed) -> Finish {
@@ -172,19 +219,7 @@ fn command_result(
     let output = json!({
         "kind": kind, "exit_code": code, "stdout": stdout, "stderr": stderr, "passed": passed,
     });
-    finish(if passed { RunStatus::Pass } else { RunStatus::Fail }, summary, output)
-}
-
-pub(super) fn commit_violation(before: &str, after: &str, commits: &[String]) -> Finish {
-    let summary = format!("moved HEAD from {before:.7} to {after:.7} without commit rights");
-    let output = json!({
-        "error": summary,
-        "failure_kind": "commit_rights",
-        "head_before": before,
-        "head_after": after,
-        "commits": commits,
-    });
-    finish(RunStatus::Fail, summary, output)
+    Finish::judged(if passed { RunStatus::Pass } else { RunStatus::Fail }, summary, output)
 }
 
 /// Adds the program's own last word, which is most often the cause.
@@ -194,8 +229,4 @@ fn with_last_line(summary: String, printed: &Printed) -> String {
         Some(line) => format!("{summary}: {:.300}", line.trim()),
         None => summary,
     }
-}
-
-fn finish(status: RunStatus, summary: impl Into<String>, output: Value) -> Finish {
-    Finish { status, summary: summary.into(), output }
 }

@@ -1,29 +1,47 @@
 //! The state machine that takes one spec through a graph. It has no clock, process or SQL.
+//!
+//! A visit to a node has a seat for each process that may work at it: one, or an ensemble's
+//! members. `seats` follows each, `staffing` says which may start, `join` sums an ensemble up,
+//! and `route` takes the node's result along its edge.
 
 pub mod backlog;
+mod choose;
+mod guard;
+mod join;
 mod judge;
+#[cfg(test)]
+mod properties;
+mod route;
+mod seats;
 mod signals;
+mod staffing;
+#[cfg(test)]
+mod stage;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use canopy_protocol::graph::RunStatus;
+use canopy_protocol::graph::{Member, RunStatus, Waiting};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use self::judge::Then;
+use self::seats::Seat;
 pub use self::signals::*;
-use super::shape::{Node, Shape};
+pub use self::staffing::Staff;
+use super::shape::Shape;
 
 /// What a step reads and never changes.
 #[derive(Clone, Copy)]
 pub struct Rules<'a> {
     pub shape: &'a Shape,
+    pub staff: &'a dyn Staff,
     pub limits: Limits,
     /// The nodes run in a worktree of Canopy's own, whose HEAD it may move.
     pub own_worktree: bool,
+    pub spec_type: Option<&'a str>,
+    pub spec_scope: Option<&'a str>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -36,7 +54,7 @@ pub struct Limits {
     pub verdict_grace: Duration,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Machine {
     /// The node that is running, or else the one that runs next.
     pub node: String,
@@ -49,12 +67,17 @@ pub struct Machine {
     pub pause_pending: bool,
     latest: Option<Snapshot>,
     phase: Phase,
-    cause: Cause,
-    tries: Tries,
+    visit: Visit,
     visits: BTreeMap<String, u32>,
-    conversations: BTreeMap<String, String>,
+    conversations: Vec<Remembered>,
+    /// By ensemble, the seat that goes first at its next visit.
+    first_seats: BTreeMap<String, usize>,
     /// The commit node that waits while stale checks run again.
     after_recheck: Option<String>,
+    /// The node that ended last, until another starts. A retry goes back to it.
+    finished: Option<Place>,
+    /// The first of the nodes that have failed in a row. Going on after a failure starts there.
+    setback: Option<Place>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -65,66 +88,116 @@ pub struct Mark {
     stale: bool,
 }
 
+/// A node with its input.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Place {
+    node: String,
+    feedback: Option<Value>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Remembered {
+    node: String,
+    seat: usize,
+    /// Another harness or model in the same seat cannot take it up.
+    worker: String,
+    conversation: Conversation,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 enum Phase {
+    #[default]
     Halted,
-    Running(Run),
-    BackingOff,
+    Working,
+    /// No agent of the node is available.
+    Waiting(Waiting),
     Failed,
     Completed,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Run {
-    resumed: bool,
-    verdict: Option<Verdict>,
-    killed: Option<Killed>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-enum Killed {
-    ByAlarm,
-    ByPause,
-}
-
-/// What one visit has used up.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Tries {
-    infra: u32,
-    reminded: bool,
+struct Visit {
+    seats: Vec<Seat>,
+    /// The time that the other members get once the quorum is met is running.
+    in_grace: bool,
+    /// A pause or a reboot has cut a run short.
+    interrupted: bool,
+    blocker: Option<String>,
+    /// Stands in for an ensemble's result.
+    violation: Option<Finish>,
+    handed_over: bool,
 }
 
 impl Machine {
     /// A machine that waits at `entry` for `Event::Go`.
     pub fn new(entry: &str) -> Self {
-        Self {
-            node: entry.into(),
-            feedback: None,
-            trail: Vec::new(),
-            start: None,
-            committed_head: None,
-            pause_pending: false,
-            latest: None,
-            phase: Phase::Halted,
-            cause: Cause::Visit,
-            tries: Tries::default(),
-            visits: [(entry.into(), 1)].into(),
-            conversations: BTreeMap::new(),
-            after_recheck: None,
+        Self { node: entry.into(), visits: [(entry.into(), 1)].into(), ..Self::default() }
+    }
+
+    /// Makes a stopped machine start afresh at `node`, with every visit still to be had.
+    pub fn redirect(&mut self, node: &str, feedback: Option<Value>) {
+        (self.node, self.feedback, self.phase) = (node.into(), feedback, Phase::Halted);
+        (self.visit, self.visits) = (Visit::default(), [(node.into(), 1)].into());
+        (self.after_recheck, self.finished) = (None, None);
+    }
+
+    /// Makes a stopped machine run its last node again, on the same input.
+    pub fn retry(&mut self) {
+        let here = Place { node: self.node.clone(), feedback: self.feedback.take() };
+        let Place { node, feedback } = self.finished.take().unwrap_or(here);
+        self.redirect(&node, feedback);
+    }
+
+    /// Lets a seat go on in a conversation. `worker` is a `Member::label`.
+    pub fn remember(&mut self, node: &str, seat: usize, worker: String, held: Conversation) {
+        self.forget(node, |forgotten| forgotten == seat);
+        self.conversations.push(Remembered { node: node.into(), seat, worker, conversation: held });
+    }
+
+    fn forget(&mut self, node: &str, is_meant: impl Fn(usize) -> bool) {
+        self.conversations.retain(|it| it.node != node || !is_meant(it.seat));
+    }
+
+    fn conversation(&self, seat: usize, worker: &Member) -> Option<&Conversation> {
+        let label = worker.label();
+        let mut own = self.conversations.iter().filter(|it| it.node == self.node);
+        own.find(|it| it.seat == seat && it.worker == label).map(|it| &it.conversation)
+    }
+
+    /// The verdict that a seat's running process has given.
+    pub fn verdict(&self, seat: usize) -> Option<&Verdict> {
+        self.visit.seats.get(seat)?.run()?.verdict.as_ref()
+    }
+
+    /// Whether a seat's running process has been told to end.
+    pub fn is_killing(&self, seat: usize) -> bool {
+        self.visit.seats.get(seat).and_then(Seat::run).is_some_and(|run| run.killed.is_some())
+    }
+
+    /// Nothing happens until an `Event::Go`.
+    pub fn is_stopped(&self) -> bool {
+        matches!(self.phase, Phase::Halted | Phase::Failed)
+    }
+
+    pub fn waiting(&self) -> Option<&Waiting> {
+        match &self.phase {
+            Phase::Waiting(waiting) => Some(waiting),
+            _ => None,
         }
     }
 
-    /// The verdict that the running node has given.
-    pub fn verdict(&self) -> Option<&Verdict> {
-        match &self.phase {
-            Phase::Running(run) => run.verdict.as_ref(),
-            _ => None,
-        }
+    /// No other node than the first has been reached.
+    pub fn is_at_its_first_node(&self) -> bool {
+        self.visits.len() == 1
     }
 
     /// HEAD as it was when the running node started.
     pub fn head(&self) -> Option<&str> {
         self.latest.as_ref().map(|snapshot| snapshot.head.as_str())
+    }
+
+    fn iteration(&self) -> u32 {
+        self.visits.get(&self.node).copied().unwrap_or(1)
     }
 }
 
@@ -134,10 +207,16 @@ pub fn step(rules: Rules, machine: Machine, event: Event) -> (Machine, Vec<Effec
     match event {
         Event::Go(snapshot) => step.go(snapshot),
         Event::Pause { interrupt } => step.pause(interrupt),
-        Event::Reported(verdict) => step.take_verdict(verdict),
-        Event::Alarm => step.wake(),
-        Event::Ended(ending) => step.end_run(&ending),
+        Event::Observed(snapshot) => step.observe_between_runs(snapshot),
+        Event::Reconsider => {}
+        Event::Granted(seat) => step.grant(seat),
+        Event::Reported(seat, verdict) => step.take_verdict(seat, verdict),
+        Event::Alarm(Timer::Seat(seat)) => step.wake(seat),
+        Event::Alarm(Timer::Quorum) => step.end_grace(),
+        Event::Ended(seat, ending) => step.end_run(seat, &ending),
     }
+    // A gate takes no process, so one step may pass many nodes.
+    while step.is_under_way() && step.advance() {}
     (step.machine, step.effects)
 }
 
@@ -148,230 +227,34 @@ struct Step<'a> {
 }
 
 impl Step<'_> {
+    fn is_under_way(&self) -> bool {
+        matches!(self.machine.phase, Phase::Working | Phase::Waiting(_))
+    }
+
     fn go(&mut self, snapshot: Option<Snapshot>) {
         let machine = &mut self.machine;
         machine.pause_pending = false;
-        match machine.phase {
-            Phase::Halted => {}
-            Phase::Failed => {
-                machine.visits = [(machine.node.clone(), 1)].into();
-                machine.tries = Tries::default();
-            }
-            Phase::Running(_) | Phase::BackingOff | Phase::Completed => return,
+        if !machine.is_stopped() {
+            return;
         }
+        if machine.phase == Phase::Failed {
+            let here = Place { node: machine.node.clone(), feedback: machine.feedback.take() };
+            let Place { node, feedback } = machine.setback.take().unwrap_or(here);
+            machine.redirect(&node, feedback);
+        }
+        machine.phase = Phase::Working;
         if machine.start.is_none() {
             machine.start.clone_from(&snapshot);
         }
         self.observe(snapshot, true);
-        self.dispatch();
     }
 
     fn pause(&mut self, interrupt: bool) {
-        match &mut self.machine.phase {
-            Phase::Running(run) => {
-                self.machine.pause_pending = true;
-                if interrupt && run.killed.is_none() {
-                    run.killed = Some(Killed::ByPause);
-                    self.effects.push(Effect::Kill);
-                }
+        if self.is_under_way() {
+            self.machine.pause_pending = true;
+            if interrupt {
+                self.kill_all(seats::Killed::ByPause);
             }
-            Phase::BackingOff => self.conclude(Outcome::Paused),
-            Phase::Halted | Phase::Failed | Phase::Completed => {}
-        }
-    }
-
-    fn take_verdict(&mut self, verdict: Verdict) {
-        let is_agent = matches!(self.rules.shape.node(&self.machine.node), Some(Node::Agent(_)));
-        let Phase::Running(run) = &mut self.machine.phase else { return };
-        if is_agent && run.verdict.is_none() && run.killed.is_none() {
-            run.verdict = Some(verdict);
-            let grace = self.rules.limits.verdict_grace;
-            self.effects.extend((!grace.is_zero()).then_some(Effect::Alarm(grace)));
-        }
-    }
-
-    fn wake(&mut self) {
-        match &mut self.machine.phase {
-            Phase::Running(run) if run.killed.is_none() => {
-                run.killed = Some(Killed::ByAlarm);
-                self.effects.push(Effect::Kill);
-            }
-            Phase::BackingOff => self.dispatch(),
-            _ => {}
-        }
-    }
-
-    fn end_run(&mut self, ending: &Ending) {
-        let Phase::Running(run) = &self.machine.phase else { return };
-        let Some(node) = self.rules.shape.node(&self.machine.node) else { return };
-        let (mut finish, mut then) =
-            judge::judge(node, run, &self.machine.tries, self.rules.limits, ending);
-        if let Some(conversation) = &ending.printed.conversation {
-            self.machine.conversations.insert(self.machine.node.clone(), conversation.clone());
-        }
-        if let Some(violation) = self.guard_head(node, ending) {
-            (finish, then) = (violation, Then::Route);
-        }
-        if let Value::Object(output) = &mut finish.output {
-            output.insert("node".into(), self.machine.node.as_str().into());
-        }
-        self.effects.insert(0, Effect::Finish(finish.clone()));
-        self.machine.pause_pending |= ending.exit == Exit::Lost;
-        self.follow(then, finish);
-    }
-
-    /// Applies commit rights, and gives the result that replaces the node's own if it broke them.
-    fn guard_head(&mut self, node: &Node, ending: &Ending) -> Option<Finish> {
-        let mut now = ending.snapshot.clone()?;
-        let mut violation = None;
-        if let Some(before) = self.machine.head().filter(|head| *head != now.head) {
-            let before = before.to_owned();
-            if node.may_commit() || !self.rules.shape.guards_commits() {
-                self.machine.committed_head = Some(now.head.clone());
-            } else if self.rules.own_worktree {
-                self.effects.push(Effect::Fold { onto: before.clone() });
-                // What the commits held is work again, and no check has seen it.
-                now.work = std::mem::replace(&mut now.head, before);
-            } else {
-                violation = Some(judge::commit_violation(&before, &now.head, &ending.commits));
-            }
-        }
-        self.observe(Some(now), matches!(node, Node::Agent(_)));
-        violation
-    }
-
-    /// What a check or a commit does to the files is no edit: a formatter would never settle.
-    fn observe(&mut self, snapshot: Option<Snapshot>, may_be_edit: bool) {
-        if may_be_edit && snapshot != self.machine.latest {
-            self.machine.trail.iter_mut().for_each(|mark| mark.stale = true);
-        }
-        self.machine.latest = snapshot;
-    }
-
-    fn follow(&mut self, then: Then, finish: Finish) {
-        let machine = &mut self.machine;
-        match then {
-            Then::Route => self.route(finish),
-            Then::Remind => {
-                (machine.tries.reminded, machine.cause) = (true, Cause::Reminder);
-                self.dispatch();
-            }
-            Then::StartCold => {
-                machine.conversations.remove(&machine.node);
-                self.dispatch();
-            }
-            Then::Retry(delay) => {
-                machine.tries.infra += 1;
-                (machine.phase, machine.cause) = (Phase::BackingOff, Cause::Continuation);
-                if machine.pause_pending {
-                    return self.conclude(Outcome::Paused);
-                }
-                self.effects.push(Effect::Alarm(delay));
-            }
-            Then::Halt(outcome) => {
-                if machine.cause != Cause::Recheck {
-                    machine.cause = Cause::Continuation;
-                }
-                // A pause that was taken back while the process was ending halts nothing.
-                if outcome == Outcome::Interrupted && !machine.pause_pending {
-                    return self.dispatch();
-                }
-                self.conclude(outcome);
-            }
-        }
-    }
-
-    fn route(&mut self, finish: Finish) {
-        let machine = &mut self.machine;
-        let Finish { status, summary, output } = finish;
-        let mark = Mark { node: machine.node.clone(), status, stale: false };
-        match machine.trail.iter_mut().find(|earlier| earlier.node == mark.node) {
-            Some(earlier) => *earlier = mark,
-            None => machine.trail.push(mark),
-        }
-        (machine.cause, machine.tries) = (Cause::Visit, Tries::default());
-        if let Some(commit) = machine.after_recheck.take().filter(|_| status == RunStatus::Pass) {
-            machine.node = commit;
-            return self.dispatch();
-        }
-        use canopy_protocol::graph::Condition;
-        let next = |result| self.rules.shape.next(&machine.node, &result);
-        match match status {
-            RunStatus::Pass => next(Condition::Pass),
-            RunStatus::Error => next(Condition::Error).or(next(Condition::Fail)),
-            _ => next(Condition::Fail),
-        } {
-            Some(next) => {
-                machine.feedback = Some(output);
-                self.visit(next, &summary);
-            }
-            None if status == RunStatus::Pass => self.conclude(Outcome::Completed),
-            None => {
-                let real = status == RunStatus::Fail;
-                let ended = if real { "failed" } else { "gave no verdict" };
-                let reason = format!("`{}` {ended}: {summary}", machine.node);
-                self.conclude(Outcome::Failed(Failure { reason, real }));
-            }
-        }
-    }
-
-    fn visit(&mut self, node: &str, last_summary: &str) {
-        let (machine, limit) = (&mut self.machine, self.rules.limits.visits);
-        let from = std::mem::replace(&mut machine.node, node.into());
-        let visits = machine.visits.entry(node.into()).or_default();
-        *visits += 1;
-        if *visits > limit {
-            let reason = format!(
-                "`{node}` reached its limit of {limit} visits; `{from}` last said: {last_summary}"
-            );
-            let real = machine.trail.iter().all(|mark| mark.status != RunStatus::Error);
-            return self.conclude(Outcome::Failed(Failure { reason, real }));
-        }
-        self.dispatch();
-    }
-
-    fn dispatch(&mut self) {
-        if self.machine.pause_pending {
-            return self.conclude(Outcome::Paused);
-        }
-        self.rewind_or_recheck();
-        let machine = &mut self.machine;
-        let Some(node) = self.rules.shape.node(&machine.node) else {
-            let reason = format!("the graph no longer has the node `{}`", machine.node);
-            return self.conclude(Outcome::Failed(Failure { reason, real: false }));
-        };
-        let resumes = matches!(node, Node::Agent(agent) if agent.resume != Some(false));
-        let resume = machine.conversations.get(&machine.node).filter(|_| resumes).cloned();
-        machine.phase = Phase::Running(Run { resumed: resume.is_some(), ..Run::default() });
-        let dispatch = Dispatch {
-            node: machine.node.clone(),
-            iteration: machine.visits.get(&machine.node).copied().unwrap_or(1),
-            cause: machine.cause,
-            resume,
-        };
-        self.effects.extend([Effect::Dispatch(dispatch), Effect::Alarm(node.timeout())]);
-    }
-
-    /// Going back to a node forgets what came after it, and a commit waits for stale checks.
-    fn rewind_or_recheck(&mut self) {
-        let (machine, shape) = (&mut self.machine, self.rules.shape);
-        if machine.cause == Cause::Recheck {
-            return;
-        }
-        if let Some(index) = machine.trail.iter().position(|mark| mark.node == machine.node) {
-            machine.trail.truncate(index);
-        }
-        if !matches!(shape.node(&machine.node), Some(Node::Commit(_))) {
-            return;
-        }
-        // A check ahead of the first agent tests a precondition, not the work.
-        let stale = (machine.trail.iter())
-            .skip_while(|mark| !matches!(shape.node(&mark.node), Some(Node::Agent(_))))
-            .filter(|mark| mark.stale && mark.status == RunStatus::Pass)
-            .find(|mark| shape.node(&mark.node).is_some_and(is_repeatable_check));
-        if let Some(check) = stale {
-            machine.after_recheck = Some(std::mem::replace(&mut machine.node, check.node.clone()));
-            machine.cause = Cause::Recheck;
         }
     }
 
@@ -381,10 +264,7 @@ impl Step<'_> {
             Outcome::Failed(_) => Phase::Failed,
             Outcome::Paused | Outcome::Interrupted | Outcome::Blocked(_) => Phase::Halted,
         };
+        (self.machine.visit.in_grace, self.machine.visit.interrupted) = (false, false);
         self.effects.push(Effect::Conclude(outcome));
     }
-}
-
-fn is_repeatable_check(node: &Node) -> bool {
-    matches!(node, Node::Check(_)) && !node.may_commit()
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use canopy_protocol::graph::{RunStatus, Tokens};
+use canopy_protocol::graph::{Finding, Member, RunStatus, Tokens, Waiting};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -13,17 +13,37 @@ pub enum Event {
     Pause {
         interrupt: bool,
     },
-    Reported(Verdict),
-    /// The time of the last `Effect::Alarm` has passed.
-    Alarm,
-    Ended(Box<Ending>),
+    /// The repository as it is after a wait.
+    Observed(Snapshot),
+    /// The roster, a crew or the graph may have changed, or a wait's time has come.
+    Reconsider,
+    /// The seat holds what it claimed.
+    Granted(usize),
+    Reported(usize, Verdict),
+    /// The time of this timer's last `Effect::Alarm` has passed.
+    Alarm(Timer),
+    /// If the ending tells of trouble, the roster has been marked.
+    Ended(usize, Box<Ending>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Timer {
+    Seat(usize),
+    Quorum,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Verdict {
-    Pass { summary: String, output: Value },
-    Fail { summary: String, output: Value },
+    Pass(Report),
+    Fail(Report),
     Blocked { description: String },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub summary: String,
+    pub output: Value,
+    pub findings: Vec<Finding>,
 }
 
 /// The state of the repository in which the nodes run.
@@ -47,6 +67,14 @@ pub struct Ending {
     pub commits: Vec<String>,
     /// A commit with this run's trailer exists.
     pub committed: bool,
+    /// The spec's first HEAD is no ancestor of the present one.
+    pub rewrote_history: bool,
+    /// The first few paths that it wrote.
+    pub changed: Vec<String>,
+    /// What came of ending the harness's own session after a kill.
+    pub session_end: Option<String>,
+    /// It is a trigger's intake and has queued specs, which take its `pass` edge in its place.
+    pub handed_over: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -84,17 +112,24 @@ pub struct Printed {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Effect {
-    Dispatch(Dispatch),
-    /// Replaces the alarm. A run's end clears it.
-    Alarm(Duration),
-    /// End the running process and its descendants.
-    Kill,
-    /// The run in flight is over.
-    Finish(Finish),
+    /// A seat has a new run.
+    Open(Box<Dispatch>),
+    /// Start the process of the seat's run.
+    Start(usize),
+    /// Sets a timer anew. One that is no longer wanted may go off all the same.
+    Alarm(Timer, Duration),
+    /// End the seat's process and its descendants.
+    Kill(usize),
+    /// The seat's run is over, and lets go of what it claimed.
+    Finish(usize, Finish),
+    /// An ensemble has its result.
+    Join { node: String, iteration: u32, finish: Finish },
+    /// A round robin has been given this spec.
+    TakeTurn(String),
+    /// Send `Event::Reconsider` at this time, and when the staff changes.
+    Wait(Waiting),
     /// Put HEAD back on this commit, keeping the files as they are.
-    Fold {
-        onto: String,
-    },
+    Fold { onto: String },
     /// Nothing more happens without an `Event::Go`.
     Conclude(Outcome),
 }
@@ -102,10 +137,33 @@ pub enum Effect {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Dispatch {
     pub node: String,
+    pub seat: usize,
+    pub is_member: bool,
+    pub worker: Member,
     pub iteration: u32,
     pub cause: Cause,
-    /// The conversation to go on with.
-    pub resume: Option<String>,
+    pub resume: Option<Conversation>,
+    /// It starts on `Event::Granted`, once it holds its mutexes and its place under the cap.
+    pub claims: bool,
+}
+
+impl Dispatch {
+    /// Counted from 1.
+    pub fn member(&self) -> Option<u32> {
+        self.is_member.then_some(self.seat as u32 + 1)
+    }
+
+    /// As the log calls it.
+    pub fn name(&self) -> String {
+        self.member().map_or(self.node.clone(), |member| format!("{} [{member}]", self.node))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub id: String,
+    /// If not, it was held over an earlier spec of the same group.
+    pub knows_spec: bool,
 }
 
 /// Why a node is run.
@@ -115,6 +173,8 @@ pub enum Cause {
     Visit,
     /// The last run was cut short, so part of its work may be on disk.
     Continuation,
+    /// Another member has worked at it, so part of that work may be on disk.
+    Takeover,
     /// The last run ended without a report.
     Reminder,
     /// The files have changed since this check passed.
@@ -125,7 +185,22 @@ pub enum Cause {
 pub struct Finish {
     pub status: RunStatus,
     pub summary: String,
+    /// Always an object.
     pub output: Value,
+    /// The label that a router chose.
+    pub route: Option<String>,
+    /// The status is a judgement of the work, not of the tools.
+    pub judged: bool,
+}
+
+impl Finish {
+    pub fn new(status: RunStatus, summary: impl Into<String>, output: Value) -> Self {
+        Self { status, summary: summary.into(), output, route: None, judged: false }
+    }
+
+    pub fn judged(status: RunStatus, summary: impl Into<String>, output: Value) -> Self {
+        Self { judged: true, ..Self::new(status, summary, output) }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

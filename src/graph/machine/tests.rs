@@ -1,15 +1,4 @@
-use serde_json::json;
-
-use super::*;
-use crate::graph::shape::tests::document;
-
-pub const LIMITS: Limits = Limits {
-    visits: 3,
-    infra_retries: 2,
-    infra_backoff_seconds: 30,
-    infra_crash_max_seconds: 60,
-    verdict_grace: Duration::from_secs(15),
-};
+use super::stage::assert_plays;
 
 const BACKLOG: &[&str] = &[
     "agent pass check",
@@ -19,114 +8,6 @@ const BACKLOG: &[&str] = &[
     "review fail agent",
     "commit fail agent",
 ];
-
-/// A node's name gives its kind and config.
-fn node(name: &str) -> (&str, &str, Value) {
-    let check = |condition| json!({"command": "true", "success_condition": condition});
-    match name {
-        "check" | "lint" => (name, "check", check("exit_code_0")),
-        "wants" => (name, "check", check("exit_code_0_and_output_contains:ok")),
-        "forbids" => (name, "check", check("output_not_contains:bad")),
-        "commit" => (name, "commit", json!({})),
-        "strict" => (name, "agent", json!({"require_report": true, "infra_retry_limit": 0})),
-        "cold" => (name, "agent", json!({"resume": false})),
-        "committer" => (name, "agent", json!({"commit_rights": true})),
-        _ => (name, "agent", json!({})),
-    }
-}
-
-/// The events that a word of a script stands for. Some words change only the repository.
-pub fn events(word: &str, repository: &mut Snapshot) -> Vec<Event> {
-    let (summary, output) = (String::from("said"), Value::Null);
-    let mut ending = Ending { exit: Exit::Code(0), ..Ending::default() };
-    let mut events = Vec::new();
-    match word {
-        "edit" => repository.work.push('+'),
-        "move-head" => repository.head.push('+'),
-        _ => {}
-    }
-    match word {
-        "edit" | "move-head" => return events,
-        "go" => return vec![Event::Go(Some(repository.clone()))],
-        "pause" => return vec![Event::Pause { interrupt: false }],
-        "interrupt" => return vec![Event::Pause { interrupt: true }],
-        "alarm" => return vec![Event::Alarm],
-        "say-pass" => return vec![Event::Reported(Verdict::Pass { summary, output })],
-        "pass" => events.push(Event::Reported(Verdict::Pass { summary, output })),
-        "fail" => events.push(Event::Reported(Verdict::Fail { summary, output })),
-        "block" => events.push(Event::Reported(Verdict::Blocked { description: summary })),
-        "0" => {}
-        "1" => ending.exit = Exit::Code(1),
-        "talk" => ending.printed.stdout = "All done.".into(),
-        "found" => ending.printed.has_needle = Some(true),
-        "absent" => ending.printed.has_needle = Some(false),
-        "missing" => ending.exit = Exit::Unstartable("not installed".into()),
-        "lost" => ending.exit = Exit::Lost,
-        "empty" => ending.exit = Exit::NothingToCommit,
-        "committed" | "committed-lost" => {
-            repository.head.push('+');
-            ending.committed = true;
-            ending.exit = if word == "committed" { Exit::Code(0) } else { Exit::Lost };
-        }
-        "pass-warm" => {
-            events.push(Event::Reported(Verdict::Pass { summary, output }));
-            ending.printed.conversation = Some("conversation".into());
-        }
-        _ => panic!("no script has the word {word}"),
-    }
-    ending.snapshot = Some(repository.clone());
-    events.push(Event::Ended(Box::new(ending)));
-    events
-}
-
-/// A dispatch reads as its node, with its cause unless that is a visit, and `~` if it is warm.
-fn word_for(effect: &Effect, machine: &Machine) -> Option<String> {
-    Some(match effect {
-        Effect::Dispatch(Dispatch { node, cause, resume, .. }) => {
-            let cause = if *cause == Cause::Visit { String::new() } else { format!(":{cause:?}") };
-            format!("{node}{cause}{}", if resume.is_some() { "~" } else { "" })
-        }
-        Effect::Alarm(delay) if machine.phase == Phase::BackingOff => format!("wait:{delay:?}"),
-        Effect::Alarm(_) => return None,
-        Effect::Kill => "kill".into(),
-        Effect::Fold { .. } => "fold".into(),
-        Effect::Finish(finish) => format!("={}", finish.status),
-        Effect::Conclude(Outcome::Failed(Failure { real: true, .. })) => "Failed".into(),
-        Effect::Conclude(Outcome::Failed(_)) => "Unjudged".into(),
-        Effect::Conclude(Outcome::Blocked(_)) => "Blocked".into(),
-        Effect::Conclude(outcome) => format!("{outcome:?}"),
-    })
-}
-
-/// Each row is a script, played after `go` from the first node named, and the effects that it has.
-/// The word `worktree` in a script makes the folder Canopy's own.
-#[track_caller]
-fn assert_plays(edges: &[&str], rows: &[(&str, &str)]) {
-    let mut names = Vec::new();
-    for name in edges.iter().flat_map(|edge| edge.split(' ').step_by(2)) {
-        names.extend((!names.contains(&name)).then_some(name));
-    }
-    let nodes: Vec<_> = names.iter().map(|name| node(name)).collect();
-    let edges: Vec<_> = edges.iter().copied().filter(|edge| edge.contains(' ')).collect();
-    let shape = Shape::compile(&document(&nodes, &edges)).unwrap();
-    for (script, expected) in rows {
-        let rules =
-            Rules { shape: &shape, limits: LIMITS, own_worktree: script.contains("worktree") };
-        let mut repository = Snapshot { head: "head".into(), ..Snapshot::default() };
-        let (mut machine, mut seen) = (Machine::new(names[0]), Vec::new());
-        for word in ["go"].into_iter().chain(script.split(' ')).filter(|word| *word != "worktree") {
-            for event in events(word, &mut repository) {
-                let effects;
-                (machine, effects) = step(rules, machine, event);
-                seen.extend(effects.iter().filter_map(|effect| word_for(effect, &machine)));
-                if let Some(Effect::Fold { onto }) = effects.get(1) {
-                    repository.work = std::mem::replace(&mut repository.head, onto.clone());
-                }
-            }
-        }
-        assert_eq!(seen.join(" "), *expected, "after `{script}`");
-    }
-}
 
 #[test]
 fn only_a_verdict_passes_an_agent() {
@@ -217,8 +98,10 @@ fn a_pause_waits_for_the_node_and_repeats_nothing() {
             ("interrupt go 1", "a kill =interrupted a:Continuation"),
             ("say-pass interrupt 1 go", "a kill =pass Paused b"),
             ("1 pause alarm go", "a =error wait:30s Paused a:Continuation"),
-            ("lost go", "a =interrupted Interrupted a:Continuation"),
-            ("say-pass lost go", "a =pass Paused b"),
+            ("pause lost go", "a =interrupted Interrupted a:Continuation"),
+            ("lost", "a =interrupted a:Continuation"),
+            ("say-pass pause lost go", "a =pass Paused b"),
+            ("pause pass retry go", "a =pass Paused a"),
             ("pass pause pass go pass", "a =pass b =pass Completed"),
         ],
     );
@@ -284,5 +167,211 @@ fn what_is_committed_has_been_checked() {
             "pass 0 0 edit pass 0 0",
             "a =pass lint =pass check =pass b =pass lint:Recheck =pass check:Recheck =pass commit",
         )],
+    );
+}
+
+#[test]
+fn going_on_after_a_failure_starts_where_the_trouble_began() {
+    let edges = ["strict pass b", "strict fail medic", "medic pass strict"];
+    assert_plays(
+        &edges,
+        &[
+            ("1 fail go", "strict =error medic =fail Unjudged strict"),
+            ("1 fail retry go", "strict =error medic =fail Unjudged medic"),
+            (
+                "1 pass 1 fail go",
+                "strict =error medic =pass strict =error medic =fail Unjudged strict",
+            ),
+            ("pass fail go", "strict =pass b =fail Failed b"),
+        ],
+    );
+}
+
+#[test]
+fn a_limit_spends_nothing_and_is_waited_out_at_the_same_node() {
+    assert_plays(
+        &["strict pass b", "strict fail c"],
+        &[
+            ("limit reset pass", "strict =error Waits strict:Continuation =pass b"),
+            ("alarm limit", "strict kill =error Waits"),
+            ("limit pause go", "strict =error Waits Paused Waits"),
+            ("pay reset go", "strict =error Blocked strict:Continuation"),
+            ("say-pass limit", "strict =pass b"),
+        ],
+    );
+    assert_plays(&["agent"], &[("stall", "agent =error wait:30s")]);
+}
+
+#[test]
+fn a_node_with_a_crew_takes_the_first_who_is_available() {
+    assert_plays(
+        &["crewed pass crewed"],
+        &[
+            ("limit pass", "crewed@x =error crewed@y:Continuation =pass crewed@y"),
+            ("1 alarm pass", "crewed@x =error wait:30s crewed@y:Continuation =pass crewed@x"),
+        ],
+    );
+    assert_plays(&["orphan"], &[("alarm", "Blocked")]);
+}
+
+#[test]
+fn a_cascade_tries_its_members_in_order_until_one_passes() {
+    let edges = ["cascade pass check", "check fail cascade", "cascade fail b"];
+    let second = |first: &str| format!("cascade1 ={first} cascade2:Takeover");
+    assert_plays(
+        &edges,
+        &[
+            ("pass", "cascade1 =pass join=pass check"),
+            (
+                "fail 1 fail",
+                &format!("{} =error cascade3:Takeover =fail join=fail b", second("fail")),
+            ),
+            ("alarm 1", "cascade1 kill =error cascade2:Takeover"),
+            ("stall", &second("error")),
+            (
+                "fail pass-warm 1 fail",
+                &format!(
+                    "{} =pass join=pass check =fail cascade2~ =fail cascade3:Takeover",
+                    second("fail")
+                ),
+            ),
+            (
+                "limit limit limit reset",
+                &format!(
+                    "{} =error cascade3:Takeover =error Waits cascade1:Continuation",
+                    second("error")
+                ),
+            ),
+            (
+                "limit fail fail",
+                &format!("{} =fail cascade3:Takeover =fail join=fail b", second("error")),
+            ),
+            (
+                "1 1 1 go",
+                &format!(
+                    "{} =error cascade3:Takeover =error join=error Blocked cascade1",
+                    second("error")
+                ),
+            ),
+            ("pause fail go", "cascade1 =fail Paused cascade2:Takeover"),
+        ],
+    );
+    assert_plays(
+        &["cascade error b"],
+        &[(
+            "1 1 1",
+            "cascade1 =error cascade2:Takeover =error cascade3:Takeover =error join=error b",
+        )],
+    );
+}
+
+#[test]
+fn a_round_robin_takes_the_first_verdict_from_whoever_has_the_turn() {
+    assert_plays(
+        &["robin pass check", "check fail robin", "robin fail robin"],
+        &[
+            ("pass-warm 1", "turn robin2 =pass join=pass check =fail robin2~"),
+            ("fail-warm", "turn robin2 =fail join=fail robin3"),
+            (
+                "1 1 pass",
+                "turn robin2 =error robin3:Takeover =error robin1:Takeover =pass join=pass check",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_parallel_ensemble_passes_by_its_quorum() {
+    let after = |rest: &str| format!("two1 two2 two3 {rest}");
+    assert_plays(
+        &["two pass b", "two fail two"],
+        &[
+            ("pass fail pass", &after("=pass =fail =pass join=pass b")),
+            ("pass-warm fail-warm 1", &after("=pass =fail =error join=fail two1~ two2 two3")),
+            ("limit pass pass", &after("=error =pass =pass join=pass b")),
+            ("limit pass fail reset", &after("=error =pass =fail Waits two1:Continuation")),
+            ("limit fail fail", &after("=error =fail =fail join=fail two2 two3")),
+            ("pay pass fail", &after("=error =pass =fail Blocked")),
+            ("block pass pass go", &after("=fail =pass =pass Blocked two1:Continuation")),
+            (
+                "pass interrupt 1 1 go",
+                &after(
+                    "=pass kill kill =interrupted =interrupted Interrupted two2:Continuation two3:Continuation",
+                ),
+            ),
+        ],
+    );
+    assert_plays(
+        &["hasty"],
+        &[(
+            "pass quorum 1 1",
+            "hasty1 hasty2 hasty3 =pass kill kill =interrupted =interrupted join=pass Completed",
+        )],
+    );
+}
+
+#[test]
+fn with_block_on_the_findings_decide_and_every_member_must_speak() {
+    let after = |rest: &str| format!("panel1 panel2 panel3 {rest}");
+    assert_plays(
+        &["panel"],
+        &[
+            ("pass fail-note fail", &after("=pass =fail =fail join=pass Completed")),
+            ("pass pass-major pass", &after("=pass =pass =pass join=fail Failed")),
+            ("pass pass 1", &after("=pass =pass =error join=fail Unjudged")),
+        ],
+    );
+}
+
+#[test]
+fn a_run_that_waits_for_its_mutex_has_no_timeout_and_leaves_the_line_on_a_pause() {
+    assert_plays(
+        &["locked"],
+        &[
+            ("contended alarm grant 0", "locked =pass Completed"),
+            ("contended pause go", "locked =interrupted Paused locked"),
+        ],
+    );
+}
+
+#[test]
+fn a_read_only_node_fails_on_any_change_and_an_ensemble_is_judged_whole() {
+    assert_plays(
+        &["reader"],
+        &[("pass", "reader =pass Completed"), ("edit pass", "reader =fail Failed")],
+    );
+    assert_plays(
+        &["two pass commit"],
+        &[("pass move-head pass pass", "two1 two2 two3 =pass =pass =pass join=fail Failed")],
+    );
+}
+
+#[test]
+fn gates_and_routers_choose_the_way_and_pass_their_input_on() {
+    assert_plays(
+        &[
+            "check pass gate",
+            "gate pass by-output",
+            "by-output route:ready a",
+            "by-output route:other b",
+        ],
+        &[
+            ("ready", "check =pass gate =pass by-output =pass a"),
+            ("0", "check =pass gate =fail Failed"),
+        ],
+    );
+    assert_plays(
+        &["router route:ready a", "router route:other b", "router fail c"],
+        &[
+            ("ready", "router =pass a"),
+            ("talk", "router =pass b"),
+            ("1", "router =fail c"),
+            ("alarm 1", "router kill =fail c"),
+            ("limit", "router =error Waits"),
+        ],
+    );
+    assert_plays(
+        &["by-type route:fix a", "by-type route:feat b"],
+        &[("0", "by-type =pass a =error wait:30s")],
     );
 }

@@ -45,32 +45,15 @@ const COMMAND_MARKERS: &[&str] = &[
 
 /// Paths start inside the config.
 pub(super) fn faults(node: &Node, is_node: impl Fn(&str) -> bool) -> Vec<Fault> {
-    let mut prompts: Vec<(String, Option<Template>)> = Vec::new();
-    if let Some(agent) = node.agent() {
-        prompts.push(("prompt_template".into(), agent.prompt_template.clone()));
-        prompts.push(("resume_prompt".into(), agent.resume_prompt.clone()));
+    if let Node::Check(check) = node {
+        let messages = unknown(check.command.markers(), COMMAND_MARKERS);
+        return messages.into_iter().map(|message| Fault::new("command", message)).collect();
     }
-    match node {
-        Node::Ensemble(ensemble, _) => {
-            prompts.extend(ensemble.members.iter().enumerate().map(|(index, member)| {
-                let prompt = member.prompt_override.as_deref().map(Template::parse);
-                (format!("members[{index}].prompt_override"), prompt)
-            }));
-        }
-        Node::Router(router) => {
-            prompts.push(("prompt_template".into(), router.prompt_template.clone()));
-        }
-        Node::Check(check) => {
-            let messages = unknown(check.command.markers(), COMMAND_MARKERS);
-            return messages.into_iter().map(|message| Fault::new("command", message)).collect();
-        }
-        _ => {}
-    }
-    let of_prompt = |(path, prompt): &(String, Option<Template>)| {
-        let messages = prompt.iter().flat_map(|prompt| unknown_in_prompt(prompt, &is_node));
+    let of_prompt = |(path, prompt): &(String, Template)| {
+        let messages = unknown_in_prompt(prompt, &is_node).into_iter();
         messages.map(|message| Fault::new(path, message)).collect::<Vec<_>>()
     };
-    prompts.iter().flat_map(of_prompt).collect()
+    node.prompts().iter().flat_map(of_prompt).collect()
 }
 
 /// `is_node` tells whether the graph has a node of some name.

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use canopy_protocol::Error;
-use canopy_protocol::graph::{NodeDocument, NodeKind};
+use canopy_protocol::graph::{EnsembleKind, NodeDocument, NodeKind};
 use serde_json::{Map, Value};
 
 use super::config::{Agent, Check, Commit, Ensemble, Gate, Router, RouterMode};
 use super::{Fault, decode, markers, rules};
+use crate::graph::template::Template;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
 
@@ -73,6 +74,28 @@ impl Node {
             Self::Agent(agent) | Self::Ensemble(_, agent) => Some(agent),
             _ => None,
         }
+    }
+
+    /// Each prompt that it has, with the path of its key.
+    pub fn prompts(&self) -> Vec<(String, Template)> {
+        let mut prompts = Vec::new();
+        if let Some(agent) = self.agent() {
+            prompts.push(("prompt_template".into(), agent.prompt_template.clone()));
+            prompts.push(("resume_prompt".into(), agent.resume_prompt.clone()));
+        }
+        if let Self::Router(router) = self {
+            prompts.push(("prompt_template".into(), router.prompt_template.clone()));
+        } else if let Self::Ensemble(ensemble, _) = self {
+            prompts.extend(ensemble.members.iter().enumerate().map(|(index, member)| {
+                let prompt = member.prompt_override.as_deref().map(Template::parse);
+                (format!("members[{index}].prompt_override"), prompt)
+            }));
+        }
+        prompts.into_iter().filter_map(|(path, prompt)| Some((path, prompt?))).collect()
+    }
+
+    pub fn is_parallel(&self) -> bool {
+        matches!(self, Self::Ensemble(ensemble, _) if ensemble.kind == EnsembleKind::Parallel)
     }
 
     /// Whether a harness runs it.

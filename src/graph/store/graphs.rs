@@ -5,16 +5,17 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{GraphStatus, LogKind, SpecStatus};
+use canopy_protocol::graph::{GraphDocument, GraphStatus, LogKind, NodeKind};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
+use super::flights;
 use super::log::{self, Line};
-use super::{flights, runs};
-use crate::backlog::{queue, spec};
+use crate::backlog::queue;
 use crate::graph::definition::{Course, Definition, Worktree};
-use crate::graph::shape::Shape;
+use crate::graph::shape::{Shape, unbound};
 use crate::id;
+use crate::wording::listed;
 
 #[derive(Debug, Clone)]
 pub struct Record {
@@ -26,6 +27,7 @@ pub struct Record {
     /// Its preparation has passed since it was last defined.
     pub prepared: bool,
     pub parked_in_a_row: u32,
+    pub pause_pending: bool,
 }
 
 impl Record {
@@ -38,6 +40,7 @@ impl Record {
             status: row.get::<_, String>("status")?.parse()?,
             prepared: row.get("prepared")?,
             parked_in_a_row: row.get("parked_in_a_row")?,
+            pause_pending: row.get("pause_pending")?,
         })
     }
 
@@ -62,6 +65,29 @@ impl Record {
     /// Where the nodes run.
     pub fn folder(&self) -> &Path {
         self.worktree().map_or(self.workdir(), |worktree| &worktree.path)
+    }
+
+    /// A bound spec may have nodes of its own.
+    pub fn shape_for(&self, spec_id: &str) -> Result<Shape, Error> {
+        let own = self.definition.document_for(spec_id);
+        Shape::compile(own.as_ref().unwrap_or(&self.definition.document))
+    }
+
+    /// The name of the node or ensemble that a person means by a name, an id or an id's prefix.
+    pub fn node_named(&self, spec_id: &str, wanted: &str) -> Result<String> {
+        let nodes = self.definition.nodes_for(spec_id);
+        let holder = nodes.iter().filter(|node| node.kind == NodeKind::Ensemble).find(|node| {
+            let rest = wanted.strip_prefix(&node.name).unwrap_or_default();
+            rest == " (quorum)" || (rest.starts_with(" [") && rest.ends_with(']'))
+        });
+        if let Some(name) =
+            holder.map(|node| &node.name).filter(|_| nodes.iter().all(|it| it.name != wanted))
+        {
+            bail!(Error::bad_request(format!(
+                "`{wanted}` is part of an ensemble; start from `{name}`"
+            )));
+        }
+        Ok(id::resolve("node", wanted, nodes.to_vec(), |node| (&node.id, &node.name))?.name)
     }
 
     pub fn refuse_if_running(&self) -> Result<()> {
@@ -97,11 +123,7 @@ pub fn redefine(db: &Connection, id: &str, definition: &Definition) -> Result<()
     if flight.spec_id.is_some() && shape.node(&flight.machine.node).is_some() {
         return Ok(());
     }
-    if let Some(spec_id) = &flight.spec_id {
-        spec::set_status(db, spec_id, SpecStatus::Interrupted, None)?;
-    }
-    runs::interrupt_open(db, id)?;
-    flights::remove(db, id)
+    flights::abandon(db, id)
 }
 
 fn write(db: &Connection, id: &str, definition: &Definition) -> Result<Shape> {
@@ -164,11 +186,7 @@ pub fn let_go(db: &Connection, id: &str, spec_id: &str) -> Result<()> {
     if flights::get(db, id)?.is_none_or(|flight| flight.spec_id.as_deref() != Some(spec_id)) {
         return Ok(());
     }
-    if spec::get(db, spec_id)?.status == SpecStatus::Running {
-        spec::set_status(db, spec_id, SpecStatus::Interrupted, None)?;
-    }
-    runs::interrupt_open(db, id)?;
-    flights::remove(db, id)
+    flights::abandon(db, id)
 }
 
 pub fn set_archived(db: &Connection, id: &str, archived: bool) -> Result<()> {
@@ -217,7 +235,20 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
     let record = get(db, id)?;
     record.refuse_if_running()?;
     let (queue_id, worktree) = (record.queue_id(), record.worktree());
-    Shape::compile(&record.definition.document)?.entry()?;
+    ensure!(
+        !record.archived,
+        Error::bad_request(format!("`{}` is archived; restore it first", record.name()))
+    );
+    let own =
+        record.definition.overrides.keys().filter_map(|it| record.definition.document_for(it));
+    let mut documents: Vec<_> = own.collect();
+    if documents.is_empty() || !record.definition.document.nodes.is_empty() {
+        documents.push(record.definition.document.clone());
+    }
+    for document in &documents {
+        Shape::compile(document)?.entry()?;
+        staffed(document)?;
+    }
     if let Some(Worktree { path, branch, .. }) = worktree.filter(|it| !it.path.exists()) {
         bail!(Error::not_found(format!(
             "the sandbox {} is gone; bring it back with `canopy sandbox restore {branch}`",
@@ -225,21 +256,25 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
         )));
     }
     let folder = record.folder().to_string_lossy();
-    let holder: Option<String> = db
+    let holder: Option<(String, bool)> = db
         .query_row(
-            "SELECT name FROM graphs WHERE status = 'running' AND (folder = ? OR queue_id = ?)",
+            "SELECT name, folder = ?1 FROM graphs
+             WHERE status = 'running' AND (folder = ?1 OR queue_id = ?2)",
             params![folder, queue_id],
-            |row| row.get(0),
+            |row| row.try_into(),
         )
         .optional()?;
-    if let Some(holder) = holder {
-        bail!(Error::busy(format!("`{holder}` is running in {folder}; wait for it, or pause it")));
+    if let Some((holder, has_folder)) = holder {
+        let what =
+            if has_folder { format!("running in {folder}") } else { "draining that queue".into() };
+        bail!(Error::busy(format!("`{holder}` is {what}; wait for it, or pause it")));
     }
     let (done, total) = queue::progress(db, queue_id)?;
     if flights::get(db, id)?.is_none() && queue::next(db, queue_id)?.is_none() {
-        // A graph that stopped after its last spec has only its ending left to do.
+        // A graph that stopped after its last spec, or skipped it, has only its ending left to do.
         ensure!(
-            record.status == GraphStatus::Paused && done == total,
+            kind == LogKind::GraphResumed
+                || (record.status == GraphStatus::Paused && done == total),
             Error::bad_request(format!("`{}` has no spec left to run; add one", record.name()))
         );
     }
@@ -251,14 +286,35 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
     get(db, id)
 }
 
+/// Refuses a graph in which some agent is still to be chosen.
+fn staffed(document: &GraphDocument) -> Result<()> {
+    let names: Vec<_> = unbound(document).iter().map(|name| format!("`{name}`")).collect();
+    ensure!(
+        names.is_empty(),
+        Error::bad_request(format!(
+            "no platform is set for {}; set one, or import the graph with --agent",
+            listed(&names)
+        ))
+    );
+    Ok(())
+}
+
 pub fn set_status(
     db: &Connection,
     id: &str,
     status: GraphStatus,
     blocker: Option<&str>,
 ) -> Result<()> {
-    db.prepare_cached("UPDATE graphs SET status = ?, blocker = ?, updated_at = ? WHERE id = ?")?
+    db.prepare_cached(
+        "UPDATE graphs SET status = ?, blocker = ?, updated_at = ?, waiting = NULL, pause_pending = 0
+         WHERE id = ?",
+    )?
         .execute(params![status.as_str(), blocker, Timestamp::now(), id])?;
+    Ok(())
+}
+
+pub fn set_pause_pending(db: &Connection, id: &str, pending: bool) -> Result<()> {
+    db.execute("UPDATE graphs SET pause_pending = ? WHERE id = ?", params![pending, id])?;
     Ok(())
 }
 

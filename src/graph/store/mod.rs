@@ -2,9 +2,13 @@
 
 pub mod flights;
 pub mod graphs;
+pub mod intake;
+pub mod journal;
+pub mod left_dirty;
 pub mod log;
 pub mod owed;
 pub mod runs;
+pub mod staff;
 pub mod view;
 
 pub const SCHEMA: &str = include_str!("schema.sql");

@@ -1,87 +1,18 @@
-//! The runs of nodes. Each logs its start and its end.
+//! Reading the runs of nodes.
 
 use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{ListRuns, LogKind, RunDetail, RunSummary, Tokens};
+use canopy_protocol::graph::{ListRuns, Member, RunDetail, RunStatus, RunSummary, Tokens};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::flights::OpenRun;
-use super::log::{self, Line};
-use crate::graph::machine::{Cause, Dispatch, Finish};
 use crate::graph::redact::{redact, redact_json};
 
 const DEFAULT_PAGE: u32 = 20;
 const LARGEST_PAGE: u32 = 200;
-
-/// A run that is about to start.
-pub struct Opening {
-    pub run: OpenRun,
-    pub spec_id: Option<String>,
-    pub dispatch: Dispatch,
-    pub platform: Option<String>,
-    pub model: Option<String>,
-}
-
-/// A run that is over.
-pub struct Closing {
-    pub run: OpenRun,
-    pub finish: Finish,
-    pub conversation: Option<String>,
-    pub tokens: Option<Tokens>,
-}
-
-pub fn open(db: &Connection, graph_id: &str, opening: Opening) -> Result<()> {
-    let Opening { run, spec_id, dispatch, platform, model } = opening;
-    let Dispatch { node, iteration, cause, resume } = dispatch;
-    db.prepare_cached(
-        "INSERT INTO node_runs (id, graph_id, spec_id, node, iteration, platform, model, started_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-    )?
-    .execute(params![run.id, graph_id, spec_id, node, iteration, platform, model, run.started_at])?;
-    let mut message = String::from(match cause {
-        Cause::Visit => "started",
-        Cause::Continuation => "started again",
-        Cause::Reminder => "asked for its report",
-        Cause::Recheck => "started again, since files were edited after it passed",
-    });
-    message.extend(platform.map(|platform| format!(" with {platform}")));
-    message.extend((iteration > 1).then(|| format!(", visit {iteration}")));
-    let payload =
-        Some(json!({"iteration": iteration, "cause": cause, "resumed": resume.is_some()}));
-    let line = Line::new(LogKind::NodeStarted, message);
-    log::append(
-        db,
-        graph_id,
-        Line { spec_id, node: Some(node), run_id: Some(run.id), payload, ..line },
-    )
-}
-
-pub fn close(db: &Connection, graph_id: &str, closing: Closing) -> Result<()> {
-    let Closing { run, finish: Finish { status, summary, output }, conversation, tokens } = closing;
-    let stored = |count| i64::try_from(count).unwrap_or(i64::MAX);
-    let (taken, given) = tokens.map(|spent| (stored(spent.input), stored(spent.output))).unzip();
-    let now = Timestamp::now();
-    let (spec_id, node, platform, model): (_, _, Option<String>, Option<String>) = db
-        .prepare_cached(
-            "UPDATE node_runs SET status = ?, summary = ?, output = ?, conversation = ?, ended_at = ?,
-                 input_tokens = ?, output_tokens = ?
-             WHERE id = ? RETURNING spec_id, node, platform, model",
-        )?
-        .query_row(params![status.as_str(), summary, output, conversation, now, taken, given, run.id], |row| {
-            row.try_into()
-        })?;
-    let seconds = now.duration_since(run.started_at).as_secs_f64();
-    let payload = Some(
-        json!({"verdict": status, "platform": platform, "model": model, "duration_s": seconds}),
-    );
-    let message = format!("{status} in {}: {summary}", as_duration(seconds));
-    let line = Line::new(LogKind::NodeFinished, message);
-    log::append(db, graph_id, Line { spec_id, node, run_id: Some(run.id), payload, ..line })
-}
 
 /// A length of time as a person says it.
 pub fn as_duration(seconds: f64) -> String {
@@ -96,7 +27,7 @@ pub fn as_duration(seconds: f64) -> String {
 pub fn interrupt_open(db: &Connection, graph_id: &str) -> Result<()> {
     db.execute(
         "UPDATE node_runs SET status = 'interrupted', ended_at = ?
-         WHERE graph_id = ? AND status = 'running'",
+         WHERE graph_id = ? AND status IN ('running', 'waiting')",
         params![Timestamp::now(), graph_id],
     )?;
     Ok(())
@@ -151,10 +82,45 @@ pub fn last_output(
 ) -> Result<Option<Value>> {
     let mut query = db.prepare_cached(
         "SELECT output FROM node_runs
-         WHERE graph_id = ? AND spec_id IS ? AND node = ? AND output IS NOT NULL
+         WHERE graph_id = ? AND spec_id IS ? AND node = ? AND member IS NULL AND output IS NOT NULL
          ORDER BY sequence DESC LIMIT 1",
     )?;
     Ok(query.query_row(params![graph_id, spec_id, node], |row| row.get(0)).optional()?)
+}
+
+/// How each node's last run for a spec ended, in the order of those runs. Members count by their join.
+pub fn latest_results(
+    db: &Connection,
+    graph_id: &str,
+    spec_id: &str,
+) -> Result<Vec<(String, RunStatus)>> {
+    db.prepare_cached(
+        "SELECT node, iif(member IS NULL, status, 'interrupted'), max(sequence) FROM node_runs
+         WHERE graph_id = ? AND spec_id = ? GROUP BY node ORDER BY 3",
+    )?
+    .query_and_then([graph_id, spec_id], |row| {
+        Ok((row.get(0)?, row.get::<_, String>(1)?.parse()?))
+    })?
+    .collect()
+}
+
+/// The conversations held over a spec, oldest first: each with its node, seat and worker.
+/// A member that did not pass has none.
+pub fn conversations(
+    db: &Connection,
+    graph_id: &str,
+    spec_id: &str,
+) -> Result<Vec<(String, usize, Member, String)>> {
+    db.prepare_cached(
+        "SELECT node, coalesce(member - 1, 0), platform, model, conversation FROM node_runs
+         WHERE graph_id = ? AND spec_id = ? AND conversation IS NOT NULL
+         AND (member IS NULL OR status = 'pass') ORDER BY sequence",
+    )?
+    .query_and_then([graph_id, spec_id], |row| {
+        let worker = Member { platform: row.get(2)?, model: row.get(3)?, ..Member::default() };
+        Ok((row.get(0)?, row.get::<_, u32>(1)? as usize, worker, row.get(4)?))
+    })?
+    .collect()
 }
 
 /// What each spec's runs have spent, by the spec's id.

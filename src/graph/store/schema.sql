@@ -64,3 +64,26 @@ CREATE TABLE graph_events (
 ) STRICT;
 
 CREATE INDEX graph_events_of_graph ON graph_events (graph_id);
+
+-- How many specs each round robin has been given.
+CREATE TABLE turns (
+    graph_id TEXT NOT NULL REFERENCES graphs (id),
+    ensemble TEXT NOT NULL,
+    taken INTEGER NOT NULL,
+    PRIMARY KEY (graph_id, ensemble)
+) STRICT;
+
+CREATE TABLE intakes (
+    graph_id TEXT NOT NULL REFERENCES graphs (id),
+    spec_id TEXT NOT NULL,
+    node TEXT NOT NULL,
+    trigger_spec_id TEXT NOT NULL,
+    PRIMARY KEY (graph_id, spec_id)
+) STRICT;
+
+CREATE TABLE left_dirty (
+    spec_id TEXT PRIMARY KEY,
+    graph_id TEXT NOT NULL REFERENCES graphs (id),
+    folder TEXT NOT NULL,
+    paths TEXT NOT NULL
+) STRICT;

@@ -2,6 +2,7 @@
 
 mod leftovers;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -17,11 +18,16 @@ use crate::git::{self, Change, Repo};
 use crate::home;
 use crate::process::Environment;
 
+type Stamps = BTreeMap<PathBuf, leftovers::Stamp>;
+
 pub struct Workspace {
     pub repo: Repo,
     leftovers: Leftovers,
     /// Where the leftovers are kept. Only a worktree of Canopy's own has any.
     ledger: Option<PathBuf>,
+    /// The work as it was at the last look, and the paths in which it differed from the look before.
+    stamps: Stamps,
+    touched: Vec<String>,
 }
 
 struct Survey {
@@ -38,13 +44,17 @@ impl Workspace {
         env: &Environment,
     ) -> Result<Option<Self>> {
         if worktree.is_some() && !folder.join(".git").is_file() {
-            bail!("the worktree {} is gone; start again with `canopy run`", folder.display());
+            bail!(
+                "the worktree {} is gone; start again with `canopy run` or `canopy graph run`",
+                folder.display()
+            );
         }
         if git::locate(folder).is_none() {
             return Ok(None);
         }
         let repo = Repo::discover(folder, env).await?;
-        let mut workspace = Self { repo, leftovers: Leftovers::default(), ledger: None };
+        let (leftovers, stamps, touched) = Default::default();
+        let mut workspace = Self { repo, leftovers, ledger: None, stamps, touched };
         if let Some(worktree) = worktree {
             let ledger = workspace.repo.private_path("canopy-leftovers.json").await?;
             if let Ok(saved) = tokio::fs::read(&ledger).await {
@@ -64,6 +74,18 @@ impl Workspace {
 
     pub async fn snapshot(&mut self, author: Author) -> Result<Snapshot> {
         Ok(self.survey(author).await?.snapshot)
+    }
+
+    /// The paths that changed between the last two looks.
+    pub fn touched(&self) -> &[String] {
+        &self.touched
+    }
+
+    /// The paths with uncommitted work, sorted.
+    pub async fn work_paths(&mut self) -> Result<Vec<String>> {
+        self.survey(Author::Editor).await?;
+        let paths = self.stamps.keys().map(|path| path.display().to_string());
+        Ok(Vec::from_iter(paths.collect::<BTreeSet<_>>()))
     }
 
     /// Takes all that is uncommitted now as left by preparation.
@@ -148,8 +170,8 @@ impl Workspace {
         let (head, changes) = self.repo.changes().await?;
         let (root, ledger) = (self.repo.root().to_owned(), self.ledger.clone());
         let mut known = std::mem::take(&mut self.leftovers);
-        let survey;
-        (survey, self.leftovers) = spawn_blocking(move || {
+        let (survey, stamps): (_, Stamps);
+        (survey, stamps, self.leftovers) = spawn_blocking(move || {
             let (work, leftovers): (Vec<_>, _) =
                 changes.into_iter().partition(|change| known.is_work(&root, change, author));
             if let Some(ledger) = ledger {
@@ -158,10 +180,16 @@ impl Workspace {
                     home::replace_file(&ledger, &fresh)?;
                 }
             }
-            let snapshot = Snapshot { head, work: digest(&root, &work), dirty_paths: work.len() };
-            anyhow::Ok((Survey { snapshot, work, leftovers }, known))
+            let stamp = |it: &Change| (it.path.clone(), leftovers::stamp(&root.join(&it.path)));
+            let stamps = work.iter().map(stamp).collect();
+            let snapshot = Snapshot { head, work: digest(&stamps), dirty_paths: work.len() };
+            anyhow::Ok((Survey { snapshot, work, leftovers }, stamps, known))
         })
         .await??;
+        let known: BTreeSet<_> = stamps.keys().chain(self.stamps.keys()).collect();
+        let touched = known.into_iter().filter(|path| stamps.get(*path) != self.stamps.get(*path));
+        self.touched = touched.map(|path| path.display().to_string()).collect();
+        self.stamps = stamps;
         Ok(survey)
     }
 }
@@ -170,14 +198,11 @@ fn paths(changes: &[Change], wanted: impl Fn(&Change) -> bool) -> Vec<&Path> {
     changes.iter().filter(|change| wanted(change)).map(|change| change.path.as_path()).collect()
 }
 
-/// Staging a file changes its place in git's listing, and must not change this.
-fn digest(root: &Path, work: &[Change]) -> String {
-    let mut paths = paths(work, |_| true);
-    paths.sort();
+fn digest(stamps: &Stamps) -> String {
     let mut digest = Sha256::new();
-    for path in paths {
+    for (path, stamp) in stamps {
         digest.update(path.as_os_str().as_bytes());
-        digest.update(format!("\0{:?}", leftovers::stamp(&root.join(path))));
+        digest.update(format!("\0{stamp:?}"));
     }
     hex::encode(&digest.finalize()[..16])
 }

@@ -19,13 +19,13 @@ use crate::support::{Outcome, Project, Socket, World, wait_until};
 
 /// Keeps its prompt, and runs its node's script with `$N` counting that node's launches.
 const HARNESS: &str = r#"
-echo "$CANOPY_NODE_ID" >> ~/launches
-N=$(grep -cx "$CANOPY_NODE_ID" ~/launches)
-cat > ~/prompt-"$CANOPY_NODE_ID-$N"
+echo "$CANOPY_NODE_NAME" >> ~/launches
+N=$(grep -cx "$CANOPY_NODE_NAME" ~/launches)
+cat > ~/prompt-"$CANOPY_NODE_NAME-$N"
 pass() { canopy report pass --summary "${1:-fine}"; }
 fail() { canopy report fail --summary "$1"; }
 hold() { echo $$ > ~/pid; touch ~/held; until test -e ~/go; do sleep 0.02; done; }
-. ~/script-"$CANOPY_NODE_ID""#;
+. ~/script-"$CANOPY_NODE_NAME""#;
 
 const CONFIG: &str = "
 graphs = { infra_backoff_seconds = 0, max_iterations_per_node = 3, verdict_grace_seconds = 0 }

@@ -109,7 +109,7 @@ fn a_reviewer_with_no_verdict_is_asked_again_and_the_implementer_is_not() {
 
 #[test]
 fn a_token_reports_only_for_its_own_run_and_is_listed_the_node_tools() {
-    let keep_token = r#"printf %s "$CANOPY_CALLER" > ~/token-$CANOPY_NODE_ID"#;
+    let keep_token = r#"printf %s "$CANOPY_CALLER" > ~/token-$CANOPY_NODE_NAME"#;
     let (first, second) = (format!("{keep_token}; pass"), format!("{keep_token}; hold"));
     let nodes = [agent("a", &first), check("b", "! canopy report fail"), agent("c", &second)];
     let rig = Rig::started(&nodes, &["a pass b", "b pass c"]);

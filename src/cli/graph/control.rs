@@ -1,0 +1,141 @@
+//! The commands of `canopy graph` that start, stop and redirect a graph.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use canopy_protocol::graph::{Continuation, ContinueGraph, PauseGraph, ResetGraph, RunGraph};
+
+use super::{documents, nearest, wait};
+use crate::cli::{Context, output};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Launch a graph on a queue, an idea or its own specs
+    Run {
+        /// A graph, or the path of its file
+        graph: String,
+        /// The queue to drain
+        #[arg(long)]
+        queue: Option<String>,
+        /// Free text to run as the only spec
+        #[arg(long, conflicts_with = "queue")]
+        idea: Option<String>,
+        /// Work in this folder, in place of the graph's own
+        #[arg(long)]
+        workdir: Option<PathBuf>,
+        /// Start at this node, reusing the outputs of those before it
+        #[arg(long, value_name = "NODE")]
+        from: Option<String>,
+        /// Work in a new worktree, on a branch of its own
+        #[arg(long)]
+        sandbox: bool,
+        /// Print progress, and exit as `graph wait` does
+        #[arg(long)]
+        wait: bool,
+    },
+    /// Print progress until a graph stops; exit 0 if it completed, 1 if it failed, 4 if it is paused
+    Wait { graph: String },
+    /// Pause a graph once its running node ends
+    Pause {
+        graph: String,
+        /// End that node now
+        #[arg(long)]
+        interrupt: bool,
+    },
+    /// Go on where a graph stopped, at the first node without a verdict
+    Continue {
+        graph: String,
+        /// Run the last node again, even if it had finished
+        #[arg(long, group = "how")]
+        retry_current_node: bool,
+        /// Skip the current spec
+        #[arg(long, group = "how")]
+        skip_next_spec: bool,
+        /// Start at this node, reusing the outputs of those before it
+        #[arg(long, group = "how", value_name = "NODE")]
+        from: Option<String>,
+        /// With --from: this spec, skipping the unfinished ones before it
+        #[arg(long, requires = "from")]
+        spec: Option<String>,
+        /// Print progress, and exit as `graph wait` does
+        #[arg(long)]
+        wait: bool,
+    },
+    /// Make a stopped graph a draft again, and its unfinished specs pending; no file is touched
+    Reset {
+        graph: String,
+        /// Exactly these specs, finished or not, with their attempts back at zero
+        #[arg(long, num_args = 1.., value_name = "SPEC")]
+        specs: Vec<String>,
+        /// Also delete those specs' notes
+        #[arg(long)]
+        clear_notes: bool,
+        /// Do not ask
+        #[arg(short, long)]
+        yes: bool,
+    },
+}
+
+pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
+    let (graph_id, follows) = match command {
+        Command::Run { graph, queue: queue_id, idea, workdir, from, sandbox, wait } => {
+            let graph_id = match is_file(&graph) {
+                true => documents::load(context, Path::new(&graph))?,
+                false => nearest(context, graph),
+            };
+            let workdir = workdir.map(std::path::absolute).transpose()?;
+            let workdir = workdir.map(|path| path.display().to_string());
+            let request =
+                RunGraph { graph_id, queue_id, idea, workdir, sandbox, start_node_id: from };
+            context.connect()?.call(&request)?;
+            (request.graph_id, wait)
+        }
+        Command::Wait { graph } => (nearest(context, graph), true),
+        Command::Pause { graph, interrupt } => {
+            context
+                .connect()?
+                .call(&PauseGraph { graph_id: nearest(context, graph), interrupt })?;
+            output::note(if interrupt { "Pausing now." } else { "It pauses when its node ends." });
+            return Ok(ExitCode::SUCCESS);
+        }
+        Command::Continue { graph, retry_current_node, skip_next_spec, from, spec, wait } => {
+            let action = (retry_current_node.then_some(Continuation::RetryCurrentNode))
+                .or(skip_next_spec.then_some(Continuation::SkipNextSpec));
+            let graph_id = nearest(context, graph);
+            let request = ContinueGraph { graph_id, action, node_id: from, spec_id: spec };
+            context.connect()?.call(&request)?;
+            (request.graph_id, wait)
+        }
+        Command::Reset { graph, specs, clear_notes, yes } => {
+            let mut connection = context.connect()?;
+            let notes = if clear_notes { ", and deletes its specs' notes" } else { "" };
+            if !yes {
+                output::confirm(
+                    &format!("this makes `{graph}` forget where it stopped{notes}"),
+                    "--yes",
+                )?;
+            }
+            connection.call(&ResetGraph {
+                graph_id: nearest(context, graph),
+                specs,
+                clear_notes,
+            })?;
+            output::note("Reset. No file was touched.");
+            return Ok(ExitCode::SUCCESS);
+        }
+    };
+    if follows {
+        return wait(context, context.connect()?, &graph_id);
+    }
+    let shown = shlex::try_quote(&graph_id)?;
+    output::note(&format!("Running. Follow it with `canopy graph wait {shown}`."));
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A graph may be named like a folder that lies here, so only a document's ending makes a path.
+pub fn is_file(graph: &str) -> bool {
+    let path = Path::new(graph);
+    let is_document = path.extension().is_some_and(|ending| ending == "toml" || ending == "json");
+    is_document && (graph.contains('/') || path.is_file())
+}

@@ -1,0 +1,90 @@
+//! What must hold before a graph is launched, and before each spec starts.
+
+use anyhow::{Result, bail, ensure};
+use canopy_protocol::Error;
+
+use super::shape::{Node, Shape};
+use super::store::graphs::Record;
+use super::store::left_dirty;
+use super::workspace::Workspace;
+use crate::backlog::Spec;
+use crate::process::Environment;
+use crate::store::Store;
+use crate::wording::listed;
+
+const PATHS_NAMED: usize = 5;
+
+pub fn typed(graph: &Record, spec: &Spec) -> Result<()> {
+    ensure!(
+        spec.spec_type.is_some() || !graph.definition.document.require_spec_type,
+        Error::bad_request(format!(
+            "\"{}\" has no type, and the graph requires one; set it with `canopy spec edit`",
+            spec.name
+        ))
+    );
+    Ok(())
+}
+
+/// Refuses to start a spec on top of what another has left, which its commit would sweep up.
+/// Where the graph allows that, the sentence is given back as a warning.
+pub async fn clean_enough(
+    store: &Store,
+    graph: &Record,
+    workspace: &mut Workspace,
+    spec_id: Option<&str>,
+) -> Result<Option<String>> {
+    let (record, own) = (graph.clone(), spec_id.map(String::from));
+    let left = store.transact(move |tx| left_dirty::by_others(tx, &record, own.as_deref())).await?;
+    if left.is_empty() {
+        return Ok(None);
+    }
+    let dirty = workspace.work_paths().await?;
+    for mut other in left {
+        other.paths.retain(|path| dirty.binary_search(path).is_ok());
+        other.paths.truncate(PATHS_NAMED);
+        if other.paths.is_empty() {
+            continue;
+        }
+        let fault = format!("\"{}\" left {} uncommitted", other.spec_name, listed(&other.paths));
+        if graph.definition.document.allow_dirty_start {
+            return Ok(Some(fault));
+        }
+        bail!(Error::busy(format!(
+            "{fault}, so the tree is dirty; commit, stash or undo that, or set allow_dirty_start"
+        )));
+    }
+    Ok(None)
+}
+
+/// Finds out at launch what would otherwise stop the graph when nobody is there.
+pub async fn ready(
+    store: &Store,
+    graph: &Record,
+    spec_id: Option<&str>,
+    env: &Environment,
+) -> Result<()> {
+    let folder = graph.folder();
+    ensure!(
+        folder.is_dir() || graph.worktree().is_some(),
+        Error::bad_request(format!(
+            "the folder {} is gone; give another workdir",
+            folder.display()
+        ))
+    );
+    let shape = Shape::compile(&graph.definition.document)?;
+    let commits = shape.nodes().find(|(_, node)| matches!(node, Node::Commit(_)));
+    let workspace = Workspace::open(folder, graph.worktree(), env).await;
+    match (workspace.map_err(|cause| Error::bad_request(format!("{cause:#}")))?, commits) {
+        (None, None) => Ok(()),
+        (None, Some((name, _))) => bail!(Error::bad_request(format!(
+            "`{name}` commits, but {} is not in a git repository; run `git init` there",
+            folder.display()
+        ))),
+        (Some(mut workspace), _) => {
+            if commits.is_some() {
+                workspace.repo.check_can_commit().await?;
+            }
+            clean_enough(store, graph, &mut workspace, spec_id).await.map(drop)
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! A directed run: a spec started at a node that a person chose.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use canopy_protocol::Error;
+use canopy_protocol::graph::{LogKind, RunStatus, SpecStatus};
+use rusqlite::Connection;
+use serde_json::Value;
+
+use super::shape::{Node, Shape, output_target};
+use super::store::flights::{self, Flight};
+use super::store::graphs::Record;
+use super::store::log::{self, Line};
+use super::store::{runs, view};
+use crate::backlog::{queue, spec};
+
+pub fn skip(db: &Connection, graph_id: &str, spec_id: &str, why: &str) -> Result<()> {
+    spec::set_status(db, spec_id, SpecStatus::Skipped, None)?;
+    log::append(db, graph_id, Line::of_spec(LogKind::SpecSkipped, spec_id, why))
+}
+
+/// The spec in flight, else the first that failed, else the next.
+pub fn current_spec(db: &Connection, graph: &Record) -> Result<String> {
+    let in_flight = flights::get(db, &graph.id)?.and_then(|flight| flight.spec_id);
+    let failed = queue::summaries(db, graph.queue_id())?
+        .into_iter()
+        .find(|it| it.status == SpecStatus::Failed);
+    let next = queue::next(db, graph.queue_id())?.map(|spec| spec.id);
+    in_flight.or(failed.map(|spec| spec.id)).or(next).ok_or_else(|| {
+        Error::bad_request(format!(
+            "`{}` has no unfinished spec; name one, or add one",
+            graph.name()
+        ))
+        .into()
+    })
+}
+
+/// Starts a spec at a node, on what the nodes before it gave last.
+pub fn direct(db: &Connection, graph: &Record, wanted: &str, spec: Option<&str>) -> Result<()> {
+    let spec_id = match view::resolve_spec(db, &graph.id, spec)? {
+        Some(named) => named,
+        None => current_spec(db, graph)?,
+    };
+    let shape = graph.shape_for(&spec_id)?;
+    let node = graph.node_named(&spec_id, wanted)?;
+    let feedback = reusable_input(db, graph, &shape, &spec_id, &node)?;
+    let stopped = flights::get(db, &graph.id)?.filter(|it| it.spec_id.as_ref() == Some(&spec_id));
+    flights::abandon(db, &graph.id)?;
+    let mut flight = Flight::new(Some(spec_id.clone()), &node);
+    match stopped {
+        Some(stopped) => {
+            (flight.machine, flight.is_of_trigger) = (stopped.machine, stopped.is_of_trigger)
+        }
+        None => flight.warm_from(db, &graph.id, &spec_id)?,
+    }
+    flight.machine.redirect(&node, feedback);
+    let members = queue::summaries(db, graph.queue_id())?;
+    let place = members.iter().position(|member| member.id == spec_id).unwrap_or(0);
+    for earlier in &members[..place] {
+        if !matches!(earlier.status, SpecStatus::Completed | SpecStatus::Skipped) {
+            skip(db, &graph.id, &earlier.id, "skipped by a run from a later spec")?;
+        }
+    }
+    spec::set_attempts(db, &spec_id, 0)?;
+    spec::set_status(db, &spec_id, SpecStatus::Running, None)?;
+    flights::save(db, &graph.id, &flight)
+}
+
+/// The output that `start` would have been given. Refuses to build on what did not pass.
+fn reusable_input(
+    db: &Connection,
+    graph: &Record,
+    shape: &Shape,
+    spec_id: &str,
+    start: &str,
+) -> Result<Option<Value>> {
+    let forward = Forward::of(shape)?;
+    let upstream = forward.beyond(start, false);
+    let results = runs::latest_results(db, &graph.id, spec_id)?;
+    for (node, status) in results.iter().filter(|(node, _)| upstream.contains(node.as_str())) {
+        if *status != RunStatus::Pass {
+            bail!(Error::bad_request(format!(
+                "`{node}` comes before `{start}`, and its last run ended as {status}; start from `{node}`"
+            )));
+        }
+    }
+    let has_run = |name: &str| results.iter().any(|(node, _)| node == name);
+    for name in forward.beyond(start, true).into_iter().chain([start]) {
+        let prompts = shape.node(name).map(Node::prompts).unwrap_or_default();
+        let mut needed =
+            prompts.iter().flat_map(|(_, prompt)| prompt.markers()).filter_map(output_target);
+        if let Some(missing) = needed.find(|it| upstream.contains(it) && !has_run(it)) {
+            bail!(Error::bad_request(format!(
+                "`{name}` needs the output of `{missing}`, which has not run for this spec; start from `{missing}`"
+            )));
+        }
+    }
+    let chooses = |name: &str| matches!(shape.node(name), Some(Node::Gate(_) | Node::Router(_)));
+    let source =
+        results.iter().rev().find(|(node, _)| upstream.contains(node.as_str()) && !chooses(node));
+    let output = source.map(|(node, _)| runs::last_output(db, &graph.id, Some(spec_id), node));
+    Ok(output.transpose()?.flatten())
+}
+
+/// The edges that are left when those that lead back to an earlier node are taken out.
+struct Forward<'a>(Vec<(&'a str, &'a str)>);
+
+impl<'a> Forward<'a> {
+    fn of(shape: &'a Shape) -> Result<Self> {
+        let mut forward = Self(Vec::new());
+        forward.walk(shape, &mut vec![shape.entry()?], &mut BTreeSet::new());
+        Ok(forward)
+    }
+
+    fn walk(&mut self, shape: &'a Shape, path: &mut Vec<&'a str>, seen: &mut BTreeSet<&'a str>) {
+        let Some(&from) = path.last().filter(|from| seen.insert(from)) else { return };
+        for to in shape.successors(from) {
+            if !path.contains(&to) {
+                self.0.push((from, to));
+                path.push(to);
+                self.walk(shape, path, seen);
+                path.pop();
+            }
+        }
+    }
+
+    /// All that lies before a node, or with `onward`, after it.
+    fn beyond(&self, node: &'a str, onward: bool) -> BTreeSet<&'a str> {
+        let (mut found, mut frontier) = (BTreeSet::new(), vec![node]);
+        while let Some(here) = frontier.pop() {
+            let ways =
+                self.0.iter().map(|&(from, to)| if onward { (from, to) } else { (to, from) });
+            frontier
+                .extend(ways.filter(|way| way.0 == here && found.insert(way.1)).map(|way| way.1));
+        }
+        found
+    }
+}

@@ -1,0 +1,41 @@
+//! The uncommitted paths that each unfinished spec left in its folder.
+
+use anyhow::Result;
+use rusqlite::{Connection, params};
+
+use super::graphs::Record;
+
+pub struct Left {
+    pub spec_name: String,
+    pub paths: Vec<String>,
+}
+
+pub fn record(db: &Connection, graph: &Record, spec_id: &str, paths: &[String]) -> Result<()> {
+    let (folder, paths) = (graph.folder().to_string_lossy(), serde_json::to_string(paths)?);
+    let row = params![spec_id, graph.id, folder, paths];
+    db.execute("REPLACE INTO left_dirty VALUES (?, ?, ?, ?)", row)?;
+    Ok(())
+}
+
+pub fn forget(db: &Connection, spec_id: &str) -> Result<()> {
+    db.prepare_cached("DELETE FROM left_dirty WHERE spec_id = ?")?.execute([spec_id])?;
+    Ok(())
+}
+
+/// What the other specs of this graph or its queue have left where it works.
+pub fn by_others(db: &Connection, graph: &Record, own: Option<&str>) -> Result<Vec<Left>> {
+    let mut query = db.prepare_cached(
+        "SELECT name, paths FROM left_dirty CROSS JOIN specs ON specs.id = left_dirty.spec_id
+         WHERE folder = ?1 AND paths != '[]' AND specs.id IS NOT ?2
+         AND status IN ('failed', 'interrupted', 'running')
+         AND (graph_id = ?3 OR EXISTS (
+             SELECT 1 FROM queue_members WHERE spec_id = specs.id AND queue_id = ?4
+         ))",
+    )?;
+    let filter = params![graph.folder().to_string_lossy(), own, graph.id, graph.queue_id()];
+    query
+        .query_and_then(filter, |row| {
+            Ok(Left { spec_name: row.get(0)?, paths: serde_json::from_value(row.get(1)?)? })
+        })?
+        .collect()
+}
