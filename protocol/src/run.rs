@@ -10,8 +10,10 @@ operation! {
         workdir: String,
         /// Each is a Markdown file, a folder of them, or the text of a task.
         tasks: Vec<String>,
-        /// `harness` or `harness/model`. By default, one that is installed.
+        /// `harness` or `harness/model`; several, with commas between, form a cascade. By default,
+        /// one that is installed.
         agent: Option<String>,
+        /// Several take turns.
         reviewer: Option<String>,
         /// A shell command. By default, the project's usual test command.
         check: Option<String>,
@@ -19,8 +21,13 @@ operation! {
         /// Goes on although the check fails before any work is done.
         #[serde(default)]
         allow_red_base: bool,
+        /// The built-in graph to use.
+        template: Option<String>,
         name: Option<String>,
         branch: Option<String>,
+        /// Works and commits in the checkout itself.
+        #[serde(default)]
+        in_place: bool,
         /// Turns the harnesses' approval prompts off.
         #[serde(default)]
         yolo: bool,
@@ -37,6 +44,9 @@ pub struct RunStarted {
     /// It is not if every task was done before.
     #[serde(default)]
     pub launched: bool,
+    /// Its commits go to the checkout's own branch, so there is nothing to land.
+    #[serde(default)]
+    pub in_place: bool,
 }
 
 operation! {

@@ -60,6 +60,7 @@ impl Heading {
 
 /// Names are commit subjects and table cells, so each is one line of plain text.
 pub fn one_line(text: &str) -> String {
+    let text = anstream::adapter::strip_str(text).to_string();
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
@@ -92,6 +93,6 @@ mod tests {
 
     #[test]
     fn a_title_becomes_one_line() {
-        assert_eq!(heading(" two\r\nlines\u{7}\0 ").2, "two lines");
+        assert_eq!(heading(" two\r\n\u{1b}[32mlines\u{7}\0 ").2, "two lines");
     }
 }

@@ -16,6 +16,8 @@ use crate::wording::listed;
 
 /// A shorter word in an `after` is more likely a task's number than the start of an id.
 const SHORTEST_ID_PREFIX: usize = 8;
+/// A checklist that comes after another gives a link for each pair of their items.
+const MAX_LINKS: usize = 100_000;
 
 /// The specs that tasks may already be: their ids by their origins.
 #[derive(Default)]
@@ -77,10 +79,18 @@ pub fn store(
     }
     let ids: Vec<_> = stored.iter().map(|(id, _)| id.clone()).collect();
     let names = Names::new(tasks, &ids, known, queue_id);
+    let mut links = 0;
     for &index in &open {
         let (task, (id, outcome)) = (&tasks.tasks[index], &mut stored[index]);
         let earlier = task.after.iter().map(|name| names.resolve(db, task, name));
         let earlier = earlier.collect::<Result<Vec<_>>>()?.concat();
+        links += earlier.len();
+        if links > MAX_LINKS {
+            bail!(Error::too_large(format!(
+                "with {}, tasks come after one another in over {MAX_LINKS} pairs; name single tasks, not checklists",
+                task.file
+            )));
+        }
         if after::replace(db, id, &earlier)? && *outcome == ImportOutcome::Unchanged {
             *outcome = ImportOutcome::Updated;
         }

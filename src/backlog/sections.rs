@@ -7,6 +7,7 @@ use regex::Regex;
 const REQUIRED: [&str; 3] = ["objective", "functional_requirements", "guidelines"];
 const OPTIONAL: [&str; 4] =
     ["non_functional_requirements", "constraints", "in_scope", "out_of_scope"];
+const LONGEST_FENCE: usize = 8;
 
 static TAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^<(/?)([A-Za-z][\w-]{0,63})\s*>").expect("a fixed pattern"));
@@ -112,7 +113,8 @@ fn section<'a>(name: &str, text: &'a str) -> Result<(&'a str, &'a str), String> 
 
 /// The length of the code span or fenced block that `text` starts with, else of its backticks.
 fn code_length(text: &str) -> usize {
-    let ticks = text.len() - text.trim_start_matches('`').len();
+    // Bounded, so that runs of every length cannot each cost a search of the whole body.
+    let ticks = text.bytes().take(LONGEST_FENCE).take_while(|&byte| byte == b'`').count();
     let (fence, rest) = text.split_at(ticks);
     let end = match ticks {
         0 => None,
@@ -151,6 +153,6 @@ fn heading(line: &str) -> Option<(usize, String)> {
     match line.len() - text.len() {
         0 if line.len() > 40 || line.starts_with([' ', '\t', '-']) => None,
         0 => Some((usize::MAX, key(line))).filter(|(_, name)| is_known(name)),
-        depth => text.starts_with([' ', '\t']).then(|| (depth, key(text))),
+        depth => text.starts_with(char::is_whitespace).then(|| (depth, key(text))),
     }
 }

@@ -20,12 +20,15 @@ pub struct Run {
     /// A folder of Markdown files, one such file, or a task in a sentence
     #[arg(required = true, value_name = "TASK")]
     tasks: Vec<String>,
-    /// Who implements [default: the first agent CLI that is installed]
-    #[arg(long, value_name = "CLI[/MODEL]")]
-    agent: Option<String>,
-    /// Who reviews [default: the agent]
-    #[arg(long, value_name = "CLI[/MODEL]")]
-    reviewer: Option<String>,
+    /// Who implements; several are tried in order [default: the first agent CLI that is installed]
+    #[arg(long, value_name = "CLI[/MODEL],…")]
+    agent: Vec<String>,
+    /// Who reviews; several take turns [default: the agents]
+    #[arg(long, value_name = "CLI[/MODEL],…")]
+    reviewer: Vec<String>,
+    /// The graph that each task goes through; see `canopy graph templates` [default: gated-implement]
+    #[arg(long)]
+    template: Option<String>,
     /// The shell command that each change must pass [default: the project's tests]
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
@@ -41,6 +44,9 @@ pub struct Run {
     /// Where the commits go [default: canopy/NAME]
     #[arg(long)]
     branch: Option<String>,
+    /// Work in this checkout and commit to its branch, with no worktree
+    #[arg(long, conflicts_with = "branch")]
+    in_place: bool,
     /// Turn all of the agents' approvals off
     #[arg(long)]
     yolo: bool,
@@ -56,11 +62,14 @@ pub struct Watch {
 }
 
 pub fn run(context: &Context, run: Run) -> Result<ExitCode> {
+    let team = |names: &[String]| (!names.is_empty()).then(|| names.join(","));
     let request = RunBacklog {
         workdir: current_folder()?.display().to_string(),
         tasks: run.tasks,
-        agent: run.agent,
-        reviewer: run.reviewer,
+        agent: team(&run.agent),
+        reviewer: team(&run.reviewer),
+        template: run.template,
+        in_place: run.in_place,
         check: run.check,
         check_timeout_minutes: run.check_timeout,
         allow_red_base: run.allow_red_base,
@@ -85,7 +94,7 @@ fn follow(
     started: RunStarted,
     watch: &Watch,
 ) -> Result<ExitCode> {
-    let RunStarted { graph_id, name, notes, launched } = started;
+    let RunStarted { graph_id, name, notes, launched, in_place } = started;
     notes.iter().for_each(|note| output::note(note));
     if !launched {
         return Ok(ExitCode::SUCCESS);
@@ -98,7 +107,7 @@ fn follow(
         output::note("Ctrl+C only stops the watching; the run goes on.");
     }
     let result = graph::wait(context, connection, &graph_id)?;
-    if result == ExitCode::SUCCESS {
+    if result == ExitCode::SUCCESS && !in_place {
         output::note(&format!("Merge it with `canopy land {}`.", shlex::try_quote(&name)?));
     }
     Ok(result)

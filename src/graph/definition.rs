@@ -22,6 +22,12 @@ pub struct Definition {
     pub overrides: BTreeMap<String, Topology>,
     /// Turns the harnesses' approval prompts off.
     pub yolo: bool,
+    /// `canopy run` made it, and a later run of the same name redefines it.
+    #[serde(default)]
+    pub from_run: bool,
+    /// Without a worktree, the person's own uncommitted files, which no commit gets.
+    #[serde(default)]
+    pub withheld: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -54,8 +60,18 @@ pub struct Firing {
 impl Definition {
     /// A graph whose nodes run in `workdir` itself.
     pub fn new(document: GraphDocument, workdir: PathBuf, queue_id: String) -> Self {
-        let (preparation, overrides) = Default::default();
-        Self { document, workdir, queue_id, worktree: None, preparation, overrides, yolo: false }
+        let (worktree, preparation, overrides, yolo, from_run, withheld) = Default::default();
+        Self {
+            document,
+            workdir,
+            queue_id,
+            worktree,
+            preparation,
+            overrides,
+            yolo,
+            from_run,
+            withheld,
+        }
     }
 
     /// The document as it is for one spec.

@@ -23,6 +23,7 @@ pub const FILE: &str = ".canopy/project.toml";
 pub struct Project {
     pub agent: Option<String>,
     pub reviewer: Option<String>,
+    pub template: Option<String>,
     pub check: Option<String>,
     pub check_timeout_minutes: Option<u32>,
     /// Runs in each new worktree. An empty one turns the guess off.

@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use canopy_protocol::Error;
+use canopy_protocol::graph::Member;
 use canopy_protocol::run::RunBacklog;
 
+use crate::documents::templates;
 use crate::graph::Preparation;
 use crate::harness::{Harnesses, Profile};
 use crate::process::{self, Environment};
@@ -19,17 +21,10 @@ const LONGEST_CHECK_MINUTES: u32 = 24 * 60;
 const SET_UP: &str = "set-up";
 const SETUP_TIMEOUT: Duration = Duration::from_mins(30);
 
-#[derive(Debug, Clone)]
-pub struct Worker {
-    pub platform: String,
-    pub model: Option<String>,
-}
-
 pub struct Choices {
-    pub agent: Worker,
-    pub reviewer: Worker,
-    pub check: String,
-    pub check_timeout: Duration,
+    pub template: &'static str,
+    /// What the template is filled with.
+    pub filling: templates::Choices,
     pub preparation: Vec<Preparation>,
     pub notes: Vec<String>,
 }
@@ -50,7 +45,7 @@ type Sourced = (String, String);
 impl Choices {
     /// Refuses a check that starts with a name that no shell would find, unless a set-up may bring it.
     pub async fn check_is_runnable(&self, env: &Environment) -> Result<()> {
-        let program = self.check.split_whitespace().next().unwrap_or_default();
+        let program = self.filling.check.split_whitespace().next().unwrap_or_default();
         let is_bare_name = program.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
         if !is_bare_name || self.preparation.iter().any(|step| step.name == SET_UP) {
             return Ok(());
@@ -76,19 +71,25 @@ impl Chooser<'_> {
         };
         let (reviewer, reviewer_source) = given(&self.request.reviewer, &self.project.reviewer)
             .unwrap_or((agent.clone(), " (in a fresh conversation; --reviewer changes it)".into()));
-        let (implementer, implementer_profile) = self.worker(&agent)?;
-        let (second_opinion, reviewer_profile) = self.worker(&reviewer)?;
+        let (agents, mut profiles) = self.team(&agent)?;
+        let (reviewers, reviewer_profiles) = self.team(&reviewer)?;
+        profiles.extend(reviewer_profiles);
         let (check, check_source) = self.check()?;
         let check_timeout = self.check_timeout()?;
         let mut notes = vec![
-            format!("Agent: {agent}{agent_source}."),
-            format!("Reviewer: {reviewer}{reviewer_source}."),
+            format!("{}{agent_source}.", said("Agent", &agent, "tried in this order")),
+            format!("{}{reviewer_source}.", said("Reviewer", &reviewer, "taking turns")),
             format!("Check: `{check}`{check_source}."),
         ];
+        let mut template = templates::DEFAULT;
+        if let Some((named, source)) = given(&self.request.template, &self.project.template) {
+            template = templates::resolve(&named)?;
+            notes.push(format!("Template: {template}{source}."));
+        }
         let preparation = self.preparation(&check, check_timeout, &mut notes)?;
-        notes.extend(self.permissions([implementer_profile, reviewer_profile]));
-        let (agent, reviewer) = (implementer, second_opinion);
-        Ok(Choices { agent, reviewer, check, check_timeout, preparation, notes })
+        notes.extend(self.permissions(&profiles));
+        let filling = templates::Choices { agents, reviewers, check, check_timeout };
+        Ok(Choices { template, filling, preparation, notes })
     }
 
     fn first_installed(&self) -> Result<String> {
@@ -103,14 +104,24 @@ impl Chooser<'_> {
         Ok(found.name.clone())
     }
 
+    fn team(&self, named: &str) -> Result<(Vec<Member>, Vec<&Profile>)> {
+        if names(named).any(str::is_empty) {
+            bail!(Error::bad_request(format!(
+                "`{named}` has an empty name in it; write agents as in claude,codex/gpt-5"
+            )));
+        }
+        names(named).map(|name| self.worker(name)).collect()
+    }
+
     /// Reads `harness` or `harness/model`. A model's name may hold slashes of its own.
-    fn worker(&self, named: &str) -> Result<(Worker, &Profile)> {
+    fn worker(&self, named: &str) -> Result<(Member, &Profile)> {
         let (platform, model) = named.split_once('/').unwrap_or((named, ""));
         let model = Some(model).filter(|model| !model.is_empty());
         let profile = self.harnesses.get(platform)?;
         profile.check_headless(model)?;
         profile.program(self.env, self.root)?;
-        Ok((Worker { platform: platform.into(), model: model.map(str::to_owned) }, profile))
+        let (platform, model) = (Some(platform.into()), model.map(str::to_owned));
+        Ok((Member { platform, model, ..Member::default() }, profile))
     }
 
     fn check(&self) -> Result<Sourced> {
@@ -158,7 +169,9 @@ impl Chooser<'_> {
             on_failure,
         };
         let mut steps = Vec::new();
-        if self.conventions.has_submodules {
+        // The person's own checkout is set up already.
+        let is_fresh = !self.request.in_place;
+        if is_fresh && self.conventions.has_submodules {
             let failure = "The submodules could not be fetched; make `git submodule update --init` work without a prompt, then run again.";
             steps.push(step(
                 "submodules",
@@ -169,6 +182,7 @@ impl Chooser<'_> {
         }
         let remedy = format!("`setup` in {}", project::FILE);
         let mut setups = match given(&None, &self.project.setup) {
+            _ if !is_fresh => Vec::new(),
             Some(given) => vec![given],
             None => (self.conventions.setups.iter().map(|&guess| self.usable(guess, &remedy)))
                 .collect::<Result<_>>()?,
@@ -192,16 +206,20 @@ impl Chooser<'_> {
         Ok(steps)
     }
 
-    fn permissions(&self, profiles: [&Profile; 2]) -> Vec<String> {
-        let mut notes = Vec::from_iter(profiles.into_iter().filter_map(|profile| {
+    fn permissions(&self, profiles: &[&Profile]) -> Vec<String> {
+        let folder = if self.request.in_place { "your checkout" } else { "the worktree" };
+        let mut notes = Vec::from_iter(profiles.iter().filter_map(|profile| {
             let label = &profile.label;
             if self.request.yolo && profile.has_yolo() {
                 Some(format!("{label} runs with all approvals off (--yolo)."))
             } else {
-                let grant = "trusts the worktree, and edits files and runs commands unasked";
-                profile.grants_permissions().then(|| format!("{label} {grant}."))
+                let grant = "edits files and runs commands unasked";
+                profile
+                    .grants_permissions()
+                    .then(|| format!("{label} trusts {folder}, and {grant}."))
             }
         }));
+        notes.sort();
         notes.dedup();
         notes
     }
@@ -211,4 +229,15 @@ fn given(flag: &Option<String>, in_file: &Option<String>) -> Option<Sourced> {
     let from_flag = flag.as_ref().map(|value| (value.trim().into(), String::new()));
     let from_file = |value: &String| (value.trim().into(), format!(" (from {})", project::FILE));
     from_flag.or(in_file.as_ref().map(from_file))
+}
+
+fn names(team: &str) -> impl Iterator<Item = &str> {
+    team.split(',').map(str::trim)
+}
+
+fn said(role: &str, team: &str, if_several: &str) -> String {
+    match names(team).collect::<Vec<_>>().as_slice() {
+        [only] => format!("{role}: {only}"),
+        several => format!("{role}s, {if_several}: {}", several.join(", ")),
+    }
 }

@@ -11,14 +11,15 @@ use rusqlite::Connection;
 use crate::backlog::import::{self, Known};
 use crate::backlog::tasks::Task;
 use crate::backlog::{Spec, queue, spec};
-use crate::graph::{Worktree, graphs, view};
+use crate::graph::{Definition, Worktree, graphs, view};
 use crate::id;
 use crate::wording::counted;
 
 pub struct Earlier {
     pub graph_id: String,
     pub status: GraphStatus,
-    pub worktree: Worktree,
+    /// It has none if it worked in place.
+    pub worktree: Option<Worktree>,
     /// The spec that it was paused in the middle of.
     pub paused: Option<Spec>,
     queue_id: String,
@@ -28,18 +29,23 @@ pub struct Earlier {
 
 impl Earlier {
     /// Finds the run called `name` in a checkout. Refuses while that run is live, or any other
-    /// that commits to `branch`.
-    pub fn find(db: &Connection, root: &Path, name: &str, branch: &str) -> Result<Option<Self>> {
+    /// that commits to `branch`, which is `None` for the checkout's own.
+    pub fn find(
+        db: &Connection,
+        root: &Path,
+        name: &str,
+        branch: Option<&str>,
+    ) -> Result<Option<Self>> {
         let mut found = None;
-        for graph in graphs::all(db)?.into_iter().filter(|graph| graph.definition.workdir == root) {
-            let Some(worktree) = graph.definition.worktree.clone() else { continue };
-            if graph.status == GraphStatus::Running
-                && (graph.name() == name || worktree.branch == branch)
-            {
+        let is_here = |it: &Definition| it.from_run && it.workdir == root;
+        for graph in graphs::all(db)?.into_iter().filter(|graph| is_here(&graph.definition)) {
+            let worktree = graph.definition.worktree.clone();
+            let own = worktree.as_ref().map(|worktree| worktree.branch.as_str());
+            if graph.status == GraphStatus::Running && (graph.name() == name || own == branch) {
                 bail!(Error::busy(format!(
                     "`{}` is running on {}; let it end with `canopy graph wait {}`, then run again",
                     graph.name(),
-                    worktree.branch,
+                    own.unwrap_or("this checkout"),
                     id::short(&graph.id)
                 )));
             }
@@ -56,6 +62,12 @@ impl Earlier {
             }
         }
         Ok(found)
+    }
+
+    /// Whether it stopped with a task half done.
+    pub fn has_unfinished_work(&self) -> bool {
+        let begun = |spec: &Spec| !spec.is_done() && spec.status != SpecStatus::Pending;
+        self.specs.iter().any(begun)
     }
 
     pub fn has_done(&self, tasks: &[Task]) -> bool {

@@ -4,19 +4,21 @@
 mod choices;
 mod demo;
 mod earlier;
+mod place;
 mod plan;
 mod template;
 mod workspace;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use canopy_protocol::Error;
 use canopy_protocol::run::{RunBacklog, RunDemo, RunStarted};
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
 use crate::dispatch::{Call, Routes, Services};
-use crate::graph::Engine;
+use crate::graph::{Engine, shape};
 use crate::harness::Harnesses;
 use crate::process::Environment;
 use crate::wording::listed;
@@ -53,7 +55,7 @@ impl Runs {
     async fn launch(&self, request: &RunBacklog, env: Environment) -> Result<RunStarted> {
         let _alone = self.starting.lock().await;
         let backlog = Backlog::read(&self.services, request, &env).await?;
-        let (name, repo) = (backlog.name.clone(), backlog.repo.clone());
+        let (name, repo, in_place) = (backlog.name.clone(), backlog.repo.clone(), request.in_place);
         if let Some(earlier) = backlog.already_done() {
             let mut notes = backlog.tasks.notes.clone();
             notes.push(
@@ -64,28 +66,34 @@ impl Runs {
                 name,
                 notes,
                 launched: false,
+                in_place,
             });
         }
-        let workspace = backlog.workspace(&self.services.home.join("worktrees")).await?;
-        let harnesses = Harnesses::load(&self.services.config.current().clis)?;
+        let place = backlog.place(&self.services.home.join("worktrees")).await?;
+        let settings = self.services.config.current();
+        let harnesses = Harnesses::load(&settings.clis)?;
         let nodes_env = self.services.launch_environment(env.clone(), None);
-        let choices = backlog.choices(request, &harnesses, &nodes_env, &workspace.base).await?;
+        let choices = backlog.choices(request, &harnesses, &nodes_env, place.base()).await?;
         repo.check_can_commit().await?;
-        let place = workspace.notes(&repo, &backlog.tasks.files).await?;
-        let mut notes = [&choices.notes[..], &backlog.tasks.notes, &place].concat();
+        let of_place = place.notes(&repo, &backlog.tasks.files).await?;
+        let mut notes = [&choices.notes[..], &backlog.tasks.notes, &of_place].concat();
+        let mut definition = backlog.definition(choices, request.yolo)?;
+        if let Some(fault) = shape::oversized(&definition.document, &settings).into_iter().next() {
+            bail!(Error::from(fault));
+        }
 
         let launched = async {
-            let copied = workspace.make(&repo, &backlog.project).await?;
+            let copied = place.make(&repo, &backlog.project).await?;
             if !copied.is_empty() {
                 notes.push(format!("Copied {} into the worktree.", listed(&copied)));
             }
-            let rows = backlog.into_rows(choices, &workspace, &copied, request.yolo)?;
-            self.engine.launch(env, move |tx| rows.store(tx)).await
+            place.settle(&mut definition, &copied);
+            self.engine.launch(env, move |tx| backlog.store(tx, definition)).await
         };
         match launched.await {
-            Ok(graph_id) => Ok(RunStarted { graph_id, name, notes, launched: true }),
+            Ok(graph_id) => Ok(RunStarted { graph_id, name, notes, launched: true, in_place }),
             Err(refusal) => {
-                workspace.undo(&repo).await;
+                place.undo(&repo).await;
                 Err(refusal)
             }
         }

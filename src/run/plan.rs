@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{GraphDocument, GraphStatus};
+use canopy_protocol::graph::GraphStatus;
 use canopy_protocol::run::RunBacklog;
 use rusqlite::Connection;
 use tokio::task::spawn_blocking;
 
 use super::choices::{Choices, Chooser};
 use super::earlier::Earlier;
+use super::place::Place;
 use super::template;
 use super::workspace::Workspace;
 use crate::backlog::import::{self, Known};
@@ -18,7 +19,7 @@ use crate::backlog::tasks::Tasks;
 use crate::backlog::{after, queue};
 use crate::dispatch::Services;
 use crate::git::Repo;
-use crate::graph::{Definition, Preparation, Worktree, graphs};
+use crate::graph::{Course, Definition, graphs};
 use crate::harness::Harnesses;
 use crate::id;
 use crate::process::Environment;
@@ -33,7 +34,8 @@ pub struct Backlog {
     pub name: String,
     pub tasks: Tasks,
     pub earlier: Option<Earlier>,
-    branch: String,
+    /// `None` is the checkout's own.
+    branch: Option<String>,
 }
 
 impl Backlog {
@@ -55,22 +57,37 @@ impl Backlog {
             bail!(Error::bad_request("a run needs a name of one line; give one with --name"));
         }
         let mut branch = match &request.branch {
-            Some(branch) => branch.clone(),
-            None if repo.is_branch_name(&name).await? => format!("{BRANCH_PREFIX}{name}"),
-            None => format!("{BRANCH_PREFIX}{}", slug(&name)),
+            Some(_) if request.in_place => bail!(Error::bad_request(
+                "a run in place commits to the branch that is checked out; leave out the branch"
+            )),
+            None if request.in_place => None,
+            Some(branch) => Some(branch.clone()),
+            None if repo.is_branch_name(&name).await? => Some(format!("{BRANCH_PREFIX}{name}")),
+            None => Some(format!("{BRANCH_PREFIX}{}", slug(&name))),
         };
         let (root, wanted) = (repo.root().to_owned(), (name.clone(), branch.clone()));
-        let found =
-            services.store.transact(move |tx| Earlier::find(tx, &root, &wanted.0, &wanted.1));
+        let found = services
+            .store
+            .transact(move |tx| Earlier::find(tx, &root, &wanted.0, wanted.1.as_deref()));
         let earlier = found.await?;
         if let Some(earlier) = &earlier {
-            let own = &earlier.worktree.branch;
-            if request.branch.is_some() && branch != *own {
+            let own = earlier.worktree.as_ref().map(|worktree| worktree.branch.clone());
+            let clash = match &own {
+                None if !request.in_place => Some("worked in place; pass --in-place".into()),
+                Some(own) if request.in_place => {
+                    Some(format!("has its commits on {own}; leave out --in-place"))
+                }
+                Some(own) if request.branch.as_ref().is_some_and(|asked| asked != own) => {
+                    Some(format!("has its commits on {own}; leave out --branch"))
+                }
+                _ => None,
+            };
+            if let Some(clash) = clash {
                 bail!(Error::bad_request(format!(
-                    "`{name}` has its commits on {own}; leave out --branch, or start over with another --name"
+                    "`{name}` {clash}, or start over with another --name"
                 )));
             }
-            branch = own.clone();
+            branch = own;
             tasks.notes.extend(earlier.notes(&tasks.tasks));
         }
         Ok(Self { repo, project, name, tasks, earlier, branch })
@@ -85,20 +102,19 @@ impl Backlog {
             .filter(|earlier| earlier.has_done(&self.tasks.tasks))
     }
 
-    pub async fn workspace(&self, worktrees: &Path) -> Result<Workspace> {
+    pub async fn place(&self, worktrees: &Path) -> Result<Place> {
         let earlier = self.earlier.as_ref();
+        let Some(branch) = self.branch.clone() else {
+            let unfinished = earlier.is_some_and(Earlier::has_unfinished_work);
+            return Place::checkout(&self.repo, &self.tasks.files, unfinished).await;
+        };
         let left = earlier
-            .map(|earlier| &earlier.worktree.path)
+            .and_then(|earlier| Some(earlier.worktree.as_ref()?.path.clone()))
             .filter(|path| path.join(".git").is_file());
         let mid_task = left.is_some() && earlier.is_some_and(|earlier| earlier.paused.is_some());
         let fresh = || worktrees.join(format!("{}-{}", slug(&self.name), id::short(&id::new())));
-        Workspace::plan(
-            &self.repo,
-            self.branch.clone(),
-            left.cloned().unwrap_or_else(fresh),
-            mid_task,
-        )
-        .await
+        let planned = Workspace::plan(&self.repo, branch, left.unwrap_or_else(fresh), mid_task);
+        Ok(Place::Worktree(planned.await?))
     }
 
     pub async fn choices(
@@ -115,59 +131,33 @@ impl Backlog {
         Ok(choices)
     }
 
-    pub fn into_rows(
-        self,
-        choices: Choices,
-        workspace: &Workspace,
-        copied: &[String],
-        yolo: bool,
-    ) -> Result<Rows> {
-        Ok(Rows {
-            document: template::document(&self.name, &choices)?,
-            workdir: self.repo.root().to_owned(),
-            worktree: Worktree {
-                path: workspace.path.clone(),
-                branch: workspace.branch.clone(),
-                withheld: copied.iter().map(|file| file.trim_start_matches("./").into()).collect(),
-            },
-            preparation: choices.preparation,
-            yolo,
-            tasks: self.tasks,
-            earlier: self.earlier,
-        })
+    /// The graph, still without its queue and its place.
+    pub fn definition(&self, choices: Choices, yolo: bool) -> Result<Definition> {
+        let Choices { template, filling, preparation, .. } = choices;
+        let document = template::document(template, &self.name, &filling)?;
+        let plain = Definition::new(document, self.repo.root().to_owned(), String::new());
+        Ok(Definition { preparation, yolo, from_run: true, ..plain })
     }
-}
 
-/// What is to be stored: the specs, their queue and the graph.
-pub struct Rows {
-    document: GraphDocument,
-    workdir: PathBuf,
-    worktree: Worktree,
-    preparation: Vec<Preparation>,
-    yolo: bool,
-    tasks: Tasks,
-    earlier: Option<Earlier>,
-}
-
-impl Rows {
-    /// Gives the graph's id.
-    pub fn store(self, db: &Connection) -> Result<String> {
-        let Self { document, workdir, worktree, preparation, yolo, tasks, earlier } = self;
+    /// Stores the specs, their queue and the graph, and gives the graph's id.
+    pub fn store(self, db: &Connection, definition: Definition) -> Result<String> {
+        let Self { name, tasks, earlier, .. } = self;
         let (queue_id, known) = match &earlier {
             Some(earlier) => earlier.make_room(db, &tasks.tasks)?,
-            None => (queue::create_unlisted(db, &document.name)?, Known::default()),
+            None => (queue::create_unlisted(db, &name)?, Known::default()),
         };
         let stored = import::store(db, &tasks, &known, Some(&queue_id))?;
         for (task, (id, _)) in tasks.tasks.iter().zip(stored) {
             refuse_if_held_from_outside(db, &queue_id, &id, &task.file)?;
         }
-        let plain = Definition::new(document, workdir, queue_id);
-        let definition = Definition { worktree: Some(worktree), preparation, yolo, ..plain };
+        let definition = Definition { queue_id, ..definition };
         let Some(Earlier { graph_id, .. }) = earlier else {
             return graphs::create(db, &definition);
         };
         graphs::get(db, &graph_id)?.refuse_if_running()?;
         graphs::redefine(db, &graph_id, &definition)?;
+        // `graph run` may have pointed it at another queue or folder since.
+        graphs::set_course(db, &graph_id, &Course::default())?;
         graphs::set_prepared(db, &graph_id, false)?;
         // Only a paused graph may go on with no task left, as when its one failure was dropped.
         graphs::set_status(db, &graph_id, GraphStatus::Paused, None)?;

@@ -342,3 +342,60 @@ fn a_failed_task_holds_back_only_those_that_come_after_it() {
     project.canopy(RUN).ok();
     assert_eq!(project.subjects("main..canopy/tasks"), ["left", "right", "free", "base", "top"]);
 }
+
+#[test]
+fn in_place_commits_to_the_checkout_and_takes_in_nothing_of_the_users() {
+    let world = world();
+    let project = Project::new(&world, &[(".canopy/project.toml", "setup = 'false'")]);
+    project.write(ONE.0, ONE.1);
+    project.write(TWO.0, "# two\n$ touch half; exit 1");
+    project.write("README.md", "edited");
+    let in_place = [RUN, &["--in-place"]].concat();
+    assert_says(&project.canopy(&in_place), 1, &["uncommitted changes to README.md;"]);
+    project.git(&["checkout", "README.md"]);
+
+    assert_says(&project.canopy(&in_place), 1, &["Commits go to main in your checkout"]);
+    assert_eq!(project.git(&["status", "--short"]), "?? half\n?? tasks/");
+    assert_says(&project.canopy(RUN), 1, &["worked in place; pass --in-place"]);
+    project.write(TWO.0, "# two\n$ mv half two");
+    let outcome = project.canopy(&in_place);
+
+    assert_says(&outcome, 0, &["count as the unfinished task's: half."]);
+    assert!(!outcome.stderr.contains("canopy land"), "{outcome:#?}");
+    assert_eq!(project.subjects("main"), ["By the user", "feat: one", "two"]);
+    assert_eq!(project.git(&["diff", "--name-only", "main~2"]), "one\ntwo");
+    assert_eq!(project.git(&["branch", "--format=%(refname:short)"]), "main");
+}
+
+#[test]
+fn several_agents_are_tried_in_order() {
+    let world = world();
+    world
+        .add_script("quitter", r#"echo quit >> "$HOME/launches"; canopy report fail --summary no"#);
+    let quitter = "[[clis]]\nname = 'quitter'\nbinary = 'quitter'\nprompt_via_stdin = true\n";
+    world.write(".canopy/config.toml", &(world.read(".canopy/config.toml") + quitter));
+    let project = Project::new(&world, &[ONE]);
+    let run = |flags: &[&str]| project.canopy(&[RUN, &["--reviewer", "mine"], flags].concat());
+    assert_says(&run(&["--agent", "mine,"]), 1, &["has an empty name"]);
+
+    let outcome = run(&["--agent", "quitter, mine", "--agent", "quitter", "--branch", "night"]);
+
+    assert_says(&outcome, 0, &["Agents, tried in this order: quitter, mine, quitter."]);
+    assert_eq!(world.read("launches"), "quit\nlaunched\nlaunched\n");
+    assert_eq!(project.subjects("main..night"), ["feat: one"]);
+}
+
+#[test]
+fn a_template_gives_the_graph() {
+    let world = world();
+    let project = Project::new(&world, &[("tasks/1.md", "# one\n$ touch one")]);
+    let run = |template| project.canopy(&[RUN, &["--template", template]].concat());
+    assert_says(&run("none"), 1, &["no template `none`", "gated-implement"]);
+    assert_says(&run("event-intake"), 1, &["takes its work from a trigger"]);
+    assert_eq!(project.git(&["branch", "--list", "canopy/*"]), "");
+
+    assert_says(&run("adversarial"), 0, &["Template: adversarial-pair."]);
+
+    assert_eq!(world.read("launches").lines().count(), 3);
+    assert_eq!(project.subjects("main..canopy/tasks"), ["one"]);
+}

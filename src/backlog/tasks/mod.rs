@@ -23,6 +23,9 @@ pub use self::issues::short_origin;
 
 /// Of a list of issues. A Markdown file is held to the size of one spec.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
+/// At once, since storing them holds up every other write.
+const MAX_TASKS: usize = 10_000;
+const MAX_AFTER: usize = 100;
 const MAX_TITLE_CHARS: usize = 72;
 const PIPED: &str = "standard input";
 
@@ -117,6 +120,12 @@ impl Tasks {
     fn settle(&mut self, root: &Path) -> Result<()> {
         let mut seen = HashSet::new();
         self.tasks.retain(|task| seen.insert(task.origin().to_owned()));
+        if self.tasks.len() > MAX_TASKS {
+            bail!(Error::too_large(format!(
+                "that is {} tasks; take at most {MAX_TASKS} at a time",
+                self.tasks.len()
+            )));
+        }
         for task in &mut self.tasks {
             task.spec.workdir = root.display().to_string();
             match task.file.as_str() {
@@ -199,6 +208,12 @@ impl Tasks {
             bail!(refusal(file, &format!("has the type `{unknown:.40}`; use one of {types}")));
         }
         let (spec_scope, after) = (field("scope").or(field("spec_scope")), document.list("after"));
+        if after.len() > MAX_AFTER {
+            bail!(refusal(
+                file,
+                &format!("comes after over {MAX_AFTER} tasks; name only the last")
+            ));
+        }
         let (label, group) = (field("id"), field("group"));
         let task = |name: String, description: &str, origin: String| Task {
             spec: NewSpec {

@@ -66,6 +66,9 @@ fn a_sentence_is_a_task_and_a_mistyped_path_is_not() {
 #[test]
 fn a_file_that_is_no_task_is_refused_by_name() {
     let large = vec![b'a'; (1 << 20) + 1];
+    let list: String = (0..=MAX_TASKS).map(|number| format!("- [ ] {number}\n")).collect();
+    let too_many = read(&[("a.md", list.as_bytes())], &["My tasks"]).unwrap_err().to_string();
+    assert_eq!(too_many, "that is 10001 tasks; take at most 10000 at a time");
     for (content, expected) in [
         (&b" \n"[..], "is empty"),
         (b"\x89PNG\0", "is not UTF-8 text"),

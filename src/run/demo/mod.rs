@@ -85,10 +85,7 @@ pub async fn set_up(folder: &Path, env: &Environment) -> Result<RunBacklog> {
         agent: Some("stand-in/implementer".into()),
         reviewer: Some("stand-in/reviewer".into()),
         check: Some("sh test.sh".into()),
-        check_timeout_minutes: None,
-        allow_red_base: false,
         name: folder.file_name().map(|name| name.to_string_lossy().into_owned()),
-        branch: None,
-        yolo: false,
+        ..RunBacklog::default()
     })
 }
