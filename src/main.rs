@@ -19,6 +19,7 @@ mod errand;
 mod backlog;
 mod graph;
 mod layout;
+mod redact;
 mod roster;
 mod session;
 mod settings;

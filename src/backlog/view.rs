@@ -7,6 +7,7 @@ use canopy_protocol::backlog::{
 use rusqlite::{Connection, Row, params};
 
 use super::{after, spec};
+use crate::redact::redact;
 
 /// All but the body, which a listing should not have to read.
 const COLUMNS: &str =
@@ -26,7 +27,7 @@ fn spec_row(db: &Connection, row: &Row) -> Result<SpecRow> {
         spec_type: row.get("spec_type")?,
         spec_scope: row.get("spec_scope")?,
         commit: row.get("committed_head")?,
-        blocker: row.get("blocker")?,
+        blocker: row.get::<_, Option<String>>("blocker")?.as_deref().map(redact),
         reason: row.get("reason")?,
     })
 }

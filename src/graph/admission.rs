@@ -73,7 +73,7 @@ pub async fn ready(
     );
     let shape = Shape::compile(&graph.definition.document)?;
     let commits = shape.nodes().find(|(_, node)| matches!(node, Node::Commit(_)));
-    let workspace = Workspace::open(folder, graph.worktree(), env).await;
+    let workspace = Workspace::open(graph, env).await;
     match (workspace.map_err(|cause| Error::bad_request(format!("{cause:#}")))?, commits) {
         (None, None) => Ok(()),
         (None, Some((name, _))) => bail!(Error::bad_request(format!(

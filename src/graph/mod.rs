@@ -12,7 +12,6 @@ mod machine;
 mod operations;
 pub mod presets;
 mod prompt;
-pub mod redact;
 pub mod shape;
 mod store;
 pub mod template;

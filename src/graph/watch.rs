@@ -13,13 +13,13 @@ use tokio::sync::broadcast::Receiver;
 use tokio::task::spawn_blocking;
 
 use super::Engine;
-use super::redact::redact;
 use super::store::{runs, view};
 use super::transcript::{RunFolder, Stream};
 use crate::dispatch::{Call, Client, Services};
 use crate::harness::{self, Harnesses};
 use crate::home;
 use crate::process::output::{Follower, Growth};
+use crate::redact::redact;
 
 /// The least time between two pushes. Changes within it are sent as one.
 const PACE: Duration = Duration::from_millis(40);

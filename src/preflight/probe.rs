@@ -13,9 +13,9 @@ use jiff::Timestamp;
 
 use crate::dispatch::Services;
 use crate::errand::{Errand, Report, Task, Work};
-use crate::graph::redact::redact;
 use crate::harness::Harnesses;
 use crate::process::Environment;
+use crate::redact::redact;
 use crate::roster::Roster;
 use crate::roster::limit::TroubleKind;
 use crate::{id, schedule};

@@ -127,8 +127,7 @@ pub fn drive(
 impl Driver {
     async fn work(&mut self) -> Result<()> {
         self.shape = Arc::new(Shape::compile(&self.graph.definition.document)?);
-        self.workspace =
-            Workspace::open(self.graph.folder(), self.graph.worktree(), &self.env).await?;
+        self.workspace = Workspace::open(&self.graph, &self.env).await?;
         home::create_private_folder(&self.services.home.join("runs"))?;
         let mut next = self.stored_flight().await?;
         loop {

@@ -29,40 +29,52 @@ impl Driver {
 
     /// Begins the preparation or the next spec. With `None`, the graph has stopped.
     pub(super) async fn next_flight(&mut self) -> Result<Next> {
-        self.await_hooks().await?;
-        while let Ok(order) = self.orders.try_recv() {
-            self.obey_between_flights(order).await?;
-        }
-        let queue_id = self.graph.queue_id().to_owned();
-        let Some(spec) = self.services.store.transact(move |tx| queue::next(tx, &queue_id)).await?
-        else {
-            return self.finish_queue().await.map(|()| None);
-        };
-        if self.pause_pending {
-            return self.stop(Stop::Paused, |_, _| Ok(())).await.map(|()| None);
-        }
-        if !self.graph.prepared {
-            self.clear_worktree().await?;
-            match self.graph.definition.preparation.first() {
-                Some(first) => return Ok(Some((Flight::new(None, &first.name), None))),
-                None => self.finish_preparation().await?,
+        // It goes round again only if the queue was edited since the spec was picked.
+        loop {
+            self.await_hooks().await?;
+            while let Ok(order) = self.orders.try_recv() {
+                self.obey_between_flights(order).await?;
+            }
+            let queue_id = self.graph.queue_id().to_owned();
+            let Some(spec) =
+                self.services.store.transact(move |tx| queue::next(tx, &queue_id)).await?
+            else {
+                match self.finish_queue().await? {
+                    true => return Ok(None),
+                    false => continue,
+                }
+            };
+            if self.pause_pending {
+                return self.stop(Stop::Paused, |_, _| Ok(())).await.map(|()| None);
+            }
+            if !self.graph.prepared {
+                self.clear_worktree().await?;
+                match self.graph.definition.preparation.first() {
+                    Some(first) => return Ok(Some((Flight::new(None, &first.name), None))),
+                    None => self.finish_preparation().await?,
+                }
+            }
+            let (store, graph) = (&self.services.store, &self.graph);
+            admission::typed(graph, &spec)?;
+            let mut warning = None;
+            if let Some(workspace) = &mut self.workspace {
+                warning = admission::clean_enough(store, graph, workspace, Some(&spec.id)).await?;
+            }
+            let (id, queue_id) = (graph.id.clone(), graph.queue_id().to_owned());
+            let (shape, picked) = (self.shape_for(Some(&spec.id))?, spec.clone());
+            let begun = store.transact(move |tx| {
+                if queue::next(tx, &queue_id)?.as_ref() != Some(&picked) {
+                    return Ok(None);
+                }
+                warning
+                    .map(|text| log::append(tx, &id, Line::new(LogKind::Warning, text)))
+                    .transpose()?;
+                begin(tx, &id, &queue_id, &shape, &picked.id).map(Some)
+            });
+            if let Some(flight) = begun.await? {
+                return Ok(Some((flight, Some(spec))));
             }
         }
-        let (store, graph) = (&self.services.store, &self.graph);
-        admission::typed(graph, &spec)?;
-        let mut warning = None;
-        if let Some(workspace) = &mut self.workspace {
-            warning = admission::clean_enough(store, graph, workspace, Some(&spec.id)).await?;
-        }
-        let (id, queue_id) = (graph.id.clone(), graph.queue_id().to_owned());
-        let (shape, spec_id) = (self.shape_for(Some(&spec.id))?, spec.id.clone());
-        let begun = store.transact(move |tx| {
-            warning
-                .map(|text| log::append(tx, &id, Line::new(LogKind::Warning, text)))
-                .transpose()?;
-            begin(tx, &id, &queue_id, &shape, &spec_id)
-        });
-        Ok(Some((begun.await?, Some(spec))))
     }
 
     /// A spec's hooks see the folder as that spec left it.

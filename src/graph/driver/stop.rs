@@ -61,12 +61,14 @@ impl Driver {
     }
 
     /// Ends a graph that has no spec left to take.
-    pub(super) async fn finish_queue(&mut self) -> Result<()> {
+    /// Gives `false`, and leaves the graph running, if a spec has become ready after all.
+    pub(super) async fn finish_queue(&mut self) -> Result<bool> {
         let queue_id = self.graph.queue_id().to_owned();
         let counted = self.services.store.transact(move |tx| {
-            Ok((queue::progress(tx, &queue_id)?, queue::summaries(tx, &queue_id)?))
+            let counts = (queue::progress(tx, &queue_id)?, queue::summaries(tx, &queue_id)?);
+            Ok(queue::next(tx, &queue_id)?.is_none().then_some(counts))
         });
-        let ((done, total), specs) = counted.await?;
+        let Some(((done, total), specs)) = counted.await? else { return Ok(false) };
         let mut how = match total {
             0 => "the run is complete".into(),
             _ => format!("{done} of {total} specs completed"),
@@ -79,7 +81,10 @@ impl Driver {
             how.extend((failed > 0).then(|| format!(", and {failed} failed")));
             let held = total - done - failed;
             how.extend((held > 0).then(|| format!("; {held} come after a spec that is not done")));
-            return self.stop(Stop::Failed(self.with_next_step(&(how + "."))), |_, _| Ok(())).await;
+            return self
+                .stop(Stop::Failed(self.with_next_step(&(how + "."))), |_, _| Ok(()))
+                .await
+                .map(|()| true);
         }
         if let (Some(workspace), Some(worktree)) = (&mut self.workspace, worktree) {
             let path = worktree.path.display();
@@ -89,7 +94,7 @@ impl Driver {
                 Err(cause) => how += &format!("; {path} could not be removed: {cause:#}"),
             }
         }
-        self.stop(Stop::Completed(how), |_, _| Ok(())).await
+        self.stop(Stop::Completed(how), |_, _| Ok(())).await.map(|()| true)
     }
 
     pub(super) fn with_next_step(&self, why: &str) -> String {

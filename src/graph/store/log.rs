@@ -8,7 +8,7 @@ use rusqlite::{Connection, Row, params};
 use serde_json::Value;
 
 use super::view;
-use crate::graph::redact::redact;
+use crate::redact::redact;
 
 const DEFAULT_PAGE: u32 = 200;
 const LARGEST_PAGE: u32 = 1000;

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde_json::Value;
 
-use crate::graph::redact::{redact, redact_json};
+use crate::redact::{redact, redact_json};
 
 const DEFAULT_PAGE: u32 = 20;
 const LARGEST_PAGE: u32 = 200;

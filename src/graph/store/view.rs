@@ -11,8 +11,8 @@ use rusqlite::{Connection, Row};
 
 use super::{graphs, runs};
 use crate::backlog::queue;
-use crate::graph::redact::redact;
 use crate::id;
+use crate::redact::redact;
 
 const MOST_ACTIVE: usize = 50;
 const COMPLETED_STAYS_ACTIVE: SignedDuration = SignedDuration::from_hours(24);

@@ -14,6 +14,7 @@ pub use self::leftovers::Author;
 use self::leftovers::Leftovers;
 use super::definition::Worktree;
 use super::machine::Snapshot;
+use super::store::graphs::Record;
 use crate::git::{self, Change, Repo};
 use crate::home;
 use crate::process::Environment;
@@ -38,11 +39,8 @@ struct Survey {
 
 impl Workspace {
     /// `None` for a plain folder outside git.
-    pub async fn open(
-        folder: &Path,
-        worktree: Option<&Worktree>,
-        env: &Environment,
-    ) -> Result<Option<Self>> {
+    pub async fn open(graph: &Record, env: &Environment) -> Result<Option<Self>> {
+        let (folder, worktree) = (graph.folder(), graph.worktree());
         if worktree.is_some() && !folder.join(".git").is_file() {
             bail!(
                 "the worktree {} is gone; start again with `canopy run` or `canopy graph run`",
@@ -63,6 +61,8 @@ impl Workspace {
             }
             workspace.leftovers.withheld.clone_from(&worktree.withheld);
             workspace.ledger = Some(ledger);
+        } else {
+            workspace.leftovers.withheld.clone_from(&graph.definition.withheld);
         }
         Ok(Some(workspace))
     }

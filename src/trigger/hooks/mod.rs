@@ -20,8 +20,8 @@ use super::{Triggers, or_warn};
 use crate::errand::{self, Errand};
 use crate::graph::log::{self, Line};
 use crate::graph::owed::{self, Attempt, Owed};
-use crate::graph::redact::redact_json;
 use crate::id;
+use crate::redact::redact_json;
 
 const STORE_RETRY: Duration = Duration::from_secs(10);
 

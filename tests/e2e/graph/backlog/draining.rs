@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Desk;
-use crate::graph::{GRAPH, agent, assert_has};
+use crate::graph::{GRAPH, agent, assert_has, check};
 
 impl Desk {
     /// A graph that has stopped in the first spec of the queue `q`, until it is released.
@@ -79,4 +79,37 @@ fn a_node_needs_no_ids_to_note_and_to_queue_more_work() {
     assert_eq!(desk.finish(), json!(["a", "b", "found"]));
     let late = desk.tool("spec_note_write", json!({"run_id": run_id, "body": "late"}));
     assert_has(late.unwrap_err(), &["is not active"]);
+}
+
+#[test]
+fn a_note_reaches_the_prompts_and_checks_that_follow() {
+    let desk = Desk::new();
+    let nodes = [
+        agent("Designer", "canopy spec notes --write 'Use a trie'; pass"),
+        check("verify", r#"grep -q '^## Designer' "$CANOPY_SPEC_NOTES_FILE""#),
+        agent("implement", "canopy spec create --name more --description More; pass"),
+    ];
+    desk.0.import(GRAPH, &nodes, &["Designer pass verify", "verify pass implement"]);
+    desk.spec("a", &format!("--queue {GRAPH}"));
+    desk.run("spec notes a --write 'Keep the API'").ok();
+    desk.0.graph("run", &[]).ok();
+
+    desk.0.stops(0, "Designer:pass verify:pass implement:pass");
+    let prompt = desk.0.world.read("prompt-implement-1");
+    assert_has(prompt, &["## Designer\nUse a trie\n\n## operator\nKeep the API"]);
+    let project = desk.0.world.path("project");
+    assert_eq!(desk.column("workdir"), json!([project, project]));
+}
+
+#[test]
+fn a_failures_secrets_are_not_shown_with_its_spec() {
+    let desk = Desk::new();
+    let secret = format!("ghp_{}", "a1B2".repeat(9));
+    desk.0.import(GRAPH, &[agent("work", &format!("fail 'refused {secret}'"))], &[]);
+    desk.spec("a", &format!("--queue {GRAPH}"));
+    assert_eq!(desk.0.graph("run", &["--wait"]).code, 1);
+    for command in ["spec list --json", "spec show a", "queue show tasks --json"] {
+        let shown = desk.run(command).ok();
+        assert!(shown.contains("refused") && !shown.contains(&secret), "{shown}");
+    }
 }
