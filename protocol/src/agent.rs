@@ -29,6 +29,28 @@ operation! {
 }
 
 operation! {
+    /// Has an agent that hit a usage limit go on at the reset, unless it has by then. In a limit
+    /// menu it picks the option that waits, and refuses if there is none.
+    "session_continue", High, [Owner, Device],
+    ContinueAfterLimit {
+        id: String,
+        /// The prompt, in place of `continue`.
+        text: Option<String>,
+        /// In place of the time that the agent gave, as RFC 3339.
+        #[schemars(with = "Option<String>")]
+        at: Option<Timestamp>,
+    }
+    -> Continuing, "continuing"
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Continuing {
+    pub at: Option<Timestamp>,
+    /// The agent goes on unasked, so nothing will be sent.
+    pub by_itself: bool,
+}
+
+operation! {
     /// Drops the prompts that wait for a session.
     "prompt_cancel", Low, [Owner, Device],
     CancelPrompts { id: String }

@@ -62,8 +62,21 @@ pub struct Session {
     /// Prompts that wait for the agent, or for their time.
     #[serde(default)]
     pub waiting_prompts: u32,
+    /// The usage limit that the agent has hit, until it takes another turn.
+    pub limit: Option<Limit>,
+    /// When the agent will be told to go on after its limit.
+    pub continues_at: Option<Timestamp>,
     /// For a session in a worktree of its own, how that differs from where it began.
     pub changes: Option<Changes>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Limit {
+    /// In the agent's own words.
+    pub message: String,
+    pub resets_at: Option<Timestamp>,
+    /// The agent has said that it will go on unasked.
+    pub resumes_itself: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

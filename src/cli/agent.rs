@@ -1,10 +1,10 @@
-//! `canopy session prompt`, `wait` and `signal`
+//! `canopy session prompt`, `continue`, `wait` and `signal`
 
 use std::io::Read;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use canopy_protocol::agent::{
-    CancelPrompts, Prompt, PromptSession, SignalStatus, WaitForSession, Waited,
+    CancelPrompts, ContinueAfterLimit, Prompt, PromptSession, SignalStatus, WaitForSession, Waited,
 };
 use canopy_protocol::session::{Session, SessionStatus};
 use jiff::ZonedDateTime;
@@ -32,6 +32,16 @@ pub enum Command {
         timeout: Option<u32>,
         /// Send it later: at 18:30, at "2027-01-05 09:00", or in 45m
         #[arg(long, value_name = "TIME", conflicts_with_all = ["wait", "timeout"])]
+        at: Option<String>,
+    },
+    /// Have an agent that hit a usage limit go on when that resets
+    Continue {
+        session: String,
+        /// The prompt to send then [default: continue]
+        #[arg(long, allow_hyphen_values = true)]
+        text: Option<String>,
+        /// In place of the time that the agent gave: 18:30, "2027-01-05 09:00", or in 45m
+        #[arg(long, value_name = "TIME")]
         at: Option<String>,
     },
     /// Drop the prompts that wait for a session
@@ -74,6 +84,15 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             if wait && session.status == SessionStatus::Failed {
                 bail!("the prompt was submitted, but {}", standing(&session));
             }
+        }
+        Command::Continue { session: id, text, at } => {
+            let at = at.map(|at| future_time(&at, &ZonedDateTime::now())).transpose()?;
+            let reply = context.connect()?.call(&ContinueAfterLimit { id, text, at })?;
+            let time = reply.at.map_or_else(|| "the reset".into(), local);
+            output::note(&match reply.by_itself {
+                true => format!("It goes on by itself at {time}, so nothing will be sent"),
+                false => format!("It will be told to go on at {time}"),
+            });
         }
         Command::Cancel { session: id } => drop(context.connect()?.call(&CancelPrompts { id })?),
         Command::Wait { session: id, condition, timeout } => {

@@ -12,6 +12,7 @@ use canopy_protocol::session::{
 
 use super::context::current_folder;
 use super::tui::{self, Start};
+use super::when::local;
 use super::{Context, agent, output};
 use crate::id;
 
@@ -170,11 +171,21 @@ fn list(sessions: Vec<Session>, json: bool) -> Result<()> {
     let rows = sessions.into_iter().map(|session| {
         let status = match session.exit_code {
             Some(code) => format!("{} (exit {code})", session.status),
-            None => session.status.to_string(),
+            None => format!("{}{}", session.status, limit_note(&session)),
         };
         [id::short(&session.id).into(), session.name, session.cli, status, session.workdir]
     });
     output::table(["id", "name", "cli", "status", "folder"], rows)
+}
+
+fn limit_note(session: &Session) -> String {
+    let Some(limit) = &session.limit else { return String::new() };
+    match (session.continues_at, limit.resets_at) {
+        (Some(at), _) => format!(" (limit, continues {})", local(at)),
+        (_, Some(at)) if limit.resumes_itself => format!(" (limit, continues {})", local(at)),
+        (_, Some(at)) => format!(" (limit, resets {})", local(at)),
+        (None, None) => " (limit)".into(),
+    }
 }
 
 fn search(context: &Context, query: String, json: bool) -> Result<()> {

@@ -16,6 +16,8 @@ pub struct StatusRules {
     pub app: Option<String>,
     /// The message of a `working` report that only means that commands are left running.
     only_jobs: Option<Pattern>,
+    /// Below the cursor, says that it will go on by itself after a usage limit.
+    resumes_itself: Option<Pattern>,
     title: BTreeMap<SessionStatus, Pattern>,
     /// What it asks of a person, and the screen that asks it.
     dialogs: BTreeMap<String, Pattern>,
@@ -29,6 +31,10 @@ impl StatusRules {
 
     pub fn means_only_jobs(&self, message: &str) -> bool {
         self.only_jobs.as_ref().is_some_and(|pattern| pattern.is_match(message))
+    }
+
+    pub fn resumes_itself(&self, footer: &str) -> bool {
+        self.resumes_itself.as_ref().is_some_and(|pattern| pattern.is_match(footer))
     }
 
     pub fn of_title(&self, title: &str) -> Option<SessionStatus> {

@@ -150,3 +150,32 @@ fn stray_and_endless_lines_do_not_hide_what_follows() {
         [Event::Output("caf\u{e9}\n".into()), Event::Error("Quota exceeded".into())]
     );
 }
+
+#[test]
+fn effort_is_passed_as_each_cli_wants_it_and_left_out_where_there_is_none() {
+    let scratch = tempfile::tempdir().unwrap();
+    for (name, expected) in [
+        ("claude", Some("--effort=high --resume=id")),
+        ("codex", Some("-c model_reasoning_effort=high resume id")),
+        ("opencode", Some("--variant=high --session=id")),
+        ("gemini", None),
+    ] {
+        let (effort, resume) = (Some("high"), Some("id"));
+        let request = HeadlessRequest { effort, resume, ..request("go", scratch.path()) };
+        let args = built_in(name).headless(request).unwrap().args.join(" ");
+        assert!(expected.map_or(!args.contains("high"), |end| args.ends_with(end)), "{args}");
+    }
+}
+
+#[test]
+fn a_session_is_ended_by_its_id_where_the_profile_says_how() {
+    let args = |words: &str, id: &str| {
+        let entry = json!({"name": "mine", "binary": "/bin/sh", "session_end_args": words});
+        let launch = load(json!([entry])).unwrap().get("mine").unwrap().session_end(id, [].into());
+        launch.map(|launch| launch.args.join("|"))
+    };
+    assert_eq!(args("session stop", "a b").unwrap(), "session|stop|a b");
+    assert_eq!(args("stop {session_id} --force", "-x").unwrap(), "stop| -x|--force");
+    assert_eq!(args("--end={{session_id}}", "7").unwrap(), "--end=7");
+    assert_eq!(args("", "7"), None);
+}

@@ -77,7 +77,7 @@ impl Live {
         mut record: Record,
         pty: Pty,
     ) -> Arc<Self> {
-        record.item.waiting_prompts = 0;
+        (record.item.waiting_prompts, record.item.continues_at) = (0, None);
         let size = Size::clamped(record.item.cols, record.item.rows);
         let emulator = Emulator::new(size, services.config.current().scrollback_lines);
         let id = record.item.id.clone();

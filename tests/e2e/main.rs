@@ -15,6 +15,7 @@ mod fidelity;
 mod graph;
 mod hub;
 mod mcp_settings;
+mod pane_limits;
 mod panes;
 mod prompts;
 mod protocol;

@@ -51,6 +51,7 @@ actions! {
     Demo "demo", "demo", "Watch a run that needs no agent";
     Compose "compose", "prompt", "Write a prompt for one or several agents";
     CancelPrompts "cancel-prompts", "drop prompts", "Drop the prompts that wait for this agent";
+    ContinueAtReset "continue-at-reset", "after limit", "Have this agent go on when its usage limit resets";
     Resume "resume", "resume", "Start this ended agent again on its conversation";
     SplitRight "split-right", "split right", "Open a shell to the right";
     SplitBelow "split-below", "split below", "Open a shell below";

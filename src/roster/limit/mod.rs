@@ -49,14 +49,17 @@ impl Trouble {
             && phrases::name_one_model(&self.message.to_ascii_lowercase())
     }
 
-    /// The stated time, if it is still to come, with a margin for clocks that differ. A short
-    /// wait gets a short margin.
     pub fn resume_at(&self, settings: &Settings, now: Timestamp) -> Option<Timestamp> {
-        let reset = self.resets_at.filter(|reset| *reset > now)?;
-        let margin = SignedDuration::from_secs(settings.limit_margin_seconds.into());
-        let share = (reset.duration_since(now) / 4).as_secs() + 1;
-        reset.checked_add(margin.min(SignedDuration::from_secs(share))).ok()
+        after_reset(self.resets_at?, settings, now)
     }
+}
+
+/// When to try again after a reset that is still to come. The margin is for clocks that differ
+/// and times that were rounded, so a short wait gets a short one.
+pub fn after_reset(reset: Timestamp, settings: &Settings, now: Timestamp) -> Option<Timestamp> {
+    let margin = i64::from(settings.limit_margin_seconds);
+    let share = (reset.duration_since(now) / 4).as_secs() + 1;
+    reset.checked_add(SignedDuration::from_secs(margin.min(share))).ok().filter(|_| reset > now)
 }
 
 /// Reads text that may as well be ordinary work, in which limits are only talked about.

@@ -67,7 +67,8 @@ pub fn reset_time(text: &str, now: &ZonedDateTime) -> Option<Timestamp> {
         } else if cue == "|" {
             return None;
         } else if let Some(length) = length(rest).or_else(|| bare_seconds(cue, rest)) {
-            now.timestamp().checked_add(length).ok()?
+            let whole = now.timestamp().as_second() + i64::from(now.subsec_nanosecond() > 0);
+            Timestamp::from_second(whole.checked_add(length.as_secs())?).ok()?
         } else {
             Stated::read(rest)?.resolve(now, cue == "again")?
         };

@@ -1,5 +1,6 @@
 //! Prompts with receipts: a queue for each session, and the requests that fill it.
 
+mod after_limit;
 mod delivery;
 mod queue;
 mod schedule;
@@ -33,6 +34,7 @@ impl Sessions {
     pub(super) fn prompt_routes(self: &Arc<Self>, routes: &mut Routes) {
         routes.add(self, Self::prompt);
         routes.add(self, Self::prompt_and_wait);
+        routes.add(self, Self::continue_after_limit);
         routes.add(self, Self::cancel_prompts);
     }
 
@@ -55,7 +57,7 @@ impl Sessions {
         match request.at {
             None => drop(submit(&live, &call, text, Deadline::NEVER).await?),
             Some(due) => {
-                let prompt = Waiting { id: id::new(), text, due, asker: None };
+                let prompt = Waiting { id: id::new(), text, due, after_limit: false, asker: None };
                 schedule::save(&self.services.store, &live.id, &prompt, |_| Ok(())).await?;
                 queue::add(&live, prompt);
             }
@@ -73,7 +75,8 @@ impl Sessions {
     ) -> Result<()> {
         let live = self.find(session)?;
         let text = accept(&live, &Caller { role: Role::Agent, scope: None }, text)?;
-        let prompt = Waiting { id: id::new(), text, due: Timestamp::now(), asker: None };
+        let due = Timestamp::now();
+        let prompt = Waiting { id: id::new(), text, due, after_limit: false, asker: None };
         schedule::save(&self.services.store, &live.id, &prompt, with).await?;
         queue::add(&live, prompt);
         Ok(())
@@ -100,7 +103,7 @@ impl Sessions {
     }
 
     async fn cancel_prompts(self: Arc<Self>, _: Call, request: CancelPrompts) -> Result<Done> {
-        queue::cancel_all(&*self.find(&request.id)?).await?;
+        queue::cancel(&*self.find(&request.id)?, |_| true).await?;
         Ok(Done {})
     }
 }
@@ -153,7 +156,8 @@ async fn submit(
     deadline: Deadline,
 ) -> Result<Receipt> {
     let (id, (asker, mut answer)) = (id::new(), oneshot::channel());
-    queue::add(live, Waiting { id: id.clone(), text, due: Timestamp::now(), asker: Some(asker) });
+    let due = Timestamp::now();
+    queue::add(live, Waiting { id: id.clone(), text, due, after_limit: false, asker: Some(asker) });
     tokio::select! {
         biased;
         answer = &mut answer => return Ok(answer??),

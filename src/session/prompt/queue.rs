@@ -1,24 +1,24 @@
 //! The prompts that wait for one session, and the task that delivers them in turn.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use canopy_protocol::{Error, Event};
 use jiff::Timestamp;
 use tokio::sync::{oneshot, watch};
 
 use super::delivery::{self, Receipt, not_submitted};
-use super::schedule;
+use super::{after_limit, schedule};
+use crate::clock;
 use crate::session::live::Live;
 
 const MOST_WAITING: usize = 100;
-/// Timers stand still while a laptop sleeps, so a far time is not left to one.
-const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 
 pub struct Waiting {
     pub id: String,
     pub text: String,
     pub due: Timestamp,
+    /// It is only for an agent that is still stopped by a usage limit.
+    pub after_limit: bool,
     /// A prompt that is stored for a later time has nobody waiting for its answer.
     pub asker: Option<oneshot::Sender<Result<Receipt, Error>>>,
 }
@@ -51,8 +51,14 @@ fn change<T>(live: &Live, work: impl FnOnce(&mut Line) -> T) -> T {
     let mut line = live.prompts.0.send_replace(Line::default());
     let outcome = work(&mut line);
     let count = line.waiting.len() as u32;
+    let continues_at = line.waiting.iter().find(|it| it.after_limit).map(|it| it.due);
     live.prompts.0.send_replace(line);
-    if std::mem::replace(&mut live.state().record.item.waiting_prompts, count) != count {
+    let mut state = live.state();
+    let item = &mut state.record.item;
+    let is_news = (item.waiting_prompts, item.continues_at) != (count, continues_at);
+    (item.waiting_prompts, item.continues_at) = (count, continues_at);
+    drop(state);
+    if is_news {
         live.announce();
     }
     live.looked.send_replace(());
@@ -75,8 +81,9 @@ pub fn withdraw(live: &Live, id: &str) -> Option<Waiting> {
     change(live, |line| line.waiting.extract_if(.., |prompt| prompt.id == id).next())
 }
 
-pub async fn cancel_all(live: &Live) -> anyhow::Result<()> {
-    for prompt in change(live, |line| std::mem::take(&mut line.waiting)) {
+pub async fn cancel(live: &Live, which: fn(&Waiting) -> bool) -> anyhow::Result<()> {
+    let take = |line: &mut Line| Vec::from_iter(line.waiting.extract_if(.., |it| which(it)));
+    for prompt in change(live, take) {
         match prompt.asker {
             Some(asker) => drop(asker.send(Err(not_submitted("it was cancelled")))),
             None => schedule::remove(&live.services.store, prompt.id).await?,
@@ -88,12 +95,18 @@ pub async fn cancel_all(live: &Live) -> anyhow::Result<()> {
 async fn serve(live: Arc<Live>) {
     let mut line = live.prompts.0.subscribe();
     loop {
-        let next = line.borrow_and_update().waiting.first().map(|it| (it.id.clone(), it.due));
-        let Some((id, due)) = next else { return change(&live, |line| line.is_served = false) };
+        let next = line
+            .borrow_and_update()
+            .waiting
+            .first()
+            .map(|it| (it.id.clone(), it.due, it.after_limit));
+        let Some((id, due, after_limit)) = next else {
+            return change(&live, |line| line.is_served = false);
+        };
         let readiness = tokio::select! {
             biased;
             _ = line.wait_for(|line| line.waiting.first().is_none_or(|it| it.id != id)) => continue,
-            readiness = await_turn(&live, due) => readiness,
+            readiness = await_turn(&live, due, after_limit) => readiness,
         };
         let Some(prompt) = withdraw(&live, &id) else { continue };
         change(&live, |line| line.is_typing = true);
@@ -102,12 +115,15 @@ async fn serve(live: Arc<Live>) {
     }
 }
 
-async fn await_turn(live: &Live, due: Timestamp) -> Result<(), Error> {
+/// Gives `false` if the prompt has lost its purpose.
+async fn await_turn(live: &Live, due: Timestamp, after_limit: bool) -> Result<bool, Error> {
     let ready = async {
-        while let Ok(left) = Duration::try_from(due.duration_since(Timestamp::now())) {
-            tokio::time::sleep(left.min(LONGEST_SLEEP)).await;
+        clock::sleep_until(due).await;
+        if after_limit && !after_limit::is_still_wanted(live).await? {
+            return Ok(false);
         }
-        delivery::await_readiness(live).await
+        delivery::await_readiness(live).await?;
+        Ok(!after_limit || after_limit::is_still_wanted(live).await?)
     };
     let mut looked = live.looked.subscribe();
     tokio::select! {
@@ -117,11 +133,11 @@ async fn await_turn(live: &Live, due: Timestamp) -> Result<(), Error> {
     }
 }
 
-async fn deliver(live: &Live, prompt: Waiting, readiness: Result<(), Error>) {
+async fn deliver(live: &Live, prompt: Waiting, readiness: Result<bool, Error>) {
     let Waiting { id, text, asker, .. } = prompt;
     if let Some(asker) = asker {
         let outcome = match readiness {
-            Ok(()) => delivery::submit(live, &text).await,
+            Ok(_) => delivery::submit(live, &text).await,
             Err(cause) => Err(cause),
         };
         return drop(asker.send(outcome));
@@ -129,9 +145,11 @@ async fn deliver(live: &Live, prompt: Waiting, readiness: Result<(), Error>) {
     let outcome = async {
         // Forgotten first, so that no later daemon can send it again.
         schedule::remove(&live.services.store, id).await?;
-        readiness?;
-        delivery::await_readiness(live).await?;
-        anyhow::Ok(delivery::submit(live, &text).await?)
+        if readiness? {
+            delivery::await_readiness(live).await?;
+            delivery::submit(live, &text).await?;
+        }
+        anyhow::Ok(())
     };
     if let Err(cause) = outcome.await {
         let warning = format!("A timed prompt for {} failed: {cause}", live.item().name);

@@ -15,8 +15,10 @@ pub async fn save(
     prompt: &Waiting,
     with: impl FnOnce(&Connection) -> Result<()> + Send + 'static,
 ) -> Result<()> {
-    let row = (prompt.id.clone(), session.to_owned(), prompt.text.clone(), prompt.due);
-    let insert = "INSERT INTO timed_prompts (id, session, text, due) VALUES (?, ?, ?, ?)";
+    let Waiting { id, text, due, after_limit, .. } = prompt;
+    let row = (id.clone(), session.to_owned(), text.clone(), *due, *after_limit);
+    let insert = "INSERT INTO timed_prompts (id, session, text, due, after_limit)
+                  VALUES (?, ?, ?, ?, ?)";
     store.transact(move |tx| with(tx).and(Ok(tx.execute(insert, row).map(drop)?))).await
 }
 
@@ -28,11 +30,12 @@ pub async fn remove(store: &Store, id: String) -> Result<()> {
 /// Each with its session's id, in the order in which they were asked for.
 pub async fn load(store: &Store) -> Result<Vec<(String, Waiting)>> {
     let prompts = store.transact(|tx| {
-        let mut query =
-            tx.prepare("SELECT session, id, text, due FROM timed_prompts ORDER BY rowid")?;
+        let mut query = tx.prepare(
+            "SELECT session, id, text, due, after_limit FROM timed_prompts ORDER BY rowid",
+        )?;
         let rows = query.query_and_then([], |row| {
-            let (session, id, text, due) = row.try_into()?;
-            Ok((session, Waiting { id, text, due, asker: None }))
+            let (session, id, text, due, after_limit) = row.try_into()?;
+            Ok((session, Waiting { id, text, due, after_limit, asker: None }))
         })?;
         rows.collect()
     });

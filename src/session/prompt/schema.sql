@@ -3,5 +3,6 @@ CREATE TABLE timed_prompts (
     id TEXT PRIMARY KEY,
     session TEXT NOT NULL,
     text TEXT NOT NULL,
-    due TEXT NOT NULL
+    due TEXT NOT NULL,
+    after_limit INTEGER NOT NULL
 ) STRICT;

@@ -1,7 +1,9 @@
 //! What each session is doing, and who should be told.
 
 mod audience;
+mod limit;
 mod machine;
+mod menu;
 mod occupant;
 mod requests;
 mod tracker;
@@ -22,6 +24,7 @@ use crate::harness::Profile;
 use crate::process::foreground;
 use audience::Audience;
 pub use machine::{Scene, Signal};
+pub use menu::Menu;
 pub use tracker::{Tracker, is_at_rest};
 
 /// Output is looked at this long after it begins, so a flood costs 20 looks a second.
@@ -89,6 +92,7 @@ pub fn look(live: &Live) -> Option<Instant> {
     if let Some(reading) = finding.reading {
         (item.status, item.detail) = (reading.status, reading.detail);
     }
+    limit::update(item, tracker, emulator);
     // What it asked for has been answered or refused from elsewhere.
     item.unseen &= !(before.status == Blocked && item.status != Blocked);
     let asks = item.status == Blocked
@@ -100,7 +104,7 @@ pub fn look(live: &Live) -> Option<Instant> {
     if after != before {
         live.announce();
     }
-    if after.unseen != before.unseen {
+    if after.unseen != before.unseen || after.limit != before.limit {
         drop(live.save());
     }
     if calls {
@@ -116,7 +120,7 @@ pub fn note_exit(live: &Live) {
     state.tracker.agent = None;
     let is_listed = !state.removed;
     let item = &mut state.record.item;
-    (item.detail, item.background_jobs) = (None, 0);
+    (item.detail, item.limit, item.background_jobs) = (None, None, 0);
     if is_listed && !live.observer.audience.sees(&live.id) {
         let is_agent = item.kind == SessionKind::Agent;
         item.unseen |= is_agent || item.exit_code != Some(0);

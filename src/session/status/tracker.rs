@@ -9,7 +9,9 @@ use canopy_protocol::session::SessionStatus::{
 };
 use rustix::process::Pid;
 
+use super::limit::{self, LimitWatch};
 use super::machine::{Machine, Reading, Scene, Signal};
+use super::menu::Menu;
 use super::occupant;
 use crate::harness::{Profile, StatusRules};
 use crate::process::foreground;
@@ -34,6 +36,7 @@ pub struct Tracker {
     pub turns_ended: u64,
     /// When a person last typed, and whether that may have left a draft.
     pub last_key: Option<(Instant, bool)>,
+    pub(super) limit_watch: LimitWatch,
     is_launched: bool,
     at_shell_prompt: bool,
     machine: Machine,
@@ -109,7 +112,7 @@ impl Tracker {
         let group = foreground();
         if group != self.group {
             (self.group, self.agent, self.machine) = (group, None, Machine::default());
-            self.has_finished = false;
+            (self.has_finished, self.limit_watch) = Default::default();
         }
         // A process may yet become an agent, by `exec`.
         let Some(group) = group.filter(|_| self.agent.is_none()) else { return };
@@ -166,10 +169,27 @@ impl Tracker {
             self.stirs += u64::from(!matches!(after, Idle | Unknown));
             self.turns_ended += u64::from(finishes || is_interrupted);
             self.has_finished |= finishes;
+            self.limit_watch.has_begun_turn |= after == Working;
         }
     }
 
+    /// No prompt is typed into a limit's menu, where Enter could buy something.
     pub fn scene(&self, emulator: &mut Emulator) -> Scene {
+        match self.described_scene(emulator) {
+            Scene::Other | Scene::Undescribed if self.limit_menu(emulator).is_some() => {
+                Scene::Dialog("choose what to do at its usage limit".into())
+            }
+            scene => scene,
+        }
+    }
+
+    pub fn limit_menu(&self, emulator: &mut Emulator) -> Option<Menu> {
+        let is_unknown =
+            matches!(self.described_scene(emulator), Scene::Other | Scene::Undescribed);
+        (is_unknown && self.agent.is_some()).then(|| Menu::find(&limit::screen(emulator)))?
+    }
+
+    fn described_scene(&self, emulator: &mut Emulator) -> Scene {
         let Some(agent) = &self.agent else { return Scene::Undescribed };
         let state = emulator.state();
         let rows: Vec<_> = emulator.lines_from(state.top).collect();

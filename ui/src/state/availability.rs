@@ -57,6 +57,10 @@ impl State {
                 self.session_at_hand().is_some_and(|session| session.waiting_prompts > 0),
                 "No prompt waits for this session.",
             ),
+            ContinueAtReset => unless(
+                self.session_at_hand().is_some_and(|session| session.limit.is_some()),
+                "This session shows no usage limit.",
+            ),
             Resume => unless(
                 self.session_at_hand().is_some_and(|session| {
                     session.kind == SessionKind::Agent && session.exit_code.is_some()

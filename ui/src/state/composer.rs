@@ -2,7 +2,6 @@
 
 use canopy_protocol::session::{Session, SessionKind};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use ratatui_textarea::{CursorMove, DataCursor, WrapMode};
 
 use super::State;
@@ -26,7 +25,6 @@ pub struct Composer {
     pub cursor: usize,
     pub text: Editor,
     pub when: Editor,
-    pub zone: TimeZone,
     pub error: Option<String>,
     /// The oldest first.
     pub receipts: Vec<Receipt>,
@@ -67,7 +65,6 @@ impl Default for Composer {
             cursor: 0,
             text,
             when: line_editor(""),
-            zone: TimeZone::UTC,
             error: None,
             receipts: Vec::new(),
             sent: 0,

@@ -26,6 +26,7 @@ use canopy_protocol::graph::GraphSummary;
 use canopy_protocol::input::Input;
 use canopy_protocol::layout::{Layout, PaneId, Tab, View};
 use canopy_protocol::session::{Catalog, Session};
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use ratatui::layout::{Rect, Size};
 
@@ -136,6 +137,8 @@ pub struct State {
     pub options: Options,
     pub size: Size,
     pub now: Timestamp,
+    /// Read only once there is a time to show.
+    pub zone: TimeZone,
     /// Something outside the terminal panes must be drawn again.
     pub dirty: bool,
     pub measures: Measures,
@@ -193,6 +196,7 @@ impl State {
             options,
             size,
             now,
+            zone: TimeZone::UTC,
             dirty: true,
             measures: Measures::default(),
             connected: false,

@@ -1,8 +1,8 @@
 //! Agents' status, notifications and the composer.
 
-use canopy_protocol::agent::{CancelPrompts, Prompt, Resume, Watching};
+use canopy_protocol::agent::{CancelPrompts, ContinueAfterLimit, Prompt, Resume, Watching};
 use canopy_protocol::layout::View;
-use canopy_protocol::session::{Attach, Session, SessionStatus};
+use canopy_protocol::session::{Attach, Limit, Session, SessionStatus};
 use canopy_protocol::{Error, Event as Pushed};
 
 use super::fixtures::{self, busy_day, change, crowd};
@@ -188,4 +188,24 @@ fn writing_before_an_agent_is_ticked_loses_nothing() {
     rig.press("\x02mhello all");
     assert_eq!(rig.state.composer.draft(), "hello all");
     assert!(rig.state.recipients().is_empty());
+}
+
+#[test]
+fn a_limit_shows_its_reset_in_the_sidebar_and_the_frame_and_a_key_continues_then() {
+    let mut rig = busy_day(160, 45);
+    let id = rig.state.focused_session().unwrap().id.clone();
+    rig.press("\x02C");
+    assert!(rig.text().contains("shows no usage limit"));
+
+    let resets_at = rig.state.now.checked_add(jiff::SignedDuration::from_hours(2)).ok();
+    let time = resets_at.unwrap().strftime("%H:%M");
+    change(&mut rig, &id, |it| it.limit = Some(Limit { resets_at, ..Limit::default() }));
+    assert!(rig.text().matches(&format!("resets {time}")).count() >= 2, "{}", rig.text());
+    rig.press("\x02C");
+    let asked = ContinueAfterLimit { id: id.clone(), text: None, at: None };
+    assert_eq!(rig.requests::<ContinueAfterLimit>(), [asked]);
+    change(&mut rig, &id, |it| (it.continues_at, it.waiting_prompts) = (resets_at, 1));
+    assert!(
+        rig.text().contains(&format!("goes on {time}")) && !rig.text().contains("waiting prompt")
+    );
 }

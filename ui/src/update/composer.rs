@@ -136,8 +136,7 @@ impl Step<'_> {
         let (state, text) = (&*self.state, self.state.composer.draft());
         let recipients: Vec<_> =
             state.recipients().iter().map(|agent| (agent.id.clone(), agent.name.clone())).collect();
-        let at = match when::parse(&state.composer.when.lines()[0], state.now, &state.composer.zone)
-        {
+        let at = match when::parse(&state.composer.when.lines()[0], state.now, &state.zone) {
             _ if text.trim().is_empty() => return self.composer_refuses("Write a prompt first."),
             _ if recipients.is_empty() => {
                 self.state.composer.field = Field::To;

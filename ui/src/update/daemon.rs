@@ -169,7 +169,7 @@ impl Step<'_> {
 
     fn take_reply(&mut self, purpose: Purpose, fields: Map<String, Value>) -> Result<(), Error> {
         match purpose {
-            Purpose::Sessions => self.state.sessions = read::<Sessions>(fields)?.items,
+            Purpose::Sessions => self.put_sessions(read::<Sessions>(fields)?.items),
             Purpose::Graphs => self.state.graphs = read::<Graphs>(fields)?.graphs,
             Purpose::Layout => {
                 self.put_layout(read(fields)?);
@@ -212,6 +212,7 @@ impl Step<'_> {
             Purpose::Settings => self.put_settings(read::<SettingRows>(fields)?.items),
             Purpose::Setting(_) => self.setting_written(read(fields)?),
             Purpose::Specs => self.offer_specs(read(fields)?),
+            Purpose::Continuing => self.continuing(read(fields)?),
             Purpose::Resumables => self.offer_resumables(read(fields)?),
             Purpose::Prompt(number) => self.prompt_answered(number, Ok(())),
             Purpose::Cancelled(numbers) => self.prompts_cancelled(numbers),

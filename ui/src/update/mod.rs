@@ -97,6 +97,7 @@ pub enum Purpose {
     Setting(String),
     Specs,
     Resumables,
+    Continuing,
     /// By the number of its receipt.
     Prompt(u64),
     /// With the receipts of the prompts that were queued for a time.
@@ -138,7 +139,7 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             }
         }
         Event::AppearanceRead(appearance) => step.put_appearance(*appearance),
-        Event::TimeZoneRead(zone) => (step.state.composer.zone, step.state.dirty) = (zone, true),
+        Event::TimeZoneRead(zone) => (step.state.zone, step.state.dirty) = (zone, true),
         Event::Connected => step.connected(),
         Event::Disconnected => step.disconnected(),
         Event::Pushed(event) => step.pushed(event),

@@ -78,6 +78,7 @@ impl Step<'_> {
             Action::CancelPrompts => {
                 self.confirm_cancelling(self.chosen_id().into_iter().collect())
             }
+            Action::ContinueAtReset => self.continue_at_reset(),
             Action::Resume => self.chosen_id().into_iter().for_each(|id| self.resume(id)),
             Action::Open => self.open_selection(),
             Action::Back => self.back(),

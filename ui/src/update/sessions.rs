@@ -1,15 +1,25 @@
 //! Following the daemon's sessions, saying which are seen, and telling of those that are not.
 
-use canopy_protocol::agent::{Resume, Watching};
+use canopy_protocol::agent::{ContinueAfterLimit, Continuing, Resume, Watching};
 use canopy_protocol::layout::View;
 use canopy_protocol::session::Session;
 
 use super::{Effect, Purpose, Step};
 use crate::state::attention::Need;
 use crate::state::{State, Target};
+use crate::theme::Role;
+use crate::when;
 
 impl Step<'_> {
+    pub(super) fn put_sessions(&mut self, items: Vec<Session>) {
+        self.effects
+            .extend(items.iter().any(|it| it.limit.is_some()).then_some(Effect::ReadTimeZone));
+        self.state.sessions = items;
+    }
+
     pub(super) fn put_session(&mut self, item: Session) {
+        let was_limited = self.state.session(&item.id).is_some_and(|old| old.limit.is_some());
+        self.effects.extend((item.limit.is_some() && !was_limited).then_some(Effect::ReadTimeZone));
         let state = &mut *self.state;
         let Some(at) = state.sessions.iter().position(|session| session.id == item.id) else {
             return state.keeping_selection(|state| state.sessions.push(item));
@@ -45,6 +55,7 @@ impl Step<'_> {
 
     pub(super) fn raise_notification(&mut self, item: &Session) {
         let what = match Need::of_session(item) {
+            _ if item.limit.is_some() => "has hit a usage limit",
             Some(Need::Blocked) => "needs you",
             Some(Need::Failed) => "failed",
             _ => "has finished",
@@ -57,6 +68,18 @@ impl Step<'_> {
 
     pub(super) fn chosen_id(&self) -> Option<String> {
         Some(self.state.session_at_hand()?.id.clone())
+    }
+
+    pub(super) fn continue_at_reset(&mut self) {
+        let Some(id) = self.chosen_id() else { return };
+        self.ask(&ContinueAfterLimit { id, text: None, at: None }, Purpose::Continuing);
+    }
+
+    pub(super) fn continuing(&mut self, Continuing { at, by_itself }: Continuing) {
+        let State { now, zone, .. } = &*self.state;
+        let time = at.map_or_else(|| "at the reset".into(), |at| when::describe(at, *now, zone));
+        let how = if by_itself { "goes on by itself" } else { "will be told to go on" };
+        self.state.announce(Role::Done, format!("It {how} {time}."));
     }
 
     pub(super) fn resume(&mut self, id: String) {

@@ -104,8 +104,8 @@ fn schedule(canvas: &mut Canvas, mut row: Rect) {
     }
     take_left(&mut field, 1);
     form::text(canvas, field, &composer.when, "now", active);
-    let meaning = match when::parse(&composer.when.lines()[0], state.now, &composer.zone) {
-        Ok(Some(at)) => canvas.span(Role::Text, when::describe(at, state.now, &composer.zone)),
+    let meaning = match when::parse(&composer.when.lines()[0], state.now, &state.zone) {
+        Ok(Some(at)) => canvas.span(Role::Text, when::describe(at, state.now, &state.zone)),
         _ => canvas.span(Role::Muted, "15:30, 3pm, tomorrow 9am, in 20m"),
     };
     canvas.write_right(row, meaning);
@@ -141,7 +141,7 @@ fn notes(canvas: &mut Canvas, area: Rect) {
 }
 
 fn receipt(canvas: &Canvas, receipt: &Receipt) -> Line<'static> {
-    let (now, zone) = (canvas.state.now, &canvas.state.composer.zone);
+    let (now, zone) = (canvas.state.now, &canvas.state.zone);
     let (mark, words) = match (&receipt.outcome, receipt.at) {
         (Outcome::Waiting, _) => (WAITING, "waiting until it is free and holds no draft".into()),
         (Outcome::Accepted, None) => (DONE, "took the prompt".into()),

@@ -152,6 +152,15 @@ fn footer(canvas: &mut Canvas, edge: Rect, id: &str, terminal: &TerminalView) {
             left.extend(canvas.hint(Some(Context::Ended), Action::Resume, "resumes it  "));
         }
         left.extend(canvas.hint(Some(Context::Ended), Action::Close, "closes it"));
+    } else if let Some(session) = canvas.state.session(id)
+        && let Some(limit) = session.limit.as_ref().filter(|limit| !limit.resumes_itself)
+    {
+        left.push(canvas.span(Role::Attention, "usage limit  "));
+        if session.continues_at.is_some() {
+            left.extend(canvas.hint(None, Action::CancelPrompts, "cancels going on"));
+        } else if limit.resets_at.is_some() {
+            left.extend(canvas.hint(None, Action::ContinueAtReset, "goes on at the reset"));
+        }
     }
     let screen = terminal.screen.state;
     let foreign = terminal

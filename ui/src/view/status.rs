@@ -11,6 +11,7 @@ use crate::state::State;
 use crate::state::attention::Need;
 use crate::text::counted;
 use crate::theme::Role;
+use crate::when;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Mark {
@@ -24,6 +25,7 @@ pub const NEEDS_YOU: Mark = Mark { glyph: "◆", role: Role::Attention };
 pub const DONE: Mark = Mark { glyph: "✓", role: Role::Done };
 pub const FAILED: Mark = Mark { glyph: "✗", role: Role::Failed };
 pub const WAITING: Mark = Mark { glyph: "◔", role: Role::Muted };
+const LIMITED: Mark = Mark { role: Role::Attention, ..WAITING };
 const UNKNOWN: Mark = Mark { glyph: "?", role: Role::Muted };
 
 pub fn of_need(need: Need) -> Mark {
@@ -70,14 +72,24 @@ impl<'a> Label<'a> {
     pub fn of(state: &'a State, view: &View) -> Option<Self> {
         match view {
             View::Empty => None,
-            View::Terminal(id) => state.session(id).map(Self::of_session),
+            View::Terminal(id) => state.session(id).map(|it| Self::of_session(state, it)),
             View::Graph(id) => state.graph(id).map(Self::of_graph),
         }
     }
 
-    fn of_session(session: &'a Session) -> Self {
+    fn of_session(state: &State, session: &'a Session) -> Self {
         let (mark, condition) = match (session.exit_code, Need::of_session(session)) {
             (Some(code), _) => (if code == 0 { DONE } else { FAILED }, format!("exit {code}")),
+            _ if let Some(limit) = &session.limit => {
+                let goes_on =
+                    session.continues_at.or(limit.resets_at.filter(|_| limit.resumes_itself));
+                let time = |at| when::brief(at, state.now, &state.zone);
+                match (goes_on, limit.resets_at) {
+                    (Some(at), _) => (WAITING, format!("goes on {}", time(at))),
+                    (None, Some(at)) => (LIMITED, format!("resets {}", time(at))),
+                    (None, None) => (LIMITED, "limit".into()),
+                }
+            }
             (_, Some(need @ Need::Blocked)) => (of_need(need), "needs you".into()),
             (_, Some(need @ Need::Failed)) => (of_need(need), "failed".into()),
             (_, Some(need @ Need::Finished)) => (of_need(need), "finished".into()),
@@ -92,8 +104,10 @@ impl<'a> Label<'a> {
             },
         };
         let (mut brief, mut detail) = (String::new(), String::new());
+        let is_told = session.limit.is_some() && session.continues_at.is_some();
+        let prompts = session.waiting_prompts.saturating_sub(is_told.into());
         let counts = [
-            (session.waiting_prompts, WAITING.glyph, "waiting prompt"),
+            (prompts, WAITING.glyph, "waiting prompt"),
             (session.background_jobs, "&", "background job"),
         ];
         for (count, sign, noun) in counts.into_iter().filter(|(count, ..)| *count > 0) {
@@ -104,7 +118,8 @@ impl<'a> Label<'a> {
             let files = counted(changes.files as usize, "file");
             detail += &format!("{files} +{} -{} · ", changes.added, changes.removed);
         }
-        let (brief, detail) = (brief + &session.cli, detail + &session.cli);
+        let brief = if session.limit.is_some() { condition.clone() } else { brief + &session.cli };
+        let detail = detail + &session.cli;
         Self { mark, name: &session.name, detail, brief, condition }
     }
 
