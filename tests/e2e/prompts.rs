@@ -12,7 +12,7 @@ use crate::status::{await_fields, await_status};
 use crate::support::{Outcome, Socket, World, send_signal, wait_until};
 
 /// Appends all that it reads to `input`, and each prompt to `submitted`. Files steer it.
-const AGENT: &str = r#"stty raw -echo; cd "$HOME"; printf '\033[?2004h'; : > draft
+pub const AGENT: &str = r#"stty raw -echo; cd "$HOME"; printf '\033[?2004h'; : > draft
 say() { printf '\033]7501;state=%s\007' "$1"; }
 draw() { printf '\033[2J\033[H────\r\n❯ %s\r\n────\033[2;3H' "$(tr '\r' ' ' < draft | head -c 60)"; }
 if [ -e untrusted ]; then
