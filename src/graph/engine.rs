@@ -153,9 +153,13 @@ impl Engine {
         self.announce(id).await
     }
 
-    /// The environment with which the graph was last launched, or else the daemon's.
-    pub fn environment_of(&self, id: &str) -> Environment {
-        self.environments.lock().get(id).cloned().unwrap_or_else(process::own_environment)
+    /// The environment with which the graph was last launched, or else the login shell's.
+    pub async fn environment_of(&self, id: &str) -> Environment {
+        let launched_with = self.environments.lock().get(id).cloned();
+        match launched_with {
+            Some(env) => env,
+            None => process::login_environment().await,
+        }
     }
 
     /// Cancels a pending pause, or goes on where the graph stopped.

@@ -172,6 +172,10 @@ impl Engine {
         named_node: Option<String>,
         verdict: Verdict,
     ) -> Result<Done> {
+        // A script that serves as a harness reports whenever it runs, also as a hook or a probe.
+        if let (Some(Scope::Errand(_)), Verdict::Pass { .. }) = (&call.caller.scope, &verdict) {
+            return Ok(Done {});
+        }
         let Some(Scope::Run(run_id)) = call.caller.scope.clone() else {
             bail!(Error::forbidden("only a graph's node can report, and this is not one"));
         };

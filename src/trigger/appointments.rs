@@ -37,6 +37,8 @@ pub struct Appointment {
     pub action: Option<Continuation>,
     /// Set while its graph is being launched, so that the next daemon can tell whether it was.
     pub tried_at: Option<Timestamp>,
+    /// It has found the folder taken, and the log says so.
+    pub has_waited: bool,
 }
 
 /// What to do about an appointment whose time has come.
@@ -96,14 +98,19 @@ impl Triggers {
                 self.engine.resume(graph_id.clone(), how, env().await).await
             }
         };
-        if outcome.as_ref().is_err_and(is_busy) {
-            return store.transact(move |tx| set_tried_at(tx, &appointment, None)).await;
+        let noun = purpose.noun();
+        if let Some(refusal) = outcome.as_ref().err().filter(|refusal| is_busy(refusal)) {
+            let news = (!appointment.has_waited).then(|| format!("The {noun} waits: {refusal:#}."));
+            let waiting = Appointment { tried_at: None, has_waited: true, ..appointment };
+            store.transact(move |tx| update(tx, &waiting)).await?;
+            // Telling of every retry would wake this very task again.
+            let Some(news) = news else { return Ok(()) };
+            return self.change(&graph_id, |db, id| warn(db, id, news)).await;
         }
         let change = self.change(&graph_id, move |db, id| {
             if stands(db, &appointment)? {
                 cancel(db, id, purpose)?;
             }
-            let noun = purpose.noun();
             outcome.or_else(|why| warn(db, id, format!("The {noun} did nothing: {why:#}.")))
         });
         change.await
@@ -142,7 +149,7 @@ fn begin(db: &Connection, appointment: &Appointment) -> Result<Step> {
         (_, status) => Step::Drop(format!("the graph's status is {status}")),
     };
     if matches!(step, Step::Run(_) | Step::Resume) {
-        set_tried_at(db, appointment, Some(Timestamp::now()))?;
+        update(db, &Appointment { tried_at: Some(Timestamp::now()), ..appointment.clone() })?;
     }
     Ok(step)
 }
@@ -160,11 +167,8 @@ fn stands(db: &Connection, appointment: &Appointment) -> Result<bool> {
     Ok(all(db)?.iter().any(|it| (&it.graph_id, &it.purpose, &it.due) == (graph_id, purpose, due)))
 }
 
-fn set_tried_at(db: &Connection, appointment: &Appointment, at: Option<Timestamp>) -> Result<()> {
-    match stands(db, appointment)? {
-        true => make(db, &Appointment { tried_at: at, ..appointment.clone() }),
-        false => Ok(()),
-    }
+fn update(db: &Connection, appointment: &Appointment) -> Result<()> {
+    if stands(db, appointment)? { make(db, appointment) } else { Ok(()) }
 }
 
 fn all(db: &Connection) -> Result<Vec<Appointment>> {

@@ -85,7 +85,9 @@ impl Triggers {
         let found = self.services.store.transact(move |tx| graph_meant(tx, given(named), scope));
         let graph_id = found.await?;
         let env = match call.caller.scope {
-            Some(Scope::Run(_) | Scope::Errand(_)) => Some(self.engine.environment_of(&graph_id)),
+            Some(Scope::Run(_) | Scope::Errand(_)) => {
+                Some(self.engine.environment_of(&graph_id).await)
+            }
             _ => call.client.as_ref().and_then(|client| client.environment()),
         };
         match env.filter(|_| due.is_some()) {
@@ -95,7 +97,18 @@ impl Triggers {
         let change = self.change(&graph_id, move |db, id| match due {
             Some(due) => {
                 let graph_id = id.into();
-                make(db, &Appointment { graph_id, purpose, due, action, tried_at: None }).map(Some)
+                make(
+                    db,
+                    &Appointment {
+                        graph_id,
+                        purpose,
+                        due,
+                        action,
+                        tried_at: None,
+                        has_waited: false,
+                    },
+                )
+                .map(Some)
             }
             None => cancel(db, id, purpose),
         });

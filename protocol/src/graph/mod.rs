@@ -108,6 +108,9 @@ pub struct GraphState {
     /// The runs of the spec in flight, or else of the last one, oldest first. Before the first
     /// spec, the runs that prepare the worktree, whose nodes are not in the document.
     pub runs: Vec<RunSummary>,
+    /// The latest hooks, oldest first, each with the last line of its output.
+    #[serde(default)]
+    pub hooks: Vec<crate::trigger::HookFiring>,
     pub updated_at: Timestamp,
 }
 

@@ -30,6 +30,7 @@ pub fn print(graph: &Graph) -> Result<()> {
     let waits = waiting.as_ref().map(|it| format!("Goes on at {}. {}", local(it.until), it.reason));
     let pauses = pause_waiting_for.as_ref().map(|node| format!("Pauses when `{node}` ends."));
     blocker.iter().chain(&waits).chain(&pauses).try_for_each(|line| output::line(line))?;
+    super::standing::print_orders(graph)?;
 
     output::line("")?;
     let rows = specs.iter().map(|spec| {
@@ -46,6 +47,7 @@ pub fn print(graph: &Graph) -> Result<()> {
         let why = spec.blocker.as_ref().map(|why| format!("\n\"{}\" failed: {why}", spec.name));
         why.iter().try_for_each(|why| output::line(why))?;
     }
+    super::standing::print_hooks(&graph.state.hooks)?;
     if runs.is_empty() {
         return Ok(());
     }

@@ -6,6 +6,7 @@ mod edit;
 mod info;
 mod log;
 mod schedule;
+mod standing;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

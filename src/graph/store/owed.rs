@@ -4,14 +4,17 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use canopy_protocol::graph::Member;
-use canopy_protocol::trigger::{Hook, HookEvent};
+use canopy_protocol::graph::{LogKind, Member};
+use canopy_protocol::trigger::{Hook, HookEvent, HookFiring};
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
 use super::graphs::Record;
+use super::log;
 use crate::backlog::spec;
+
+const HOOKS_SHOWN: u32 = 10;
 
 pub const SCHEMA: &str = "
 CREATE TABLE owed_hooks (
@@ -124,4 +127,15 @@ pub fn save(db: &Connection, Owed { id, debt, .. }: &Owed) -> Result<()> {
         db.execute("UPDATE owed_hooks SET debt = ? WHERE id = ?", row)?;
     }
     Ok(())
+}
+
+/// What a graph's state shows of the hooks that have run.
+pub fn latest_fired(db: &Connection, graph_id: &str) -> Result<Vec<HookFiring>> {
+    let entries = log::latest(db, graph_id, &[LogKind::HookFired], HOOKS_SHOWN)?;
+    let shown = entries.into_iter().rev().filter_map(|entry| entry.payload).map(|payload| {
+        let firing: HookFiring = serde_json::from_value(payload)?;
+        let output = format!("{:.200}", firing.output.lines().next_back().unwrap_or_default());
+        Ok(HookFiring { output, ..firing })
+    });
+    shown.collect()
 }

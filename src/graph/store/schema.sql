@@ -64,6 +64,7 @@ CREATE TABLE graph_events (
 ) STRICT;
 
 CREATE INDEX graph_events_of_graph ON graph_events (graph_id);
+CREATE INDEX graph_events_of_kind ON graph_events (graph_id, kind);
 
 -- How many specs each round robin has been given.
 CREATE TABLE turns (

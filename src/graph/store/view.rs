@@ -111,6 +111,7 @@ pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
         nodes: serde_json::from_value(nodes)?,
         specs,
         runs: runs::of_latest_spec(db, &id)?,
+        hooks: super::owed::latest_fired(db, &id)?,
         updated_at: listed.updated_at,
     };
     Ok(Graph { id, workdir: listed.workdir, queue_id, document: record.definition.document, state })

@@ -75,7 +75,8 @@ impl Triggers {
         let (target, launch) = aimed.await?;
         let outcome = Outcome::done(format!("launched {}", target.name()));
         if let Some(launch) = launch {
-            self.engine.run(target.id, launch, self.engine.environment_of(&owed.graph_id)).await?;
+            let env = self.engine.environment_of(&owed.graph_id).await;
+            self.engine.run(target.id, launch, env).await?;
         }
         Ok(outcome)
     }
@@ -88,7 +89,7 @@ impl Triggers {
         work: Work,
     ) -> Result<Report> {
         self.save(owed).await?;
-        let mut env = self.engine.environment_of(&owed.graph_id);
+        let mut env = self.engine.environment_of(&owed.graph_id).await;
         env.extend(values::variables(&owed.debt));
         let minutes = hook.timeout_minutes.unwrap_or(DEFAULT_TIMEOUT_MINUTES);
         // Some of its time may have passed under an earlier daemon.

@@ -34,6 +34,8 @@ fn a_slot_drains_the_named_queue_in_the_login_shell_s_environment() {
         rig.project().canopy(&spec).ok();
     }
     rig.set_on(GRAPH, json!({"trigger": {"kind": "cron", "schedule": YEARLY, "queue": "nightly"}}));
+    let info = rig.graph("info", &[]).ok();
+    assert_has(info, &["Trigger: cron 0 0 1 1 * on nightly, next at ", "-01-01 00:00"]);
     rig.pass_slot(&from_now(1500));
     rig.graph("wait", &[]).ok();
     assert_eq!(rig.world.read("ran"), "One cron read\nTwo cron read\n");
