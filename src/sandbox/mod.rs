@@ -175,7 +175,7 @@ impl Sandboxes {
             if !is_due {
                 continue;
             }
-            let (id, env) = (record.id.clone(), self.engine.environment_of(&record.graph_id));
+            let (id, env) = (record.id.clone(), self.engine.environment_of(&record.graph_id).await);
             let tidied = async { self.remove_if_spent(&Survey::of(entry, &env).await?).await };
             if let Err(cause) = tidied.await {
                 tracing::warn!("the sandbox {id} is kept: {cause:#}");

@@ -60,3 +60,21 @@ fn a_missing_crew_is_told() {
     assert_eq!(outcome.code, 1);
     assert_has(outcome.stdout, &["missing crew `cheap`", "Not ready to run."]);
 }
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn the_real_agents_are_probed_and_a_rejected_login_is_told() {
+    let rejection = json!({"error": 401, "code": "invalid_api_key", "message": "Invalid API key"});
+    for (step, expected) in [(json!({"say": "OK"}), "ok"), (rejection, "login")] {
+        let mut rig = Rig::new();
+        let rules = json!([{"when": "test of the connection", "steps": [step]}]);
+        let _model = crate::support::ScriptedModel::start(&mut rig.world, rules);
+        let platforms = ["claude", "codex", "gemini", "opencode"];
+        rig.import(GRAPH, &platforms.map(|platform| on(platform, platform)), &[]);
+        let before = rig.project().checkout();
+        let printed = rig.graph("preflight", &["--timeout", "120", "--json"]).stdout;
+        let seen = outcomes(&serde_json::from_str(&printed).unwrap());
+        assert_eq!(seen, platforms.map(|platform| format!("{platform} {expected}")), "{printed}");
+        assert_eq!(rig.project().checkout(), before);
+    }
+}
