@@ -3,12 +3,14 @@
 use anyhow::{Result, ensure};
 use canopy_protocol::Error;
 use canopy_protocol::authoring::Edited;
-use canopy_protocol::graph::{GraphDocument, GraphStatus, LogKind, NodeDocument, NodeKind};
+use canopy_protocol::graph::{
+    GraphDocument, GraphStatus, LogKind, NodeDocument, NodeKind, Topology,
+};
 
 use super::{Bench, audit};
+use crate::graph::Definition;
 use crate::graph::graphs::{self, Record};
 use crate::graph::log::{self, Line};
-use crate::graph::{Definition, Topology};
 use crate::id;
 
 pub struct Draft {

@@ -7,10 +7,11 @@ use canopy_protocol::graph::{Condition, EdgeDocument, NodeDocument, NodeKind};
 use rusqlite::Connection;
 use serde_json::json;
 
-use super::draft::{Change, Draft};
+use super::draft::{Change, Draft, refuse_if_running};
 use super::lookup::Within;
 use super::{Bench, Edit, config, refuse, rename};
 use crate::documents::library;
+use crate::graph::history;
 use crate::home::Home;
 use crate::id;
 
@@ -146,6 +147,9 @@ impl Draft {
     ) -> Result<Edited> {
         if let Some(name) = name.filter(|name| name.trim() != before.name) {
             let name = self.free_name(&name)?;
+            refuse_if_running(&self.graph, "its nodes' names")?;
+            let owner = self.spec_id.as_deref();
+            history::rename_node(bench.db, &self.graph, owner, &before.name, &name)?;
             rename::node(&mut self.document, &before.name, &name);
         }
         let node = &self.document.nodes[index];

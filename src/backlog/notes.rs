@@ -32,6 +32,13 @@ pub fn write(db: &Connection, spec_id: &str, owner: &str, body: &str) -> Result<
     Ok(chars)
 }
 
+/// A note that the new owner has already stays, and so does the old one.
+pub fn rename_owner(db: &Connection, spec_id: &str, old: &str, new: &str) -> Result<()> {
+    db.prepare_cached("UPDATE OR IGNORE spec_notes SET owner = ? WHERE spec_id = ? AND owner = ?")?
+        .execute([new, spec_id, old])?;
+    Ok(())
+}
+
 pub fn clear(db: &Connection, spec_id: &str) -> Result<()> {
     db.prepare_cached("DELETE FROM spec_notes WHERE spec_id = ?")?.execute([spec_id])?;
     Ok(())

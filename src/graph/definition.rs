@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use canopy_protocol::graph::{EdgeDocument, GraphDocument, NodeDocument};
+use canopy_protocol::graph::{GraphDocument, NodeDocument, Topology};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -28,12 +28,6 @@ pub struct Definition {
     /// Without a worktree, the person's own uncommitted files, which no commit gets.
     #[serde(default)]
     pub withheld: Vec<PathBuf>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Topology {
-    pub nodes: Vec<NodeDocument>,
-    pub edges: Vec<EdgeDocument>,
 }
 
 /// What the last launch chose in place of the definition. Continuing keeps to it.

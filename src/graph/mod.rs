@@ -19,9 +19,9 @@ pub mod transcript;
 mod watch;
 mod workspace;
 
-pub use definition::{Course, Definition, Firing, Preparation, Topology, Worktree};
+pub use definition::{Course, Definition, Firing, Preparation, Worktree};
 pub use driver::monitor::{Digest, monitor};
 pub use engine::{Engine, Launch, Resumption};
 pub use machine::{Exit, Printed};
 pub use store::runs::as_duration;
-pub use store::{SCHEMA, graphs, intake, log, owed, runs, view};
+pub use store::{SCHEMA, graphs, history, intake, log, owed, runs, view};

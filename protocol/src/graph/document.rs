@@ -82,6 +82,13 @@ impl EdgeDocument {
     }
 }
 
+/// The nodes and edges that a bound spec has in place of its graph's.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Topology {
+    pub nodes: Vec<NodeDocument>,
+    pub edges: Vec<EdgeDocument>,
+}
+
 /// When an edge is followed.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", try_from = "Value")]

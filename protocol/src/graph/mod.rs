@@ -238,6 +238,9 @@ pub struct Graph {
     #[serde(default)]
     pub queue_id: String,
     pub document: GraphDocument,
+    /// By the id of a bound spec.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub spec_nodes: BTreeMap<String, Topology>,
     pub state: GraphState,
 }
 

@@ -11,6 +11,7 @@ mod join;
 mod judge;
 #[cfg(test)]
 mod properties;
+mod rename;
 mod route;
 mod seats;
 mod signals;

@@ -2,6 +2,7 @@
 
 pub mod flights;
 pub mod graphs;
+pub mod history;
 pub mod intake;
 pub mod journal;
 pub mod left_dirty;

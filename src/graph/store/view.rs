@@ -114,7 +114,8 @@ pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
         hooks: super::owed::latest_fired(db, &id)?,
         updated_at: listed.updated_at,
     };
-    Ok(Graph { id, workdir: listed.workdir, queue_id, document: record.definition.document, state })
+    let (document, spec_nodes) = (record.definition.document, record.definition.overrides);
+    Ok(Graph { id, workdir: listed.workdir, queue_id, document, spec_nodes, state })
 }
 
 /// The id of the graph's spec that a person means by a code, an id, a name or an id's prefix.

@@ -115,3 +115,22 @@ fn a_crew_made_from_an_ensemble_fills_a_graph_that_lacked_it() {
         ["fix"]
     );
 }
+
+#[test]
+fn a_running_graph_takes_up_a_changed_crew_at_its_next_node() {
+    let author = Author::new();
+    let rig = &author.rig;
+    rig.world.write("script-work", "hold; pass");
+    rig.world.write("script-panel", "pass");
+    crew(&author, "create free --member script,script,script").ok();
+    author.add("work", "agent", json!({"crew": "free"}));
+    let panel = json!({"name": "panel", "crew": "free", "from_node": "work", "min_pass": 3});
+    author.ok("graph_add_ensemble", panel);
+    rig.launch("the task");
+    rig.held();
+    crew(&author, "edit free --rename cheap --member counting,counting").ok();
+    rig.release();
+    rig.stops(0, "work:pass panel:pass panel:pass panel:pass");
+    let runs = rig.state()["runs"].take();
+    assert_eq!([0, 1, 2].map(|run| &runs[run]["platform"]), ["script", "counting", "counting"]);
+}

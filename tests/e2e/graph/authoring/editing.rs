@@ -175,6 +175,8 @@ fn renaming_the_node_at_which_a_graph_paused_repeats_no_work() {
     rig.stops(0, "plan:pass judge:pass");
     let prompt = rig.world.read("prompt-judge-1");
     assert_has(prompt.split(['<', '>']).nth(1).unwrap(), &["planned"]);
+    author.ok("graph_update_node", json!({"node_id": "judge", "name": "last"}));
+    assert_eq!(rig.state()["nodes"], json!({"plan": "pass", "last": "pass"}));
 }
 
 #[test]
@@ -200,4 +202,34 @@ fn a_hook_still_reaches_a_graph_that_was_renamed() {
     let pinned = json!({"target_graph_id": id, "queue_id": queue_id});
     assert_eq!(author.document()["hooks"]["on_completed"][0], pinned);
     author.rig.world.canopy(&["queue", "show", "later"]).ok();
+}
+
+#[test]
+fn a_graph_goes_on_whatever_became_of_the_node_at_which_it_stopped() {
+    let panel = json!({"platform": "script", "members": [{}, {}, {}]});
+    let as_check = json!({"node_id": "work", "kind": "check", "config": {"command": "true"}});
+    let smaller = json!({"node_id": "work", "config": {"members": [{}, {}]}});
+    for (operation, fields, last) in [
+        ("graph_update_node", as_check, "work"),
+        ("graph_update_node", smaller, "work"),
+        ("graph_delete_node", json!({"node_id": "work"}), "go"),
+    ] {
+        let author = Author::new();
+        let rig = &author.rig;
+        rig.world.write("script-work", "hold; pass");
+        author.checks(&["go"]);
+        author.add("work", "ensemble", panel.clone());
+        author.wire(&["go pass work"]);
+        rig.launch("the task");
+        crate::support::wait_until("a member", || rig.world.path("held").exists());
+        rig.graph("pause", &["--interrupt"]).ok();
+        assert_eq!(rig.graph("wait", &[]).code, 4);
+        author.ok(operation, fields);
+        rig.release();
+        rig.graph("continue", &[]).ok();
+        rig.graph("wait", &[]).ok();
+        let runs = rig.state()["runs"].take();
+        let run = runs.as_array().unwrap().last().unwrap();
+        assert_eq!([&run["node"], &run["status"]], [last, "pass"]);
+    }
 }

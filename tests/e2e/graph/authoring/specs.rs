@@ -58,6 +58,10 @@ fn the_nodes_of_a_spec_replace_those_of_its_graph() {
         (vec!["work".into()], 0)
     );
 
+    let owned = author.ok("graph_get", json!({}))["spec_nodes"].take();
+    assert_eq!(column(&owned[ids[1].as_str().unwrap()]["nodes"], "name"), ["work", "then"]);
+    assert_eq!(owned.as_object().unwrap().len(), 1);
+
     author.ok("graph_run", json!({}));
     author.rig.stops(0, "work:pass");
     assert_eq!(author.rig.world.read("ran"), "shared one\nown two\nthen two\nshared three\n");
