@@ -98,7 +98,7 @@ impl Config {
         Ok(self.loaded.lock().row(declaration(key)?))
     }
 
-    /// Every setting, and whatever else in the file has no effect. What needs mending comes first.
+    /// Every setting, then whatever else in the file has no effect.
     pub fn rows(&self) -> Vec<SettingRow> {
         let loaded = self.loaded.lock();
         let mut rows: Vec<_> = DECLARATIONS.iter().map(|setting| loaded.row(setting)).collect();
@@ -112,7 +112,6 @@ impl Config {
         }
         let broken = |fault| stray("config.toml", &Value::Null, &format!("invalid: {fault}"));
         rows.extend(loaded.fault.as_ref().map(broken));
-        rows.sort_by_key(|row| row.status == "ok");
         rows
     }
 }

@@ -6,6 +6,7 @@ use canopy_protocol::Error;
 use canopy_protocol::graph::{GraphStatus, LogKind, ResetGraph, SpecStatus};
 use rusqlite::Connection;
 
+use super::admission;
 use super::definition::Firing;
 use super::directed::{current_spec, direct, skip};
 use super::engine::{Launch, Resumption};
@@ -52,6 +53,11 @@ pub fn run(db: &Connection, id: &str, mut launch: Launch) -> Result<()> {
         let workdir = graph.workdir().display().to_string();
         let idea = NewSpec { name, description, workdir, ..NewSpec::default() };
         queue::add(db, graph.queue_id(), &spec::create(db, &idea)?)?;
+    }
+    if graph.definition.document.require_spec_type {
+        let mut waiting =
+            queue::members(db, graph.queue_id())?.into_iter().filter(|it| !it.is_done());
+        waiting.try_for_each(|spec| admission::typed(&graph, &spec))?;
     }
     match (&launch.start_node, &graph.course.firing) {
         (Some(node), _) => direct(db, &graph, node, None),

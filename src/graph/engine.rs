@@ -131,7 +131,6 @@ impl Engine {
         }
         graph.refuse_if_running()?;
         if !is_under_way {
-            next.iter().try_for_each(|spec| admission::typed(&graph, spec))?;
             let next = next.as_ref().map(|spec| spec.id.as_str());
             admission::ready(&self.services.store, &graph, next, &env).await?;
         }

@@ -13,6 +13,7 @@ mod operations;
 pub mod presets;
 mod prompt;
 pub mod shape;
+pub mod simulation;
 mod store;
 pub mod template;
 pub mod transcript;

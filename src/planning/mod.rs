@@ -19,9 +19,9 @@ use canopy_protocol::{Error, Event};
 use rusqlite::Connection;
 
 use self::asker::Asker;
-use crate::backlog::{Spec, view};
+use crate::backlog::{Spec, order, view};
 use crate::dispatch::{Call, Routes, Services};
-use crate::graph::{Engine, graphs};
+use crate::graph::{Engine, graphs, intake};
 use crate::id;
 
 pub struct Planning {
@@ -99,6 +99,13 @@ impl Planning {
 }
 
 impl Edit<'_> {
+    /// What a trigger's intake node queues goes on from that node.
+    fn enqueue(&self, queue_id: &str, spec_id: &str, group: Option<&str>) -> Result<()> {
+        order::add(self.db, queue_id, spec_id, group)?;
+        let mut node = self.asker.node.iter();
+        node.try_for_each(|node| intake::note(self.db, &node.graph_id, queue_id, spec_id))
+    }
+
     fn touch_queue(&mut self, queue_id: &str) -> Result<()> {
         self.changed.extend(graphs::of_queue(self.db, queue_id)?);
         Ok(())

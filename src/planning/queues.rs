@@ -66,12 +66,7 @@ impl Planning {
         AddToQueue { queue_id, spec_id, group }: AddToQueue,
     ) -> Result<QueueRow> {
         self.edit_queue(call, queue_id, move |edit, queue_id| {
-            let spec_id = edit.asker.spec(edit.db, &spec_id)?.id;
-            order::add(edit.db, queue_id, &spec_id, group.as_deref())?;
-            let mut node = edit.asker.node.iter();
-            node.try_for_each(|it| {
-                crate::graph::intake::note(edit.db, &it.graph_id, queue_id, &spec_id)
-            })
+            edit.enqueue(queue_id, &edit.asker.spec(edit.db, &spec_id)?.id, group.as_deref())
         })
         .await
     }

@@ -13,7 +13,7 @@ use canopy_protocol::graph::{LogKind, SpecStatus};
 use super::asker::given;
 use super::{Edit, Planning, folder_tag};
 use crate::backlog::spec::Near;
-use crate::backlog::{NewSpec, SpecChange, TYPES, after, order, queue, sections, spec, view};
+use crate::backlog::{NewSpec, SpecChange, TYPES, after, queue, sections, spec, view};
 use crate::dispatch::Call;
 use crate::graph::log::{self, Line};
 use crate::wording::listed;
@@ -92,7 +92,7 @@ impl Planning {
             after::replace(db, &id, &earlier)?;
             match (queue_id, given(group.as_deref())) {
                 (Some(queue_id), group) => {
-                    order::add(db, &queue_id, &id, group)?;
+                    edit.enqueue(&queue_id, &id, group)?;
                     edit.touch_queue(&queue_id)?;
                 }
                 (None, Some(_)) => {

@@ -6,6 +6,7 @@ mod edit;
 mod info;
 mod log;
 mod schedule;
+mod simulate;
 mod standing;
 
 use std::path::PathBuf;
@@ -66,6 +67,8 @@ pub enum Command {
     },
     #[command(flatten)]
     Control(control::Command),
+    /// Show the route that some verdicts would take, with every other node passing; nothing runs
+    Simulate(simulate::Arguments),
     #[command(flatten)]
     Schedule(schedule::Command),
     #[command(flatten)]
@@ -95,6 +98,7 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
                 log::print(context, request, follow)?
             }
         }
+        Command::Simulate(arguments) => simulate::run(context, arguments)?,
         Command::Control(command) => return control::run(context, command),
     }
     Ok(ExitCode::SUCCESS)

@@ -84,6 +84,7 @@ impl Advance {
             own_worktree: self.own_worktree,
             spec_type: self.spec.as_ref().and_then(|spec| spec.spec_type.as_deref()),
             spec_scope: self.spec.as_ref().and_then(|spec| spec.spec_scope.as_deref()),
+            is_simulated: false,
         }
     }
 
@@ -171,18 +172,6 @@ impl Advance {
             }
         }
         Ok(alarms)
-    }
-}
-
-impl From<&Settings> for Limits {
-    fn from(settings: &Settings) -> Self {
-        Self {
-            visits: settings.max_iterations_per_node,
-            infra_retries: settings.infra_retry_limit,
-            infra_backoff_seconds: settings.infra_backoff_seconds,
-            infra_crash_max_seconds: settings.infra_crash_max_seconds,
-            verdict_grace: Duration::from_secs(settings.verdict_grace_seconds),
-        }
     }
 }
 

@@ -80,7 +80,7 @@ impl Driver {
             let failed = specs.iter().filter(|spec| is_failed(spec.status)).count() as u32;
             how.extend((failed > 0).then(|| format!(", and {failed} failed")));
             let held = total - done - failed;
-            how.extend((held > 0).then(|| format!("; {held} come after a spec that is not done")));
+            how.extend((held > 0).then(|| format!("; {held} held back by `after`")));
             return self
                 .stop(Stop::Failed(self.with_next_step(&(how + "."))), |_, _| Ok(()))
                 .await

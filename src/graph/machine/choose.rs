@@ -10,6 +10,7 @@ use crate::graph::shape::{Node, Router};
 /// The result of a node that needs no process.
 pub fn at_once(node: &Node, input: Option<&Value>, rules: Rules) -> Option<Finish> {
     match node {
+        _ if rules.is_simulated => None,
         Node::Gate(gate) => Some(gated(&gate.value, input)),
         Node::Router(router) if router.mode == RouterMode::Value => {
             let value = match router.source {

@@ -80,7 +80,10 @@ impl Case<'_> {
             (Node::Router(router), _) if code == 0 => {
                 choose::routed(router, &printed.answer, router.fallback.as_deref())
             }
-            (Node::Router(_) | Node::Gate(_), _) => {
+            (Node::Gate(_), _) => {
+                command_result("gate", code == 0, "as told".into(), code, printed)
+            }
+            (Node::Router(_), _) => {
                 let cause = with_last_line(format!("exited with {code}"), printed);
                 return self.unjudged(&cause, "crashed");
             }

@@ -32,6 +32,7 @@ use self::seats::Seat;
 pub use self::signals::*;
 pub use self::staffing::Staff;
 use super::shape::Shape;
+use crate::config::Settings;
 
 /// What a step reads and never changes.
 #[derive(Clone, Copy)]
@@ -43,6 +44,8 @@ pub struct Rules<'a> {
     pub own_worktree: bool,
     pub spec_type: Option<&'a str>,
     pub spec_scope: Option<&'a str>,
+    /// Gates and value routers are told their result too, by an ending.
+    pub is_simulated: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -53,6 +56,18 @@ pub struct Limits {
     pub infra_crash_max_seconds: u32,
     /// Zero leaves a process alone after its verdict, until its timeout.
     pub verdict_grace: Duration,
+}
+
+impl From<&Settings> for Limits {
+    fn from(settings: &Settings) -> Self {
+        Self {
+            visits: settings.max_iterations_per_node,
+            infra_retries: settings.infra_retry_limit,
+            infra_backoff_seconds: settings.infra_backoff_seconds,
+            infra_crash_max_seconds: settings.infra_crash_max_seconds,
+            verdict_grace: Duration::from_secs(settings.verdict_grace_seconds),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

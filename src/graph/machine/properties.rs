@@ -24,7 +24,7 @@ const KINDS: &str = "agent agent strict committer reader crewed check check lock
 const MEDDLING: &str =
     "pause interrupt go retry alarm quorum say-pass edit lost limit pay reset restart";
 const AGENT: &str = "pass pass pass pass pass-warm pass-major fail fail-warm block talk 0 1 missing \
-                     stall alarm edit move-head";
+                     stall alarm edit edit edit move-head";
 const CHECK: &str = "0 0 ready ready 1 missing alarm";
 const COMMIT: &str = "committed committed 1 empty";
 
@@ -33,9 +33,12 @@ fn pick<'a>(words: &'a str, random: &mut StdRng) -> &'a str {
 }
 
 fn random_shape(random: &mut StdRng) -> (Shape, String) {
-    let names = Vec::from_iter(
-        (0..random.random_range(1..=5)).map(|n| format!("{}#{n}", pick(KINDS, random))),
-    );
+    // Left to chance, a commit would seldom come after a check and an edit.
+    let mut kinds = Vec::from_iter((0..random.random_range(1..=5)).map(|_| pick(KINDS, random)));
+    if random.random_bool(0.15) {
+        kinds = vec!["agent", "check", kinds[0], "agent", "commit"];
+    }
+    let names = Vec::from_iter(kinds.iter().enumerate().map(|(n, kind)| format!("{kind}#{n}")));
     let (nodes, mut edges) = (Vec::from_iter(names.iter().map(|name| node(name))), Vec::new());
     for (index, (name, kind, _)) in nodes.iter().enumerate() {
         let (forward, back) = match (*kind, random.random_bool(0.15)) {

@@ -118,6 +118,7 @@ impl<'a> Stage<'a> {
             own_worktree,
             spec_type,
             spec_scope: None,
+            is_simulated: false,
         };
         let stored = serde_json::to_string(&self.machine).unwrap();
         let restored = step(rules, serde_json::from_str(&stored).unwrap(), event.clone());

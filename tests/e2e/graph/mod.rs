@@ -4,31 +4,48 @@ mod authoring;
 mod backlog;
 mod commands;
 mod commits;
+mod control;
 mod documents;
+mod ensembles;
+mod guards;
 mod limits;
 mod mcp;
+mod recipes;
 mod recovery;
+mod routing;
 mod sandboxes;
 mod sdk;
 mod triggers;
 mod verdicts;
+mod waiting;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Project, Socket, World, wait_until};
+use crate::support::{Outcome, Project, Socket, World, is_alive, send_signal, wait_until};
 
 /// Keeps its prompt, and runs its node's script with `$N` counting that node's launches.
+/// A member has its number in `$M`, and counts as a node of its own.
 const HARNESS: &str = r#"
-echo "$CANOPY_NODE_NAME" >> ~/launches
-N=$(grep -cx "$CANOPY_NODE_NAME" ~/launches)
-cat > ~/prompt-"$CANOPY_NODE_NAME-$N"
+M=$CANOPY_NODE_MEMBER
+echo "$CANOPY_NODE_NAME$M" >> ~/launches
+N=$(grep -cx "$CANOPY_NODE_NAME$M" ~/launches)
+cat > ~/prompt-"$CANOPY_NODE_NAME$M-$N"
 pass() { canopy report pass --summary "${1:-fine}"; }
 fail() { canopy report fail --summary "$1"; }
 hold() { echo $$ > ~/pid; touch ~/held; until test -e ~/go; do sleep 0.02; done; }
 . ~/script-"$CANOPY_NODE_NAME""#;
 
+/// Holds conversations, and notes in `resumed` which one each launch went on in.
+const WARM_HARNESS: &str = r#"
+test "$1" = end && { echo "$2" >> ~/ended; exit; }
+own=$CANOPY_SPEC_NAME.$CANOPY_NODE_NAME$CANOPY_NODE_MEMBER
+test -n "$1" && echo "$own<${1#--resume=}" >> ~/resumed
+echo '{"type":"system","subtype":"init","session_id":"'"$own"'"}'
+exec harness"#;
+
 const CONFIG: &str = "
-graphs = { infra_backoff_seconds = 0, max_iterations_per_node = 3, verdict_grace_seconds = 0 }
+graphs = { infra_backoff_seconds = 0, max_iterations_per_node = 3, verdict_grace_seconds = 0, limit_margin_seconds = 0, limit_backoff_seconds = 1 }
 [[clis]]
 name = 'script'
 binary = 'harness'
@@ -38,6 +55,17 @@ name = 'counting'
 binary = 'harness'
 prompt_via_stdin = true
 output = 'claude'
+[[clis]]
+name = 'other'
+binary = 'harness'
+prompt_via_stdin = true
+[[clis]]
+name = 'warm'
+binary = 'warm-harness'
+prompt_via_stdin = true
+output = 'claude'
+resume_args = '--resume'
+session_end_args = 'end'
 [[clis]]
 name = 'absent'
 binary = 'not-installed'
@@ -53,6 +81,13 @@ struct Rig {
 /// The key `script` is the harness's, and does not reach the graph.
 fn agent(name: &str, script: &str) -> Value {
     json!({"name": name, "kind": "agent", "config": {"platform": "script"}, "script": script})
+}
+
+/// Each member is a platform.
+fn ensemble(name: &str, kind: &str, members: &[&str], script: &str) -> Value {
+    let members: Value = members.iter().map(|platform| json!({"platform": platform})).collect();
+    let config = json!({"kind": kind, "members": members, "infra_retry_limit": 0});
+    json!({"name": name, "kind": "ensemble", "config": config, "script": script})
 }
 
 fn check(name: &str, command: &str) -> Value {
@@ -76,12 +111,26 @@ fn assert_has(text: impl ToString, parts: &[&str]) {
 
 impl Rig {
     fn new() -> Self {
+        Self::configured(CONFIG)
+    }
+
+    fn configured(config: &str) -> Self {
         let world = World::new();
         world.add_script("harness", HARNESS);
-        world.write(".canopy/config.toml", CONFIG);
+        world.add_script("warm-harness", WARM_HARNESS);
+        world.write(".canopy/config.toml", config);
         Project::new(&world, &[]);
         world.canopy(&["daemon", "start"]).ok();
         Self { world }
+    }
+
+    /// Also gives the harness the names of others, and a spec five visits to a node.
+    fn with_stand_ins() -> Self {
+        let names = ["claude", "codex", "opencode", "cursor", "antigravity", "kiro"];
+        let entries = names.map(|name| {
+            format!("[[clis]]\nname = '{name}'\nbinary = 'harness'\nprompt_via_stdin = true\noutput = 'plain'\n")
+        });
+        Self::configured(&(CONFIG.replace("per_node = 3", "per_node = 5") + &entries.concat()))
     }
 
     fn project(&self) -> Project<'_> {
@@ -124,6 +173,57 @@ impl Rig {
         rig
     }
 
+    #[track_caller]
+    fn must(&self, operation: &str, mut frame: Value) -> Value {
+        frame["t"] = operation.into();
+        let reply = self.call(frame);
+        assert_ne!(reply["t"], "error", "{reply}");
+        reply
+    }
+
+    /// Makes the graph with these specs bound to it, and runs it.
+    fn with_specs(nodes: &[Value], edges: &[&str], specs: &[&str]) -> Self {
+        let rig = Self::new();
+        rig.import(GRAPH, nodes, edges);
+        specs.iter().for_each(|name| rig.bind_spec(name));
+        rig.graph("run", &[]).ok();
+        rig
+    }
+
+    fn bind_spec(&self, name: &str) {
+        self.must("graph_add_spec", json!({"graph_id": GRAPH, "name": name, "description": name}));
+    }
+
+    /// The specs' statuses, each with its attempts if it has any.
+    fn specs(&self) -> String {
+        let word = |spec: &Value| format!("{}{}", spec["status"], spec["attempts"]);
+        let words = Vec::from_iter(self.state()["specs"].as_array().unwrap().iter().map(word));
+        words.join(" ").replace(['"', '0'], "")
+    }
+
+    fn launches(&self) -> String {
+        self.world.read("launches").trim().replace('\n', " ")
+    }
+
+    /// The keeper starts the next one.
+    fn crash(&self) {
+        let pid = self.world.status()["pid"].as_u64().unwrap();
+        send_signal(pid, Signal::KILL);
+        wait_until("the daemon's end", || !is_alive(pid));
+    }
+
+    /// Has the next slot of the graph's schedule pass while the daemon is down.
+    fn fire_schedule(&self) {
+        let starts = || self.graph("log", &["--kind", "graph_started"]).ok().lines().count();
+        let before = starts();
+        self.world.canopy(&["daemon", "stop", "--force"]).ok();
+        let database = rusqlite::Connection::open(self.world.path(".canopy/canopy.db")).unwrap();
+        let slot = jiff::Timestamp::now().to_string();
+        assert_eq!(database.execute("UPDATE armed_triggers SET mark = ?", [slot]).unwrap(), 1);
+        self.world.canopy(&["daemon", "start"]).ok();
+        wait_until("the slot's run", || starts() > before);
+    }
+
     /// Runs the graph of `canopy run` in a worktree, on a task for each name.
     fn backlog(&self, tasks: &[&str], [implement, check, review]: [&str; 3]) -> Outcome {
         self.world.write("script-implement", implement);
@@ -146,7 +246,10 @@ impl Rig {
     #[track_caller]
     fn stops(&self, code: i32, runs: &str) -> String {
         let outcome = self.graph("wait", &[]);
-        let word = |run: &Value| format!("{}:{}", run["node"], run["status"]).replace('"', "");
+        let word = |run: &Value| {
+            let word = format!("{}{}:{}", run["node"], run["member"], run["status"]);
+            word.replace("null", "").replace('"', "")
+        };
         let seen: Vec<_> = self.state()["runs"].as_array().unwrap().iter().map(word).collect();
         assert_eq!((outcome.code, seen.join(" ").as_str()), (code, runs), "{}", outcome.stdout);
         outcome.stdout

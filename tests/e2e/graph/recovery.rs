@@ -1,19 +1,8 @@
 //! Pausing, and going on after the daemon has died or was stopped.
 
-use rustix::process::Signal;
-
 use super::*;
-use crate::support::{is_alive, send_signal};
 
 const BOTH: &[&str] = &["a pass b"];
-
-impl Rig {
-    fn kill_daemon(&self) {
-        let pid = self.world.status()["pid"].as_u64().unwrap();
-        send_signal(pid, Signal::KILL);
-        wait_until("the daemon's end", || !is_alive(pid));
-    }
-}
 
 #[test]
 fn a_pause_waits_for_the_node_and_can_be_taken_back() {
@@ -23,7 +12,7 @@ fn a_pause_waits_for_the_node_and_can_be_taken_back() {
     assert_has(rig.graph("pause", &[]).refused(), &["pause already pending"]);
     rig.graph("continue", &[]).ok();
     rig.graph("pause", &[]).ok();
-    rig.kill_daemon();
+    rig.crash();
     assert_eq!(rig.state()["status"], "running");
     rig.release();
     assert_has(rig.stops(4, "a:pass"), &["Paused. Go on with `canopy graph continue"]);
@@ -55,10 +44,10 @@ fn a_daemon_killed_in_mid_node_still_gets_the_verdict_and_commits_once() {
     rig.held();
     std::thread::scope(|scope| {
         let waiting = scope.spawn(|| rig.graph("wait", &[]));
-        rig.kill_daemon();
+        rig.crash();
         rig.release();
         wait_until("the commit", || rig.world.path("committed").exists());
-        rig.kill_daemon();
+        rig.crash();
         rig.world.write("end", "");
         assert_eq!(waiting.join().unwrap().ok().matches("a: started").count(), 1);
     });

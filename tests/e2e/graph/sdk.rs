@@ -3,18 +3,6 @@
 use super::Rig;
 use crate::support::Outcome;
 
-/// The scripted harness, under the names that the graph gives its agents.
-const STAND_INS: &str = "
-[[clis]]
-name = 'claude'
-binary = 'harness'
-output = 'plain'
-[[clis]]
-name = 'opencode'
-binary = 'harness'
-output = 'plain'
-";
-
 /// Takes each of the six edges once.
 const SCRIPTS: [(&str, &str); 3] = [
     (
@@ -26,11 +14,9 @@ const SCRIPTS: [(&str, &str); 3] = [
 ];
 
 fn drains_a_queue(transport: &str) {
-    let rig = Rig::new();
+    let rig = Rig::with_stand_ins();
     let world = &rig.world;
     world.canopy(&["daemon", "stop"]).ok();
-    let config = world.read(".canopy/config.toml").replace("per_node = 3", "per_node = 5");
-    world.write(".canopy/config.toml", &(config + STAND_INS));
     SCRIPTS.iter().for_each(|(node, script)| drop(world.write(format!("script-{node}"), script)));
     let target = match transport {
         "stdio" => env!("CARGO_BIN_EXE_canopy").into(),

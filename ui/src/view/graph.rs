@@ -12,6 +12,7 @@ use crate::keymap::Context;
 use crate::state::graph::GraphView;
 use crate::text::{counted, wrap};
 use crate::theme::Role;
+use crate::when;
 
 /// From this width the specs and notes get a column of their own.
 const SIDE_FROM_WIDTH: u16 = 112;
@@ -83,6 +84,17 @@ fn outcome(canvas: &Canvas, view: &GraphView, graph: &Graph, width: u16) -> Vec<
     let (mark, text) = match (state.status, &state.blocker) {
         (GraphStatus::Failed, Some(blocker)) => (FAILED, blocker.clone()),
         (_, Some(blocker)) => (NEEDS_YOU, blocker.clone()),
+        (GraphStatus::Running, _) if let Some(waiting) = &state.waiting => (
+            IDLE,
+            format!(
+                "Goes on by itself {}. {}",
+                when::describe(waiting.until, canvas.state.now, &canvas.state.zone),
+                waiting.reason
+            ),
+        ),
+        (GraphStatus::Running, _) if let Some(node) = &state.pause_waiting_for => {
+            (IDLE, format!("Pauses when {node} ends."))
+        }
         (GraphStatus::Running | GraphStatus::Draft, _) => return Vec::new(),
         (GraphStatus::Completed, _) if view.landed => (DONE, format!("Landed {commits}.")),
         (GraphStatus::Completed, _) => (DONE, format!("Finished, with {made}.")),

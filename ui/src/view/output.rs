@@ -58,7 +58,7 @@ fn heading(canvas: &mut Canvas, mut row: Rect, graph: &str, view: &GraphView, ru
     let facts: String = facts.into_iter().flatten().map(|fact| format!(" · {fact}")).collect();
     let title = [
         canvas.mark(status::of_run(run.status)),
-        canvas.strong(Role::Text, &run.node),
+        canvas.strong(Role::Text, run.name()),
         canvas.span(Role::Muted, facts),
     ];
     let taken = canvas.write(row, title.to_vec());
@@ -89,7 +89,8 @@ fn lines(canvas: &Canvas, line: &TranscriptLine, width: usize) -> Vec<Line<'stat
 
 fn verdict(canvas: &Canvas, run: &RunSummary, width: u16) -> Vec<Line<'static>> {
     let word = match run.status {
-        RunStatus::Running | RunStatus::Waiting => return Vec::new(),
+        RunStatus::Running => return Vec::new(),
+        RunStatus::Waiting => "Waiting for its turn",
         RunStatus::Pass => "Passed",
         RunStatus::Fail => "Failed",
         RunStatus::Error => "No verdict",

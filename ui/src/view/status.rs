@@ -38,7 +38,8 @@ pub fn of_need(need: Need) -> Mark {
 
 pub fn of_run(status: RunStatus) -> Mark {
     match status {
-        RunStatus::Running | RunStatus::Waiting => WORKING,
+        RunStatus::Running => WORKING,
+        RunStatus::Waiting => IDLE,
         RunStatus::Pass => DONE,
         RunStatus::Fail | RunStatus::Error => FAILED,
         RunStatus::Interrupted => UNKNOWN,
@@ -127,6 +128,7 @@ impl<'a> Label<'a> {
         let (mark, condition) = match graph.status {
             GraphStatus::Failed => (FAILED, "failed"),
             _ if graph.blocked => (NEEDS_YOU, "blocked"),
+            GraphStatus::Running if graph.waiting.is_some() => (IDLE, "waiting"),
             GraphStatus::Running => (WORKING, ""),
             GraphStatus::Completed => (DONE, "done"),
             GraphStatus::Paused => (IDLE, "paused"),

@@ -6,10 +6,8 @@ mod hooks;
 mod preflight;
 mod watch;
 
-use rustix::process::Signal;
-
 use super::*;
-use crate::support::{eventually, is_alive, send_signal};
+use crate::support::eventually;
 
 /// Waits in a check or a hook, as `hold` does in an agent's script.
 const HOLD: &str = "echo $$ > ~/pid; touch ~/held; until test -e ~/go; do sleep 0.02; done";
@@ -29,18 +27,6 @@ impl Rig {
     fn set_on(&self, graph: &str, mut settings: Value) {
         settings["graph_id"] = graph.into();
         self.must("graph_update", settings);
-    }
-
-    #[track_caller]
-    fn must(&self, operation: &str, mut frame: Value) -> Value {
-        frame["t"] = operation.into();
-        let reply = self.call(frame);
-        assert_ne!(reply["t"], "error", "{reply}");
-        reply
-    }
-
-    fn bind_spec(&self, name: &str) {
-        self.must("graph_add_spec", json!({"graph_id": GRAPH, "name": name, "description": name}));
     }
 
     fn entries_of(&self, graph: &str, kind: &str) -> Vec<Value> {
@@ -63,13 +49,6 @@ impl Rig {
             seen if seen == contents => Ok(()),
             seen => Err(format!("{contents:?}, not {seen:?}\n{}", self.graph("log", &[]).stdout)),
         })
-    }
-
-    /// The keeper starts the next one.
-    fn crash(&self) {
-        let pid = self.world.status()["pid"].as_u64().unwrap();
-        send_signal(pid, Signal::KILL);
-        wait_until("the daemon's end", || !is_alive(pid));
     }
 
     /// Stops everything, does `meanwhile`, and starts again.
