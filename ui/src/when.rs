@@ -58,11 +58,11 @@ pub fn describe(at: Timestamp, now: Timestamp, zone: &TimeZone) -> String {
     at.strftime(form).to_string()
 }
 
-/// `15:30`, `Fri 15:30` or `Jan 15`, for where there is little room.
+/// `15:30`, `Fri` or `Jan 15`, for where there is little room.
 pub fn brief(at: Timestamp, now: Timestamp, zone: &TimeZone) -> String {
     let form = match at.duration_since(now).as_hours() {
         ..20 => "%H:%M",
-        20..144 => "%a %H:%M",
+        20..144 => "%a",
         _ => "%b %-d",
     };
     zone.to_datetime(at).strftime(form).to_string()

@@ -20,7 +20,7 @@ const SPEND: &str = r"(?:hit|reached|exceeded|exhausted|used(?: up)?(?: all)?(?:
     \s+(?:your|the|its)";
 
 /// The first that occurs decides, so each stands before those whose words it may contain.
-const PHRASES: [(TroubleKind, &str); 9] = [
+const PHRASES: [(TroubleKind, &str); 10] = [
     (Retry, r"temporarily limiting requests|not your usage limit"),
     (
         Wait,
@@ -34,7 +34,8 @@ const PHRASES: [(TroubleKind, &str); 9] = [
         |(?:credit|account) balance (?:is )?too low
         |insufficient[_\s](?:credits?|balance|funds|quota|account balance)
         |(?:(?:ran|run|are|'re) )?out of credits|no (?:more )?credits (?:left|remaining)
-        |credits (?:are )?{spent}|requires more credits|no payment method|payment required
+        |credits (?:are )?{spent}|requires more credits|(?:no|add a) payment method
+        |payment required|{spend} credits\b|(?:monthly|daily) budget {spent}
         |(?:subscription|trial) has (?:expired|ended)|billing_(?:error|hard_limit_reached)
         |(?:quota exceeded|exceeded your current quota)[^\n]{0,40}\n?[^\n]{0,40}billing
         |{status}402\b",
@@ -71,20 +72,27 @@ const PHRASES: [(TroubleKind, &str); 9] = [
         r"(?:invalid|incorrect|missing|expired|revoked)[_\s]
         (?:x-api-key|api[_\s]key|(?:bearer|oauth|access|refresh|auth) token|authentication|credentials)
         |api key (?:is )?(?:not valid|invalid|missing|expired)|api_key_invalid|invalid_grant
-        |not (?:logged|signed) in\b|not authenticated|please (?:run /login|(?:log|sign) ?in\b|re-?authenticate)
+        |not (?:logged|signed) in\b|not authenticated|must be (?:logged|signed) in\b
+        |please (?:run /login|(?:log|sign) ?in\b|re-?authenticate)
         |(?:oauth|access|refresh|auth|authentication|login|your) (?:token|session|login)
          \s+(?:has |is |was )?(?:been )?(?:expired|revoked|could not be refreshed)
         |authentication[_\s](?:error|failed|required)|failed to authenticate|login (?:required|expired)
-        |please set an auth method|401:? unauthorized|unauthenticated|{status}401\b",
+        |please set an auth method|(?:401|error):? unauthorized|unauthenticated|{status}401\b",
     ),
     (
         Network,
         r"e(?:connrefused|connreset|notfound|timedout|netunreach|hostunreach|ai_again)\b
         |connection ?(?:refused|reset|error|failed|timed out|closed|lost)|connect timeout
         |network (?:error|is unreachable|is down|request failed)|waiting for network
-        |(?:unable to|cannot|can't|could not|couldn't|failed to) (?:connect|resolve host)
+        |(?:unable to|cannot|can't|could not|couldn't|failed to) (?:connect to\b|connect\.|resolve host)
         |fetch failed|socket hang up|error sending request|stream disconnected|request timed out
         |failure in name resolution|failed to lookup address|no route to host",
+    ),
+    // Whatever has run out, a time to come back makes it a usage limit.
+    (
+        Wait,
+        r"(?:limit {spent}|out of \w+)[^\n]{0,60}?\n?[^\n]{0,30}?
+        \b(?:resets|(?:reset|try again|come back) (?:at|in|on|after|tomorrow))\b",
     ),
     // A reset that is given alone.
     (Wait, r"^ ?resets (?:at |on )?(?:[a-z]{3,9} \d\d?,? (?:at )?)?\d\d?(?::\d\d)? ?[ap]m\b"),
@@ -102,7 +110,8 @@ static KINDS: LazyLock<[(TroubleKind, Regex); PHRASES.len()]> = LazyLock::new(||
 /// Limits of other things than an account.
 static OTHER_LIMITS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(?:disk|storage|memory|cpu|inode|file|context|recursion) (?:usage )?(?:quota|limit|capacity)",
+        r"\b(?:disk|storage|memory|cpu|inode|file|context|recursion) (?:usage )?(?:quota|limit|capacity)
+        |\b(?:github|gitlab|npm|pull) (?:api )?rate limit|out of (?:memory|range|bounds|disk|space)",
     )
 });
 

@@ -45,7 +45,8 @@ static LABEL: LazyLock<Regex> = LazyLock::new(|| {
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"^(?:\w|[-/]\w|["'`]?[^\n\w.:·(]{0,2}(?:messages?|handl\w+|cases?|paths?|tests?|responses?|logic|banner
-        |page|screen|branch|events?|errors|requests|endpoints?|routes?|now|are|is (?:now|handled|shown|returned))\b
+        |page|screen|branch|events?|errors|requests|endpoints?|routes?|now|are|per|to \d+|in the|during
+        |lines|files|warnings|bytes|rows|is (?:now|handled|shown|returned))\b
         |[^\n]*(?:\.\.\. (?:ok|failed)|\bpassed\b))"#,
     )
 });

@@ -19,6 +19,7 @@ impl Need {
     pub fn of_session(session: &Session) -> Option<Self> {
         match session.status {
             SessionStatus::Blocked => Some(Self::Blocked),
+            _ if session.limit.is_some() && session.continues_at.is_some() => None,
             SessionStatus::Failed => session.unseen.then_some(Self::Failed),
             SessionStatus::Working => None,
             _ => session.unseen.then_some(Self::Finished),

@@ -201,6 +201,7 @@ fn a_limit_shows_its_reset_in_the_sidebar_and_the_frame_and_a_key_continues_then
     let time = resets_at.unwrap().strftime("%H:%M");
     change(&mut rig, &id, |it| it.limit = Some(Limit { resets_at, ..Limit::default() }));
     assert!(rig.text().matches(&format!("resets {time}")).count() >= 2, "{}", rig.text());
+    assert!(rig.text().contains(&format!(" at {time}  ctrl+b C")), "{}", rig.text());
     rig.press("\x02C");
     let asked = ContinueAfterLimit { id: id.clone(), text: None, at: None };
     assert_eq!(rig.requests::<ContinueAfterLimit>(), [asked]);

@@ -19,6 +19,7 @@ use crate::state::terminal::TerminalView;
 use crate::state::{State, Target};
 use crate::text::{fit, plain};
 use crate::theme::Role;
+use crate::when;
 
 /// How long the focused pane shows that its bell rang.
 const BELL_SHOWS: SignedDuration = SignedDuration::from_secs(1);
@@ -153,12 +154,14 @@ fn footer(canvas: &mut Canvas, edge: Rect, id: &str, terminal: &TerminalView) {
         }
         left.extend(canvas.hint(Some(Context::Ended), Action::Close, "closes it"));
     } else if let Some(session) = canvas.state.session(id)
-        && let Some(limit) = session.limit.as_ref().filter(|limit| !limit.resumes_itself)
+        && let Some(limit) = &session.limit
     {
-        left.push(canvas.span(Role::Attention, "usage limit  "));
+        let State { now, zone, .. } = canvas.state;
+        let until = limit.resets_at.map(|at| format!(" until {}", when::describe(at, *now, zone)));
+        left.push(canvas.span(Role::Attention, format!("limit{}  ", until.unwrap_or_default())));
         if session.continues_at.is_some() {
             left.extend(canvas.hint(None, Action::CancelPrompts, "cancels going on"));
-        } else if limit.resets_at.is_some() {
+        } else if limit.resets_at.is_some() && !limit.resumes_itself {
             left.extend(canvas.hint(None, Action::ContinueAtReset, "goes on at the reset"));
         }
     }
