@@ -34,6 +34,7 @@ use crate::state::{Measures, Prefix, State};
 use crate::theme::Role;
 
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "an event is handled at once, and never stored")]
 pub enum Event {
     Clock(Timestamp),
     Resized(Size),
