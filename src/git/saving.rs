@@ -1,5 +1,6 @@
 //! Keeping all that a worktree holds under a ref before it goes, and bringing that back.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -23,7 +24,10 @@ impl Repo {
     pub async fn commit_of_files(&self, left_out: &[PathBuf], message: &str) -> Result<String> {
         let (head, folder) = (self.head().await?, tempfile::tempdir()?);
         let (mut scratch, index) = (self.clone(), folder.path().join("index"));
-        tokio::fs::copy(self.private_path("index").await?, &index).await?;
+        let own = self.private_path("index").await?;
+        tokio::fs::copy(&own, &index).await?;
+        // Git goes by the index's time to doubt a file that was edited in the second of its staging.
+        File::open(&index)?.set_modified(own.metadata()?.modified()?)?;
         scratch.env.insert("GIT_INDEX_FILE".into(), index.display().to_string());
         // An index in mid-conflict makes no tree, and its sides are in commits already.
         let staged = match scratch.git(["write-tree"]).await {

@@ -82,7 +82,7 @@ impl Definition {
 
     /// Where the nodes run.
     pub fn folder(&self) -> &Path {
-        self.worktree.as_ref().map_or(&self.workdir, |worktree| &worktree.path)
+        self.worktree.as_ref().map_or(&self.workdir, Worktree::folder)
     }
 }
 
@@ -96,6 +96,15 @@ pub struct Worktree {
     /// Ignored files that were copied in. No commit gets them, even if they stop being ignored.
     #[serde(default)]
     pub withheld: Vec<PathBuf>,
+    /// Where in it the nodes run, if not at its top.
+    #[serde(default)]
+    pub subfolder: Option<PathBuf>,
+}
+
+impl Worktree {
+    pub fn folder(&self) -> &Path {
+        self.subfolder.as_ref().unwrap_or(&self.path)
+    }
 }
 
 /// A shell command that must succeed before any agent starts.

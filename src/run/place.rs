@@ -84,7 +84,7 @@ impl Place {
             Self::Worktree(Workspace { path, branch, .. }) => {
                 let withheld = copied.iter().map(|it| it.trim_start_matches("./").into()).collect();
                 let (path, branch) = (path.clone(), branch.clone());
-                definition.worktree = Some(Worktree { path, branch, withheld });
+                definition.worktree = Some(Worktree { path, branch, withheld, subfolder: None });
             }
             Self::Checkout { withheld, .. } => definition.withheld.clone_from(withheld),
         }

@@ -3,7 +3,8 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use canopy_protocol::Error;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use tokio::task::spawn_blocking;
@@ -35,18 +36,18 @@ impl Sandboxes {
         let workdir = launch.course.workdir.as_ref().unwrap_or(&graph.definition.workdir);
         let repo = Repo::discover(workdir, &env).await?;
         // The specs that it has completed are committed there, and would be missing from a new one.
-        let unfinished = entries.into_iter().find(|it| {
-            let is_here = it.record.graph_id == graph_id && it.record.workdir == repo.root();
-            is_here
-                && it.is_wanted()
-                && it.graph_status.is_some()
-                && it.record.worktree.path.exists()
+        let unfinished = entries.into_iter().filter(|it| {
+            let is_own = it.record.graph_id == graph_id && it.record.workdir == repo.root();
+            is_own && it.graph_status.is_some() && it.is_wanted()
         });
-        if let Some(entry) = unfinished {
-            launch.course.worktree = Some(entry.record.worktree);
+        let earlier = launch.course.worktree.take().into_iter();
+        let mut earlier = earlier.chain(unfinished.map(|it| it.record.worktree));
+        if let Some(worktree) = earlier.find(|worktree| worktree.path.exists()) {
+            launch.course.worktree = Some(worktree);
             return self.engine.run(graph_id, launch, env).await;
         }
         graph.refuse_if_running()?;
+        let inside = tokio::fs::canonicalize(workdir).await?.strip_prefix(repo.root())?.to_owned();
 
         let base = Base { branch: repo.current_branch().await?, commit: repo.head().await? };
         let id = id::short(&id::new()).to_owned();
@@ -55,10 +56,17 @@ impl Sandboxes {
         let (root, worktrees) = (repo.root().to_owned(), self.services.home.join("worktrees"));
         let prepare = move || anyhow::Ok((Project::read(&root)?, folder_for(&root, &worktrees)?));
         let (project, folder) = spawn_blocking(prepare).await??;
+        let path = folder.join(&id);
+        let subfolder = (inside != Path::new("")).then(|| path.join(&inside));
         let mut record = Record {
             graph_id: graph_id.clone(),
             workdir: repo.root().to_owned(),
-            worktree: Worktree { path: folder.join(&id), branch: branch.clone(), withheld: vec![] },
+            worktree: Worktree {
+                path: path.clone(),
+                branch: branch.clone(),
+                withheld: vec![],
+                subfolder,
+            },
             base: Some(base.clone()),
             created_at: Timestamp::now(),
             ending: None,
@@ -67,9 +75,15 @@ impl Sandboxes {
         };
         // First, so that a crash leaves nothing that is not listed.
         self.store(record.clone()).await?;
-        let path = record.worktree.path.clone();
         let launched = async {
             let worktree = repo.add_worktree(&path, &base.commit).await?;
+            ensure!(
+                record.worktree.folder().is_dir(),
+                Error::bad_request(format!(
+                    "{} has no committed file, so a sandbox would lack it; commit it first",
+                    inside.display()
+                ))
+            );
             repo.move_branch(&branch, None, &base.commit).await?;
             let copied = project.copy_ignored_files(&repo, &worktree).await?;
             record.worktree.withheld =

@@ -66,10 +66,7 @@ impl Sandboxes {
     }
 
     async fn run(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Done> {
-        let RunGraph { graph_id, queue_id, idea, .. } = request;
-        let id = self.services.store.transact(move |tx| graphs::resolve(tx, &graph_id)).await?;
-        let course = crate::graph::Course { queue_id, ..Default::default() };
-        let launch = crate::graph::Launch { course, idea, ..Default::default() };
+        let (id, launch) = self.engine.launch_of(request).await?;
         let env = call.environment();
         self.alone(|desk| async move { desk.launch(id, launch, env).await }).await?;
         Ok(Done {})

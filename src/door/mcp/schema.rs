@@ -79,8 +79,8 @@ fn shared_property(uses: Vec<(&str, Value)>) -> Value {
         }
         forms.push(form);
     }
+    let is_agreed = meanings.first().is_some_and(|(_, actions)| actions.len() == forms.len());
     let mut property = any_of(forms);
-    let is_agreed = meanings.len() == 1;
     let meanings = meanings.into_iter().map(|(text, actions)| match is_agreed {
         true => text,
         false => format!("{}: {text}", actions.join(", ")),

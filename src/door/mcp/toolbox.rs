@@ -190,8 +190,9 @@ impl Target {
 
 fn consolidated(family: &Family, actions: &[(&str, Target)]) -> Tool {
     let mut description = family.about.to_owned();
-    for (action, Target { declaration, parameters, .. }) in actions {
+    for (action, Target { declaration, parameters, has_mode }) in actions {
         let (signature, doc) = (parameters.signature(), one_line(declaration.doc));
+        let doc = if *has_mode { doc.replace(ACTION, MODE) } else { doc };
         description += &format!("\n{action}({signature}): {doc}");
     }
     let parameters: Vec<_> = actions.iter().map(|(action, it)| (*action, &it.parameters)).collect();

@@ -64,7 +64,7 @@ impl Record {
 
     /// Where the nodes run.
     pub fn folder(&self) -> &Path {
-        self.worktree().map_or(self.workdir(), |worktree| &worktree.path)
+        self.worktree().map_or(self.workdir(), Worktree::folder)
     }
 
     /// A bound spec may have nodes of its own.

@@ -41,7 +41,7 @@ impl Workspace {
     /// `None` for a plain folder outside git.
     pub async fn open(graph: &Record, env: &Environment) -> Result<Option<Self>> {
         let (folder, worktree) = (graph.folder(), graph.worktree());
-        if worktree.is_some() && !folder.join(".git").is_file() {
+        if worktree.is_some_and(|worktree| !worktree.path.join(".git").is_file()) {
             bail!(
                 "the worktree {} is gone; start again with `canopy run` or `canopy graph run`",
                 folder.display()

@@ -9,8 +9,11 @@ use super::{GRAPH, Rig, agent, assert_has, check, commit};
 use crate::support::Outcome;
 
 /// Commits one file, then leaves an edit, a staged file, an untracked one and a deletion.
+/// The staged file is edited again with no change of size or time.
 const MIXED_WORK: &str = "echo one > made; git add made; git commit -qm 'Make it'
-echo two >> made; echo staged > both; git add both; echo edited > both
+at_once() { touch -t 200101010000 $1; }
+echo two >> made; echo staged > both; at_once both; git add both
+echo edited > both; at_once both; at_once $(git rev-parse --git-path index)
 echo new > 'né w'; rm README.md";
 
 impl Rig {
@@ -225,4 +228,38 @@ fn the_branch_of_a_run_is_a_sandbox_too() {
     assert_eq!((rig.latest("status"), &rig.sandboxes()[0]["commits"]), ("kept".into(), &json!(1)));
     rig.project().git(&["merge", "canopy/tasks"]);
     assert_eq!(rig.latest("status"), "merged");
+}
+
+#[test]
+fn a_graph_that_works_in_a_subfolder_does_so_in_its_sandbox_too() {
+    let rig = Rig::new();
+    rig.project().write("my app/a", "");
+    rig.import(GRAPH, &[check("work", "cp a b"), commit()], &["work pass commit"]);
+    let folder = rig.world.path("project/my app");
+    let flags = ["--sandbox", "--idea=Copy", "--wait", "--workdir", folder.to_str().unwrap()];
+    assert_has(rig.graph("run", &flags).refused(), &["my app has no committed file"]);
+    rig.project().commit(&[]);
+    rig.graph("run", &flags).ok();
+    rig.sandbox("land", &[]).ok();
+    assert!(folder.join("b").exists());
+}
+
+#[test]
+fn a_worktree_that_git_will_not_remove_is_listed_until_it_is_discarded() {
+    let rig = Rig::sandboxed(&[check("lock", "git worktree lock .")], &[], 0);
+    assert_eq!(rig.latest("status"), "cleanup_failed");
+    rig.project().git(&["worktree", "unlock", &rig.latest("path")]);
+    rig.sandbox("discard", &[]).ok();
+    assert_eq!(rig.remains(), nothing_but_main());
+}
+
+#[test]
+fn a_branch_that_a_person_named_is_never_deleted() {
+    let rig = Rig::new();
+    rig.world.write("script-implement", "touch a; pass");
+    rig.world.write("script-review", "pass");
+    let run = ["run", "Add a", "--name", GRAPH, "--agent=script", "--check=true", "--branch=mine"];
+    rig.project().canopy(&run).ok();
+    assert_has(rig.sandbox("discard", &[]).ok(), &["mine is yours to delete"]);
+    assert_eq!(rig.project().subjects("main..mine"), ["Add a"]);
 }
