@@ -111,6 +111,11 @@ impl Connection {
         }
     }
 
+    /// Drops the frames that came while `call` was waiting for its replies.
+    pub fn discard_set_aside(&mut self) {
+        self.set_aside.clear();
+    }
+
     /// For an event loop: sends are buffered from now on, and `call` must not be used.
     pub fn set_nonblocking(&self) -> Result<(), ClientError> {
         self.socket.get_ref().set_nonblocking(true).map_err(unreachable)

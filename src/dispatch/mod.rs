@@ -16,7 +16,7 @@ pub use client::Client;
 pub use events::Events;
 pub use routes::{Dispatcher, Routes};
 pub use services::Services;
-pub use tokens::{CALLER_VARIABLE, Scope, Tokens};
+pub use tokens::{CALLER_VARIABLE, Minted, Scope, Tokens};
 
 pub const SCHEMA: &str = include_str!("schema.sql");
 

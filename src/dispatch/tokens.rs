@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use canopy_protocol::Role;
 use parking_lot::Mutex;
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -61,19 +62,45 @@ impl Tokens {
     }
 
     pub async fn issue(&self, scope: Scope) -> Result<String> {
-        let token = new_token();
-        let row = (hash(&token), serde_json::to_string(&scope)?);
-        let insert = "INSERT INTO tokens (hash, scope) VALUES (?, ?)";
-        self.store.transact(move |tx| Ok(tx.prepare_cached(insert)?.execute(row)?)).await?;
+        let minted = self.store.transact(move |tx| Minted::new(tx, scope)).await?;
+        Ok(self.admit(minted))
+    }
+
+    /// Puts a token in force, once the transaction that made it has committed.
+    pub fn admit(&self, Minted { token, scope }: Minted) -> String {
         self.issued.lock().insert(hash(&token), scope);
-        Ok(token)
+        token
     }
 
     pub async fn revoke(&self, scope: &Scope) -> Result<()> {
+        self.dismiss(scope);
+        let scope = scope.clone();
+        self.store.transact(move |tx| Minted::erase(tx, &scope)).await
+    }
+
+    /// Takes out of force a token that a transaction has erased.
+    pub fn dismiss(&self, scope: &Scope) {
         self.issued.lock().retain(|_, issued| issued != scope);
+    }
+}
+
+/// A token that is stored with whatever it is for, which saves that a transaction.
+pub struct Minted {
+    token: String,
+    scope: Scope,
+}
+
+impl Minted {
+    pub fn new(db: &Connection, scope: Scope) -> Result<Self> {
+        let token = new_token();
+        let row = (hash(&token), serde_json::to_string(&scope)?);
+        db.prepare_cached("INSERT INTO tokens (hash, scope) VALUES (?, ?)")?.execute(row)?;
+        Ok(Self { token, scope })
+    }
+
+    pub fn erase(db: &Connection, scope: &Scope) -> Result<()> {
         let scope = serde_json::to_string(scope)?;
-        let delete = "DELETE FROM tokens WHERE scope = ?";
-        self.store.transact(move |tx| Ok(tx.prepare_cached(delete)?.execute([scope])?)).await?;
+        db.prepare_cached("DELETE FROM tokens WHERE scope = ?")?.execute([scope])?;
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Printing a graph's event log, and following it until the graph stops.
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use canopy_protocol::Event;
@@ -14,6 +15,8 @@ use crate::id;
 use crate::text::printable;
 
 const EXIT_PAUSED: u8 = 4;
+/// The least time between two reads, so that following a quick graph does not slow it.
+const PACE: Duration = Duration::from_millis(30);
 
 /// Turns `2h` into the time that long ago. The daemon reads anything else.
 pub fn as_time(since: String) -> String {
@@ -105,7 +108,9 @@ fn read(
         if !follow || (page.graph.status != GraphStatus::Running && !page.graph.hooks_pending) {
             return Ok(page.graph);
         }
+        std::thread::sleep(PACE);
         await_change(&mut connection, &request.graph_id);
+        connection.discard_set_aside();
     }
 }
 

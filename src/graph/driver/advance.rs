@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::backlog::{Spec, notes, spec};
 use crate::config::Settings;
+use crate::dispatch::{Minted, Scope};
 use crate::graph::machine::{self, Effect, Ending, Event, Limits, Rules, Timer};
 use crate::graph::shape::Shape;
 use crate::graph::store::flights::{self, Flight, OpenRun};
@@ -39,6 +40,8 @@ pub struct Advanced {
     pub roster_changed: bool,
     /// The spec's notes, if a process is about to start.
     pub notes: Option<String>,
+    /// By seat, for those processes.
+    pub tokens: Vec<(usize, Minted)>,
 }
 
 impl Advance {
@@ -67,13 +70,20 @@ impl Advance {
         let machine = std::mem::take(&mut self.flight.machine);
         let effects;
         (self.flight.machine, effects) = machine::step(self.rules(&staff), machine, event);
+        let owed_before = self.flight.pending.len();
         let alarms = self.book(&journal, effects, receipt)?;
         flights::save(db, &graph_id, &self.flight)?;
-        let starts = self.flight.pending.iter().any(|effect| matches!(effect, Effect::Start(_)));
+        let mut tokens = Vec::new();
+        for (seat, run) in &self.flight.runs {
+            if self.flight.pending[owed_before..].contains(&Effect::Start(*seat)) {
+                tokens.push((*seat, Minted::new(db, Scope::Run(run.id.clone()))?));
+            }
+        }
+        let starts = !tokens.is_empty();
         let notes =
             journal.spec_id.filter(|_| starts).map(|id| notes::as_file(db, id)).transpose()?;
         let summary = view::summary(db, &graph_id)?;
-        Ok(Advanced { flight: self.flight, summary, alarms, roster_changed, notes })
+        Ok(Advanced { flight: self.flight, summary, alarms, roster_changed, notes, tokens })
     }
 
     fn rules<'a>(&'a self, staff: &'a StoredStaff) -> Rules<'a> {
@@ -147,8 +157,10 @@ impl Advance {
                 }
                 Effect::Finish(seat, finish) => {
                     let receipt = receipt.take_if(|(ended, _)| ended == seat).unwrap_or_default().1;
-                    let run = flight.runs.remove(seat);
-                    run.map(|run| journal.close(&run, finish, receipt)).transpose()?;
+                    if let Some(run) = flight.runs.remove(seat) {
+                        journal.close(&run, finish, receipt)?;
+                        Minted::erase(journal.db, &Scope::Run(run.id))?;
+                    }
                     flight.alarms.retain(|(timer, _)| *timer != Timer::Seat(*seat));
                 }
                 Effect::Alarm(timer, delay) => {

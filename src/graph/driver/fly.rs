@@ -35,10 +35,10 @@ pub struct Pilot<'a> {
     pub monitors: JoinSet<Result<(usize, Exit, Printed)>>,
     /// By run id.
     pub tickets: HashMap<String, Ticket>,
+    /// By seat, for the processes that are about to start.
+    pub tokens: HashMap<usize, String>,
     /// The flight's alarms on a clock that nobody sets, and that stands while the machine sleeps.
     alarms: Vec<(Timer, Instant)>,
-    /// As they stand in the spec's notes file.
-    notes: Option<String>,
     /// Heard while the flight waits for the roster.
     news: Option<Receiver<Arc<canopy_protocol::Event>>>,
 }
@@ -50,8 +50,8 @@ impl<'a> Pilot<'a> {
             shape: driver.shape_for(flight.spec_id.as_deref())?,
             tickets: std::mem::take(&mut driver.seized),
             monitors: JoinSet::new(),
+            tokens: HashMap::new(),
             alarms: Vec::new(),
-            notes: None,
             news: None,
             driver,
             flight,
@@ -192,7 +192,8 @@ impl<'a> Pilot<'a> {
         self.apply(Event::Ended(seat, Box::new(ending))).await?;
         let services = self.driver.services.clone();
         services.processes.forget(&run.id);
-        services.tokens.revoke(&Scope::Run(run.id)).await
+        services.tokens.dismiss(&Scope::Run(run.id));
+        Ok(())
     }
 
     /// With no process running, whatever has happened to the files meanwhile was a person's doing.
@@ -217,19 +218,20 @@ impl<'a> Pilot<'a> {
             spec: self.spec.clone(),
             flight: std::mem::take(&mut self.flight),
         };
-        let Advanced { flight, summary, alarms, roster_changed, notes } =
+        let Advanced { flight, summary, alarms, roster_changed, notes, tokens } =
             services.store.transact(move |tx| advance.take(tx, event)).await?;
         services.events.publish(canopy_protocol::Event::GraphChanged { item: summary });
         if roster_changed {
             services.events.publish(canopy_protocol::Event::RosterChanged);
         }
+        self.tokens.extend(tokens.into_iter().map(|(seat, it)| (seat, services.tokens.admit(it))));
         self.news = flight.machine.waiting().map(|_| news);
         self.tickets.retain(|run_id, _| flight.seat_of(run_id).is_some());
         self.flight = flight;
         self.set_alarms(alarms);
-        if let Some(text) = notes.filter(|text| self.notes.as_ref() != Some(text)) {
+        if let Some(text) = notes.filter(|text| self.driver.notes.as_ref() != Some(text)) {
             tokio::fs::write(self.driver.notes_file(), &text).await?;
-            self.notes = Some(text);
+            self.driver.notes = Some(text);
         }
         Ok(())
     }

@@ -90,6 +90,8 @@ pub struct Driver {
     shape: Arc<Shape>,
     workspace: Option<Workspace>,
     pause_pending: bool,
+    /// What the notes file holds.
+    notes: Option<String>,
 }
 
 pub fn drive(
@@ -102,6 +104,7 @@ pub fn drive(
     let mut driver = Driver {
         shape: Arc::default(),
         workspace: None,
+        notes: None,
         pause_pending: start == Start::Rebooted || graph.pause_pending,
         services,
         arbiter,

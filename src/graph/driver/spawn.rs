@@ -44,9 +44,11 @@ impl Pilot<'_> {
         let services = self.driver.services.clone();
         let folder = RunFolder::new(&services.home, &run.id);
         let path = folder.path().to_owned();
-        let made = spawn_blocking(move || home::create_private_folder(&path));
-        let token = services.tokens.issue(Scope::Run(run.id.clone())).await?;
-        made.await??;
+        spawn_blocking(move || home::create_private_folder(&path)).await??;
+        let token = match self.tokens.remove(&seat) {
+            Some(token) => token,
+            None => services.tokens.issue(Scope::Run(run.id.clone())).await?,
+        };
         let cwd = self.driver.graph.folder().to_owned();
         let mut env = services.launch_environment(self.driver.env.clone(), Some(&token));
         env.extend(self.facts(&run).variables());

@@ -89,6 +89,10 @@ impl Step<'_> {
                     (graph.state, self.state.dirty) = (state, true);
                 }
             }
+            Event::GraphEdited { id } => {
+                // Watching it again brings its document.
+                self.state.graph_views.entry(id).and_modify(|view| view.watched = false);
+            }
             Event::RunOutput { run_id, entries } => {
                 let mut views = self.state.graph_views.values_mut();
                 if let Some(view) = views.find(|view| view.watched_run.as_ref() == Some(&run_id)) {

@@ -5,7 +5,7 @@ mod list;
 mod routing;
 mod wires;
 
-use canopy_protocol::graph::{Graph, NodeDocument};
+use canopy_protocol::graph::{Graph, NodeDocument, NodeKind};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
@@ -68,10 +68,25 @@ fn describe(canvas: &mut Canvas, graph: &Graph, node: &NodeDocument) -> Node {
     }
 }
 
-fn performer(node: &NodeDocument) -> &str {
+fn performer(node: &NodeDocument) -> String {
     let named = |key| node.config.get(key).and_then(|value| value.as_str());
+    let members = node.config.get("members").and_then(|members| members.as_array());
     let program = named("command").and_then(|command| command.split_whitespace().next());
-    named("platform").or(program.and_then(|path| path.rsplit('/').next())).unwrap_or("git")
+    let own = named("platform").or(named("crew")).or(program.and_then(|it| it.rsplit('/').next()));
+    match (node.kind, members) {
+        (NodeKind::Commit, _) => "git".into(),
+        (NodeKind::Ensemble, Some(members)) => {
+            format!(
+                "{} of {}",
+                named("kind")
+                    .filter(|kind| *kind != "parallel")
+                    .unwrap_or("panel")
+                    .replace('_', " "),
+                members.len()
+            )
+        }
+        (kind, _) => own.unwrap_or(kind.as_str()).into(),
+    }
 }
 
 /// The lane that the spec has just come along stands out.
