@@ -26,7 +26,7 @@ pub fn typed(graph: &Record, spec: &Spec) -> Result<()> {
 }
 
 /// Refuses to start a spec on top of what another has left, which its commit would sweep up.
-/// Where the graph allows that, the sentence is given back as a warning.
+/// Where the graph allows that, or the other was skipped, the sentence is given back as a warning.
 pub async fn clean_enough(
     store: &Store,
     graph: &Record,
@@ -39,6 +39,7 @@ pub async fn clean_enough(
         return Ok(None);
     }
     let dirty = workspace.work_paths().await?;
+    let mut warning = None;
     for mut other in left {
         other.paths.retain(|path| dirty.binary_search(path).is_ok());
         other.paths.truncate(PATHS_NAMED);
@@ -46,14 +47,15 @@ pub async fn clean_enough(
             continue;
         }
         let fault = format!("\"{}\" left {} uncommitted", other.spec_name, listed(&other.paths));
-        if graph.definition.document.allow_dirty_start {
-            return Ok(Some(fault));
+        if graph.definition.document.allow_dirty_start || other.is_skipped {
+            warning = Some(fault);
+            continue;
         }
         bail!(Error::busy(format!(
             "{fault}, so the tree is dirty; commit, stash or undo that, or set allow_dirty_start"
         )));
     }
-    Ok(None)
+    Ok(warning)
 }
 
 /// Finds out at launch what would otherwise stop the graph when nobody is there.

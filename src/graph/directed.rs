@@ -10,12 +10,17 @@ use serde_json::Value;
 
 use super::shape::{Node, Shape, output_target};
 use super::store::flights::{self, Flight};
-use super::store::graphs::Record;
+use super::store::graphs::{self, Record};
 use super::store::log::{self, Line};
-use super::store::{runs, view};
+use super::store::{left_dirty, runs, view};
 use crate::backlog::{queue, spec};
 
 pub fn skip(db: &Connection, graph_id: &str, spec_id: &str, why: &str) -> Result<()> {
+    let graph = graphs::get(db, graph_id)?;
+    // Preparing a worktree again saves and clears what is in it, so no later commit sweeps it up.
+    if graph.worktree().is_some() && left_dirty::has_left(db, spec_id)? {
+        graphs::set_prepared(db, graph_id, false)?;
+    }
     spec::set_status(db, spec_id, SpecStatus::Skipped, None)?;
     log::append(db, graph_id, Line::of_spec(LogKind::SpecSkipped, spec_id, why))
 }

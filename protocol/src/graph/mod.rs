@@ -469,6 +469,9 @@ operation! {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RunDetail {
     pub run: RunSummary,
+    /// The feedback that an agent was given. Null for other runs.
+    #[serde(default)]
+    pub input: Value,
     /// What the next node is given. Null until the run ends.
     pub output: Value,
     pub conversation: Option<String>,

@@ -141,7 +141,7 @@ impl Advance {
                 Effect::Open(dispatch) => {
                     let started_at = (!dispatch.claims).then(Timestamp::now);
                     let run = OpenRun { id: id::new(), dispatch: (**dispatch).clone(), started_at };
-                    journal.open(&run)?;
+                    journal.open(&run, flight.machine.feedback.as_ref())?;
                     started_at.map(|_| journal.start(&run)).transpose()?;
                     flight.last_run_id = Some(run.id.clone());
                     flight.runs.insert(dispatch.seat, run);

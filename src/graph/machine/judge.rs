@@ -5,7 +5,7 @@ use std::time::Duration;
 use canopy_protocol::graph::RunStatus;
 use serde_json::json;
 
-use super::seats::{Killed, Run, Seat, time_limit};
+use super::seats::{KilledBy, Run, Seat, time_limit};
 use super::{Ending, Exit, Finish, Limits, Printed, Report, Verdict, choose};
 use crate::graph::shape::{Agent, Check, Node, Success};
 
@@ -47,15 +47,15 @@ impl Case<'_> {
             return (Finish::judged(RunStatus::Pass, summary, output), Then::Done);
         }
         match (run.killed, &ending.exit, &printed.trouble) {
-            (Some(Killed::ByQuorum), ..) => (quorum_met(), Then::Done),
-            (Some(Killed::ByPause), ..) => interrupted("ended by a pause"),
+            (Some(KilledBy::Quorum), ..) => (quorum_met(), Then::Done),
+            (Some(KilledBy::Pause), ..) => interrupted("ended by a pause"),
             (_, _, Some(trouble)) => {
                 let (kind, at) = (trouble.kind, trouble.resets_at);
                 let output = json!({"error": trouble.message, "failure_kind": "unavailable",
                                     "trouble": kind, "resets_at": at});
                 (Finish::new(RunStatus::Error, &trouble.message, output), Then::StandAside)
             }
-            (Some(Killed::ByAlarm), ..) => (self.timed_out(), Then::Done),
+            (Some(KilledBy::Alarm), ..) => (self.timed_out(), Then::Done),
             (_, Exit::Lost, _) => interrupted("its process was lost"),
             (_, Exit::NothingToCommit, _) => {
                 let summary = "nothing to commit: no file has changed";

@@ -269,7 +269,7 @@ impl Step<'_> {
         if self.is_under_way() {
             self.machine.pause_pending = true;
             if interrupt {
-                self.kill_all(seats::Killed::ByPause);
+                self.kill_all(seats::KilledBy::Pause);
             }
         }
     }

@@ -37,14 +37,14 @@ pub enum State {
 pub struct Run {
     pub resumed: bool,
     pub verdict: Option<Verdict>,
-    pub killed: Option<Killed>,
+    pub killed: Option<KilledBy>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Killed {
-    ByAlarm,
-    ByPause,
-    ByQuorum,
+pub enum KilledBy {
+    Alarm,
+    Pause,
+    Quorum,
 }
 
 /// What a seat has used up in this visit.
@@ -166,7 +166,7 @@ impl<'a> Step<'a> {
     pub(super) fn wake(&mut self, index: usize) {
         match self.machine.visit.seats.get_mut(index) {
             Some(seat) if seat.state == State::BackingOff => seat.state = State::Idle,
-            _ => self.kill(index, Killed::ByAlarm),
+            _ => self.kill(index, KilledBy::Alarm),
         }
     }
 
@@ -174,7 +174,7 @@ impl<'a> Step<'a> {
         if !self.machine.visit.in_grace {
             return;
         }
-        self.kill_all(Killed::ByQuorum);
+        self.kill_all(KilledBy::Quorum);
         for index in 0..self.machine.visit.seats.len() {
             self.withdraw(index, judge::QUORUM_MET);
             let seat = &mut self.machine.visit.seats[index];
@@ -184,11 +184,11 @@ impl<'a> Step<'a> {
         }
     }
 
-    pub(super) fn kill_all(&mut self, why: Killed) {
+    pub(super) fn kill_all(&mut self, why: KilledBy) {
         (0..self.machine.visit.seats.len()).for_each(|index| self.kill(index, why));
     }
 
-    fn kill(&mut self, index: usize, why: Killed) {
+    fn kill(&mut self, index: usize, why: KilledBy) {
         let state = self.machine.visit.seats.get_mut(index).map(|seat| &mut seat.state);
         if let Some(State::Running(Run { killed: killed @ None, .. })) = state {
             *killed = Some(why);

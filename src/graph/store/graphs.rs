@@ -280,7 +280,10 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
     }
     db.execute("UPDATE graphs SET parked_in_a_row = 0 WHERE id = ?", [id])?;
     let place = worktree.map_or(format!("in {folder}"), |w| format!("on {}", w.branch));
-    let message = format!("{} of {total} specs to do, {place}", total - done);
+    let message = match total - done {
+        0 => format!("no spec to do, {place}"),
+        left => format!("{left} of {total} specs to do, {place}"),
+    };
     set_status(db, id, GraphStatus::Running, None)?;
     log::append(db, id, Line::new(kind, message))?;
     get(db, id)

@@ -27,9 +27,14 @@ pub struct Receipt {
 }
 
 impl Journal<'_> {
-    pub fn open(&self, run: &OpenRun) -> Result<()> {
+    pub fn open(&self, run: &OpenRun, input: Option<&Value>) -> Result<()> {
         let Dispatch { node, iteration, worker, .. } = &run.dispatch;
-        self.insert(&run.id, node, run.dispatch.member(), *iteration, worker)
+        self.insert(&run.id, node, run.dispatch.member(), *iteration, worker)?;
+        if let Some(input) = input.filter(|_| worker.platform.is_some()) {
+            let mut keep = self.db.prepare_cached("UPDATE node_runs SET input = ? WHERE id = ?")?;
+            keep.execute(params![input, run.id])?;
+        }
+        Ok(())
     }
 
     pub fn start(&self, run: &OpenRun) -> Result<()> {

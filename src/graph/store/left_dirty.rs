@@ -7,6 +7,7 @@ use super::graphs::Record;
 
 pub struct Left {
     pub spec_name: String,
+    pub is_skipped: bool,
     pub paths: Vec<String>,
 }
 
@@ -17,6 +18,11 @@ pub fn record(db: &Connection, graph: &Record, spec_id: &str, paths: &[String]) 
     Ok(())
 }
 
+pub fn has_left(db: &Connection, spec_id: &str) -> Result<bool> {
+    let query = "SELECT 1 FROM left_dirty WHERE spec_id = ? AND paths != '[]'";
+    Ok(db.prepare_cached(query)?.exists([spec_id])?)
+}
+
 pub fn forget(db: &Connection, spec_id: &str) -> Result<()> {
     db.prepare_cached("DELETE FROM left_dirty WHERE spec_id = ?")?.execute([spec_id])?;
     Ok(())
@@ -25,9 +31,9 @@ pub fn forget(db: &Connection, spec_id: &str) -> Result<()> {
 /// What the other specs of this graph or its queue have left where it works.
 pub fn by_others(db: &Connection, graph: &Record, own: Option<&str>) -> Result<Vec<Left>> {
     let mut query = db.prepare_cached(
-        "SELECT name, paths FROM left_dirty CROSS JOIN specs ON specs.id = left_dirty.spec_id
+        "SELECT name, paths, status = 'skipped' FROM left_dirty CROSS JOIN specs ON specs.id = left_dirty.spec_id
          WHERE folder = ?1 AND paths != '[]' AND specs.id IS NOT ?2
-         AND status IN ('failed', 'interrupted', 'running')
+         AND status IN ('failed', 'interrupted', 'running', 'skipped')
          AND (graph_id = ?3 OR EXISTS (
              SELECT 1 FROM queue_members WHERE spec_id = specs.id AND queue_id = ?4
          ))",
@@ -35,7 +41,8 @@ pub fn by_others(db: &Connection, graph: &Record, own: Option<&str>) -> Result<V
     let filter = params![graph.folder().to_string_lossy(), own, graph.id, graph.queue_id()];
     query
         .query_and_then(filter, |row| {
-            Ok(Left { spec_name: row.get(0)?, paths: serde_json::from_value(row.get(1)?)? })
+            let paths = serde_json::from_value(row.get(1)?)?;
+            Ok(Left { spec_name: row.get(0)?, paths, is_skipped: row.get(2)? })
         })?
         .collect()
 }

@@ -33,18 +33,24 @@ pub fn interrupt_open(db: &Connection, graph_id: &str) -> Result<()> {
     Ok(())
 }
 
-/// Gives the run and the id of its graph.
+/// Gives the run and the id of its graph. A unique start of the run's id will do.
 pub fn get(db: &Connection, id: &str) -> Result<(RunDetail, String)> {
-    let mut query = db.prepare_cached("SELECT * FROM node_runs WHERE id = ?")?;
-    let mut found = query.query_and_then([id], |row| {
-        let output = redact_json(row.get::<_, Option<Value>>("output")?.unwrap_or_default());
-        let detail =
-            RunDetail { run: summary(row)?, output, conversation: row.get("conversation")? };
-        Ok((detail, row.get("graph_id")?))
-    })?;
-    found.next().unwrap_or_else(|| {
-        bail!(Error::not_found(format!("there is no run `{id}`; give a run's whole id")))
-    })
+    let mut query =
+        db.prepare_cached("SELECT * FROM node_runs WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2")?;
+    let found = query.query_and_then([id], |row| {
+        let json = |column| row.get::<_, Option<Value>>(column).map(Option::unwrap_or_default);
+        let (input, output) = (redact_json(json("input")?), redact_json(json("output")?));
+        let (run, conversation) = (summary(row)?, row.get("conversation")?);
+        Ok((RunDetail { run, input, output, conversation }, row.get("graph_id")?))
+    });
+    let mut found: Vec<_> = found?.collect::<Result<_>>()?;
+    match (found.pop(), found.is_empty()) {
+        (Some(only), true) => Ok(only),
+        (Some(_), _) => {
+            bail!(Error::bad_request(format!("`{id}` fits several runs; give more of the id")))
+        }
+        (None, _) => bail!(Error::not_found(format!("there is no run `{id}`"))),
+    }
 }
 
 /// `filter.graph_id` and `filter.spec_id` must be whole ids.

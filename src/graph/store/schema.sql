@@ -45,7 +45,8 @@ CREATE TABLE node_runs (
     ended_at TEXT,
     input_tokens INTEGER,
     output_tokens INTEGER,
-    output TEXT
+    output TEXT,
+    input TEXT
 ) STRICT;
 
 CREATE INDEX node_runs_of_graph ON node_runs (graph_id);

@@ -23,6 +23,11 @@ fn only_a_retry_repeats_a_node_that_had_finished() {
     rig.graph("continue", &["--retry-current-node"]).ok();
     rig.stops(0, "a:pass b:pass b:pass c:pass");
     assert_has(rig.world.read("prompt-b-2"), &["first"]);
+    let run_id = rig.state()["runs"][2]["id"].as_str().unwrap()[..8].to_owned();
+    assert_eq!(
+        rig.must("graph_node_run_get", json!({"run_id": run_id}))["input"]["summary"],
+        "first"
+    );
 }
 
 #[test]

@@ -63,3 +63,16 @@ fn a_parked_spec_holds_back_only_those_that_come_after_it() {
     assert_has(outcome.stdout, &["1 failed; 1 held back"]);
     assert_eq!(rig.specs(), "failed1 pending completed");
 }
+
+#[test]
+fn a_skipped_spec_leaves_nothing_in_a_worktree_for_the_next_commit() {
+    let rig = Rig::new();
+    let implement =
+        r#"touch "$CANOPY_SPEC_NAME"; test $N = 1 && canopy report blocked --summary key || pass"#;
+    assert_eq!(rig.backlog(&["stuck", "fine"], [implement, "true", "pass"]).code, 4);
+    assert_has(
+        rig.graph("continue", &["--skip-next-spec", "--wait"]).ok(),
+        &["saved as refs/canopy/saved/"],
+    );
+    assert_eq!(rig.project().git(&["diff", "--name-only", "main", "canopy/tasks"]), "fine");
+}
