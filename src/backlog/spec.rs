@@ -191,10 +191,6 @@ pub struct Near<'a> {
 }
 
 /// The spec that a person means by an id, a code, a name or an id's prefix.
-pub fn resolve(db: &Connection, wanted: &str) -> Result<Spec> {
-    resolve_near(db, wanted, Near::default())
-}
-
 pub fn resolve_near(db: &Connection, wanted: &str, near: Near) -> Result<Spec> {
     let wanted = wanted.trim();
     let name = Heading::parse(wanted).map(|heading| heading.name).unwrap_or_default();

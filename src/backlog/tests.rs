@@ -33,7 +33,7 @@ impl Desk {
     }
 
     fn id(&self, name: &str) -> String {
-        spec::resolve(&self.db, name).unwrap().id
+        spec::resolve_near(&self.db, name, Default::default()).unwrap().id
     }
 
     fn set(&self, name: &str, status: SpecStatus) {

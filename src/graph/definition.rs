@@ -99,6 +99,9 @@ pub struct Worktree {
     /// Where in it the nodes run, if not at its top.
     #[serde(default)]
     pub subfolder: Option<PathBuf>,
+    /// A sandbox's own, which takes the place of its graph's.
+    #[serde(default)]
+    pub preparation: Vec<Preparation>,
 }
 
 impl Worktree {

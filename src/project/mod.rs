@@ -16,6 +16,7 @@ pub use conventions::{Conventions, Guess};
 /// Of the branches that Canopy names.
 pub const BRANCH_PREFIX: &str = "canopy/";
 pub const FETCH_SUBMODULES: &str = "git submodule update --init --recursive";
+pub const SETUP_TIMEOUT: std::time::Duration = std::time::Duration::from_mins(30);
 pub const FILE: &str = ".canopy/project.toml";
 
 #[derive(Debug, Default, Deserialize)]
@@ -33,6 +34,17 @@ pub struct Project {
 }
 
 impl Project {
+    /// What makes a new worktree ready for work, to be run in order at its top.
+    pub async fn setup_commands(&self, worktree: &Repo) -> Result<Vec<String>> {
+        let conventions = Conventions::of(worktree, "HEAD").await?;
+        let setups = match &self.setup {
+            Some(setup) => vec![setup.trim()],
+            None => conventions.setups.iter().map(|guess| guess.command).collect(),
+        };
+        let all = conventions.has_submodules.then_some(FETCH_SUBMODULES).into_iter().chain(setups);
+        Ok(all.filter(|command| !command.is_empty()).map(String::from).collect())
+    }
+
     pub fn read(root: &Path) -> Result<Self> {
         let path = root.join(FILE);
         if !path.exists() {

@@ -19,7 +19,6 @@ use crate::project::{Conventions, Guess};
 const DEFAULT_CHECK_MINUTES: u32 = 30;
 const LONGEST_CHECK_MINUTES: u32 = 24 * 60;
 const SET_UP: &str = "set-up";
-const SETUP_TIMEOUT: Duration = Duration::from_mins(30);
 
 pub struct Choices {
     pub template: &'static str,
@@ -176,7 +175,7 @@ impl Chooser<'_> {
             steps.push(step(
                 "submodules",
                 project::FETCH_SUBMODULES,
-                SETUP_TIMEOUT,
+                project::SETUP_TIMEOUT,
                 failure.into(),
             ));
         }
@@ -195,7 +194,7 @@ impl Chooser<'_> {
             let failure = format!(
                 "The set-up `{command}` failed; fix it or change {remedy}, then run again."
             );
-            steps.push(step(SET_UP, &command, SETUP_TIMEOUT, failure));
+            steps.push(step(SET_UP, &command, project::SETUP_TIMEOUT, failure));
         }
         if !self.request.allow_red_base {
             let failure = format!(

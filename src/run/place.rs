@@ -84,7 +84,13 @@ impl Place {
             Self::Worktree(Workspace { path, branch, .. }) => {
                 let withheld = copied.iter().map(|it| it.trim_start_matches("./").into()).collect();
                 let (path, branch) = (path.clone(), branch.clone());
-                definition.worktree = Some(Worktree { path, branch, withheld, subfolder: None });
+                definition.worktree = Some(Worktree {
+                    path,
+                    branch,
+                    withheld,
+                    subfolder: None,
+                    preparation: Vec::new(),
+                });
             }
             Self::Checkout { withheld, .. } => definition.withheld.clone_from(withheld),
         }

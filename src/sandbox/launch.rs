@@ -12,9 +12,9 @@ use tokio::task::spawn_blocking;
 use super::Sandboxes;
 use super::store::{self, Base, Record};
 use crate::git::Repo;
-use crate::graph::{Launch, Worktree, graphs};
+use crate::graph::{Launch, Preparation, Worktree, graphs};
 use crate::process::Environment;
-use crate::project::{BRANCH_PREFIX, Project};
+use crate::project::{BRANCH_PREFIX, FILE, Project, SETUP_TIMEOUT};
 use crate::{home, id};
 
 impl Sandboxes {
@@ -66,6 +66,7 @@ impl Sandboxes {
                 branch: branch.clone(),
                 withheld: vec![],
                 subfolder,
+                preparation: vec![],
             },
             base: Some(base.clone()),
             created_at: Timestamp::now(),
@@ -88,6 +89,8 @@ impl Sandboxes {
             let copied = project.copy_ignored_files(&repo, &worktree).await?;
             record.worktree.withheld =
                 copied.iter().map(|file| file.trim_start_matches("./").into()).collect();
+            record.worktree.preparation =
+                (1..).zip(project.setup_commands(&worktree).await?).map(setup_step).collect();
             launch.course.worktree = Some(record.worktree.clone());
             self.store(record).await?;
             self.engine.run(graph_id, launch, env).await
@@ -99,6 +102,17 @@ impl Sandboxes {
             self.services.store.transact(move |tx| store::remove(tx, &id)).await?;
         }
         launched
+    }
+}
+
+fn setup_step((number, command): (u32, String)) -> Preparation {
+    Preparation {
+        name: format!("set-up {number}"),
+        on_failure: format!(
+            "The set-up `{command}` failed; fix it, or set `setup` in {FILE} and start a new sandbox."
+        ),
+        command: format!("cd \"$(git rev-parse --show-toplevel)\" || exit\n{command}"),
+        timeout: SETUP_TIMEOUT,
     }
 }
 

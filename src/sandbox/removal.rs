@@ -106,7 +106,7 @@ impl Sandboxes {
             (Record { ending: None, saved, ..record.clone() }, survey.entry.graph_status.is_some());
         let stored = self.services.store.transact(move |tx| {
             // What its set-up had installed was ignored by git, and is gone.
-            if is_current && !graphs::get(tx, &record.graph_id)?.definition.preparation.is_empty() {
+            if is_current && !graphs::get(tx, &record.graph_id)?.preparation().is_empty() {
                 graphs::set_prepared(tx, &record.graph_id, false)?;
             }
             store::save(tx, &record)

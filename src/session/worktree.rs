@@ -10,7 +10,7 @@ use crate::git::Repo;
 use crate::home::Home;
 use crate::id;
 use crate::process::{Environment, Launch};
-use crate::project::{self, Conventions, Project};
+use crate::project::{self, Project};
 use crate::wording::slug;
 
 /// Takes the worktree, the session's folder, commands to run in sight of the person, `--`, and the
@@ -64,14 +64,7 @@ impl Worktree {
             let project = Project::read(repo.root())?;
             let worktree = repo.add_branch_worktree(&self.path, &self.branch, &self.base).await?;
             project.copy_ignored_files(&repo, &worktree).await?;
-            let conventions = Conventions::of(&worktree, "HEAD").await?;
-            commands.extend(conventions.has_submodules.then(|| project::FETCH_SUBMODULES.into()));
-            match project.setup {
-                Some(setup) => commands.extend(Some(setup).filter(|it| !it.trim().is_empty())),
-                None => {
-                    commands.extend(conventions.setups.iter().map(|guess| guess.command.into()))
-                }
-            }
+            commands = project.setup_commands(&worktree).await?;
         }
         // A folder that git does not track is not in the worktree.
         let folder = Some(self.path.join(&self.inside)).filter(|folder| folder.is_dir());

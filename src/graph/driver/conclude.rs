@@ -138,7 +138,7 @@ impl Driver {
         if let Some(workspace) = &mut self.workspace {
             workspace.settle().await?;
         }
-        let step = self.graph.definition.preparation.iter().find(|step| step.name == node);
+        let step = self.graph.preparation().iter().find(|step| step.name == node);
         let mut why = step.map_or(&failure.reason, |step| &step.on_failure).clone();
         let node = node.to_owned();
         let id = self.graph.id.clone();

@@ -163,7 +163,7 @@ impl Driver {
     fn shape_for(&self, spec_id: Option<&str>) -> Result<Arc<Shape>> {
         let definition = &self.graph.definition;
         Ok(match spec_id.map(|id| definition.document_for(id)) {
-            None => Arc::new(Shape::chain(&definition.preparation)),
+            None => Arc::new(Shape::chain(self.graph.preparation())),
             Some(Some(own)) => Arc::new(Shape::compile(&own)?),
             Some(None) => self.shape.clone(),
         })

@@ -49,7 +49,7 @@ impl Driver {
             }
             if !self.graph.prepared {
                 self.clear_worktree().await?;
-                match self.graph.definition.preparation.first() {
+                match self.graph.preparation().first() {
                     Some(first) => return Ok(Some((Flight::new(None, &first.name), None))),
                     None => self.finish_preparation().await?,
                 }

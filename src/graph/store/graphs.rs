@@ -12,7 +12,7 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use super::flights;
 use super::log::{self, Line};
 use crate::backlog::queue;
-use crate::graph::definition::{Course, Definition, Worktree};
+use crate::graph::definition::{Course, Definition, Preparation, Worktree};
 use crate::graph::shape::{Shape, unbound};
 use crate::id;
 use crate::wording::listed;
@@ -55,6 +55,10 @@ impl Record {
 
     pub fn worktree(&self) -> Option<&Worktree> {
         self.course.worktree.as_ref().or(self.definition.worktree.as_ref())
+    }
+
+    pub fn preparation(&self) -> &[Preparation] {
+        self.course.worktree.as_ref().map_or(&self.definition.preparation, |it| &it.preparation)
     }
 
     /// The project's folder. With a worktree, no node runs in it.
@@ -170,7 +174,8 @@ fn with_ids(mut definition: Definition) -> Definition {
 pub fn set_course(db: &Connection, id: &str, course: &Course) -> Result<()> {
     let graph = Record { course: course.clone(), ..get(db, id)? };
     db.execute(
-        "UPDATE graphs SET course = ?, queue_id = ?, folder = ? WHERE id = ?",
+        "UPDATE graphs SET course = ?1, queue_id = ?2, prepared = prepared AND folder = ?3, folder = ?3
+         WHERE id = ?4",
         params![
             serde_json::to_value(course)?,
             graph.queue_id(),

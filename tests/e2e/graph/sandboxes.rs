@@ -263,3 +263,17 @@ fn a_branch_that_a_person_named_is_never_deleted() {
     assert_has(rig.sandbox("discard", &[]).ok(), &["mine is yours to delete"]);
     assert_eq!(rig.project().subjects("main..mine"), ["Add a"]);
 }
+
+#[test]
+fn each_new_sandbox_is_set_up_and_commits_nothing_of_that() {
+    let rig = Rig::new();
+    rig.project().commit(&[(".canopy/project.toml", "setup = 'touch installed'")]);
+    rig.import(GRAPH, &[check("a", "cp installed made"), commit()], &["a pass commit"]);
+    rig.runs_in_sandbox(0);
+    rig.runs_in_sandbox(0);
+    let branch = rig.state()["branch"].take();
+    assert_eq!(
+        rig.project().git(&["diff", "--name-only", "main", branch.as_str().unwrap()]),
+        "made"
+    );
+}
