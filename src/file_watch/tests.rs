@@ -1,5 +1,3 @@
-use std::fs;
-
 use super::*;
 
 /// A follower that is stepped by the test, so that no time has to pass.
@@ -107,4 +105,15 @@ fn a_linked_folder_keeps_the_name_that_it_was_asked_by() {
 fn what_was_written_while_nothing_watched_is_told_first() {
     let mut bench = Bench::since(Timestamp::UNIX_EPOCH, "mkdir in; echo > in/a", "in", false);
     assert_eq!(bench.after("true"), ["in/a create+modify"]);
+}
+
+#[test]
+fn a_file_is_not_told_of_until_it_is_quiet_and_each_write_puts_that_off() {
+    let mut bench = Bench::new("mkdir in", "in", false);
+    bench.follower.ledger = Ledger::new(bench.follower.scope.clone(), Duration::from_hours(1));
+    assert_eq!(bench.follower.ledger.next_due(), None);
+    assert_eq!(bench.after("echo 1 > in/a"), NOTHING);
+    let first = bench.follower.ledger.next_due().unwrap();
+    assert_eq!(bench.after("echo 2 >> in/a"), NOTHING);
+    assert!(bench.follower.ledger.next_due().unwrap() > first);
 }

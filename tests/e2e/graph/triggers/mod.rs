@@ -82,7 +82,7 @@ fn log_entries_past_their_retention_are_dropped() {
     let first_end = rig.entries_of(GRAPH, "graph_completed")[0]["id"].as_i64();
     let age = "UPDATE graph_events SET created_at = ? WHERE id <= ?";
     rig.while_down(|| {
-        drop(rig.database().execute(age, (from_now(-864_000_000), first_end)).unwrap())
+        rig.database().execute(age, (from_now(-864_000_000), first_end)).unwrap();
     });
     assert_eq!(rig.entries_of(GRAPH, "graph_started").len(), 2);
     rig.world.canopy(&["config", "set", "graph_event_retention_days", "9"]).ok();
