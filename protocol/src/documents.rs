@@ -81,14 +81,14 @@ operation! {
 
 operation! {
     /// Makes the graph that a file holds, or updates the one that it made in this folder before.
-    "graph_load", High, [Owner],
+    "graph_load", High, [Owner, Agent],
     LoadGraph { document: Value, workdir: String, path: String }
     -> Imported, "graph"
 }
 
 operation! {
     /// Makes a draft graph from a built-in template.
-    "graph_new", High, [Owner],
+    "graph_new", High, [Owner, Agent],
     NewGraph {
         name: String,
         workdir: String,

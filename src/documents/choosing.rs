@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use canopy_protocol::Error;
 use canopy_protocol::documents::{Imported, NewGraph};
 use canopy_protocol::graph::{GraphDocument, Member};
@@ -80,8 +80,7 @@ fn team(named: Option<String>, harnesses: &Harnesses) -> Result<Vec<Member>> {
     let one = |named| {
         let member = binding::member(named)?;
         let profile = harnesses.get(member.platform.as_deref().unwrap_or_default())?;
-        let message = format!("{} cannot run unattended; choose another agent", profile.name);
-        ensure!(profile.can_run_headless(), Error::bad_request(message));
+        profile.check_headless(member.model.as_deref())?;
         Ok(member)
     };
     named.iter().flat_map(|named| named.split(',')).map(one).collect()

@@ -76,7 +76,7 @@ impl File {
     }
 
     fn of_object(mut value: Value) -> Result<Self, Problem> {
-        if !drop_nulls(&mut value, MAX_DEPTH) {
+        if !normalise(&mut value) {
             return Err(problem(None, format!("it is nested more than {MAX_DEPTH} levels deep")));
         }
         let Value::Object(mut fields) = value else {
@@ -116,14 +116,26 @@ fn too_large() -> Problem {
     problem(None, format!("a document may hold {limit} MiB; move long prompts into presets"))
 }
 
-/// Gives `false` if the value is nested deeper than `room`.
-fn drop_nulls(value: &mut Value, room: usize) -> bool {
+/// Drops the keys that are null, and makes 5.0 into 5. Gives `false` if the value is nested deeper
+/// than `MAX_DEPTH`.
+pub fn normalise(value: &mut Value) -> bool {
+    normalise_within(value, MAX_DEPTH)
+}
+
+fn normalise_within(value: &mut Value, room: usize) -> bool {
+    let inner = |value: &mut Value| room > 0 && normalise_within(value, room - 1);
     match value {
         Value::Object(fields) => {
             fields.retain(|_, value| !value.is_null());
-            room > 0 && fields.values_mut().all(|value| drop_nulls(value, room - 1))
+            fields.values_mut().all(inner)
         }
-        Value::Array(items) => room > 0 && items.iter_mut().all(|it| drop_nulls(it, room - 1)),
+        Value::Array(items) => items.iter_mut().all(inner),
+        Value::Number(number) => {
+            if let Some(whole) = number.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < 1e15) {
+                *number = (whole as i64).into();
+            }
+            true
+        }
         _ => true,
     }
 }

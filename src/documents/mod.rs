@@ -51,8 +51,8 @@ impl Documents {
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
         routes.add(self, Self::validate);
         routes.add(self, Self::import);
-        routes.add(self, Self::load);
-        routes.add(self, Self::new_graph);
+        routes.add(self, Self::load).tool_name(None);
+        routes.add(self, Self::new_graph).tool_name(None);
         routes.add(self, Self::export);
         routes.add(self, Self::install_graph);
         routes.add(self, Self::list_nodes);

@@ -3,8 +3,9 @@
 use canopy_protocol::documents::Preset;
 use canopy_protocol::graph::{EnsembleKind, NodeKind, OnSpecFailure};
 use canopy_protocol::trigger::{Hook, HookEvent, Trigger};
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
 use serde_json::{Map, Value, json};
 
 use super::writing::version::{EXTENDED, NEWEST_PLAIN};
@@ -78,7 +79,7 @@ fn node() -> Value {
         "name": {"type": "string"},
         "kind": {
             "enum": kinds,
-            "description": "By default check with `command`, router with `routes`, gate with `value`, and else agent.",
+            "description": "By default check with `command`, router with `routes`, gate with `value`, and agent with any other key.",
         },
         "position": {"type": "integer", "minimum": 0, "description": "By default its place in the file. In a cycle, the lowest is the entry."},
         "agent": text("platform or platform/model."),
@@ -137,6 +138,12 @@ fn keys(schemas: impl IntoIterator<Item = Value>) -> Map<String, Value> {
 fn of<T: JsonSchema>() -> Value {
     let mut settings = SchemaSettings::draft07();
     (settings.inline_subschemas, settings.meta_schema) = (true, None);
+    let without_null_default = |schema: &mut Schema| {
+        if schema.get("default").is_some_and(Value::is_null) {
+            schema.remove("default");
+        }
+    };
+    let settings = settings.with_transform(RecursiveTransform(without_null_default));
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     schema.remove("title");
     schema.to_value()

@@ -61,7 +61,7 @@ struct Top {
     enabled: Option<bool>,
     enable_at: Option<Timestamp>,
     expires_at: Option<Timestamp>,
-    hooks: BTreeMap<HookEvent, Vec<Hook>>,
+    hooks: BTreeMap<String, Vec<Hook>>,
     prompt_presets: Vec<Preset>,
 }
 
@@ -140,9 +140,14 @@ impl Reading {
             enabled: top.enabled,
             enable_at: top.enable_at,
             expires_at: top.expires_at,
-            hooks: top.hooks,
             ..GraphDocument::default()
         };
+        for (event, hooks) in top.hooks {
+            match event.parse::<HookEvent>() {
+                Ok(event) => drop(self.bundle.document.hooks.insert(event, hooks)),
+                Err(error) => self.refuse(&format!("hooks.{event}"), error.message),
+            }
+        }
         for (index, node) in top.nodes.into_iter().enumerate() {
             self.node(&format!("nodes[{index}]"), node, library);
         }

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{Library, Reading};
 use crate::documents::binding;
+use crate::graph::shape::Fault;
 
 const HEAD_KEYS: &[&str] = &[
     "name",
@@ -44,12 +45,21 @@ struct Kind {
     kind: NodeKind,
 }
 
-/// The kind of a node that does not say. An ensemble always has to.
-pub fn implied_kind(config: &Map<String, Value>) -> NodeKind {
-    [("command", NodeKind::Check), ("routes", NodeKind::Router), ("value", NodeKind::Gate)]
-        .into_iter()
-        .find(|(key, _)| config.contains_key(*key))
-        .map_or(NodeKind::Agent, |(_, kind)| kind)
+/// The kind of a node that does not say, if its keys leave no doubt.
+pub fn implied_kind(config: &Map<String, Value>) -> Option<NodeKind> {
+    let signs =
+        [("command", NodeKind::Check), ("routes", NodeKind::Router), ("value", NodeKind::Gate)];
+    let signed = signs.into_iter().find(|(key, _)| config.contains_key(*key)).map(|sign| sign.1);
+    signed.or((!config.is_empty() && !config.contains_key("members")).then_some(NodeKind::Agent))
+}
+
+/// A key that was meant as one of the short form's own, which no config would know to suggest.
+fn misspelt(key: &str) -> Option<String> {
+    // One slip only: `min_pass` is two away from `on_pass`.
+    match HEAD_KEYS.iter().find(|own| strsim::osa_distance(key, own) == 1) {
+        Some(meant) if key != "mode" => Some(format!("did you mean `{meant}`?")),
+        _ => key.starts_with("on_").then(|| "use on_pass, on_fail, on_error or on_always".into()),
+    }
 }
 
 impl Reading {
@@ -74,6 +84,10 @@ impl Reading {
         }
         for (holder, key, value) in written {
             let origin = format!("{place}.{holder}{key}");
+            if let Some(advice) = misspelt(&key).filter(|_| holder.is_empty()) {
+                self.refuse(&origin, format!("unknown field `{key:.80}`; {advice}"));
+                continue;
+            }
             let key = if holder.is_empty() && key == "prompt" { "prompt_template" } else { &key };
             if node.config.insert(key.into(), value).is_some() {
                 self.refuse(&origin, format!("`{key}` is given twice; keep one"));
@@ -146,12 +160,15 @@ impl Reading {
         config: &mut Map<String, Value>,
     ) -> Option<NodeKind> {
         let Some(given) = given else {
-            if inherited.is_none() && config.contains_key("members") {
-                let message = "say how its members work: kind = cascade, round_robin or parallel";
-                self.refuse(place, message);
-                return None;
-            }
-            return Some(inherited.unwrap_or_else(|| implied_kind(config)));
+            let kind = inherited.or_else(|| implied_kind(config));
+            let message = match config.contains_key("members") {
+                true => {
+                    "say how its members work, with a `kind` of cascade, round_robin or parallel"
+                }
+                false => "say what it does, with a `prompt`, a `command` or a `kind`",
+            };
+            self.faults.extend(kind.is_none().then(|| Fault::new(place, message)));
+            return kind;
         };
         if given.as_str().is_some_and(|word| word.parse::<EnsembleKind>().is_ok()) {
             config.insert("kind".into(), given);

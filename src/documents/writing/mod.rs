@@ -6,6 +6,7 @@ mod toml;
 pub mod version;
 
 use anyhow::Result;
+use canopy_protocol::trigger::TriggerKind;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
@@ -13,6 +14,7 @@ pub use self::json::json;
 pub use self::mermaid::mermaid;
 pub use self::toml::toml;
 use super::reading::Bundle;
+use super::{binding, file};
 
 /// The order in which a person reads keys. Those that it lacks take the place of `*`.
 const ORDER: &[&str] = &[
@@ -90,28 +92,18 @@ fn tidy(bundle: &Bundle) -> Bundle {
         (nodes.iter().position(|node| node.name == edge.from_node), edge.condition.clone())
     });
     document.edges.dedup_by(|a, b| a.from_node == b.from_node && a.condition == b.condition);
+    document.trigger.take_if(|trigger| trigger.kind == TriggerKind::Manual);
     document.hooks.retain(|_, hooks| !hooks.is_empty());
     bundle
 }
 
 fn tidy_fields(fields: &mut Map<String, Value>) {
-    fields.retain(|_, value| !value.is_null());
-    if let Some(platform) = fields.remove("cli") {
-        fields.insert("platform".into(), platform);
-    }
-    fields.values_mut().for_each(tidy_value);
-}
-
-fn tidy_value(value: &mut Value) {
-    match value {
-        Value::Object(fields) => tidy_fields(fields),
-        Value::Array(items) => items.iter_mut().for_each(tidy_value),
-        Value::Number(number) => {
-            let whole = number.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < 1e15);
-            whole.into_iter().for_each(|whole| *number = (whole as i64).into());
-        }
-        _ => {}
-    }
+    fields.retain(|_, value| !value.is_null() && file::normalise(value));
+    let rename = |keys: &mut Map<_, _>| {
+        keys.remove("cli").and_then(|platform| keys.insert("platform".into(), platform));
+    };
+    rename(fields);
+    binding::members(fields).for_each(rename);
 }
 
 /// What a file says beside its nodes and edges, without the keys that have their default.

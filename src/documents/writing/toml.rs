@@ -27,7 +27,7 @@ fn short_form(document: &GraphDocument, node: &NodeDocument, place: u32) -> Map<
     let mut fields = node.config.clone();
     if node.kind == NodeKind::Ensemble {
         fields.entry("kind").or_insert(json!(EnsembleKind::default()));
-    } else if node.kind != implied_kind(&fields) {
+    } else if Some(node.kind) != implied_kind(&fields) {
         fields.insert("kind".into(), json!(node.kind));
     }
     if node.position != place {

@@ -13,21 +13,33 @@ const LONGEST_TIME: Duration = Duration::from_hours(30 * 24);
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Agent {
+    /// The harness that runs it.
     #[serde(alias = "cli")]
     pub platform: Option<String>,
+    /// In place of a platform or of members.
     pub crew: Option<String>,
     pub model: Option<String>,
     pub effort: Option<String>,
+    /// With markers such as `{{spec_content}}`.
     pub prompt_template: Option<Template>,
+    /// A prompt of the `prompts` folder, used if there is no template.
     pub prompt_preset: Option<String>,
+    /// Said when its conversation is resumed.
     pub resume_prompt: Option<Template>,
+    /// 30 by default.
     pub timeout_minutes: Option<Minutes>,
+    /// With false, each visit starts a new conversation.
     pub resume: Option<bool>,
+    /// Ending with no verdict is a fail, not an error.
     pub require_report: bool,
+    /// Once any node has them, a node without them fails if it commits.
     pub commit_rights: bool,
+    /// It fails if it changes a file.
     pub read_only: bool,
     pub skills: Vec<String>,
+    /// Names that one run at a time may hold, over all graphs.
     pub mutex: Vec<String>,
+    /// How many times a harness that crashed is started again.
     pub infra_retry_limit: Option<u32>,
     pub infra_backoff_seconds: Option<u32>,
     pub infra_crash_max_seconds: Option<u32>,
@@ -39,10 +51,13 @@ pub struct Agent {
 pub struct Ensemble {
     pub kind: EnsembleKind,
     pub members: Vec<Member>,
+    /// How many parallel members must pass. All by default.
     pub min_pass: Option<usize>,
+    /// A parallel member that takes longer is ended, as failed.
     pub straggler_timeout_minutes: Option<Minutes>,
     /// With 0, the rest are ended as soon as the quorum is met.
     pub quorum_grace_minutes: Option<f64>,
+    /// Fails on a finding this grave, in place of counting votes.
     pub block_on: Option<Severity>,
 }
 
@@ -60,8 +75,11 @@ impl Ensemble {
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Check {
+    /// Run by `sh -c`.
     pub command: Template,
+    /// 1800 by default.
     pub timeout_seconds: Option<Seconds>,
+    /// `exit_code_0`, `exit_code_0_and_output_contains:<text>` or `output_not_contains:<text>`.
     #[serde(default)]
     #[schemars(with = "Option<String>")]
     pub success_condition: Success,
@@ -89,6 +107,7 @@ impl Check {
 pub struct Gate {
     #[serde(default)]
     evaluate: Evaluation,
+    /// It passes if the previous node's output holds this text.
     pub value: String,
     #[serde(default)]
     pub commit_rights: bool,
@@ -118,6 +137,7 @@ pub struct Router {
     pub timeout_minutes: Option<Minutes>,
     /// What a router of mode `value` matches against its labels.
     pub source: Option<Source>,
+    /// The route to take when that value is no label.
     pub default_route: Option<String>,
     pub commit_rights: bool,
 }
@@ -202,7 +222,7 @@ impl TryFrom<String> for Success {
 /// A number of units that are `UNIT` seconds long.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
-#[schemars(inline)]
+#[schemars(inline, description = "")]
 pub struct Time<const UNIT: u32>(pub Duration);
 
 pub type Seconds = Time<1>;

@@ -19,10 +19,6 @@ const UNSUPPORTED: &[(&str, &str)] = &[
         "`trigger_prompt` is not supported; put its text in the first agent's prompt, since a \
          trigger with no spec to take runs the graph once",
     ),
-    (
-        "field `spec_ids`",
-        "a hook's `spec_ids` is not supported; test $CANOPY_HOOK_SPEC_ID in a command hook",
-    ),
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -115,8 +111,10 @@ fn explain(cause: &str, also_known: &[&str]) -> String {
 
 /// The one of `known` that `word` is a part or a misspelling of.
 pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
-    let word = format!("{word:.80}").to_lowercase();
-    let distance = |it: &&str| strsim::damerau_levenshtein(&word, &format!("{it:.80}"));
-    let close = known.clone().min_by_key(distance).filter(|it| distance(it) <= word.len() / 4);
+    let word = format!("{word:.80}").trim().to_lowercase();
+    let allowed = word.len() / 4;
+    let distance = |it: &&str| strsim::osa_distance(&word, &it.to_lowercase());
+    let alike = known.clone().filter(|it| it.len().abs_diff(word.len()) <= allowed);
+    let close = alike.min_by_key(distance).filter(|it| distance(it) <= allowed);
     close.or_else(|| known.into_iter().find(|it| word.len() > 3 && it.starts_with(&word)))
 }

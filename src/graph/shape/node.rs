@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use canopy_protocol::Error;
 use canopy_protocol::graph::{EnsembleKind, NodeDocument, NodeKind};
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::config::{Agent, Check, Commit, Ensemble, Gate, Router, RouterMode};
@@ -42,8 +43,8 @@ impl Node {
         let (config, mut own) = (node.config.clone(), Vec::new());
         let read = match node.kind {
             NodeKind::Agent => decode(config, &[], &mut own).map(Self::Agent),
-            NodeKind::Check => decode(config, &[], &mut own).map(Self::Check),
-            NodeKind::Gate => decode(config, &[], &mut own).map(Self::Gate),
+            NodeKind::Check => despite("command", config, &mut own).map(Self::Check),
+            NodeKind::Gate => despite("value", config, &mut own).map(Self::Gate),
             NodeKind::Commit => decode(config, &[], &mut own).map(Self::Commit),
             NodeKind::Router => {
                 let is_off = |(key, value): &(String, Value)| key == "decision" && *value == false;
@@ -137,4 +138,16 @@ impl Node {
             Self::Router(_) | Self::Commit(_) => &[],
         }
     }
+}
+
+/// Reads a config even if its one required text is at fault, so that the rest can be judged.
+fn despite<T: DeserializeOwned>(
+    required: &str,
+    mut config: Map<String, Value>,
+    faults: &mut Vec<Fault>,
+) -> Option<T> {
+    decode(config.clone(), &[], faults).or_else(|| {
+        config.insert(required.into(), "?".into());
+        decode(config, &[], &mut Vec::new())
+    })
 }

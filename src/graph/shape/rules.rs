@@ -10,6 +10,8 @@ use crate::config::Settings;
 use crate::graph::presets;
 
 const MAX_ROUTES: usize = 8;
+/// Linux passes a program no argument above 128 KiB.
+const MAX_COMMAND_BYTES: usize = 100 << 10;
 const MAX_MUTEX_CHARS: usize = 32;
 /// The most that the settings can allow.
 const MOST_MEMBERS: Sizes = Sizes { parallel: 16, sequential: 32 };
@@ -32,6 +34,13 @@ pub(super) fn faults(node: &Node) -> Vec<Fault> {
         }
         Node::Check(check) => {
             rules.refuse_if(check.command.is_blank(), "command", "it is empty; give a command");
+            let text = check.command.text();
+            let message = "a shell takes up to 100 KiB, with no NUL; put the script in a file";
+            rules.refuse_if(
+                text.len() > MAX_COMMAND_BYTES || text.contains('\0'),
+                "command",
+                message,
+            );
         }
         Node::Gate(gate) => {
             rules.refuse_if(gate.value.is_empty(), "value", "it is empty; give text to look for");

@@ -7,6 +7,8 @@ use canopy_protocol::graph::{Condition, EdgeDocument, GraphDocument, NodeDocumen
 use super::{Fault, MAX_EDGES, MAX_NODES, Node, Shape, Wired, nearest, standing, without_join};
 
 const MAX_NAME_CHARS: usize = 200;
+/// Guessing at a misspelt name compares it with every node's.
+const MAX_GUESSES: usize = 10;
 
 /// Refuses a graph that is past the limits, before any time is spent on it.
 pub fn too_large(nodes: usize, edges: usize) -> Option<Fault> {
@@ -38,7 +40,9 @@ pub(super) fn build(document: &GraphDocument) -> (Shape, Vec<Fault>) {
         faults.extend(own.into_iter().map(|fault| fault.under(&format!("nodes[{index}]"))));
     }
     for (index, edge) in document.edges.iter().enumerate() {
-        faults.extend(shape.wire(edge).err().map(|it| it.under(&format!("edges[{index}]"))));
+        let guesses = faults.len() < MAX_GUESSES;
+        faults
+            .extend(shape.wire(edge, guesses).err().map(|it| it.under(&format!("edges[{index}]"))));
     }
     if let Some(name) = document.infra_node.as_deref().filter(|name| !names.contains(name)) {
         faults.push(Fault::new("infra_node", format!("the infra node `{name}` is no node")));
@@ -68,10 +72,11 @@ fn bad_name(node: &NodeDocument, document: &GraphDocument) -> Option<String> {
 }
 
 impl Shape {
-    fn wire(&mut self, edge: &EdgeDocument) -> Result<(), Fault> {
+    fn wire(&mut self, edge: &EdgeDocument, guesses: bool) -> Result<(), Fault> {
         let EdgeDocument { from_node: from, to_node: to, condition, .. } = edge;
         let dangles = |key: &str, missing: &str| {
-            let advice = match nearest(missing, self.nodes.keys().map(String::as_str)) {
+            let names = self.nodes.keys().map(String::as_str).take_while(|_| guesses);
+            let advice = match nearest(missing, names) {
                 Some(meant) => format!("add a node `{missing}`, or did you mean `{meant}`?"),
                 None => format!("add a node `{missing}` or remove it"),
             };
