@@ -130,7 +130,7 @@ fn a_running_graph_takes_up_a_changed_crew_at_its_next_node() {
     rig.held();
     crew(&author, "edit free --rename cheap --member counting,counting").ok();
     rig.release();
-    rig.stops(0, "work:pass panel:pass panel:pass panel:pass");
+    rig.stops(0, "work:pass panel1:pass panel2:pass panel:pass");
     let runs = rig.state()["runs"].take();
     assert_eq!([0, 1, 2].map(|run| &runs[run]["platform"]), ["script", "counting", "counting"]);
 }
