@@ -6,7 +6,8 @@ use crate::support::{Outcome, PREFIX, Terminal, World, eventually, wait_until};
 
 /// Sets modes, says `ready`, and from then on keeps all that it reads in `file`.
 fn recorder(modes: &str, file: &str) -> String {
-    format!("stty raw -echo; printf '{modes}ready'; exec cat >{file}")
+    // A shell's prompt may come after the line that was typed ahead of it.
+    format!("stty raw -echo; printf '\\r{modes}ready'; exec cat >{file}")
 }
 
 fn recording(world: &World, modes: &str) -> Terminal {

@@ -47,11 +47,11 @@ impl Hub {
         let rows = state.settings.rows.iter();
         let mut rows: Vec<_> =
             rows.filter(|row| self.admits(&format!("{} {}", row.key, row.description))).collect();
-        // First what a person here most likely came for.
+        // First what a person here most likely came for, and then what needs mending.
         rows.sort_by_key(|row| {
             let is_usual =
                 ["tui.", "notifications."].iter().any(|group| row.key.starts_with(group));
-            (row.key != "config.toml", !is_usual)
+            (row.key != "config.toml", !is_usual, row.status == "ok")
         });
         rows
     }

@@ -10,9 +10,7 @@ use crate::state::settings::{KEYMAP, THEME, typed};
 use crate::theme::Role;
 
 impl Step<'_> {
-    pub(super) fn put_settings(&mut self, mut rows: Vec<SettingRow>) {
-        // A key that is no setting would otherwise lie below the fold.
-        rows.sort_by_key(|row| row.status != "unknown");
+    pub(super) fn put_settings(&mut self, rows: Vec<SettingRow>) {
         let state = &mut *self.state;
         let before = std::mem::replace(&mut state.settings.rows, rows);
         let (settings, options) = (&state.settings, &mut state.options);
