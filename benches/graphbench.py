@@ -40,9 +40,12 @@ class Home:
 
     def run(self, *command: str) -> str:
         env = {"HOME": str(self.path), "PATH": "/usr/bin:/bin"}
-        return subprocess.check_output(
-            command, env=env, cwd=self.project, stdin=subprocess.DEVNULL, text=True
+        done = subprocess.run(
+            command, env=env, cwd=self.project, input="", capture_output=True, text=True
         )
+        if done.returncode:
+            sys.exit(f"{' '.join(command)} failed: {done.stderr}")
+        return done.stdout
 
     def timed(self, *command: str) -> float:
         start = now()

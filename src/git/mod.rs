@@ -135,7 +135,9 @@ impl Repo {
     }
 
     fn command<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>) -> Command {
-        let mut command = Command::new("git");
+        // Left to search another PATH, the standard library forks, which stalls a large daemon.
+        let found = crate::process::find_program("git", &self.env, &self.root);
+        let mut command = Command::new(found.unwrap_or_else(|| "git".into()));
         command.args(args).current_dir(&self.root).env_clear().envs(&self.env);
         // Outside the terminal's foreground group, a prompt cannot read from it.
         command.stdin(Stdio::null()).process_group(0).kill_on_drop(true);

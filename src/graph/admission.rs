@@ -5,7 +5,7 @@ use canopy_protocol::Error;
 
 use super::shape::{Node, Shape};
 use super::store::graphs::Record;
-use super::store::left_dirty;
+use super::store::left_dirty::{self, Left};
 use super::workspace::Workspace;
 use crate::backlog::Spec;
 use crate::process::Environment;
@@ -28,13 +28,10 @@ pub fn typed(graph: &Record, spec: &Spec) -> Result<()> {
 /// Refuses to start a spec on top of what another has left, which its commit would sweep up.
 /// Where the graph allows that, or the other was skipped, the sentence is given back as a warning.
 pub async fn clean_enough(
-    store: &Store,
     graph: &Record,
     workspace: &mut Workspace,
-    spec_id: Option<&str>,
+    left: Vec<Left>,
 ) -> Result<Option<String>> {
-    let (record, own) = (graph.clone(), spec_id.map(String::from));
-    let left = store.transact(move |tx| left_dirty::by_others(tx, &record, own.as_deref())).await?;
     if left.is_empty() {
         return Ok(None);
     }
@@ -86,7 +83,9 @@ pub async fn ready(
             if commits.is_some() {
                 workspace.repo.check_can_commit().await?;
             }
-            clean_enough(store, graph, &mut workspace, spec_id).await.map(drop)
+            let (record, own) = (graph.clone(), spec_id.map(String::from));
+            let left = store.transact(move |tx| left_dirty::by_others(tx, &record, own.as_deref()));
+            clean_enough(graph, &mut workspace, left.await?).await.map(drop)
         }
     }
 }

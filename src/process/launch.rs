@@ -6,13 +6,19 @@ use std::os::fd::OwnedFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use rustix::process::Pid;
 use rustix::termios::{self, InputModes, OptionalActions, Winsize};
 use serde::{Deserialize, Serialize};
 
 use super::{Environment, family};
+
+/// What runs a check. Only those are brief enough for their start to matter.
+pub const SHELL: &str = "/bin/sh";
+/// The keeper, or whoever started it, may have ignored these, and that is inherited.
+const IGNORED: [libc::c_int; 5] =
+    [libc::SIGPIPE, libc::SIGQUIT, libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Launch {
@@ -33,7 +39,7 @@ pub enum Io {
         cols: u16,
         rows: u16,
     },
-    /// Output is appended, so both streams may name one file.
+    /// Output is appended, so both streams may name one file. Its folder is made if need be.
     Files {
         stdin: Option<PathBuf>,
         stdout: PathBuf,
@@ -72,9 +78,15 @@ impl Launch {
                 Some(pty.controller)
             }
             Io::Files { stdin, stdout, stderr } => {
-                let stdin = stdin.as_ref().map(File::open).transpose()?;
-                command.stdin(stdin.map_or_else(Stdio::null, Stdio::from));
-                command.stdout(append_to(stdout)?).stderr(append_to(stderr)?);
+                let stdin = File::open(stdin.as_deref().unwrap_or(Path::new("/dev/null")))?;
+                stdout.parent().map(crate::home::create_private_folder).transpose()?;
+                let streams = [stdin, append_to(stdout)?, append_to(stderr)?];
+                #[cfg(target_os = "linux")]
+                if self.program == Path::new(SHELL) {
+                    return Ok((super::quick_start::start(self, streams, &IGNORED)?, None));
+                }
+                let [stdin, stdout, stderr] = streams;
+                command.stdin(stdin).stdout(stdout).stderr(stderr);
                 None
             }
         };
@@ -86,8 +98,7 @@ impl Launch {
                 if has_terminal {
                     rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;
                 }
-                // Whoever started the keeper may have ignored these, and that is inherited.
-                for signal in [libc::SIGQUIT, libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU] {
+                for signal in IGNORED {
                     libc::signal(signal, libc::SIG_DFL);
                 }
                 Ok(())

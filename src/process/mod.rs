@@ -9,6 +9,8 @@ mod launch;
 mod login;
 pub mod output;
 mod processes;
+#[cfg(target_os = "linux")]
+mod quick_start;
 
 use std::collections::BTreeMap;
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -18,7 +20,7 @@ use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
 pub use awake::stay_awake;
-pub use launch::{Io, Launch, SpawnError};
+pub use launch::{Io, Launch, SHELL, SpawnError};
 pub use login::login_environment;
 pub use processes::{Handover, Process, Processes};
 

@@ -33,10 +33,7 @@ impl Pilot<'_> {
         if self.flight.machine.is_killing(run.dispatch.seat) || ending.printed.stalled.is_some() {
             ending.session_end = self.end_session(run, &ending.printed).await;
         }
-        let is_guarded =
-            self.shape.nodes().any(|(_, node)| node.may_commit() || node.is_read_only());
-        let matters = is_guarded || self.driver.graph.worktree().is_some();
-        if matters && self.spec.is_some() && self.monitors.is_empty() {
+        if self.is_guarded() && self.spec.is_some() && self.monitors.is_empty() {
             self.survey(run, &mut ending).await?;
         }
         Ok(ending)

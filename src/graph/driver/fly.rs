@@ -143,10 +143,23 @@ impl<'a> Pilot<'a> {
     }
 
     async fn snapshot(&mut self) -> Result<Option<Snapshot>> {
+        let is_counted = |node: &Node| matches!(node, Node::Check(it) if it.command.markers().any(|it| it == "spec_start_dirty"));
+        let files_matter =
+            self.is_guarded() || self.shape.nodes().any(|(_, node)| is_counted(node));
         match self.driver.workspace.as_mut().filter(|_| self.spec.is_some()) {
-            Some(workspace) => workspace.snapshot(Author::Editor).await.map(Some),
+            Some(workspace) if files_matter => workspace.snapshot(Author::Editor).await.map(Some),
+            Some(workspace) => {
+                let head = workspace.repo.resolve("HEAD").await?.unwrap_or_default();
+                Ok(Some(Snapshot { head, ..Snapshot::default() }))
+            }
             None => Ok(None),
         }
+    }
+
+    /// Whether what a node does to the repository can change its result.
+    pub(super) fn is_guarded(&self) -> bool {
+        self.driver.graph.worktree().is_some()
+            || self.shape.nodes().any(|(_, node)| node.may_commit() || node.is_read_only())
     }
 
     async fn obey(&mut self, order: Order) -> Result<()> {

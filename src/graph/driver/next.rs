@@ -12,7 +12,7 @@ use crate::graph::admission;
 use crate::graph::shape::Shape;
 use crate::graph::store::flights::{self, Flight};
 use crate::graph::store::log::{self, Line};
-use crate::graph::store::{intake, runs, view};
+use crate::graph::store::{intake, left_dirty, runs, view};
 
 type Next = Option<(Flight, Option<Spec>)>;
 
@@ -35,10 +35,12 @@ impl Driver {
             while let Ok(order) = self.orders.try_recv() {
                 self.obey_between_flights(order).await?;
             }
-            let queue_id = self.graph.queue_id().to_owned();
-            let Some(spec) =
-                self.services.store.transact(move |tx| queue::next(tx, &queue_id)).await?
-            else {
+            let graph = self.graph.clone();
+            let picked = self.services.store.transact(move |tx| {
+                let Some(spec) = queue::next(tx, graph.queue_id())? else { return Ok(None) };
+                Ok(Some((left_dirty::by_others(tx, &graph, Some(&spec.id))?, spec)))
+            });
+            let Some((left, spec)) = picked.await? else {
                 match self.finish_queue().await? {
                     true => return Ok(None),
                     false => continue,
@@ -58,7 +60,7 @@ impl Driver {
             admission::typed(graph, &spec)?;
             let mut warning = None;
             if let Some(workspace) = &mut self.workspace {
-                warning = admission::clean_enough(store, graph, workspace, Some(&spec.id)).await?;
+                warning = admission::clean_enough(graph, workspace, left).await?;
             }
             let (id, queue_id) = (graph.id.clone(), graph.queue_id().to_owned());
             let (shape, picked) = (self.shape_for(Some(&spec.id))?, spec.clone());

@@ -43,8 +43,10 @@ impl Pilot<'_> {
         let run = self.flight.runs.get(&seat).cloned().context("a seat has no run to start")?;
         let services = self.driver.services.clone();
         let folder = RunFolder::new(&services.home, &run.id);
-        let path = folder.path().to_owned();
-        spawn_blocking(move || home::create_private_folder(&path)).await??;
+        if !matches!(self.node()?, Node::Check(_)) {
+            let for_launch_files = folder.path().to_owned();
+            spawn_blocking(move || home::create_private_folder(&for_launch_files)).await??;
+        }
         let token = match self.tokens.remove(&seat) {
             Some(token) => token,
             None => services.tokens.issue(Scope::Run(run.id.clone())).await?,
@@ -60,8 +62,10 @@ impl Pilot<'_> {
         }
         let invocation = match self.node()? {
             Node::Check(check) => {
+                let facts = self.facts(&run);
+                env.extend(check.command.markers().map(|it| (variable_of(it), facts.value(it))));
                 let args = vec!["-c".into(), check.command.render_command(variable_of)];
-                Ok(Some(Invocation { program: "/bin/sh".into(), args, env, stdin: None }))
+                Ok(Some(Invocation { program: process::SHELL.into(), args, env, stdin: None }))
             }
             Node::Commit(_) => self.commit(&run.id, env).await,
             Node::Gate(_) => bail!("a gate has no process"),

@@ -26,7 +26,6 @@ const EXPORTED: &[&str] = &[
     "spec_scope",
     "spec_commit_message",
     "spec_start_head",
-    "spec_start_dirty",
     "spec_committed_head",
     "trigger_path",
     "trigger_event",

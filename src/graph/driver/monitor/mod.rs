@@ -5,6 +5,7 @@ mod health;
 mod tail;
 mod watchdog;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -43,6 +44,11 @@ pub async fn monitor(
             }
         }
     };
+    // With nothing to read, another thread would cost more than the work.
+    let is_empty = |file: PathBuf| file.metadata().is_ok_and(|found| found.len() == 0);
+    if is_empty(folder.stdout()) && is_empty(folder.stderr()) {
+        return digest.finish(&exit).map(|printed| (exit, printed));
+    }
     spawn_blocking(move || digest.finish(&exit).map(|printed| (exit, printed))).await?
 }
 
