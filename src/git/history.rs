@@ -27,6 +27,11 @@ impl Repo {
 
     /// The commit that a revision names, if there is one.
     pub async fn resolve(&self, revision: &str) -> Result<Option<String>> {
+        if let Some(head) =
+            (revision == "HEAD").then(|| super::locate::plain_head(&self.root)).flatten()
+        {
+            return Ok(Some(head));
+        }
         let commit = format!("{revision}^{{commit}}");
         self.ask(["rev-parse", "--quiet", "--verify", "--end-of-options", &commit]).await
     }

@@ -20,8 +20,7 @@ pub fn checkout_holding(folder: &Path) -> Option<&Path> {
 
 pub fn locate(folder: &Path) -> Option<Location> {
     let root = checkout_holding(folder)?;
-    // In a worktree or a submodule, `.git` is a file that points to the real folder.
-    let git_dir = root.join(line(&root.join(".git"), "gitdir: ").unwrap_or(".git".into()));
+    let git_dir = git_dir(root);
     let main_checkout = line(&git_dir.join("commondir"), "")
         .and_then(|common| git_dir.join(common).canonicalize().ok())
         .filter(|common| common.ends_with(".git"))
@@ -30,6 +29,18 @@ pub fn locate(folder: &Path) -> Option<Location> {
         project: main_checkout.unwrap_or_else(|| root.to_owned()),
         branch: line(&git_dir.join("HEAD"), "ref: refs/heads/").filter(|name| name != ".invalid"),
     })
+}
+
+/// HEAD's commit, where it stands plainly in a file, as it does after any commit. Else ask git.
+pub fn plain_head(root: &Path) -> Option<String> {
+    let git_dir = git_dir(root);
+    let holder = line(&git_dir.join("HEAD"), "ref: ").unwrap_or("HEAD".into());
+    line(&git_dir.join(holder), "").filter(|hash| hash.len() >= 40 && hex::decode(hash).is_ok())
+}
+
+/// In a worktree or a submodule, `.git` is a file that points to the real folder.
+fn git_dir(root: &Path) -> PathBuf {
+    root.join(line(&root.join(".git"), "gitdir: ").unwrap_or(".git".into()))
 }
 
 fn line(file: &Path, prefix: &str) -> Option<String> {

@@ -72,16 +72,23 @@ impl Brood {
         self.leaders.remove(&pid);
     }
 
-    pub fn exited(&mut self, pid: Pid, code: i32, daemon: Option<Pid>) -> Option<Notice> {
+    /// Gives the key of the launch whose first process this was.
+    pub fn exited(&mut self, pid: Pid, code: i32) -> Option<String> {
         let key = self.leaders.remove(&pid)?;
         let held = self.held.get_mut(&key).filter(|held| held.pid == pid)?;
         held.code = Some(code);
         if held.sweep_on_exit {
             // Where descendants cannot be listed, the group still reaches most of them.
             let _ = kill_process_group(pid, Signal::TERM);
-            self.end(&key, SWEEP_GRACE, daemon);
         }
-        Some(Notice::Exited { key, code })
+        Some(key)
+    }
+
+    /// Ends what a launch that has exited left behind, if it asked for that.
+    pub fn sweep(&mut self, key: &str, daemon: Option<Pid>) {
+        if self.held.get(key).is_some_and(|held| held.sweep_on_exit) {
+            self.end(key, SWEEP_GRACE, daemon);
+        }
     }
 
     pub fn end(&mut self, key: &str, grace: Duration, daemon: Option<Pid>) {

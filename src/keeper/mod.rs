@@ -107,8 +107,10 @@ impl Keeper {
             let code = status.exit_status().or(signalled).unwrap_or(1);
             if Some(pid) == self.daemon.pid() {
                 self.daemon.exited(code)?;
-            } else if let Some(notice) = self.brood.exited(pid, code, self.daemon.pid()) {
-                self.daemon.tell(&notice, None);
+            } else if let Some(key) = self.brood.exited(pid, code) {
+                // The daemon stores the end meanwhile, and no order of its is read before the sweep.
+                self.daemon.tell(&Notice::Exited { key: key.clone(), code }, None);
+                self.brood.sweep(&key, self.daemon.pid());
             }
         }
         Ok(())

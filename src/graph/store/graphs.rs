@@ -143,9 +143,9 @@ fn write(db: &Connection, id: &str, definition: &Definition) -> Result<Shape> {
         bail!(Error::bad_request(format!("{name:?} cannot name a graph; use one line of text")));
     }
     db.execute(
-        "INSERT INTO graphs (id, name, workdir, folder, queue_id, updated_at, definition)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-         ON CONFLICT DO UPDATE SET name = ?2, workdir = ?3, updated_at = ?6, definition = ?7",
+        "INSERT INTO graphs (id, name, workdir, folder, queue_id, updated_at)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+         ON CONFLICT DO UPDATE SET name = ?2, workdir = ?3, updated_at = ?6",
         params![
             id,
             name,
@@ -153,8 +153,11 @@ fn write(db: &Connection, id: &str, definition: &Definition) -> Result<Shape> {
             definition.folder().to_string_lossy(),
             definition.queue_id,
             Timestamp::now(),
-            serde_json::to_string(definition)?,
         ],
+    )?;
+    db.execute(
+        "REPLACE INTO definitions VALUES (?, ?)",
+        [id, &serde_json::to_string(definition)?],
     )?;
     Ok(shape)
 }
@@ -205,13 +208,15 @@ pub fn set_autorun_at(db: &Connection, id: &str, at: Option<Timestamp>) -> Resul
 }
 
 pub fn get(db: &Connection, id: &str) -> Result<Record> {
-    let mut query = db.prepare_cached("SELECT * FROM graphs WHERE id = ?")?;
+    let mut query = db.prepare_cached("SELECT * FROM graph_records WHERE id = ?")?;
     let found = query.query_and_then([id], Record::from_row)?.next();
     found.unwrap_or_else(|| bail!(Error::not_found(format!("there is no graph {id}"))))
 }
 
 pub fn all(db: &Connection) -> Result<Vec<Record>> {
-    db.prepare_cached("SELECT * FROM graphs")?.query_and_then([], Record::from_row)?.collect()
+    db.prepare_cached("SELECT * FROM graph_records")?
+        .query_and_then([], Record::from_row)?
+        .collect()
 }
 
 /// The ids of the graphs that drain a queue, or last drained it.
@@ -222,7 +227,7 @@ pub fn of_queue(db: &Connection, queue_id: &str) -> Result<Vec<String>> {
 
 /// The graph that is working on a spec, or has stopped in the middle of it.
 pub fn holding(db: &Connection, spec_id: &str) -> Result<Option<Record>> {
-    let mut query = db.prepare_cached("SELECT * FROM graphs WHERE current_spec_id = ?")?;
+    let mut query = db.prepare_cached("SELECT * FROM graph_records WHERE current_spec_id = ?")?;
     query.query_and_then([spec_id], Record::from_row)?.next().transpose()
 }
 

@@ -17,9 +17,16 @@ CREATE TABLE graphs (
     archived INTEGER NOT NULL DEFAULT 0,
     autorun_at TEXT,
     course TEXT NOT NULL DEFAULT '{}',
-    updated_at TEXT NOT NULL,
+    updated_at TEXT NOT NULL
+) STRICT;
+
+-- Apart from the graph's row, which each step of a run rewrites.
+CREATE TABLE definitions (
+    id TEXT PRIMARY KEY REFERENCES graphs (id),
     definition TEXT NOT NULL
 ) STRICT;
+
+CREATE VIEW graph_records AS SELECT * FROM graphs JOIN definitions USING (id);
 
 -- A machine with its pending effects.
 CREATE TABLE flights (
