@@ -1,14 +1,21 @@
 //! What must hold before a graph is launched, and before each spec starts.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::Error;
+use canopy_protocol::graph::Member;
+use rusqlite::Connection;
 
 use super::shape::{Node, Shape};
 use super::store::graphs::Record;
 use super::store::left_dirty::{self, Left};
 use super::workspace::Workspace;
 use crate::backlog::Spec;
+use crate::config::Settings;
+use crate::harness::Harnesses;
 use crate::process::Environment;
+use crate::roster::crews;
 use crate::store::Store;
 use crate::wording::listed;
 
@@ -55,13 +62,13 @@ pub async fn clean_enough(
     Ok(warning)
 }
 
-/// Finds out at launch what would otherwise stop the graph when nobody is there.
+/// Finds out at launch what would otherwise stop the graph when nobody is there. Gives a warning.
 pub async fn ready(
     store: &Store,
     graph: &Record,
     spec_id: Option<&str>,
     env: &Environment,
-) -> Result<()> {
+) -> Result<Option<String>> {
     let folder = graph.folder();
     ensure!(
         folder.is_dir() || graph.worktree().is_some(),
@@ -74,7 +81,7 @@ pub async fn ready(
     let commits = shape.nodes().find(|(_, node)| matches!(node, Node::Commit(_)));
     let workspace = Workspace::open(graph, env).await;
     match (workspace.map_err(|cause| Error::bad_request(format!("{cause:#}")))?, commits) {
-        (None, None) => Ok(()),
+        (None, None) => Ok(None),
         (None, Some((name, _))) => bail!(Error::bad_request(format!(
             "`{name}` commits, but {} is not in a git repository; run `git init` there",
             folder.display()
@@ -85,7 +92,70 @@ pub async fn ready(
             }
             let (record, own) = (graph.clone(), spec_id.map(String::from));
             let left = store.transact(move |tx| left_dirty::by_others(tx, &record, own.as_deref()));
-            clean_enough(graph, &mut workspace, left.await?).await.map(drop)
+            clean_enough(graph, &mut workspace, left.await?).await?;
+            if !shape.guards_commits() || graph.worktree().is_some() {
+                return Ok(None);
+            }
+            let paths = workspace.work_paths().await?;
+            let warning = format!(
+                "The first commit may take in what is uncommitted already: {}.",
+                listed(&paths)
+            );
+            Ok((!paths.is_empty()).then_some(warning))
         }
+    }
+}
+
+/// The platforms of the graph's nodes, members and crews.
+pub fn platforms(db: &Connection, graph: &Record) -> Result<BTreeSet<String>> {
+    let (shape, crews) = (Shape::compile(&graph.definition.document)?, crews::all(db)?);
+    let bound = Vec::from_iter(shape.nodes().filter_map(|(_, node)| node.agent()?.crew.as_ref()));
+    let crews = crews.into_iter().filter(|crew| bound.contains(&&crew.name));
+    let members = shape.nodes().flat_map(|(_, node)| named_agents(node));
+    Ok(members.chain(crews.flat_map(|it| it.members)).filter_map(|it| it.platform).collect())
+}
+
+/// Refuses a node whose every platform is unknown, as after a typing error, and warns of each
+/// other agent that could not start. An `error` edge or another member may be there for that.
+pub fn staffed(graph: &Record, settings: &Settings, env: &Environment) -> Result<Vec<String>> {
+    let (harnesses, mut warnings) = (Harnesses::load(&settings.clis)?, Vec::new());
+    for (name, node) in Shape::compile(&graph.definition.document)?.nodes() {
+        let agents = named_agents(node);
+        let profiles =
+            agents.iter().filter_map(|it| Some((harnesses.get(it.platform.as_ref()?), it)));
+        let profiles = Vec::from_iter(profiles);
+        if let Some((Err(unknown), _)) =
+            profiles.first().filter(|_| profiles.iter().all(|it| it.0.is_err()))
+        {
+            bail!(Error::bad_request(format!("`{name}`: {unknown}")));
+        }
+        for (profile, agent) in profiles {
+            let fit = profile.and_then(|profile| {
+                profile.check_headless(agent.model.as_deref())?;
+                profile.program(env, graph.folder())
+            });
+            warnings.extend(fit.err().map(|why| format!("`{name}`: {why}")));
+        }
+    }
+    warnings.dedup();
+    Ok(warnings)
+}
+
+/// The agents that a node names itself. With a crew it names none.
+fn named_agents(node: &Node) -> Vec<Member> {
+    let one = |platform: &Option<String>, model: &Option<String>| Member {
+        platform: platform.clone(),
+        model: model.clone(),
+        ..Member::default()
+    };
+    match node {
+        _ if node.agent().is_some_and(|agent| agent.crew.is_some()) => Vec::new(),
+        Node::Agent(agent) => vec![one(&agent.platform, &agent.model)],
+        Node::Router(router) if node.needs_harness() => vec![one(&router.platform, &router.model)],
+        Node::Ensemble(ensemble, shared) => {
+            let platform = |it: &Member| it.platform.clone().or(shared.platform.clone());
+            ensemble.members.iter().map(|it| one(&platform(it), &it.model)).collect()
+        }
+        _ => Vec::new(),
     }
 }

@@ -39,8 +39,17 @@ pub struct Course {
     /// A sandbox.
     pub worktree: Option<Worktree>,
     pub firing: Option<Firing>,
+    /// Once a node has turned the firing into specs, no spec of this launch passes through it.
+    pub intake: Option<Intake>,
     /// Another graph's hook launched it, so its own hooks launch no graph.
     pub chained: bool,
+}
+
+/// A node that queued specs, and the spec that it was running on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Intake {
+    pub node: String,
+    pub source_id: String,
 }
 
 /// What set a trigger off.

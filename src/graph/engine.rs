@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use canopy_protocol::graph::{GraphStatus, LogKind, RunGraph};
+use canopy_protocol::graph::{Controlled, GraphStatus, LogKind, ReadLog, RunGraph};
 use canopy_protocol::{Error, Event};
 use parking_lot::Mutex;
 use rusqlite::Transaction;
@@ -13,6 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::driver::{self, Answer, Assignment, Order, Start};
 use super::store::graphs::{self, Record};
+use super::store::log::{self, Line};
 use super::store::{flights, view};
 use super::watch::DeviceWatches;
 use super::{Course, admission, control};
@@ -20,6 +21,8 @@ use crate::backlog::queue;
 use crate::dispatch::Services;
 use crate::process::{self, Environment};
 use crate::roster::{self, Arbiter};
+
+const RECOVERY_PATIENCE: std::time::Duration = std::time::Duration::from_secs(3);
 
 /// What to run a graph on.
 #[derive(Debug, Clone, Default)]
@@ -73,6 +76,12 @@ impl Engine {
             let seized = driver::seize(&engine.arbiter, &graph, &flight.unwrap_or_default());
             engine.drive(Assignment { graph, env: process::own_environment(), start, seized });
         }
+        if !restarted {
+            // Each is about to be paused, and no client should see it as running.
+            let orders = Vec::from_iter(engine.drivers.lock().values().cloned());
+            let paused = futures_util::future::join_all(orders.iter().map(|it| it.closed()));
+            let _ = tokio::time::timeout(RECOVERY_PATIENCE, paused).await;
+        }
         Ok(engine)
     }
 
@@ -82,7 +91,7 @@ impl Engine {
     where
         A: FnOnce(&Transaction) -> Result<String> + Send + 'static,
     {
-        self.begin(env, LogKind::GraphStarted, arrange).await
+        self.begin(env, LogKind::GraphStarted, Vec::new(), arrange).await
     }
 
     /// The graph and the launch that a request means, but for its sandbox. What it leaves out is
@@ -130,11 +139,33 @@ impl Engine {
             return self.resume(id, Resumption::Onward, env).await;
         }
         graph.refuse_if_running()?;
+        graph.refuse_if_archived()?;
+        let mut warnings = admission::staffed(&graph, &self.services.config.current(), &env)?;
         if !is_under_way {
             let next = next.as_ref().map(|spec| spec.id.as_str());
-            admission::ready(&self.services.store, &graph, next, &env).await?;
+            warnings.extend(admission::ready(&self.services.store, &graph, next, &env).await?);
         }
-        self.launch(env, move |tx| control::run(tx, &id, launch).map(|()| id)).await.map(drop)
+        let arrange = move |tx: &Transaction| control::run(tx, &id, launch).map(|()| id);
+        self.begin(env, LogKind::GraphStarted, warnings, arrange).await.map(drop)
+    }
+
+    /// How a graph stands after a request to control it, and with `launched`, that launch's warnings.
+    pub async fn standing(&self, id: String, launched: bool) -> Result<Controlled> {
+        let request =
+            ReadLog { latest_launch: true, kinds: vec![LogKind::Warning], ..Default::default() };
+        let page = self.services.store.transact(move |tx| match launched {
+            true => log::read(tx, &id, &request).map(|page| (page.graph, page.events)),
+            false => Ok((view::summary(tx, &id)?, Vec::new())),
+        });
+        let (graph, warnings) = page.await?;
+        let warnings = warnings.into_iter().map(|entry| entry.message).collect();
+        Ok(Controlled {
+            graph_id: graph.id,
+            status: graph.status,
+            pause_pending: graph.pause_pending,
+            message: None,
+            warnings,
+        })
     }
 
     /// Tells every client how a graph stands now.
@@ -176,7 +207,7 @@ impl Engine {
         let attempt_limit = self.services.config.current().spec_attempt_limit;
         let arrange =
             move |tx: &Transaction| control::resume(tx, &id, how, attempt_limit).map(|()| id);
-        self.begin(env, LogKind::GraphResumed, arrange).await.map(drop)
+        self.begin(env, LogKind::GraphResumed, Vec::new(), arrange).await.map(drop)
     }
 
     /// `None` means that the graph is not running.
@@ -194,6 +225,7 @@ impl Engine {
         self: &Arc<Self>,
         env: Environment,
         kind: LogKind,
+        warnings: Vec<String>,
         arrange: A,
     ) -> Result<String>
     where
@@ -205,9 +237,14 @@ impl Engine {
             let stored = engine.services.store.transact(move |tx| {
                 let id = arrange(tx)?;
                 let graph = graphs::begin(tx, &id, kind)?;
+                for warning in warnings {
+                    log::append(tx, &id, Line::new(LogKind::Warning, warning))?;
+                }
                 // Whoever starts a graph by hand may have paid or logged in.
                 let is_by_hand = kind == LogKind::GraphResumed || graph.course.firing.is_none();
-                is_by_hand.then(|| roster::forgive(tx)).transpose()?;
+                for platform in admission::platforms(tx, &graph)?.iter().filter(|_| is_by_hand) {
+                    roster::forgive(tx, platform)?;
+                }
                 Ok((graph, view::summary(tx, &id)?))
             });
             let (graph, item) = stored.await?;

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::graph::{
-    CompleteNode, Continuation, ContinueGraph, Control, ControlGraph, GetGraph, GetRun, Graph,
-    Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage, PauseGraph, ReadLog,
+    CompleteNode, Continuation, ContinueGraph, Control, ControlGraph, Controlled, GetGraph, GetRun,
+    Graph, Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage, PauseGraph, ReadLog,
     ReportBlocker, ResetGraph, RunDetail, RunGraph, Runs,
 };
 use canopy_protocol::{Done, Error};
 
 use super::driver::{Order, run_is_over};
 use super::machine::{Report, Verdict};
-use super::shape::without_join;
+use super::store::runs::Part;
 use super::store::{graphs, log, runs, view};
 use super::{Engine, Resumption, control};
 use crate::dispatch::{Call, Routes, Scope};
@@ -63,31 +63,36 @@ impl Engine {
         self.services.store.transact(move |tx| view::graph(tx, &request.graph_id)).await
     }
 
-    async fn run_graph(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Done> {
+    async fn run_graph(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Controlled> {
         let (id, launch) = self.launch_of(request).await?;
-        self.run(id, launch, call.environment()).await.map(|()| Done {})
+        self.run(id.clone(), launch, call.environment()).await?;
+        self.standing(id, true).await
     }
 
     async fn control(self: Arc<Self>, call: Call, request: ControlGraph) -> Result<Done> {
         let ControlGraph { id: graph_id, action, interrupt } = request;
         match action {
-            Control::Pause => self.pause(call, PauseGraph { graph_id, interrupt }).await,
+            Control::Pause => self.pause(call, PauseGraph { graph_id, interrupt }).await?,
             Control::Continue => {
-                self.go_on(call, ContinueGraph { graph_id, ..Default::default() }).await
+                self.go_on(call, ContinueGraph { graph_id, ..Default::default() }).await?
             }
-        }
-    }
-
-    async fn pause(self: Arc<Self>, _: Call, request: PauseGraph) -> Result<Done> {
-        let PauseGraph { graph_id, interrupt } = request;
-        let idle = format!("`{graph_id}` is not running, so there is nothing to pause");
-        let order = |answer| Order::Control { pause: true, interrupt, answer };
-        let answer = self.ask(&self.resolve(graph_id).await?, order).await;
-        answer.unwrap_or(Err(Error::bad_request(idle)))?;
+        };
         Ok(Done {})
     }
 
-    async fn go_on(self: Arc<Self>, call: Call, request: ContinueGraph) -> Result<Done> {
+    async fn pause(self: Arc<Self>, _: Call, request: PauseGraph) -> Result<Controlled> {
+        let PauseGraph { graph_id, interrupt } = request;
+        let idle = format!("`{graph_id}` is not running, so there is nothing to pause");
+        let order = |answer| Order::Control { pause: true, interrupt, answer };
+        let id = self.resolve(graph_id).await?;
+        let is_repeat = self.standing(id.clone(), false).await?.pause_pending && !interrupt;
+        self.ask(&id, order).await.unwrap_or(Err(Error::bad_request(idle)))?;
+        let message =
+            is_repeat.then(|| "pause already pending; interrupt to end the node now".into());
+        Ok(Controlled { message, ..self.standing(id, false).await? })
+    }
+
+    async fn go_on(self: Arc<Self>, call: Call, request: ContinueGraph) -> Result<Controlled> {
         let ContinueGraph { graph_id, action, node_id, spec_id } = request;
         let how = match (action, node_id, spec_id) {
             (None | Some(Continuation::RunFromNode), Some(node), spec) => {
@@ -100,14 +105,17 @@ impl Engine {
                 "run_from_node needs a node_id, and only it takes a node_id or a spec_id"
             )),
         };
-        self.resume(self.resolve(graph_id).await?, how, call.environment()).await.map(|()| Done {})
+        let id = self.resolve(graph_id).await?;
+        self.resume(id.clone(), how, call.environment()).await?;
+        self.standing(id, false).await
     }
 
-    async fn reset(self: Arc<Self>, _: Call, request: ResetGraph) -> Result<Done> {
+    async fn reset(self: Arc<Self>, _: Call, request: ResetGraph) -> Result<Controlled> {
         let id = self.resolve(request.graph_id.clone()).await?;
         let wanted = id.clone();
         self.services.store.transact(move |tx| control::reset(tx, &wanted, &request)).await?;
-        self.announce(&id).await.map(|()| Done {})
+        self.announce(&id).await?;
+        self.standing(id, false).await
     }
 
     async fn read_log(self: Arc<Self>, _: Call, request: ReadLog) -> Result<LogPage> {
@@ -123,12 +131,16 @@ impl Engine {
             request.spec_id =
                 view::resolve_spec(tx, &request.graph_id, request.spec_id.as_deref())?;
             let nodes = graphs::get(tx, &request.graph_id)?.definition.document.nodes;
+            let mut part = Part::Any;
             request.node_id = request.node_id.map(|wanted| {
-                let found =
-                    id::resolve("node", without_join(&wanted), nodes, |it| (&it.id, &it.name));
-                found.map_or(wanted, |node| node.name)
+                let name;
+                let is_node = nodes.iter().any(|node| node.name == wanted);
+                (name, part) =
+                    if is_node { (wanted.as_str(), Part::Any) } else { Part::of(&wanted) };
+                let found = id::resolve("node", name, nodes, |it| (&it.id, &it.name));
+                found.map_or(name.into(), |node| node.name)
             });
-            runs::list(tx, &request)
+            runs::list(tx, &request, part)
         });
         Ok(Runs { runs: runs.await? })
     }

@@ -5,8 +5,9 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
-use rustix::process::Pid;
+use rustix::process::{Pid, Signal, kill_process};
 
 /// Holds a launch's key in its environment, from where its descendants inherit it.
 pub const MARK: &str = "CANOPY_PROCESS";
@@ -45,8 +46,28 @@ pub fn session_of(pid: Pid) -> i32 {
 
 /// Whether an orphan descends from the launch with this key and first process.
 pub fn descends_from(orphan: Pid, key: &str, leader: Pid) -> bool {
+    session_of(orphan) == leader.as_raw_pid() || is_marked(orphan, key)
+}
+
+fn is_marked(pid: Pid, key: &str) -> bool {
     let mark = format!("{MARK}={key}");
-    session_of(orphan) == leader.as_raw_pid()
-        || fs::read(format!("/proc/{orphan}/environ"))
-            .is_ok_and(|env| env.split(|&byte| byte == 0).any(|entry| entry == mark.as_bytes()))
+    fs::read(format!("/proc/{pid}/environ"))
+        .is_ok_and(|env| env.split(|&byte| byte == 0).any(|entry| entry == mark.as_bytes()))
+}
+
+/// Ends what is left of a launch whose keeper was killed. A key is never used twice, so nothing
+/// else bears its mark. It blocks.
+pub fn end_survivors(key: &str, grace: Duration) {
+    let survivors = || {
+        let names = fs::read_dir("/proc").into_iter().flatten().flatten().map(|it| it.file_name());
+        let pids = names.filter_map(|name| Pid::from_raw(name.to_str()?.parse().ok()?));
+        with_descendants(pids.filter(|&pid| is_marked(pid, key)).collect())
+    };
+    let kill_at = Instant::now() + grace;
+    survivors().into_iter().for_each(|pid| _ = kill_process(pid, Signal::TERM));
+    // They are nobody's children, so nothing tells of their end.
+    while Instant::now() < kill_at && !survivors().is_empty() {
+        std::thread::sleep(grace / 40);
+    }
+    survivors().into_iter().for_each(|pid| _ = kill_process(pid, Signal::KILL));
 }

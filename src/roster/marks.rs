@@ -82,10 +82,11 @@ pub fn note_success(db: &Connection, platform: &str, model: Option<&str>) -> Res
     Ok(())
 }
 
-/// Drops the marks whose end was only a guess, or was up to a person: they may have paid,
+/// Drops a platform's marks whose end was only a guess, or was up to a person: they may have paid,
 /// logged in or mended the network.
-pub fn forgive(db: &Connection) -> Result<()> {
-    db.execute("DELETE FROM roster WHERE set_by = 'engine' AND NOT is_stated", [])?;
+pub fn forgive(db: &Connection, platform: &str) -> Result<()> {
+    let delete = "DELETE FROM roster WHERE platform = ? AND set_by = 'engine' AND NOT is_stated";
+    db.execute(delete, [platform])?;
     Ok(())
 }
 

@@ -130,7 +130,7 @@ fn forgiving_drops_only_the_engines_guesses() {
     let rejected = roster.mark(Some("rejected/m"), "Invalid API key", 0);
     assert!(unpaid.until.is_none() && unpaid.reason.contains("Credit balance is too low"));
     assert!(rejected.until.is_none() && rejected.reason.contains("`p login`"));
-    forgive(&roster.0).unwrap();
+    forgive(&roster.0, "p").unwrap();
     let models = ["own/m", "stated/m", "guessed/m", "unpaid/m", "rejected/m"];
     assert_eq!(roster.absent(models, 0), [true, true, false, false, false]);
 }

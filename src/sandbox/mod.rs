@@ -10,13 +10,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use canopy_protocol::graph::{GraphStatus, RunGraph};
+use canopy_protocol::graph::{Controlled, GraphStatus, RunGraph};
 use canopy_protocol::run::{Land, Landed};
 use canopy_protocol::sandbox::{
     self, DiscardSandbox, GetSandbox, LandSandbox, ListSandboxes, RestoreSandbox, Sandbox,
     SandboxLanded,
 };
-use canopy_protocol::{Done, Error, Event};
+use canopy_protocol::{Error, Event};
 use tokio::sync::Mutex;
 use tokio::sync::broadcast::error::RecvError;
 
@@ -65,11 +65,11 @@ impl Sandboxes {
         routes.add(self, Self::restore);
     }
 
-    async fn run(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Done> {
+    async fn run(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Controlled> {
         let (id, launch) = self.engine.launch_of(request).await?;
-        let env = call.environment();
-        self.alone(|desk| async move { desk.launch(id, launch, env).await }).await?;
-        Ok(Done {})
+        let (env, engine, wanted) = (call.environment(), self.engine.clone(), id.clone());
+        self.alone(|desk| async move { desk.launch(wanted, launch, env).await }).await?;
+        engine.standing(id, true).await
     }
 
     async fn list(

@@ -1,6 +1,21 @@
 //! Starting, stopping and redirecting a graph.
 
+use serde::{Deserialize, Serialize};
+
+use super::GraphStatus;
 use crate::Done;
+
+/// How the graph stands once the request has been taken.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Controlled {
+    pub graph_id: String,
+    pub status: GraphStatus,
+    pub pause_pending: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
 
 operation! {
     /// Launches a graph on a queue, an idea, or else its own specs. Finished specs are passed over.
@@ -18,7 +33,7 @@ operation! {
         /// Starts at this node, and reuses the outputs of those before it.
         start_node_id: Option<String>,
     }
-    -> Done, "ok"
+    -> Controlled, "ok"
 }
 
 operation! {
@@ -30,7 +45,7 @@ operation! {
         #[serde(default)]
         interrupt: bool,
     }
-    -> Done, "ok"
+    -> Controlled, "ok"
 }
 
 words! {
@@ -52,7 +67,7 @@ operation! {
         /// With `run_from_node`: the spec, if not the current one.
         spec_id: Option<String>,
     }
-    -> Done, "ok"
+    -> Controlled, "ok"
 }
 
 operation! {
@@ -66,7 +81,7 @@ operation! {
         #[serde(default)]
         clear_notes: bool,
     }
-    -> Done, "ok"
+    -> Controlled, "ok"
 }
 
 words! {

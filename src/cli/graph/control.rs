@@ -19,7 +19,7 @@ pub enum Command {
         #[arg(long)]
         queue: Option<String>,
         /// Free text to run as the only spec
-        #[arg(long, conflicts_with = "queue")]
+        #[arg(long, conflicts_with = "queue", allow_hyphen_values = true)]
         idea: Option<String>,
         /// Work in this folder, in place of the graph's own
         #[arg(long)]
@@ -45,6 +45,7 @@ pub enum Command {
     },
     /// Go on where a graph stopped, at the first node without a verdict
     Continue {
+        /// A graph, or the path of its file, whose edits are then taken up
         graph: String,
         /// Run the last node again, even if it had finished
         #[arg(long, group = "how")]
@@ -80,29 +81,30 @@ pub enum Command {
 pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     let (graph_id, follows) = match command {
         Command::Run { graph, queue: queue_id, idea, workdir, from, sandbox, wait } => {
-            let graph_id = match is_file(&graph) {
-                true => documents::load(context, Path::new(&graph))?,
-                false => nearest(context, graph),
-            };
+            let graph_id = loaded(context, graph)?;
             let workdir = workdir.map(std::path::absolute).transpose()?;
             let workdir = workdir.map(|path| path.display().to_string());
             let request =
                 RunGraph { graph_id, queue_id, idea, workdir, sandbox, start_node_id: from };
-            context.connect()?.call(&request)?;
+            let warnings = context.connect()?.call(&request)?.warnings;
+            warnings
+                .iter()
+                .filter(|_| !wait)
+                .for_each(|it| output::note(&format!("warning: {it}")));
             (request.graph_id, wait)
         }
         Command::Wait { graph } => (nearest(context, graph), true),
         Command::Pause { graph, interrupt } => {
-            context
-                .connect()?
-                .call(&PauseGraph { graph_id: nearest(context, graph), interrupt })?;
-            output::note(if interrupt { "Pausing now." } else { "It pauses when its node ends." });
+            let request = PauseGraph { graph_id: nearest(context, graph), interrupt };
+            let message = context.connect()?.call(&request)?.message;
+            let usual = if interrupt { "Pausing now." } else { "It pauses when its node ends." };
+            output::note(message.as_deref().unwrap_or(usual));
             return Ok(ExitCode::SUCCESS);
         }
         Command::Continue { graph, retry_current_node, skip_next_spec, from, spec, wait } => {
             let action = (retry_current_node.then_some(Continuation::RetryCurrentNode))
                 .or(skip_next_spec.then_some(Continuation::SkipNextSpec));
-            let graph_id = nearest(context, graph);
+            let graph_id = loaded(context, graph)?;
             let request = ContinueGraph { graph_id, action, node_id: from, spec_id: spec };
             context.connect()?.call(&request)?;
             (request.graph_id, wait)
@@ -133,9 +135,16 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn loaded(context: &Context, graph: String) -> Result<String> {
+    if is_file(&graph) {
+        documents::load(context, Path::new(&graph))
+    } else {
+        Ok(nearest(context, graph))
+    }
+}
+
 /// A graph may be named like a folder that lies here, so only a document's ending makes a path.
 pub fn is_file(graph: &str) -> bool {
-    let path = Path::new(graph);
-    let is_document = path.extension().is_some_and(|ending| ending == "toml" || ending == "json");
-    is_document && (graph.contains('/') || path.is_file())
+    let ending = Path::new(graph).extension().unwrap_or_default();
+    ending.eq_ignore_ascii_case("toml") || ending.eq_ignore_ascii_case("json")
 }

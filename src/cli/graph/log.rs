@@ -74,6 +74,7 @@ fn show_progress(entry: LogEntry) -> Result<()> {
         LogKind::NodeStarted => printable(&format!("  {node}: {message}")),
         LogKind::NodeFinished => printable(&format!("    {message}")),
         LogKind::MutexWaiting => printable(&format!("  {node}: {message}")),
+        LogKind::Warning => format!("warning: {message}"),
         LogKind::MutexAcquired => return Ok(()),
         LogKind::SpecSkipped => format!("- {spec}: {message}"),
         LogKind::SpecCompleted => format!("✓ {spec}: {message}"),

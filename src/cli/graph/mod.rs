@@ -35,6 +35,9 @@ pub enum Command {
         /// Only those that are running
         #[arg(long)]
         running: bool,
+        /// Also those that are archived
+        #[arg(long)]
+        archived: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -85,7 +88,9 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
         Command::Schedule(command) => return schedule::run(context, command),
         Command::Documents(command) => return documents::run(context, command),
         Command::Edit(command) => edit::run(context, command)?,
-        Command::List { workdir, running, json } => list(context, workdir, running, json)?,
+        Command::List { workdir, running, archived, json } => {
+            list(context, workdir, [running, archived, json])?
+        }
         Command::Info { graph, json: true } => output::json(&get(context, graph)?)?,
         Command::Info { graph, json: false } => info::print(&get(context, graph)?)?,
         Command::Log { graph, since, kind, spec, follow, json } => {
@@ -105,7 +110,13 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
 }
 
 /// Many repositories have a run called `tasks`, and the one of the current folder is meant.
-pub fn nearest(context: &Context, wanted: String) -> String {
+/// A graph's file stands for the graph of its name.
+pub fn nearest(context: &Context, mut wanted: String) -> String {
+    if control::is_file(&wanted)
+        && let Ok(document) = documents::document(context, wanted.as_ref())
+    {
+        wanted = document.name;
+    }
     of_this_checkout(context).into_iter().find(|it| it.name == wanted).map_or(wanted, |it| it.id)
 }
 
@@ -154,12 +165,16 @@ fn get(context: &Context, graph_id: String) -> Result<Graph> {
     }
 }
 
-fn list(context: &Context, workdir: Option<PathBuf>, running: bool, json: bool) -> Result<()> {
+fn list(
+    context: &Context,
+    workdir: Option<PathBuf>,
+    [running, archived, json]: [bool; 3],
+) -> Result<()> {
     let whole = |path: PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path));
     let workdir = workdir.map(whole).transpose()?.map(|path| path.display().to_string());
     let mut graphs = match context.connect_if_running()? {
         Some(mut connection) => {
-            connection.call(&ListGraphs { workdir, include_archived: false })?.graphs
+            connection.call(&ListGraphs { workdir, include_archived: true })?.graphs
         }
         // A script that asks what is running must not be told what was.
         None if running || json => bail!(ClientError::Unreachable),
@@ -170,6 +185,7 @@ fn list(context: &Context, workdir: Option<PathBuf>, running: bool, json: bool) 
             graphs
         }
     };
+    graphs.retain(|graph| archived || !graph.archived);
     graphs.retain(|graph| !running || graph.status == GraphStatus::Running);
     if json {
         return output::json(&graphs);
@@ -178,7 +194,8 @@ fn list(context: &Context, workdir: Option<PathBuf>, running: bool, json: bool) 
         [
             id::short(&graph.id).into(),
             graph.name,
-            info::status(graph.status, graph.blocked, graph.waiting.is_some()).into(),
+            String::from(info::status(graph.status, graph.blocked, graph.waiting.is_some()))
+                + if graph.archived { ", archived" } else { "" },
             format!("{}/{}", graph.done, graph.total),
             graph.current_spec.unwrap_or_default(),
             graph.current_node.unwrap_or_default(),

@@ -50,6 +50,9 @@ impl Advance {
         let graph_id = self.graph_id.clone();
         let journal = Journal { db, graph_id: &graph_id, spec_id: spec_id.as_deref() };
         let (mut receipt, mut roster_changed) = (None, false);
+        if self.flight.machine.is_stopped() {
+            self.flight.going_since = now;
+        }
         match (&mut event, journal.spec_id) {
             (Event::Go(_), Some(id)) => spec::set_status(db, id, SpecStatus::Running, None)?,
             (Event::Ended(seat, ending), _) => {

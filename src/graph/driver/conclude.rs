@@ -67,7 +67,7 @@ impl Driver {
     }
 
     async fn halt(&mut self, flight: Flight, status: Option<SpecStatus>, stop: Stop) -> Result<()> {
-        let left = self.work_left().await?;
+        let left = self.work_left(&flight).await?;
         let stopped = self.stop(stop, move |tx, id| {
             if let Some(spec_id) = &flight.spec_id {
                 status.map(|status| spec::set_status(tx, spec_id, status, None)).transpose()?;
@@ -78,9 +78,10 @@ impl Driver {
         stopped.await
     }
 
-    async fn work_left(&mut self) -> Result<Vec<String>> {
+    /// The uncommitted paths, each with whether it was written while the flight was going.
+    async fn work_left(&mut self, flight: &Flight) -> Result<Vec<(String, bool)>> {
         match &mut self.workspace {
-            Some(workspace) => workspace.work_paths().await,
+            Some(workspace) => workspace.work_since(flight.going_since).await,
             None => Ok(Vec::new()),
         }
     }
@@ -209,7 +210,7 @@ impl Driver {
             Next::GoOn | Next::Fail => Some(Stop::Failed(self.with_next_step(&whole))),
             Next::Block(limit) => Some(self.blocked(&format!("{limit} {whole}"))),
         };
-        let left = if parked { Vec::new() } else { self.work_left().await? };
+        let left = if parked { Vec::new() } else { self.work_left(&flight).await? };
         let record = move |tx: &Connection, id: &str| {
             spec::set_status(tx, &spec.id, SpecStatus::Failed, Some(&why))?;
             spec::set_attempts(tx, &spec.id, tally.attempts)?;

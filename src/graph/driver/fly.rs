@@ -21,10 +21,13 @@ use crate::graph::shape::{Node, Shape};
 use crate::graph::store::flights::Flight;
 use crate::graph::transcript::RunFolder;
 use crate::graph::workspace::Author;
+use crate::process::family;
 use crate::roster::Ticket;
 
 /// Between TERM and KILL.
 pub const KILL_GRACE: Duration = Duration::from_secs(10);
+
+const SURVIVOR_GRACE: Duration = Duration::from_secs(2);
 
 pub struct Pilot<'a> {
     pub driver: &'a mut Driver,
@@ -120,6 +123,10 @@ impl<'a> Pilot<'a> {
             if is_owed && start != Start::Rebooted {
                 continue;
             }
+            if process.is_none() {
+                tokio::task::spawn_blocking(move || family::end_survivors(&id, SURVIVOR_GRACE))
+                    .await?;
+            }
             // A fold comes before any start, and must not be made again under a running node.
             self.flight.pending.retain(|effect| match effect {
                 Effect::Fold { .. } => !has_run,
@@ -167,7 +174,8 @@ impl<'a> Pilot<'a> {
             Order::Control { pause, interrupt, answer } => {
                 self.apply(if pause { Event::Pause { interrupt } } else { Event::Go(None) })
                     .await?;
-                let _ = answer.send(self.driver.set_pause_pending(pause, interrupt).await?);
+                self.driver.set_pause_pending(pause, interrupt).await?;
+                let _ = answer.send(Ok(()));
             }
             Order::Report { run_id, verdict, answer } => {
                 let _ = answer.send(self.take_verdict(&run_id, verdict).await?);

@@ -145,6 +145,10 @@ impl Driver {
             let mut pilot = Pilot::new(self, flight, spec.map(Arc::new))?;
             let outcome = pilot.fly().await?;
             let Pilot { flight, spec, .. } = pilot;
+            if flight.is_of_trigger {
+                // Its intake may have chosen the queue.
+                self.reload().await?;
+            }
             if let ControlFlow::Break(()) = self.conclude(flight, spec, outcome).await? {
                 return Ok(());
             }
@@ -155,7 +159,7 @@ impl Driver {
         let id = self.graph.id.clone();
         let stored = self.services.store.transact(move |tx| graphs::get(tx, &id)).await?;
         self.shape = Arc::new(Shape::compile(&stored.definition.document)?);
-        self.graph.definition = stored.definition;
+        (self.graph.definition, self.graph.course) = (stored.definition, stored.course);
         Ok(())
     }
 
@@ -169,27 +173,18 @@ impl Driver {
         })
     }
 
-    async fn set_pause_pending(
-        &mut self,
-        pause: bool,
-        interrupt: bool,
-    ) -> Result<Result<(), Error>> {
+    async fn set_pause_pending(&mut self, pause: bool, interrupt: bool) -> Result<()> {
         let line = match (std::mem::replace(&mut self.pause_pending, pause), pause) {
             (_, true) if interrupt => Line::new(LogKind::PauseRequested, "ending the running node"),
             (false, true) => Line::new(LogKind::PauseRequested, "pausing when the node ends"),
             (true, false) => Line::new(LogKind::PauseCancelled, "going on"),
-            (true, true) => {
-                return Ok(Err(Error::busy(
-                    "pause already pending; interrupt to end the node now",
-                )));
-            }
-            (false, false) => return Ok(Ok(())),
+            (true, true) | (false, false) => return Ok(()),
         };
         let change = self.change(move |tx, id| {
             graphs::set_pause_pending(tx, id, pause)?;
             log::append(tx, id, line)
         });
-        change.await.map(Ok)
+        change.await
     }
 
     /// Blocks the graph on a fault outside its nodes. Its flight stays as it was last stored.

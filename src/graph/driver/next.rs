@@ -9,6 +9,7 @@ use super::stop::Stop;
 use super::{Driver, Order, run_is_over};
 use crate::backlog::{Spec, queue, spec};
 use crate::graph::admission;
+use crate::graph::definition::Intake;
 use crate::graph::shape::Shape;
 use crate::graph::store::flights::{self, Flight};
 use crate::graph::store::log::{self, Line};
@@ -63,6 +64,7 @@ impl Driver {
                 warning = admission::clean_enough(graph, workspace, left).await?;
             }
             let (id, queue_id) = (graph.id.clone(), graph.queue_id().to_owned());
+            let taken_in = graph.course.intake.clone();
             let (shape, picked) = (self.shape_for(Some(&spec.id))?, spec.clone());
             let begun = store.transact(move |tx| {
                 if queue::next(tx, &queue_id)?.as_ref() != Some(&picked) {
@@ -71,7 +73,7 @@ impl Driver {
                 warning
                     .map(|text| log::append(tx, &id, Line::new(LogKind::Warning, text)))
                     .transpose()?;
-                begin(tx, &id, &queue_id, &shape, &picked.id).map(Some)
+                begin(tx, &id, &queue_id, &shape, &picked.id, taken_in).map(Some)
             });
             if let Some(flight) = begun.await? {
                 return Ok(Some((flight, Some(spec))));
@@ -112,7 +114,8 @@ impl Driver {
     async fn obey_between_flights(&mut self, order: Order) -> Result<()> {
         let _ = match order {
             Order::Control { pause, interrupt, answer } => {
-                answer.send(self.set_pause_pending(pause, interrupt).await?)
+                self.set_pause_pending(pause, interrupt).await?;
+                answer.send(Ok(()))
             }
             Order::Report { answer, .. } => answer.send(Err(run_is_over())),
             Order::Reload => return self.reload().await,
@@ -127,15 +130,16 @@ fn begin(
     queue_id: &str,
     shape: &Shape,
     spec_id: &str,
+    taken_in: Option<Intake>,
 ) -> Result<Flight> {
     let mut flight = Flight::new(Some(spec_id.into()), shape.entry()?);
     if let Some(intake) =
-        intake::of_spec(db, id, spec_id)?.filter(|it| shape.node(&it.node).is_some())
+        intake::of_spec(db, id, spec_id)?.or(taken_in).filter(|it| shape.node(&it.node).is_some())
     {
         let Some(next) = shape.next(&intake.node, &Condition::Pass) else {
             bail!("`{}` queued a spec, but has no pass edge for it to take; add one", intake.node);
         };
-        let feedback = runs::last_output(db, id, Some(&intake.trigger_spec_id), &intake.node)?;
+        let feedback = runs::last_output(db, id, Some(&intake.source_id), &intake.node)?;
         flight.machine.redirect(next, feedback);
     }
     let sibling = queue::earlier_sibling(db, queue_id, spec_id)?;

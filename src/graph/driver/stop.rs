@@ -1,7 +1,7 @@
 //! How a graph comes to a stop.
 
 use anyhow::Result;
-use canopy_protocol::graph::{GraphStatus, LogKind};
+use canopy_protocol::graph::{GraphStatus, LogKind, SpecStatus};
 use canopy_protocol::trigger::HookEvent;
 use rusqlite::Connection;
 
@@ -69,15 +69,17 @@ impl Driver {
             Ok(queue::next(tx, &queue_id)?.is_none().then_some(counts))
         });
         let Some(((done, total), specs)) = counted.await? else { return Ok(false) };
+        let count = |status| specs.iter().filter(|spec| spec.status == status).count() as u32;
         let mut how = match total {
             0 => "the run is complete".into(),
-            _ => format!("{done} of {total} specs completed"),
+            _ => format!("{} of {total} specs completed", done - count(SpecStatus::Skipped)),
         };
         let worktree = self.graph.worktree();
         how.extend(worktree.map(|worktree| format!(" on {}", worktree.branch)));
+        let skipped = count(SpecStatus::Skipped);
+        how.extend((skipped > 0).then(|| format!(", {skipped} skipped")));
         if done < total {
-            let is_failed = |status| status == canopy_protocol::graph::SpecStatus::Failed;
-            let failed = specs.iter().filter(|spec| is_failed(spec.status)).count() as u32;
+            let failed = count(SpecStatus::Failed);
             how.extend((failed > 0).then(|| format!(", and {failed} failed")));
             let held = total - done - failed;
             how.extend((held > 0).then(|| format!("; {held} held back by `after`")));

@@ -97,7 +97,8 @@ impl Panel<'_> {
             "platform": worker.platform, "model": worker.model, "status": status,
             "output": finish.output,
         });
-        Finish::new(status, format!("{}: {}", worker.label(), finish.summary), output)
+        let summary = format!("{}: {}", worker.label(), finish.summary);
+        Finish::new(status, summary.trim_end_matches([':', ' ']), output)
     }
 
     fn numbered(&self) -> impl Iterator<Item = (usize, &Seat)> {

@@ -56,7 +56,7 @@ impl Case<'_> {
                 (Finish::new(RunStatus::Error, &trouble.message, output), Then::StandAside)
             }
             (Some(KilledBy::Alarm), ..) => (self.timed_out(), Then::Done),
-            (_, Exit::Lost, _) => interrupted("its process was lost"),
+            (_, Exit::Lost, _) => interrupted("its process ended when Canopy stopped"),
             (_, Exit::NothingToCommit, _) => {
                 let summary = "nothing to commit: no file has changed";
                 let output = json!({"kind": "commit", "error": summary});

@@ -90,7 +90,7 @@ pub struct Machine {
     first_seats: BTreeMap<String, usize>,
     /// The commit node that waits while stale checks run again.
     after_recheck: Option<String>,
-    /// The node that ended last, until another starts. A retry goes back to it.
+    /// The node that ended last, until the graph has got to work on another. A retry goes back to it.
     finished: Option<Place>,
     /// The first of the nodes that have failed in a row. Going on after a failure starts there.
     setback: Option<Place>,

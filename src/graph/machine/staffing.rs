@@ -63,7 +63,7 @@ impl Step<'_> {
             Ok(Next::Busy | Next::Over) => {}
             Ok(Next::Await(absences)) => self.await_staff(&absences),
             Err(fault) => {
-                self.machine.visit.blocker = Some(fault);
+                (self.machine.visit.blocker, self.machine.finished) = (Some(fault), None);
                 return true;
             }
         }
@@ -78,6 +78,7 @@ impl Step<'_> {
     }
 
     fn await_staff(&mut self, absences: &[(String, Absence)]) {
+        self.machine.finished = None;
         let mut reasons: Vec<_> =
             absences.iter().map(|(who, away)| format!("{who}: {}", away.reason)).collect();
         reasons.dedup();

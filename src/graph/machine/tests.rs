@@ -199,6 +199,10 @@ fn a_limit_spends_nothing_and_is_waited_out_at_the_same_node() {
             ("say-pass limit", "strict =pass b"),
         ],
     );
+    assert_plays(
+        &["check pass a", "a fail check"],
+        &[("0 pay retry go", "check =pass a =error Blocked Blocked")],
+    );
     assert_plays(&["agent"], &[("stall", "agent =error wait:30s")]);
 }
 
@@ -211,7 +215,7 @@ fn a_node_with_a_crew_takes_the_first_who_is_available() {
             ("1 alarm pass", "crewed@x =error wait:30s crewed@y:Continuation =pass crewed@x"),
         ],
     );
-    assert_plays(&["orphan"], &[("alarm", "Blocked")]);
+    assert_plays(&["a pass orphan"], &[("pass retry go", "a =pass Blocked Blocked")]);
 }
 
 #[test]

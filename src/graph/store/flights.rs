@@ -23,6 +23,8 @@ pub struct Flight {
     /// By seat.
     pub runs: BTreeMap<usize, OpenRun>,
     pub last_run_id: Option<String>,
+    /// When it was last started or continued.
+    pub going_since: Timestamp,
     pub alarms: Vec<(Timer, Timestamp)>,
 }
 

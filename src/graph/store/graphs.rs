@@ -91,7 +91,16 @@ impl Record {
                 "`{wanted}` is part of an ensemble; start from `{name}`"
             )));
         }
-        Ok(id::resolve("node", wanted, nodes.to_vec(), |node| (&node.id, &node.name))?.name)
+        let found = id::resolve("node", wanted, nodes, |node| (&node.id, &node.name));
+        let names = Vec::from_iter(nodes.iter().map(|node| node.name.clone()));
+        let unknown = format!("`{wanted}` is no node of the graph; use one of {}", listed(&names));
+        Ok(found.map_err(|_| Error::not_found(unknown))?.name.clone())
+    }
+
+    pub fn refuse_if_archived(&self) -> Result<()> {
+        let refusal = || format!("`{}` is archived; restore it first", self.name());
+        ensure!(!self.archived, Error::bad_request(refusal()));
+        Ok(())
     }
 
     pub fn refuse_if_running(&self) -> Result<()> {
@@ -233,11 +242,21 @@ pub fn holding(db: &Connection, spec_id: &str) -> Result<Option<Record>> {
 
 /// The id of the graph that a person means by an id, a name or an id's prefix.
 pub fn resolve(db: &Connection, wanted: &str) -> Result<String> {
-    let graphs: Vec<(String, String)> = db
-        .prepare_cached("SELECT id, name FROM graphs")?
+    let graphs: Vec<(String, String, String)> = db
+        .prepare_cached("SELECT id, name, workdir FROM graphs")?
         .query_map([], |row| row.try_into())?
         .collect::<Result<_, _>>()?;
-    Ok(id::resolve("graph", wanted, graphs, |(id, name)| (id, name))?.0)
+    let namesakes = graphs.iter().filter(|(_, name, _)| name == wanted);
+    let places =
+        Vec::from_iter(namesakes.map(|(id, _, folder)| format!("{} (in {folder})", id::short(id))));
+    ensure!(
+        places.len() < 2,
+        Error::bad_request(format!(
+            "`{wanted}` fits several graphs; use one of {}",
+            listed(&places)
+        ))
+    );
+    Ok(id::resolve("graph", wanted, graphs, |(id, name, _)| (id, name))?.0)
 }
 
 /// Makes a graph `running`, if it is fit to run, has work, and can lease its folder and queue.
@@ -245,10 +264,7 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
     let record = get(db, id)?;
     record.refuse_if_running()?;
     let (queue_id, worktree) = (record.queue_id(), record.worktree());
-    ensure!(
-        !record.archived,
-        Error::bad_request(format!("`{}` is archived; restore it first", record.name()))
-    );
+    record.refuse_if_archived()?;
     let own =
         record.definition.overrides.keys().filter_map(|it| record.definition.document_for(it));
     let mut documents: Vec<_> = own.collect();
@@ -281,11 +297,16 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
     }
     let (done, total) = queue::progress(db, queue_id)?;
     if flights::get(db, id)?.is_none() && queue::next(db, queue_id)?.is_none() {
+        let remedy = if done < total {
+            "`canopy graph continue` tries the failed ones again"
+        } else {
+            "add one"
+        };
         // A graph that stopped after its last spec, or skipped it, has only its ending left to do.
         ensure!(
             kind == LogKind::GraphResumed
                 || (record.status == GraphStatus::Paused && done == total),
-            Error::bad_request(format!("`{}` has no spec left to run; add one", record.name()))
+            Error::bad_request(format!("`{}` has no spec left to run; {remedy}", record.name()))
         );
     }
     db.execute("UPDATE graphs SET parked_in_a_row = 0 WHERE id = ?", [id])?;

@@ -63,6 +63,7 @@ impl Journal<'_> {
             "duration_s": seconds,
         });
         let message = format!("{status} in {}: {summary}", as_duration(seconds));
+        let message = message.trim_end_matches([':', ' ']).into();
         self.log(run, LogKind::NodeFinished, message, payload)
     }
 

@@ -1,7 +1,9 @@
 //! The uncommitted paths that each unfinished spec left in its folder.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
 
 use super::graphs::Record;
 
@@ -11,8 +13,20 @@ pub struct Left {
     pub paths: Vec<String>,
 }
 
-pub fn record(db: &Connection, graph: &Record, spec_id: &str, paths: &[String]) -> Result<()> {
-    let (folder, paths) = (graph.folder().to_string_lossy(), serde_json::to_string(paths)?);
+/// `dirty` tells of each path whether it is new. An older one is the spec's only if it was before.
+pub fn record(
+    db: &Connection,
+    graph: &Record,
+    spec_id: &str,
+    dirty: &[(String, bool)],
+) -> Result<()> {
+    let mut query = db.prepare_cached("SELECT paths FROM left_dirty WHERE spec_id = ?")?;
+    let before = query.query_row([spec_id], |row| row.get(0)).optional()?;
+    let before: BTreeSet<String> =
+        before.map(serde_json::from_value).transpose()?.unwrap_or_default();
+    let own = dirty.iter().filter(|(path, is_new)| *is_new || before.contains(path));
+    let paths = serde_json::to_string(&Vec::from_iter(own.map(|(path, _)| path)))?;
+    let folder = graph.folder().to_string_lossy();
     let row = params![spec_id, graph.id, folder, paths];
     db.execute("REPLACE INTO left_dirty VALUES (?, ?, ?, ?)", row)?;
     Ok(())

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde_json::Value;
 
+use crate::graph::shape::without_join;
 use crate::redact::{redact, redact_json};
 
 const DEFAULT_PAGE: u32 = 20;
@@ -53,16 +54,42 @@ pub fn get(db: &Connection, id: &str) -> Result<(RunDetail, String)> {
     }
 }
 
+/// Which of an ensemble's runs a name means.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Any,
+    Join,
+    Member(u32),
+}
+
+impl Part {
+    /// Splits `<name> [2]` and `<name> (quorum)`.
+    pub fn of(name: &str) -> (&str, Self) {
+        let member = name.strip_suffix(']').and_then(|it| it.rsplit_once(" ["));
+        match member.and_then(|(name, number)| Some((name, number.parse().ok()?))) {
+            Some((name, number)) => (name, Self::Member(number)),
+            None if without_join(name) != name => (without_join(name), Self::Join),
+            None => (name, Self::Any),
+        }
+    }
+}
+
 /// `filter.graph_id` and `filter.spec_id` must be whole ids.
-pub fn list(db: &Connection, filter: &ListRuns) -> Result<Vec<RunSummary>> {
+pub fn list(db: &Connection, filter: &ListRuns, part: Part) -> Result<Vec<RunSummary>> {
     let limit = filter.limit.unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE);
+    let member = match part {
+        Part::Any => None,
+        Part::Join => Some(0),
+        Part::Member(number) => Some(number),
+    };
     let ListRuns { graph_id, spec_id, node_id, offset, .. } = filter;
     db.prepare_cached(
         "SELECT * FROM node_runs
          WHERE graph_id = ?1 AND (?2 IS NULL OR spec_id = ?2) AND (?3 IS NULL OR node = ?3)
+         AND (?6 IS NULL OR coalesce(member, 0) = ?6)
          ORDER BY sequence DESC LIMIT ?4 OFFSET coalesce(?5, 0)",
     )?
-    .query_and_then(params![graph_id, spec_id, node_id, limit, offset], summary)?
+    .query_and_then(params![graph_id, spec_id, node_id, limit, offset, member], summary)?
     .collect()
 }
 

@@ -86,7 +86,7 @@ CREATE TABLE intakes (
     graph_id TEXT NOT NULL REFERENCES graphs (id),
     spec_id TEXT NOT NULL,
     node TEXT NOT NULL,
-    trigger_spec_id TEXT NOT NULL,
+    source_id TEXT NOT NULL,
     PRIMARY KEY (graph_id, spec_id)
 ) STRICT;
 

@@ -4,9 +4,11 @@ mod leftovers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use jiff::{SignedDuration, Timestamp};
 use sha2::{Digest, Sha256};
 use tokio::task::spawn_blocking;
 
@@ -18,6 +20,9 @@ use super::store::graphs::Record;
 use crate::git::{self, Change, Repo};
 use crate::home;
 use crate::process::Environment;
+
+/// A file's times come from a coarser clock.
+const FILE_CLOCK_LAG: SignedDuration = SignedDuration::from_millis(10);
 
 type Stamps = BTreeMap<PathBuf, leftovers::Stamp>;
 
@@ -86,6 +91,19 @@ impl Workspace {
         self.survey(Author::Editor).await?;
         let paths = self.stamps.keys().map(|path| path.display().to_string());
         Ok(Vec::from_iter(paths.collect::<BTreeSet<_>>()))
+    }
+
+    /// Those paths, each with whether it has changed since `start`. A deletion has no time, and counts.
+    pub async fn work_since(&mut self, start: Timestamp) -> Result<Vec<(String, bool)>> {
+        self.survey(Author::Editor).await?;
+        let start = start.checked_sub(FILE_CLOCK_LAG)?;
+        let is_new = |path: &Path| {
+            let found = self.repo.root().join(path).symlink_metadata().ok();
+            let changed =
+                found.and_then(|it| Timestamp::new(it.ctime(), it.ctime_nsec() as i32).ok());
+            changed.is_none_or(|changed| changed >= start)
+        };
+        Ok(self.stamps.keys().map(|path| (path.display().to_string(), is_new(path))).collect())
     }
 
     /// Takes all that is uncommitted now as left by preparation.

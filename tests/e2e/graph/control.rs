@@ -36,7 +36,8 @@ fn a_skip_goes_on_with_the_next_spec_and_ends_the_graph_after_the_last() {
     let rig = Rig::with_specs(&nodes, &[], &["Bad", "Good", "Worse"]);
     rig.stops(1, "a:fail");
     assert_eq!(rig.graph("continue", &["--skip-next-spec", "--wait"]).code, 1);
-    rig.graph("continue", &["--skip-next-spec", "--wait"]).ok();
+    let last = rig.graph("continue", &["--skip-next-spec", "--wait"]).ok();
+    assert_has(last, &["1 of 3 specs completed, 2 skipped"]);
     assert_eq!(rig.specs(), "skipped1 completed skipped1");
 }
 
@@ -132,7 +133,34 @@ fn a_launch_that_could_not_end_well_is_refused() {
     refused(&["--idea", "It"], "has no type");
     rig.must("graph_update_node", json!({"node_id": "a", "config": {}, "config_replace": true}));
     refused(&["--idea", "fix: it"], "no platform is set for `a`");
+    rig.must("graph_update_node", json!({"node_id": "a", "config": {"platform": "cluade"}}));
+    refused(&["--idea", "fix: it"], "cluade");
     rig.graph("archive", &[]).ok();
+    assert_has(rig.world.canopy(&["graph", "list", "--archived"]).ok(), &["draft, archived"]);
     refused(&["--idea", "fix: it"], "archived");
     assert_eq!(rig.world.canopy(&["spec", "list", "--json"]).json(), json!([]));
+}
+
+#[test]
+fn a_launch_warns_of_an_agent_that_cannot_start_and_of_edits_that_a_commit_would_take() {
+    let rig = Rig::new();
+    rig.import(GRAPH, &[with(agent("a", ""), "platform", "absent"), commit()], &["a pass commit"]);
+    rig.project().write("notes.txt", "Mine");
+    let outcome = rig.graph("run", &["--idea", "- a dash"]);
+    assert_has(outcome.stderr, &["not-installed", "uncommitted already: notes.txt"]);
+    rig.stops(1, "a:error");
+}
+
+#[test]
+fn a_graph_s_file_is_mended_and_continued_and_the_edit_is_not_laid_to_the_spec() {
+    let rig = Rig::new();
+    let graph = |command| format!("[nodes.a]\ncommand = '{command}'\n");
+    rig.project().commit(&[("night.toml", &graph("false"))]);
+    let canopy = |args: &[&str]| rig.project().canopy(&[&["graph"], args].concat());
+    assert_eq!(canopy(&["run", "night.toml", "--idea", "One", "--wait"]).code, 1);
+    rig.project().write("night.toml", &graph("test {{spec_name}} = Two"));
+    assert_has(canopy(&["info", "night.toml"]).ok(), &["night", "failed"]);
+    assert_eq!(canopy(&["continue", "night.toml", "--wait"]).code, 1);
+    assert_has(canopy(&["export", "night"]).ok(), &["= Two"]);
+    canopy(&["run", "night.toml", "--idea", "Two", "--wait"]).ok();
 }

@@ -30,6 +30,10 @@ fn parallel_members_run_together_and_the_next_node_reads_them_all() {
     assert_eq!((&join["passed"], &join["min_pass"]), (&json!(2), &json!(2)));
     let sections = ["## script #1 [pass]\nidea 1", "## script #2 [fail]\nno {{spec_name}}"];
     assert_has(join["consolidated_doc"].as_str().unwrap(), &sections);
+    for (name, count) in [("drafts", 4), ("drafts [2]", 1), ("drafts (quorum)", 1)] {
+        let listed = rig.must("graph_node_runs_list", json!({"graph_id": GRAPH, "node_id": name}));
+        assert_eq!(listed["runs"].as_array().unwrap().len(), count);
+    }
     assert_has(rig.world.read("prompt-write-1"), &["idea 3", "no {{spec_name}}"]);
     assert_has(rig.world.read("prompt-drafts3-1"), &["Only you: the task"]);
     assert!(!rig.world.read("prompt-drafts1-1").contains("Only you"));

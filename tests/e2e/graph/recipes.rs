@@ -247,7 +247,8 @@ fn an_issue_that_arrives_as_a_file_becomes_a_spec_and_outlasts_an_adversary() {
     let rig = &kitchen.rig;
     let intake = r#"title=$(cat "$CANOPY_TRIGGER_PATH"); test $title = Spam && { fail 'no bug'; exit; }
         tool spec_create '{"name": "'$title'", "description": "Mend it."}'
-        tool queue_add_spec '{"spec_id": "'$title'"}'
+        test $N = 1 || queue=', "queue_id": "issues"'
+        tool queue_add_spec '{"spec_id": "'$title'"'"$queue}"
         pass "queued $title""#;
     kitchen.agent("intake", "claude", json!({}), intake);
     kitchen.implement_and_gates("implement", WORKS);
@@ -268,11 +269,15 @@ fn an_issue_that_arrives_as_a_file_becomes_a_spec_and_outlasts_an_adversary() {
     kitchen.has_committed(&["Crash"]);
     publish("Spam");
     wait_until("a failed intake", || rig.state()["status"] == "failed");
+    kitchen.queue("issues", &["Older"]);
     publish("Leak");
-    kitchen.has_committed(&["Crash", "Leak"]);
+    kitchen.has_committed(&["Crash", "Older", "Leak"]);
 
     let first = "intake implement adversary implement adversary commit";
-    assert_eq!(rig.launches(), format!("{first} intake intake implement adversary commit"));
+    assert_eq!(
+        rig.launches(),
+        format!("{first} intake intake{}", " implement adversary commit".repeat(2))
+    );
     assert_has(rig.world.read("prompt-implement-1"), &["Mend it.", "queued Crash"]);
 }
 

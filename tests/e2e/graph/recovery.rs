@@ -9,7 +9,7 @@ fn a_pause_waits_for_the_node_and_can_be_taken_back() {
     let rig = Rig::started(&[agent("a", "hold; pass"), agent("b", "pass")], BOTH);
     rig.held();
     rig.graph("pause", &[]).ok();
-    assert_has(rig.graph("pause", &[]).refused(), &["pause already pending"]);
+    assert_has(rig.graph("pause", &[]).stderr, &["pause already pending"]);
     rig.graph("continue", &[]).ok();
     rig.graph("pause", &[]).ok();
     rig.crash();
@@ -82,4 +82,15 @@ fn a_verdict_given_before_the_daemon_stopped_stands() {
     rig.stops(4, "a:pass");
     rig.graph("continue", &[]).ok();
     rig.stops(0, "a:pass b:pass");
+}
+
+#[test]
+fn what_outlives_a_killed_keeper_is_ended_before_the_graph_can_go_on() {
+    let rig = Rig::started(&[agent("a", "test $N = 1 && { trap '' TERM; hold; }; pass")], &[]);
+    let (node, status) = (rig.held(), rig.world.status());
+    send_signal(status["keeper_pid"].as_u64().unwrap(), Signal::KILL);
+    wait_until("the daemon's end", || !is_alive(status["pid"].as_u64().unwrap()));
+    rig.world.canopy(&["daemon", "start"]).ok();
+    rig.stops(4, "a:interrupted");
+    wait_until("the node's end", || !is_alive(node));
 }

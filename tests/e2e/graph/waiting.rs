@@ -67,6 +67,9 @@ fn a_limit_that_needs_paying_and_a_rejected_login_block_with_what_to_do() {
         let rig = Rig::started(&[agent("a", &script)], &[]);
         assert_has(rig.stops(4, "a:error"), &["no agent is available", told]);
         assert_eq!(rig.specs(), "interrupted");
+        rig.import("unrelated", &[check("a", "true")], &[]);
+        rig.world.canopy(&["graph", "run", "unrelated", "--idea", "It", "--wait"]).ok();
+        assert_has(rig.world.canopy(&["roster", "list"]).ok(), &["unavailable"]);
         rig.graph("continue", &[]).ok();
         rig.stops(0, "a:error a:pass");
     }
