@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from time import perf_counter as now
@@ -24,8 +25,7 @@ def graph() -> dict[str, object]:
         for position, name in enumerate(names)
     ]
     edges = [
-        {"from_node": one, "condition": "pass", "to_node": other}
-        for one, other in zip(names, names[1:], strict=False)
+        {"from_node": one, "condition": "pass", "to_node": other} for one, other in pairwise(names)
     ]
     return {"format_version": 7, "name": "bench", "nodes": nodes, "edges": edges}
 
@@ -41,7 +41,13 @@ class Home:
     def run(self, *command: str) -> str:
         env = {"HOME": str(self.path), "PATH": "/usr/bin:/bin"}
         done = subprocess.run(
-            command, env=env, cwd=self.project, input="", capture_output=True, text=True
+            command,
+            env=env,
+            cwd=self.project,
+            input="",
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if done.returncode:
             sys.exit(f"{' '.join(command)} failed: {done.stderr}")

@@ -14,7 +14,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::driver::{self, Answer, Assignment, Order, Start};
 use super::store::graphs::{self, Record};
 use super::store::log::{self, Line};
-use super::store::{flights, view};
+use super::store::{flights, lease, view};
 use super::watch::DeviceWatches;
 use super::{Course, admission, control};
 use crate::backlog::queue;
@@ -236,7 +236,7 @@ impl Engine {
         let begun = tokio::spawn(async move {
             let stored = engine.services.store.transact(move |tx| {
                 let id = arrange(tx)?;
-                let graph = graphs::begin(tx, &id, kind)?;
+                let graph = lease::begin(tx, &id, kind)?;
                 for warning in warnings {
                     log::append(tx, &id, Line::new(LogKind::Warning, warning))?;
                 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use canopy_protocol::graph::{
-    Graph, RunStatus, TranscriptEntry, UnwatchGraph, UnwatchRun, WatchGraph, WatchRun,
+    Graph, TranscriptEntry, UnwatchGraph, UnwatchRun, WatchGraph, WatchRun,
 };
 use canopy_protocol::{Done, Error, Event, Role};
 use parking_lot::Mutex;
@@ -98,7 +98,7 @@ impl Engine {
             Stream::new(Follower::tail(folder.stderr(), PLAIN_WINDOW_BYTES), None),
         ];
         let mut growth = None;
-        if run.status == RunStatus::Running {
+        if run.ended_at.is_none() {
             home::create_private_folder(folder.path())?;
             growth = Some(Growth::watch(folder.path())?);
         }
@@ -178,7 +178,7 @@ impl RunWatch {
                 () = changed(&mut self.changes, &self.graph_id) => {
                     let id = self.run_id.clone();
                     let (detail, _) = self.services.store.transact(move |tx| runs::get(tx, &id)).await?;
-                    growth.take_if(|_| detail.run.status != RunStatus::Running);
+                    growth.take_if(|_| detail.run.ended_at.is_some());
                 }
             }
         }

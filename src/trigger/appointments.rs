@@ -45,7 +45,7 @@ pub struct Appointment {
 enum Step {
     Wait,
     Drop(String),
-    Run(Course),
+    Run(Box<Course>),
     Resume,
 }
 
@@ -86,7 +86,7 @@ impl Triggers {
             Step::Wait => return Ok(()),
             Step::Drop(why) => Err(anyhow::Error::msg(why)),
             Step::Run(course) => {
-                let launch = Launch { course, ..Launch::default() };
+                let launch = Launch { course: *course, ..Launch::default() };
                 self.engine.run(graph_id.clone(), launch, env().await).await
             }
             Step::Resume => {
@@ -142,7 +142,7 @@ fn begin(db: &Connection, appointment: &Appointment) -> Result<Step> {
         }
         (Purpose::Autorun, GraphStatus::Draft) => {
             let Course { queue_id, workdir, .. } = graph.course;
-            Step::Run(Course { queue_id, workdir, ..Course::default() })
+            Step::Run(Box::new(Course { queue_id, workdir, ..Course::default() }))
         }
         (Purpose::Autorun, GraphStatus::Running | GraphStatus::Paused) => Step::Wait,
         (Purpose::Continue, GraphStatus::Running) if pause_pending => Step::Wait,

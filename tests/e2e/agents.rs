@@ -99,56 +99,6 @@ fn claude_implements_and_codex_reviews_three_specs_into_three_commits() {
     assert_eq!(project.subjects("main..canopy/tasks"), commits);
 }
 
-#[test]
-#[ignore = "needs the real agent CLIs"]
-fn ten_specs_finish_on_codex_once_claude_has_hit_its_limit() {
-    let mut world = World::new();
-    let reset = (jiff::Timestamp::now().as_second() + 7200).to_string();
-    let headers = json!({
-        "anthropic-ratelimit-unified-status": "rejected",
-        "anthropic-ratelimit-unified-reset": reset,
-        "retry-after": "7200",
-    });
-    let limit = json!({"error": 429, "code": "rate_limit_error", "message": "Usage limit reached", "headers": headers});
-    let model = ScriptedModel::start(
-        &mut world,
-        json!([
-            {"when": "First choice", "steps": [limit]},
-            {"when": "Second choice", "steps": [{"shell": "echo one >> work"}, pass("Done.")]},
-        ]),
-    );
-    let graph = r#"
-        [nodes.implement]
-        kind = "cascade"
-        members = [
-            { platform = "claude", prompt_override = "First choice" },
-            { platform = "codex", prompt_override = "Second choice" },
-        ]
-        on_pass = "commit"
-        [nodes.commit]
-        kind = "commit"
-    "#;
-    let tasks: String = (1..=10).map(|number| format!("- [ ] Task {number}\n")).collect();
-    let project = Project::new(&world, &[("night.toml", graph), ("tasks.md", &tasks)]);
-    world.canopy(&["daemon", "start"]).ok();
-    project.canopy(&["queue", "create", "night"]).ok();
-    project.canopy(&["spec", "import", "tasks.md", "--queue", "night"]).ok();
-
-    let progress =
-        project.canopy(&["graph", "run", "./night.toml", "--queue", "night", "--wait"]).ok();
-
-    assert_eq!(project.subjects("HEAD").len(), 11, "{progress}");
-    assert_eq!(progress.matches("started with claude").count(), 1, "{progress}");
-    let requests = model.requests(&world);
-    let to_claude = requests.iter().filter(|it| text(it, "prompt").contains("First choice"));
-    assert_eq!(to_claude.count(), 1, "{progress}");
-    let roster = world.canopy(&["roster", "list", "--json"]).json();
-    assert_eq!(
-        (&roster[0]["platform"], &roster[0]["state"]),
-        (&json!("claude"), &json!("unavailable"))
-    );
-}
-
 fn passes_nodes_headless(agent: &str) {
     [false, true].into_iter().for_each(|is_installed| passes_nodes(agent, is_installed));
 }

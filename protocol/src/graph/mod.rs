@@ -3,15 +3,18 @@
 
 mod control;
 mod document;
+mod history;
+mod verdict;
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 pub use self::control::*;
 pub use self::document::*;
+pub use self::history::*;
+pub use self::verdict::*;
 use crate::Done;
 
 words! {
@@ -270,209 +273,4 @@ operation! {
     "graph_get", Read, [Owner, Agent],
     GetGraph { graph_id: String }
     -> Graph, "graph"
-}
-
-words! {
-    #[derive(Default)]
-    Judgement {
-        Pass = "pass",
-        #[default]
-        Fail = "fail",
-    }
-}
-
-words! {
-    /// From the lightest to the gravest.
-    Severity { Note = "note", Major = "major", Blocker = "blocker" }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct Finding {
-    pub severity: Severity,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<u32>,
-    pub text: String,
-}
-
-impl std::fmt::Display for Finding {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:", self.severity)?;
-        self.file.iter().try_for_each(|file| write!(f, "{file}:"))?;
-        self.line.iter().try_for_each(|line| write!(f, "{line}:"))?;
-        write!(f, " {}", self.text)
-    }
-}
-
-/// `severity[:file[:line]]: text`, as it is displayed.
-impl std::str::FromStr for Finding {
-    type Err = crate::Error;
-
-    fn from_str(written: &str) -> Result<Self, Self::Err> {
-        let (head, text) = written.split_once(": ").ok_or_else(|| {
-            crate::Error::bad_request("write a finding as `severity[:file[:line]]: text`")
-        })?;
-        let (severity, place) = head.split_once(':').map_or((head, None), |it| (it.0, Some(it.1)));
-        let numbered = place.and_then(|place| place.rsplit_once(':'));
-        let numbered = numbered.and_then(|(file, line)| Some((file, line.parse().ok()?)));
-        Ok(Self {
-            severity: severity.trim().to_lowercase().parse()?,
-            file: numbered.map(|(file, _)| file).or(place).map(String::from),
-            line: numbered.map(|(_, line)| line),
-            text: text.trim().into(),
-        })
-    }
-}
-
-operation! {
-    /// Gives the verdict of the graph node that you are running as. Call it once, last of all.
-    "graph_complete_node", Low, [Agent],
-    CompleteNode {
-        status: Judgement,
-        /// What you did or found. After a fail, say what must change.
-        #[serde(default)]
-        summary: String,
-        /// Details for the next node.
-        #[schemars(with = "Option<String>")]
-        output: Option<Value>,
-        /// What a review found.
-        #[serde(default)]
-        findings: Vec<Finding>,
-        /// Your own run by default.
-        run_id: Option<String>,
-        node_id: Option<String>,
-    }
-    -> Done, "ok"
-}
-
-operation! {
-    /// Stops the graph for a person, when your node cannot go on without one.
-    "graph_report_blocker", Low, [Agent],
-    ReportBlocker {
-        /// What is in the way, and what the person must do.
-        description: String,
-        /// Your own run by default.
-        run_id: Option<String>,
-        node_id: Option<String>,
-    }
-    -> Done, "ok"
-}
-
-words! {
-    LogKind {
-        GraphStarted = "graph_started",
-        GraphPaused = "graph_paused",
-        GraphResumed = "graph_resumed",
-        GraphCompleted = "graph_completed",
-        GraphFailed = "graph_failed",
-        GraphBlocked = "graph_blocked",
-        PauseRequested = "pause_requested",
-        PauseCancelled = "pause_cancelled",
-        SpecStarted = "spec_started",
-        SpecCompleted = "spec_completed",
-        SpecFailed = "spec_failed",
-        SpecSkipped = "spec_skipped",
-        NodeStarted = "node_started",
-        NodeFinished = "node_finished",
-        WorkSaved = "work_saved",
-        GraphWaiting = "graph_waiting",
-        GraphReset = "graph_reset",
-        LimitHit = "limit_hit",
-        MutexWaiting = "mutex_waiting",
-        MutexAcquired = "mutex_acquired",
-        HookFired = "hook_fired",
-        TriggerFired = "trigger_fired",
-        AutorunScheduled = "autorun_scheduled",
-        ConfigChanged = "config_changed",
-        EnsembleChanged = "ensemble_changed",
-        Note = "note",
-        Warning = "warning",
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct LogEntry {
-    pub id: i64,
-    pub created_at: Timestamp,
-    pub kind: LogKind,
-    pub spec_id: Option<String>,
-    /// The spec's name.
-    pub spec: Option<String>,
-    pub node: Option<String>,
-    pub run_id: Option<String>,
-    pub message: String,
-    pub payload: Option<Value>,
-}
-
-operation! {
-    /// Reads a page of a graph's event log, oldest first.
-    "graph_events", Read, [Owner, Agent],
-    ReadLog {
-        graph_id: String,
-        /// The `next_since_id` of the page before.
-        since_id: Option<i64>,
-        /// An RFC 3339 time.
-        since_ts: Option<String>,
-        /// Leaves out what came before the graph was last started or continued.
-        #[serde(default)]
-        latest_launch: bool,
-        /// A spec's id, name or code.
-        spec_id: Option<String>,
-        #[serde(default)]
-        kinds: Vec<LogKind>,
-        /// 200 by default, and 1,000 at most.
-        limit: Option<u32>,
-        #[serde(default)]
-        include_payload: bool,
-    }
-    -> LogPage, "graph_events"
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct LogPage {
-    pub events: Vec<LogEntry>,
-    pub next_since_id: i64,
-    pub has_more: bool,
-    /// The graph as it was when the page was read.
-    pub graph: GraphSummary,
-}
-
-operation! {
-    /// Lists a graph's node runs, the newest first.
-    "graph_node_runs_list", Read, [Owner, Agent],
-    ListRuns {
-        graph_id: String,
-        /// A spec's id, name or code.
-        spec_id: Option<String>,
-        /// A node's name.
-        node_id: Option<String>,
-        /// 20 by default, and 200 at most.
-        limit: Option<u32>,
-        offset: Option<u32>,
-    }
-    -> Runs, "graph_node_runs"
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Runs {
-    pub runs: Vec<RunSummary>,
-}
-
-operation! {
-    /// Gives one node run with its output.
-    "graph_node_run_get", Read, [Owner, Agent],
-    GetRun { run_id: String }
-    -> RunDetail, "graph_node_run"
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RunDetail {
-    pub run: RunSummary,
-    /// The feedback that an agent was given. Null for other runs.
-    #[serde(default)]
-    pub input: Value,
-    /// What the next node is given. Null until the run ends.
-    pub output: Value,
-    pub conversation: Option<String>,
 }

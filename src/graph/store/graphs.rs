@@ -1,19 +1,17 @@
-//! A graph's row: its definition, its status, and the lease on its folder.
+//! A graph's row: its definition, its course and its status.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{GraphDocument, GraphStatus, LogKind, NodeKind};
+use canopy_protocol::graph::{GraphStatus, NodeKind};
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Connection, Row, params};
 
 use super::flights;
-use super::log::{self, Line};
-use crate::backlog::queue;
 use crate::graph::definition::{Course, Definition, Preparation, Worktree};
-use crate::graph::shape::{Shape, unbound};
+use crate::graph::shape::Shape;
 use crate::id;
 use crate::wording::listed;
 
@@ -257,80 +255,6 @@ pub fn resolve(db: &Connection, wanted: &str) -> Result<String> {
         ))
     );
     Ok(id::resolve("graph", wanted, graphs, |(id, name, _)| (id, name))?.0)
-}
-
-/// Makes a graph `running`, if it is fit to run, has work, and can lease its folder and queue.
-pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
-    let record = get(db, id)?;
-    record.refuse_if_running()?;
-    let (queue_id, worktree) = (record.queue_id(), record.worktree());
-    record.refuse_if_archived()?;
-    let own =
-        record.definition.overrides.keys().filter_map(|it| record.definition.document_for(it));
-    let mut documents: Vec<_> = own.collect();
-    if documents.is_empty() || !record.definition.document.nodes.is_empty() {
-        documents.push(record.definition.document.clone());
-    }
-    for document in &documents {
-        Shape::compile(document)?.entry()?;
-        staffed(document)?;
-    }
-    if let Some(Worktree { path, branch, .. }) = worktree.filter(|it| !it.path.exists()) {
-        bail!(Error::not_found(format!(
-            "the sandbox {} is gone; bring it back with `canopy sandbox restore {branch}`",
-            path.display()
-        )));
-    }
-    let folder = record.folder().to_string_lossy();
-    let holder: Option<(String, bool)> = db
-        .query_row(
-            "SELECT name, folder = ?1 FROM graphs
-             WHERE status = 'running' AND (folder = ?1 OR queue_id = ?2)",
-            params![folder, queue_id],
-            |row| row.try_into(),
-        )
-        .optional()?;
-    if let Some((holder, has_folder)) = holder {
-        let what =
-            if has_folder { format!("running in {folder}") } else { "draining that queue".into() };
-        bail!(Error::busy(format!("`{holder}` is {what}; wait for it, or pause it")));
-    }
-    let (done, total) = queue::progress(db, queue_id)?;
-    if flights::get(db, id)?.is_none() && queue::next(db, queue_id)?.is_none() {
-        let remedy = if done < total {
-            "`canopy graph continue` tries the failed ones again"
-        } else {
-            "add one"
-        };
-        // A graph that stopped after its last spec, or skipped it, has only its ending left to do.
-        ensure!(
-            kind == LogKind::GraphResumed
-                || (record.status == GraphStatus::Paused && done == total),
-            Error::bad_request(format!("`{}` has no spec left to run; {remedy}", record.name()))
-        );
-    }
-    db.execute("UPDATE graphs SET parked_in_a_row = 0 WHERE id = ?", [id])?;
-    let place = worktree.map_or(format!("in {folder}"), |w| format!("on {}", w.branch));
-    let message = match total - done {
-        0 => format!("no spec to do, {place}"),
-        left => format!("{left} of {total} specs to do, {place}"),
-    };
-    set_status(db, id, GraphStatus::Running, None)?;
-    log::append(db, id, Line::new(kind, message))?;
-    get(db, id)
-}
-
-/// Refuses a graph in which some agent is still to be chosen.
-fn staffed(document: &GraphDocument) -> Result<()> {
-    let names: Vec<_> = unbound(document).iter().map(|name| format!("`{name}`")).collect();
-    ensure!(
-        names.is_empty(),
-        Error::bad_request(format!(
-            "no platform is set for {}; set one, or import the graph with --agent",
-            listed(&names)
-        ))
-    );
-    Ok(())
 }
 
 pub fn set_status(

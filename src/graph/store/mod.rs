@@ -5,6 +5,7 @@ pub mod graphs;
 pub mod history;
 pub mod intake;
 pub mod journal;
+pub mod lease;
 pub mod left_dirty;
 pub mod log;
 pub mod owed;
