@@ -3,6 +3,7 @@
 use canopy_protocol::graph::{Graph, RunSummary};
 
 use super::transcript::Transcript;
+use super::visit::Visit;
 
 #[derive(Debug, Default)]
 pub struct GraphView {
@@ -13,7 +14,7 @@ pub struct GraphView {
     /// What the daemon said when the run started.
     pub notes: Vec<String>,
     pub landed: bool,
-    /// The run that the person chose to read. Otherwise the view follows the latest.
+    /// The run that the person chose to read. Otherwise the view follows the foremost of the last visit.
     pub picked_run: Option<String>,
     /// The run that `transcript` belongs to.
     pub watched_run: Option<String>,
@@ -28,8 +29,12 @@ impl GraphView {
     }
 
     pub fn run_index(&self) -> Option<usize> {
-        let picked = self.runs().iter().position(|run| Some(&run.id) == self.picked_run.as_ref());
-        picked.or(self.runs().len().checked_sub(1))
+        let place = |id: &String| self.runs().iter().position(|run| run.id == *id);
+        self.picked_run.as_ref().and_then(place).or_else(|| place(&self.followed_run()?.id))
+    }
+
+    fn followed_run(&self) -> Option<&RunSummary> {
+        Visit::ending(self.runs()).foremost(&self.graph.as_ref()?.state)
     }
 
     pub fn neighbour_run(&self, step: isize) -> Option<&RunSummary> {
@@ -40,10 +45,10 @@ impl GraphView {
         self.neighbour_run(0)
     }
 
-    /// Picking the latest run goes back to following.
+    /// Picking the run that would be followed goes back to following.
     pub fn pick(&mut self, run: String) {
-        let latest = self.runs().last().is_some_and(|last| last.id == run);
-        self.picked_run = (!latest).then_some(run);
+        let is_followed = self.followed_run().is_some_and(|followed| followed.id == run);
+        self.picked_run = (!is_followed).then_some(run);
     }
 
     pub fn commits(&self) -> usize {

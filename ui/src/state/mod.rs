@@ -19,6 +19,7 @@ pub mod settings;
 pub mod sidebar;
 pub mod terminal;
 pub mod transcript;
+pub mod visit;
 
 use std::collections::BTreeMap;
 

@@ -174,7 +174,7 @@ pub fn graph() -> Graph {
     let run = |node, iteration, status, platform: Option<&str>, from, to: Option<i64>| {
         json!({
             "id": format!("{node}-{iteration}"), "node": node, "iteration": iteration, "status": status,
-            "platform": platform, "started_at": after(from), "ended_at": to.map(after),
+            "spec_id": "Rate limits", "platform": platform, "started_at": after(from), "ended_at": to.map(after),
             "summary": (status == "fail").then_some("exited with code 101"),
         })
     };
@@ -219,7 +219,7 @@ pub fn summary(graph: &Graph) -> GraphSummary {
     let fields = json!({
         "id": graph.id, "name": graph.document.name, "status": state.status, "workdir": "/home/me/api",
         "current_spec": state.current_spec_id, "done": done, "total": state.specs.len(),
-        "blocked": state.blocked, "updated_at": now(),
+        "blocked": state.blocked, "waiting": state.waiting, "updated_at": now(),
     });
     from_value(fields).unwrap()
 }

@@ -6,6 +6,7 @@ mod behaviour;
 mod copying;
 mod files;
 mod fixtures;
+mod graphs;
 mod hub;
 mod input;
 mod painting;

@@ -7,6 +7,7 @@ use canopy_protocol::{Error, Event as Pushed};
 use super::agents::{answer, composing};
 use super::copying::with_history;
 use super::fixtures::{self, busy_day, watching};
+use super::graphs;
 use super::rig::Rig;
 use crate::update::Event;
 
@@ -47,6 +48,11 @@ const SCENES: &[(&str, Scene)] = &[
     ("graph_in_a_split", |cols, rows| pressing(watching(fixtures::graph(), cols, rows), "\x02%")),
     ("graph_many_edges", many_edges),
     ("graph_blocked", |cols, rows| watching(fixtures::blocked(), cols, rows)),
+    ("graph_ensemble", |cols, rows| watching(graphs::panel(), cols, rows)),
+    ("graph_ensemble_result", |cols, rows| watching(graphs::summed_up(), cols, rows)),
+    ("graph_member_blocked", |cols, rows| watching(graphs::blocked(), cols, rows)),
+    ("graph_waiting", |cols, rows| watching(graphs::waiting(), cols, rows)),
+    ("graph_interrupted", |cols, rows| watching(graphs::interrupted(), cols, rows)),
     ("graph_finished", |cols, rows| watching(fixtures::finished(), cols, rows)),
     ("graph_details", |cols, rows| pressing(watching(fixtures::blocked(), cols, rows), "i")),
 ];

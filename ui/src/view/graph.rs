@@ -5,7 +5,7 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, take_bottom, take_left, take_top};
-use super::status::{self, DONE, FAILED, IDLE, Mark, NEEDS_YOU};
+use super::status::{self, DONE, FAILED, IDLE, Mark, NEEDS_YOU, PAUSED, WAITING};
 use super::{diagram, output};
 use crate::action::Action;
 use crate::keymap::Context;
@@ -45,7 +45,7 @@ pub fn draw(canvas: &mut Canvas, room: Rect, id: &str) {
         footnote(canvas, &mut area, notes, if starting { 3 } else { 5 });
     }
     diagram::draw(canvas, &mut area, graph);
-    output::draw(canvas, area, id, view);
+    output::draw(canvas, area, graph, view);
 }
 
 /// Puts lines at the bottom of the area, in at most one `share`th of it.
@@ -61,18 +61,9 @@ fn footnote(canvas: &mut Canvas, area: &mut Rect, mut lines: Vec<Line<'static>>,
     }
 }
 
-/// Text that hangs from a mark.
-fn marked(canvas: &Canvas, mark: Mark, role: Role, text: &str, width: u16) -> Vec<Line<'static>> {
-    let mut lines = canvas.paragraphs(role, text, width.saturating_sub(2));
-    for (index, line) in lines.iter_mut().enumerate() {
-        line.spans.insert(0, if index == 0 { canvas.mark(mark) } else { Span::raw("  ") });
-    }
-    lines
-}
-
 fn notes(canvas: &Canvas, view: &GraphView, width: u16) -> Vec<Line<'static>> {
     let bullet = Mark { glyph: "·", ..IDLE };
-    view.notes.iter().flat_map(|note| marked(canvas, bullet, Role::Muted, note, width)).collect()
+    view.notes.iter().flat_map(|note| canvas.marked(bullet, Role::Muted, note, width)).collect()
 }
 
 /// Why the graph is not running, and what can be done about it.
@@ -85,7 +76,7 @@ fn outcome(canvas: &Canvas, view: &GraphView, graph: &Graph, width: u16) -> Vec<
         (GraphStatus::Failed, Some(blocker)) => (FAILED, blocker.clone()),
         (_, Some(blocker)) => (NEEDS_YOU, blocker.clone()),
         (GraphStatus::Running, _) if let Some(waiting) = &state.waiting => (
-            IDLE,
+            WAITING,
             format!(
                 "Goes on by itself {}. {}",
                 when::describe(waiting.until, canvas.state.now, &canvas.state.zone),
@@ -99,9 +90,9 @@ fn outcome(canvas: &Canvas, view: &GraphView, graph: &Graph, width: u16) -> Vec<
         (GraphStatus::Completed, _) if view.landed => (DONE, format!("Landed {commits}.")),
         (GraphStatus::Completed, _) => (DONE, format!("Finished, with {made}.")),
         (GraphStatus::Failed, _) => (FAILED, format!("Failed, with {made}.")),
-        (GraphStatus::Paused, _) => (IDLE, "Paused.".into()),
+        (GraphStatus::Paused, _) => (PAUSED, "Paused.".into()),
     };
-    let mut lines = marked(canvas, mark, mark.role, &text, width);
+    let mut lines = canvas.marked(mark, mark.role, &text, width);
     let mut next = Line::default();
     if state.status == GraphStatus::Paused {
         next.extend(canvas.hint(Some(Context::Graph), Action::Continue, "continues   "));
@@ -138,9 +129,8 @@ fn spec_window(graph: &Graph, room: usize) -> &[SpecSummary] {
 fn progress(canvas: &mut Canvas, row: Rect, graph: &Graph) {
     let specs = &graph.state.specs;
     let count = |status| specs.iter().filter(|spec| spec.status == status).count();
-    let marks = spec_window(graph, usize::from(row.width / 2))
-        .iter()
-        .map(|spec| status::of_spec(spec.status));
+    let marks =
+        spec_window(graph, usize::from(row.width / 2)).iter().map(|spec| standing(graph, spec).0);
     let mut strip: Line = marks.map(|mark| canvas.span(mark.role, mark.glyph)).collect();
     strip.push_span(
         canvas.span(
@@ -150,6 +140,9 @@ fn progress(canvas: &mut Canvas, row: Rect, graph: &Graph) {
     );
     if let failed @ 1.. = count(SpecStatus::Failed) {
         strip.push_span(canvas.span(Role::Failed, format!(", {failed} failed")));
+    }
+    if let Some((mark, Some(word))) = specs.get(current_spec(graph)).map(|it| standing(graph, it)) {
+        strip.push_span(canvas.span(mark.role, format!(", 1 {word}")));
     }
     let branch =
         Line::from(canvas.span(Role::Muted, graph.state.branch.as_deref().unwrap_or_default()));
@@ -163,9 +156,20 @@ fn spec_title(spec: &SpecSummary) -> String {
     spec.code.as_ref().map_or(spec.name.clone(), |code| format!("{code} {}", spec.name))
 }
 
-fn spec_result(spec: &SpecSummary) -> String {
+/// A spec's mark, with a word if it was begun and is held up.
+fn standing(graph: &Graph, spec: &SpecSummary) -> (Mark, Option<&'static str>) {
+    let is_current = graph.state.current_spec_id.as_ref() == Some(&spec.id);
+    match (spec.status, status::hold(&graph.state).filter(|_| is_current)) {
+        (SpecStatus::Interrupted, None | Some((PAUSED, _))) => (PAUSED, Some("interrupted")),
+        (SpecStatus::Running | SpecStatus::Interrupted, Some((mark, word))) => (mark, Some(word)),
+        (other, _) => (status::of_spec(other), None),
+    }
+}
+
+fn spec_result(graph: &Graph, spec: &SpecSummary) -> String {
     match &spec.commit {
         Some(commit) => commit.chars().take(7).collect(),
+        None if let (_, Some(word)) = standing(graph, spec) => word.into(),
         None if spec.status == SpecStatus::Running && spec.attempts > 0 => {
             format!("try {}", spec.attempts + 1)
         }
@@ -184,8 +188,8 @@ fn side(canvas: &mut Canvas, mut area: Rect, view: &GraphView, graph: &Graph) {
             SpecStatus::Pending => canvas.span(Role::Muted, spec_title(spec)),
             _ => canvas.span(Role::Text, spec_title(spec)),
         };
-        let result = canvas.span(Role::Muted, spec_result(spec));
-        canvas.write_ends(row, vec![canvas.mark(status::of_spec(spec.status)), name], result);
+        let result = canvas.span(Role::Muted, spec_result(graph, spec));
+        canvas.write_ends(row, vec![canvas.mark(standing(graph, spec).0), name], result);
     }
 }
 
@@ -195,8 +199,8 @@ pub fn details(canvas: &Canvas, id: &str, width: u16) -> Vec<Line<'static>> {
     let Some(graph) = &view.graph else { return Vec::new() };
     let specs = graph.state.specs.iter().flat_map(|spec| {
         let blocker = spec.blocker.as_deref().unwrap_or_default();
-        let text = format!("{}  {}\n{blocker}", spec_title(spec), spec_result(spec));
-        marked(canvas, status::of_spec(spec.status), Role::Text, &text, width)
+        let text = format!("{}  {}\n{blocker}", spec_title(spec), spec_result(graph, spec));
+        canvas.marked(standing(graph, spec).0, Role::Text, &text, width)
     });
     let sections = [
         ("STATE", outcome(canvas, view, graph, width)),

@@ -1,14 +1,17 @@
 //! How each thing's state is shown: always a glyph as well as a colour.
 
-use canopy_protocol::graph::{GraphStatus, GraphSummary, RunStatus, RunSummary, SpecStatus};
+use canopy_protocol::graph::{
+    GraphState, GraphStatus, GraphSummary, RunStatus, RunSummary, SpecStatus,
+};
 use canopy_protocol::layout::View;
 use canopy_protocol::session::{Session, SessionKind, SessionStatus};
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
 use crate::state::State;
 use crate::state::attention::Need;
+use crate::state::visit::reported_blocker;
 use crate::text::counted;
 use crate::theme::Role;
 use crate::when;
@@ -25,6 +28,8 @@ pub const NEEDS_YOU: Mark = Mark { glyph: "◆", role: Role::Attention };
 pub const DONE: Mark = Mark { glyph: "✓", role: Role::Done };
 pub const FAILED: Mark = Mark { glyph: "✗", role: Role::Failed };
 pub const WAITING: Mark = Mark { glyph: "◔", role: Role::Muted };
+pub const PAUSED: Mark = Mark { glyph: "‖", role: Role::Text };
+pub const PENDING: Mark = Mark { glyph: "·", role: Role::Muted };
 const LIMITED: Mark = Mark { role: Role::Attention, ..WAITING };
 const UNKNOWN: Mark = Mark { glyph: "?", role: Role::Muted };
 
@@ -36,24 +41,43 @@ pub fn of_need(need: Need) -> Mark {
     }
 }
 
-pub fn of_run(status: RunStatus) -> Mark {
+pub fn of_run(state: &GraphState, run: &RunSummary) -> Mark {
+    if reported_blocker(state, run) { NEEDS_YOU } else { of_run_status(run.status) }
+}
+
+/// A run's harness and model, as the engine writes them.
+pub fn worker(run: &RunSummary) -> String {
+    run.platform.iter().chain(&run.model).map(String::as_str).collect::<Vec<_>>().join("/")
+}
+
+/// What holds up the spec in flight and its node, if anything does.
+pub fn hold(state: &GraphState) -> Option<(Mark, &'static str)> {
+    match state.status {
+        _ if state.blocked => Some((NEEDS_YOU, "blocked")),
+        GraphStatus::Paused => Some((PAUSED, "paused")),
+        GraphStatus::Running if state.waiting.is_some() => Some((WAITING, "waiting")),
+        _ => None,
+    }
+}
+
+pub fn of_run_status(status: RunStatus) -> Mark {
     match status {
         RunStatus::Running => WORKING,
-        RunStatus::Waiting => IDLE,
+        RunStatus::Waiting => WAITING,
         RunStatus::Pass => DONE,
         RunStatus::Fail | RunStatus::Error => FAILED,
-        RunStatus::Interrupted => UNKNOWN,
+        RunStatus::Interrupted => PAUSED,
     }
 }
 
 pub fn of_spec(status: SpecStatus) -> Mark {
     match status {
-        SpecStatus::Pending => Mark { glyph: "·", ..IDLE },
+        SpecStatus::Pending => PENDING,
         SpecStatus::Running => WORKING,
         SpecStatus::Completed => DONE,
         SpecStatus::Failed => FAILED,
         SpecStatus::Skipped => Mark { glyph: "-", ..IDLE },
-        SpecStatus::Interrupted => UNKNOWN,
+        SpecStatus::Interrupted => PAUSED,
     }
 }
 
@@ -74,7 +98,7 @@ impl<'a> Label<'a> {
         match view {
             View::Empty => None,
             View::Terminal(id) => state.session(id).map(|it| Self::of_session(state, it)),
-            View::Graph(id) => state.graph(id).map(Self::of_graph),
+            View::Graph(id) => state.graph(id).map(|it| Self::of_graph(state, it)),
         }
     }
 
@@ -124,17 +148,21 @@ impl<'a> Label<'a> {
         Self { mark, name: &session.name, detail, brief, condition }
     }
 
-    fn of_graph(graph: &'a GraphSummary) -> Self {
+    fn of_graph(state: &State, graph: &'a GraphSummary) -> Self {
+        let detail = format!("{}/{}", graph.done, graph.total);
         let (mark, condition) = match graph.status {
             GraphStatus::Failed => (FAILED, "failed"),
             _ if graph.blocked => (NEEDS_YOU, "blocked"),
-            GraphStatus::Running if graph.waiting.is_some() => (IDLE, "waiting"),
+            GraphStatus::Running if let Some(waiting) = &graph.waiting => {
+                let brief = format!("until {}", when::brief(waiting.until, state.now, &state.zone));
+                let condition = format!("waits {brief}");
+                return Self { mark: WAITING, name: &graph.name, detail, brief, condition };
+            }
             GraphStatus::Running => (WORKING, ""),
             GraphStatus::Completed => (DONE, "done"),
-            GraphStatus::Paused => (IDLE, "paused"),
+            GraphStatus::Paused => (PAUSED, "paused"),
             GraphStatus::Draft => (IDLE, "draft"),
         };
-        let detail = format!("{}/{}", graph.done, graph.total);
         Self { mark, name: &graph.name, brief: detail.clone(), detail, condition: condition.into() }
     }
 }
@@ -143,6 +171,15 @@ impl Canvas<'_> {
     /// The glyph and a space.
     pub fn mark(&self, mark: Mark) -> Span<'static> {
         self.span(mark.role, format!("{} ", mark.glyph))
+    }
+
+    /// Text that hangs from a mark.
+    pub fn marked(&self, mark: Mark, role: Role, text: &str, width: u16) -> Vec<Line<'static>> {
+        let mut lines = self.paragraphs(role, text, width.saturating_sub(2));
+        for (index, line) in lines.iter_mut().enumerate() {
+            line.spans.insert(0, if index == 0 { self.mark(mark) } else { Span::raw("  ") });
+        }
+        lines
     }
 
     /// Puts the glyph of a tab's most pressing need after its name.
@@ -157,13 +194,12 @@ impl Canvas<'_> {
         tab
     }
 
-    /// How long a run took, or has taken so far; in that case, notes when the text will change.
-    pub fn elapsed(&mut self, run: &RunSummary) -> String {
-        let seconds =
-            run.ended_at.unwrap_or(self.state.now).duration_since(run.started_at).as_secs().max(0);
-        if run.ended_at.is_none() {
+    /// How long something took, or has taken so far; in that case, notes when the text will change.
+    pub fn elapsed(&mut self, (start, end): (Timestamp, Option<Timestamp>)) -> String {
+        let seconds = end.unwrap_or(self.state.now).duration_since(start).as_secs().max(0);
+        if end.is_none() {
             let next = if seconds < 60 { seconds + 1 } else { (seconds / 60 + 1) * 60 };
-            let due = run.started_at.checked_add(SignedDuration::from_secs(next)).ok();
+            let due = start.checked_add(SignedDuration::from_secs(next)).ok();
             let stale_at = &mut self.frame.measures.stale_at;
             *stale_at = due.into_iter().chain(*stale_at).min();
         }

@@ -52,7 +52,7 @@ pub fn draw(
 }
 
 fn node_box(canvas: &mut Canvas, frame: Rect, node: Node) {
-    let lit = matches!(node.mark.role, Role::Working | Role::Failed);
+    let lit = matches!(node.mark.role, Role::Working | Role::Failed | Role::Attention);
     canvas.border(frame, if lit { node.mark.role } else { Role::Border });
     let text = frame.inner(Margin::new(2, 1));
     canvas.write(text, node.title);
@@ -84,9 +84,19 @@ fn lanes(
     }
     wires.draw(canvas, |x, y| if y < HEIGHT { Rect::ZERO } else { from_cell(room, x, y) });
     for ((y, stops), label) in (HEIGHT..).zip(&stops).zip(labels) {
-        let between = stops.windows(2).find(|pair| pair[1] - pair[0] > label.width() + 2);
-        let x = between
-            .map_or(stops[stops.len() - 1] + 1, |pair| (pair[0] + pair[1] + 1 - label.width()) / 2);
+        let x = label_start(&wires, stops, y, label.width());
         canvas.write(from_cell(room, x, y), label);
     }
+}
+
+/// On the lane if it fits there, where it hides the fewest crossings, and otherwise after it.
+fn label_start(wires: &Wires, stops: &[usize], y: usize, width: usize) -> usize {
+    let places = stops.windows(2).enumerate().flat_map(|(stretch, pair)| {
+        let centred = (pair[0] + pair[1] + 1).saturating_sub(width) / 2;
+        (pair[0] + 1..=pair[1].saturating_sub(width)).map(move |x| {
+            let hidden = (x..x + width).filter(|&x| wires.goes_down(x, y)).count();
+            (hidden, stretch, x.abs_diff(centred), x)
+        })
+    });
+    places.min().map_or(stops[stops.len() - 1] + 1, |(.., x)| x)
 }

@@ -4,7 +4,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::routing::Routing;
+use super::routing::{Lane, Routing};
 use super::wires::Wires;
 use super::{MAX_TEXT_WIDTH, Node, TIME_WIDTH};
 use crate::theme::Role;
@@ -26,7 +26,6 @@ pub fn draw(
     };
     let (titles, facts) =
         (widest(|node| node.title.width()) + 2, widest(|node| node.performer.width()) + TIME_WIDTH);
-    let mut captions = vec![Line::default(); nodes.len()];
     for (mut row, node) in room.rows().zip(nodes.into_iter().skip(first)) {
         node.target.into_iter().for_each(|target| canvas.target(row, target));
         canvas.write(take_left(&mut row, titles), node.title);
@@ -38,20 +37,41 @@ pub fn draw(
         node.checked_sub(first).map_or(Rect::ZERO, |y| from_cell(room, left + x, y))
     };
     let mut wires = Wires::default();
-    for ((x, lane), label) in (1..).zip(&routing.lanes).zip(labels) {
+    // An edge from a node to itself has no length here, so only its caption shows it.
+    let lanes: Vec<_> = routing.lanes.iter().filter(|lane| lane.sources != [lane.target]).collect();
+    for (x, lane) in (1..).zip(&lanes) {
         for &source in &lane.sources {
             wires.across(0, x, source);
             wires.down(x, source.min(lane.target), source.max(lane.target));
         }
         wires.across(0, x, lane.target);
-        captions[lane.sources[0]].push_span(label);
     }
     wires.draw(canvas, cell);
-    for lane in &routing.lanes {
+    for lane in &lanes {
         canvas.write(cell(0, lane.target), canvas.span(Role::Border, "◀"));
     }
-    for (node, caption) in captions.into_iter().enumerate() {
-        canvas.write(cell(routing.lanes.len() + 1, node), caption);
+    for node in first..first + rows {
+        let place = cell(lanes.len() + 1, node);
+        canvas.write(place, caption(canvas, routing, &labels, node, place.width));
     }
     rows
+}
+
+/// Lanes that share a row run into each other, so where there is room each edge names its end.
+fn caption(
+    canvas: &Canvas,
+    routing: &Routing,
+    labels: &[Span<'static>],
+    node: usize,
+    width: u16,
+) -> Line<'static> {
+    let own = routing.lanes.iter().zip(labels).filter(|(lane, _)| lane.sources.contains(&node));
+    let end =
+        |lane: &Lane| canvas.span(Role::Muted, format!("→ {} ", routing.nodes[lane.target].name));
+    let whole: Line = own.clone().flat_map(|(lane, label)| [label.clone(), end(lane)]).collect();
+    if whole.width() <= width.into() {
+        whole
+    } else {
+        own.map(|(_, label)| label.clone()).collect()
+    }
 }

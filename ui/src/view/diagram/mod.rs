@@ -2,16 +2,18 @@
 
 mod boxes;
 mod list;
+mod performer;
 mod routing;
 mod wires;
 
-use canopy_protocol::graph::{Graph, NodeDocument, NodeKind};
+use canopy_protocol::graph::{Graph, GraphStatus, NodeDocument};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, take_top};
-use super::status::{self, IDLE, Mark};
+use super::status::{self, IDLE, Mark, PAUSED, WAITING};
 use crate::state::Target;
+use crate::state::visit::Visit;
 use crate::theme::Role;
 use routing::{Lane, Routing};
 
@@ -24,9 +26,9 @@ const MIN_OUTPUT_HEIGHT: u16 = 6;
 struct Node {
     mark: Mark,
     title: Line<'static>,
-    performer: Span<'static>,
+    performer: Line<'static>,
     time: Span<'static>,
-    /// Its latest run.
+    /// The run that a click on it shows.
     target: Option<Target>,
 }
 
@@ -51,48 +53,39 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, graph: &Graph) {
 }
 
 fn describe(canvas: &mut Canvas, graph: &Graph, node: &NodeDocument) -> Node {
-    let status = graph.state.nodes.get(&node.name);
-    let mark = status.map_or(IDLE, |&status| status::of_run(status));
-    let name = match mark.role {
-        Role::Working | Role::Failed => canvas.strong(Role::Text, &node.name),
-        _ => canvas.span(if status.is_some() { Role::Text } else { Role::Muted }, &node.name),
+    let state = &graph.state;
+    let visit = Visit::to(state, &node.name);
+    let hold = status::hold(state).filter(|_| state.current_node.as_ref() == Some(&node.name));
+    let mark = match (hold, state.nodes.get(&node.name)) {
+        (Some((mark, _)), _) => mark,
+        (None, Some(&status)) => status::of_run_status(status),
+        (None, None) if visit.runs.is_empty() => IDLE,
+        // It is between a crash and the next try.
+        (None, None) if state.status == GraphStatus::Running => WAITING,
+        (None, None) => PAUSED,
     };
-    let run = graph.state.runs.iter().rfind(|run| run.node == node.name);
-    let time = status.and(run).map(|run| canvas.elapsed(run)).unwrap_or_default();
+    let name = match mark {
+        IDLE => canvas.span(Role::Muted, &node.name),
+        status::DONE => canvas.span(Role::Text, &node.name),
+        _ => canvas.strong(Role::Text, &node.name),
+    };
+    let time = visit.period().map(|period| canvas.elapsed(period)).unwrap_or_default();
+    let run = visit.foremost(state).or(state.runs.iter().rfind(|run| run.node == node.name));
     Node {
         mark,
         title: vec![canvas.mark(mark), name].into(),
-        performer: canvas.span(Role::Muted, performer(node)),
+        performer: performer::line(canvas, state, node, visit),
         time: canvas.span(Role::Muted, time),
         target: run.map(|run| Target::Run { graph: graph.id.clone(), run: run.id.clone() }),
-    }
-}
-
-fn performer(node: &NodeDocument) -> String {
-    let named = |key| node.config.get(key).and_then(|value| value.as_str());
-    let members = node.config.get("members").and_then(|members| members.as_array());
-    let program = named("command").and_then(|command| command.split_whitespace().next());
-    let own = named("platform").or(named("crew")).or(program.and_then(|it| it.rsplit('/').next()));
-    match (node.kind, members) {
-        (NodeKind::Commit, _) => "git".into(),
-        (NodeKind::Ensemble, Some(members)) => {
-            format!(
-                "{} of {}",
-                named("kind")
-                    .filter(|kind| *kind != "parallel")
-                    .unwrap_or("panel")
-                    .replace('_', " "),
-                members.len()
-            )
-        }
-        (kind, _) => own.unwrap_or(kind.as_str()).into(),
     }
 }
 
 /// The lane that the spec has just come along stands out.
 fn label(canvas: &Canvas, graph: &Graph, routing: &Routing, lane: &Lane) -> Span<'static> {
     let name = |index: usize| &routing.nodes[index].name;
-    let just_taken = matches!(&graph.state.runs[..], [.., from, to]
+    let runs = &graph.state.runs;
+    let arrival = runs.len() - Visit::ending(runs).runs.len();
+    let just_taken = matches!(runs.get(..=arrival), Some([.., from, to])
         if to.node == *name(lane.target) && lane.sources.iter().any(|&source| from.node == *name(source)));
     canvas.span(if just_taken { Role::Attention } else { Role::Muted }, format!(" {} ", lane.label))
 }

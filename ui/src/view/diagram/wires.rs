@@ -33,9 +33,13 @@ impl Wires {
         }
     }
 
+    pub fn goes_down(&self, x: usize, y: usize) -> bool {
+        self.0.get(&(x, y)).is_some_and(|sides| sides & DOWN != 0)
+    }
+
     /// `cell` says where each point lies on the screen.
-    pub fn draw(self, canvas: &mut Canvas, cell: impl Fn(usize, usize) -> Rect) {
-        for ((x, y), sides) in self.0 {
+    pub fn draw(&self, canvas: &mut Canvas, cell: impl Fn(usize, usize) -> Rect) {
+        for (&(x, y), &sides) in &self.0 {
             canvas.write(cell(x, y), canvas.span(Role::Border, JOINTS[sides]));
         }
     }
