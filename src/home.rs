@@ -14,6 +14,14 @@ pub const HOME_VARIABLE: &str = "CANOPY_HOME";
 /// macOS allows 103 bytes, Linux 107.
 const LONGEST_SOCKET_PATH: usize = 100;
 
+/// A path as a person wrote it, in which a leading `~` is their folder.
+pub fn expand(written: &str, of_user: Option<impl AsRef<Path>>) -> PathBuf {
+    match (Path::new(written).strip_prefix("~"), of_user) {
+        (Ok(inside), Some(folder)) => folder.as_ref().join(inside),
+        _ => written.into(),
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Home(PathBuf);
 

@@ -8,6 +8,7 @@ mod keeper;
 
 mod authoring;
 mod documents;
+mod own_graph;
 mod planning;
 mod preflight;
 mod run;

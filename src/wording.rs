@@ -23,3 +23,13 @@ pub fn listed(items: &[String]) -> String {
         _ => items.join(", "),
     }
 }
+
+/// The one of `known` that `word` is a part or a misspelling of.
+pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
+    let word = format!("{word:.80}").trim().to_lowercase();
+    let allowed = word.len() / 4;
+    let distance = |it: &&str| strsim::osa_distance(&word, &it.to_lowercase());
+    let alike = known.clone().filter(|it| it.len().abs_diff(word.len()) <= allowed);
+    let close = alike.min_by_key(distance).filter(|it| distance(it) <= allowed);
+    close.or_else(|| known.into_iter().find(|it| word.len() > 3 && it.starts_with(&word)))
+}

@@ -98,6 +98,9 @@ operation! {
         reviewer: Option<String>,
         check: Option<String>,
         check_timeout_minutes: Option<u32>,
+        /// Turns all of its agents' approvals off.
+        #[serde(default)]
+        yolo: bool,
     }
     -> Imported, "graph"
 }

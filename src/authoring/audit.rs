@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::{Authoring, Bench, bindings, config, lookup, references};
 use crate::dispatch::Call;
+use crate::documents::templates;
 use crate::graph::graphs::Record;
 use crate::graph::presets;
 use crate::graph::shape;
@@ -27,7 +28,7 @@ pub fn warnings(bench: &Bench, document: &GraphDocument) -> Vec<String> {
     for node in document.nodes.iter().filter(|node| config::crew_of(node).is_none()) {
         let agents = config::agents_of(node);
         warnings.extend(unbound(&node.name, &agents));
-        warnings.extend(unknown_platforms(&node.name, &agents, &bench.harnesses));
+        warnings.extend(unusable(&node.name, &agents, &bench.harnesses));
     }
     warnings.extend(references::dangling(bench.db, document));
     warnings
@@ -38,18 +39,21 @@ fn unbound(name: &str, agents: &[Member]) -> Option<String> {
     lacks.then(|| format!("`{name}` has an agent with no platform; give it a platform or a crew"))
 }
 
-pub fn unknown_platforms(name: &str, agents: &[Member], harnesses: &Harnesses) -> Vec<String> {
-    let unknown = platforms(agents).into_iter().filter_map(|it| harnesses.get(it).err());
-    unknown.map(|error| format!("`{name}`: {error}")).collect()
+pub fn unusable(name: &str, agents: &[Member], harnesses: &Harnesses) -> Vec<String> {
+    let refusals = choices(agents).into_iter().filter_map(|(platform, model)| {
+        harnesses.headless(platform, model).err().map(|why| format!("`{name}`: {why}"))
+    });
+    BTreeSet::from_iter(refusals).into_iter().collect()
 }
 
-fn platforms(agents: &[Member]) -> BTreeSet<&str> {
-    agents.iter().filter_map(|agent| agent.platform.as_deref()).collect()
+/// Each platform and model, once.
+fn choices(agents: &[Member]) -> BTreeSet<(&str, Option<&str>)> {
+    agents.iter().filter_map(|it| Some((it.platform.as_deref()?, it.model.as_deref()))).collect()
 }
 
 impl Authoring {
     pub async fn audit(self: Arc<Self>, call: Call, request: AuditGraphs) -> Result<Audit> {
-        let stored = self.at_bench(move |bench| {
+        let stored = self.at_bench(&call, move |bench| {
             let mut graphs = lookup::graph_or_all(bench.db, request.graph_id.as_deref())?;
             graphs.retain(|graph| request.graph_id.is_some() || !graph.archived);
             let with_dangling = |graph: Record| {
@@ -105,7 +109,9 @@ impl Auditor {
             for fault in unsound.into_iter().chain(unready) {
                 note(owner.spec_id, true, Error::from(fault).message);
             }
-            shape::warnings(document).into_iter().for_each(|it| note(owner.spec_id, false, it));
+            for trap in templates::traps(document) {
+                note(owner.spec_id, false, trap.message);
+            }
             for (blocking, message) in owner.nodes.iter().filter_map(|it| self.prompt(it, document))
             {
                 note(owner.spec_id, blocking, message);
@@ -118,14 +124,15 @@ impl Auditor {
                 note(spec_id, true, message);
             }
             unbound(name, &post.members).into_iter().for_each(|it| note(spec_id, true, it));
-            let platforms = platforms(&post.members);
-            let absent = platforms.iter().filter_map(|platform| {
-                let profile = self.harnesses.get(platform);
+            let choices = choices(&post.members);
+            let refusals = choices.iter().filter_map(|(platform, model)| {
+                let profile = self.harnesses.headless(platform, *model);
                 profile.and_then(|it| it.program(&self.env, graph.folder())).err()
             });
-            let absent = Vec::from_iter(absent);
-            let nobody_left = absent.len() == platforms.len();
-            absent.iter().for_each(|why| note(spec_id, nobody_left, format!("`{name}`: {why}")));
+            let mut refusals = Vec::from_iter(refusals.map(|why| format!("`{name}`: {why}")));
+            let nobody_left = refusals.len() == choices.len();
+            refusals.dedup();
+            refusals.into_iter().for_each(|refusal| note(spec_id, nobody_left, refusal));
         }
         flaws
     }

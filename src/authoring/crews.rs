@@ -19,21 +19,27 @@ use crate::graph::shape::config::Minutes;
 use crate::roster::crews;
 
 impl Authoring {
-    pub(super) async fn list_crews(self: Arc<Self>, _: Call, _: ListCrews) -> Result<Crews> {
-        Ok(Crews { crews: self.at_bench(|bench| details(bench.db, crews::all(bench.db)?)).await? })
+    pub(super) async fn list_crews(self: Arc<Self>, call: Call, _: ListCrews) -> Result<Crews> {
+        Ok(Crews {
+            crews: self.at_bench(&call, |bench| details(bench.db, crews::all(bench.db)?)).await?,
+        })
     }
 
-    pub(super) async fn get_crew(self: Arc<Self>, _: Call, request: GetCrew) -> Result<CrewDetail> {
-        self.at_bench(move |bench| detail(bench.db, &request.name)).await
+    pub(super) async fn get_crew(
+        self: Arc<Self>,
+        call: Call,
+        request: GetCrew,
+    ) -> Result<CrewDetail> {
+        self.at_bench(&call, move |bench| detail(bench.db, &request.name)).await
     }
 
     pub(super) async fn create_crew(
         self: Arc<Self>,
-        _: Call,
+        call: Call,
         request: CreateCrew,
     ) -> Result<CrewDetail> {
         let CreateCrew { name, description, members, from_ensemble, graph_id, .. } = request;
-        self.write_crew(move |bench, warnings| {
+        self.write_crew(call, move |bench, warnings| {
             let Some(members) = chosen(bench, members, from_ensemble, graph_id, warnings)? else {
                 return refuse("a crew needs members; give `members` or `from_ensemble`");
             };
@@ -46,12 +52,12 @@ impl Authoring {
 
     pub(super) async fn update_crew(
         self: Arc<Self>,
-        _: Call,
+        call: Call,
         request: UpdateCrew,
     ) -> Result<CrewDetail> {
         let UpdateCrew { name, rename, description, members, from_ensemble, graph_id, .. } =
             request;
-        self.write_crew(move |bench, warnings| {
+        self.write_crew(call, move |bench, warnings| {
             let old = crews::get(bench.db, &name)?;
             let members = chosen(bench, members, from_ensemble, graph_id, warnings)?;
             let crew = Crew {
@@ -66,9 +72,14 @@ impl Authoring {
         .await
     }
 
-    pub(super) async fn delete_crew(self: Arc<Self>, _: Call, request: DeleteCrew) -> Result<Done> {
-        let deleted = self.at_bench(move |bench| {
+    pub(super) async fn delete_crew(
+        self: Arc<Self>,
+        call: Call,
+        request: DeleteCrew,
+    ) -> Result<Done> {
+        let deleted = self.at_bench(&call, move |bench| {
             let CrewDetail { crew, bindings, .. } = detail(bench.db, &request.name)?;
+            bench.own.refuse_crew(&crew.name)?;
             let places = bindings.iter().map(|it| format!("`{}` in `{}`", it.name, it.graph));
             ensure!(
                 bindings.is_empty(),
@@ -87,10 +98,10 @@ impl Authoring {
 
     pub(super) async fn list_assignments(
         self: Arc<Self>,
-        _: Call,
+        call: Call,
         request: ListAssignments,
     ) -> Result<Assignments> {
-        self.at_bench(move |Bench { db, .. }| {
+        self.at_bench(&call, move |Bench { db, .. }| {
             let graph = lookup::graph(db, &request.graph_id)?;
             Ok(Assignments { assignments: bindings::assignments(&graph, &crews::all(db)?) })
         })
@@ -100,16 +111,19 @@ impl Authoring {
     /// `write` stores a crew, and gives it after the name by which graphs know it so far.
     async fn write_crew(
         &self,
+        call: Call,
         write: impl FnOnce(&Bench, &mut Vec<String>) -> Result<(String, Crew)> + Send + 'static,
     ) -> Result<CrewDetail> {
-        let written = self.at_bench(|bench| {
+        let written = self.at_bench(&call, |bench| {
             let mut warnings = Vec::new();
             let (old_name, crew) = write(bench, &mut warnings)?;
+            bench.own.refuse_crew(&old_name)?;
+            bench.own.refuse_crew(&crew.name)?;
             let mut graphs = bindings::follow(bench, &old_name, &crew)?;
             if old_name != crew.name {
                 graphs.extend(bindings::follow(bench, &crew.name, &crew)?);
             }
-            warnings.extend(audit::unknown_platforms(&crew.name, &crew.members, &bench.harnesses));
+            warnings.extend(audit::unusable(&crew.name, &crew.members, &bench.harnesses));
             Ok((CrewDetail { warnings, ..detail(bench.db, &crew.name)? }, graphs))
         });
         let (detail, graphs) = written.await?;

@@ -57,9 +57,10 @@ impl Draft {
         let before = document_of(&graph.definition, spec_id.as_deref());
         let rewired = before.edges != document.edges || !outline(&before).eq(outline(&document));
         if rewired {
-            refuse_if_running(&graph, "its nodes and edges")?;
+            refuse_if_running(bench, &graph, "its nodes and edges")?;
         }
         if before != document {
+            bench.own.refuse_edit(&graph.id)?;
             let known = audit::warnings(bench, &before);
             let found = audit::warnings(bench, &document);
             warnings.extend(found.into_iter().filter(|warning| !known.contains(warning)));
@@ -74,7 +75,9 @@ impl Draft {
     }
 }
 
-pub fn refuse_if_running(graph: &Record, what: &str) -> Result<()> {
+pub fn refuse_if_running(bench: &Bench, graph: &Record, what: &str) -> Result<()> {
+    // A pause would not help its own node.
+    bench.own.refuse_edit(&graph.id)?;
     let (name, id) = (graph.name(), id::short(&graph.id));
     ensure!(
         graph.status != GraphStatus::Running,

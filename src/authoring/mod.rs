@@ -29,6 +29,7 @@ use crate::dispatch::{Call, Routes, Services};
 use crate::graph::Engine;
 use crate::harness::Harnesses;
 use crate::home::Home;
+use crate::own_graph::OwnGraph;
 
 pub struct Authoring {
     services: Arc<Services>,
@@ -40,6 +41,7 @@ struct Bench<'a> {
     db: &'a Connection,
     settings: Arc<Settings>,
     harnesses: Harnesses,
+    own: OwnGraph,
 }
 
 /// A request that changes one graph.
@@ -87,13 +89,13 @@ impl Authoring {
         routes.add(self, Self::list_assignments);
     }
 
-    async fn edit<E: Edit>(self: Arc<Self>, _: Call, mut request: E) -> Result<Edited> {
+    async fn edit<E: Edit>(self: Arc<Self>, call: Call, mut request: E) -> Result<Edited> {
         // In a task of its own, so that a client that leaves cannot keep an edit from being told.
         let task = tokio::spawn(async move {
             let home = self.services.home.clone();
             let consult = move || request.consult_files(&home).map(|()| request);
             let request = tokio::task::spawn_blocking(consult).await??;
-            let edited = self.at_bench(|bench| request.apply(bench)).await?;
+            let edited = self.at_bench(&call, |bench| request.apply(bench)).await?;
             if E::CHANGES_BACKLOG {
                 self.services.events.publish(Event::BacklogChanged);
             }
@@ -104,11 +106,16 @@ impl Authoring {
 
     async fn at_bench<T: Send + 'static>(
         &self,
+        call: &Call,
         work: impl FnOnce(&Bench) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let settings = self.services.config.current();
         let harnesses = Harnesses::load(&settings.clis)?;
-        self.services.store.transact(|db| work(&Bench { db, settings, harnesses })).await
+        let caller = call.caller.clone();
+        let done = self.services.store.transact(move |db| {
+            work(&Bench { db, settings, harnesses, own: OwnGraph::of(db, &caller)? })
+        });
+        done.await
     }
 }
 

@@ -147,7 +147,7 @@ impl Draft {
     ) -> Result<Edited> {
         if let Some(name) = name.filter(|name| name.trim() != before.name) {
             let name = self.free_name(&name)?;
-            refuse_if_running(&self.graph, "its nodes' names")?;
+            refuse_if_running(bench, &self.graph, "its nodes' names")?;
             let owner = self.spec_id.as_deref();
             history::rename_node(bench.db, &self.graph, owner, &before.name, &name)?;
             rename::node(&mut self.document, &before.name, &name);

@@ -1,6 +1,6 @@
 //! Making a graph, and changing what belongs to the whole of it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use canopy_protocol::authoring::{
@@ -15,7 +15,7 @@ use crate::backlog::queue;
 use crate::graph::graphs::{self, Record};
 use crate::graph::log::{self, Line};
 use crate::graph::{Course, Definition, shape, view};
-use crate::home::Home;
+use crate::home::{self, Home};
 use crate::id;
 use crate::roster::crews;
 
@@ -73,7 +73,7 @@ impl Edit for UpdateGraph {
 impl Edit for ArchiveGraph {
     fn apply(self, bench: &Bench) -> Result<Edited> {
         let graph = lookup::graph(bench.db, &self.graph_id)?;
-        refuse_if_running(&graph, "whether it is archived")?;
+        refuse_if_running(bench, &graph, "whether it is archived")?;
         set_archived(bench, graph, true)
     }
 }
@@ -133,7 +133,7 @@ fn move_to(bench: &Bench, mut graph: Record, workdir: PathBuf) -> Result<Record>
     if graph.definition.workdir == workdir {
         return Ok(graph);
     }
-    refuse_if_running(&graph, "its folder")?;
+    refuse_if_running(bench, &graph, "its folder")?;
     if graph.definition.worktree.is_some() {
         return refuse(format!(
             "`{}` works in a worktree of {}, so it cannot move; start a run in the other folder",
@@ -159,10 +159,7 @@ fn namesake(bench: &Bench, name: &str) -> Result<Option<String>> {
 
 /// Replaces a path with the real one of its folder.
 fn find_folder(given: &mut String) -> Result<()> {
-    let path = match (Path::new(given).strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => given.as_str().into(),
-    };
+    let path = home::expand(given, std::env::home_dir());
     if !path.is_absolute() {
         return refuse(format!("the workdir `{given}` is relative; give a whole path"));
     }

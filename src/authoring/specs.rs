@@ -52,7 +52,7 @@ impl Edit for UpdateBoundSpec {
 impl Edit for RemoveSpec {
     const CHANGES_BACKLOG: bool = true;
 
-    fn apply(self, Bench { db, .. }: &Bench) -> Result<Edited> {
+    fn apply(self, Bench { db, own: caller, .. }: &Bench) -> Result<Edited> {
         let (mut graph, spec) = lookup::bound_spec(db, self.graph_id.as_deref(), &self.spec_id)?;
         ensure!(
             graph.status != GraphStatus::Running || spec.status != SpecStatus::Running,
@@ -66,6 +66,7 @@ impl Edit for RemoveSpec {
         queue::remove(db, &graph.definition.queue_id, &spec.id)?;
         let own = graph.definition.overrides.remove(&spec.id);
         if own.is_some() {
+            caller.refuse_edit(&graph.id)?;
             graphs::redefine(db, &graph.id, &graph.definition)?;
         }
         let lost =

@@ -42,7 +42,10 @@ impl Context {
             None => std::fs::read_to_string(self.home.token()).or(Err(ClientError::Unreachable))?,
         };
         let mut connection = Connection::open(&self.home.socket()?, token.trim())?;
-        connection.tell(Request::new(&Introduce { env: process::own_environment() })?)?;
+        let mut env = process::own_environment();
+        // The daemon looks here first for what is named, and only a shell keeps PWD true.
+        env.extend(current_folder().ok().map(|here| ("PWD".into(), here.display().to_string())));
+        connection.tell(Request::new(&Introduce { env })?)?;
         Ok(connection)
     }
 

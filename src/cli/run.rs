@@ -20,21 +20,8 @@ pub struct Run {
     /// A folder of Markdown files, one such file, or a task in a sentence
     #[arg(required = true, value_name = "TASK")]
     tasks: Vec<String>,
-    /// Who implements; several are tried in order [default: the first agent CLI that is installed]
-    #[arg(long, value_name = "CLI[/MODEL],…")]
-    agent: Vec<String>,
-    /// Who reviews; several take turns [default: the agents]
-    #[arg(long, value_name = "CLI[/MODEL],…")]
-    reviewer: Vec<String>,
-    /// The graph that each task goes through; see `canopy graph templates` [default: gated-implement]
-    #[arg(long)]
-    template: Option<String>,
-    /// The shell command that each change must pass [default: the project's tests]
-    #[arg(long, value_name = "COMMAND")]
-    check: Option<String>,
-    /// How long the check may take [default: 30]
-    #[arg(long, value_name = "MINUTES")]
-    check_timeout: Option<u32>,
+    #[command(flatten)]
+    choices: Choices,
     /// Go on although the check fails before any work is done
     #[arg(long)]
     allow_red_base: bool,
@@ -47,11 +34,36 @@ pub struct Run {
     /// Work in this checkout and commit to its branch, with no worktree
     #[arg(long, conflicts_with = "branch")]
     in_place: bool,
-    /// Turn all of the agents' approvals off
-    #[arg(long)]
-    yolo: bool,
     #[command(flatten)]
     watch: Watch,
+}
+
+/// What a template is filled with, here and in `graph new`.
+#[derive(Args)]
+pub struct Choices {
+    /// Who implements; several are tried in order [default: the first agent CLI that is installed]
+    #[arg(long, value_name = "CLI[/MODEL],…")]
+    pub agent: Vec<String>,
+    /// Who reviews; several take turns [default: the agents]
+    #[arg(long, value_name = "CLI[/MODEL],…")]
+    pub reviewer: Vec<String>,
+    /// The graph that each task goes through; see `canopy graph templates` [default: gated-implement]
+    #[arg(long)]
+    pub template: Option<String>,
+    /// The shell command that each change must pass [default: the project's tests]
+    #[arg(long, value_name = "COMMAND")]
+    pub check: Option<String>,
+    /// How long the check may take [default: 30]
+    #[arg(long, value_name = "MINUTES")]
+    pub check_timeout: Option<u32>,
+    /// Turn all of the agents' approvals off
+    #[arg(long)]
+    pub yolo: bool,
+}
+
+/// The agents of a flag that may be repeated, as a request lists them.
+pub fn team(names: &[String]) -> Option<String> {
+    (!names.is_empty()).then(|| names.join(","))
 }
 
 #[derive(Args)]
@@ -62,20 +74,20 @@ pub struct Watch {
 }
 
 pub fn run(context: &Context, run: Run) -> Result<ExitCode> {
-    let team = |names: &[String]| (!names.is_empty()).then(|| names.join(","));
+    let Choices { agent, reviewer, template, check, check_timeout, yolo } = run.choices;
     let request = RunBacklog {
         workdir: current_folder()?.display().to_string(),
         tasks: run.tasks,
-        agent: team(&run.agent),
-        reviewer: team(&run.reviewer),
-        template: run.template,
+        agent: team(&agent),
+        reviewer: team(&reviewer),
+        template,
         in_place: run.in_place,
-        check: run.check,
-        check_timeout_minutes: run.check_timeout,
+        check,
+        check_timeout_minutes: check_timeout,
         allow_red_base: run.allow_red_base,
         name: run.name,
         branch: run.branch,
-        yolo: run.yolo,
+        yolo,
     };
     let mut connection = context.connect_or_start()?;
     let started = connection.call(&request)?;

@@ -6,6 +6,7 @@ mod routes;
 mod services;
 mod tokens;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use canopy_protocol::{Error, Role};
@@ -47,7 +48,16 @@ impl Call {
 
     /// The asking client's environment, or the daemon's if it gave none.
     pub fn environment(&self) -> Environment {
+        self.given_environment().unwrap_or_else(process::own_environment)
+    }
+
+    /// Where the asking client is, if it has said.
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.given_environment()?.remove("PWD").map(PathBuf::from)
+    }
+
+    fn given_environment(&self) -> Option<Environment> {
         let given = self.client.as_ref().and_then(|client| client.environment());
-        given.or_else(|| self.relayed.clone()).unwrap_or_else(process::own_environment)
+        given.or_else(|| self.relayed.clone())
     }
 }

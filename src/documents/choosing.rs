@@ -12,7 +12,7 @@ use canopy_protocol::graph::{GraphDocument, Member};
 
 use super::import::{self, Placing};
 use super::reading::Bundle;
-use super::templates::{self, Choices};
+use super::templates::{self, Choices, DEFAULT_CHECK_MINUTES, NO_CHECK};
 use super::{Documents, binding};
 use crate::dispatch::Call;
 use crate::git::{self, Repo};
@@ -22,13 +22,11 @@ use crate::process::Environment;
 use crate::project::{Conventions, Project};
 use crate::wording::slug;
 
-const DEFAULT_CHECK_MINUTES: u32 = 30;
-
 impl Documents {
     pub(super) async fn new_graph(self: Arc<Self>, call: Call, new: NewGraph) -> Result<Imported> {
         let document = self.fill(&new, &call.environment(), None).await?;
-        let placing = Placing { workdir: new.workdir, ..Placing::default() };
-        self.place(Bundle { document, presets: Vec::new() }, Vec::new(), placing).await
+        let placing = Placing { workdir: new.workdir, yolo: new.yolo, ..Placing::default() };
+        self.place(call, Bundle { document, presets: Vec::new() }, Vec::new(), placing).await
     }
 
     /// `last_resort` is the check of a project in which none is found.
@@ -38,13 +36,14 @@ impl Documents {
         env: &Environment,
         last_resort: Option<&str>,
     ) -> Result<GraphDocument> {
-        let template = templates::resolve(new.template.as_deref().unwrap_or(templates::DEFAULT))?;
         let workdir = new.workdir.clone();
         let read = self.with_files(move |_, _| {
             let folder = import::folder(&workdir)?;
             Ok((Project::read(git::checkout_holding(&folder).unwrap_or(&folder))?, folder))
         });
         let (project, folder) = read.await?;
+        let template = new.template.as_ref().or(project.template.as_ref());
+        let template = templates::resolve(template.map_or(templates::DEFAULT, |it| it.trim()))?;
         let settings = self.services.config.current();
         let harnesses = Harnesses::load(&settings.clis)?;
         let installed = || {
@@ -57,10 +56,8 @@ impl Documents {
             Some(check) => Some(check),
             None => usual_check(&folder, env).await.or(last_resort).map(str::to_owned),
         };
-        let check = check.filter(|check| !check.trim().is_empty()).context(Error::bad_request(
-            "found no test command for this project; name one with --check, or pass `--check \
-             true` to rely on the review alone",
-        ))?;
+        let check =
+            check.filter(|check| !check.trim().is_empty()).context(Error::bad_request(NO_CHECK))?;
         let minutes = new.check_timeout_minutes.or(project.check_timeout_minutes);
         let check_timeout = Duration::from_mins(minutes.unwrap_or(DEFAULT_CHECK_MINUTES).into());
         let choices = Choices { agents, reviewers, check, check_timeout };
@@ -79,8 +76,8 @@ impl Documents {
 fn team(named: Option<String>, harnesses: &Harnesses) -> Result<Vec<Member>> {
     let one = |named| {
         let member = binding::member(named)?;
-        let profile = harnesses.get(member.platform.as_deref().unwrap_or_default())?;
-        profile.check_headless(member.model.as_deref())?;
+        harnesses
+            .headless(member.platform.as_deref().unwrap_or_default(), member.model.as_deref())?;
         Ok(member)
     };
     named.iter().flat_map(|named| named.split(',')).map(one).collect()

@@ -67,7 +67,7 @@ impl File {
 
     /// A document that came in a request: an object, or the text of a file.
     pub fn of_value(value: Value) -> Result<Self, Problem> {
-        match value {
+        match out_of_reply(value, "text") {
             Value::String(text) => Self::parse(text.as_bytes(), Path::new("")),
             // What fits as a file may take more room here, where its quotes are escaped.
             value if value.to_string().len() > 2 * MAX_BYTES => Err(too_large()),
@@ -75,7 +75,8 @@ impl File {
         }
     }
 
-    fn of_object(mut value: Value) -> Result<Self, Problem> {
+    fn of_object(value: Value) -> Result<Self, Problem> {
+        let mut value = out_of_reply(value, "document");
         if !normalise(&mut value) {
             return Err(problem(None, format!("it is nested more than {MAX_DEPTH} levels deep")));
         }
@@ -100,6 +101,13 @@ impl File {
         };
         Problem { path: fault.path, line, message }
     }
+}
+
+/// The reply of `graph_export` is often passed on whole. It has the document under `key`.
+fn out_of_reply(mut value: Value, key: &str) -> Value {
+    let is_document = ["name", "nodes", "kind", "config"].iter().any(|it| value.get(it).is_some());
+    let inner = value.get_mut(key).filter(|inner| !is_document && !inner.is_null());
+    inner.map(Value::take).unwrap_or(value)
 }
 
 /// A path, and then each that leads to it.

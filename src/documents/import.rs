@@ -1,11 +1,11 @@
 //! Storing a document as a graph: all of it, or nothing.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use canopy_protocol::documents::{ImportGraph, Imported, LoadGraph};
+use canopy_protocol::documents::{ImportGraph, Imported, LoadGraph, Preset};
 use canopy_protocol::graph::{GraphDocument, LogKind};
 use canopy_protocol::{Error, Event};
 use rusqlite::{Connection, OptionalExtension};
@@ -19,8 +19,10 @@ use crate::backlog::queue;
 use crate::dispatch::Call;
 use crate::graph::graphs::{self, Record};
 use crate::graph::log::{self, Line};
-use crate::graph::{Definition, view};
+use crate::graph::{Definition, presets, view};
 use crate::harness::Harnesses;
+use crate::home;
+use crate::own_graph::OwnGraph;
 use crate::roster::crews;
 
 const GIVEN: &str = "the document";
@@ -37,22 +39,27 @@ pub struct Placing {
     pub source: Option<String>,
     /// The source is a file, which updates the graph that it made before.
     pub follows_file: bool,
+    pub yolo: bool,
 }
 
 impl Documents {
-    pub(super) async fn import(self: Arc<Self>, _: Call, request: ImportGraph) -> Result<Imported> {
+    pub(super) async fn import(
+        self: Arc<Self>,
+        call: Call,
+        request: ImportGraph,
+    ) -> Result<Imported> {
         let ImportGraph { document, workdir, name, agent, r#as: prefix, replace } = request;
         let (bundle, warnings) = self.accept(document).await?;
         let placing = Placing { workdir, name, agent, prefix, replace, ..Placing::default() };
-        self.place(bundle, warnings, placing).await
+        self.place(call, bundle, warnings, placing).await
     }
 
-    pub(super) async fn load(self: Arc<Self>, _: Call, request: LoadGraph) -> Result<Imported> {
+    pub(super) async fn load(self: Arc<Self>, call: Call, request: LoadGraph) -> Result<Imported> {
         let LoadGraph { document, workdir, path } = request;
         let (bundle, warnings) = self.accept(document).await?;
         let placing =
             Placing { workdir, source: Some(path), follows_file: true, ..Placing::default() };
-        self.place(bundle, warnings, placing).await
+        self.place(call, bundle, warnings, placing).await
     }
 
     async fn accept(&self, document: Value) -> Result<(Bundle, Vec<String>)> {
@@ -65,11 +72,12 @@ impl Documents {
 
     pub(super) async fn place(
         self: Arc<Self>,
+        call: Call,
         mut bundle: Bundle,
         warnings: Vec<String>,
         placing: Placing,
     ) -> Result<Imported> {
-        let Placing { workdir, name, agent, prefix, replace, source, follows_file } = placing;
+        let Placing { workdir, name, agent, prefix, replace, source, follows_file, yolo } = placing;
         if let Some(name) = name {
             bundle.document.name = name.trim().into();
         }
@@ -82,6 +90,7 @@ impl Documents {
             shelving::prefix(&mut bundle, &prefix)?;
         }
         let Bundle { document, presets } = bundle;
+        self.refuse_own_presets(&call, presets.clone()).await?;
         let file = source.clone().filter(|_| follows_file);
         let planned = self.with_files(move |home, _| {
             Ok((
@@ -94,8 +103,10 @@ impl Documents {
             let nodes_missing_platform = validation::needs_harness(&document);
             let missing_crews = missing_crews(db, &document)?;
             let (id, is_changed) = match file {
-                Some(path) => follow(db, &path, document, workdir)?,
-                None => (create(db, document, workdir, false)?, true),
+                Some(path) => {
+                    follow(db, &OwnGraph::of(db, &call.caller)?, &path, document, workdir)?
+                }
+                None => (create(db, document, workdir, false, yolo)?, true),
             };
             let graph = view::graph(db, &id)?;
             // Last, so that a refusal leaves no preset behind and a failed write no graph.
@@ -111,14 +122,24 @@ impl Documents {
         });
         task.await?
     }
+
+    /// A preset is read at each launch, so to replace one is to edit the graphs that use it.
+    pub(super) async fn refuse_own_presets(&self, call: &Call, brought: Vec<Preset>) -> Result<()> {
+        let caller = call.caller.clone();
+        let own = self.services.store.transact(move |db| OwnGraph::of(db, &caller)).await?;
+        self.with_files(move |home, _| {
+            let is_there = |preset: &&Preset| {
+                presets::find(home, &preset.name).ok().flatten().as_ref() == Some(&preset.content)
+            };
+            brought.iter().filter(|it| !is_there(it)).try_for_each(|it| own.refuse_preset(&it.name))
+        })
+        .await
+    }
 }
 
 /// The real path of a workdir. It blocks.
 pub fn folder(given: &str) -> Result<PathBuf> {
-    let path = match (Path::new(given).strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => given.into(),
-    };
+    let path = home::expand(given, std::env::home_dir());
     let found = path.canonicalize().ok().filter(|found| path.is_absolute() && found.is_dir());
     found.with_context(|| Error::not_found(format!("{given} is not a folder; give a whole path")))
 }
@@ -129,11 +150,12 @@ fn create(
     mut document: GraphDocument,
     workdir: PathBuf,
     locally: bool,
+    yolo: bool,
 ) -> Result<String> {
     document.name =
         free_name(db, &document.name, |it| !locally || it.definition.workdir == workdir)?;
     let queue_id = queue::create_unlisted(db, &document.name)?;
-    graphs::create(db, &Definition::new(document, workdir, queue_id))
+    graphs::create(db, &Definition { yolo, ..Definition::new(document, workdir, queue_id) })
 }
 
 fn free_name(db: &Connection, name: &str, is_rival: impl Fn(&Record) -> bool) -> Result<String> {
@@ -146,6 +168,7 @@ fn free_name(db: &Connection, name: &str, is_rival: impl Fn(&Record) -> bool) ->
 /// Gives the id of a file's graph, and whether anything changed.
 fn follow(
     db: &Connection,
+    own: &OwnGraph,
     path: &str,
     mut document: GraphDocument,
     workdir: PathBuf,
@@ -155,7 +178,7 @@ fn follow(
     let Some(id): Option<String> =
         db.query_row(query, [path, &folder], |row| row.get(0)).optional()?
     else {
-        let id = create(db, document, workdir, true)?;
+        let id = create(db, document, workdir, true, false)?;
         db.execute("INSERT INTO graph_files VALUES (?, ?, ?)", [path, &folder, &id])?;
         return Ok((id, true));
     };
@@ -166,6 +189,7 @@ fn follow(
     if document == graph.definition.document {
         return Ok((id, false));
     }
+    own.refuse_edit(&id)?;
     graph.refuse_if_running()?;
     graphs::redefine(db, &id, &Definition { document, ..graph.definition })?;
     log::append(db, &id, Line::new(LogKind::ConfigChanged, format!("read again from {path}")))?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use canopy_protocol::Error;
 use canopy_protocol::documents::{
-    Imported, InstallGraph, InstallNode, Installation, LibraryNode, NewGraph, Review,
+    Imported, InstallGraph, InstallNode, Installation, LibraryNode, NewGraph, Preset, Review,
 };
 
 use super::file::File;
@@ -56,9 +56,9 @@ impl Documents {
         let agent = agent.filter(|_| source != library::BUILT_IN_SOURCE);
         let source = Some(source);
         let placing =
-            Placing { workdir, name, agent, prefix, replace, source, follows_file: false };
+            Placing { workdir, name, agent, prefix, replace, source, ..Placing::default() };
         let Imported { graph, nodes_missing_platform, missing_crews, .. } =
-            self.place(bundle, Vec::new(), placing).await?;
+            self.place(call, bundle, Vec::new(), placing).await?;
         let (id, name) = (Some(graph.id), Some(graph.document.name));
         Ok(Installation { id, name, nodes_missing_platform, missing_crews, ..Default::default() })
     }
@@ -74,6 +74,8 @@ impl Documents {
         if let Some(pending) = unaccepted(review, accept, digest)? {
             return Ok(pending);
         }
+        let as_kept = |it: Preset| Preset { name: renamed.clone().unwrap_or(it.name), ..it };
+        self.refuse_own_presets(&call, Vec::from_iter(node.preset.clone().map(as_kept))).await?;
         let kept = self
             .with_files(move |home, _| library::install(home, node, renamed.as_deref(), replace));
         let name = Some(kept.await?);

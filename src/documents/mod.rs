@@ -1,6 +1,6 @@
 //! Graphs and nodes as files: their formats, the built-in ones, and installing others.
 
-mod binding;
+pub mod binding;
 mod choosing;
 mod export;
 pub mod file;
@@ -12,6 +12,7 @@ mod registry;
 mod review;
 pub mod schema;
 mod shelving;
+mod staffing;
 pub mod templates;
 #[cfg(test)]
 mod tests;

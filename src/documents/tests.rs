@@ -186,6 +186,7 @@ fn every_template_is_fit_to_launch_and_survives_both_formats() {
             Shape::compile(&document).unwrap().entry().unwrap();
             assert_eq!(shape::unbound(&document).is_empty(), !agents.is_empty());
             assert_eq!(document.on_spec_failure.as_str(), "park");
+            assert!(!templates::traps(&document).iter().any(shape::is_dead_end));
             let bundle = Bundle { document, presets: Vec::new() };
             let json = writing::json(&bundle).unwrap();
             for text in [writing::pretty(&json).unwrap(), writing::toml(&bundle).unwrap()] {

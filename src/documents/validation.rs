@@ -9,11 +9,12 @@ use canopy_protocol::graph::GraphDocument;
 
 use super::file::File;
 use super::reading::{self, Bundle};
-use super::{binding, library};
+use super::{binding, library, staffing, templates};
 use crate::config::Settings;
 use crate::graph::presets;
 use crate::graph::shape::{self, Fault};
 use crate::graph::template::Template;
+use crate::harness::Harnesses;
 use crate::home::Home;
 use crate::wording::counted;
 
@@ -36,7 +37,13 @@ pub fn validate(file: Result<File, Problem>, home: &Home, settings: &Settings) -
     let (mut errors, mut warnings, needs_harness) = match file {
         Err(problem) => (vec![problem], Vec::new(), Vec::new()),
         Ok(file) if file.is_node() => match library::read(&file) {
-            Ok(node) => (Vec::new(), Vec::new(), needs_harness(&library::as_graph(&node))),
+            Ok(node) => {
+                let graph = library::as_graph(&node);
+                let warnings = unusable(&graph, settings).into_iter().map(|fault| {
+                    file.problem(Fault { path: fault.path.replacen("nodes[0].", "", 1), ..fault })
+                });
+                (Vec::new(), warnings.collect(), needs_harness(&graph))
+            }
             Err(errors) => (errors, Vec::new(), Vec::new()),
         },
         Ok(file) => {
@@ -62,6 +69,13 @@ pub fn needs_harness(document: &GraphDocument) -> Vec<String> {
         unbound.map(move |(index, _)| format!("hooks.{event}[{index}]"))
     });
     shape::unbound(document).into_iter().chain(hooks).collect()
+}
+
+fn unusable(document: &GraphDocument, settings: &Settings) -> Vec<Fault> {
+    match Harnesses::load(&settings.clis) {
+        Ok(harnesses) => staffing::unusable(document, &harnesses),
+        Err(cause) => vec![Fault::new("", format!("its agents were not checked: {cause:#}"))],
+    }
 }
 
 /// One sentence for the problems of `source`.
@@ -97,7 +111,9 @@ impl Judged {
             let oversized = shape::oversized(document, settings);
             errors.extend(locate([faults, oversized, missing, bundled(&reading.bundle)].concat()));
             unready.extend(locate(not_ready));
-            warnings.extend(locate([local, shape::traps(document)].concat()));
+            warnings.extend(locate(
+                [local, unusable(document, settings), templates::traps(document)].concat(),
+            ));
         }
         Self { bundle: reading.bundle, errors, unready, warnings }
     }

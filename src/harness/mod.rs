@@ -17,6 +17,7 @@ use canopy_protocol::Error;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
+use crate::wording::nearest;
 pub use dialect::Event;
 pub use launch::{Conversation, HeadlessRequest, InteractiveRequest, Invocation};
 pub use own_settings::OwnServer;
@@ -79,16 +80,22 @@ impl Harnesses {
     }
 
     pub fn get(&self, name: &str) -> Result<&Profile> {
-        self.profiles.iter().map(Arc::as_ref).find(|profile| profile.name == name).ok_or_else(
-            || {
-                let known: Vec<_> = self.iter().map(|profile| profile.name.as_str()).collect();
-                Error::not_found(format!(
-                "unknown agent {name:?}; use one of {}, or add it under [[clis]] in config.toml",
-                known.join(", ")
-            ))
-            .into()
-            },
-        )
+        if let Some(profile) = self.profiles.iter().find(|profile| profile.name == name) {
+            return Ok(profile);
+        }
+        let known: Vec<_> = self.iter().map(|profile| profile.name.as_str()).collect();
+        let meant = nearest(name, known.iter().copied());
+        let guess = meant.map(|it| format!("did you mean {it:?}? If not, ")).unwrap_or_default();
+        bail!(Error::not_found(format!(
+            "unknown agent {name:?}; {guess}use one of {}, or add it under [[clis]] in config.toml",
+            known.join(", ")
+        )))
+    }
+
+    /// As `get`, for a run with nobody there.
+    pub fn headless(&self, name: &str, model: Option<&str>) -> Result<&Profile> {
+        let profile = self.get(name)?;
+        profile.check_headless(model).map(|()| profile)
     }
 
     pub fn into_profiles(self) -> Arc<[Arc<Profile>]> {

@@ -1,5 +1,7 @@
 //! What a request means by the ids that it gives or leaves out, which depends on who asks.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use canopy_protocol::graph::RunSummary;
 use canopy_protocol::{Error, ErrorCode};
@@ -7,11 +9,13 @@ use rusqlite::Connection;
 
 use crate::backlog::spec::Near;
 use crate::backlog::{Spec, queue, spec};
-use crate::dispatch::{Caller, Scope};
-use crate::graph::{graphs, runs};
+use crate::dispatch::{Call, Scope};
+use crate::git;
+use crate::graph::{graphs, runs, view};
 
 pub struct Asker {
     pub node: Option<Node>,
+    folder: Option<PathBuf>,
 }
 
 /// A graph node that is calling.
@@ -24,13 +28,27 @@ pub struct Node {
 }
 
 impl Asker {
-    pub fn of(db: &Connection, caller: &Caller) -> Result<Self> {
-        let Some(Scope::Run(run_id)) = &caller.scope else { return Ok(Self { node: None }) };
+    pub fn of(db: &Connection, call: &Call) -> Result<Self> {
+        let (node, folder) = (None, call.folder());
+        let Some(Scope::Run(run_id)) = &call.caller.scope else { return Ok(Self { node, folder }) };
         let is_absent = |fault: &Error| fault.code == ErrorCode::NotFound;
         match Node::of_run(db, run_id) {
             // A hook has such a token too, and is no node.
-            Err(fault) if fault.downcast_ref().is_some_and(is_absent) => Ok(Self { node: None }),
-            node => Ok(Self { node: Some(node?) }),
+            Err(fault) if fault.downcast_ref().is_some_and(is_absent) => Ok(Self { node, folder }),
+            node => Ok(Self { node: Some(node?), folder }),
+        }
+    }
+
+    /// The projects that it may mean, the nearest first: a worktree comes before its checkout.
+    fn projects(&self) -> Vec<String> {
+        match (self.workdir(), &self.folder) {
+            (Some(workdir), _) => vec![workdir.into()],
+            (None, Some(folder)) => {
+                let checkout = git::checkout_holding(folder).unwrap_or(folder).to_owned();
+                let main = git::locate(folder).map(|location| location.project);
+                [checkout].into_iter().chain(main).map(|it| it.display().to_string()).collect()
+            }
+            (None, None) => Vec::new(),
         }
     }
 
@@ -42,10 +60,28 @@ impl Asker {
         self.spec_near(db, wanted, Near::default())
     }
 
-    /// A code such as `FIX-1` exists once in each project, so a node means its own graph's.
+    /// A code such as `FIX-1` exists once in each project, so the asker means that of its own.
     pub fn spec_near(&self, db: &Connection, wanted: &str, near: Near) -> Result<Spec> {
         let queue_id = near.queue_id.or(self.node.as_ref().map(|node| node.queue_id.as_str()));
-        spec::resolve_near(db, wanted, Near { queue_id, workdir: near.workdir.or(self.workdir()) })
+        let find =
+            |workdir: Option<&str>| spec::resolve_near(db, wanted, Near { queue_id, workdir });
+        find(near.workdir).or_else(|failure| {
+            self.projects().iter().find_map(|project| find(Some(project)).ok()).ok_or(failure)
+        })
+    }
+
+    /// A graph's queue has its name, and many projects have a graph called `tasks`.
+    pub fn queue(&self, db: &Connection, wanted: &str) -> Result<String> {
+        queue::resolve(db, wanted).or_else(|failure| {
+            for project in self.projects() {
+                let mut here = view::summaries(db, Some(&project))?;
+                here.retain(|graph| graph.name == wanted);
+                if let [only] = here.as_slice() {
+                    return Ok(graphs::get(db, &only.id)?.definition.queue_id);
+                }
+            }
+            Err(failure)
+        })
     }
 
     pub fn spec_or_own(&self, db: &Connection, wanted: Option<&str>) -> Result<Spec> {
@@ -58,7 +94,7 @@ impl Asker {
 
     pub fn queue_or_own(&self, db: &Connection, wanted: Option<&str>) -> Result<String> {
         if let Some(wanted) = given(wanted) {
-            return queue::resolve(db, wanted);
+            return self.queue(db, wanted);
         }
         let own = self.node.as_ref().map(|node| node.queue_id.clone());
         own.context(Error::bad_request("say which queue: give its id or name as `queue_id`"))

@@ -29,7 +29,12 @@ impl Planning {
         let (tasks, root) = read.await??;
         self.edit(call, move |edit| {
             let (db, mut notes) = (edit.db, tasks.notes.clone());
-            let found = queue_id.as_ref().map(|it| queue::resolve_or_create(db, it)).transpose()?;
+            let find = |wanted: &str| {
+                queue::resolve_or_create(db, wanted).or_else(|failure| {
+                    edit.asker.queue(db, wanted).map(|id| (id, false)).or(Err(failure))
+                })
+            };
+            let found = queue_id.as_deref().map(find).transpose()?;
             match &found {
                 Some((id, true)) => {
                     notes.push(format!("Made the queue `{}`.", queue::name(db, id)?))

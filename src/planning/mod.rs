@@ -10,7 +10,6 @@ mod queues;
 mod specs;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -20,9 +19,10 @@ use rusqlite::Connection;
 
 use self::asker::Asker;
 use crate::backlog::{Spec, order, view};
-use crate::dispatch::{Call, Routes, Services};
+use crate::dispatch::{Call, Caller, Routes, Services};
 use crate::graph::{Engine, graphs, intake};
-use crate::id;
+use crate::own_graph::OwnGraph;
+use crate::{home, id};
 
 pub struct Planning {
     services: Arc<Services>,
@@ -32,6 +32,7 @@ pub struct Planning {
 /// An edit under way, and the graphs whose watchers must hear of it.
 struct Edit<'a> {
     db: &'a Connection,
+    caller: &'a Caller,
     asker: Asker,
     changed: BTreeSet<String>,
     redefined: Vec<String>,
@@ -69,7 +70,7 @@ impl Planning {
         T: Send + 'static,
         W: FnOnce(&Connection, &Asker) -> Result<T> + Send + 'static,
     {
-        self.services.store.transact(move |tx| work(tx, &Asker::of(tx, &call.caller)?)).await
+        self.services.store.transact(move |tx| work(tx, &Asker::of(tx, &call)?)).await
     }
 
     async fn edit<T, W>(self: Arc<Self>, call: Call, work: W) -> Result<T>
@@ -78,8 +79,8 @@ impl Planning {
         W: FnOnce(&mut Edit) -> Result<T> + Send + 'static,
     {
         let stored = self.services.store.transact(move |tx| {
-            let (asker, (changed, redefined)) = (Asker::of(tx, &call.caller)?, Default::default());
-            let mut edit = Edit { db: tx, asker, changed, redefined };
+            let (asker, (changed, redefined)) = (Asker::of(tx, &call)?, Default::default());
+            let mut edit = Edit { db: tx, caller: &call.caller, asker, changed, redefined };
             Ok((work(&mut edit)?, edit.changed, edit.redefined))
         });
         // In a task of its own, so that the others are told even if this client leaves.
@@ -143,6 +144,7 @@ impl Edit<'_> {
         for mut graph in graphs::all(self.db)? {
             let is_unbound = from_queue.is_none_or(|id| id == graph.definition.queue_id);
             if is_unbound && graph.definition.overrides.remove(spec_id).is_some() {
+                OwnGraph::of(self.db, self.caller)?.refuse_edit(&graph.id)?;
                 graphs::redefine(self.db, &graph.id, &graph.definition)?;
                 self.redefined.push(graph.id);
             }
@@ -154,10 +156,7 @@ impl Edit<'_> {
 /// A spec's workdir is only a tag, so the folder need not exist. One folder has one spelling.
 async fn folder_tag(call: &Call, asked: Option<String>) -> Result<Option<String>> {
     let Some(asked) = asked.filter(|asked| !asked.is_empty()) else { return Ok(None) };
-    let path = match (Path::new(&asked).strip_prefix("~"), call.environment().get("HOME")) {
-        (Ok(inside), Some(home)) => Path::new(home).join(inside),
-        _ => PathBuf::from(&asked),
-    };
+    let path = home::expand(&asked, call.environment().get("HOME"));
     if !path.is_absolute() {
         bail!(Error::bad_request(format!("the workdir `{asked:.200}` must be an absolute path")));
     }

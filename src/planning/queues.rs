@@ -46,7 +46,7 @@ impl Planning {
         DeleteQueue { queue_id }: DeleteQueue,
     ) -> Result<Done> {
         self.edit(call, move |edit| {
-            let id = queue::resolve(edit.db, &queue_id)?;
+            let id = edit.asker.queue(edit.db, &queue_id)?;
             let mut all = graphs::all(edit.db)?.into_iter();
             if let Some(graph) = all.find(|it| it.queue_id() == id || it.definition.queue_id == id)
             {

@@ -13,7 +13,7 @@ use canopy_protocol::graph::{LogKind, SpecStatus};
 use super::asker::given;
 use super::{Edit, Planning, folder_tag};
 use crate::backlog::spec::Near;
-use crate::backlog::{NewSpec, SpecChange, TYPES, after, queue, sections, spec, view};
+use crate::backlog::{NewSpec, SpecChange, TYPES, after, sections, spec, view};
 use crate::dispatch::Call;
 use crate::graph::log::{self, Line};
 use crate::wording::listed;
@@ -81,7 +81,7 @@ impl Planning {
             let workdir =
                 workdir.as_deref().or(edit.asker.workdir()).unwrap_or_default().to_owned();
             let queue_id =
-                given(queue_id.as_deref()).map(|it| queue::resolve(db, it)).transpose()?;
+                given(queue_id.as_deref()).map(|it| edit.asker.queue(db, it)).transpose()?;
             let near = Near { queue_id: queue_id.as_deref(), workdir: Some(&workdir) };
             let earlier = edit.ids(&after, near)?;
             let [spec_type, spec_scope] =

@@ -14,7 +14,9 @@ use canopy_protocol::preflight::{Preflight, PreflightGraph, ProbeOutcome};
 
 use crate::authoring::{self, Authoring};
 use crate::dispatch::{Call, Routes, Services};
-use crate::graph::graphs;
+use crate::graph::graphs::{self, Record};
+use crate::graph::view;
+use crate::id;
 use crate::roster::{Roster, crews};
 
 const DEFAULT_SECONDS: u32 = 30;
@@ -56,11 +58,13 @@ impl Preflights {
         let stored = self.services.store.transact(move |tx| {
             let graph = graphs::get(tx, &graphs::resolve(tx, &request.graph_id)?)?;
             let posts = authoring::assignments(&graph, &crews::all(tx)?);
-            Ok((graph, posts, Roster::load(tx)?))
+            let is_blocked = view::summary(tx, &graph.id)?.blocked;
+            Ok((graph, is_blocked, posts, Roster::load(tx)?))
         });
-        let (graph, posts, roster) = stored.await?;
+        let (graph, is_blocked, posts, roster) = stored.await?;
 
-        let mut findings = Findings::default();
+        let mut findings =
+            Findings { problems: standing(&graph, is_blocked), ..Findings::default() };
         let audit = AuditGraphs { graph_id: Some(graph.id.clone()) };
         for flaw in self.authoring.clone().audit(call.clone(), audit).await?.problems {
             findings.add(flaw.blocking, flaw.message);
@@ -90,4 +94,21 @@ impl Preflights {
         let ok = problems.is_empty() && tried.iter().all(|probe| probe.outcome == ProbeOutcome::Ok);
         Ok(Preflight { ok, problems, warnings, probes })
     }
+}
+
+/// Why `graph run` would refuse the graph as it stands, however sound it is.
+fn standing(graph: &Record, is_blocked: bool) -> Vec<String> {
+    let (name, id) = (graph.name(), id::short(&graph.id));
+    let running = graph.refuse_if_running().err().filter(|_| !graph.pause_pending);
+    let blocked =
+        format!("`{name}` is blocked; see `canopy graph info {id}`, then continue or reset it");
+    let archived = format!("`{name}` is archived; restore it first");
+    [
+        running.map(|it| it.to_string()),
+        is_blocked.then_some(blocked),
+        graph.archived.then_some(archived),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

@@ -9,14 +9,14 @@ use canopy_protocol::Error;
 use canopy_protocol::graph::Member;
 use canopy_protocol::run::RunBacklog;
 
-use crate::documents::templates;
+use crate::documents::binding;
+use crate::documents::templates::{self, DEFAULT_CHECK_MINUTES, NO_CHECK};
 use crate::graph::Preparation;
 use crate::harness::{Harnesses, Profile};
 use crate::process::{self, Environment};
 use crate::project::{self, Project};
 use crate::project::{Conventions, Guess};
 
-const DEFAULT_CHECK_MINUTES: u32 = 30;
 const LONGEST_CHECK_MINUTES: u32 = 24 * 60;
 const SET_UP: &str = "set-up";
 
@@ -112,15 +112,12 @@ impl Chooser<'_> {
         names(named).map(|name| self.worker(name)).collect()
     }
 
-    /// Reads `harness` or `harness/model`. A model's name may hold slashes of its own.
     fn worker(&self, named: &str) -> Result<(Member, &Profile)> {
-        let (platform, model) = named.split_once('/').unwrap_or((named, ""));
-        let model = Some(model).filter(|model| !model.is_empty());
-        let profile = self.harnesses.get(platform)?;
-        profile.check_headless(model)?;
+        let member = binding::member(named)?;
+        let platform = member.platform.as_deref().unwrap_or_default();
+        let profile = self.harnesses.headless(platform, member.model.as_deref())?;
         profile.program(self.env, self.root)?;
-        let (platform, model) = (Some(platform.into()), model.map(str::to_owned));
-        Ok((Member { platform, model, ..Member::default() }, profile))
+        Ok((member, profile))
     }
 
     fn check(&self) -> Result<Sourced> {
@@ -128,9 +125,7 @@ impl Chooser<'_> {
         match (given, self.conventions.check) {
             (Some(given), _) if !given.0.is_empty() => Ok(given),
             (None, Some(guess)) => self.usable(guess, "--check"),
-            _ => bail!(Error::bad_request(
-                "found no test command for this project; name one with --check, or pass `--check true` to rely on the review alone"
-            )),
+            _ => bail!(Error::bad_request(NO_CHECK)),
         }
     }
 

@@ -232,10 +232,7 @@ fn terminal(request: &Spawn, workdir: &Path, env: Environment) -> Result<Program
 
 /// Reads the field of a frame that names a folder.
 pub fn folder(frame: &str, field: &str, asked: &str, env: &Environment) -> Result<PathBuf> {
-    let path = match (Path::new(asked).strip_prefix("~"), env.get("HOME")) {
-        (Ok(inside), Some(home)) => Path::new(home).join(inside),
-        _ => PathBuf::from(asked),
-    };
+    let path = crate::home::expand(asked, env.get("HOME"));
     ensure!(
         path.is_absolute(),
         Error::bad_request(format!("{frame}: field '{field}' must be an absolute path"))

@@ -119,9 +119,5 @@ fn is_busy(refusal: &anyhow::Error) -> bool {
 
 /// A path as a person wrote it: from `~`, from the root, or from `folder`.
 fn whole_path(written: &str, folder: &Path) -> PathBuf {
-    let whole = match (Path::new(written).strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => folder.join(written),
-    };
-    whole.components().collect()
+    folder.join(crate::home::expand(written, std::env::home_dir())).components().collect()
 }

@@ -12,6 +12,7 @@ use canopy_protocol::graph::GraphDocument;
 use serde_json::Value;
 
 use crate::cli::context::current_folder;
+use crate::cli::run::{Choices, team};
 use crate::cli::{Context, installing, output};
 use crate::documents::file::{self, File};
 use crate::documents::validation::{self, Judged};
@@ -24,22 +25,8 @@ pub enum Command {
     /// Make a graph from a built-in template, and print its id
     New {
         name: String,
-        /// One of `canopy graph templates`
-        #[arg(long, default_value = templates::DEFAULT)]
-        template: String,
-        /// Who implements; several, the cheapest first, form a cascade [default: the first agent
-        /// CLI that is installed]
-        #[arg(long, value_name = "CLI[/MODEL],…")]
-        agent: Option<String>,
-        /// Who reviews [default: the agent]
-        #[arg(long, value_name = "CLI[/MODEL],…")]
-        reviewer: Option<String>,
-        /// The shell command that each change must pass [default: the project's tests]
-        #[arg(long, value_name = "COMMAND")]
-        check: Option<String>,
-        /// How long the check may take [default: 30]
-        #[arg(long, value_name = "MINUTES")]
-        check_timeout: Option<u32>,
+        #[command(flatten)]
+        choices: Choices,
         /// Where its nodes run [default: this checkout]
         #[arg(long)]
         workdir: Option<PathBuf>,
@@ -116,12 +103,18 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
             output::table(["name", "description"], rows)?;
         }
         Command::Schema => output::raw(writing::pretty(&schema::graph_file())?.as_bytes())?,
-        Command::New { name, template, agent, reviewer, check, check_timeout, workdir } => {
-            let (template, workdir) = (Some(template), folder(workdir)?);
-            let check_timeout_minutes = check_timeout;
-            let new =
-                NewGraph { name, workdir, template, agent, reviewer, check, check_timeout_minutes };
-            announce(context.connect()?.call(&new)?)?;
+        Command::New { name, choices, workdir } => {
+            let Choices { agent, reviewer, template, check, check_timeout, yolo } = choices;
+            announce(context.connect()?.call(&NewGraph {
+                name,
+                workdir: folder(workdir)?,
+                template,
+                agent: team(&agent),
+                reviewer: team(&reviewer),
+                check,
+                check_timeout_minutes: check_timeout,
+                yolo,
+            })?)?;
         }
         Command::Export { graph, output, format } => export(context, graph, output, format)?,
         Command::Import { path, placing } => {

@@ -1,19 +1,27 @@
 //! The built-in graphs. Each is a graph file whose nodes have a `role`, which says who works there.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
 use canopy_protocol::documents::LibraryNode;
-use canopy_protocol::graph::{EnsembleKind, GraphDocument, Member, NodeDocument, NodeKind};
+use canopy_protocol::graph::{
+    Condition, EnsembleKind, GraphDocument, Member, NodeDocument, NodeKind,
+};
 use serde::Serialize;
 use serde_json::json;
 
 use super::file::File;
 use super::{binding, library, reading};
+use crate::graph::shape::{self, Fault};
 
 pub const DEFAULT: &str = TEMPLATES[0].0;
+pub const DEFAULT_CHECK_MINUTES: u32 = 30;
+pub const NO_CHECK: &str = "found no test command for this project; name one with --check, or pass \
+                            `--check true` to rely on the review alone";
 
 const TEMPLATES: [(&str, &str); 9] = [
     ("gated-implement", include_str!("gated-implement.toml")),
@@ -100,6 +108,22 @@ pub fn fill(template: &str, choices: &Choices) -> Result<GraphDocument> {
         }
     }
     Ok(document)
+}
+
+/// The traps of any graph. One that is wired as a template has its dead ends by design: they park
+/// the spec.
+pub fn traps(document: &GraphDocument) -> Vec<Fault> {
+    static BUILT_IN: LazyLock<Vec<GraphDocument>> =
+        LazyLock::new(|| TEMPLATES.iter().filter_map(|it| read(it.0, it.1).ok()).collect());
+    let mut traps = shape::traps(document);
+    if BUILT_IN.iter().any(|template| wiring(template) == wiring(document)) {
+        traps.retain(|trap| !shape::is_dead_end(trap));
+    }
+    traps
+}
+
+fn wiring(document: &GraphDocument) -> BTreeSet<(&String, &Condition, &String)> {
+    document.edges.iter().map(|edge| (&edge.from_node, &edge.condition, &edge.to_node)).collect()
 }
 
 fn read(name: &str, text: &str) -> Result<GraphDocument> {

@@ -5,6 +5,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use serde_path_to_error::Segment;
 
+use crate::wording::nearest;
+
 /// Each fault costs one more reading of its object.
 const MAX_FAULTS_OF_AN_OBJECT: usize = 20;
 
@@ -107,14 +109,4 @@ fn explain(cause: &str, also_known: &[&str]) -> String {
         Some(meant) => format!("unknown {what} `{word:.80}`; did you mean `{meant}`?"),
         None => format!("unknown {what} `{word:.80}`; use one of {}", known.join(", ")),
     }
-}
-
-/// The one of `known` that `word` is a part or a misspelling of.
-pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
-    let word = format!("{word:.80}").trim().to_lowercase();
-    let allowed = word.len() / 4;
-    let distance = |it: &&str| strsim::osa_distance(&word, &it.to_lowercase());
-    let alike = known.clone().filter(|it| it.len().abs_diff(word.len()) <= allowed);
-    let close = alike.min_by_key(distance).filter(|it| distance(it) <= allowed);
-    close.or_else(|| known.into_iter().find(|it| word.len() > 3 && it.starts_with(&word)))
 }

@@ -46,8 +46,11 @@ const COMMAND_MARKERS: &[&str] = &[
 /// Paths start inside the config.
 pub(super) fn faults(node: &Node, is_node: impl Fn(&str) -> bool) -> Vec<Fault> {
     if let Node::Check(check) = node {
-        let messages = unknown(check.command.markers(), COMMAND_MARKERS);
-        return messages.into_iter().map(|message| Fault::new("command", message)).collect();
+        let messages = unknown(check.command.markers(), COMMAND_MARKERS).into_iter();
+        return messages
+            .chain(check.command.command_fault())
+            .map(|message| Fault::new("command", message))
+            .collect();
     }
     let of_prompt = |(path, prompt): &(String, Template)| {
         let messages = unknown_in_prompt(prompt, &is_node).into_iter();

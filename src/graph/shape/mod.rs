@@ -17,14 +17,15 @@ use canopy_protocol::Error;
 use canopy_protocol::graph::{Condition, GraphDocument};
 
 pub use config::{Agent, Check, Ensemble, Router, Success};
-pub use fault::{Fault, decode, nearest};
+pub use fault::{Fault, decode};
 pub use markers::{OUTPUT_MARKER, check_prompt, output_target, unknown_in_prompt};
 pub use node::Node;
 pub use rules::oversized;
-pub use traps::{traps, warnings};
+pub use traps::{is_dead_end, traps, warnings};
 pub use wiring::too_large;
 
 use super::definition::Preparation;
+pub use crate::wording::nearest;
 
 const MAX_NODES: usize = 500;
 const MAX_EDGES: usize = 6000;

@@ -124,6 +124,8 @@ fn of_hook(hook: &Hook) -> Vec<Fault> {
             fault(key, format!("{{{{{marker:.80}}}}} is an unknown marker; {hint}"))
         }));
     }
+    let command = hook.command.as_deref().map(Template::parse);
+    faults.extend(command.and_then(|it| it.command_fault()).map(|why| fault("command", why)));
     faults
 }
 
@@ -220,6 +222,7 @@ mod tests {
             (json!({"command": "echo {{spec_content}}"}), ".command"),
             (json!({"command": "true", "spec_ids": ["a"]}), ".spec_ids"),
             (json!({"command": "true", "timeout_minutes": 0}), ".timeout_minutes"),
+            (json!({"command": "cat <<'EOF'\n{{blocker}}\nEOF"}), ".command"),
             (json!({"platform": "codex"}), ".prompt"),
             (json!({"platform": "codex", "crew": "cheap", "prompt": "hi"}), ".crew"),
             (json!({"idea": "go"}), ".target_graph_id"),

@@ -5,6 +5,8 @@ use canopy_protocol::graph::{Condition, EnsembleKind, GraphDocument};
 use super::config::{Agent, Check, Ensemble, RouterMode};
 use super::{Fault, Node, Shape, Wired, wiring};
 
+const DEAD_END: &str = "has a pass edge but no fail edge, so a fail ends the spec";
+
 /// Each trap, with its path. The graph need not be finished or sound.
 pub fn traps(document: &GraphDocument) -> Vec<Fault> {
     if wiring::too_large(document.nodes.len(), document.edges.len()).is_some() {
@@ -54,6 +56,10 @@ pub fn warnings(document: &GraphDocument) -> Vec<String> {
     traps(document).into_iter().map(|trap| trap.message).collect()
 }
 
+pub fn is_dead_end(trap: &Fault) -> bool {
+    trap.message.ends_with(DEAD_END)
+}
+
 fn is_router(node: &Node) -> bool {
     matches!(node, Node::Router(_))
 }
@@ -94,7 +100,7 @@ impl Subject<'_> {
     fn dead_end(&self) -> Option<String> {
         let (name, exits) = (self.name, &self.wired.exits);
         (exits.contains_key(&Condition::Pass) && !exits.contains_key(&Condition::Fail))
-            .then(|| format!("`{name}` has a pass edge but no fail edge, so a fail ends the spec"))
+            .then(|| format!("`{name}` {DEAD_END}"))
     }
 
     fn unenforced_commit(&self, agent: &Agent) -> Option<String> {

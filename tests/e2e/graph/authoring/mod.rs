@@ -3,6 +3,7 @@
 mod crews;
 mod editing;
 mod ensembles;
+mod own_graph;
 mod shapes;
 mod specs;
 

@@ -19,7 +19,7 @@ impl Desk {
     }
 
     fn as_node(&self, name: &str, arguments: Value) -> Result<Value, String> {
-        self.tool_with("node-token", name, arguments)
+        self.0.tool_with("node-token", name, arguments)
     }
 
     fn events(&self, kind: &str) -> Vec<Value> {

@@ -52,15 +52,22 @@ impl Desk {
     }
 
     fn tool(&self, name: &str, arguments: Value) -> Result<Value, String> {
-        self.tool_with(".canopy/daemon.token", name, arguments)
+        self.0.tool_with(".canopy/daemon.token", name, arguments)
     }
+}
 
-    fn tool_with(&self, token_file: &str, name: &str, arguments: Value) -> Result<Value, String> {
-        let token = self.0.world.read(token_file);
+impl Rig {
+    pub(super) fn tool_with(
+        &self,
+        token_file: &str,
+        name: &str,
+        arguments: Value,
+    ) -> Result<Value, String> {
+        let token = self.world.read(token_file);
         let headers = format!("Host: localhost\r\nAuthorization: Bearer {}\r\n", token.trim());
         let params = json!({"name": name, "arguments": arguments});
         let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
-        let reply = post(&self.0.world, "/mcp", &headers, &request).1;
+        let reply = post(&self.world, "/mcp", &headers, &request).1;
         let mut parsed: Value = serde_json::from_str(&reply).unwrap();
         match parsed["error"].is_null() && parsed["result"]["isError"] != true {
             true => Ok(parsed["result"]["structuredContent"].take()),

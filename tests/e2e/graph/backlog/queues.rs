@@ -55,3 +55,20 @@ fn a_queue_counts_its_members_and_never_takes_a_spec_with_it() {
     assert_eq!(desk.run("queue list --json").json(), json!([]));
     assert_eq!(desk.column("name"), json!(["a", "b", "c"]));
 }
+
+#[test]
+fn a_queue_and_a_code_that_two_projects_have_mean_those_of_this_one() {
+    let desk = Desk::new();
+    desk.0.world.write("other/file", "");
+    desk.spec("fix: theirs", "--workdir ../other");
+    let spec = desk.spec("fix: ours", "");
+    let [_, ours] = ["other", "project"].map(|folder| {
+        let graph = json!({"name": "night", "workdir": desk.0.world.path(folder)});
+        desk.0.must("graph_create", graph)["id"].as_str().unwrap().to_owned()
+    });
+    desk.run("queue add night FIX-1").ok();
+    desk.spec("more", "--queue night");
+    assert_eq!(desk.order("night"), "ours more");
+    let graph = desk.run(&format!("graph info {ours} --json")).json();
+    assert_eq!(graph["state"]["specs"][0]["id"], spec);
+}

@@ -25,7 +25,16 @@ fn codes_count_by_project_and_type_and_are_never_reused() {
     }
 
     let other = desk.spec("fix: elsewhere", "--workdir ..");
-    assert_has(desk.run("spec show FIX-1").refused(), &["fits several", &first[..8], &other[..8]]);
+    assert_eq!(desk.run("spec show FIX-1 --json").json()["id"], first);
+    let show_in = |folder: &str| {
+        let world = &desk.0.world;
+        world.write(format!("{folder}/file"), "");
+        let mut show = world.command(&["spec", "show", "FIX-1", "--json"]);
+        crate::support::Outcome::of(show.current_dir(world.path(folder)))
+    };
+    desk.0.project().git(&["worktree", "add", "../linked"]);
+    assert_eq!(show_in("linked/src").json()["id"], first);
+    assert_has(show_in("neither").refused(), &["fits several", &first[..8], &other[..8]]);
     let count = |flags: &str| {
         desk.run(&format!("spec list --json {flags}")).json().as_array().unwrap().len()
     };

@@ -280,3 +280,37 @@ fn the_committed_schema_is_the_one_that_is_printed() {
     let printed = World::new().canopy(&["graph", "schema"]).ok();
     assert!(printed == committed.trim(), "run `canopy graph schema > docs/graph.schema.json`");
 }
+
+#[test]
+fn the_whole_reply_of_an_export_is_taken_as_a_document() {
+    let rig = Rig::new();
+    import(&rig, &published(6), &["--agent", "script"]).ok();
+    for format in ["json", "toml"] {
+        let document = rig.must("graph_export", json!({"graph_id": "tasks", "format": format}));
+        assert_eq!(rig.must("graph_validate", json!({"document": document}))["errors"], json!([]));
+        let workdir = rig.world.path("project");
+        rig.must("graph_import", json!({"document": document, "workdir": workdir}));
+    }
+    assert_eq!(graph_names(&rig), ["tasks", "tasks (2)", "tasks (3)"]);
+}
+
+#[test]
+fn validation_names_a_misspelt_platform_and_a_marker_that_cannot_expand() {
+    let world = World::new();
+    let hook = "[[hooks.on_failed]]\nplatform = 'codx'\nprompt = 'Tell'";
+    let text = NIGHT.replace("script", "cluade") + hook;
+    let (code, found) = validate(&world, "night.toml", &text);
+    assert_eq!(code, 0, "{found}");
+    let warning = |word: &str| {
+        let mut warnings = found["warnings"].as_array().unwrap().iter();
+        warnings.find(|it| it.to_string().contains(word)).expect(word).clone()
+    };
+    assert_has(warning("cluade")["message"].as_str().unwrap(), &["did you mean \"claude\"?"]);
+    assert_eq!(warning("cluade")["line"], 2);
+    assert_has(&warning("codx")["message"], &["on_failed #1", "did you mean"]);
+
+    let text = NIGHT.replace("echo first", r"cat <<'EOF'\n{{spec_name}}\nEOF\necho");
+    let (code, found) = validate(&world, "night.toml", &text);
+    assert_eq!(code, 1);
+    assert_has(&found["errors"], &["write <<EOF in place of <<'EOF'"]);
+}

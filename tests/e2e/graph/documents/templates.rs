@@ -1,5 +1,7 @@
 //! Each template, run through its way back as well as its way on.
 
+use serde_json::json;
+
 use super::{Rig, assert_has};
 use crate::support::wait_until;
 
@@ -140,4 +142,38 @@ fn adversarial_pair() {
         &rig,
         "implement:pass check:pass adversary:fail implement:pass check:pass adversary:pass review:pass commit:pass",
     );
+}
+
+#[test]
+fn a_report_that_intake_turns_down_ends_quietly() {
+    let rig = made("event-intake", "script", &[("intake", "touch ~/seen; fail 'A duplicate'")]);
+    rig.world.write(".canopy/inbox/tasks/report.json", "{}");
+    wait_until("the intake", || rig.world.path("seen").exists());
+    rig.stops(0, "intake:fail dismiss:pass");
+}
+
+#[test]
+fn a_template_s_dead_ends_are_not_warned_of_until_it_is_rewired() {
+    let rig = made("gated-implement", "script", &[("review", "pass")]);
+    let warnings = || {
+        let document = rig.graph("export", &[]).ok();
+        let audit = rig.must("graph_audit_node_configs", json!({}))["problems"].take();
+        [rig.must("graph_validate", json!({"document": document}))["warnings"].take(), audit]
+    };
+    assert_eq!(warnings(), [json!([]), json!([])]);
+    rig.must("graph_delete_edge", json!({"from_node": "check", "condition": "fail"}));
+    warnings().iter().for_each(|it| assert_has(it, &["`check` has a pass edge but no fail edge"]));
+}
+
+#[test]
+fn a_new_graph_takes_the_flags_of_run() {
+    let rig = Rig::configured(
+        "[[clis]]\nname = 'bold'\nbinary = 'harness'\nprompt_via_stdin = true\nyolo_flag = '--anything'",
+    );
+    rig.world.write("script-implement", "echo \"$@\" > ~/arguments; touch work; pass");
+    rig.world.write("script-review", "pass");
+    let line = "graph new tasks --yolo --agent bold --reviewer bold --reviewer bold --check true";
+    rig.project().canopy(&Vec::from_iter(line.split(' '))).ok();
+    completes(&rig, "implement:pass check:pass review:pass commit:pass");
+    assert_has(rig.world.read("arguments"), &["--anything"]);
 }

@@ -62,6 +62,36 @@ fn a_missing_crew_is_told() {
 }
 
 #[test]
+fn a_model_that_the_harness_cannot_be_given_is_a_problem() {
+    let rig = Rig::new();
+    rig.import(GRAPH, &[with(on("a", "other"), "model", "large")], &[]);
+    assert_has(
+        rig.graph("preflight", &[]).stdout,
+        &["`a`: other has no `model_flag`", "Not ready"],
+    );
+    let audit = rig.must("graph_audit_node_configs", json!({}));
+    let mut problems = audit["problems"].as_array().unwrap().iter();
+    assert_has(problems.find(|it| it["blocking"] == true).unwrap(), &["`model_flag`"]);
+}
+
+#[test]
+fn a_blocked_or_archived_graph_is_not_ready() {
+    let rig = Rig::started(&[agent("a", "canopy report blocked --summary key")], &[]);
+    rig.world.write("script-", "echo OK");
+    assert_eq!(rig.graph("wait", &[]).code, 4);
+    let refused_as = |words: &str| {
+        let outcome = rig.graph("preflight", &[]);
+        assert_eq!(outcome.code, 1);
+        assert_has(outcome.stdout, &[words, "Not ready to run."]);
+    };
+    refused_as("is blocked");
+    rig.graph("reset", &["--yes"]).ok();
+    rig.graph("preflight", &[]).ok();
+    rig.must("graph_archive", json!({"graph_id": GRAPH}));
+    refused_as("is archived");
+}
+
+#[test]
 #[ignore = "needs the real agent CLIs"]
 fn the_real_agents_are_probed_and_a_rejected_login_is_told() {
     let rejection = json!({"error": 401, "code": "invalid_api_key", "message": "Invalid API key"});

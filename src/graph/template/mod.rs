@@ -1,5 +1,9 @@
 //! Text with `{{markers}}`. It is split once, when written, so a value is never read as a marker.
 
+mod quoting;
+
+use quoting::{MARKER, Quoting};
+
 #[derive(Debug, Clone, PartialEq, schemars::JsonSchema)]
 #[schemars(with = "String", inline)]
 pub struct Template(Vec<Piece>);
@@ -63,48 +67,39 @@ impl Template {
     /// Renders a shell command in which each marker is a reference to the variable that
     /// `variable_of` names. The shell never parses a value, whatever quotes surround its marker.
     pub fn render_command(&self, variable_of: impl Fn(&str) -> String) -> String {
-        let mut command = String::new();
+        let (mut command, mut quotings) = (String::new(), self.quotings().into_iter());
         for piece in &self.0 {
             match piece {
                 Piece::Text(text) => command += text,
                 Piece::Marker(marker) => {
                     let variable = variable_of(marker);
-                    command += &match open_quote(&command) {
-                        None => format!("\"${{{variable}}}\""),
-                        Some('"') => format!("${{{variable}}}"),
-                        Some(_) => format!("'\"${{{variable}}}\"'"),
+                    command += &match quotings.next() {
+                        Some(Quoting::Bare) | None => format!("\"${{{variable}}}\""),
+                        Some(Quoting::Double | Quoting::Sealed) => format!("${{{variable}}}"),
+                        Some(Quoting::Single) => format!("'\"${{{variable}}}\"'"),
                     };
                 }
             }
         }
         command
     }
-}
 
-/// The quote that is open at the end of a piece of shell. Quoting starts afresh inside `$(…)`
-/// and backticks, and a comment's quotes are none.
-fn open_quote(shell: &str) -> Option<char> {
-    let mut open = Vec::new();
-    let (mut characters, mut before) = (shell.chars(), '\n');
-    while let Some(mut character) = characters.next() {
-        match (open.last(), character) {
-            (Some('\''), '\'') | (Some('"'), '"') | (Some('`'), '`') | (Some('('), ')') => {
-                open.pop();
-            }
-            (Some('\''), _) => {}
-            (_, '\\') => drop(characters.next()),
-            (Some('"'), '(') if before == '$' => open.push(character),
-            (_, '`') => open.push(character),
-            (Some('"'), _) => {}
-            (_, '"' | '\'' | '(') => open.push(character),
-            (_, '#') if before.is_whitespace() => {
-                character = characters.find(|next| *next == '\n').unwrap_or(character);
-            }
-            _ => {}
-        }
-        before = character;
+    /// Why it cannot be a command, if it has a marker where the shell expands nothing.
+    pub fn command_fault(&self) -> Option<String> {
+        let (marker, _) = self.markers().zip(self.quotings()).find(|it| it.1 == Quoting::Sealed)?;
+        Some(format!(
+            "{{{{{marker:.80}}}}} cannot be expanded in a quoted heredoc or a delimiter; write \
+             <<EOF in place of <<'EOF', or put a backslash before the marker to keep it as text"
+        ))
     }
-    open.pop().filter(|quote| matches!(quote, '"' | '\''))
+
+    fn quotings(&self) -> Vec<Quoting> {
+        let scanned = self.0.iter().map(|piece| match piece {
+            Piece::Text(text) => text.replace(MARKER, "?"),
+            Piece::Marker(_) => MARKER.into(),
+        });
+        quoting::of_markers(&String::from_iter(scanned))
+    }
 }
 
 impl<'de> serde::Deserialize<'de> for Template {
@@ -124,19 +119,48 @@ mod tests {
         assert_eq!(template.render(|_| "{{a}}".into()), "{{a}} {{a}} {{open");
     }
 
-    #[test]
-    fn a_value_stays_one_word_of_text_inside_any_quotes() {
-        let value = "a  'b' \"c\" $(echo d) `echo e`; *";
-        let command = Template::parse(
-            r#"# it's a comment
-            printf '%s\n' {{x}} "{{x}}" '{{x}}' "$(printf %s {{x}})" "$(printf %s "{{x}}")" \
-                "`printf %s {{x}}`" "$(true){{x}}""#,
-        );
+    const VALUE: &str = "a  'b' \"c\" $(echo d) `echo e`; *\nEOF";
+
+    fn printed(command: &str) -> String {
+        let command = Template::parse(command);
+        assert_eq!(command.command_fault(), None);
         let output = std::process::Command::new("sh")
             .args(["-c", &command.render_command(|_| "VALUE".into())])
-            .env("VALUE", value)
+            .env("VALUE", VALUE)
             .output()
             .unwrap();
-        assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("{value}\n").repeat(7));
+        String::from_utf8(output.stdout).unwrap().replace(VALUE, "V")
+    }
+
+    #[test]
+    fn a_value_stays_one_word_of_text_inside_any_quotes() {
+        let command = r#"# it's a comment
+            printf '%s\n' {{x}} "{{x}}" '{{x}}' "$(printf %s {{x}})" "$(printf %s "{{x}}")" \
+                "`printf %s {{x}}`" "$(true){{x}}""#;
+        assert_eq!(printed(command), "V\n".repeat(7));
+    }
+
+    #[test]
+    fn a_value_is_plain_text_in_a_heredoc_and_one_word_after_it() {
+        for (command, expected) in [
+            ("cat <<EOF\n{{x}} '{{x}}' \"{{x}}\" # {{x}}\nEOF", "V 'V' \"V\" # V\n"),
+            ("cat <<EOF\n$(printf %s {{x}}) ({{x}})\nEOF", "V (V)\n"),
+            ("cat <<- É # it's\n\tit's {{x}}\n\tÉ\nprintf %s {{x}}", "it's V\nV"),
+            ("cat <<'A'; printf %s {{x}}; cat <<B\n\"\nA\n{{x}}\nB", "\"\nVV\n"),
+            ("printf %s \"$(cat <<EOF\n{{x}}\nEOF\n)\" {{x}}", "VV"),
+            ("echo $(((1) << 2)) '<<A' \"<<B\"\nprintf %s {{x}}", "4 <<A <<B\nV"),
+        ] {
+            assert_eq!(printed(command), expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn a_marker_in_a_quoted_heredoc_is_a_fault() {
+        for opening in ["'EOF'", "\"EOF\"", r"\EOF", "- E'O'F"] {
+            let command = Template::parse(&format!("cat {{{{a}}}} <<{opening}\n{{{{b}}}}\nEOF"));
+            assert!(command.command_fault().unwrap().starts_with("{{b}} cannot"), "{opening}");
+        }
+        let nested = Template::parse(&("$(cat <<A\n".repeat(10_000) + "{{x}}"));
+        assert_eq!(nested.quotings(), [Quoting::Double]);
     }
 }
