@@ -12,6 +12,7 @@ mod machine;
 mod operations;
 pub mod presets;
 mod prompt;
+pub mod report;
 pub mod shape;
 pub mod simulation;
 mod store;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::graph::{
     CompleteNode, Continuation, ContinueGraph, Control, ControlGraph, Controlled, GetGraph, GetRun,
-    Graph, Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage, PauseGraph, ReadLog,
-    ReportBlocker, ResetGraph, RunDetail, RunGraph, Runs,
+    Graph, GraphReport, Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage,
+    PauseGraph, ReadLog, ReportBlocker, ReportOnGraph, ResetGraph, RunDetail, RunGraph, Runs,
 };
 use canopy_protocol::{Done, Error};
 
@@ -14,7 +14,7 @@ use super::driver::{Order, run_is_over};
 use super::machine::{Report, Verdict};
 use super::store::runs::Part;
 use super::store::{graphs, log, runs, view};
-use super::{Engine, Resumption, control};
+use super::{Engine, Resumption, control, report};
 use crate::dispatch::{Call, Routes, Scope};
 use crate::id;
 
@@ -32,6 +32,7 @@ impl Engine {
         routes.add(self, Self::go_on);
         routes.add(self, Self::reset);
         routes.add(self, Self::read_log);
+        routes.add(self, Self::report_on);
         routes.add(self, Self::list_runs);
         routes.add(self, Self::get_run);
         routes.add(self, Self::complete_node).node_tool();
@@ -123,6 +124,12 @@ impl Engine {
         store
             .transact(move |tx| log::read(tx, &graphs::resolve(tx, &request.graph_id)?, &request))
             .await
+    }
+
+    async fn report_on(self: Arc<Self>, _: Call, request: ReportOnGraph) -> Result<GraphReport> {
+        let written =
+            self.services.store.transact(move |tx| report::markdown(tx, &request.graph_id));
+        Ok(GraphReport { markdown: written.await? })
     }
 
     async fn list_runs(self: Arc<Self>, _: Call, mut request: ListRuns) -> Result<Runs> {

@@ -123,3 +123,15 @@ pub struct RunDetail {
     pub output: Value,
     pub conversation: Option<String>,
 }
+
+operation! {
+    /// Tells what a graph has completed, what failed and why, and which limits it met.
+    "graph_report", Read, [Owner],
+    ReportOnGraph { graph_id: String }
+    -> GraphReport, "graph_report"
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GraphReport {
+    pub markdown: String,
+}

@@ -130,7 +130,8 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     if follows {
         return wait(context, context.connect()?, &graph_id);
     }
-    let shown = shlex::try_quote(&graph_id)?;
+    let is_id = uuid::Uuid::try_parse(&graph_id).is_ok();
+    let shown = shlex::try_quote(if is_id { crate::id::short(&graph_id) } else { &graph_id })?;
     output::note(&format!("Running. Follow it with `canopy graph wait {shown}`."));
     Ok(ExitCode::SUCCESS)
 }

@@ -15,7 +15,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use canopy_protocol::client::ClientError;
 use canopy_protocol::graph::{
-    GetGraph, Graph, GraphStatus, GraphSummary, ListGraphs, LogKind, ReadLog, RunStatus, SpecStatus,
+    GetGraph, Graph, GraphStatus, GraphSummary, ListGraphs, LogKind, ReadLog, ReportOnGraph,
+    RunStatus, SpecStatus,
 };
 use rusqlite::Connection as Database;
 
@@ -49,6 +50,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print what a graph has completed, what failed and why, and which limits it met, as Markdown
+    Report { graph: String },
     /// Print a graph's event log, oldest first
     Log {
         graph: String,
@@ -81,7 +84,9 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
-    if let Command::Info { graph, .. } | Command::Log { graph, .. } = &mut command {
+    if let Command::Info { graph, .. } | Command::Report { graph } | Command::Log { graph, .. } =
+        &mut command
+    {
         *graph = nearest(context, std::mem::take(graph));
     }
     match command {
@@ -93,6 +98,9 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
         }
         Command::Info { graph, json: true } => output::json(&get(context, graph)?)?,
         Command::Info { graph, json: false } => info::print(&get(context, graph)?)?,
+        Command::Report { graph: graph_id } => {
+            output::line(context.connect()?.call(&ReportOnGraph { graph_id })?.markdown.trim_end())?
+        }
         Command::Log { graph, since, kind, spec, follow, json } => {
             let since_ts = since.map(log::as_time);
             let (graph_id, kinds, spec_id) = (graph, kind, spec);

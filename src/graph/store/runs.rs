@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{ListRuns, Member, RunDetail, RunStatus, RunSummary, Tokens};
+use canopy_protocol::graph::{Finding, ListRuns, Member, RunDetail, RunStatus, RunSummary, Tokens};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde_json::Value;
@@ -152,6 +152,32 @@ pub fn conversations(
     .query_and_then([graph_id, spec_id], |row| {
         let worker = Member { platform: row.get(2)?, model: row.get(3)?, ..Member::default() };
         Ok((row.get(0)?, row.get::<_, u32>(1)? as usize, worker, row.get(4)?))
+    })?
+    .collect()
+}
+
+/// How long each spec's finished runs took together, by the spec's id.
+pub fn seconds_by_spec(db: &Connection, graph_id: &str) -> Result<HashMap<String, f64>> {
+    let mut query = db.prepare_cached(
+        "SELECT spec_id, total(julianday(ended_at) - julianday(started_at)) * 86400 FROM node_runs
+         WHERE graph_id = ? AND spec_id IS NOT NULL GROUP BY spec_id",
+    )?;
+    Ok(query.query_map([graph_id], |row| row.try_into())?.collect::<Result<_, _>>()?)
+}
+
+/// By spec and node, the findings of the last result, where it has some.
+pub fn last_findings(
+    db: &Connection,
+    graph_id: &str,
+) -> Result<Vec<(String, String, Vec<Finding>)>> {
+    db.prepare_cached(
+        "SELECT spec_id, node, output -> 'findings' AS findings FROM node_runs WHERE sequence IN (
+             SELECT max(sequence) FROM node_runs
+             WHERE graph_id = ? AND spec_id IS NOT NULL AND member IS NULL GROUP BY spec_id, node
+         ) AND findings IS NOT NULL ORDER BY sequence",
+    )?
+    .query_and_then([graph_id], |row| {
+        Ok((row.get(0)?, row.get(1)?, serde_json::from_value(row.get(2)?)?))
     })?
     .collect()
 }

@@ -68,3 +68,30 @@ fn info_shows_tokens_and_with_list_needs_no_daemon() {
         assert_eq!(rig.world.canopy(&["graph", args[0], args[1]]).code, 3, "{args:?}");
     }
 }
+
+#[test]
+fn a_report_tells_what_was_done_found_and_met_with_names_as_text() {
+    let write = r#"test $M = 1 && { echo "You've hit your limit · resets 5pm (UTC)"; exit 1; }
+        test "$CANOPY_SPEC_NAME" = Bad && { fail 'It cannot be'; exit; }
+        sleep 0.1; touch work; canopy report pass --finding 'note:a.rs:3: Odd <name>'"#;
+    let nodes = [ensemble("write", "cascade", &["other", "script"], write), commit()];
+    let rig = Rig::with_specs(&nodes, &["write pass commit"], &["fix: *one*", "Bad", "Later"]);
+    assert_eq!(rig.graph("wait", &[]).code, 1);
+
+    let report = rig.graph("report", &[]).ok();
+
+    let commit = rig.project().git(&["rev-parse", "--short=7", "HEAD"]);
+    assert_has(
+        &report,
+        &[
+            "# tasks\n\nThe graph is failed, with 1 of 3 specs completed.",
+            &format!("## Completed\n\n- FIX-1 \\*one\\* as `{commit}` ("),
+            "\n  - write, note:a.rs:3: Odd \\<name\\>",
+            "## Failed\n\n- Bad (",
+            "It cannot be",
+            "## Still to do\n\n- Later\n",
+            "other is unavailable until",
+        ],
+    );
+    assert!(!report.contains("took 0.0s"), "{report}");
+}

@@ -43,7 +43,7 @@ fn parallel_members_run_together_and_the_next_node_reads_them_all() {
 fn a_straggler_is_ended_and_so_is_whoever_outstays_the_quorum() {
     let script = "test $M = 1 || sleep 600; pass";
     for (key, minutes, reason) in [
-        ("straggler_timeout_minutes", 0.05, "timed out"),
+        ("straggler_timeout_minutes", 0.1, "timed out"),
         ("quorum_grace_minutes", 0.0, "quorum met"),
     ] {
         let panel = with(ensemble("panel", "parallel", &THREE[..2], script), "min_pass", 1);
