@@ -1,6 +1,9 @@
 //! Waiting for a time of day. Timers stand still while a laptop sleeps, and this does not.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+
+/// Files are dated by a coarser clock, so one written just after a moment may seem this much older.
+pub const FILE_CLOCK_LAG: SignedDuration = SignedDuration::from_millis(20);
 
 /// Ends once the wall clock has reached `due`, however it got there.
 pub async fn sleep_until(due: Timestamp) {

@@ -160,6 +160,7 @@ fn arm_watch(
         None => {
             let edited_at = view::summary(db, &graph.id)?.updated_at.max(now - LONGEST_START);
             let since = edited_at.max(graph.definition.document.enable_at.unwrap_or_default());
+            let since = since - crate::clock::FILE_CLOCK_LAG;
             store(db, &graph.id, &source, since).map(|()| since)?
         }
     };

@@ -8,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use tokio::task::spawn_blocking;
 
@@ -17,12 +17,10 @@ use self::leftovers::Leftovers;
 use super::definition::Worktree;
 use super::machine::Snapshot;
 use super::store::graphs::Record;
+use crate::clock::FILE_CLOCK_LAG;
 use crate::git::{self, Change, Repo};
 use crate::home;
 use crate::process::Environment;
-
-/// A file's times come from a coarser clock.
-const FILE_CLOCK_LAG: SignedDuration = SignedDuration::from_millis(10);
 
 type Stamps = BTreeMap<PathBuf, leftovers::Stamp>;
 
