@@ -115,6 +115,9 @@ pub async fn submit(live: &Live, text: &str) -> Result<Receipt, Error> {
     paste(live, &format!("{text}{}", if opens_menu { " " } else { "" }))?;
     until(live, PASTE_PATIENCE, holds_text).await;
     tokio::time::sleep(AFTER_PASTE).await;
+    // The agent may be drawing its box again just now, as Gemini does to add a hint on a long paste.
+    status::look(live);
+    until(live, PASTE_PATIENCE, holds_text).await;
 
     let mut receipt = None;
     for patience in if is_command { &COMMAND_PATIENCE[..] } else { &ENTER_PATIENCE } {
