@@ -92,7 +92,9 @@ impl Record {
         let found = id::resolve("node", wanted, nodes, |node| (&node.id, &node.name));
         let names = Vec::from_iter(nodes.iter().map(|node| node.name.clone()));
         let unknown = format!("`{wanted}` is no node of the graph; use one of {}", listed(&names));
-        Ok(found.map_err(|_| Error::not_found(unknown))?.name.clone())
+        // A mistyped letter may well start some id, and must not start that node.
+        let found = found.ok().filter(|node| node.name == wanted || wanted.len() >= 4);
+        Ok(found.ok_or_else(|| Error::not_found(unknown))?.name.clone())
     }
 
     pub fn refuse_if_archived(&self) -> Result<()> {
