@@ -26,6 +26,7 @@ pub mod sandbox;
 pub mod screen;
 pub mod session;
 pub mod settings;
+pub mod takeover;
 pub mod tools;
 pub mod trigger;
 

@@ -24,6 +24,8 @@ operation! {
         /// The built-in graph to use.
         template: Option<String>,
         name: Option<String>,
+        /// How many tasks to run at once, each in a worktree.
+        lanes: Option<u32>,
         branch: Option<String>,
         /// Works and commits in the checkout itself.
         #[serde(default)]

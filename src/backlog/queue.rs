@@ -167,6 +167,7 @@ pub fn summaries(db: &Connection, queue_id: &str) -> Result<Vec<SpecSummary>> {
             name: row.get(2)?,
             status: row.get::<_, String>(3)?.parse()?,
             attempts: row.get(4)?,
+            parked: false,
             tokens: None,
             commit: row.get(5)?,
             blocker: row.get(6)?,

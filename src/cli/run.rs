@@ -28,6 +28,9 @@ pub struct Run {
     /// Run again under the same name to take only new and unfinished tasks [default: the folder's]
     #[arg(long)]
     name: Option<String>,
+    /// Run this many tasks at once, each in a worktree [default: 1]
+    #[arg(long, value_name = "N")]
+    lanes: Option<u32>,
     /// Where the commits go [default: canopy/NAME]
     #[arg(long)]
     branch: Option<String>,
@@ -86,6 +89,7 @@ pub fn run(context: &Context, run: Run) -> Result<ExitCode> {
         check_timeout_minutes: check_timeout,
         allow_red_base: run.allow_red_base,
         name: run.name,
+        lanes: run.lanes,
         branch: run.branch,
         yolo,
     };

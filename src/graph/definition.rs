@@ -114,6 +114,18 @@ pub struct Worktree {
 }
 
 impl Worktree {
+    /// The first lane is this worktree, and each other is one beside it.
+    pub fn in_lane(&self, lane: u32) -> Self {
+        if lane == 1 {
+            return self.clone();
+        }
+        let mut path = self.path.clone().into_os_string();
+        path.push(format!("-{lane}"));
+        let path = PathBuf::from(path);
+        let inside = self.subfolder.as_ref().and_then(|it| it.strip_prefix(&self.path).ok());
+        Self { subfolder: inside.map(|inside| path.join(inside)), path, ..self.clone() }
+    }
+
     pub fn folder(&self) -> &Path {
         self.subfolder.as_ref().unwrap_or(&self.path)
     }

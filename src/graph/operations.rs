@@ -6,7 +6,8 @@ use anyhow::{Result, bail, ensure};
 use canopy_protocol::graph::{
     CompleteNode, Continuation, ContinueGraph, Control, ControlGraph, Controlled, GetGraph, GetRun,
     Graph, GraphReport, Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage,
-    PauseGraph, ReadLog, ReportBlocker, ReportOnGraph, ResetGraph, RunDetail, RunGraph, Runs,
+    PauseGraph, ReadLog, ReportBlocker, ReportOnGraph, ResetGraph, RetrySpec, RunDetail, RunGraph,
+    Runs,
 };
 use canopy_protocol::{Done, Error};
 
@@ -30,6 +31,7 @@ impl Engine {
         routes.add(self, Self::control);
         routes.add(self, Self::pause);
         routes.add(self, Self::go_on);
+        routes.add(self, Self::retry_spec);
         routes.add(self, Self::reset);
         routes.add(self, Self::read_log);
         routes.add(self, Self::report_on);
@@ -45,6 +47,16 @@ impl Engine {
 
     pub(super) async fn resolve(&self, wanted: String) -> Result<String> {
         self.services.store.transact(move |tx| graphs::resolve(tx, &wanted)).await
+    }
+
+    /// The whole ids of the graph and the spec that a person means.
+    pub async fn resolve_spec(&self, graph: String, spec: String) -> Result<(String, String)> {
+        let found = self.services.store.transact(move |tx| {
+            let id = graphs::resolve(tx, &graph)?;
+            let spec_id = view::resolve_spec(tx, &id, Some(&spec))?;
+            Ok((id, spec_id.unwrap_or_default()))
+        });
+        found.await
     }
 
     async fn list(self: Arc<Self>, _: Call, request: ListGraphs) -> Result<Graphs> {
@@ -108,6 +120,13 @@ impl Engine {
         };
         let id = self.resolve(graph_id).await?;
         self.resume(id.clone(), how, call.environment()).await?;
+        self.standing(id, false).await
+    }
+
+    async fn retry_spec(self: Arc<Self>, call: Call, request: RetrySpec) -> Result<Controlled> {
+        let RetrySpec { graph_id, spec_id, hint } = request;
+        let (id, spec_id) = self.resolve_spec(graph_id, spec_id).await?;
+        self.send_back(&id, &spec_id, hint, call.environment()).await?;
         self.standing(id, false).await
     }
 

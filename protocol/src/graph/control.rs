@@ -32,6 +32,8 @@ operation! {
         sandbox: bool,
         /// Starts at this node, and reuses the outputs of those before it.
         start_node_id: Option<String>,
+        /// How many specs to run at once, each in a worktree. More than one implies `sandbox`.
+        lanes: Option<u32>,
     }
     -> Controlled, "ok"
 }
@@ -64,8 +66,20 @@ operation! {
         action: Option<Continuation>,
         /// With `run_from_node`: the node or ensemble to start at.
         node_id: Option<String>,
-        /// With `run_from_node`: the spec, if not the current one.
+        /// The spec that the action is for, if not the current one. The graph may then be running.
         spec_id: Option<String>,
+    }
+    -> Controlled, "ok"
+}
+
+operation! {
+    /// Sends a spec back to its implementer, with the work done so far, and lets the graph go on.
+    "graph_retry_spec", Medium, [Owner],
+    RetrySpec {
+        graph_id: String,
+        spec_id: String,
+        /// What the implementer is told.
+        hint: Option<String>,
     }
     -> Controlled, "ok"
 }

@@ -4,6 +4,7 @@
 mod control;
 mod document;
 mod history;
+mod lanes;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use self::control::*;
 pub use self::document::*;
 pub use self::history::*;
+pub use self::lanes::*;
 pub use self::verdict::*;
 use crate::Done;
 
@@ -57,14 +59,19 @@ pub struct GraphSummary {
     pub name: String,
     pub status: GraphStatus,
     pub workdir: String,
-    /// The names of the spec and node in flight.
+    /// The names of the spec and node in flight, in the first lane that has one.
     pub current_spec: Option<String>,
     pub current_node: Option<String>,
     pub done: u32,
     pub total: u32,
     pub blocked: bool,
     pub updated_at: Timestamp,
-    /// It is running, but no agent of its node is available.
+    /// How many specs are parked, and how many a person has taken over.
+    #[serde(default)]
+    pub parked: u32,
+    #[serde(default)]
+    pub taken_over: u32,
+    /// It is running, but no lane has an agent available.
     #[serde(default)]
     pub waiting: Option<Waiting>,
     #[serde(default)]
@@ -102,6 +109,10 @@ pub struct GraphState {
     pub autorun_at: Option<Timestamp>,
     /// Where its commits go.
     pub branch: Option<String>,
+    /// As many as it was launched with, and any other that has a spec.
+    #[serde(default)]
+    pub lanes: Vec<Lane>,
+    /// This, `current_node`, `nodes` and `runs` are those of the first lane that has a spec.
     pub current_spec_id: Option<String>,
     pub current_node: Option<String>,
     /// By node name, how each has done since the spec last went back. One not reached is absent.
@@ -128,6 +139,9 @@ pub struct SpecSummary {
     pub commit: Option<String>,
     /// Why it failed, and where its work is kept.
     pub blocker: Option<String>,
+    /// It has failed and was set aside, so that the rest could go on.
+    #[serde(default)]
+    pub parked: bool,
     /// The sum over its runs in this graph.
     pub tokens: Option<Tokens>,
 }
@@ -153,6 +167,8 @@ impl Tokens {
 pub struct RunSummary {
     pub id: String,
     pub spec_id: Option<String>,
+    #[serde(default)]
+    pub lane: u32,
     pub node: String,
     /// Which member of the ensemble `node` ran, counted from 1. The ensemble's result has none.
     #[serde(default)]

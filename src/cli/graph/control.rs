@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use canopy_protocol::graph::{Continuation, ContinueGraph, PauseGraph, ResetGraph, RunGraph};
+use canopy_protocol::graph::{
+    Continuation, ContinueGraph, PauseGraph, ResetGraph, RetrySpec, RunGraph,
+};
 
 use super::{documents, nearest, wait};
 use crate::cli::{Context, output};
@@ -30,6 +32,9 @@ pub enum Command {
         /// Work in a new worktree, on a branch of its own
         #[arg(long)]
         sandbox: bool,
+        /// Run this many specs at once, each in a worktree; more than one implies --sandbox
+        #[arg(long, value_name = "N")]
+        lanes: Option<u32>,
         /// Print progress, and exit as `graph wait` does
         #[arg(long)]
         wait: bool,
@@ -56,9 +61,20 @@ pub enum Command {
         /// Start at this node, reusing the outputs of those before it
         #[arg(long, group = "how", value_name = "NODE")]
         from: Option<String>,
-        /// With --from: this spec, skipping the unfinished ones before it
-        #[arg(long, requires = "from")]
+        /// Do that to this spec, even while the graph runs
+        #[arg(long, requires = "how")]
         spec: Option<String>,
+        /// Print progress, and exit as `graph wait` does
+        #[arg(long)]
+        wait: bool,
+    },
+    /// Send a parked, running or landed spec back to its implementer, with the work done so far
+    Retry {
+        graph: String,
+        spec: String,
+        /// What to tell the implementer
+        #[arg(long, allow_hyphen_values = true)]
+        hint: Option<String>,
         /// Print progress, and exit as `graph wait` does
         #[arg(long)]
         wait: bool,
@@ -80,12 +96,12 @@ pub enum Command {
 
 pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     let (graph_id, follows) = match command {
-        Command::Run { graph, queue: queue_id, idea, workdir, from, sandbox, wait } => {
+        Command::Run { graph, queue: queue_id, idea, workdir, from, sandbox, lanes, wait } => {
             let graph_id = loaded(context, graph)?;
             let workdir = workdir.map(std::path::absolute).transpose()?;
             let workdir = workdir.map(|path| path.display().to_string());
             let request =
-                RunGraph { graph_id, queue_id, idea, workdir, sandbox, start_node_id: from };
+                RunGraph { graph_id, queue_id, idea, workdir, sandbox, start_node_id: from, lanes };
             let warnings = context.connect()?.call(&request)?.warnings;
             warnings
                 .iter()
@@ -106,6 +122,11 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
                 .or(skip_next_spec.then_some(Continuation::SkipNextSpec));
             let graph_id = loaded(context, graph)?;
             let request = ContinueGraph { graph_id, action, node_id: from, spec_id: spec };
+            context.connect()?.call(&request)?;
+            (request.graph_id, wait)
+        }
+        Command::Retry { graph, spec: spec_id, hint, wait } => {
+            let request = RetrySpec { graph_id: nearest(context, graph), spec_id, hint };
             context.connect()?.call(&request)?;
             (request.graph_id, wait)
         }

@@ -206,6 +206,7 @@ fn summary(row: &Row) -> Result<RunSummary> {
     Ok(RunSummary {
         id: row.get("id")?,
         spec_id: row.get("spec_id")?,
+        lane: row.get("lane")?,
         node: row.get("node")?,
         member: row.get("member")?,
         iteration: row.get("iteration")?,

@@ -40,6 +40,7 @@ CREATE TABLE node_runs (
     graph_id TEXT NOT NULL REFERENCES graphs (id),
     -- NULL for the runs that prepare the workspace.
     spec_id TEXT,
+    lane INTEGER NOT NULL DEFAULT 1,
     node TEXT NOT NULL,
     member INTEGER,
     iteration INTEGER NOT NULL,
