@@ -2,6 +2,7 @@
 //! a unique id prefix will do, and for a spec also its code.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Done;
@@ -323,4 +324,17 @@ operation! {
     "queue_delete", Medium, [Owner],
     DeleteQueue { queue_id: String }
     -> Done, "ok"
+}
+
+/// Which specs a backlog pane lists. Ids are whole.
+#[derive(
+    Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    #[default]
+    All,
+    /// Those that the graph runs.
+    Graph(String),
+    Queue(String),
 }

@@ -20,6 +20,7 @@ pub mod graph;
 pub mod input;
 pub mod layout;
 pub mod preflight;
+pub mod review;
 pub mod roster;
 pub mod run;
 pub mod sandbox;

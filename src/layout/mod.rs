@@ -53,7 +53,9 @@ impl LayoutDesk {
     }
 
     async fn edit(self: Arc<Self>, _: Call, request: EditLayout) -> Result<Layout> {
-        if let Edit::Open { view, .. } | Edit::Split { view, .. } = &request.edit {
+        if let Edit::Open { view, .. } | Edit::Split { view, .. } | Edit::Show { view, .. } =
+            &request.edit
+        {
             ensure!(self.can_show(view), Error::not_found("that session is gone; pick another"));
         }
         let mut layout = self.layout.lock();

@@ -15,18 +15,28 @@ pub enum Context {
     Start,
     Sidebar,
     Graph,
+    Backlog,
+    Roster,
+    Report,
+    Diff,
+    GraphEditor,
     Scrollback,
     Copy,
     Ended,
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 8] = [
+pub const CONTEXTS: [(Context, &str, &str); 13] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
     (Context::Sidebar, "sidebar", "In the sidebar"),
     (Context::Graph, "graph", "In a graph"),
+    (Context::Backlog, "backlog", "In the backlog"),
+    (Context::Roster, "roster", "In the roster"),
+    (Context::Report, "report", "In a graph's report"),
+    (Context::Diff, "diff", "In a diff"),
+    (Context::GraphEditor, "graph-editor", "In the graph editor"),
     (Context::Scrollback, "scrollback", "While scrolled back"),
     (Context::Copy, "copy", "In copy mode"),
     (Context::Ended, "ended", "In an ended session"),
@@ -75,7 +85,7 @@ impl Keymap {
         if name != UNBOUND {
             let unknown =
                 || entry.fault(format!("`{name}` is not an action; the hub's Keys tab lists them"));
-            let action = Action::named(name).ok_or_else(unknown)?;
+            let action = Action::named(name, context).ok_or_else(unknown)?;
             self.bindings.push(Binding { context, key, action });
         }
         Ok(())

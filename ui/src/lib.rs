@@ -6,7 +6,6 @@
 mod action;
 mod appearance;
 mod cell_style;
-mod copy_action;
 mod data_file;
 mod input;
 mod keymap;

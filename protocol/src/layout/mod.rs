@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::backlog::Scope;
+use crate::review::Subject;
 pub use tile::{Side, Tile};
 
 /// Deeper than any screen has room for, and well within what a JSON reader will nest.
@@ -19,8 +21,10 @@ pub const WHOLE_SHARE: u16 = 1000;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PaneId(pub u64);
 
-/// What a pane shows. A session or a graph is in one pane at most.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// What a pane shows. Each but the empty one is in one pane at most.
+#[derive(
+    Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum View {
     #[default]
@@ -29,6 +33,13 @@ pub enum View {
     Terminal(String),
     /// A graph, by its whole id.
     Graph(String),
+    Backlog(Scope),
+    Roster,
+    /// Of a graph, by its whole id.
+    Report(String),
+    /// Of a graph, by its whole id.
+    GraphEditor(String),
+    Diff(Subject),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -69,6 +80,11 @@ pub enum Edit {
     Split {
         pane: PaneId,
         side: Side,
+        view: View,
+    },
+    /// Puts the view in place of the pane's own, unless another pane shows it.
+    Show {
+        pane: PaneId,
         view: View,
     },
     Close {
@@ -147,13 +163,17 @@ impl Layout {
     /// A refused edit changes nothing.
     pub fn apply(&mut self, edit: Edit) -> Result<(), Error> {
         match edit {
-            Edit::Open { view, .. } | Edit::Split { view, .. }
+            Edit::Open { view, .. } | Edit::Split { view, .. } | Edit::Show { view, .. }
                 if let Some(pane) = self.showing(&view) =>
             {
                 self.focus = pane;
             }
             Edit::Open { view, from } => self.open(view, from.unwrap_or(self.focus))?,
             Edit::Split { pane, side, view } => self.split(pane, side, view)?,
+            Edit::Show { pane, view } => {
+                *self.leaf(pane).ok_or_else(gone)?.0 = Tile::Pane(Pane { id: pane, view });
+                self.focus = pane;
+            }
             Edit::Close { pane } => self.close(self.pane(pane).ok_or_else(gone)?.id),
             Edit::Focus { pane } => self.focus = self.pane(pane).ok_or_else(gone)?.id,
             Edit::Zoom { pane, on } => {

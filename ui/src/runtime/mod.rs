@@ -1,5 +1,6 @@
 //! One thread that sleeps in `poll` until a key, a frame or a signal comes, or something is due.
 
+mod editor;
 mod link;
 mod tty;
 
@@ -203,6 +204,19 @@ impl Runtime<'_> {
         self.resume()
     }
 
+    fn edit(&mut self, text: &str, suffix: &str) -> Result<(), Failure> {
+        self.link.flush();
+        tty::leave();
+        let edited = editor::edit(text, suffix);
+        // Ctrl+C and Ctrl+Z were meant for the editor.
+        if self.signals.pending().filter(|signal| [SIGTERM, SIGHUP].contains(signal)).count() > 0 {
+            self.exit = Some(Exit::HungUp);
+        }
+        self.resume()?;
+        self.handle(Event::Clock(Timestamp::now()))?;
+        self.handle(Event::Edited(edited))
+    }
+
     fn resume(&mut self) -> Result<(), Failure> {
         self.tty.enter()?;
         self.painter = Painter::default();
@@ -229,6 +243,7 @@ impl Runtime<'_> {
                 Effect::ReadTimeZone => {
                     self.handle(Event::TimeZoneRead(jiff::tz::TimeZone::system()))?
                 }
+                Effect::Edit { text, suffix } => self.edit(&text, suffix)?,
                 Effect::Suspend => self.suspend()?,
                 Effect::Exit(exit) => self.exit = Some(exit),
             }

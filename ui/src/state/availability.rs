@@ -1,6 +1,5 @@
 //! When an action applies, and why not.
 
-use canopy_protocol::graph::GraphStatus;
 use canopy_protocol::layout::{Side, View};
 use canopy_protocol::session::SessionKind;
 
@@ -72,36 +71,15 @@ impl State {
                 matches!(self.sidebar_selection(), Some(View::Terminal(_))),
                 "Select a session to end it.",
             ),
-            Pause | Continue | Land | EarlierRun | LaterRun | Details => self.graph_refusal(action),
-            _ => None,
-        }
-    }
-
-    fn graph_refusal(&self, action: Action) -> Option<&'static str> {
-        let Some((view, graph)) =
-            self.focused_graph().and_then(|view| Some((view, view.graph.as_ref()?)))
-        else {
-            return Some("Open a graph first.");
-        };
-        let state = &graph.state;
-        let running = state.status == GraphStatus::Running;
-        match action {
-            Action::Pause if !running => Some("The graph is not running."),
-            Action::Continue if running => Some("The graph is running already."),
-            Action::Continue if state.status == GraphStatus::Completed => {
-                Some("The graph has finished.")
+            _ if action.home().is_some_and(|home| Some(home) != self.context()) => {
+                Some("That key belongs to another view.")
             }
-            Action::Land if running => {
-                Some("The graph is still running; pause it or let it finish.")
-            }
-            Action::Land if view.commits() == 0 || state.branch.is_none() => {
-                Some("There is no commit to land.")
-            }
-            Action::Land if view.landed => Some("This run has been landed."),
-            Action::EarlierRun if view.neighbour_run(-1).is_none() => {
-                Some("This is the spec's first run.")
-            }
-            Action::LaterRun if view.neighbour_run(1).is_none() => Some("This is the latest run."),
+            InGraph(action) => self.graph_refusal(action),
+            InBacklog(action) => self.backlog_refusal(action),
+            InRoster(action) => self.roster_refusal(action),
+            InReport(action) => self.report_refusal(action),
+            InDiff(action) => self.diff_refusal(action),
+            InGraphEditor(action) => self.graph_editor_refusal(action),
             _ => None,
         }
     }

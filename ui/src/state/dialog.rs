@@ -5,10 +5,12 @@ use canopy_protocol::input::Key;
 use super::editor::Editor;
 use super::form::Form;
 use super::hub::Hub;
+use super::launch::Launch;
 use super::menu::Menu;
 use super::palette::Palette;
 use super::rename::Rename;
 use super::search::SearchAll;
+use super::{backlog, diff, graph, graph_editor, report, roster};
 
 #[derive(Debug)]
 pub enum Dialog {
@@ -19,6 +21,11 @@ pub enum Dialog {
     Composer,
     /// Drawn by the sidebar.
     SidebarFilter(Editor),
+    /// Drawn in place of the hints, and typed for the focused view.
+    Line {
+        label: &'static str,
+        editor: Editor,
+    },
     Confirm(Confirm),
     Menu(Menu),
     Rename(Rename),
@@ -47,6 +54,10 @@ pub enum Part {
 pub enum Page {
     /// Of the graph with this id.
     Details(String),
+    Text {
+        title: String,
+        text: String,
+    },
 }
 
 #[derive(Debug)]
@@ -54,22 +65,29 @@ pub struct Confirm {
     pub title: String,
     /// Says what would change or be lost.
     pub consequence: String,
-    pub step: RiskyStep,
+    /// What `y` is called.
+    pub verb: &'static str,
+    pub intent: Intent,
 }
 
-#[derive(Debug)]
-pub enum RiskyStep {
+/// What submitting a form, or confirming, does.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Intent {
+    Launch(Launch),
     Kill { session: String },
-    Land { graph: String },
     CancelPrompts { sessions: Vec<String> },
+    Graph(graph::Intent),
+    Backlog(backlog::Intent),
+    Roster(roster::Intent),
+    Report(report::Intent),
+    Diff(diff::Intent),
+    GraphEditor(graph_editor::Intent),
 }
 
-impl RiskyStep {
-    pub fn verb(&self) -> &'static str {
-        match self {
-            Self::Kill { .. } => "end it",
-            Self::Land { .. } => "land",
-            Self::CancelPrompts { .. } => "drop",
-        }
-    }
+/// What has just happened to a `Dialog::Line`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Typed {
+    Changed,
+    Accepted,
+    Cancelled,
 }

@@ -1,181 +1,254 @@
-//! The dialogs that ask for a few values.
+//! The dialog that asks for a few values. Its fields go by their labels.
 
-use canopy_protocol::run::RunBacklog;
-use canopy_protocol::session::{Catalog, CatalogCli, SessionKind, Spawn};
+use std::str::FromStr;
 
-use super::editor::{Editor, line_editor};
+use ratatui_textarea::{TextArea, WrapMode};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FormKind {
-    NewSession,
-    RunBacklog,
-}
+use super::dialog::Intent;
+use super::editor::{Editor, line_editor, style_cursor};
+use crate::text::plain_lines;
+use crate::theme::Role;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Name {
-    Agent,
-    Reviewer,
-    Folder,
-    Session,
-    Model,
-    Approvals,
-    Worktree,
-    Tasks,
-    Check,
-}
+const SWITCH: [&str; 2] = ["no", "yes"];
 
 #[derive(Debug)]
 pub enum Value {
-    Text { editor: Editor, placeholder: &'static str },
-    Choice { options: Vec<String>, chosen: usize },
+    Text(Editor),
+    /// `suffix` ends the name of the file that `$EDITOR` gets.
+    Lines {
+        editor: Editor,
+        suffix: &'static str,
+    },
+    Choice {
+        options: Vec<String>,
+        chosen: usize,
+    },
 }
 
 #[derive(Debug)]
 pub struct Field {
-    pub name: Name,
+    pub label: String,
     pub value: Value,
+    pub placeholder: String,
+    initial: String,
+    /// What to say if it is left empty.
+    missing: Option<String>,
+    /// It applies only while that field holds one of these.
+    condition: Option<(String, Vec<String>)>,
+    /// Shown while the field holds this.
+    notes: Vec<(String, Role, String)>,
 }
 
 #[derive(Debug)]
 pub struct Form {
-    pub kind: FormKind,
-    clis: Vec<CatalogCli>,
+    pub title: String,
+    /// What submitting is called.
+    pub verb: &'static str,
+    pub intent: Intent,
     pub fields: Vec<Field>,
+    pub note: String,
     /// A place in `fields`.
     pub cursor: usize,
-    /// It was sent, and the daemon has not answered.
-    pub busy: bool,
+    /// The number of the submission that the daemon has yet to answer.
+    pub awaited: Option<u64>,
     pub error: Option<String>,
+    /// It was opened only to hold a text for `$EDITOR`, and is submitted when that is saved.
+    pub passing: bool,
+    /// Escape was pressed once over a text that would be lost.
+    pub leaving: bool,
 }
 
-impl Name {
-    pub fn label(self) -> &'static str {
+/// What the fields that apply held when a form was submitted. A confirmation has none.
+#[derive(Debug, Default)]
+pub struct Answers(Vec<Answer>);
+
+#[derive(Debug)]
+struct Answer {
+    label: String,
+    text: String,
+    changed: bool,
+}
+
+impl Value {
+    pub fn text(&self) -> String {
         match self {
-            Self::Agent => "Agent",
-            Self::Reviewer => "Reviewer",
-            Self::Folder => "Folder",
-            Self::Session => "Name",
-            Self::Model => "Model",
-            Self::Approvals => "Approvals",
-            Self::Worktree => "Worktree",
-            Self::Tasks => "Tasks",
-            Self::Check => "Check",
+            Self::Text(editor) | Self::Lines { editor, .. } => editor.lines().join("\n"),
+            Self::Choice { options, chosen } => options.get(*chosen).cloned().unwrap_or_default(),
         }
     }
+}
 
-    fn text(self, text: &str, placeholder: &'static str) -> Field {
-        Field { name: self, value: Value::Text { editor: line_editor(text), placeholder } }
+pub fn lines_editor(text: &str) -> Editor {
+    let lines = plain_lines(text).split('\n').map(str::to_owned).collect();
+    let mut editor = Box::new(TextArea::new(lines));
+    style_cursor(&mut editor);
+    editor.set_wrap_mode(WrapMode::WordOrGlyph);
+    editor
+}
+
+impl Field {
+    fn new(label: &str, value: Value) -> Self {
+        let (label, initial, placeholder) = (label.into(), value.text(), String::new());
+        Self { label, value, placeholder, initial, missing: None, condition: None, notes: vec![] }
     }
 
-    fn choice<'a>(self, options: impl IntoIterator<Item = &'a str>) -> Field {
-        let options = options.into_iter().map(str::to_owned).collect();
-        Field { name: self, value: Value::Choice { options, chosen: 0 } }
+    pub fn text(label: &str, text: &str) -> Self {
+        Self::new(label, Value::Text(line_editor(text)))
+    }
+
+    pub fn lines(label: &str, text: &str, suffix: &'static str) -> Self {
+        Self::new(label, Value::Lines { editor: lines_editor(text), suffix })
+    }
+
+    /// Starts on `chosen`, or on the first option if that is none of them.
+    pub fn choice(
+        label: &str,
+        options: impl IntoIterator<Item = impl ToString>,
+        chosen: &str,
+    ) -> Self {
+        let options: Vec<_> = options.into_iter().map(|option| option.to_string()).collect();
+        let chosen = options.iter().position(|option| option == chosen).unwrap_or_default();
+        Self::new(label, Value::Choice { options, chosen })
+    }
+
+    pub fn switch(label: &str, on: bool) -> Self {
+        Self::choice(label, SWITCH, SWITCH[usize::from(on)])
+    }
+
+    pub fn placeholder(self, text: &str) -> Self {
+        Self { placeholder: text.into(), ..self }
+    }
+
+    pub fn required(self, missing: &str) -> Self {
+        Self { missing: Some(missing.into()), ..self }
+    }
+
+    /// A switch holds `yes` or `no`.
+    pub fn only_if(self, label: &str, holds: impl IntoIterator<Item = impl ToString>) -> Self {
+        let holds = holds.into_iter().map(|value| value.to_string()).collect();
+        Self { condition: Some((label.into(), holds)), ..self }
+    }
+
+    /// Takes the place of the form's note while the field holds `value`.
+    pub fn note(mut self, value: &str, role: Role, text: &str) -> Self {
+        self.notes.push((value.into(), role, text.into()));
+        self
+    }
+
+    pub fn is_lines(&self) -> bool {
+        matches!(self.value, Value::Lines { .. })
+    }
+
+    pub fn changed(&self) -> bool {
+        self.value.text().trim_end() != self.initial.trim_end()
     }
 }
 
 impl Form {
-    pub fn new(kind: FormKind, catalog: &Catalog, folder: &str) -> Self {
-        let clis = || catalog.clis.iter().map(|entry| entry.cli.as_str());
-        let folder = Name::Folder.text(folder, "where Canopy was started");
-        let fields = match kind {
-            FormKind::NewSession => vec![
-                Name::Agent.choice(clis().chain(["shell"])),
-                folder,
-                Name::Session.text("", "picked for you"),
-                Name::Model.text("", "the agent's default"),
-                Name::Approvals.choice(["default", "off"]),
-                Name::Worktree.choice(["no", "yes"]),
-            ],
-            FormKind::RunBacklog => vec![
-                Name::Tasks.text("", "a folder, a .md file, or a task in words"),
-                folder,
-                Name::Agent.choice(["auto"].into_iter().chain(clis())),
-                Name::Reviewer.choice(["auto"].into_iter().chain(clis())),
-                Name::Check.text("", "the project's test command"),
-            ],
-        };
-        Self { kind, clis: catalog.clis.clone(), fields, cursor: 0, busy: false, error: None }
+    pub fn new(title: &str, verb: &'static str, intent: Intent, fields: Vec<Field>) -> Self {
+        Self {
+            title: title.into(),
+            verb,
+            intent,
+            fields,
+            note: String::new(),
+            cursor: 0,
+            awaited: None,
+            error: None,
+            passing: false,
+            leaving: false,
+        }
+    }
+
+    pub fn noting(self, note: &str) -> Self {
+        Self { note: note.into(), ..self }
+    }
+
+    pub fn starting_on(self, label: &str) -> Self {
+        let cursor = self.fields.iter().position(|field| field.label == label).unwrap_or_default();
+        Self { cursor, ..self }
     }
 
     /// Whether the field means anything for what is chosen.
-    pub fn applies(&self, name: Name) -> bool {
-        match name {
-            Name::Model => self.cli(Name::Agent).is_some(),
-            Name::Approvals => self.cli(Name::Agent).is_some_and(|cli| cli.yolo),
-            _ => true,
-        }
+    pub fn applies(&self, field: &Field) -> bool {
+        field.condition.as_ref().is_none_or(|(label, holds)| {
+            let mut others = self.fields.iter();
+            others.any(|other| other.label == *label && holds.contains(&other.value.text()))
+        })
+    }
+
+    fn applying(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| self.applies(field))
+    }
+
+    pub fn note(&self) -> (Role, &str) {
+        let mut notes = self.applying().flat_map(|field| {
+            field.notes.iter().filter(|(value, ..)| *value == field.value.text())
+        });
+        notes.next().map_or((Role::Muted, &self.note), |(_, role, text)| (*role, text))
+    }
+
+    pub fn active(&mut self) -> Option<&mut Value> {
+        Some(&mut self.fields.get_mut(self.cursor)?.value)
+    }
+
+    pub fn is_on_lines(&self) -> bool {
+        self.fields.get(self.cursor).is_some_and(Field::is_lines)
     }
 
     pub fn move_cursor(&mut self, forward: bool) {
         let count = self.fields.len();
-        let step = if forward { 1 } else { count - 1 };
+        let step = if forward { 1 } else { count.saturating_sub(1) };
         let mut places = (1..=count).map(|moves| (self.cursor + moves * step) % count);
-        self.cursor = places.find(|&at| self.applies(self.fields[at].name)).unwrap_or(self.cursor);
+        self.cursor = places.find(|&at| self.applies(&self.fields[at])).unwrap_or(self.cursor);
     }
 
-    pub fn approvals_off(&self) -> bool {
-        self.applies(Name::Approvals) && self.chosen(Name::Approvals) == Some(1)
-    }
-
-    pub fn in_worktree(&self) -> bool {
-        self.chosen(Name::Worktree) == Some(1)
-    }
-
-    fn value(&self, name: Name) -> Option<&Value> {
-        self.fields.iter().find(|field| field.name == name).map(|field| &field.value)
-    }
-
-    fn chosen(&self, name: Name) -> Option<usize> {
-        let Value::Choice { chosen, .. } = self.value(name)? else { return None };
-        Some(*chosen)
-    }
-
-    fn cli(&self, name: Name) -> Option<&CatalogCli> {
-        let before_clis = usize::from(self.kind == FormKind::RunBacklog);
-        self.clis.get(self.chosen(name)?.checked_sub(before_clis)?)
-    }
-
-    fn text(&self, name: Name) -> Option<String> {
-        let Value::Text { editor, .. } = self.value(name)? else { return None };
-        Some(editor.lines().concat().trim().to_owned())
-            .filter(|text| !text.is_empty() && self.applies(name))
-    }
-
-    /// The folder as an absolute path.
-    fn folder(&self, workdir: &str, home: Option<&str>) -> String {
-        let Some(typed) = self.text(Name::Folder) else { return workdir.to_owned() };
-        match (typed.strip_prefix('~'), home) {
-            (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => {
-                format!("{home}{rest}")
+    /// Failing that, the cursor goes to the field that needs filling.
+    pub fn answers(&mut self) -> Result<Answers, String> {
+        for (at, field) in self.fields.iter().enumerate() {
+            if let Some(missing) = &field.missing
+                && self.applies(field)
+                && field.value.text().trim().is_empty()
+            {
+                self.cursor = at;
+                return Err(missing.clone());
             }
-            _ => std::path::Path::new(workdir).join(typed).to_string_lossy().into_owned(),
         }
+        let answer = |field: &Field| {
+            let text = field.value.text();
+            let text = if field.is_lines() { text.trim_end() } else { text.trim() };
+            Answer { label: field.label.clone(), text: text.into(), changed: field.changed() }
+        };
+        Ok(Answers(self.applying().map(answer).collect()))
+    }
+}
+
+impl Answers {
+    fn find(&self, label: &str) -> Option<&Answer> {
+        self.0.iter().find(|answer| answer.label == label)
     }
 
-    pub fn spawn(&self, workdir: &str, home: Option<&str>) -> Spawn {
-        let cli = self.cli(Name::Agent).map(|entry| entry.cli.clone());
-        Spawn {
-            kind: if cli.is_some() { SessionKind::Agent } else { SessionKind::Terminal },
-            workdir: self.folder(workdir, home),
-            cli,
-            model: self.text(Name::Model),
-            name: self.text(Name::Session),
-            yolo: self.applies(Name::Approvals).then(|| self.approvals_off()),
-            worktree: self.in_worktree(),
-            ..Spawn::default()
-        }
+    /// What was typed or chosen. It is empty if the field does not apply.
+    pub fn text(&self, label: &str) -> &str {
+        self.find(label).map_or("", |answer| &answer.text)
     }
 
-    pub fn run(&self, workdir: &str, home: Option<&str>) -> Result<RunBacklog, &'static str> {
-        let tasks =
-            self.text(Name::Tasks).ok_or("Name a folder of Markdown tasks, or type a task.")?;
-        Ok(RunBacklog {
-            workdir: self.folder(workdir, home),
-            tasks: vec![tasks],
-            agent: self.cli(Name::Agent).map(|entry| entry.cli.clone()),
-            reviewer: self.cli(Name::Reviewer).map(|entry| entry.cli.clone()),
-            check: self.text(Name::Check),
-            ..RunBacklog::default()
-        })
+    pub fn given(&self, label: &str) -> Option<String> {
+        Some(self.text(label).to_owned()).filter(|text| !text.is_empty())
+    }
+
+    /// The text, even if empty, unless it is what the form opened with.
+    pub fn changed(&self, label: &str) -> Option<String> {
+        self.find(label).filter(|answer| answer.changed).map(|answer| answer.text.clone())
+    }
+
+    pub fn is_on(&self, label: &str) -> bool {
+        self.text(label) == SWITCH[1]
+    }
+
+    /// `wanted` says what the field takes, as in `a whole number`.
+    pub fn parsed<T: FromStr>(&self, label: &str, wanted: &str) -> Result<Option<T>, String> {
+        let fault = |text: &str| format!("{label} takes {wanted}, which `{text}` is not.");
+        self.given(label).map(|text| text.parse().map_err(|_| fault(&text))).transpose()
     }
 }

@@ -1,9 +1,23 @@
 //! What this client holds of a graph that it shows.
 
-use canopy_protocol::graph::{Graph, RunSummary};
+use canopy_protocol::graph::{Graph, GraphStatus, RunSummary};
 
+use super::State;
 use super::transcript::Transcript;
 use super::visit::Visit;
+use crate::action::graph::GraphAction;
+
+/// What a form or a confirmation is for.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Intent {
+    Land { graph: String },
+}
+
+/// What a click can hit.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Spot {
+    Run(String),
+}
 
 #[derive(Debug, Default)]
 pub struct GraphView {
@@ -54,5 +68,38 @@ impl GraphView {
     pub fn commits(&self) -> usize {
         let specs = self.graph.iter().flat_map(|graph| &graph.state.specs);
         specs.filter(|spec| spec.commit.is_some()).count()
+    }
+}
+
+impl State {
+    pub(super) fn graph_refusal(&self, action: GraphAction) -> Option<&'static str> {
+        let Some((view, graph)) =
+            self.focused_graph().and_then(|view| Some((view, view.graph.as_ref()?)))
+        else {
+            return Some("Open a graph first.");
+        };
+        let state = &graph.state;
+        let running = state.status == GraphStatus::Running;
+        match action {
+            GraphAction::Pause if !running => Some("The graph is not running."),
+            GraphAction::Continue if running => Some("The graph is running already."),
+            GraphAction::Continue if state.status == GraphStatus::Completed => {
+                Some("The graph has finished.")
+            }
+            GraphAction::Land if running => {
+                Some("The graph is still running; pause it or let it finish.")
+            }
+            GraphAction::Land if view.commits() == 0 || state.branch.is_none() => {
+                Some("There is no commit to land.")
+            }
+            GraphAction::Land if view.landed => Some("This run has been landed."),
+            GraphAction::EarlierRun if view.neighbour_run(-1).is_none() => {
+                Some("This is the spec's first run.")
+            }
+            GraphAction::LaterRun if view.neighbour_run(1).is_none() => {
+                Some("This is the latest run.")
+            }
+            _ => None,
+        }
     }
 }

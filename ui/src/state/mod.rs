@@ -2,17 +2,23 @@
 
 pub mod attention;
 mod availability;
+pub mod backlog;
 pub mod composer;
 pub mod dialog;
+pub mod diff;
 pub mod editor;
 pub mod form;
 pub mod geometry;
 pub mod graph;
+pub mod graph_editor;
 pub mod hub;
+pub mod launch;
 pub mod menu;
 pub mod palette;
 pub mod pointer;
 pub mod rename;
+pub mod report;
+pub mod roster;
 pub mod scrollback;
 pub mod search;
 pub mod settings;
@@ -23,9 +29,11 @@ pub mod visit;
 
 use std::collections::BTreeMap;
 
+use canopy_protocol::backlog::Scope;
 use canopy_protocol::graph::GraphSummary;
 use canopy_protocol::input::Input;
 use canopy_protocol::layout::{Layout, PaneId, Tab, View};
+use canopy_protocol::review::Subject;
 use canopy_protocol::session::{Catalog, Session};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
@@ -106,11 +114,29 @@ pub enum Target {
     Hit(usize),
     Action(Action),
     View(View),
-    Run {
-        graph: String,
-        run: String,
-    },
+    InGraph(graph::Spot),
+    InBacklog(backlog::Spot),
+    InRoster(roster::Spot),
+    InReport(report::Spot),
+    InDiff(diff::Spot),
+    InGraphEditor(graph_editor::Spot),
     Dialog(dialog::Part),
+}
+
+/// What Escape does in a view that another opened.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Way {
+    Show(View),
+    Close,
+}
+
+/// Where a view's list or text stood when it was drawn.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Extent {
+    /// The first row in view.
+    pub top: usize,
+    /// How many rows did not fit.
+    pub overflow: usize,
 }
 
 /// What only drawing can tell.
@@ -129,6 +155,7 @@ pub struct Measures {
     pub sidebar_follows: View,
     /// By graph, how far back its output can scroll.
     pub output_overflow: BTreeMap<String, usize>,
+    pub extents: BTreeMap<View, Extent>,
     /// When a time on screen will be out of date.
     pub stale_at: Option<Timestamp>,
 }
@@ -158,6 +185,12 @@ pub struct State {
     pub catalog_asked: bool,
     pub terminals: BTreeMap<String, TerminalView>,
     pub graph_views: BTreeMap<String, GraphView>,
+    pub backlog_views: BTreeMap<Scope, backlog::BacklogView>,
+    pub roster_view: roster::RosterView,
+    pub report_views: BTreeMap<String, report::ReportView>,
+    pub diff_views: BTreeMap<Subject, diff::DiffView>,
+    pub graph_editor_views: BTreeMap<String, graph_editor::GraphEditorView>,
+    pub ways_back: BTreeMap<View, Way>,
 
     pub focus: PaneId,
     /// Panes that had the focus, the latest last.
@@ -173,6 +206,10 @@ pub struct State {
     pub sidebar_cursor: Option<usize>,
     pub start_cursor: usize,
     pub dialogs: Vec<Dialog>,
+    /// How many times a form was submitted, which numbers the submissions.
+    pub submissions: u64,
+    /// `$EDITOR` has the terminal.
+    pub editing: bool,
     pub prefix: Prefix,
     pub notice: Option<Notice>,
     /// The text that was copied last.
@@ -212,6 +249,12 @@ impl State {
             catalog_asked: false,
             terminals: BTreeMap::new(),
             graph_views: BTreeMap::new(),
+            backlog_views: BTreeMap::new(),
+            roster_view: Default::default(),
+            report_views: BTreeMap::new(),
+            diff_views: BTreeMap::new(),
+            graph_editor_views: BTreeMap::new(),
+            ways_back: BTreeMap::new(),
             focus: PaneId::default(),
             visited: Vec::new(),
             told_focus: None,
@@ -222,6 +265,8 @@ impl State {
             sidebar_cursor: None,
             start_cursor: 0,
             dialogs: Vec::new(),
+            submissions: 0,
+            editing: false,
             prefix: Prefix::Idle,
             notice: warning.map(|text| Notice { role: Role::Attention, text, until: None }),
             last_selection: None,
@@ -288,12 +333,21 @@ impl State {
         self.graph_views.get(id)
     }
 
+    pub fn extent(&self, view: &View) -> Extent {
+        self.measures.extents.get(view).copied().unwrap_or_default()
+    }
+
     /// Whose keys apply. In a live terminal, nobody's.
     pub fn context(&self) -> Option<Context> {
         match self.focused_view() {
             _ if self.sidebar_cursor.is_some() => Some(Context::Sidebar),
             View::Empty => Some(Context::Start),
             View::Graph(_) => Some(Context::Graph),
+            View::Backlog(_) => Some(Context::Backlog),
+            View::Roster => Some(Context::Roster),
+            View::Report(_) => Some(Context::Report),
+            View::Diff(_) => Some(Context::Diff),
+            View::GraphEditor(_) => Some(Context::GraphEditor),
             _ if self.focused_terminal().is_some_and(TerminalView::in_copy_mode) => {
                 Some(Context::Copy)
             }

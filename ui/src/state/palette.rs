@@ -11,6 +11,7 @@ use nucleo_matcher::{Config, Matcher, Utf32Str};
 use super::State;
 use super::editor::{Editor, line_editor};
 use crate::action::Action;
+use crate::keymap::Context;
 use crate::text::{has_words, plain};
 
 /// No title is this long, and matching costs by the letter.
@@ -112,8 +113,9 @@ impl Palette {
 
 fn actions(state: &State) -> impl Iterator<Item = Offer> {
     let tabs = (1..=u8::MAX).take(state.layout.tabs.len()).map(Action::Tab);
-    let actions = Action::ALL.iter().copied().filter(|&action| action != Action::Palette);
-    actions.chain(tabs).map(|action| {
+    let here = state.context().filter(|&context| context != Context::Copy);
+    let shared = Action::SHARED.iter().copied().filter(|&action| action != Action::Palette);
+    here.into_iter().flat_map(Action::table).chain(shared).chain(tabs).map(|action| {
         let wording = action.wording();
         let title = match action {
             Action::Tab(number) => format!("tab {number}"),

@@ -84,7 +84,7 @@ fn every_action_has_a_key_in_both_keymaps() {
     let default = fixtures::options().keymap;
     let alt = default.with(fixtures::ALT_KEYMAP).unwrap();
     assert_eq!(alt.prefix, None);
-    for &action in Action::ALL.iter().chain(&[Action::Tab(1), Action::Tab(9)]) {
+    for action in Action::all().chain([Action::Tab(1), Action::Tab(9)]) {
         assert!(default.any_chord(None, action).is_some(), "{action:?} has no key");
         let in_a_terminal = |keymap: &crate::Keymap| keymap.chord(None, action).is_some();
         assert_eq!(in_a_terminal(&alt), in_a_terminal(&default), "{action:?} in keymaps/alt.toml");
@@ -114,6 +114,12 @@ fn the_manual_lists_the_default_keys() {
         }
         tables += "\n";
     }
-    let manual = include_str!("../../../docs/tui.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/tui.md");
+    let mut manual = std::fs::read_to_string(path).unwrap();
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        let place = |heading| manual.find(heading).unwrap();
+        manual.replace_range(place("### After the prefix")..place("### In dialogs"), &tables);
+        std::fs::write(path, &manual).unwrap();
+    }
     assert!(manual.contains(&tables), "docs/tui.md should hold:\n\n{tables}");
 }

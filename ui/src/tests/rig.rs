@@ -1,6 +1,6 @@
 //! The runtime's part, played without I/O: a terminal, and a daemon that answers from fixtures.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::num::NonZeroU16;
 
 use canopy_protocol::agent::Resume;
@@ -20,7 +20,7 @@ use crate::Appearance;
 use crate::input::Parser;
 use crate::paint::Painter;
 use crate::state::{Options, State};
-use crate::update::{Effect, Event, Purpose, update};
+use crate::update::{Effect, Event, Purpose, Reply, update};
 
 pub struct Rig {
     pub state: State,
@@ -39,6 +39,8 @@ pub struct Rig {
     pub settings: Vec<SettingRow>,
     /// The answer to the next `spawn`, `run` or `config_set`.
     pub refusal: Option<Error>,
+    /// By operation. They come before the fixtures.
+    answerers: HashMap<&'static str, Box<dyn FnMut(Request) -> Reply>>,
 }
 
 fn non_zero(count: u16) -> NonZeroU16 {
@@ -62,6 +64,7 @@ impl Rig {
             graph: None,
             settings: fixtures::settings(),
             refusal: None,
+            answerers: HashMap::new(),
         }
     }
 
@@ -113,12 +116,20 @@ impl Rig {
         }
     }
 
-    fn answer(
+    /// Plays the daemon for one operation.
+    pub fn on<O: Operation>(
         &mut self,
-        request: Request,
-        events: &mut VecDeque<Event>,
-    ) -> Result<serde_json::Map<String, serde_json::Value>, Error> {
+        mut answer: impl FnMut(O) -> Result<O::Reply, Error> + 'static,
+    ) {
+        let answerer = move |request: Request| Ok(fields_of(&answer(request.decode()?)?).unwrap());
+        self.answerers.insert(O::DECLARATION.name, Box::new(answerer));
+    }
+
+    fn answer(&mut self, request: Request, events: &mut VecDeque<Event>) -> Reply {
         self.sent.push(request.clone());
+        if let Some(answerer) = self.answerers.get_mut(request.name.as_str()) {
+            return answerer(request);
+        }
         let reply = match request.name.as_str() {
             "spawn" | "run" | "config_set" if let Some(refusal) = self.refusal.take() => {
                 return Err(refusal);

@@ -11,9 +11,9 @@ use super::graphs;
 use super::rig::Rig;
 use crate::update::Event;
 
-type Scene = fn(u16, u16) -> Rig;
+pub type Scene = fn(u16, u16) -> Rig;
 
-fn pressing(mut rig: Rig, keys: &str) -> Rig {
+pub fn pressing(mut rig: Rig, keys: &str) -> Rig {
     rig.press(keys);
     rig
 }
@@ -112,12 +112,16 @@ fn many_edges(cols: u16, rows: u16) -> Rig {
 
 #[test]
 fn every_view_looks_as_recorded() {
+    look_as_recorded(SCENES);
+}
+
+pub fn look_as_recorded(scenes: &[(&str, Scene)]) {
     let mut settings = insta::Settings::clone_current();
     settings.set_snapshot_path("../../../snapshots");
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
     let _bound = settings.bind_to_scope();
-    for (name, scene) in SCENES {
+    for (name, scene) in scenes {
         for (cols, rows) in [(80, 24), (160, 45)] {
             insta::assert_snapshot!(format!("{name}_{cols}x{rows}"), scene(cols, rows).text());
         }
@@ -126,11 +130,15 @@ fn every_view_looks_as_recorded() {
 
 #[test]
 fn no_size_panics_and_growing_back_restores_the_screen() {
+    survive_any_size(SCENES);
+}
+
+pub fn survive_any_size(scenes: &[(&str, Scene)]) {
     let small = (1..=14).flat_map(|cols| (1..=9).map(move |rows| (cols, rows)));
     let between = (15..=150).step_by(9).map(|cols| (cols, 10 + cols % 17));
     let sizes: Vec<_> =
         small.chain(between).chain([(1, 60), (250, 1), (100, 3), (250, 70)]).collect();
-    for (name, scene) in SCENES {
+    for (name, scene) in scenes {
         let mut rig = scene(80, 24);
         let before = rig.text();
         sizes.iter().for_each(|&(cols, rows)| rig.resize(cols, rows));

@@ -9,7 +9,7 @@ use super::perform::moved;
 use super::{Effect, Purpose, Step};
 use crate::action::Action;
 use crate::state::composer::{FIELDS, Field, Outcome, Receipt};
-use crate::state::dialog::{Confirm, Dialog, Part, RiskyStep};
+use crate::state::dialog::{Confirm, Dialog, Intent, Part};
 use crate::text::{counted, plain_lines};
 use crate::theme::Role;
 use crate::when;
@@ -213,7 +213,8 @@ impl Step<'_> {
         self.state.dialogs.push(Dialog::Confirm(Confirm {
             title: format!("Drop {prompts}?"),
             consequence: format!("What waits for {names} will not be sent, whoever queued it."),
-            step: RiskyStep::CancelPrompts { sessions },
+            verb: "drop",
+            intent: Intent::CancelPrompts { sessions },
         }));
     }
 

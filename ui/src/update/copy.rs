@@ -3,7 +3,7 @@
 use canopy_protocol::input::{Input, Key, KeyCode, Modifiers};
 
 use super::{Effect, Step};
-use crate::copy_action::CopyAction;
+use crate::action::copy::CopyAction;
 use crate::state::scrollback::{Motion, Scrollback, Sought, Unit, Yank};
 use crate::text::{counted, plain};
 use crate::theme::Role;

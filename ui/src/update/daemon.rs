@@ -2,18 +2,16 @@
 
 use canopy_protocol::graph::{GraphSummary, Graphs, ListGraphs};
 use canopy_protocol::layout::{Edit, GetLayout, Layout, Side, View};
-use canopy_protocol::run::{Landed, RunStarted};
+use canopy_protocol::run::RunStarted;
 use canopy_protocol::session::{Ack, ListSessions, Session, Sessions, Spawned};
 use canopy_protocol::settings::{ListSettings, SettingRows};
 use canopy_protocol::{Error, ErrorCode, Event, frame};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{Effect, Exit, Purpose, Step};
+use super::{Effect, Exit, Purpose, Reply, Step};
 use crate::state::Start;
 use crate::state::dialog::Dialog;
-use crate::state::form::Form;
-use crate::text::counted;
 use crate::theme::Role;
 
 impl Step<'_> {
@@ -46,14 +44,9 @@ impl Step<'_> {
             (terminal.attached, terminal.scrollback) = (None, None);
         }
         state.dialogs.retain(|dialog| !matches!(dialog, Dialog::Search(_)));
-        for view in state.graph_views.values_mut() {
-            (view.watched, view.watched_run) = (false, None);
-        }
-        if let Some(form) = self.busy_form() {
-            form.busy = false;
-            form.error =
-                Some("The daemon went away; look in the sidebar before trying again.".into());
-        }
+        self.outdate_graph();
+        self.outdate_views();
+        self.abandon_forms();
     }
 
     pub(super) fn pushed(&mut self, event: Event) {
@@ -70,7 +63,10 @@ impl Step<'_> {
             Event::Clipboard { id, text } => self.program_copied(&id, text),
             Event::Stopping => self.effects.push(Effect::Exit(Exit::DaemonStopped)),
             Event::Error(error) => self.resynchronise(error),
-            Event::SessionAdded { item } | Event::SessionChanged { item } => self.put_session(item),
+            Event::SessionAdded { ref item } | Event::SessionChanged { ref item } => {
+                self.put_session(item.clone());
+                self.push_to_views(event);
+            }
             Event::SessionRemoved { id } => self.remove_session(&id),
             Event::Attention { item } => self.raise_notification(&item),
             Event::SettingsChanged { items } => self.put_settings(items),
@@ -81,27 +77,11 @@ impl Step<'_> {
                 }
             }
             Event::LayoutChanged { layout } => self.put_layout(layout),
-            Event::GraphChanged { item } => self.put_graph(item),
-            Event::GraphState { id, state } => {
-                if let Some(graph) =
-                    self.state.graph_views.get_mut(&id).and_then(|view| view.graph.as_mut())
-                {
-                    (graph.state, self.state.dirty) = (state, true);
-                }
+            Event::GraphChanged { ref item } => {
+                self.put_graph(item.clone());
+                self.push_to_views(event);
             }
-            Event::GraphEdited { id } => {
-                // Watching it again brings its document.
-                self.state.graph_views.entry(id).and_modify(|view| view.watched = false);
-            }
-            Event::RunOutput { run_id, entries } => {
-                let mut views = self.state.graph_views.values_mut();
-                if let Some(view) = views.find(|view| view.watched_run.as_ref() == Some(&run_id)) {
-                    let added = view.transcript.extend(entries);
-                    view.scroll += if view.scroll > 0 { added } else { 0 };
-                    self.state.dirty = true;
-                }
-            }
-            _ => {}
+            other => self.push_to_views(other),
         }
     }
 
@@ -110,6 +90,7 @@ impl Step<'_> {
         if error.code != ErrorCode::NotFound {
             self.state.notify(Role::Failed, error.message);
         }
+        self.outdate_views();
         self.ask(&ListSessions {}, Purpose::Sessions);
         self.ask(&GetLayout {}, Purpose::Layout);
         self.ask(&ListGraphs::default(), Purpose::Graphs);
@@ -138,24 +119,31 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn replied(&mut self, purpose: Purpose, result: Result<Map<String, Value>, Error>) {
+    pub(super) fn replied(&mut self, purpose: Purpose, reply: Reply) {
         self.state.dirty = true;
-        self.state.moves_awaited =
-            self.state.moves_awaited.saturating_sub(purpose.moves_focus().into());
-        let Err(error) = result.and_then(|fields| self.take_reply(purpose.clone(), fields)) else {
-            return;
-        };
         if purpose.moves_focus() {
+            self.state.moves_awaited = self.state.moves_awaited.saturating_sub(1);
             // It was meant for a pane that never opened.
-            self.state.typed_ahead.clear();
+            self.state.typed_ahead.retain(|_| reply.is_ok());
         }
+        let purpose = match purpose {
+            Purpose::Submitted(number, _) if self.form_answered(number, reply.as_ref().err()) => {
+                return;
+            }
+            Purpose::Submitted(_, purpose) => *purpose,
+            purpose => purpose,
+        };
+        let outcome = match purpose.clone() {
+            Purpose::Graph(asked) => self.graph_replied(asked, reply),
+            Purpose::Backlog(asked) => self.backlog_replied(asked, reply),
+            Purpose::Roster(asked) => self.roster_replied(asked, reply),
+            Purpose::Report(asked) => self.report_replied(asked, reply),
+            Purpose::Diff(asked) => self.diff_replied(asked, reply),
+            Purpose::GraphEditor(asked) => self.graph_editor_replied(asked, reply),
+            purpose => reply.and_then(|fields| self.take_reply(purpose, fields)),
+        };
+        let Err(error) = outcome else { return };
         match purpose {
-            Purpose::Spawn(_) | Purpose::Run if let Some(form) = self.busy_form() => {
-                (form.busy, form.error) = (false, Some(error.message));
-            }
-            Purpose::Graph(id) => {
-                self.state.graph_views.entry(id).or_default().error = Some(error.message)
-            }
             Purpose::Rename if let Some(Dialog::Rename(rename)) = self.state.dialogs.last_mut() => {
                 rename.error = Some(error.message)
             }
@@ -180,12 +168,11 @@ impl Step<'_> {
                 self.state.loaded = true;
             }
             Purpose::Move => self.moved(read(fields)?),
-            Purpose::Catalog(form) => {
-                let (catalog, folder) =
-                    (read(fields)?, self.state.short_path(self.state.workdir()));
-                self.state
-                    .dialogs
-                    .extend(form.map(|kind| Dialog::Form(Form::new(kind, &catalog, &folder))));
+            Purpose::Catalog(launch) => {
+                let catalog = read(fields)?;
+                if let Some(launch) = launch {
+                    self.open_form(self.state.launch_form(launch, &catalog));
+                }
                 self.state.catalog = Some(catalog);
             }
             Purpose::Spawn(side) => self.spawned(read(fields)?, side),
@@ -196,22 +183,10 @@ impl Step<'_> {
             Purpose::Scrollback(id, errand) => self.scrollback_replied(&id, errand, fields)?,
             Purpose::Search(query) => self.searched(query, read(fields)),
             Purpose::Hit(query, hit) => self.show_hit(query, hit, &read(fields)?),
-            Purpose::Graph(id) => {
-                let view = self.state.graph_views.entry(id).or_default();
-                (view.graph, view.error) = (Some(read(fields)?), None);
-            }
             Purpose::Run => {
                 let RunStarted { graph_id, notes, .. } = read(fields)?;
-                self.close_busy_form();
                 self.state.notice = None;
                 self.open_run(graph_id, notes);
-            }
-            Purpose::Land(id) => {
-                let Landed { branch, into, commits, .. } = read(fields)?;
-                self.state.graph_views.entry(id).or_default().landed = true;
-                let commits = counted(commits as usize, "commit");
-                self.state
-                    .announce(Role::Done, format!("Landed {commits} from {branch} on {into}."));
             }
             Purpose::Settings => self.put_settings(read::<SettingRows>(fields)?.items),
             Purpose::Setting(_) => self.setting_written(read(fields)?),
@@ -221,6 +196,14 @@ impl Step<'_> {
             Purpose::Prompt(number) => self.prompt_answered(number, Ok(())),
             Purpose::Cancelled(numbers) => self.prompts_cancelled(numbers),
             Purpose::Announce(text) => self.state.announce(Role::Text, text),
+            // `replied` has handed these on.
+            Purpose::Submitted(..)
+            | Purpose::Graph(_)
+            | Purpose::Backlog(_)
+            | Purpose::Roster(_)
+            | Purpose::Report(_)
+            | Purpose::Diff(_)
+            | Purpose::GraphEditor(_) => {}
         }
         Ok(())
     }
@@ -235,7 +218,6 @@ impl Step<'_> {
     }
 
     fn spawned(&mut self, spawned: Spawned, side: Option<Side>) {
-        self.close_busy_form();
         let view = View::Terminal(spawned.id);
         match side {
             Some(side) => self.edit_and_follow(Edit::Split { pane: self.state.focus, side, view }),
@@ -254,17 +236,6 @@ impl Step<'_> {
         let view = self.state.graph_views.entry(id.clone()).or_default();
         (view.notes, view.landed) = (notes, false);
         self.open(View::Graph(id));
-    }
-
-    fn busy_form(&mut self) -> Option<&mut Form> {
-        self.state.dialogs.iter_mut().find_map(|dialog| match dialog {
-            Dialog::Form(form) if form.busy => Some(form),
-            _ => None,
-        })
-    }
-
-    fn close_busy_form(&mut self) {
-        self.state.dialogs.retain(|dialog| !matches!(dialog, Dialog::Form(form) if form.busy));
     }
 }
 

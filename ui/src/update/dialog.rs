@@ -1,15 +1,13 @@
 //! Keys for the dialog on top of the stack.
 
 use canopy_protocol::input::{Key, KeyCode, Modifiers};
-use canopy_protocol::run::Land;
-use canopy_protocol::session::Kill;
 use ratatui::layout::Size;
 use ratatui_textarea as textarea;
 
+use super::Step;
 use super::perform::moved;
-use super::{Purpose, Step};
-use crate::state::dialog::{Dialog, Part, RiskyStep};
-use crate::state::form::{Form, FormKind, Value};
+use crate::state::dialog::{Confirm, Dialog, Part, Typed};
+use crate::state::form::Answers;
 use crate::state::hub::{Hub, Typing};
 use crate::text::{plain, plain_lines};
 use crate::theme::Role;
@@ -26,15 +24,14 @@ impl Step<'_> {
             (None, _) => {}
             (Some(Dialog::Hub(_)), _) => self.hub_key(key),
             (Some(Dialog::SidebarFilter(_)), _) => self.sidebar_filter_key(key),
+            (Some(Dialog::Form(_)), _) => self.form_key(key),
+            (Some(Dialog::Line { .. }), _) => self.line_key(key),
             _ if cancels(key) => drop(self.state.dialogs.pop()),
             (Some(Dialog::Palette(_)), _) => self.palette_key(key),
             (Some(Dialog::Composer), _) => self.composer_key(key),
             (Some(Dialog::Menu(_)), _) => self.menu_key(key),
             (Some(Dialog::Rename(_)), _) => self.rename_key(key),
             (Some(Dialog::Search(_)), _) => self.search_key(key),
-            (Some(Dialog::Form(form)), _) if form.busy => {}
-            (Some(Dialog::Form(_)), Enter) => self.submit(),
-            (Some(Dialog::Form(form)), _) => edit(form, key),
             (Some(Dialog::Confirm(_)), Char('y' | 'Y')) => self.confirm(),
             (Some(Dialog::Confirm(_)), Char('n' | 'N'))
             | (Some(Dialog::Page { .. }), Enter | F(1) | Char('q' | '?' | 'i')) => {
@@ -57,6 +54,7 @@ impl Step<'_> {
             Some(Dialog::Hub(_)) => self.move_in_hub(lines),
             Some(Dialog::Palette(_)) => self.move_in_palette(lines),
             Some(Dialog::SidebarFilter(_)) => self.move_in_sidebar(lines),
+            Some(Dialog::Line { .. }) => self.scroll(&self.state.focused_view().clone(), lines),
             _ => {}
         }
     }
@@ -69,14 +67,7 @@ impl Step<'_> {
             (Some(Dialog::Hub(_)), Part::Choice { option, .. }) => self.choose_setting(option),
             (Some(Dialog::Palette(_)), Part::Row(row)) => self.pick(row),
             (Some(Dialog::Composer), _) => self.click_in_composer(part),
-            (Some(Dialog::Form(form)), Part::Row(row) | Part::Choice { row, .. }) if !form.busy => {
-                form.cursor = row.min(form.fields.len() - 1);
-                if let (Value::Choice { options, chosen }, Part::Choice { option, .. }) =
-                    (&mut form.fields[form.cursor].value, part)
-                {
-                    *chosen = option.min(options.len() - 1);
-                }
-            }
+            (Some(Dialog::Form(_)), _) => self.click_in_form(part),
             _ => {}
         }
     }
@@ -89,18 +80,16 @@ impl Step<'_> {
                 palette.cursor = 0;
                 &mut palette.query
             }
-            Some(Dialog::SidebarFilter(editor))
+            Some(Dialog::SidebarFilter(editor) | Dialog::Line { editor, .. })
             | Some(Dialog::Hub(Hub { typing: Typing::Value { editor, .. }, .. }))
             | Some(Dialog::Hub(Hub { typing: Typing::Filter, filter: editor, .. })) => editor,
-            Some(Dialog::Form(form)) => match &mut form.fields[form.cursor].value {
-                Value::Text { editor, .. } => editor,
-                Value::Choice { .. } => return,
-            },
+            Some(Dialog::Form(_)) => return self.paste_in_form(text),
             _ => return self.paste_into_line(text),
         };
         if let Err(cause) = paste_line(editor, text) {
             self.state.notify(Role::Failed, cause);
         }
+        self.report_line(Typed::Changed);
     }
 
     fn paste_into_line(&mut self, text: &str) {
@@ -114,59 +103,19 @@ impl Step<'_> {
         self.search_again();
     }
 
-    fn submit(&mut self) {
-        let state = &mut *self.state;
-        let Some(Dialog::Form(form)) = state.dialogs.last_mut() else { return };
-        if !state.connected {
-            form.error = Some("The daemon is away; try again when it is back.".into());
-            return;
-        }
-        let (workdir, home) = (&state.options.workdir, state.options.home.as_deref());
-        (form.busy, form.error) = (true, None);
-        match form.kind {
-            FormKind::NewSession => {
-                let spawn = form.spawn(workdir, home);
-                self.spawn(spawn, None);
-            }
-            FormKind::RunBacklog => match form.run(workdir, home) {
-                Ok(run) => self.ask(&run, Purpose::Run),
-                Err(missing) => (form.busy, form.error) = (false, Some(missing.into())),
-            },
-        }
+    pub(super) fn confirm_first(&mut self, confirm: Confirm) {
+        self.state.dialogs.push(Dialog::Confirm(confirm));
     }
 
     fn confirm(&mut self) {
         let Some(Dialog::Confirm(confirm)) = self.state.dialogs.pop() else { return };
-        match confirm.step {
-            _ if !self.state.connected => {
-                self.state.notify(Role::Failed, "The daemon is away, so nothing was done.");
-            }
-            RiskyStep::Kill { session } => self.tell(&Kill { id: session }),
-            RiskyStep::CancelPrompts { sessions } => {
-                sessions.into_iter().for_each(|id| self.cancel_prompts(id))
-            }
-            RiskyStep::Land { graph } => {
-                self.state.notify(Role::Muted, "Landing…");
-                self.ask(&Land { graph: graph.clone() }, Purpose::Land(graph));
-            }
+        let outcome = match self.state.connected {
+            true => self.carry_out(confirm.intent, &Answers::default()),
+            false => Err("The daemon is away, so nothing was done.".into()),
+        };
+        if let Err(cause) = outcome {
+            self.state.notify(Role::Failed, cause);
         }
-    }
-}
-
-fn edit(form: &mut Form, key: Key) {
-    use KeyCode::*;
-    match (&mut form.fields[form.cursor].value, key.code) {
-        (_, Tab) => form.move_cursor(!key.modifiers.contains(Modifiers::SHIFT)),
-        (_, Down) => form.move_cursor(true),
-        (_, Up) => form.move_cursor(false),
-        (Value::Choice { options, chosen }, Right | Char(' ' | 'l')) => {
-            *chosen = (*chosen + 1) % options.len()
-        }
-        (Value::Choice { options, chosen }, Left | Char('h')) => {
-            *chosen = (*chosen + options.len() - 1) % options.len();
-        }
-        (Value::Choice { .. }, _) => {}
-        (Value::Text { editor, .. }, _) => edit_text(editor, key),
     }
 }
 

@@ -20,6 +20,7 @@ impl Step<'_> {
     pub(super) fn take_typed(&mut self) {
         let mut inputs = std::mem::take(&mut self.state.typed_ahead).into_iter().peekable();
         while self.state.moves_awaited == 0
+            && !self.state.editing
             && let Some(input) = inputs.next()
         {
             match input {

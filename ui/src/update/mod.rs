@@ -1,16 +1,24 @@
 //! `update` changes the state for an event and says what should be done. It does no I/O.
 
 mod arrange;
+mod backlog;
 mod composer;
 mod copy;
 mod daemon;
 mod dialog;
+mod diff;
+mod form;
+mod graph;
+mod graph_editor;
 mod host;
 mod hub;
 mod keys;
+mod line;
 mod mouse;
 mod palette;
 mod perform;
+mod report;
+mod roster;
 mod scrollback;
 mod search;
 mod select;
@@ -18,6 +26,8 @@ mod sessions;
 mod settings;
 mod sidebar;
 mod subscriptions;
+mod trail;
+mod views;
 
 use canopy_protocol::frame::Request;
 use canopy_protocol::layout::{Edit, EditLayout, PaneId, Side};
@@ -29,9 +39,12 @@ use serde_json::{Map, Value};
 
 use crate::appearance::{Appearance, Names};
 use crate::input::{MAX_PASTE_BYTES, Parsed};
-use crate::state::form::FormKind;
+use crate::state::launch::Launch;
 use crate::state::{Measures, Prefix, State};
 use crate::theme::Role;
+pub use form::{Edited, MAX_TEXT_BYTES};
+
+pub type Reply = Result<Map<String, Value>, Error>;
 
 #[derive(Debug)]
 #[allow(clippy::large_enum_variant, reason = "an event is handled at once, and never stored")]
@@ -45,7 +58,8 @@ pub enum Event {
     Connected,
     Disconnected,
     Pushed(canopy_protocol::Event),
-    Replied(Purpose, Result<Map<String, Value>, Error>),
+    Replied(Purpose, Reply),
+    Edited(Edited),
 }
 
 #[derive(Debug, PartialEq)]
@@ -60,6 +74,11 @@ pub enum Effect {
     TakeMouse(bool),
     ReadAppearance(Names),
     ReadTimeZone,
+    /// Runs `$EDITOR` on a file that holds the text and whose name ends with `suffix`.
+    Edit {
+        text: String,
+        suffix: &'static str,
+    },
     Suspend,
     Exit(Exit),
 }
@@ -81,7 +100,7 @@ pub enum Purpose {
     Layout,
     /// An edit whose pane gets the focus.
     Move,
-    Catalog(Option<FormKind>),
+    Catalog(Option<Launch>),
     Spawn(Option<Side>),
     /// An edit that leaves the focus where it is.
     Reshape,
@@ -90,9 +109,7 @@ pub enum Purpose {
     /// Of every session, for this text.
     Search(String),
     Hit(String, Match),
-    Graph(String),
     Run,
-    Land(String),
     Settings,
     /// A change to the setting with this key.
     Setting(String),
@@ -105,18 +122,27 @@ pub enum Purpose {
     Cancelled(Vec<u64>),
     /// To say this once it is done.
     Announce(String),
+    /// The request that a form waits for, by the number of its submission.
+    Submitted(u64, Box<Purpose>),
+    Graph(graph::Asked),
+    Backlog(backlog::Asked),
+    Roster(roster::Asked),
+    Report(report::Asked),
+    Diff(diff::Asked),
+    GraphEditor(graph_editor::Asked),
 }
 
 impl Purpose {
     fn moves_focus(&self) -> bool {
         matches!(self, Self::Sessions | Self::Move | Self::Catalog(Some(_)) | Self::Spawn(_))
             || matches!(self, Self::Reshape | Self::Rename | Self::Scrollback(..) | Self::Hit(..))
+            || matches!(self, Self::Submitted(_, purpose) if purpose.moves_focus())
     }
 }
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     let window_was_focused = state.window_focused;
-    let mut step = Step { state, effects: Vec::new(), outgoing: None };
+    let mut step = Step { state, effects: Vec::new(), outgoing: None, submitting: None };
     match event {
         Event::Clock(now) if step.state.pointer.due.is_some_and(|due| due <= now) => {
             set_clock(step.state, now);
@@ -141,6 +167,10 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
         }
         Event::AppearanceRead(appearance) => step.put_appearance(*appearance),
         Event::TimeZoneRead(zone) => (step.state.zone, step.state.dirty) = (zone, true),
+        Event::Edited(edited) => {
+            step.edited(edited);
+            step.take_typed();
+        }
         Event::Connected => step.connected(),
         Event::Disconnected => step.disconnected(),
         Event::Pushed(event) => step.pushed(event),
@@ -180,6 +210,8 @@ struct Step<'a> {
     effects: Vec<Effect>,
     /// Input gathered for one session, so that a burst of keys is one request.
     outgoing: Option<canopy_protocol::session::SendKeys>,
+    /// The submission that the next request belongs to.
+    submitting: Option<u64>,
 }
 
 impl Step<'_> {
@@ -202,6 +234,10 @@ impl Step<'_> {
     }
 
     fn ask(&mut self, operation: &impl Operation, purpose: Purpose) {
+        let purpose = match self.submitting.take() {
+            Some(number) => Purpose::Submitted(number, purpose.into()),
+            None => purpose,
+        };
         self.state.moves_awaited += usize::from(purpose.moves_focus());
         self.send(operation, |request| Effect::Ask(request, purpose));
     }

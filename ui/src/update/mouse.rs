@@ -8,7 +8,7 @@ use ratatui::layout::Position;
 use super::Step;
 use super::perform::moved;
 use crate::action::Action;
-use crate::state::dialog::Dialog;
+use crate::state::dialog::{Dialog, Typed};
 use crate::state::geometry::{Placed, inside};
 use crate::state::menu::{self, Menu};
 use crate::state::pointer::Grab;
@@ -43,6 +43,8 @@ impl Step<'_> {
         let state = &mut *self.state;
         (state.notice, state.prefix, state.pointer.grab) = (None, Prefix::Idle, None);
         state.dirty = true;
+        self.report_line(Typed::Accepted);
+        let state = &mut *self.state;
         let clicks = state.pointer.count_click(at, state.typed_at);
         let hit = state.measures.targets.iter().rfind(|(area, _)| area.contains(at));
         let target = hit.map(|(_, target)| target.clone());
@@ -55,7 +57,7 @@ impl Step<'_> {
             (Some(Target::Pane(_)), MouseButton::Left) if clicks == 2 => {
                 self.perform(Action::RenameTab)
             }
-            (Some(target), MouseButton::Left) => self.click(target),
+            (Some(target), MouseButton::Left) => self.click(target, at, clicks),
             _ if closed_menu => self.state.pointer.forget_clicks(),
             _ => self.press_pane(mouse, button, clicks),
         }
@@ -194,8 +196,13 @@ impl Step<'_> {
         }
     }
 
-    fn click(&mut self, target: Target) {
+    fn click(&mut self, target: Target, at: Position, clicks: u8) {
         self.state.dirty = true;
+        // What a view draws acts on that view.
+        let is_shared = matches!(target, Target::Action(action) if action.home().is_none());
+        if let Some(pane) = self.pane_at(at).map(|placed| placed.pane.id).filter(|_| !is_shared) {
+            self.focus(pane);
+        }
         match target {
             Target::Pane(pane) | Target::Title(pane) => self.focus(pane),
             Target::Hit(index) => self.open_hit(Some(index)),
@@ -206,10 +213,8 @@ impl Step<'_> {
             }
             Target::View(view) if self.state.connected => self.open(view),
             Target::View(_) => {}
-            Target::Run { graph, run } => {
-                self.state.graph_views.entry(graph).or_default().pick(run)
-            }
             Target::Dialog(part) => self.dialog_click(part),
+            within => self.click_in_view(within, clicks),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What each action does.
 
-use canopy_protocol::graph::{Control, ControlGraph};
+use canopy_protocol::backlog::Scope;
 use canopy_protocol::layout::{Edit, EditLayout, Side, View, WHOLE_SHARE};
 use canopy_protocol::run::RunDemo;
 use canopy_protocol::session::{GetCatalog, Kill, Spawn};
@@ -10,11 +10,10 @@ use crate::action::Action;
 use crate::keymap::Context;
 use crate::state::START_CHOICES;
 use crate::state::State;
-use crate::state::dialog::{Confirm, Dialog, Page, RiskyStep};
-use crate::state::form::FormKind;
+use crate::state::dialog::{Confirm, Dialog, Intent};
 use crate::state::geometry::{divide, inside};
 use crate::state::hub::HubTab;
-use crate::text::counted;
+use crate::state::launch::Launch;
 use crate::theme::Role;
 
 impl Step<'_> {
@@ -25,12 +24,8 @@ impl Step<'_> {
         }
         let (tab, tabs) = (self.state.tab_index(), self.state.layout.tabs.len());
         match action {
-            Action::NewAgent => {
-                self.ask(&GetCatalog {}, Purpose::Catalog(Some(FormKind::NewSession)))
-            }
-            Action::RunBacklog => {
-                self.ask(&GetCatalog {}, Purpose::Catalog(Some(FormKind::RunBacklog)))
-            }
+            Action::NewAgent => self.ask(&GetCatalog {}, Purpose::Catalog(Some(Launch::Session))),
+            Action::RunBacklog => self.ask(&GetCatalog {}, Purpose::Catalog(Some(Launch::Backlog))),
             Action::NewShell => self.shell(None),
             Action::SplitRight => self.shell(Some(Side::Right)),
             Action::SplitBelow => self.shell(Some(Side::Below)),
@@ -86,15 +81,14 @@ impl Step<'_> {
             Action::Down => self.move_by(1),
             Action::PageUp => self.move_by(-self.page()),
             Action::PageDown => self.move_by(self.page()),
-            Action::Pause => self.control(Control::Pause, "Pausing once the running node ends."),
-            Action::Continue => self.control(Control::Continue, "Going on."),
-            Action::Land => self.confirm_landing(),
-            Action::EarlierRun => self.pick_run(-1),
-            Action::LaterRun => self.pick_run(1),
-            Action::Details => {
-                let page = self.graph_id().map(Page::Details);
-                self.state.dialogs.extend(page.map(|page| Dialog::Page { page, scroll: 0 }));
-            }
+            Action::Backlog => self.open(View::Backlog(Scope::All)),
+            Action::Roster => self.open(View::Roster),
+            Action::InGraph(_)
+            | Action::InBacklog(_)
+            | Action::InRoster(_)
+            | Action::InReport(_)
+            | Action::InDiff(_)
+            | Action::InGraphEditor(_) => self.perform_in_view(action),
         }
     }
 
@@ -163,7 +157,8 @@ impl Step<'_> {
                     session.cli,
                     self.state.short_path(&session.workdir),
                 ),
-                step: RiskyStep::Kill { session: session.id.clone() },
+                verb: "end it",
+                intent: Intent::Kill { session: session.id.clone() },
             })),
         }
     }
@@ -197,18 +192,8 @@ impl Step<'_> {
     }
 
     fn back(&mut self) {
-        if self.state.sidebar_cursor.take().is_some() {
-            return;
-        }
-        match self.state.focused_view().clone() {
-            View::Terminal(id) => {
-                self.state.terminals.entry(id).or_default().return_to_live();
-            }
-            View::Graph(id) => {
-                let view = self.state.graph_views.entry(id).or_default();
-                (view.picked_run, view.scroll) = (None, 0);
-            }
-            View::Empty => {}
+        if self.state.sidebar_cursor.take().is_none() && !self.back_in_view() {
+            self.retrace();
         }
     }
 
@@ -227,61 +212,16 @@ impl Step<'_> {
         }
     }
 
-    /// Negative `lines` go back.
-    pub(super) fn scroll(&mut self, view: &View, lines: i64) {
-        let state = &mut *self.state;
-        state.dirty = true;
-        match view {
-            View::Empty => {
-                state.start_cursor = moved(state.start_cursor, lines.signum(), START_CHOICES.len())
-            }
-            View::Graph(id) => {
-                let overflow = state.measures.output_overflow.get(id).copied().unwrap_or_default();
-                let view = state.graph_views.entry(id.clone()).or_default();
-                view.scroll = moved(view.scroll, -lines, overflow + 1);
-            }
-            View::Terminal(id) => {
-                if let Some(terminal) = state.terminals.get_mut(id).filter(|_| state.connected) {
-                    terminal.scroll(lines);
-                    self.supply(id);
-                }
-            }
+    pub(super) fn move_on_start(&mut self, lines: i64) {
+        let cursor = &mut self.state.start_cursor;
+        *cursor = moved(*cursor, lines.signum(), START_CHOICES.len());
+    }
+
+    pub(super) fn scroll_terminal(&mut self, id: &str, lines: i64) {
+        if let Some(terminal) = self.state.terminals.get_mut(id).filter(|_| self.state.connected) {
+            terminal.scroll(lines);
+            self.supply(id);
         }
-    }
-
-    fn graph_id(&self) -> Option<String> {
-        Some(self.state.focused_graph()?.graph.as_ref()?.id.clone())
-    }
-
-    fn control(&mut self, action: Control, announcement: &str) {
-        if let Some(id) = self.graph_id() {
-            let request = ControlGraph { id, action, ..ControlGraph::default() };
-            self.ask(&request, Purpose::Announce(announcement.into()));
-        }
-    }
-
-    fn pick_run(&mut self, step: isize) {
-        if let Some(view) = self.graph_id().and_then(|id| self.state.graph_views.get_mut(&id))
-            && let Some(run) = view.neighbour_run(step)
-        {
-            view.pick(run.id.clone());
-        }
-    }
-
-    fn confirm_landing(&mut self) {
-        let Some(view) = self.state.focused_graph() else { return };
-        let Some(graph) = &view.graph else { return };
-        let place = self.state.graph(&graph.id).map(|graph| self.state.short_path(&graph.workdir));
-        self.state.dialogs.push(Dialog::Confirm(Confirm {
-            title: format!("Land {}?", graph.document.name),
-            consequence: format!(
-                "This merges {} from {} into the branch that is checked out in {}. Nothing is pushed.",
-                counted(view.commits(), "commit"),
-                graph.state.branch.as_deref().unwrap_or_default(),
-                place.as_deref().unwrap_or("its repository"),
-            ),
-            step: RiskyStep::Land { graph: graph.id.clone() },
-        }));
     }
 }
 

@@ -1,6 +1,5 @@
 //! Keeps what the daemon pushes in step with what is on screen.
 
-use canopy_protocol::graph::{UnwatchGraph, UnwatchRun, WatchGraph, WatchRun};
 use canopy_protocol::input::Input;
 use canopy_protocol::layout::View;
 use canopy_protocol::session::{Attach, Detach, GetCatalog, StreamFormat, Viewport};
@@ -18,15 +17,15 @@ impl Step<'_> {
             .map(|(view, room)| (view.clone(), room.as_size()))
             .collect();
         self.leave_hidden(|view| shown.iter().any(|(known, _)| known == view));
+        self.follow_views(&shown.iter().map(|(view, _)| view.clone()).collect::<Vec<_>>());
         for (view, size) in shown {
             match view {
                 View::Terminal(id) => self.attach(id, size),
-                View::Graph(id) => self.watch_graph(id),
                 View::Empty if !self.state.catalog_asked => {
                     self.state.catalog_asked = true;
                     self.ask(&GetCatalog {}, Purpose::Catalog(None));
                 }
-                View::Empty => {}
+                _ => {}
             }
         }
         self.report_focus();
@@ -39,16 +38,7 @@ impl Step<'_> {
                 sessions.push(Detach { id: id.clone() });
             }
         }
-        let (mut graphs, mut runs) = (Vec::new(), Vec::new());
-        for (id, view) in &mut self.state.graph_views {
-            if !is_shown(&View::Graph(id.clone())) && std::mem::take(&mut view.watched) {
-                graphs.push(UnwatchGraph { id: id.clone() });
-                runs.extend(view.watched_run.take().map(|run_id| UnwatchRun { run_id }));
-            }
-        }
         sessions.iter().for_each(|request| self.tell(request));
-        graphs.iter().for_each(|request| self.tell(request));
-        runs.iter().for_each(|request| self.tell(request));
     }
 
     fn attach(&mut self, id: String, size: Size) {
@@ -66,21 +56,6 @@ impl Step<'_> {
             self.tell(&Attach { id: id.clone(), format: StreamFormat::Rows });
         }
         self.supply(&id);
-    }
-
-    fn watch_graph(&mut self, id: String) {
-        let view = self.state.graph_views.entry(id.clone()).or_default();
-        let was_watched = std::mem::replace(&mut view.watched, true);
-        let wanted = view.shown_run().map(|run| run.id.clone());
-        if wanted != view.watched_run {
-            let old = std::mem::replace(&mut view.watched_run, wanted.clone());
-            (view.transcript, view.scroll) = Default::default();
-            old.into_iter().for_each(|run_id| self.tell(&UnwatchRun { run_id }));
-            wanted.into_iter().for_each(|run_id| self.tell(&WatchRun { run_id }));
-        }
-        if !was_watched {
-            self.ask(&WatchGraph { id: id.clone() }, Purpose::Graph(id));
-        }
     }
 
     /// Programs that ask are told when they gain and lose the keys.

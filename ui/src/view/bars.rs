@@ -6,9 +6,10 @@ use ratatui::text::Line;
 
 use super::canvas::{Canvas, take_bottom, take_left};
 use super::status::{Label, NEEDS_YOU};
-use crate::action::Action;
-use crate::copy_action::CopyAction;
+use crate::action::copy::CopyAction;
+use crate::action::{self, Action};
 use crate::keymap::Context;
+use crate::state::dialog::Dialog;
 use crate::state::{Prefix, Target};
 use crate::text::fit;
 use crate::theme::Role;
@@ -73,9 +74,12 @@ fn hinted(context: Option<Context>) -> &'static [Action] {
     match context {
         Some(Context::Start) => &[Open, Palette, FocusSidebar, Detach],
         Some(Context::Sidebar) => &[Open, Filter, Resume, Compose, NewAgent, Close, Back],
-        Some(Context::Graph) => {
-            &[Pause, Continue, Land, EarlierRun, LaterRun, Details, Close, Detach]
-        }
+        Some(Context::Graph) => action::graph::HINTED,
+        Some(Context::Backlog) => action::backlog::HINTED,
+        Some(Context::Roster) => action::roster::HINTED,
+        Some(Context::Report) => action::report::HINTED,
+        Some(Context::Diff) => action::diff::HINTED,
+        Some(Context::GraphEditor) => action::graph_editor::HINTED,
         Some(Context::Scrollback) => &[Back, PageUp, PageDown, CopyMode],
         Some(Context::Copy) => &[
             InCopyMode(CopyAction::Select),
@@ -103,6 +107,11 @@ fn hinted(context: Option<Context>) -> &'static [Action] {
 pub fn hints(canvas: &mut Canvas, area: Rect) {
     let (state, keymap) = (canvas.state, &canvas.state.options.keymap);
     let mut area = area.inner(Margin::new(1, 0));
+    if let Some(Dialog::Line { label, editor }) = state.dialogs.last() {
+        let taken = canvas.write(area, canvas.strong(Role::Key, label));
+        take_left(&mut area, usize::from(taken.width) + 1);
+        return super::form::text(canvas, area, editor, "", true);
+    }
     if !state.dialogs.is_empty() {
         return;
     }

@@ -1,9 +1,7 @@
 //! The box that prompts are written in, with their receipts under it.
 
 use ratatui::layout::{Margin, Rect};
-use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::Widget;
 
 use super::canvas::{Canvas, take_bottom, take_left, take_top};
 use super::form;
@@ -78,22 +76,8 @@ fn draft(canvas: &mut Canvas, area: Rect) {
     let active = composer.field == Field::Text;
     canvas.border(area, if active { Role::Focus } else { Role::Border });
     canvas.target(area, Target::Dialog(Part::Row(Field::Text as usize)));
-    let room = area.inner(Margin::new(2, 1));
-    if room.is_empty() {
-        return;
-    }
-    canvas.tint(room, Role::Text);
-    composer.text.render(room, &mut canvas.frame.buffer);
-    if !active {
-        let cursor = Style::new().not_reversed().not_underlined();
-        canvas.frame.buffer.set_style(room, cursor);
-    }
-    if composer.text.is_empty() {
-        let mut rest = room;
-        take_left(&mut rest, 1);
-        canvas
-            .write(rest, canvas.span(Role::Muted, "What should they do? Enter starts a new line."));
-    }
+    let hint = "What should they do? Enter starts a new line.";
+    form::lines(canvas, area.inner(Margin::new(2, 1)), &composer.text, hint, active);
 }
 
 fn schedule(canvas: &mut Canvas, mut row: Rect) {

@@ -11,7 +11,7 @@ use crate::state::dialog::{Confirm, Dialog, Page, Part};
 use crate::theme::Role;
 
 pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
-    if matches!(dialog, Dialog::SidebarFilter(_)) {
+    if matches!(dialog, Dialog::SidebarFilter(_) | Dialog::Line { .. }) {
         return;
     }
     let screen = canvas.frame.buffer.area;
@@ -25,7 +25,7 @@ pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
         Dialog::Hub(open) => hub::draw(canvas, open),
         Dialog::Palette(open) => palette::draw(canvas, open),
         Dialog::Composer => composer::draw(canvas),
-        Dialog::SidebarFilter(_) => {}
+        Dialog::SidebarFilter(_) | Dialog::Line { .. } => {}
         Dialog::Confirm(confirm) => confirmation(canvas, confirm),
         Dialog::Page { page, scroll } => reading(canvas, page, *scroll),
     }
@@ -34,17 +34,20 @@ pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
 fn confirmation(canvas: &mut Canvas, confirm: &Confirm) {
     let width = canvas.dialog_width(56);
     let lines = canvas.paragraphs(Role::Text, &confirm.consequence, width);
-    let keys = [("y", confirm.step.verb()), ("n", "cancel")];
+    let keys = [("y", confirm.verb), ("n", "cancel")];
     let body = canvas.dialog(&confirm.title, width, lines.len(), &keys);
     canvas.write_lines(body, lines);
 }
 
 fn reading(canvas: &mut Canvas, page: &Page, scroll: usize) {
-    let (Page::Details(id), width) = (page, canvas.dialog_width(90));
-    let lines = graph::details(canvas, id, width);
+    let width = canvas.dialog_width(90);
+    let (title, lines) = match page {
+        Page::Details(id) => ("Details", graph::details(canvas, id, width)),
+        Page::Text { title, text } => (title.as_str(), canvas.paragraphs(Role::Text, text, width)),
+    };
     let fits = lines.len() + 4 <= canvas.state.size.height.into();
     let keys = [("↑↓", "scroll"), ("esc", "close")];
-    let body = canvas.dialog("Details", width, lines.len(), &keys[usize::from(fits)..]);
+    let body = canvas.dialog(title, width, lines.len(), &keys[usize::from(fits)..]);
     let overflow = lines.len().saturating_sub(body.height.into());
     canvas.frame.measures.dialog_overflow = overflow;
     canvas.write_lines(body, lines.into_iter().skip(scroll.min(overflow)));

@@ -1,82 +1,118 @@
-//! The new-session and run-backlog dialogs.
+//! Forms, and the choices and text boxes that other dialogs borrow from them.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
 use ratatui::style::{Modifier, Style};
 use ratatui::text::Span;
 use ratatui::widgets::Widget;
 use ratatui_textarea::TextArea;
+use unicode_width::UnicodeWidthStr;
 
-use super::canvas::{Canvas, row, take_left, take_top};
+use super::canvas::{Canvas, take_bottom, take_left, take_top};
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::editor::style_cursor;
-use crate::state::form::{Form, FormKind, Value};
+use crate::state::form::{Field, Form, Value};
 use crate::theme::Role;
 
 const LABEL_WIDTH: usize = 12;
+/// The rows of a field of several lines, with its frame.
+const BOX_ROWS: std::ops::RangeInclusive<usize> = 5..=18;
 
 pub fn draw(canvas: &mut Canvas, form: &Form) {
-    let (title, verb) = match form.kind {
-        FormKind::NewSession => ("New session", "start"),
-        FormKind::RunBacklog => ("Run a backlog", "run"),
+    let boxes = form.fields.iter().filter(|field| field.is_lines()).count();
+    let width = canvas.dialog_width(if boxes > 0 { 90 } else { 62 });
+    let (role, note) = match &form.error {
+        _ if form.leaving => (Role::Attention, "Press esc again to throw away what you wrote."),
+        Some(error) => (Role::Failed, error.as_str()),
+        None if form.awaited.is_some() => (Role::Working, "Working…"),
+        None => form.note(),
     };
-    let width = canvas.dialog_width(62);
-    let (role, note) = note(form);
+    let screen = usize::from(canvas.state.size.height);
     let mut note = canvas.paragraphs(role, note, width);
     // The box keeps its size as short notes come and go.
-    note.resize(note.len().max(2), Default::default());
-    let keys = [("enter", verb), ("tab", "next"), ("←→", "choose"), ("esc", "cancel")];
-    let mut body = canvas.dialog(title, width, form.fields.len() + 1 + note.len(), &keys);
-    let rows = take_top(&mut body, form.fields.len() + 1);
-    for index in 0..form.fields.len() {
-        field(canvas, row(rows, index), form, index);
+    note.resize(note.len().min(screen / 3).max(2), Default::default());
+    let spare = screen.saturating_sub(form.fields.len() - boxes + note.len() + 7);
+    let box_rows = (spare / boxes.max(1)).clamp(*BOX_ROWS.start(), *BOX_ROWS.end());
+    let rows = |field: &Field| if field.is_lines() { box_rows } else { 1 };
+    let heights: Vec<_> = form.fields.iter().map(rows).collect();
+    let height = heights.iter().sum::<usize>() + 1 + note.len();
+    let mut body = canvas.dialog(&form.title, width, height, &keys(form));
+    canvas.write_lines(take_bottom(&mut body, note.len()), note);
+    take_bottom(&mut body, 1);
+
+    // Fields scroll off the top until the active one fits.
+    let mut used = 0;
+    let hidden = heights.iter().take(form.cursor + 1).rposition(|rows| {
+        used += rows;
+        used > body.height.into()
+    });
+    let first = hidden.map_or(0, |at| (at + 1).min(form.cursor));
+    let total = heights.iter().sum::<usize>();
+    let above = heights[..first].iter().sum::<usize>();
+    canvas.scrollbar(body, above.min(total.saturating_sub(body.height.into())), total);
+    for (index, &rows) in heights.iter().enumerate().skip(first) {
+        field(canvas, take_top(&mut body, rows), form, index);
     }
-    canvas.write_lines(body, note);
 }
 
-fn note(form: &Form) -> (Role, &str) {
-    match (&form.error, form.kind) {
-        (Some(error), _) => (Role::Failed, error),
-        _ if form.busy => (Role::Working, "Starting…"),
-        (_, FormKind::RunBacklog) => (
-            Role::Muted,
-            "Agents will edit files and run commands in a new worktree. Your checkout is left alone.",
-        ),
-        _ if form.approvals_off() => {
-            (Role::Attention, "The agent will run any command without asking you.")
-        }
-        _ if form.in_worktree() => {
-            (Role::Muted, "It gets a branch and a folder of its own. Your checkout is left alone.")
-        }
-        _ => (Role::Muted, "It keeps running when you detach or close the terminal."),
+fn keys(form: &Form) -> Vec<(&str, &str)> {
+    let is_choice = |field: &Field| matches!(field.value, Value::Choice { .. });
+    let mut keys = vec![(if form.is_on_lines() { "ctrl+s" } else { "enter" }, form.verb)];
+    keys.extend((form.fields.len() > 1).then_some(("tab", "next")));
+    match form.is_on_lines() {
+        true => keys.push(("ctrl+g", "your editor")),
+        false => keys.extend(form.fields.iter().any(is_choice).then_some(("←→", "choose"))),
     }
+    keys.push(("esc", "cancel"));
+    keys
 }
 
 fn field(canvas: &mut Canvas, mut area: Rect, form: &Form, index: usize) {
     let (field, active) = (&form.fields[index], index == form.cursor);
-    let applies = form.applies(field.name);
+    let applies = form.applies(field);
     if applies {
         canvas.target(area, Target::Dialog(Part::Row(index)));
     }
-    let label = match active {
-        true => canvas.strong(Role::Focus, field.name.label()),
-        false => canvas.span(Role::Muted, field.name.label()),
+    let label = |text: &str| match active {
+        true => canvas.strong(Role::Focus, text),
+        false => canvas.span(Role::Muted, text),
     };
-    canvas.write(take_left(&mut area, LABEL_WIDTH), label);
+    if let (Value::Lines { editor, .. }, true) = (&field.value, applies) {
+        let label = label(&format!(" {} ", field.label));
+        canvas.border(area, if active { Role::Focus } else { Role::Border });
+        canvas.write(area.inner(Margin::new(1, 0)), label);
+        return lines(canvas, area.inner(Margin::new(2, 1)), editor, &field.placeholder, active);
+    }
+    let widest = form.fields.iter().map(|field| field.label.width() + 1).max().unwrap_or_default();
+    canvas.write(take_left(&mut area, widest.max(LABEL_WIDTH)), label(&field.label));
     match &field.value {
-        _ if !applies => {
-            canvas.write(area, canvas.span(Role::Border, " -"));
-        }
-        Value::Choice { options, chosen } => {
+        Value::Choice { options, chosen } if applies => {
             choice(canvas, area, options, Some(*chosen), active, index)
         }
-        Value::Text { editor, placeholder } => {
+        Value::Text(editor) if applies => {
             if active {
                 canvas.tint(area, Role::Selection);
             }
             take_left(&mut area, 1);
-            text(canvas, area, editor, placeholder, active);
+            text(canvas, area, editor, &field.placeholder, active);
         }
+        _ => drop(canvas.write(area, canvas.span(Role::Border, " -"))),
+    }
+}
+
+/// A text of several lines.
+pub fn lines(canvas: &mut Canvas, mut room: Rect, editor: &TextArea, hint: &str, active: bool) {
+    if room.is_empty() {
+        return;
+    }
+    canvas.tint(room, Role::Text);
+    editor.render(room, &mut canvas.frame.buffer);
+    if !active {
+        canvas.frame.buffer.set_style(room, Style::new().not_reversed().not_underlined());
+    }
+    if editor.is_empty() {
+        take_left(&mut room, 1);
+        canvas.write_lines(room, canvas.paragraphs(Role::Muted, hint, room.width));
     }
 }
 

@@ -7,7 +7,8 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, take_bottom, take_left, take_top};
 use super::status::{self, DONE, FAILED, IDLE, Mark, NEEDS_YOU, PAUSED, WAITING};
 use super::{diagram, output};
-use crate::action::Action;
+use crate::action::Action::InGraph;
+use crate::action::graph::GraphAction;
 use crate::keymap::Context;
 use crate::state::graph::GraphView;
 use crate::text::{counted, wrap};
@@ -53,7 +54,11 @@ fn footnote(canvas: &mut Canvas, area: &mut Rect, mut lines: Vec<Line<'static>>,
     let room = usize::from(area.height / share).max(1);
     if lines.len() > room {
         lines.truncate(room.max(2) - 1);
-        lines.push(canvas.hint(Some(Context::Graph), Action::Details, "shows the rest").into());
+        lines.push(
+            canvas
+                .hint(Some(Context::Graph), InGraph(GraphAction::Details), "shows the rest")
+                .into(),
+        );
     }
     if !lines.is_empty() {
         canvas.write_lines(take_bottom(area, lines.len()), lines);
@@ -95,11 +100,19 @@ fn outcome(canvas: &Canvas, view: &GraphView, graph: &Graph, width: u16) -> Vec<
     let mut lines = canvas.marked(mark, mark.role, &text, width);
     let mut next = Line::default();
     if state.status == GraphStatus::Paused {
-        next.extend(canvas.hint(Some(Context::Graph), Action::Continue, "continues   "));
+        next.extend(canvas.hint(
+            Some(Context::Graph),
+            InGraph(GraphAction::Continue),
+            "continues   ",
+        ));
     }
     if state.status != GraphStatus::Running && view.commits() > 0 && !view.landed {
         let name = shlex::try_quote(&graph.document.name).unwrap_or_default();
-        next.extend(canvas.hint(Some(Context::Graph), Action::Land, "merges the work, as does "));
+        next.extend(canvas.hint(
+            Some(Context::Graph),
+            InGraph(GraphAction::Land),
+            "merges the work, as does ",
+        ));
         next.push_span(canvas.span(Role::Text, format!("canopy land {name}")));
     }
     if next.width() > 0 {

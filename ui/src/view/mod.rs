@@ -1,13 +1,16 @@
 //! Draws the state. The inside of a terminal pane is left as a hole for the painter, unless
 //! something lies over the panes; then it is drawn here, so that nothing can paint over that.
 
+mod backlog;
 mod bars;
 mod canvas;
 mod composer;
 mod diagram;
 mod dialog;
+mod diff;
 mod form;
 mod graph;
+mod graph_editor;
 mod help;
 mod hub;
 mod list;
@@ -16,6 +19,8 @@ mod output;
 mod palette;
 mod pane;
 mod rename;
+mod report;
+mod roster;
 mod scrollback;
 mod search;
 mod sidebar;

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, take_left, take_top};
 use super::status;
 use crate::state::Target;
-use crate::state::graph::GraphView;
+use crate::state::graph::{GraphView, Spot};
 use crate::state::transcript::TranscriptLine;
 use crate::state::visit::{Visit, reported_blocker};
 use crate::text::{fit, wrap};
@@ -59,7 +59,7 @@ fn heading(
             glyph.style = canvas.style(Role::Selection).patch(glyph.style);
         }
         let taken = canvas.write_right(row, glyph);
-        canvas.target(taken, Target::Run { graph: graph.id.clone(), run: other.id.clone() });
+        canvas.target(taken, Target::InGraph(Spot::Run(other.id.clone())));
         row.width -= taken.width;
     }
     let attempt = (run.iteration > 1).then(|| format!("attempt {}", run.iteration));

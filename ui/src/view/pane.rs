@@ -9,7 +9,7 @@ use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, take_bottom};
 use super::status::Label;
-use super::{Hole, graph, scrollback, start};
+use super::{Hole, backlog, diff, graph, graph_editor, report, roster, scrollback, start};
 use crate::action::Action;
 use crate::cell_style::to_ratatui;
 use crate::keymap::Context;
@@ -41,6 +41,11 @@ pub fn draw(canvas: &mut Canvas, placed: Placed) {
     match &pane.view {
         View::Empty => start::draw(canvas, room, focused),
         View::Graph(id) => graph::draw(canvas, room, id),
+        View::Backlog(id) => backlog::draw(canvas, room, id),
+        View::Roster => roster::draw(canvas, room),
+        View::Report(id) => report::draw(canvas, room, id),
+        View::Diff(id) => diff::draw(canvas, room, id),
+        View::GraphEditor(id) => graph_editor::draw(canvas, room, id),
         View::Terminal(id) if state.runs_inside(id) => mirror(canvas, room),
         View::Terminal(id) => {
             let Some(terminal) = state.terminals.get(id) else { return };
@@ -79,20 +84,9 @@ fn padded(spans: Vec<Span<'static>>, width: u16) -> Line<'static> {
     line
 }
 
-/// What the program, or the graph, says it is doing.
-fn about<'a>(state: &'a State, view: &View, name: &str) -> Option<&'a String> {
-    let about = match view {
-        View::Terminal(id) => state.session(id).and_then(|session| session.title.as_ref()),
-        View::Graph(id) => state.graph(id).and_then(|graph| graph.current_spec.as_ref()),
-        View::Empty => None,
-    };
-    about.filter(|about| !about.is_empty() && *about != name)
-}
-
 pub fn window_title(state: &State) -> String {
-    let view = state.focused_view();
-    let name = Label::of(state, view).map(|label| label.name);
-    let about = name.and_then(|name| about(state, view, name)).map(String::as_str);
+    let label = Label::of(state, state.focused_view());
+    let (name, about) = (label.as_ref().map(|it| it.name), label.as_ref().and_then(Label::about));
     let parts: Vec<_> = [name, about, Some("canopy")].into_iter().flatten().collect();
     fit(plain(&parts.join(" · ")).into(), WINDOW_TITLE_WIDTH).to_string()
 }
@@ -133,8 +127,7 @@ fn title(canvas: &mut Canvas, edge: Rect, pane: &Pane, focused: bool) {
     let right = padded(right, edge.width / 2);
 
     let mut left = vec![canvas.mark(label.mark), name];
-    let about = about(state, view, label.name);
-    left.extend(about.map(|about| canvas.span(Role::Muted, format!(" · {about}"))));
+    left.extend(label.about().map(|about| canvas.span(Role::Muted, format!(" · {about}"))));
     let room = edge.width.saturating_sub(right.width() as u16 + 1);
     let left = padded(left, room);
     let handle = Rect { width: left.width() as u16, height: edge.height.min(1), ..edge };

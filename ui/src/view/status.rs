@@ -9,6 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
+use super::{backlog, diff, graph_editor, report, roster};
 use crate::state::State;
 use crate::state::attention::Need;
 use crate::state::visit::reported_blocker;
@@ -91,6 +92,8 @@ pub struct Label<'a> {
     pub brief: String,
     /// Its state in words, if that is worth saying.
     pub condition: String,
+    /// What it is doing, or what it shows, for after the name in its pane's title.
+    pub about: Option<String>,
 }
 
 impl<'a> Label<'a> {
@@ -99,7 +102,22 @@ impl<'a> Label<'a> {
             View::Empty => None,
             View::Terminal(id) => state.session(id).map(|it| Self::of_session(state, it)),
             View::Graph(id) => state.graph(id).map(|it| Self::of_graph(state, it)),
+            View::Backlog(id) => Some(backlog::label(state, id)),
+            View::Roster => Some(roster::label(state)),
+            View::Report(id) => Some(report::label(state, id)),
+            View::Diff(id) => Some(diff::label(state, id)),
+            View::GraphEditor(id) => Some(graph_editor::label(state, id)),
         }
+    }
+
+    /// Of a view that has no state of its own to show.
+    pub fn named(name: &'a str) -> Self {
+        let [detail, brief, condition] = Default::default();
+        Self { mark: Mark { glyph: "≡", ..IDLE }, name, detail, brief, condition, about: None }
+    }
+
+    pub fn about(&self) -> Option<&str> {
+        self.about.as_deref().filter(|about| !about.is_empty() && *about != self.name)
     }
 
     fn of_session(state: &State, session: &'a Session) -> Self {
@@ -145,25 +163,33 @@ impl<'a> Label<'a> {
         }
         let brief = if session.limit.is_some() { condition.clone() } else { brief + &session.cli };
         let detail = detail + &session.cli;
-        Self { mark, name: &session.name, detail, brief, condition }
+        Self { mark, name: &session.name, detail, brief, condition, about: session.title.clone() }
     }
 
     fn of_graph(state: &State, graph: &'a GraphSummary) -> Self {
         let detail = format!("{}/{}", graph.done, graph.total);
+        let about = graph.current_spec.clone();
         let (mark, condition) = match graph.status {
             GraphStatus::Failed => (FAILED, "failed"),
             _ if graph.blocked => (NEEDS_YOU, "blocked"),
             GraphStatus::Running if let Some(waiting) = &graph.waiting => {
                 let brief = format!("until {}", when::brief(waiting.until, state.now, &state.zone));
                 let condition = format!("waits {brief}");
-                return Self { mark: WAITING, name: &graph.name, detail, brief, condition };
+                return Self { mark: WAITING, name: &graph.name, detail, brief, condition, about };
             }
             GraphStatus::Running => (WORKING, ""),
             GraphStatus::Completed => (DONE, "done"),
             GraphStatus::Paused => (PAUSED, "paused"),
             GraphStatus::Draft => (IDLE, "draft"),
         };
-        Self { mark, name: &graph.name, brief: detail.clone(), detail, condition: condition.into() }
+        Self {
+            mark,
+            name: &graph.name,
+            brief: detail.clone(),
+            detail,
+            condition: condition.into(),
+            about,
+        }
     }
 }
 

@@ -13,6 +13,7 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, take_top};
 use super::status::{self, IDLE, Mark, PAUSED, WAITING};
 use crate::state::Target;
+use crate::state::graph::Spot;
 use crate::state::visit::Visit;
 use crate::theme::Role;
 use routing::{Lane, Routing};
@@ -76,7 +77,7 @@ fn describe(canvas: &mut Canvas, graph: &Graph, node: &NodeDocument) -> Node {
         title: vec![canvas.mark(mark), name].into(),
         performer: performer::line(canvas, state, node, visit),
         time: canvas.span(Role::Muted, time),
-        target: run.map(|run| Target::Run { graph: graph.id.clone(), run: run.id.clone() }),
+        target: run.map(|run| Target::InGraph(Spot::Run(run.id.clone()))),
     }
 }
 

@@ -55,8 +55,8 @@ fn items(canvas: &Canvas, hub: &Hub) -> Vec<Item> {
         heading.extend(prefix.map(|prefix| canvas.strong(Role::Key, format!("  {prefix}"))));
         (heading, keymap.table(context))
     });
-    let keyless = Action::ALL.iter().filter(|&&action| keymap.any_chord(None, action).is_none());
-    let keyless = keyless.map(|&action| (Vec::new(), action)).collect();
+    let keyless = Action::all().filter(|&action| keymap.any_chord(None, action).is_none());
+    let keyless = keyless.map(|action| (Vec::new(), action)).collect();
     let last = (canvas.strong(Role::Text, "Only in the palette").into(), keyless);
 
     let mut items = Vec::new();

@@ -1,31 +1,7 @@
-//! The actions of copy mode, which mean nothing elsewhere and so are listed apart.
+//! The actions of copy mode.
 
-macro_rules! copy_actions {
-    ($($variant:ident $name:literal, $hint:literal, $description:literal;)+) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum CopyAction {
-            $($variant,)+
-        }
-
-        impl CopyAction {
-            pub fn named(name: &str) -> Option<Self> {
-                match name {
-                    $($name => Some(Self::$variant),)+
-                    _ => None,
-                }
-            }
-
-            /// Its name in a keymap, its hint, and its line for help.
-            pub fn wording(self) -> (&'static str, &'static str, &'static str) {
-                match self {
-                    $(Self::$variant => ($name, $hint, $description),)+
-                }
-            }
-        }
-    };
-}
-
-copy_actions! {
+table! {
+    CopyAction:
     Left "left", "left", "Move left";
     Right "right", "right", "Move right";
     NextWord "next-word", "next word", "Go to the next word";

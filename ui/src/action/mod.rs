@@ -1,50 +1,44 @@
-//! Everything that a key can do. Keymaps, hints, help and the manual all read this table.
+//! Everything that a key can do. Keymaps, hints, help and the manual all read these tables.
 
-use crate::copy_action::CopyAction;
+#[macro_use]
+mod table;
 
-macro_rules! actions {
-    ($($variant:ident $name:literal, $hint:literal, $description:literal;)+) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum Action {
-            $($variant,)+
-            /// Counted from 1.
-            Tab(u8),
-            InCopyMode(CopyAction),
-        }
+pub mod backlog;
+pub mod copy;
+pub mod diff;
+pub mod graph;
+pub mod graph_editor;
+pub mod report;
+pub mod roster;
 
-        impl Action {
-            /// Without the tabs.
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
+use crate::keymap::{CONTEXTS, Context};
+pub use table::Wording;
 
-            pub fn named(name: &str) -> Option<Self> {
-                match name {
-                    $($name => Some(Self::$variant),)+
-                    _ if let Some(action) = CopyAction::named(name) => Some(Self::InCopyMode(action)),
-                    _ => name.strip_prefix("tab-")?.parse().ok().filter(|&n| n > 0).map(Self::Tab),
-                }
-            }
+impl Action {
+    /// Without the tabs.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let tables = CONTEXTS.into_iter().flat_map(|(context, ..)| Self::table(context));
+        Self::SHARED.iter().copied().chain(tables)
+    }
 
-            /// Its name in a keymap, a word or two for a hint, and a line for help.
-            pub fn wording(self) -> Wording {
-                let (name, hint, description) = match self {
-                    $(Self::$variant => ($name, $hint, $description),)+
-                    Self::InCopyMode(action) => action.wording(),
-                    Self::Tab(_) => ("tab-N", "go to tab", "Go to that tab"),
-                };
-                Wording { name, hint, description }
-            }
-        }
-    };
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Wording {
-    pub name: &'static str,
-    pub hint: &'static str,
-    pub description: &'static str,
+    /// Several tables may use a name, so the section's own comes first.
+    pub fn named(name: &str, context: Context) -> Option<Self> {
+        let mut known = Self::table(context).into_iter().chain(Self::all());
+        let tab = || name.strip_prefix("tab-")?.parse().ok().filter(|&n| n > 0).map(Self::Tab);
+        known.find(|action| action.wording().name == name).or_else(tab)
+    }
 }
 
 actions! {
+    tables {
+        InCopyMode(copy::CopyAction) for Copy,
+        InGraph(graph::GraphAction) for Graph,
+        InBacklog(backlog::BacklogAction) for Backlog,
+        InRoster(roster::RosterAction) for Roster,
+        InReport(report::ReportAction) for Report,
+        InDiff(diff::DiffAction) for Diff,
+        InGraphEditor(graph_editor::GraphEditorAction) for GraphEditor,
+    }
     NewAgent "new-agent", "new agent", "Start an agent or a shell, with options";
     NewShell "new-shell", "shell", "Open a shell in a new tab";
     RunBacklog "run-backlog", "run backlog", "Turn a folder of tasks into commits";
@@ -80,6 +74,8 @@ actions! {
     PreviousTab "previous-tab", "previous tab", "Go to the previous tab";
     NextAttention "next-attention", "needs you", "Go to the next thing that needs you";
     NextGraph "next-graph", "graphs", "Go to the next graph";
+    Backlog "backlog", "backlog", "Write, order and queue specs";
+    Roster "roster", "roster", "See which agents are out, and edit crews";
     FocusSidebar "focus-sidebar", "sidebar", "Go to the sidebar, or leave it";
     ToggleSidebar "toggle-sidebar", "sidebar on/off", "Hide or show the sidebar";
     Filter "filter", "filter", "Narrow the sidebar to what you type";
@@ -89,15 +85,9 @@ actions! {
     Hub "hub", "hub", "Open the settings and the list of keys";
     Help "help", "help", "List the keys";
     Open "open", "open", "Open what is selected";
-    Back "back", "back", "Go back to the live view";
+    Back "back", "back", "Go back";
     Up "up", "up", "Move up";
     Down "down", "down", "Move down";
     PageUp "page-up", "page up", "Scroll back a page";
     PageDown "page-down", "page down", "Scroll forward a page";
-    Pause "pause", "pause", "Pause once the running node ends";
-    Continue "continue", "continue", "Go on where the graph stopped";
-    Land "land", "land", "Merge the run's branch into your checkout";
-    EarlierRun "earlier-run", "earlier", "Read the output of the run before";
-    LaterRun "later-run", "later", "Read the output of the run after";
-    Details "details", "details", "Read the run's notes, blocker and specs";
 }

@@ -1,0 +1,106 @@
+//! The forms that start a session and run a backlog, and the requests that they make.
+
+use canopy_protocol::run::RunBacklog;
+use canopy_protocol::session::{Catalog, SessionKind, Spawn};
+
+use super::State;
+use super::dialog::Intent;
+use super::form::{Answers, Field, Form};
+use crate::theme::Role;
+
+const SHELL: &str = "shell";
+const AUTO: &str = "auto";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Launch {
+    Session,
+    Backlog,
+}
+
+impl State {
+    pub fn launch_form(&self, launch: Launch, catalog: &Catalog) -> Form {
+        let folder = Field::text("Folder", &self.short_path(self.workdir()))
+            .placeholder("where Canopy was started");
+        match launch {
+            Launch::Session => session_form(catalog, folder),
+            Launch::Backlog => backlog_form(catalog, folder),
+        }
+    }
+
+    /// What was typed for a file or folder, as an absolute path.
+    pub fn typed_path(&self, typed: &str) -> String {
+        let workdir = &self.options.workdir;
+        match (typed.strip_prefix('~'), &self.options.home) {
+            _ if typed.is_empty() => workdir.clone(),
+            (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => {
+                format!("{home}{rest}")
+            }
+            _ => std::path::Path::new(workdir).join(typed).to_string_lossy().into_owned(),
+        }
+    }
+
+    pub fn spawn_request(&self, answers: &Answers) -> Spawn {
+        let cli = answers.given("Agent").filter(|cli| cli != SHELL);
+        Spawn {
+            kind: if cli.is_some() { SessionKind::Agent } else { SessionKind::Terminal },
+            workdir: self.typed_path(answers.text("Folder")),
+            cli,
+            model: answers.given("Model"),
+            name: answers.given("Name"),
+            yolo: answers.given("Approvals").map(|approvals| approvals == "off"),
+            worktree: answers.is_on("Worktree"),
+            ..Spawn::default()
+        }
+    }
+
+    pub fn run_request(&self, answers: &Answers) -> Result<RunBacklog, String> {
+        let picked = |label| answers.given(label).filter(|choice| choice != AUTO);
+        Ok(RunBacklog {
+            workdir: self.typed_path(answers.text("Folder")),
+            tasks: vec![answers.text("Tasks").into()],
+            agent: picked("Agent"),
+            reviewer: picked("Reviewer"),
+            check: answers.given("Check"),
+            ..RunBacklog::default()
+        })
+    }
+}
+
+fn clis(catalog: &Catalog) -> impl Iterator<Item = &str> {
+    catalog.clis.iter().map(|entry| entry.cli.as_str())
+}
+
+fn session_form(catalog: &Catalog, folder: Field) -> Form {
+    let unaskable = catalog.clis.iter().filter(|entry| entry.yolo).map(|entry| &entry.cli);
+    let own_branch = "It gets a branch and a folder of its own. Your checkout is left alone.";
+    let fields = vec![
+        Field::choice("Agent", clis(catalog).chain([SHELL]), ""),
+        folder,
+        Field::text("Name", "").placeholder("picked for you"),
+        Field::text("Model", "").placeholder("the agent's default").only_if("Agent", clis(catalog)),
+        Field::choice("Approvals", ["default", "off"], "").only_if("Agent", unaskable).note(
+            "off",
+            Role::Attention,
+            "The agent will run any command without asking you.",
+        ),
+        Field::switch("Worktree", false).note("yes", Role::Muted, own_branch),
+    ];
+    Form::new("New session", "start", Intent::Launch(Launch::Session), fields)
+        .noting("It keeps running when you detach or close the terminal.")
+}
+
+fn backlog_form(catalog: &Catalog, folder: Field) -> Form {
+    let agents = || [AUTO].into_iter().chain(clis(catalog));
+    let fields = vec![
+        Field::text("Tasks", "")
+            .placeholder("a folder, a .md file, or a task in words")
+            .required("Name a folder of Markdown tasks, or type a task."),
+        folder,
+        Field::choice("Agent", agents(), AUTO),
+        Field::choice("Reviewer", agents(), AUTO),
+        Field::text("Check", "").placeholder("the project's test command"),
+    ];
+    Form::new("Run a backlog", "run", Intent::Launch(Launch::Backlog), fields).noting(
+        "Agents will edit files and run commands in a new worktree. Your checkout is left alone.",
+    )
+}

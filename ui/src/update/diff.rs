@@ -1,0 +1,53 @@
+//! Keys, clicks and replies in a diff.
+
+use canopy_protocol::review::Subject;
+use canopy_protocol::{Error, Event};
+
+use super::{Reply, Step};
+use crate::action::diff::DiffAction;
+use crate::state::dialog::Typed;
+use crate::state::diff::{Intent, Spot};
+use crate::state::form::Answers;
+
+/// What a request was sent for.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Asked {}
+
+impl Step<'_> {
+    pub(super) fn perform_in_diff(&mut self, _id: &Subject, action: DiffAction) {
+        match action {}
+    }
+
+    /// By key or wheel. Negative `lines` go up.
+    pub(super) fn scroll_diff(&mut self, _id: &Subject, _lines: i64) {}
+
+    /// Tells whether Escape had something to undo here. If not, it leaves the view.
+    pub(super) fn back_in_diff(&mut self, _id: &Subject) -> bool {
+        false
+    }
+
+    /// Asks for what is on screen and missing. It runs after every change.
+    pub(super) fn follow_diff(&mut self, _shown: &[Subject]) {}
+
+    /// Events were missed, or the daemon went away and will answer nothing that was asked.
+    pub(super) fn outdate_diff(&mut self) {}
+
+    pub(super) fn diff_pushed(&mut self, _event: &Event) {}
+
+    pub(super) fn diff_replied(&mut self, asked: Asked, _reply: Reply) -> Result<(), Error> {
+        match asked {}
+    }
+
+    /// A form was submitted, or a confirmation given.
+    pub(super) fn carry_out_in_diff(&mut self, intent: Intent, _: &Answers) -> Result<(), String> {
+        match intent {}
+    }
+
+    /// The pane has the focus by now.
+    pub(super) fn click_in_diff(&mut self, spot: Spot, _clicks: u8) {
+        match spot {}
+    }
+
+    /// What `read_line` took.
+    pub(super) fn line_in_diff(&mut self, _id: &Subject, _text: &str, _typed: Typed) {}
+}

@@ -1,0 +1,143 @@
+//! Hands each key, click, reply and event to the view that it is for.
+
+use canopy_protocol::Event;
+use canopy_protocol::layout::View;
+use canopy_protocol::session::Kill;
+
+use super::{Purpose, Step};
+use crate::action::Action;
+use crate::state::Target;
+use crate::state::dialog::{Intent, Typed};
+use crate::state::form::Answers;
+use crate::state::launch::Launch;
+
+impl Step<'_> {
+    pub(super) fn perform_in_view(&mut self, action: Action) {
+        match (&self.state.focused_view().clone(), action) {
+            (View::Graph(id), Action::InGraph(action)) => self.perform_in_graph(id, action),
+            (View::Backlog(id), Action::InBacklog(action)) => self.perform_in_backlog(id, action),
+            (View::Roster, Action::InRoster(action)) => self.perform_in_roster(action),
+            (View::Report(id), Action::InReport(action)) => self.perform_in_report(id, action),
+            (View::Diff(id), Action::InDiff(action)) => self.perform_in_diff(id, action),
+            (View::GraphEditor(id), Action::InGraphEditor(action)) => {
+                self.perform_in_graph_editor(id, action)
+            }
+            _ => {}
+        }
+    }
+
+    /// Negative `lines` go back.
+    pub(super) fn scroll(&mut self, view: &View, lines: i64) {
+        self.state.dirty = true;
+        match view {
+            View::Empty => self.move_on_start(lines),
+            View::Terminal(id) => self.scroll_terminal(id, lines),
+            View::Graph(id) => self.scroll_graph(id, lines),
+            View::Backlog(id) => self.scroll_backlog(id, lines),
+            View::Roster => self.scroll_roster(lines),
+            View::Report(id) => self.scroll_report(id, lines),
+            View::Diff(id) => self.scroll_diff(id, lines),
+            View::GraphEditor(id) => self.scroll_graph_editor(id, lines),
+        }
+    }
+
+    /// Tells whether there was something to undo within the focused view.
+    pub(super) fn back_in_view(&mut self) -> bool {
+        match &self.state.focused_view().clone() {
+            View::Empty => false,
+            View::Terminal(id) => {
+                self.state.terminals.entry(id.clone()).or_default().return_to_live()
+            }
+            View::Graph(id) => self.back_in_graph(id),
+            View::Backlog(id) => self.back_in_backlog(id),
+            View::Roster => self.back_in_roster(),
+            View::Report(id) => self.back_in_report(id),
+            View::Diff(id) => self.back_in_diff(id),
+            View::GraphEditor(id) => self.back_in_graph_editor(id),
+        }
+    }
+
+    pub(super) fn line_typed(&mut self, text: &str, typed: Typed) {
+        match &self.state.focused_view().clone() {
+            View::Empty | View::Terminal(_) => {}
+            View::Graph(id) => self.line_in_graph(id, text, typed),
+            View::Backlog(id) => self.line_in_backlog(id, text, typed),
+            View::Roster => self.line_in_roster(text, typed),
+            View::Report(id) => self.line_in_report(id, text, typed),
+            View::Diff(id) => self.line_in_diff(id, text, typed),
+            View::GraphEditor(id) => self.line_in_graph_editor(id, text, typed),
+        }
+    }
+
+    pub(super) fn click_in_view(&mut self, target: Target, clicks: u8) {
+        match target {
+            Target::InGraph(spot) => self.click_in_graph(spot, clicks),
+            Target::InBacklog(spot) => self.click_in_backlog(spot, clicks),
+            Target::InRoster(spot) => self.click_in_roster(spot, clicks),
+            Target::InReport(spot) => self.click_in_report(spot, clicks),
+            Target::InDiff(spot) => self.click_in_diff(spot, clicks),
+            Target::InGraphEditor(spot) => self.click_in_graph_editor(spot, clicks),
+            _ => {}
+        }
+    }
+
+    /// A fault is shown in the form that was submitted.
+    pub(super) fn carry_out(&mut self, intent: Intent, answers: &Answers) -> Result<(), String> {
+        match intent {
+            Intent::Launch(Launch::Session) => self.spawn(self.state.spawn_request(answers), None),
+            Intent::Launch(Launch::Backlog) => {
+                self.ask(&self.state.run_request(answers)?, Purpose::Run)
+            }
+            Intent::Kill { session } => self.tell(&Kill { id: session }),
+            Intent::CancelPrompts { sessions } => {
+                sessions.into_iter().for_each(|id| self.cancel_prompts(id))
+            }
+            Intent::Graph(intent) => self.carry_out_in_graph(intent, answers)?,
+            Intent::Backlog(intent) => self.carry_out_in_backlog(intent, answers)?,
+            Intent::Roster(intent) => self.carry_out_in_roster(intent, answers)?,
+            Intent::Report(intent) => self.carry_out_in_report(intent, answers)?,
+            Intent::Diff(intent) => self.carry_out_in_diff(intent, answers)?,
+            Intent::GraphEditor(intent) => self.carry_out_in_graph_editor(intent, answers)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn follow_views(&mut self, shown: &[View]) {
+        let (mut graphs, mut backlogs, mut reports) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut diffs, mut editors) = (Vec::new(), Vec::new());
+        for view in shown.iter().cloned() {
+            match view {
+                View::Empty | View::Terminal(_) | View::Roster => {}
+                View::Graph(id) => graphs.push(id),
+                View::Backlog(scope) => backlogs.push(scope),
+                View::Report(id) => reports.push(id),
+                View::Diff(subject) => diffs.push(subject),
+                View::GraphEditor(id) => editors.push(id),
+            }
+        }
+        self.follow_graph(&graphs);
+        self.follow_backlog(&backlogs);
+        self.follow_roster(shown.contains(&View::Roster));
+        self.follow_report(&reports);
+        self.follow_diff(&diffs);
+        self.follow_graph_editor(&editors);
+    }
+
+    /// The graph view's watches outlast missed events, so it is not among these.
+    pub(super) fn outdate_views(&mut self) {
+        self.outdate_backlog();
+        self.outdate_roster();
+        self.outdate_report();
+        self.outdate_diff();
+        self.outdate_graph_editor();
+    }
+
+    pub(super) fn push_to_views(&mut self, event: Event) {
+        self.backlog_pushed(&event);
+        self.roster_pushed(&event);
+        self.report_pushed(&event);
+        self.diff_pushed(&event);
+        self.graph_editor_pushed(&event);
+        self.graph_pushed(event);
+    }
+}
