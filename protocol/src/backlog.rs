@@ -53,6 +53,9 @@ pub struct SpecDetail {
     /// The file, checklist item or issue that it was read from.
     pub origin: Option<String>,
     pub queues: Vec<Membership>,
+    /// By every graph that has worked on it.
+    #[serde(default)]
+    pub spend: crate::graph::Spend,
 }
 
 /// A queue that a spec is in.

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::graph::TypedBudget;
+
 operation! {
     /// Makes specs, a queue and a graph from tasks, and starts it. A refusal leaves nothing made.
     "run", High, [Owner],
@@ -27,6 +29,8 @@ operation! {
         /// How many tasks to run at once, each in a worktree.
         lanes: Option<u32>,
         branch: Option<String>,
+        #[serde(flatten)]
+        budget: TypedBudget,
         /// Works and commits in the checkout itself.
         #[serde(default)]
         in_place: bool,

@@ -168,7 +168,7 @@ pub fn summaries(db: &Connection, queue_id: &str) -> Result<Vec<SpecSummary>> {
             status: row.get::<_, String>(3)?.parse()?,
             attempts: row.get(4)?,
             parked: false,
-            tokens: None,
+            spend: Default::default(),
             commit: row.get(5)?,
             blocker: row.get(6)?,
         })

@@ -56,6 +56,7 @@ pub fn detail(db: &Connection, spec_id: &str) -> Result<SpecDetail> {
         queues: memberships(db, spec_id)?,
         origin: spec.origin,
         description: spec.description,
+        spend: Default::default(),
     })
 }
 

@@ -1,6 +1,7 @@
 //! The command line: a thin remote control. A command sends requests and prints their replies.
 
 mod agent;
+mod budget;
 mod config;
 mod context;
 mod crew;

@@ -9,6 +9,7 @@ use canopy_protocol::graph::GraphStatus;
 use canopy_protocol::run::{Land, RunBacklog, RunDemo, RunStarted};
 use clap::Args;
 
+use super::budget::BudgetFlags;
 use super::context::{Context, current_folder};
 use super::report::{self, Verdict};
 use super::tui::{self, Start};
@@ -37,6 +38,8 @@ pub struct Run {
     /// Work in this checkout and commit to its branch, with no worktree
     #[arg(long, conflicts_with = "branch")]
     in_place: bool,
+    #[command(flatten)]
+    budget: BudgetFlags,
     #[command(flatten)]
     watch: Watch,
 }
@@ -91,6 +94,7 @@ pub fn run(context: &Context, run: Run) -> Result<ExitCode> {
         name: run.name,
         lanes: run.lanes,
         branch: run.branch,
+        budget: run.budget.typed()?,
         yolo,
     };
     let mut connection = context.connect_or_start()?;

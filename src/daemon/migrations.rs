@@ -15,4 +15,5 @@ pub const MIGRATIONS: &[&str] = &[
     trigger::SCHEMA,
     sandbox::SCHEMA,
     documents::SCHEMA,
+    graph::spend::SCHEMA,
 ];

@@ -4,6 +4,7 @@ mod changes;
 mod counting;
 mod history;
 mod locate;
+mod notes;
 mod remote;
 mod saving;
 mod working_state;

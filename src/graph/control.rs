@@ -45,6 +45,7 @@ pub fn run(db: &Connection, id: &str, mut launch: Launch) -> Result<()> {
         launch.course.queue_id = Some(queue::create_unlisted(db, name)?);
     }
     graphs::set_course(db, id, &launch.course)?;
+    super::budget::choose(db, id, &launch.budget)?;
     let graph = graphs::get(db, id)?;
     if let Some(description) = launch.idea {
         let title = description.trim().lines().next().unwrap_or_default().trim_start_matches('#');

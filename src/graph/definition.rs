@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use canopy_protocol::graph::{GraphDocument, NodeDocument, Topology};
+use canopy_protocol::graph::{Budget, GraphDocument, NodeDocument, Topology};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -43,6 +43,8 @@ pub struct Course {
     pub intake: Option<Intake>,
     /// Another graph's hook launched it, so its own hooks launch no graph.
     pub chained: bool,
+    /// Absent until a launch has chosen it, with the project's defaults.
+    pub budget: Option<Budget>,
 }
 
 /// A node that queued specs, and the spec that it was running on.
@@ -87,6 +89,11 @@ impl Definition {
     pub fn nodes_for(&self, spec_id: &str) -> &[NodeDocument] {
         let own = self.overrides.get(spec_id).filter(|own| !own.nodes.is_empty());
         own.map_or(&self.document.nodes, |own| &own.nodes)
+    }
+
+    pub fn edges_for(&self, spec_id: &str) -> &[canopy_protocol::graph::EdgeDocument] {
+        let own = self.overrides.get(spec_id).filter(|own| !own.nodes.is_empty());
+        own.map_or(&self.document.edges, |own| &own.edges)
     }
 
     /// Where the nodes run.

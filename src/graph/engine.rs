@@ -31,6 +31,7 @@ pub struct Launch {
     pub course: Course,
     pub idea: Option<String>,
     pub start_node: Option<String>,
+    pub budget: canopy_protocol::graph::TypedBudget,
 }
 
 /// How a stopped graph goes on.
@@ -97,7 +98,9 @@ impl Engine {
     /// The graph and the launch that a request means, but for its sandbox. What it leaves out is
     /// as it was, if the graph is paused or has no specs of its own.
     pub async fn launch_of(&self, request: RunGraph) -> Result<(String, Launch)> {
-        let RunGraph { graph_id, queue_id, idea, workdir, start_node_id: start_node, .. } = request;
+        let RunGraph {
+            graph_id, queue_id, idea, workdir, start_node_id: start_node, budget, ..
+        } = request;
         ensure!(
             idea.is_none() || queue_id.is_none(),
             Error::bad_request("an idea is run in place of a queue; give one of the two")
@@ -116,7 +119,7 @@ impl Engine {
                 let queue_id = named.or(graph.course.queue_id.filter(|_| !has_own));
                 Course { queue_id, workdir, ..Course::default() }
             };
-            Ok((graph.id, Launch { course, idea, start_node }))
+            Ok((graph.id, Launch { course, idea, start_node, budget }))
         });
         found.await
     }
@@ -231,12 +234,12 @@ impl Engine {
     where
         A: FnOnce(&Transaction) -> Result<String> + Send + 'static,
     {
-        let engine = self.clone();
+        let (engine, settings) = (self.clone(), self.services.config.current());
         // In a task of its own, so that a client that leaves cannot strand a graph with no driver.
         let begun = tokio::spawn(async move {
             let stored = engine.services.store.transact(move |tx| {
                 let id = arrange(tx)?;
-                let graph = lease::begin(tx, &id, kind)?;
+                let graph = super::budget::begin(tx, lease::begin(tx, &id, kind)?, &settings)?;
                 for warning in warnings {
                     log::append(tx, &id, Line::new(LogKind::Warning, warning))?;
                 }

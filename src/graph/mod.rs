@@ -3,6 +3,7 @@
 //! `machine` decides and has no I/O. `driver` stores each decision, then carries it out.
 
 mod admission;
+pub mod budget;
 mod control;
 mod definition;
 mod directed;
@@ -12,6 +13,7 @@ mod machine;
 mod operations;
 pub mod presets;
 mod prompt;
+pub mod proof;
 pub mod report;
 pub mod shape;
 pub mod simulation;
@@ -27,5 +29,4 @@ pub use driver::monitor::{Digest, monitor};
 pub use engine::{Engine, Launch, Resumption};
 pub use machine::{Exit, Printed};
 pub use steering::{Held, Parting};
-pub use store::runs::as_duration;
-pub use store::{SCHEMA, graphs, history, intake, lanes, log, owed, parked, runs, view};
+pub use store::{SCHEMA, graphs, history, intake, lanes, log, owed, parked, runs, spend, view};

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::graph::{
-    CompleteNode, Continuation, ContinueGraph, Control, ControlGraph, Controlled, GetGraph, GetRun,
-    Graph, GraphReport, Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage,
-    PauseGraph, ReadLog, ReportBlocker, ReportOnGraph, ResetGraph, RetrySpec, RunDetail, RunGraph,
-    Runs,
+    CompleteNode, Continuation, ContinueGraph, Control, ControlGraph, Controlled, GetGraph, Graph,
+    GraphReport, Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage, PauseGraph,
+    ReadLog, ReportBlocker, ReportOnGraph, ResetGraph, RetrySpec, RunDetail, RunGraph, Runs,
 };
 use canopy_protocol::{Done, Error};
 
@@ -37,6 +36,7 @@ impl Engine {
         routes.add(self, Self::report_on);
         routes.add(self, Self::list_runs);
         routes.add(self, Self::get_run);
+        routes.add(self, Self::get_transcript);
         routes.add(self, Self::complete_node).node_tool();
         routes.add(self, Self::report_blocker).node_tool();
         routes.add(self, Self::watch_graph);
@@ -106,7 +106,7 @@ impl Engine {
     }
 
     async fn go_on(self: Arc<Self>, call: Call, request: ContinueGraph) -> Result<Controlled> {
-        let ContinueGraph { graph_id, action, node_id, spec_id } = request;
+        let ContinueGraph { graph_id, action, node_id, spec_id, budget } = request;
         let how = match (action, node_id, spec_id) {
             (None | Some(Continuation::RunFromNode), Some(node), spec) => {
                 Resumption::From { node, spec }
@@ -119,6 +119,7 @@ impl Engine {
             )),
         };
         let id = self.resolve(graph_id).await?;
+        self.amend_budget(&id, budget).await?;
         self.resume(id.clone(), how, call.environment()).await?;
         self.standing(id, false).await
     }
@@ -146,9 +147,9 @@ impl Engine {
     }
 
     async fn report_on(self: Arc<Self>, _: Call, request: ReportOnGraph) -> Result<GraphReport> {
-        let written =
-            self.services.store.transact(move |tx| report::markdown(tx, &request.graph_id));
-        Ok(GraphReport { markdown: written.await? })
+        let report =
+            self.services.store.transact(move |tx| report::gather(tx, &request.graph_id)).await?;
+        Ok(GraphReport { markdown: report::markdown(&report), report })
     }
 
     async fn list_runs(self: Arc<Self>, _: Call, mut request: ListRuns) -> Result<Runs> {
@@ -169,10 +170,6 @@ impl Engine {
             runs::list(tx, &request, part)
         });
         Ok(Runs { runs: runs.await? })
-    }
-
-    async fn get_run(self: Arc<Self>, _: Call, request: GetRun) -> Result<RunDetail> {
-        Ok(self.services.store.transact(move |tx| runs::get(tx, &request.run_id)).await?.0)
     }
 
     async fn complete_node(self: Arc<Self>, call: Call, request: CompleteNode) -> Result<Done> {

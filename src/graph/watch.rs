@@ -4,9 +4,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::Result;
-use canopy_protocol::graph::{
-    Graph, TranscriptEntry, UnwatchGraph, UnwatchRun, WatchGraph, WatchRun,
-};
+use canopy_protocol::graph::{Graph, UnwatchGraph, UnwatchRun, WatchGraph, WatchRun};
 use canopy_protocol::{Done, Error, Event, Role};
 use parking_lot::Mutex;
 use tokio::sync::broadcast::Receiver;
@@ -14,19 +12,13 @@ use tokio::task::spawn_blocking;
 
 use super::Engine;
 use super::store::{runs, view};
-use super::transcript::{RunFolder, Stream};
+use super::transcript::{Entries, RunFolder};
 use crate::dispatch::{Call, Client, Services};
-use crate::harness::{self, Harnesses};
 use crate::home;
-use crate::process::output::{Follower, Growth};
-use crate::redact::redact;
+use crate::process::output::Growth;
 
 /// The least time between two pushes. Changes within it are sent as one.
 const PACE: Duration = Duration::from_millis(40);
-/// How far a watcher may lag behind. Most of a harness's stream is not shown, so it gets more.
-const PLAIN_WINDOW_BYTES: u64 = 128 << 10;
-const HARNESS_WINDOW_BYTES: u64 = 2 << 20;
-const CHUNKS_IN_A_PUSH: usize = 128;
 
 const WATCHES_OF_A_DEVICE: usize = 4;
 
@@ -89,14 +81,8 @@ impl Engine {
         let (detail, graph_id) =
             services.store.transact(move |tx| runs::get(tx, &request.run_id)).await?;
         let run = detail.run;
-        let harnesses = Harnesses::load(&services.config.current().clis)?;
-        let profile = run.platform.and_then(|platform| harnesses.get(&platform).ok().cloned());
-        let window = if profile.is_some() { HARNESS_WINDOW_BYTES } else { PLAIN_WINDOW_BYTES };
+        let entries = Entries::open(&services, &run, run.ended_at.is_none())?;
         let folder = RunFolder::new(&services.home, &run.id);
-        let streams = [
-            Stream::new(Follower::tail(folder.stdout(), window), profile),
-            Stream::new(Follower::tail(folder.stderr(), PLAIN_WINDOW_BYTES), None),
-        ];
         let mut growth = None;
         if run.ended_at.is_none() {
             home::create_private_folder(folder.path())?;
@@ -105,7 +91,7 @@ impl Engine {
         let key = format!("run {}", run.id);
         let watch =
             RunWatch { services, client: client.clone(), graph_id, run_id: run.id, changes };
-        client.subscribe(key, logged(watch.push(streams, growth)));
+        client.subscribe(key, logged(watch.push(entries, growth)));
         Ok(Done {})
     }
 
@@ -161,18 +147,23 @@ struct RunWatch {
 
 impl RunWatch {
     /// `growth` is absent once the run has ended.
-    async fn push(mut self, mut streams: [Stream; 2], mut growth: Option<Growth>) -> Result<()> {
+    async fn push(mut self, mut source: Entries, mut growth: Option<Growth>) -> Result<()> {
         loop {
             let has_ended = growth.is_none();
-            let read = spawn_blocking(move || (read_entries(&mut streams, has_ended), streams));
-            let entries;
-            (entries, streams) = read.await?;
-            let entries = entries?;
+            let read;
+            (read, source) = spawn_blocking(move || (source.read(has_ended), source)).await?;
+            let (entries, has_more) = read?;
             if !entries.is_empty() {
                 self.client.push(&Event::RunOutput { run_id: self.run_id.clone(), entries }).await;
             }
-            let Some(watched) = &growth else { return Ok(()) };
+            if has_ended && !has_more {
+                return Ok(());
+            }
+            let Some(watched) = &growth else { continue };
             tokio::time::sleep(PACE).await;
+            if has_more {
+                continue;
+            }
             tokio::select! {
                 () = watched.written() => {}
                 () = changed(&mut self.changes, &self.graph_id) => {
@@ -183,37 +174,6 @@ impl RunWatch {
             }
         }
     }
-}
-
-fn read_entries(streams: &mut [Stream; 2], has_ended: bool) -> Result<Vec<TranscriptEntry>> {
-    let mut events = Vec::new();
-    for stream in streams {
-        let start = events.len();
-        for _ in 0..CHUNKS_IN_A_PUSH {
-            let Some(more) = stream.read()? else { break };
-            if std::mem::take(&mut stream.has_gap) {
-                events.truncate(start);
-                events.push(harness::Event::Output("\n[output left out]\n".into()));
-            }
-            events.extend(more);
-        }
-        if has_ended {
-            events.extend(stream.finish());
-        }
-    }
-    Ok(events.into_iter().filter_map(entry).collect())
-}
-
-fn entry(event: harness::Event) -> Option<TranscriptEntry> {
-    Some(match event {
-        harness::Event::Text(text) => TranscriptEntry::Text { text: redact(&text) },
-        harness::Event::Output(text) => TranscriptEntry::Output { text: redact(&text) },
-        harness::Event::Error(text) => TranscriptEntry::Error { text: redact(&text) },
-        harness::Event::Tool { name, detail } => {
-            TranscriptEntry::Tool { name, detail: redact(&detail) }
-        }
-        _ => return None,
-    })
 }
 
 #[cfg(test)]

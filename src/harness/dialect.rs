@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::usage::Reading;
 use super::vitals::Vital;
 
 const MAX_DETAIL_CHARS: usize = 200;
@@ -29,14 +30,17 @@ pub enum Event {
     Tool {
         name: String,
         detail: String,
+        call: String,
+    },
+    /// How the call of this id ended, with its result.
+    Outcome {
+        call: String,
+        failed: bool,
+        text: String,
     },
     /// What is no record, as it was printed. It may start and end within a line.
     Output(String),
-    /// Tokens spent since the last such event, cached ones included.
-    Usage {
-        input_tokens: u64,
-        output_tokens: u64,
-    },
+    Usage(Reading),
     /// From the harness's own error channel, never from the text of its work.
     Error(String),
     Vital(Vital),
@@ -65,100 +69,101 @@ impl Dialect {
         let events = match self {
             Self::Plain => Vec::new(),
             Self::Claude => claude(kind, record),
-            Self::Codex => vec![codex(kind, record)],
-            Self::Opencode => {
-                vec![text(&record["sessionID"]).map(Event::Conversation), opencode(kind, record)]
-            }
+            Self::Codex => codex(kind, record),
+            Self::Opencode => opencode(kind, record),
             Self::Gemini if kind == "message" && record["role"] == "assistant" => {
                 return Vec::from_iter(text(&record["content"]).map(Piece::Speech));
             }
             Self::Gemini => gemini(kind, record),
         };
         let vitals = self.vitals(record).into_iter().map(Event::Vital);
-        events.into_iter().flatten().chain(vitals).map(Piece::Whole).collect()
+        let usage = self.readings(record).into_iter().map(Event::Usage);
+        events.into_iter().flatten().chain(usage).chain(vitals).map(Piece::Whole).collect()
     }
 }
 
 fn claude(kind: &str, record: &Value) -> Vec<Option<Event>> {
+    let blocks = record["message"]["content"].as_array().into_iter().flatten();
+    let read = |block: &Value| match block["type"].as_str()? {
+        "text" if kind == "assistant" => text(&block["text"]).map(Event::Text),
+        "tool_use" => tool(&block["id"], &block["name"], &block["input"]),
+        "tool_result" => {
+            outcome(&block["tool_use_id"], block["is_error"] == true, &[&block["content"]])
+        }
+        _ => None,
+    };
     match kind {
         "system" if record["subtype"] == "init" => {
             vec![text(&record["session_id"]).map(Event::Conversation)]
         }
         // An API error also comes as a made-up message, which the result repeats.
-        "assistant" if record["error"].is_null() => {
-            let blocks = record["message"]["content"].as_array().into_iter().flatten();
-            let read = |block: &Value| match block["type"].as_str()? {
-                "text" => text(&block["text"]).map(Event::Text),
-                "tool_use" => tool(&block["name"], &block["input"]),
-                _ => None,
-            };
-            blocks.map(read).collect()
-        }
-        "result" => {
-            let spent = &record["usage"];
-            let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+        "assistant" | "user" if record["error"].is_null() => blocks.map(read).collect(),
+        "result" if record["is_error"] == true => {
             let reasons = [&record["result"], &record["errors"][0], &record["subtype"]];
-            let error = reasons.into_iter().find_map(text).filter(|_| record["is_error"] == true);
-            vec![
-                usage(&input.map(|key| &spent[key]), &spent["output_tokens"]),
-                error.map(Event::Error),
-            ]
+            vec![reasons.into_iter().find_map(text).map(Event::Error)]
         }
         _ => Vec::new(),
     }
 }
 
-fn codex(kind: &str, record: &Value) -> Option<Event> {
-    let item = &record["item"];
-    match (kind, item["type"].as_str().unwrap_or_default()) {
+fn codex(kind: &str, record: &Value) -> Vec<Option<Event>> {
+    let (item, call) = (&record["item"], &record["item"]["id"]);
+    let results =
+        [&item["aggregated_output"], &item["error"]["message"], &item["result"]["content"]];
+    let ended = || outcome(call, item["status"] != "completed", &results);
+    vec![match (kind, item["type"].as_str().unwrap_or_default()) {
         ("thread.started", _) => text(&record["thread_id"]).map(Event::Conversation),
         ("item.completed", "agent_message") => text(&item["text"]).map(Event::Text),
-        ("item.completed", "file_change") => tool(&"edit".into(), &item["changes"][0]),
-        ("item.started", "command_execution") => tool(&"shell".into(), item),
-        ("item.started", "mcp_tool_call") => tool(&item["tool"], &item["arguments"]),
-        ("turn.completed", _) => {
-            usage(&[&record["usage"]["input_tokens"]], &record["usage"]["output_tokens"])
+        ("item.completed", "file_change") => {
+            return vec![tool(call, &"edit".into(), &item["changes"][0]), ended()];
         }
+        ("item.started", "command_execution") => tool(call, &"shell".into(), item),
+        ("item.started", "mcp_tool_call") => tool(call, &item["tool"], &item["arguments"]),
+        ("item.completed", "command_execution" | "mcp_tool_call") => ended(),
         ("turn.failed", _) => text(&record["error"]["message"]).map(Event::Error),
         // These tell of retries, after which the turn may still succeed.
         ("error", _) => text(&record["message"]).map(|notice| Event::Output(notice + "\n")),
         _ => None,
-    }
+    }]
 }
 
-fn opencode(kind: &str, record: &Value) -> Option<Event> {
+fn opencode(kind: &str, record: &Value) -> Vec<Option<Event>> {
     let (part, error) = (&record["part"], &record["error"]);
+    let mut events = vec![text(&record["sessionID"]).map(Event::Conversation)];
     match kind {
-        "text" => text(&part["text"]).map(Event::Text),
-        "tool_use" => tool(&part["tool"], &part["state"]["input"]),
-        "step_finish" => {
-            let spent = &part["tokens"];
-            let input = [&spent["input"], &spent["cache"]["read"], &spent["cache"]["write"]];
-            usage(&input, &spent["output"])
+        "text" => events.push(text(&part["text"]).map(Event::Text)),
+        "tool_use" => {
+            let (call, state) = (&part["callID"], &part["state"]);
+            let failed = state["status"] == "error"
+                || state["metadata"]["exit"].as_i64().is_some_and(|code| code != 0);
+            events.push(tool(call, &part["tool"], &state["input"]));
+            events.push(outcome(call, failed, &[&state["error"], &state["output"]]));
         }
-        "error" => text(&error["data"]["message"]).or(text(&error["name"])).map(Event::Error),
-        _ => None,
+        "error" => {
+            events.push(text(&error["data"]["message"]).or(text(&error["name"])).map(Event::Error));
+        }
+        _ => {}
     }
+    events
 }
 
 fn gemini(kind: &str, record: &Value) -> Vec<Option<Event>> {
-    match kind {
-        "init" => vec![text(&record["session_id"]).map(Event::Conversation)],
-        "tool_use" => vec![tool(&record["tool_name"], &record["parameters"])],
-        "error" => vec![text(&record["message"]).map(|notice| Event::Output(notice + "\n"))],
-        "result" => vec![
-            usage(&[&record["stats"]["input_tokens"]], &record["stats"]["output_tokens"]),
-            text(&record["error"]["message"]).map(Event::Error),
-        ],
-        _ => Vec::new(),
-    }
+    let (call, error) = (&record["tool_id"], &record["error"]["message"]);
+    vec![match kind {
+        "init" => text(&record["session_id"]).map(Event::Conversation),
+        "tool_use" => tool(call, &record["tool_name"], &record["parameters"]),
+        "tool_result" => outcome(call, record["status"] == "error", &[error, &record["output"]]),
+        "error" => text(&record["message"]).map(|notice| Event::Output(notice + "\n")),
+        "result" => text(error).map(Event::Error),
+        _ => None,
+    }]
 }
 
 fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
-fn tool(name: &Value, arguments: &Value) -> Option<Event> {
+fn tool(call: &Value, name: &Value, arguments: &Value) -> Option<Event> {
     let name = name.as_str()?;
     let prefixes = ["mcp__canopy__", "mcp_canopy_", "canopy_"];
     let name = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
@@ -167,10 +172,19 @@ fn tool(name: &Value, arguments: &Value) -> Option<Event> {
     Some(Event::Tool {
         name: name.to_owned(),
         detail: on_one_line.take(MAX_DETAIL_CHARS).collect(),
+        call: text(call).unwrap_or_default(),
     })
 }
 
-fn usage(input: &[&Value], output: &Value) -> Option<Event> {
-    let input_tokens = input.iter().filter_map(|count| count.as_u64()).fold(0, u64::saturating_add);
-    Some(Event::Usage { input_tokens, output_tokens: output.as_u64()? })
+/// Each of `results` is a text or a list of blocks, and the first that says something is meant.
+fn outcome(call: &Value, failed: bool, results: &[&Value]) -> Option<Event> {
+    let words = |result: &&Value| match result {
+        Value::Array(blocks) => blocks.iter().rev().find_map(|block| text(&block["text"])),
+        other => text(other),
+    };
+    Some(Event::Outcome {
+        call: text(call)?,
+        failed,
+        text: results.iter().find_map(words).unwrap_or_default(),
+    })
 }

@@ -66,11 +66,12 @@ impl Profile {
         let mut launch = self.begin(request.env, request.workdir)?;
         // An argument prompt must stay next to the flag that takes it, as in `-p PROMPT`.
         launch.add(&self.headless_mode);
+        // Written either way, as the record of what the agent was told.
+        let file = request.scratch_dir.join("prompt.md");
+        write_file(&file, request.prompt)?;
         if !self.prompt_via_stdin && request.prompt.len() <= MAX_ARGUMENT_BYTES {
             launch.args.push(as_operand(request.prompt));
         } else {
-            let file = request.scratch_dir.join("prompt.md");
-            write_file(&file, request.prompt)?;
             launch.stdin = Some(file);
         }
         let yolo = request.yolo && self.has_yolo();

@@ -8,6 +8,7 @@ pub mod plugins;
 mod profile;
 mod reader;
 mod signals;
+mod usage;
 mod vitals;
 
 use std::sync::Arc;
@@ -24,6 +25,7 @@ pub use own_settings::OwnServer;
 pub use profile::Profile;
 pub use reader::Reader;
 pub use signals::StatusRules;
+pub use usage::{Meter, Reading, Usage};
 pub use vitals::Vital;
 
 /// In the order in which `canopy run` prefers them.

@@ -172,6 +172,10 @@ impl Profile {
         self.output.vital_in_log(line)
     }
 
+    pub fn gives_cost(&self) -> bool {
+        self.output.gives_cost()
+    }
+
     pub fn reader(&self) -> Reader {
         Reader::new(self.output)
     }

@@ -119,7 +119,7 @@ fn recordings_of_the_real_clis_give_the_same_story_in_any_chunks() {
     ] {
         let events = read(name, recording.as_bytes(), usize::MAX);
         assert_eq!(events, read(name, recording.as_bytes(), 1));
-        let (mut story, mut tokens) = (Vec::new(), (0, 0));
+        let (mut story, mut meter) = (Vec::new(), Meter::default());
         for event in events {
             match event {
                 Event::Conversation(_) => story.push("id".to_owned()),
@@ -127,16 +127,29 @@ fn recordings_of_the_real_clis_give_the_same_story_in_any_chunks() {
                 Event::Tool { detail, .. } if detail.contains("out.txt") => {
                     story.push("edit".into())
                 }
-                Event::Tool { name, detail } => story.push(format!("{name} {detail}")),
-                Event::Usage { input_tokens, output_tokens } => {
-                    tokens = (tokens.0 + input_tokens, tokens.1 + output_tokens);
-                }
+                Event::Tool { name, detail, .. } => story.push(format!("{name} {detail}")),
+                Event::Outcome { failed: false, text, .. } => story.push(text.trim().into()),
+                Event::Usage(reading) => meter.take(reading),
                 Event::Vital(Vital::CallBegan(_) | Vital::CallEnded(_) | Vital::Progress) => {}
                 other => panic!("{name}: {other:?}"),
             }
         }
-        assert_eq!(story, ["id", "Editing.\nnow", "edit", "graph_complete_node pass", "Finished."]);
-        assert_eq!(tokens, (300, 60), "{name}");
+        assert_eq!(
+            story,
+            [
+                "id",
+                "Editing.\nnow",
+                "edit",
+                "?? out.txt",
+                "graph_complete_node pass",
+                "ok",
+                "Finished."
+            ]
+        );
+        let usage = meter.usage();
+        let tokens = usage.tokens.or(usage.conversation_tokens).unwrap();
+        assert_eq!((tokens.input, tokens.output), (300, 60), "{name}");
+        assert_eq!(usage.is_unpriced, name != "claude", "{name}");
     }
 }
 

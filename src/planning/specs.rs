@@ -38,7 +38,11 @@ impl Planning {
         GetSpec { spec_id }: GetSpec,
     ) -> Result<SpecDetail> {
         self.read(call, move |db, asker| {
-            view::detail(db, &asker.spec_or_own(db, spec_id.as_deref())?.id)
+            let id = asker.spec_or_own(db, spec_id.as_deref())?.id;
+            Ok(SpecDetail {
+                spend: crate::graph::spend::of_spec(db, &id)?,
+                ..view::detail(db, &id)?
+            })
         })
         .await
     }

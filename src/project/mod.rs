@@ -6,6 +6,7 @@ use std::path::{Component, Path};
 
 use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
+use canopy_protocol::graph::figure;
 use serde::Deserialize;
 
 use crate::git::Repo;
@@ -27,6 +28,11 @@ pub struct Project {
     pub template: Option<String>,
     pub check: Option<String>,
     pub check_timeout_minutes: Option<u32>,
+    #[serde(default, deserialize_with = "figure")]
+    pub max_cost: Option<String>,
+    #[serde(default, deserialize_with = "figure")]
+    pub max_tokens: Option<String>,
+    pub until: Option<String>,
     /// Runs in each new worktree. An empty one turns the guess off.
     pub setup: Option<String>,
     /// Ignored files that a worktree needs. An empty list turns the guess off.

@@ -18,7 +18,7 @@ use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
 use crate::dispatch::{Call, Routes, Services};
-use crate::graph::{Engine, shape};
+use crate::graph::{Engine, budget, shape};
 use crate::harness::Harnesses;
 use crate::process::Environment;
 use crate::wording::listed;
@@ -88,7 +88,14 @@ impl Runs {
                 notes.push(format!("Copied {} into the worktree.", listed(&copied)));
             }
             place.settle(&mut definition, &copied);
-            self.engine.launch(env, move |tx| backlog.store(tx, definition)).await
+            let typed = request.budget.clone();
+            let launch = self.engine.launch(env, move |tx| {
+                let id = backlog.store(tx, definition)?;
+                budget::choose(tx, &id, &typed).map(|_| id)
+            });
+            let id = launch.await?;
+            notes.extend(self.engine.budget_notes(&id).await?);
+            anyhow::Ok(id)
         };
         match launched.await {
             Ok(graph_id) => Ok(RunStarted { graph_id, name, notes, launched: true, in_place }),

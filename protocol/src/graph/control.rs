@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::GraphStatus;
+use super::{GraphStatus, TypedBudget};
 use crate::Done;
 
 /// How the graph stands once the request has been taken.
@@ -32,6 +32,8 @@ operation! {
         sandbox: bool,
         /// Starts at this node, and reuses the outputs of those before it.
         start_node_id: Option<String>,
+        #[serde(flatten)]
+        budget: TypedBudget,
         /// How many specs to run at once, each in a worktree. More than one implies `sandbox`.
         lanes: Option<u32>,
     }
@@ -64,6 +66,8 @@ operation! {
     ContinueGraph {
         graph_id: String,
         action: Option<Continuation>,
+        #[serde(flatten)]
+        budget: TypedBudget,
         /// With `run_from_node`: the node or ensemble to start at.
         node_id: Option<String>,
         /// The spec that the action is for, if not the current one. The graph may then be running.

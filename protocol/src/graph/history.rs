@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{GraphSummary, RunSummary};
+use super::{Finding, GraphSummary, RunSummary, TranscriptEntry};
 
 words! {
     LogKind {
@@ -26,6 +26,7 @@ words! {
         GraphWaiting = "graph_waiting",
         GraphReset = "graph_reset",
         LimitHit = "limit_hit",
+        BudgetSet = "budget_set",
         MutexWaiting = "mutex_waiting",
         MutexAcquired = "mutex_acquired",
         HookFired = "hook_fired",
@@ -122,16 +123,22 @@ pub struct RunDetail {
     /// What the next node is given. Null until the run ends.
     pub output: Value,
     pub conversation: Option<String>,
+    /// What an agent was told, or a check's command. Only the owner is given it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+    /// Those of its verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
 }
 
 operation! {
-    /// Tells what a graph has completed, what failed and why, and which limits it met.
-    "graph_report", Read, [Owner],
-    ReportOnGraph { graph_id: String }
-    -> GraphReport, "graph_report"
+    /// Gives what a run has said, done and printed so far.
+    "run_transcript", Read, [Owner],
+    GetTranscript { run_id: String }
+    -> Transcript, "run_transcript"
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct GraphReport {
-    pub markdown: String,
+pub struct Transcript {
+    pub entries: Vec<TranscriptEntry>,
 }

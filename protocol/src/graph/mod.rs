@@ -5,6 +5,8 @@ mod control;
 mod document;
 mod history;
 mod lanes;
+mod report;
+mod spend;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -16,6 +18,8 @@ pub use self::control::*;
 pub use self::document::*;
 pub use self::history::*;
 pub use self::lanes::*;
+pub use self::report::*;
+pub use self::spend::*;
 pub use self::verdict::*;
 use crate::Done;
 
@@ -81,6 +85,8 @@ pub struct GraphSummary {
     pub hooks_pending: bool,
     #[serde(default)]
     pub archived: bool,
+    #[serde(default)]
+    pub spend: Spend,
     /// When it is due to be run or continued by itself.
     #[serde(default)]
     pub autorun_at: Option<Timestamp>,
@@ -107,6 +113,14 @@ pub struct GraphState {
     pub pause_waiting_for: Option<String>,
     #[serde(default)]
     pub autorun_at: Option<Timestamp>,
+    /// Of every run that it has had.
+    #[serde(default)]
+    pub spend: Spend,
+    /// Since it was last started or continued. This is what counts against `budget`.
+    #[serde(default)]
+    pub launch_spend: Spend,
+    #[serde(default)]
+    pub budget: Budget,
     /// Where its commits go.
     pub branch: Option<String>,
     /// As many as it was launched with, and any other that has a spec.
@@ -143,22 +157,23 @@ pub struct SpecSummary {
     #[serde(default)]
     pub parked: bool,
     /// The sum over its runs in this graph.
-    pub tokens: Option<Tokens>,
+    #[serde(default)]
+    pub spend: Spend,
 }
 
-/// What a harness said that it spent. Input includes cached tokens.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tokens {
-    pub input: u64,
-    pub output: u64,
-}
-
-impl Tokens {
-    pub fn plus(self, more: Self) -> Self {
-        Self {
-            input: self.input.saturating_add(more.input),
-            output: self.output.saturating_add(more.output),
-        }
+words! {
+    /// Why a run ended without a plain verdict.
+    Halt {
+        /// Its agent met a usage limit, or was otherwise unavailable.
+        Limit = "limit",
+        /// Its agent asked for a person.
+        Blocked = "blocked",
+        Timeout = "timeout",
+        /// It died, stalled or could not start.
+        Crash = "crash",
+        /// Its agent left without a report.
+        Unreported = "unreported",
+        Interrupted = "interrupted",
     }
 }
 
@@ -182,14 +197,23 @@ pub struct RunSummary {
     pub summary: Option<String>,
     pub started_at: Timestamp,
     pub ended_at: Option<Timestamp>,
-    /// Known once it has ended, if its harness counts them.
-    pub tokens: Option<Tokens>,
+    /// Known once it has ended.
+    #[serde(default)]
+    pub spend: Spend,
+    #[serde(default)]
+    pub halt: Option<Halt>,
 }
 
 impl RunSummary {
     /// Its node's name, with the number of a member.
     pub fn name(&self) -> String {
         self.member.map_or(self.node.clone(), |member| format!("{} [{member}]", self.node))
+    }
+
+    /// `harness` or `harness/model`. A check has none.
+    pub fn agent(&self) -> Option<String> {
+        let platform = self.platform.as_ref()?;
+        Some(self.model.as_ref().map_or(platform.clone(), |model| format!("{platform}/{model}")))
     }
 }
 
@@ -205,6 +229,15 @@ pub enum TranscriptEntry {
     Tool {
         name: String,
         detail: String,
+        /// The harness's id of the call.
+        #[serde(default)]
+        call: String,
+    },
+    /// How the earlier call of this id ended, with the last few lines of its result.
+    Outcome {
+        call: String,
+        failed: bool,
+        text: String,
     },
     /// What a check or a plain harness printed. It may start and end within a line.
     Output {
@@ -271,7 +304,7 @@ operation! {
 }
 
 operation! {
-    /// Pushes the end of a run's output so far as `run_output`, then the rest as it is written.
+    /// Pushes a run's output so far as `run_output`, then the rest as it is written.
     "run_watch", Read, [Owner],
     WatchRun { run_id: String }
     -> Done, "ok"

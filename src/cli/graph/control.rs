@@ -9,6 +9,7 @@ use canopy_protocol::graph::{
 };
 
 use super::{documents, nearest, wait};
+use crate::cli::budget::BudgetFlags;
 use crate::cli::{Context, output};
 
 #[derive(clap::Subcommand)]
@@ -35,6 +36,8 @@ pub enum Command {
         /// Run this many specs at once, each in a worktree; more than one implies --sandbox
         #[arg(long, value_name = "N")]
         lanes: Option<u32>,
+        #[command(flatten)]
+        budget: BudgetFlags,
         /// Print progress, and exit as `graph wait` does
         #[arg(long)]
         wait: bool,
@@ -64,6 +67,8 @@ pub enum Command {
         /// Do that to this spec, even while the graph runs
         #[arg(long, requires = "how")]
         spec: Option<String>,
+        #[command(flatten)]
+        budget: BudgetFlags,
         /// Print progress, and exit as `graph wait` does
         #[arg(long)]
         wait: bool,
@@ -96,12 +101,30 @@ pub enum Command {
 
 pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     let (graph_id, follows) = match command {
-        Command::Run { graph, queue: queue_id, idea, workdir, from, sandbox, lanes, wait } => {
-            let graph_id = loaded(context, graph)?;
+        Command::Run {
+            graph,
+            queue: queue_id,
+            idea,
+            workdir,
+            from,
+            sandbox,
+            lanes,
+            budget,
+            wait,
+        } => {
+            let (budget, graph_id) = (budget.typed()?, loaded(context, graph)?);
             let workdir = workdir.map(std::path::absolute).transpose()?;
             let workdir = workdir.map(|path| path.display().to_string());
-            let request =
-                RunGraph { graph_id, queue_id, idea, workdir, sandbox, start_node_id: from, lanes };
+            let request = RunGraph {
+                graph_id,
+                queue_id,
+                idea,
+                workdir,
+                sandbox,
+                start_node_id: from,
+                lanes,
+                budget,
+            };
             let warnings = context.connect()?.call(&request)?.warnings;
             warnings
                 .iter()
@@ -109,7 +132,9 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
                 .for_each(|it| output::note(&format!("warning: {it}")));
             (request.graph_id, wait)
         }
-        Command::Wait { graph } => (nearest(context, graph), true),
+        Command::Wait { graph } => {
+            return wait(context, context.connect()?, &nearest(context, graph));
+        }
         Command::Pause { graph, interrupt } => {
             let request = PauseGraph { graph_id: nearest(context, graph), interrupt };
             let message = context.connect()?.call(&request)?.message;
@@ -117,11 +142,19 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
             output::note(message.as_deref().unwrap_or(usual));
             return Ok(ExitCode::SUCCESS);
         }
-        Command::Continue { graph, retry_current_node, skip_next_spec, from, spec, wait } => {
+        Command::Continue {
+            graph,
+            retry_current_node,
+            skip_next_spec,
+            from,
+            spec,
+            budget,
+            wait,
+        } => {
             let action = (retry_current_node.then_some(Continuation::RetryCurrentNode))
                 .or(skip_next_spec.then_some(Continuation::SkipNextSpec));
-            let graph_id = loaded(context, graph)?;
-            let request = ContinueGraph { graph_id, action, node_id: from, spec_id: spec };
+            let (budget, graph_id) = (budget.typed()?, loaded(context, graph)?);
+            let request = ContinueGraph { graph_id, action, node_id: from, spec_id: spec, budget };
             context.connect()?.call(&request)?;
             (request.graph_id, wait)
         }
@@ -148,6 +181,7 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
             return Ok(ExitCode::SUCCESS);
         }
     };
+    super::log::say_budget(context, &graph_id)?;
     if follows {
         return wait(context, context.connect()?, &graph_id);
     }

@@ -1,11 +1,13 @@
 //! A graph's state, for a person.
 
 use anyhow::Result;
-use canopy_protocol::graph::{Graph, GraphState, GraphStatus, RunSummary, Tokens};
+use canopy_protocol::graph::{
+    Graph, GraphState, GraphStatus, RunSummary, SpecSummary, Spend, as_count, as_duration,
+};
 use jiff::Timestamp;
 
 use crate::cli::output;
-use crate::graph::as_duration;
+use crate::graph::report::{as_progress, in_full};
 use crate::id;
 use crate::schedule::local;
 
@@ -23,10 +25,7 @@ pub fn print(graph: &Graph) -> Result<()> {
         (&graph.document.name, status(graph.state.status, graph.state.blocked, waiting.is_some()));
     let branch = branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
     output::line(&format!("{name} ({}): {status}{branch}", id::short(&graph.id)))?;
-    let spent = specs.iter().filter_map(|spec| spec.tokens).reduce(Tokens::plus);
-    if spent.is_some() {
-        output::line(&format!("Tokens: {}", tokens(spent)))?;
-    }
+    print_spending(&graph.state)?;
     let waits = waiting.as_ref().map(|it| format!("Goes on at {}. {}", local(it.until), it.reason));
     let pauses = pause_waiting_for.as_ref().map(|node| format!("Pauses when `{node}` ends."));
     blocker.iter().chain(&waits).chain(&pauses).try_for_each(|line| output::line(line))?;
@@ -39,10 +38,12 @@ pub fn print(graph: &Graph) -> Result<()> {
             spec.name.clone(),
             spec.status.to_string(),
             format!("{:.7}", spec.commit.as_deref().unwrap_or_default()),
-            tokens(spec.tokens),
+            if spec.spend.seconds > 0.0 { as_duration(spec.spend.seconds) } else { String::new() },
+            tokens(&spec.spend),
+            spec.spend.cost().unwrap_or_default(),
         ]
     });
-    output::table(["spec", "name", "status", "commit", "tokens"], rows)?;
+    output::table(["spec", "name", "status", "commit", "time", "tokens", "cost"], rows)?;
     for spec in specs {
         let why = spec.blocker.as_ref().map(|why| format!("\n\"{}\" failed: {why}", spec.name));
         why.iter().try_for_each(|why| output::line(why))?;
@@ -52,26 +53,45 @@ pub fn print(graph: &Graph) -> Result<()> {
         return Ok(());
     }
     output::line("")?;
+    print_runs(runs, specs)
+}
+
+pub fn print_runs(runs: &[RunSummary], specs: &[SpecSummary]) -> Result<()> {
+    let spec = |run: &RunSummary| {
+        let id = run.spec_id.as_deref()?;
+        let code = specs.iter().find(|spec| spec.id == id).and_then(|spec| spec.code.clone());
+        code.or(Some(id::short(id).into()))
+    };
     output::table(
-        ["run", "node", "visit", "agent", "status", "time", "tokens", "summary"],
-        runs.iter().map(row),
+        ["run", "spec", "node", "visit", "agent", "status", "time", "tokens", "cost", "summary"],
+        runs.iter().map(|run| row(run, spec(run))),
     )
 }
 
-fn tokens(spent: Option<Tokens>) -> String {
-    spent.map(|Tokens { input, output }| format!("{input} in, {output} out")).unwrap_or_default()
+fn print_spending(state: &GraphState) -> Result<()> {
+    let GraphState { spend, launch_spend, budget, .. } = state;
+    if spend.seconds > 0.0 {
+        output::line(&format!("Spent: {}", in_full(spend)))?;
+    }
+    as_progress(budget, launch_spend).map_or(Ok(()), |it| output::line(&format!("Budget: {it}")))
 }
 
-fn row(run: &RunSummary) -> [String; 8] {
+fn tokens(spend: &Spend) -> String {
+    spend.tokens.map(|tokens| as_count(tokens.total())).unwrap_or_default()
+}
+
+fn row(run: &RunSummary, spec: Option<String>) -> [String; 10] {
     let lasted = run.ended_at.unwrap_or_else(Timestamp::now).duration_since(run.started_at);
     [
         id::short(&run.id).into(),
+        spec.unwrap_or_default(),
         run.name(),
         run.iteration.to_string(),
-        Vec::from_iter(run.platform.iter().chain(&run.model).cloned()).join("/"),
+        run.agent().unwrap_or_default(),
         run.status.to_string(),
         as_duration(lasted.as_secs_f64()),
-        tokens(run.tokens),
+        tokens(&run.spend),
+        run.spend.cost().unwrap_or_default(),
         format!("{:.100}", run.summary.as_deref().unwrap_or_default()),
     ]
 }

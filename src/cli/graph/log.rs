@@ -11,6 +11,7 @@ use canopy_protocol::graph::{GraphStatus, GraphSummary, LogEntry, LogKind, ReadL
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use crate::cli::{Context, output};
+use crate::graph::report::in_full;
 use crate::id;
 use crate::text::printable;
 
@@ -45,10 +46,23 @@ pub fn print_json(context: &Context, request: ReadLog) -> Result<()> {
     output::json(&entries)
 }
 
+/// Repeats what the latest launch said of its budget.
+pub fn say_budget(context: &Context, graph: &str) -> Result<()> {
+    let (graph_id, kinds) = (graph.into(), vec![LogKind::BudgetSet]);
+    let request = ReadLog { graph_id, kinds, latest_launch: true, ..ReadLog::default() };
+    let page = context.connect()?.call(&request)?;
+    page.events.iter().for_each(|entry| output::note(&entry.message));
+    Ok(())
+}
+
 /// Prints the progress of the graph's latest launch, and gives the exit code of its result.
 pub fn wait(context: &Context, connection: Connection, graph: &str) -> Result<ExitCode> {
     let request = ReadLog { graph_id: graph.into(), latest_launch: true, ..ReadLog::default() };
     let graph = read(context, connection, request, true, show_progress)?;
+    if graph.spend.usage().is_some() {
+        let (spent, id) = (in_full(&graph.spend), id::short(&graph.id));
+        output::line(&format!("Spent in all: {spent}. See `canopy graph report {id}`."))?;
+    }
     if graph.status == GraphStatus::Paused && !graph.blocked {
         let id = id::short(&graph.id);
         output::line(&format!("Paused. Go on with `canopy graph continue {id}`."))?;
@@ -75,7 +89,7 @@ fn show_progress(entry: LogEntry) -> Result<()> {
         LogKind::NodeFinished => printable(&format!("    {message}")),
         LogKind::MutexWaiting => printable(&format!("  {node}: {message}")),
         LogKind::Warning => format!("warning: {message}"),
-        LogKind::MutexAcquired => return Ok(()),
+        LogKind::MutexAcquired | LogKind::BudgetSet => return Ok(()),
         LogKind::SpecSkipped => format!("- {spec}: {message}"),
         LogKind::SpecCompleted => format!("✓ {spec}: {message}"),
         LogKind::SpecFailed => format!("✗ {spec}: {message}"),

@@ -8,6 +8,7 @@ mod log;
 mod schedule;
 mod simulate;
 mod standing;
+mod transcript;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -50,8 +51,15 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print what a graph has completed, what failed and why, and which limits it met, as Markdown
-    Report { graph: String },
+    /// Print what has landed, what is parked and why, which limits were hit and what it cost
+    Report {
+        graph: String,
+        /// Print JSON in place of Markdown
+        #[arg(long)]
+        json: bool,
+    },
+    #[command(flatten)]
+    Transcript(transcript::Command),
     /// Print a graph's event log, oldest first
     Log {
         graph: String,
@@ -84,8 +92,9 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
-    if let Command::Info { graph, .. } | Command::Report { graph } | Command::Log { graph, .. } =
-        &mut command
+    if let Command::Info { graph, .. }
+    | Command::Report { graph, .. }
+    | Command::Log { graph, .. } = &mut command
     {
         *graph = nearest(context, std::mem::take(graph));
     }
@@ -98,9 +107,15 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
         }
         Command::Info { graph, json: true } => output::json(&get(context, graph)?)?,
         Command::Info { graph, json: false } => info::print(&get(context, graph)?)?,
-        Command::Report { graph: graph_id } => {
-            output::line(context.connect()?.call(&ReportOnGraph { graph_id })?.markdown.trim_end())?
+        Command::Report { graph: graph_id, json } => {
+            let reply = context.connect()?.call(&ReportOnGraph { graph_id })?;
+            if json {
+                output::json(&reply.report)?
+            } else {
+                output::line(reply.markdown.trim_end())?
+            }
         }
+        Command::Transcript(command) => transcript::run(context, command)?,
         Command::Log { graph, since, kind, spec, follow, json } => {
             let since_ts = since.map(log::as_time);
             let (graph_id, kinds, spec_id) = (graph, kind, spec);

@@ -5,6 +5,7 @@ use canopy_protocol::backlog::{ImportOutcome, Imported, Note, SpecDetail, SpecLi
 use canopy_protocol::graph::SpecStatus;
 
 use crate::cli::output;
+use crate::graph::report::in_full;
 use crate::id;
 use crate::wording::listed;
 
@@ -58,7 +59,7 @@ pub fn imported(imported: &Imported, json: bool) -> Result<()> {
 }
 
 pub fn detail(detail: &SpecDetail) -> Result<()> {
-    let SpecDetail { spec, description, commit_message, origin, queues } = detail;
+    let SpecDetail { spec, description, commit_message, origin, queues, spend } = detail;
     let after = spec.after.iter().map(|it| format!("{} {} ({})", handle(it), it.name, it.status));
     let queues = queues.iter().map(|queue| match &queue.group {
         Some(group) => format!("{}, group {group}", queue.name),
@@ -71,6 +72,7 @@ pub fn detail(detail: &SpecDetail) -> Result<()> {
         ("Reason", spec.reason.clone().or(spec.blocker.clone())),
         ("Attempts", (spec.attempts > 0).then(|| spec.attempts.to_string())),
         ("Commit", spec.commit.clone()),
+        ("Spent", (spend.seconds > 0.0).then(|| in_full(spend))),
         ("Workdir", spec.workdir.clone()),
         ("From", origin.clone().filter(|origin| !origin.starts_with("text:"))),
     ];

@@ -60,9 +60,7 @@ impl Advance {
                 if let Some(id) = journal.spec_id.filter(|_| self.flight.is_of_trigger) {
                     ending.handed_over = intake::has_queued(db, id, &self.flight.machine.node)?;
                 }
-                let (conversation, tokens) =
-                    (ending.printed.conversation.clone(), ending.printed.tokens);
-                receipt = Some((*seat, Receipt { conversation, tokens }));
+                receipt = Some((*seat, Receipt::of(&ending.printed)));
             }
             _ => {}
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use canopy_protocol::graph::{Finding, Member, RunStatus, Tokens, Waiting};
+use canopy_protocol::graph::{Finding, Member, RunStatus, Waiting};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -107,7 +107,7 @@ pub struct Printed {
     pub answer: String,
     /// A conversation that the harness can resume.
     pub conversation: Option<String>,
-    pub tokens: Option<Tokens>,
+    pub usage: crate::harness::Usage,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,15 +1,16 @@
 //! Writing runs down. Each logs its start and its end.
 
 use anyhow::Result;
-use canopy_protocol::graph::{LogKind, Member, RunStatus, Tokens};
+use canopy_protocol::graph::{Halt, LogKind, Member, RunStatus, Spend, as_duration};
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 use serde_json::{Value, json};
 
 use super::flights::OpenRun;
 use super::log::{self, Line};
-use super::runs::as_duration;
-use crate::graph::machine::{Cause, Dispatch, Finish};
+use super::spend;
+use crate::graph::machine::{Cause, Dispatch, Finish, Printed};
+use crate::harness::Usage;
 use crate::id;
 
 /// The runs of one spec in one graph.
@@ -23,7 +24,13 @@ pub struct Journal<'a> {
 #[derive(Default)]
 pub struct Receipt {
     pub conversation: Option<String>,
-    pub tokens: Option<Tokens>,
+    pub usage: Usage,
+}
+
+impl Receipt {
+    pub fn of(printed: &Printed) -> Self {
+        Self { conversation: printed.conversation.clone(), usage: printed.usage }
+    }
 }
 
 impl Journal<'_> {
@@ -39,8 +46,8 @@ impl Journal<'_> {
 
     pub fn start(&self, run: &OpenRun) -> Result<()> {
         self.db
-            .prepare_cached("UPDATE node_runs SET status = 'running', started_at = ? WHERE id = ?")?
-            .execute(params![run.started_at, run.id])?;
+            .prepare_cached("UPDATE node_runs SET status = 'running', started_at = ?, at_landing = ? WHERE id = ?")?
+            .execute(params![run.started_at, json!(run.dispatch.cause) == "landing", run.id])?;
         let Dispatch { iteration, cause, resume, worker, .. } = &run.dispatch;
         let mut message = String::from(match cause {
             Cause::Visit | Cause::Takeover => "started",
@@ -55,14 +62,24 @@ impl Journal<'_> {
     }
 
     pub fn close(&self, run: &OpenRun, finish: &Finish, receipt: Receipt) -> Result<()> {
-        let now = self.end(&run.id, finish, receipt)?;
-        let (Finish { status, summary, .. }, worker) = (finish, &run.dispatch.worker);
-        let seconds = run.started_at.map_or(0.0, |start| now.duration_since(start).as_secs_f64());
+        let (Finish { status, summary, .. }, Dispatch { worker, resume, .. }) =
+            (finish, &run.dispatch);
+        let conversations = [resume.as_ref().map(|it| &*it.id), receipt.conversation.as_deref()];
+        let mut spend = match &worker.platform {
+            Some(platform) => spend::own_share(self.db, platform, conversations, receipt.usage)?,
+            None => Spend::default(),
+        };
+        let now = Timestamp::now();
+        spend.seconds =
+            run.started_at.map_or(0.0, |at| now.duration_since(at).as_secs_f64().max(0.0));
+        self.end(&run.id, finish, receipt.conversation, &spend)?;
+        spend::add(self.db, self.graph_id, self.spec_id, &spend)?;
         let payload = json!({
             "verdict": status, "platform": worker.platform, "model": worker.model,
-            "duration_s": seconds,
+            "duration_s": spend.seconds, "spend": spend, "halt": halt(finish),
         });
-        let message = format!("{status} in {}: {summary}", as_duration(seconds));
+        let usage = spend.usage().map(|usage| format!(" ({usage})")).unwrap_or_default();
+        let message = format!("{status} in {}{usage}: {summary}", as_duration(spend.seconds));
         let message = message.trim_end_matches([':', ' ']).into();
         self.log(run, LogKind::NodeFinished, message, payload)
     }
@@ -71,7 +88,7 @@ impl Journal<'_> {
     pub fn join(&self, node: &str, iteration: u32, finish: &Finish) -> Result<()> {
         let (id, name) = (id::new(), format!("{node} (quorum)"));
         self.insert(&id, node, None, iteration, &Member::default())?;
-        self.end(&id, finish, Receipt::default())?;
+        self.end(&id, finish, None, &Spend::default())?;
         let started = json!({"iteration": iteration});
         self.append(&id, &name, LogKind::NodeStarted, "summing up".into(), started)?;
         let message = format!("{}: {}", finish.status, finish.summary);
@@ -117,16 +134,51 @@ impl Journal<'_> {
         Ok(())
     }
 
-    fn end(&self, id: &str, finish: &Finish, receipt: Receipt) -> Result<Timestamp> {
-        let (Finish { status, summary, output, .. }, now) = (finish, Timestamp::now());
-        let stored = |count| i64::try_from(count).unwrap_or(i64::MAX);
-        let (taken, given) = receipt.tokens.map(|it| (stored(it.input), stored(it.output))).unzip();
+    fn end(
+        &self,
+        id: &str,
+        finish: &Finish,
+        conversation: Option<String>,
+        spend: &Spend,
+    ) -> Result<()> {
+        let (Finish { status, summary, output, .. }, halt) =
+            (finish, halt(finish).map(Halt::as_str));
+        let [taken, given, cost] = spend::columns(spend.tokens, spend.cost_usd);
         let mut update = self.db.prepare_cached(
             "UPDATE node_runs SET status = ?, summary = ?, output = ?, conversation = ?, ended_at = ?,
-                 input_tokens = ?, output_tokens = ? WHERE id = ?",
+                 input_tokens = ?, output_tokens = ?, cost = ?, unpriced = ?, seconds = ?, halt = ?
+             WHERE id = ?",
         )?;
-        let (status, conversation) = (status.as_str(), receipt.conversation);
-        update.execute(params![status, summary, output, conversation, now, taken, given, id])?;
-        Ok(now)
+        let (status, now, Spend { cost_is_partial, seconds, .. }) =
+            (status.as_str(), Timestamp::now(), spend);
+        update.execute(params![
+            status,
+            summary,
+            output,
+            conversation,
+            now,
+            taken,
+            given,
+            cost,
+            cost_is_partial,
+            seconds,
+            halt,
+            id
+        ])?;
+        Ok(())
     }
+}
+
+/// Reads the keys that the machine itself puts in an output. An agent's own are further down.
+fn halt(Finish { status, output, .. }: &Finish) -> Option<Halt> {
+    Some(match output["failure_kind"].as_str() {
+        _ if *status == RunStatus::Interrupted => Halt::Interrupted,
+        Some("unavailable") => Halt::Limit,
+        Some("unreported" | "no_report") => Halt::Unreported,
+        Some(_) => Halt::Crash,
+        None if output["infra_crash"] == true => Halt::Crash,
+        None if output["blocker"].is_string() => Halt::Blocked,
+        None if output["error"] == "timed out" => Halt::Timeout,
+        None => return None,
+    })
 }

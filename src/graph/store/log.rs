@@ -92,6 +92,24 @@ pub fn latest(
     .collect()
 }
 
+pub struct Payload {
+    pub spec_id: Option<String>,
+    pub run_id: Option<String>,
+    pub fields: Value,
+}
+
+/// Of every entry of a kind, oldest first.
+pub fn payloads(db: &Connection, graph_id: &str, kind: &str) -> Result<Vec<Payload>> {
+    db.prepare_cached(
+        "SELECT spec_id, run_id, payload FROM graph_events
+         WHERE graph_id = ? AND kind = ? AND payload IS NOT NULL ORDER BY id",
+    )?
+    .query_and_then([graph_id, kind], |row| {
+        Ok(Payload { spec_id: row.get(0)?, run_id: row.get(1)?, fields: row.get(2)? })
+    })?
+    .collect()
+}
+
 /// Spares the graphs that may still go on, and the newest entry, so that no id is used twice.
 pub fn drop_before(db: &Connection, oldest: Timestamp) -> Result<()> {
     db.prepare_cached(

@@ -12,6 +12,7 @@ pub mod log;
 pub mod owed;
 pub mod parked;
 pub mod runs;
+pub mod spend;
 pub mod staff;
 pub mod view;
 

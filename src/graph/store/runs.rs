@@ -1,33 +1,22 @@
 //! Reading the runs of nodes.
 
-use std::collections::HashMap;
-
 use anyhow::{Result, bail};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{Finding, ListRuns, Member, RunDetail, RunStatus, RunSummary, Tokens};
+use canopy_protocol::graph::{Finding, ListRuns, Member, RunDetail, RunStatus, RunSummary};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde_json::Value;
 
+use super::spend;
 use crate::graph::shape::without_join;
 use crate::redact::{redact, redact_json};
 
 const DEFAULT_PAGE: u32 = 20;
 const LARGEST_PAGE: u32 = 200;
 
-/// A length of time as a person says it.
-pub fn as_duration(seconds: f64) -> String {
-    match seconds as u64 {
-        0..10 => format!("{seconds:.1}s"),
-        whole @ 10..60 => format!("{whole}s"),
-        whole @ 60..3600 => format!("{}m {}s", whole / 60, whole % 60),
-        whole => format!("{}h {}m", whole / 3600, whole / 60 % 60),
-    }
-}
-
 pub fn interrupt_open(db: &Connection, graph_id: &str) -> Result<()> {
     db.execute(
-        "UPDATE node_runs SET status = 'interrupted', ended_at = ?
+        "UPDATE node_runs SET status = 'interrupted', halt = 'interrupted', ended_at = ?
          WHERE graph_id = ? AND status IN ('running', 'waiting')",
         params![Timestamp::now(), graph_id],
     )?;
@@ -38,12 +27,7 @@ pub fn interrupt_open(db: &Connection, graph_id: &str) -> Result<()> {
 pub fn get(db: &Connection, id: &str) -> Result<(RunDetail, String)> {
     let mut query =
         db.prepare_cached("SELECT * FROM node_runs WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2")?;
-    let found = query.query_and_then([id], |row| {
-        let json = |column| row.get::<_, Option<Value>>(column).map(Option::unwrap_or_default);
-        let (input, output) = (redact_json(json("input")?), redact_json(json("output")?));
-        let (run, conversation) = (summary(row)?, row.get("conversation")?);
-        Ok((RunDetail { run, input, output, conversation }, row.get("graph_id")?))
-    });
+    let found = query.query_and_then([id], |row| Ok((detail(row)?, row.get("graph_id")?)));
     let mut found: Vec<_> = found?.collect::<Result<_>>()?;
     match (found.pop(), found.is_empty()) {
         (Some(only), true) => Ok(only),
@@ -106,6 +90,24 @@ pub fn of_latest_spec(db: &Connection, graph_id: &str) -> Result<Vec<RunSummary>
     .collect()
 }
 
+/// Every run of a spec, oldest first, each with whether it was a recheck at a landing.
+pub fn of_spec(db: &Connection, graph_id: &str, spec_id: &str) -> Result<Vec<(RunDetail, bool)>> {
+    db.prepare_cached(
+        "SELECT * FROM node_runs WHERE spec_id = ? AND graph_id = ? ORDER BY sequence",
+    )?
+    .query_and_then([spec_id, graph_id], |row| Ok((detail(row)?, row.get("at_landing")?)))?
+    .collect()
+}
+
+/// Every run of a graph's agents, oldest first.
+pub fn of_agents(db: &Connection, graph_id: &str) -> Result<Vec<RunSummary>> {
+    db.prepare_cached(
+        "SELECT * FROM node_runs WHERE graph_id = ? AND platform IS NOT NULL ORDER BY sequence",
+    )?
+    .query_and_then([graph_id], summary)?
+    .collect()
+}
+
 /// What a node last gave for a spec, unredacted.
 pub fn last_output(
     db: &Connection,
@@ -156,15 +158,6 @@ pub fn conversations(
     .collect()
 }
 
-/// How long each spec's finished runs took together, by the spec's id.
-pub fn seconds_by_spec(db: &Connection, graph_id: &str) -> Result<HashMap<String, f64>> {
-    let mut query = db.prepare_cached(
-        "SELECT spec_id, total(julianday(ended_at) - julianday(started_at)) * 86400 FROM node_runs
-         WHERE graph_id = ? AND spec_id IS NOT NULL GROUP BY spec_id",
-    )?;
-    Ok(query.query_map([graph_id], |row| row.try_into())?.collect::<Result<_, _>>()?)
-}
-
 /// By spec and node, the findings of the last result, where it has some.
 pub fn last_findings(
     db: &Connection,
@@ -182,24 +175,12 @@ pub fn last_findings(
     .collect()
 }
 
-/// What each spec's runs have spent, by the spec's id.
-pub fn tokens_by_spec(db: &Connection, graph_id: &str) -> Result<HashMap<String, Tokens>> {
-    let mut query = db.prepare_cached(
-        "SELECT spec_id, input_tokens, output_tokens FROM node_runs
-         WHERE graph_id = ? AND input_tokens IS NOT NULL",
-    )?;
-    let (mut rows, mut sums) = (query.query([graph_id])?, HashMap::<_, Tokens>::new());
-    while let Some(row) = rows.next()? {
-        let sum = sums.entry(row.get("spec_id")?).or_default();
-        *sum = sum.plus(tokens(row)?.unwrap_or_default());
-    }
-    Ok(sums)
-}
-
-fn tokens(row: &Row) -> Result<Option<Tokens>> {
-    let count = |column| row.get::<_, Option<i64>>(column).map(|it| it.map(i64::unsigned_abs));
-    let counts = count("input_tokens")?.zip(count("output_tokens")?);
-    Ok(counts.map(|(input, output)| Tokens { input, output }))
+fn detail(row: &Row) -> Result<RunDetail> {
+    let json = |column| row.get::<_, Option<Value>>(column).map(Option::unwrap_or_default);
+    let (input, output) = (redact_json(json("input")?), redact_json(json("output")?));
+    let findings = serde_json::from_value(output["findings"].clone()).unwrap_or_default();
+    let (run, conversation) = (summary(row)?, row.get("conversation")?);
+    Ok(RunDetail { run, input, output, conversation, prompt: None, findings })
 }
 
 fn summary(row: &Row) -> Result<RunSummary> {
@@ -216,15 +197,7 @@ fn summary(row: &Row) -> Result<RunSummary> {
         summary: row.get::<_, Option<String>>("summary")?.as_deref().map(redact),
         started_at: row.get("started_at")?,
         ended_at: row.get("ended_at")?,
-        tokens: tokens(row)?,
+        spend: spend::from_row(row)?,
+        halt: row.get::<_, Option<String>>("halt")?.as_deref().map(str::parse).transpose()?,
     })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_duration_has_at_most_two_units() {
-        let said = [0.04, 42.7, 252.3, 7500.0].map(super::as_duration);
-        assert_eq!(said, ["0.0s", "42s", "4m 12s", "2h 5m"]);
-    }
 }

@@ -9,7 +9,7 @@ use canopy_protocol::graph::{Graph, GraphState, GraphStatus, GraphSummary};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, Row};
 
-use super::{graphs, runs};
+use super::{graphs, runs, spend};
 use crate::backlog::queue;
 use crate::id;
 use crate::redact::redact;
@@ -33,7 +33,8 @@ macro_rules! summaries_where {
 /// The most recently active first.
 pub fn summaries(db: &Connection, workdir: Option<&str>) -> Result<Vec<GraphSummary>> {
     let mut query = db.prepare_cached(summaries_where!("?1 IS NULL OR graphs.workdir = ?1"))?;
-    let mut graphs: Vec<_> = query.query_and_then([workdir], to_summary)?.collect::<Result<_>>()?;
+    let mut graphs: Vec<_> =
+        query.query_and_then([workdir], |row| to_summary(db, row))?.collect::<Result<_>>()?;
     graphs.sort_by_key(|graph| Reverse(graph.updated_at));
     Ok(graphs)
 }
@@ -61,10 +62,10 @@ pub fn active(mut graphs: Vec<GraphSummary>, now: Timestamp) -> Vec<GraphSummary
 
 pub fn summary(db: &Connection, id: &str) -> Result<GraphSummary> {
     let mut query = db.prepare_cached(summaries_where!("graphs.id = ?"))?;
-    query.query_and_then([id], to_summary)?.next().context("the graph is gone")?
+    query.query_and_then([id], |row| to_summary(db, row))?.next().context("the graph is gone")?
 }
 
-fn to_summary(row: &Row) -> Result<GraphSummary> {
+fn to_summary(db: &Connection, row: &Row) -> Result<GraphSummary> {
     let status = row.get::<_, String>(2)?.parse()?;
     Ok(GraphSummary {
         id: row.get(0)?,
@@ -83,6 +84,7 @@ fn to_summary(row: &Row) -> Result<GraphSummary> {
         pause_pending: row.get(11)?,
         hooks_pending: row.get(12)?,
         archived: row.get(13)?,
+        spend: spend::of_graph(db, &row.get::<_, String>(0)?)?,
         autorun_at: row.get(14)?,
     })
 }
@@ -97,8 +99,8 @@ pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
         .query_row([&id], |row| row.try_into())?;
     let mut specs = queue::summaries(db, &queue_id)?;
     specs.iter_mut().filter_map(|spec| spec.blocker.as_mut()).for_each(|text| *text = redact(text));
-    let spent = runs::tokens_by_spec(db, &id)?;
-    specs.iter_mut().for_each(|spec| spec.tokens = spent.get(&spec.id).copied());
+    let spent = spend::by_spec(db, &id)?;
+    specs.iter_mut().for_each(|spec| spec.spend = spent.get(&spec.id).copied().unwrap_or_default());
     let state = GraphState {
         status: listed.status,
         blocked: listed.blocked,
@@ -106,6 +108,9 @@ pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
         pause_pending: listed.pause_pending,
         pause_waiting_for: listed.current_node.clone().filter(|_| listed.pause_pending),
         autorun_at: listed.autorun_at,
+        spend: listed.spend,
+        launch_spend: spend::of_launch(db, &id)?,
+        budget: record.course.budget.unwrap_or_default(),
         blocker: blocker.as_deref().map(redact),
         branch: record.worktree().map(|worktree| worktree.branch.clone()),
         lanes: Vec::new(),
@@ -167,6 +172,7 @@ mod tests {
             pause_pending: false,
             hooks_pending: false,
             archived: false,
+            spend: Default::default(),
             autorun_at: None,
             updated_at: now - SignedDuration::from_hours(hours_ago),
         };

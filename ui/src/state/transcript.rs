@@ -58,7 +58,8 @@ impl Transcript {
                 TranscriptEntry::Error { text } => {
                     self.settle(text.lines().map(clean).map(TranscriptLine::Error));
                 }
-                TranscriptEntry::Tool { name, detail } => {
+                TranscriptEntry::Outcome { .. } => {}
+                TranscriptEntry::Tool { name, detail, .. } => {
                     self.settle([TranscriptLine::Tool {
                         name: clean(&name),
                         detail: clean(&detail),

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use canopy_protocol::graph::Tokens;
 use jiff::ZonedDateTime;
 
 use super::health::{Channel, Deadline, Health};
@@ -13,7 +12,7 @@ use super::watchdog::Watchdog;
 use crate::dispatch::Services;
 use crate::graph::machine::{Exit, Printed};
 use crate::graph::transcript::{RunFolder, Stream};
-use crate::harness::{Event, Profile};
+use crate::harness::{Event, Meter, Profile, Reading};
 use crate::process::output::Follower;
 
 /// How many chunks are read before the process is looked at again. It exceeds what a file keeps.
@@ -33,6 +32,7 @@ struct Notes {
     kept_bytes: usize,
     /// Only a harness has any.
     health: Option<Health>,
+    meter: Meter,
     printed: Printed,
 }
 
@@ -49,6 +49,7 @@ impl Digest {
             last_said: None,
             kept_bytes,
             health: profile.clone().map(|profile| Health::new(profile, Instant::now())),
+            meter: Meter::default(),
             printed: Printed::default(),
         };
         let files = [(folder.stdout(), profile), (folder.stderr(), None)]
@@ -112,7 +113,7 @@ impl Digest {
         {
             self.notes.take(channel, stream.finish());
         }
-        let Notes { tails, last_said, health, mut printed, .. } = self.notes;
+        let Notes { tails, last_said, health, meter, mut printed, .. } = self.notes;
         let found = tails.iter().any(|tail| tail.has_needle);
         let has_gap = self.files.iter().any(|(_, stream)| stream.has_gap);
         [printed.stdout, printed.stderr] = tails.map(|tail| tail.plain());
@@ -123,6 +124,10 @@ impl Digest {
             if printed.stalled.is_none() {
                 printed.trouble = health.trouble(*exit == Exit::Code(0), &ZonedDateTime::now());
             }
+            printed.usage = meter.usage();
+            // A plain harness tells nothing of its work, so it has done some unless it could not.
+            let has_run = matches!(exit, Exit::Code(_) | Exit::Lost) && printed.trouble.is_none();
+            printed.usage.is_unpriced |= has_run && !health.streams();
         }
         Ok(printed)
     }
@@ -136,6 +141,9 @@ impl Notes {
         }
         let (tail, printed) = (&mut self.tails[channel as usize], &mut self.printed);
         for event in events {
+            if matches!(event, Event::Text(_) | Event::Tool { .. }) {
+                self.meter.take(Reading::Working);
+            }
             match event {
                 Event::Conversation(id) => printed.conversation = Some(id),
                 Event::Error(text) => printed.error = Some(text),
@@ -144,12 +152,9 @@ impl Notes {
                     tail.push(&format!("{text}\n"));
                     self.last_said.insert(Tail::new(self.kept_bytes, None)).push(&text);
                 }
-                Event::Tool { name, detail } => tail.push(&format!("{name} {detail}\n")),
-                Event::Usage { input_tokens: input, output_tokens: output } => {
-                    printed.tokens =
-                        Some(printed.tokens.unwrap_or_default().plus(Tokens { input, output }));
-                }
-                Event::Vital(_) => {}
+                Event::Tool { name, detail, .. } => tail.push(&format!("{name} {detail}\n")),
+                Event::Usage(reading) => self.meter.take(reading),
+                Event::Outcome { .. } | Event::Vital(_) => {}
             }
         }
     }

@@ -92,7 +92,7 @@ impl Health {
                     self.read_log(text);
                 }
             }
-            Event::Conversation(_) | Event::Usage { .. } => {}
+            Event::Conversation(_) | Event::Outcome { .. } | Event::Usage(_) => {}
         }
     }
 

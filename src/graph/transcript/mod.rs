@@ -1,8 +1,12 @@
 //! A run's output files, read as events.
 
+mod entries;
+mod operations;
+
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use self::entries::Entries;
 use crate::harness::{Event, Profile, Reader};
 use crate::home::Home;
 use crate::process::output::Follower;
@@ -21,6 +25,10 @@ impl RunFolder {
 
     pub fn path(&self) -> &Path {
         &self.0
+    }
+
+    pub fn prompt(&self) -> PathBuf {
+        self.0.join("prompt.md")
     }
 
     pub fn stdout(&self) -> PathBuf {

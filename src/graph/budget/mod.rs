@@ -1,0 +1,155 @@
+//! A launch's budget: choosing it, saying it, and telling when it has been reached.
+//! Every function works inside its caller's transaction.
+
+mod operations;
+mod typed;
+
+use anyhow::Result;
+use canopy_protocol::Error;
+use canopy_protocol::graph::{Budget, LogKind, Spend, TypedBudget, as_count, as_dollars};
+use jiff::{Timestamp, ZonedDateTime};
+use rusqlite::Connection;
+
+pub use self::typed::amended;
+use super::store::graphs::{self, Record};
+use super::store::log::{self, Line};
+use super::store::spend;
+use super::{Course, admission};
+use crate::config::Settings;
+use crate::git;
+use crate::harness::Harnesses;
+use crate::project::{self, Project};
+use crate::schedule::local;
+use crate::wording::listed;
+
+/// The sentence that says which figure the latest launch has reached, if any.
+pub fn reached(db: &Connection, graph: &Record) -> Result<Option<String>> {
+    let Some(budget) = graph.course.budget.filter(Budget::is_set) else { return Ok(None) };
+    Ok(overrun(&budget, &spend::of_launch(db, &graph.id)?, Timestamp::now()))
+}
+
+/// When `reached` changes its answer with no run ending.
+pub fn deadline(graph: &Record) -> Option<Timestamp> {
+    graph.course.budget?.until
+}
+
+fn overrun(budget: &Budget, spent: &Spend, now: Timestamp) -> Option<String> {
+    let cost = budget.max_cost.zip(spent.cost_usd).filter(|(most, spent)| spent >= most);
+    let cost = cost.map(|(most, spent)| (as_dollars(most), as_dollars(spent)));
+    let tokens = budget.max_tokens.zip(spent.tokens).filter(|(most, it)| it.total() >= *most);
+    let tokens = tokens.map(|(most, it)| (as_count(most) + " tokens", as_count(it.total())));
+    match cost.or(tokens) {
+        Some((most, spent)) => {
+            Some(format!("The budget of {most} is reached, with {spent} spent."))
+        }
+        None => (budget.until.filter(|until| *until <= now))
+            .map(|until| format!("The deadline of {} has passed.", local(until))),
+    }
+}
+
+/// Puts what was typed in place of the graph's own figures. A new course has the project's.
+pub fn choose(db: &Connection, graph_id: &str, typed: &TypedBudget) -> Result<Budget> {
+    let (graph, now) = (graphs::get(db, graph_id)?, ZonedDateTime::now());
+    let kept = graph.course.budget.map_or_else(|| of_project(&graph, typed, &now), Ok)?;
+    let budget = amended(kept, typed, &now)?;
+    keep(db, graph, budget).map(|()| budget)
+}
+
+/// The project's defaults for the figures that were not typed.
+fn of_project(graph: &Record, typed: &TypedBudget, now: &ZonedDateTime) -> Result<Budget> {
+    let project = Project::read(git::checkout_holding(graph.workdir()).unwrap_or(graph.workdir()))?;
+    let defaults = TypedBudget {
+        max_cost: project.max_cost.filter(|_| typed.max_cost.is_none()),
+        max_tokens: project.max_tokens.filter(|_| typed.max_tokens.is_none()),
+        until: project.until.filter(|_| typed.until.is_none()),
+    };
+    let in_file =
+        |fault: Error| Error::bad_request(format!("{}: {}", project::FILE, fault.message));
+    Ok(amended(Budget::default(), &defaults, now).map_err(in_file)?)
+}
+
+fn keep(db: &Connection, graph: Record, budget: Budget) -> Result<()> {
+    graphs::set_course(db, &graph.id, &Course { budget: Some(budget), ..graph.course })
+}
+
+/// Starts the count of a graph that has just been started or continued, and says its budget.
+pub fn begin(db: &Connection, graph: Record, settings: &Settings) -> Result<Record> {
+    let id = graph.id.clone();
+    let mut budget = choose(db, &id, &TypedBudget::default())?;
+    let dropped = budget.until.take_if(|until| *until <= Timestamp::now());
+    let dropped =
+        dropped.map(|at| format!("The deadline of {} has passed, and is dropped.", local(at)));
+    let said = dropped.into_iter().chain(notes(db, &graph, &budget, settings)?);
+    for note in said {
+        log::append(db, &id, Line::new(LogKind::BudgetSet, note))?;
+    }
+    spend::open_launch(db, &id)?;
+    keep(db, graph, budget)?;
+    graphs::get(db, &id)
+}
+
+/// What the budget is, and whose spending it cannot see.
+fn notes(
+    db: &Connection,
+    graph: &Record,
+    budget: &Budget,
+    settings: &Settings,
+) -> Result<Vec<String>> {
+    let limits = [
+        budget.max_cost.map(|most| format!("{} is spent", as_dollars(most))),
+        budget.max_tokens.map(|most| format!("{} tokens are spent", as_count(most))),
+        budget.until.map(|until| format!("it is {}", local(until))),
+    ];
+    let limits = Vec::from_iter(limits.into_iter().flatten());
+    if limits.is_empty() {
+        return Ok(limits);
+    }
+    let mut notes = vec![format!("No new work starts once {}.", limits.join(", or "))];
+    let (harnesses, platforms) =
+        (Harnesses::load(&settings.clis)?, admission::platforms(db, graph)?);
+    let profiles = Vec::from_iter(platforms.iter().filter_map(|name| harnesses.get(name).ok()));
+    let unseen = |is_seen: fn(&crate::harness::Profile) -> bool| {
+        let names =
+            Vec::from_iter(profiles.iter().filter(|it| !is_seen(it)).map(|it| it.name.clone()));
+        (!names.is_empty()).then(|| listed(&names))
+    };
+    if let Some(names) = budget.max_cost.and(unseen(|it| it.gives_cost())) {
+        notes.push(format!(
+            "warning: no cost is reported by {names}, so --max-cost does not count that work."
+        ));
+    }
+    if let Some(names) = budget.max_tokens.and(unseen(|it| it.streams())) {
+        notes.push(format!(
+            "warning: no tokens are reported by {names}, so --max-tokens does not count that work."
+        ));
+    }
+    Ok(notes)
+}
+
+#[cfg(test)]
+mod tests {
+    use canopy_protocol::graph::Tokens;
+
+    use super::*;
+
+    #[test]
+    fn a_budget_is_reached_at_its_figure_and_never_by_one_that_is_unknown() {
+        let now = Timestamp::UNIX_EPOCH;
+        let budget = Budget { max_cost: Some(5.0), max_tokens: Some(2000), until: None };
+        let after = |cost_usd, input| {
+            let tokens = Some(Tokens { input, output: 500 });
+            overrun(&budget, &Spend { cost_usd, tokens, ..Spend::default() }, now)
+        };
+        assert_eq!((after(Some(4.99), 1499), after(None, 0)), (None, None));
+        assert_eq!(
+            after(Some(5.0), 0).unwrap(),
+            "The budget of $5.00 is reached, with $5.00 spent."
+        );
+        assert_eq!(
+            after(None, 1600).unwrap(),
+            "The budget of 2k tokens is reached, with 2.1k spent."
+        );
+        let by = |until| overrun(&Budget { until: Some(until), ..budget }, &Spend::default(), now);
+        assert!(by(now).unwrap().starts_with("The deadline of") && by(Timestamp::MAX).is_none());
+    }
+}

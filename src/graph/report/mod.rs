@@ -1,0 +1,113 @@
+//! What a graph has done, for the morning after: gathered here, and worded by `markdown`.
+
+mod agents;
+mod markdown;
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use canopy_protocol::graph::{Graph, GraphStatus, Report, ReportedSpec, SpecStatus, SpecSummary};
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+pub use self::markdown::{as_progress, in_full, markdown};
+use super::store::parked::{self, Work};
+use super::store::{log, runs, spend, view};
+use crate::backlog::{after, spec};
+use crate::id;
+use crate::redact::redact;
+use crate::wording::listed;
+
+/// `wanted` is an id, a name or an id's prefix.
+pub fn gather(db: &Connection, wanted: &str) -> Result<Report> {
+    let Graph { id, document, state, .. } = view::graph(db, wanted)?;
+    let of_agents = runs::of_agents(db, &id)?;
+    let mut report = Report {
+        name: document.name,
+        status: state.status,
+        blocked: state.blocked,
+        blocker: state.blocker,
+        waiting: state.waiting,
+        branch: state.branch,
+        wall_seconds: wall_seconds(db, &id, state.status)?,
+        spend: state.spend,
+        budget: state.budget,
+        launch_spend: state.launch_spend,
+        landed: Vec::new(),
+        parked: Vec::new(),
+        skipped: Vec::new(),
+        remaining: Vec::new(),
+        limits: agents::limits(&of_agents, &log::payloads(db, &id, "limit_hit")?),
+        agents: agents::spending(&of_agents),
+        graph_id: id.clone(),
+    };
+    let mut histories = histories(db, &id)?;
+    for summary in state.specs {
+        let SpecSummary { id: spec_id, code, name, status, commit, blocker, spend, .. } = summary;
+        let history = histories.remove(&spec_id).unwrap_or_default();
+        let mut spec = ReportedSpec { id: spec_id, code, name, spend, ..history };
+        match status {
+            SpecStatus::Completed => report.landed.push(ReportedSpec { commit, ..spec }),
+            SpecStatus::Failed if summary.parked => {
+                if let Some(Work::Saved { reference, .. }) = parked::work_of(db, &id, &spec.id)? {
+                    spec.work = Some(reference);
+                }
+                let (graph, own) = (id::short(&id), id::short(&spec.id));
+                let handle = spec.code.as_deref().unwrap_or(own);
+                spec.retry = Some(format!("canopy graph retry {graph} {handle} --hint \"…\""));
+                report.parked.push(ReportedSpec { why: blocker, ..spec });
+            }
+            SpecStatus::Failed => {
+                let why = blocker.map(|why| format!("It failed, because {why}"));
+                report.remaining.push(ReportedSpec { why, ..spec });
+            }
+            SpecStatus::Skipped => {
+                let why = spec::get(db, &spec.id)?.reason.as_deref().map(redact);
+                report.skipped.push(ReportedSpec { why, findings: Vec::new(), ..spec });
+            }
+            SpecStatus::Pending | SpecStatus::Running | SpecStatus::Interrupted => {
+                let why = standing(db, &spec.id, status)?;
+                report.remaining.push(ReportedSpec { why, findings: Vec::new(), ..spec });
+            }
+        }
+    }
+    Ok(report)
+}
+
+fn wall_seconds(db: &Connection, graph_id: &str, status: GraphStatus) -> Result<f64> {
+    let mut launches = spend::launches(db, graph_id)?;
+    if let Some((_, end)) = launches.last_mut().filter(|_| status == GraphStatus::Running) {
+        *end = Timestamp::now();
+    }
+    let lengths = launches.iter().map(|(start, end)| end.duration_since(*start).as_secs_f64());
+    Ok(lengths.fold(0.0, |sum, length| sum + length.max(0.0)))
+}
+
+/// By the id of a spec, its findings and what stood in the way of its landing.
+fn histories(db: &Connection, graph_id: &str) -> Result<HashMap<String, ReportedSpec>> {
+    let mut specs = HashMap::<_, ReportedSpec>::new();
+    for (spec_id, node, found) in runs::last_findings(db, graph_id)? {
+        let lines = found.iter().map(|finding| redact(&format!("{node}, {finding}")));
+        specs.entry(spec_id).or_default().findings.extend(lines);
+    }
+    for sent_back in log::payloads(db, graph_id, "spec_sent_back")? {
+        let spec = specs.entry(sent_back.spec_id.unwrap_or_default()).or_default();
+        spec.conflicts += u32::from(sent_back.fields["cause"] == "conflict");
+        spec.failed_rechecks += u32::from(sent_back.fields["cause"] == "check");
+        let paths = sent_back.fields["paths"].as_array().into_iter().flatten();
+        spec.conflicted_files.extend(paths.filter_map(|path| path.as_str().map(String::from)));
+        spec.conflicted_files.sort();
+        spec.conflicted_files.dedup();
+    }
+    Ok(specs)
+}
+
+/// Why an unfinished spec is not merely next in line.
+fn standing(db: &Connection, spec_id: &str, status: SpecStatus) -> Result<Option<String>> {
+    if status != SpecStatus::Pending {
+        return Ok(Some("It has been started.".into()));
+    }
+    let unmet = after::earlier(db, spec_id)?.into_iter().filter(|it| !it.status.is_done());
+    let unmet = Vec::from_iter(unmet.map(|it| format!("\"{}\"", it.name)));
+    Ok((!unmet.is_empty()).then(|| format!("It waits for {}.", listed(&unmet))))
+}
