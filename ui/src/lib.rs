@@ -7,6 +7,7 @@ mod action;
 mod appearance;
 mod cell_style;
 mod data_file;
+mod diagram;
 mod input;
 mod keymap;
 mod notification;

@@ -4,6 +4,7 @@ mod agents;
 mod arranging;
 mod behaviour;
 mod copying;
+mod diagrams;
 mod files;
 mod fixtures;
 mod graphs;

@@ -45,7 +45,7 @@ pub fn draw(canvas: &mut Canvas, room: Rect, id: &str) {
         let notes = notes(canvas, view, area.width);
         footnote(canvas, &mut area, notes, if starting { 3 } else { 5 });
     }
-    diagram::draw(canvas, &mut area, graph);
+    diagram::standing::draw(canvas, &mut area, graph);
     output::draw(canvas, area, graph, view);
 }
 

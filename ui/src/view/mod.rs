@@ -3,9 +3,9 @@
 
 mod backlog;
 mod bars;
-mod canvas;
+pub mod canvas;
 mod composer;
-mod diagram;
+pub mod diagram;
 mod dialog;
 mod diff;
 mod form;
@@ -25,7 +25,7 @@ mod scrollback;
 mod search;
 mod sidebar;
 mod start;
-mod status;
+pub mod status;
 
 use canopy_protocol::screen::Row;
 use ratatui::buffer::Buffer;

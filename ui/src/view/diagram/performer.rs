@@ -3,13 +3,12 @@
 use canopy_protocol::graph::{GraphState, NodeDocument, NodeKind, RunStatus, RunSummary};
 use ratatui::text::{Line, Span};
 
-use super::{MAX_TEXT_WIDTH, TIME_WIDTH};
 use crate::state::visit::Visit;
 use crate::theme::Role;
 use crate::view::canvas::Canvas;
 use crate::view::status::{self, Mark, PENDING, WAITING};
 
-const ROOM: usize = MAX_TEXT_WIDTH - TIME_WIDTH;
+const ROOM: usize = 18;
 
 pub fn line(
     canvas: &Canvas,

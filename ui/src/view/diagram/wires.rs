@@ -1,11 +1,12 @@
-//! Lines that join where they meet.
+//! Wires of one net join where they meet. Where two nets cross, the upright wire passes over the
+//! level one, so a `┼` is always a junction.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use ratatui::layout::Rect;
-
+use super::window::Window;
+use super::{Picture, Step, boxes};
+use crate::diagram::{Area, Layout, Plan, Point};
 use crate::theme::Role;
-use crate::view::canvas::Canvas;
 
 const UP: usize = 1;
 const DOWN: usize = 2;
@@ -15,32 +16,84 @@ const RIGHT: usize = 8;
 const JOINTS: [&str; 16] =
     [" ", "│", "│", "│", "─", "╯", "╮", "┤", "─", "╰", "╭", "├", "─", "┴", "┬", "┼"];
 
-#[derive(Default)]
-pub struct Wires(BTreeMap<(usize, usize), usize>);
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Light {
+    #[default]
+    Off,
+    Taken,
+    /// The step just taken.
+    Last,
+}
 
-impl Wires {
-    pub fn across(&mut self, left: usize, right: usize, y: usize) {
-        for x in left..right {
-            *self.0.entry((x, y)).or_default() |= RIGHT;
-            *self.0.entry((x + 1, y)).or_default() |= LEFT;
+impl Light {
+    fn role(self, off: Role) -> Role {
+        match self {
+            Self::Off => off,
+            Self::Taken => Role::Done,
+            Self::Last => Role::Accent,
         }
     }
+}
 
-    pub fn down(&mut self, x: usize, top: usize, bottom: usize) {
-        for y in top..bottom {
-            *self.0.entry((x, y)).or_default() |= DOWN;
-            *self.0.entry((x, y + 1)).or_default() |= UP;
+pub fn draw(
+    window: &mut Window,
+    plan: &Plan,
+    layout: &Layout,
+    picture: &Picture,
+    selected: Option<usize>,
+) {
+    let (nodes, taken) = (&picture.document.nodes, &picture.taken);
+    let steps: HashSet<_> = taken.iter().map(|step| (step.from, step.to)).collect();
+    let light = |from: usize, to: usize| match (nodes[from].name.as_str(), nodes[to].name.as_str())
+    {
+        (from, to) if taken.last() == Some(&Step { from, to }) => Light::Last,
+        step if steps.contains(&step) => Light::Taken,
+        _ => Light::Off,
+    };
+    let wires = plan.links.iter().zip(&layout.wires);
+    let mut wires: Vec<_> =
+        wires.map(|(link, wire)| (light(link.from, link.to), link, wire)).collect();
+    wires.sort_by_key(|&(light, ..)| light);
+
+    let mut cells = HashMap::<Point, BTreeMap<usize, (usize, Light)>>::new();
+    for &(light, _, wire) in &wires {
+        for (point, sides) in
+            wire.points.windows(2).flat_map(|pair| stretch(window, pair[0], pair[1]))
+        {
+            let cell = cells.entry(point).or_default().entry(wire.net).or_default();
+            *cell = (cell.0 | sides, light);
         }
     }
-
-    pub fn goes_down(&self, x: usize, y: usize) -> bool {
-        self.0.get(&(x, y)).is_some_and(|sides| sides & DOWN != 0)
+    for (point, nets) in cells {
+        let (sides, light) = nets.into_values().max_by_key(|it| it.0 & UP).unwrap_or_default();
+        window.write(point, window.canvas.span(light.role(Role::Border), JOINTS[sides]));
     }
-
-    /// `cell` says where each point lies on the screen.
-    pub fn draw(&self, canvas: &mut Canvas, cell: impl Fn(usize, usize) -> Rect) {
-        for (&(x, y), &sides) in &self.0 {
-            canvas.write(cell(x, y), canvas.span(Role::Border, JOINTS[sides]));
+    for (light, link, wire) in wires {
+        let (&[start, second, ..], &[.., before, end]) = (&wire.points[..], &wire.points[..])
+        else {
+            continue;
+        };
+        let is_selected = selected == Some(link.from);
+        let (ports, arrows) =
+            (if is_selected { ["┷", "┠", "┯"] } else { ["┴", "├", "┬"] }, ["▲", "▶", "▼"]);
+        let heading = |from: Point, to: Point| (to.1.cmp(&from.1) as isize + 1) as usize;
+        let border = boxes::border_role(picture, link.from, is_selected);
+        window.write(start, window.canvas.span(border, ports[heading(start, second)]));
+        window
+            .write(end, window.canvas.span(light.role(Role::Muted), arrows[heading(before, end)]));
+        if let Some((place, text)) = &wire.label {
+            window.write(*place, window.canvas.span(light.role(Role::Muted), text));
         }
     }
+}
+
+/// The cells in view of a straight line, each with the sides that the line leaves it on.
+fn stretch(window: &Window, a: Point, b: Point) -> impl Iterator<Item = (Point, usize)> + use<> {
+    let (first, last) = (a.min(b), a.max(b));
+    let (back, on) = if first.1 == last.1 { (LEFT, RIGHT) } else { (UP, DOWN) };
+    let (width, height) = (last.0 - first.0 + 1, last.1 - first.1 + 1);
+    let shown = window.clip(Area { x: first.0, y: first.1, width, height }).unwrap_or_default();
+    let points =
+        (shown.y..shown.bottom()).flat_map(move |y| (shown.x..shown.right()).map(move |x| (x, y)));
+    points.map(move |it| (it, if it == first { 0 } else { back } | if it == last { 0 } else { on }))
 }
