@@ -38,6 +38,7 @@ mod process;
 mod project;
 mod schedule;
 mod store;
+mod takeover;
 mod terminal;
 mod text;
 mod wording;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::Done;
 use crate::input::Input;
 use crate::screen::{Bookmark, Row};
+use crate::takeover::HeldSpec;
 
 words! {
     #[derive(Default)]
@@ -68,6 +69,8 @@ pub struct Session {
     pub continues_at: Option<Timestamp>,
     /// For a session in a worktree of its own, how that differs from where it began.
     pub changes: Option<Changes>,
+    /// The spec that a person has taken over in it. Handing that back ends the session.
+    pub holds: Option<HeldSpec>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

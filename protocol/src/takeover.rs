@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::graph::Controlled;
 
+/// The answer to a report from a session that has taken a node over.
+pub const NO_REPORT_WHILE_TAKEN_OVER: &str = "a person has taken this node over, so no report \
+    counts; tell them how the work stands, and they give the verdict with `canopy graph hand-back`";
+
 operation! {
     /// Opens the conversation of a running, failed or parked node in the agent's own interface.
     "graph_take_over", High, [Owner],
@@ -13,6 +17,9 @@ operation! {
         spec_id: Option<String>,
         /// By default, the spec's last run of an agent.
         run_id: Option<String>,
+        /// Starts a new conversation, for when the old one cannot be opened.
+        #[serde(default)]
+        fresh: bool,
     }
     -> TakenOver, "taken_over"
 }
@@ -24,6 +31,13 @@ pub struct TakenOver {
     pub node: String,
     /// What the person should know, a sentence each.
     pub notes: Vec<String>,
+}
+
+/// The spec that a session was opened to take over.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct HeldSpec {
+    pub graph_id: String,
+    pub spec_id: String,
 }
 
 words! {

@@ -1,11 +1,13 @@
 //! `canopy report`: a node's verdict, from inside its process.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use canopy_protocol::Operation;
 use canopy_protocol::graph::{CompleteNode, Finding, Judgement, ReportBlocker};
+use canopy_protocol::takeover::NO_REPORT_WHILE_TAKEN_OVER;
 
 use super::context::{Context, is_unreachable};
 use crate::dispatch::CALLER_VARIABLE;
+use crate::takeover::TAKEN_OVER_VARIABLE;
 
 /// The same verdict twice is one report, so one that a restart cut off is sent again.
 const TRIES: usize = 5;
@@ -25,10 +27,10 @@ pub fn send(
     output: Option<String>,
     findings: Vec<Finding>,
 ) -> Result<()> {
-    ensure!(
-        std::env::var_os(CALLER_VARIABLE).is_some(),
-        "only a graph's node can report, and this is not one; start one with `canopy run`"
-    );
+    if std::env::var_os(CALLER_VARIABLE).is_none() {
+        ensure!(std::env::var_os(TAKEN_OVER_VARIABLE).is_none(), NO_REPORT_WHILE_TAKEN_OVER);
+        bail!("only a graph's node can report, and this is not one; start one with `canopy run`");
+    }
     let status = match verdict {
         Verdict::Pass => Judgement::Pass,
         Verdict::Fail => Judgement::Fail,

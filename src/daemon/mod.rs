@@ -29,6 +29,7 @@ use crate::sandbox::Sandboxes;
 use crate::session::Sessions;
 use crate::settings::SettingsDesk;
 use crate::store::Store;
+use crate::takeover::Takeovers;
 use crate::trigger::Triggers;
 use lifecycle::Lifecycle;
 pub use migrations::MIGRATIONS;
@@ -112,6 +113,7 @@ async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
     Documents::start(services.clone(), engine.clone()).routes(&mut routes);
     Planning::start(services.clone(), engine.clone()).routes(&mut routes);
     Sandboxes::start(services.clone(), engine.clone()).routes(&mut routes);
+    Takeovers::start(services.clone(), engine.clone(), sessions.clone()).routes(&mut routes);
     Triggers::start(services.clone(), engine.clone(), sessions).await?.routes(&mut routes);
     Runs::start(services.clone(), engine).routes(&mut routes);
 

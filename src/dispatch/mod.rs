@@ -28,6 +28,16 @@ pub struct Caller {
     pub scope: Option<Scope>,
 }
 
+impl Caller {
+    /// The id of the session that it runs in.
+    pub fn session(&self) -> Option<&str> {
+        match &self.scope {
+            Some(Scope::Session(id) | Scope::TakenOver(id)) => Some(id),
+            _ => None,
+        }
+    }
+}
+
 /// The circumstances of one request.
 #[derive(Clone)]
 pub struct Call {

@@ -26,6 +26,8 @@ pub enum Scope {
     Session(String),
     /// A hook or a probe.
     Errand(String),
+    /// A session in which a node's conversation goes on with a person.
+    TakenOver(String),
 }
 
 pub struct Tokens {

@@ -8,6 +8,7 @@ use canopy_protocol::graph::{
     GraphReport, Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage, PauseGraph,
     ReadLog, ReportBlocker, ReportOnGraph, ResetGraph, RetrySpec, RunDetail, RunGraph, Runs,
 };
+use canopy_protocol::takeover::NO_REPORT_WHILE_TAKEN_OVER;
 use canopy_protocol::{Done, Error};
 
 use super::driver::{Order, run_is_over};
@@ -210,6 +211,9 @@ impl Engine {
         // A script that serves as a harness reports whenever it runs, also as a hook or a probe.
         if let (Some(Scope::Errand(_)), Verdict::Pass { .. }) = (&call.caller.scope, &verdict) {
             return Ok(Done {});
+        }
+        if let Some(Scope::TakenOver(_)) = call.caller.scope {
+            bail!(Error::forbidden(NO_REPORT_WHILE_TAKEN_OVER));
         }
         let Some(Scope::Run(run_id)) = call.caller.scope.clone() else {
             bail!(Error::forbidden("only a graph's node can report, and this is not one"));

@@ -14,6 +14,7 @@ use super::profile::{Profile, Variable, Variables, Words};
 /// Linux takes no single argument above 128 KiB.
 const MAX_ARGUMENT_BYTES: usize = 100 << 10;
 const MCP_URL: &str = "{mcp_url}";
+const WORKDIR: &str = "{workdir}";
 const SESSION_ID: &str = "{session_id}";
 
 pub struct HeadlessRequest<'a> {
@@ -44,6 +45,8 @@ pub struct InteractiveRequest<'a> {
     pub prompt: Option<&'a str>,
     pub model: Option<&'a str>,
     pub yolo: bool,
+    /// It goes on with a node's work, and so has the grants of that node's run.
+    pub takes_over: bool,
     pub extra_args: &'a [String],
     pub mcp_url: &'a str,
     pub workdir: &'a Path,
@@ -81,8 +84,47 @@ impl Profile {
         launch.add_value(&self.model_flag, request.model);
         let effort = request.effort.filter(|_| !self.effort_flag.0.is_empty());
         launch.add_value(&self.effort_flag, effort);
-        launch.add_value(&self.resume_args, request.resume.filter(|_| self.can_resume()));
+        if let Some(id) = request.resume.filter(|_| self.can_resume()) {
+            self.resume(&mut launch, id, request.workdir);
+        }
         Ok(launch)
+    }
+
+    fn resume(&self, launch: &mut Invocation, id: &str, workdir: &Path) {
+        let workdir = workdir.to_str().filter(|_| !self.workdir_flag.0.is_empty());
+        launch.add_value(&self.workdir_flag, workdir);
+        launch.add_value(&self.resume_args, Some(id));
+    }
+
+    /// What must run in `workdir` before a conversation from another folder can go on there.
+    pub fn move_conversation(
+        &self,
+        id: &str,
+        workdir: &Path,
+        env: BTreeMap<String, String>,
+    ) -> Result<Option<Invocation>> {
+        let Some(command) = self.move_command.clone().filter(|it| !it.is_empty()) else {
+            return Ok(None);
+        };
+        let mut launch = self.begin(env, workdir)?;
+        launch.set(&self.env_vars, "")?;
+        launch.set(&self.unattended_env, "")?;
+        let agent = std::mem::replace(&mut launch.program, "/bin/sh".into());
+        launch.args = vec!["-c".into(), command, agent.display().to_string(), as_operand(id)];
+        Ok(Some(launch))
+    }
+
+    /// Refuses what a take-over's launch would refuse, with nothing launched or written.
+    pub fn check_take_over(
+        &self,
+        model: Option<&str>,
+        workdir: &Path,
+        env: BTreeMap<String, String>,
+    ) -> Result<()> {
+        self.check_model(model)?;
+        let mut launch = self.begin(env, workdir)?;
+        let variables = [&self.unattended_env, &self.env_vars, &self.mcp_env];
+        variables.into_iter().try_for_each(|variables| launch.set(variables, ""))
     }
 
     /// What ends a conversation on the harness's own side, if it has such a command.
@@ -119,13 +161,20 @@ impl Profile {
         launch.add(&self.interactive_args);
         if request.yolo {
             launch.add(&self.yolo_flag);
+        } else if request.takes_over {
+            launch.add(&self.unattended_args);
+        }
+        if request.takes_over {
+            launch.set(&self.unattended_env, request.mcp_url)?;
+            let quoted = Value::from(request.workdir.to_string_lossy()).to_string();
+            launch.args.extend(self.take_over_args.0.iter().map(|it| it.replace(WORKDIR, &quoted)));
         }
         self.hand_over_mcp(&mut launch, request.mcp_url, request.scratch_dir)?;
         launch.add_value(&self.model_flag, request.model);
         match request.conversation {
             Conversation::New(id) => launch.add_value(&self.session_id_set_flag, id),
-            Conversation::Resumed(id @ Some(_)) if !self.resume_args.0.is_empty() => {
-                launch.add_value(&self.resume_args, id);
+            Conversation::Resumed(Some(id)) if self.resumes_by_id() => {
+                self.resume(&mut launch, id, request.workdir);
             }
             Conversation::Resumed(_) => launch.add(&self.resume_last_args),
         }

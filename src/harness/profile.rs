@@ -56,6 +56,15 @@ pub struct Profile {
     /// These end a conversation that outlives its process, whose id replaces `{session_id}`.
     pub(super) session_end_args: Words,
 
+    /// What precedes the folder, for a harness that would resume in the conversation's old one.
+    pub(super) workdir_flag: Words,
+    /// Whether taking over one of its nodes opens it, or else a shell.
+    take_over: Option<bool>,
+    /// These trust the folder of a take-over, which replaces `{workdir}` as a quoted string.
+    pub(super) take_over_args: Words,
+    /// A shell command that binds a conversation to the folder in which it runs.
+    pub(super) move_command: Option<String>,
+
     /// For this harness, these take the place of the `graphs.infra_*` settings.
     pub infra_retry_limit: Option<u32>,
     pub infra_backoff_seconds: Option<u32>,
@@ -131,11 +140,21 @@ impl Profile {
 
     /// A plain harness never says which conversation it had, so it has none to go back to.
     pub fn can_resume(&self) -> bool {
-        !self.resume_args.0.is_empty() && self.output != Dialect::Plain
+        self.resumes_by_id() && self.output != Dialect::Plain
+    }
+
+    /// A profile that needs no argument to run unattended is most likely a script's.
+    pub fn can_be_taken_over(&self) -> bool {
+        let signs = [&self.headless_mode, &self.interactive_args, &self.resume_args];
+        self.take_over.unwrap_or(signs.iter().any(|words| !words.0.is_empty()))
+    }
+
+    pub fn resumes_by_id(&self) -> bool {
+        !self.resume_args.0.is_empty()
     }
 
     pub fn can_resume_in_a_pane(&self, knows_id: bool) -> bool {
-        (knows_id && !self.resume_args.0.is_empty()) || !self.resume_last_args.0.is_empty()
+        (knows_id && self.resumes_by_id()) || !self.resume_last_args.0.is_empty()
     }
 
     /// Whether Canopy can name a new interactive conversation.

@@ -9,7 +9,7 @@ use canopy_protocol::session::{SessionKind, Spawn, Spawned};
 
 use super::Sessions;
 use super::live::Live;
-use crate::dispatch::{Call, Scope};
+use crate::dispatch::Call;
 use crate::process;
 
 /// Wide enough that an answer reads well with nobody attached.
@@ -21,10 +21,7 @@ impl Sessions {
         call: Call,
         request: StartAgent,
     ) -> Result<Spawned> {
-        let caller = match &call.caller.scope {
-            Some(Scope::Session(id)) => self.find(id).ok(),
-            _ => None,
-        };
+        let caller = call.caller.session().and_then(|id| self.find(id).ok());
         // Never an environment that the agent hands over, since its PATH would choose the program.
         let env = caller.as_ref().and_then(|live| live.environment.get().cloned());
         let workdir = request.workdir.or_else(|| caller.map(|live| live.item().workdir));

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod delegating;
+mod holding;
 mod live;
 mod place;
 mod prompt;
@@ -28,10 +29,11 @@ use canopy_protocol::{Error, ErrorCode, Event};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use crate::dispatch::{Scope, Services};
+use crate::dispatch::Services;
 use crate::id;
 use crate::process::{self, Environment, Process};
 use crate::terminal::Size;
+pub use holding::{Opening, Trace};
 use live::Live;
 pub use prompt::SCHEMA as PROMPTS_SCHEMA;
 use pty::Pty;
@@ -110,8 +112,13 @@ impl Sessions {
             self.check_name_is_free(&record.item.name)?;
         }
         let plan = spawning::plan(&self.services, record.clone(), &request, env).await;
+        self.launch_new(record, plan).await
+    }
+
+    /// A failure leaves nothing of it.
+    async fn launch_new(self: &Arc<Self>, record: Record, plan: Result<Plan>) -> Result<String> {
         if let Err(failure) = async { self.launch(plan?).await }.await {
-            self.release(&record.item.id).await;
+            self.release(&record).await;
             self.tidy(&record).await;
             records::delete(&self.services.store, record.item.id).await?;
             return Err(failure);
@@ -120,7 +127,7 @@ impl Sessions {
     }
 
     async fn launch(self: &Arc<Self>, plan: Plan) -> Result<()> {
-        let Plan { mut record, launch, asked_in } = plan;
+        let Plan { mut record, launch, asked_in, banner } = plan;
         let wanted = record.item.name.clone();
         // Stored first, so that no process can exist that the next daemon does not know of.
         records::save(&self.services.store, record.clone()).await?;
@@ -129,6 +136,7 @@ impl Sessions {
         let mut names = [wanted.clone()].into_iter().chain((2..).map(|n| format!("{wanted}-{n}")));
         record.item.name = names.find(|name| !self.is_name_taken(name)).unwrap_or_default();
         let live = self.run(record, process)?;
+        live.state().emulator.feed(banner.as_bytes());
         if let Some(env) = asked_in {
             live.environment.get_or_init(|| env);
         }
@@ -156,6 +164,10 @@ impl Sessions {
     }
 
     async fn ended(&self, live: &Arc<Live>, code: i32) {
+        if live.item().holds.is_some() {
+            // What it left running must not edit files under the next node.
+            self.services.processes.end(&live.id, Duration::ZERO);
+        }
         self.read_farewell(live);
         let (was_removed, closes) = {
             let mut state = live.state();
@@ -174,7 +186,8 @@ impl Sessions {
             self.close(live);
             self.finish_closing(live).await;
         } else {
-            self.revoke_token(&live.id).await;
+            let record = live.state().record.clone();
+            self.revoke_token(&record).await;
         }
     }
 
@@ -213,7 +226,7 @@ impl Sessions {
     /// Of a session that is over and unlisted, keeps only work and an agent's way back.
     async fn retire(&self, record: Record) {
         let (store, id) = (&self.services.store, record.item.id.clone());
-        self.release(&id).await;
+        self.release(&record).await;
         self.tidy(&record).await;
         let stored = match record.item.kind {
             SessionKind::Agent => records::retire(store, record).await,
@@ -233,15 +246,17 @@ impl Sessions {
     }
 
     /// Drops what was held for one launch.
-    async fn release(&self, id: &str) {
+    async fn release(&self, record: &Record) {
+        let id = &record.item.id;
         self.services.processes.forget(id);
-        self.revoke_token(id).await;
+        self.revoke_token(record).await;
         // Most sessions have none.
         let _ = tokio::fs::remove_dir_all(spawning::scratch_folder(&self.services, id)).await;
     }
 
-    async fn revoke_token(&self, id: &str) {
-        if let Err(cause) = self.services.tokens.revoke(&Scope::Session(id.into())).await {
+    async fn revoke_token(&self, record: &Record) {
+        if let Err(cause) = self.services.tokens.revoke(&record.scope()).await {
+            let id = &record.item.id;
             tracing::warn!("the token of session {id} stays in the database: {cause:#}");
         }
     }

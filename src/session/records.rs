@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 use canopy_protocol::session::Session;
+use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
 
 use super::worktree::Worktree;
+use crate::dispatch::Scope;
 use crate::store::Store;
 
 /// How many ended sessions are remembered, for their conversations.
@@ -24,6 +26,14 @@ pub struct Record {
     #[serde(skip)]
     pub is_fresh: bool,
     pub worktree: Option<Worktree>,
+}
+
+impl Record {
+    /// What the token of its agent is for.
+    pub fn scope(&self) -> Scope {
+        let id = self.item.id.clone();
+        if self.item.holds.is_some() { Scope::TakenOver(id) } else { Scope::Session(id) }
+    }
 }
 
 pub fn save(store: &Store, record: Record) -> impl Future<Output = Result<()>> + use<> {
@@ -61,4 +71,13 @@ pub async fn load(store: &Store, retired: bool) -> Result<Vec<Record>> {
         query.query_and_then([retired], |row| Ok(serde_json::from_value(row.get(0)?)?))?.collect()
     });
     records.await
+}
+
+pub async fn get(store: &Store, id: String) -> Result<Option<Record>> {
+    let record = store.transact(move |tx| {
+        let query = "SELECT record FROM sessions WHERE id = ?";
+        let found = tx.query_row(query, [id], |row| row.get(0)).optional()?;
+        Ok(found.map(serde_json::from_value).transpose()?)
+    });
+    record.await
 }

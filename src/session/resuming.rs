@@ -42,6 +42,13 @@ impl Sessions {
             None => self.find_ended(&request.id).await?,
         };
         let (id, name) = (record.item.id.clone(), &record.item.name);
+        if let Some(held) = &record.item.holds {
+            bail!(Error::bad_request(format!(
+                "`{name}` is a graph's conversation; open it again with `canopy graph take-over {} --spec {}`",
+                id::short(&held.graph_id),
+                id::short(&held.spec_id)
+            )));
+        }
         let harnesses = Harnesses::load(&self.services.config.current().clis)?;
         let Some(profile) = resumer(&harnesses, &record) else {
             bail!(Error::bad_request(format!(
@@ -52,7 +59,7 @@ impl Sessions {
         profile.program(&call.environment(), record.item.workdir.as_ref())?;
         if let Some(live) = listed {
             self.unlist(&live);
-            self.release(&id).await;
+            self.release(&record).await;
         }
         let plan = spawning::replan(&self.services, record.clone(), call.environment()).await;
         if let Err(failure) = async { self.launch(plan?).await }.await {
@@ -119,5 +126,7 @@ impl Sessions {
 fn resumer<'a>(harnesses: &'a Harnesses, record: &Record) -> Option<&'a Profile> {
     let profile = harnesses.get(&record.item.cli).ok()?;
     let can = profile.can_resume_in_a_pane(record.conversation.is_some());
-    (can && record.item.kind == SessionKind::Agent).then_some(profile)
+    // A graph may be going on with the conversation of a session that took a spec over.
+    (can && record.item.kind == SessionKind::Agent && record.item.holds.is_none())
+        .then_some(profile)
 }

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::records::Record;
 use super::worktree::Worktree;
 use super::{place, ssh_agent};
-use crate::dispatch::{Scope, Services};
+use crate::dispatch::Services;
 use crate::harness::{Conversation, Harnesses, InteractiveRequest, Profile, plugins};
 use crate::id;
 use crate::process::{self, Environment, Io, Launch};
@@ -51,6 +51,8 @@ pub struct Plan {
     pub launch: Launch,
     /// For an agent, the environment of whoever asked for it.
     pub asked_in: Option<Environment>,
+    /// What its screen shows before the program's first output.
+    pub banner: String,
 }
 
 /// The folder of a session's launch files.
@@ -121,7 +123,7 @@ pub async fn replan(services: &Services, mut record: Record, env: Environment) -
     prepare(services, record, &request, Conversation::Resumed(id.as_deref()), env).await
 }
 
-async fn prepare(
+pub async fn prepare(
     services: &Services,
     mut record: Record,
     request: &Spawn,
@@ -132,14 +134,14 @@ async fn prepare(
         Some(worktree) => worktree.make(&env).await?,
         None => (folder("spawn", "workdir", &record.item.workdir, &env)?, Vec::new()),
     };
-    let Session { id, name, kind, cli, model, cols, rows, .. } = record.item;
+    let Session { id, name, kind, cli, model, cols, rows, holds, .. } = record.item.clone();
     let asked_in = (kind == SessionKind::Agent).then(|| env.clone());
     let mut env = terminal_environment(ssh_agent::linked(&services.home, env), &id);
     plugins::hand_over(&services.home.plugins(), &mut env);
     env.insert("PWD".into(), cwd.display().to_string());
     let is_agent = kind == SessionKind::Agent;
     let Program { path, args, env, .. } = match is_agent {
-        true => agent(services, &id, request, conversation, &cwd, env).await?,
+        true => agent(services, &record, request, conversation, &cwd, env).await?,
         false => terminal(request, &cwd, services.launch_environment(env, None))?,
     };
     let (key, now) = (id.clone(), Timestamp::now());
@@ -148,7 +150,7 @@ async fn prepare(
         last_output_at: now,
         status: if is_agent { SessionStatus::Unknown } else { SessionStatus::Idle },
         changes: record.worktree.as_ref().map(|_| Changes::default()),
-        ..Session { id, name, kind, cli, model, cols, rows, ..Session::default() }
+        ..Session { id, name, kind, cli, model, cols, rows, holds, ..Session::default() }
     };
     place::move_to(&mut record.item, &cwd);
     // What a person puts in the background of a shell is meant to outlive it; an agent's is not.
@@ -157,7 +159,7 @@ async fn prepare(
     if let Some(worktree) = &record.worktree {
         worktree.prepare_in(&mut launch, commands);
     }
-    Ok(Plan { record, launch, asked_in })
+    Ok(Plan { record, launch, asked_in, banner: String::new() })
 }
 
 fn profile(services: &Services, request: &Spawn) -> Result<Profile> {
@@ -180,23 +182,24 @@ struct Program {
 
 async fn agent(
     services: &Services,
-    id: &str,
+    record: &Record,
     request: &Spawn,
     conversation: Conversation<'_>,
     workdir: &Path,
     env: Environment,
 ) -> Result<Program> {
     let profile = profile(services, request)?;
-    let token = services.tokens.issue(Scope::Session(id.into())).await?;
+    let token = services.tokens.issue(record.scope()).await?;
     let invocation = profile.interactive(InteractiveRequest {
         prompt: request.prompt.as_deref(),
         model: request.model.as_deref(),
         yolo: request.yolo == Some(true),
+        takes_over: record.item.holds.is_some(),
         conversation,
         extra_args: &request.command,
         mcp_url: &services.mcp_url(),
         workdir,
-        scratch_dir: &scratch_folder(services, id),
+        scratch_dir: &scratch_folder(services, &record.item.id),
         env: services.launch_environment(env, Some(&token)),
     })?;
     Ok(Program {

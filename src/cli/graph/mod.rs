@@ -8,6 +8,7 @@ mod log;
 mod schedule;
 mod simulate;
 mod standing;
+mod takeover;
 mod transcript;
 
 use std::path::PathBuf;
@@ -81,6 +82,8 @@ pub enum Command {
     },
     #[command(flatten)]
     Control(control::Command),
+    #[command(flatten)]
+    Takeover(takeover::Command),
     /// Show the route that some verdicts would take, with every other node passing; nothing runs
     Simulate(simulate::Arguments),
     #[command(flatten)]
@@ -126,6 +129,7 @@ pub fn run(context: &Context, mut command: Command) -> Result<ExitCode> {
                 log::print(context, request, follow)?
             }
         }
+        Command::Takeover(command) => return takeover::run(context, command),
         Command::Simulate(arguments) => simulate::run(context, arguments)?,
         Command::Control(command) => return control::run(context, command),
     }

@@ -66,7 +66,7 @@ impl Toolbox {
 
     pub(super) fn shown_to(&self, caller: &Caller) -> Result<Vec<Tool>> {
         let Catalogue { for_nodes, for_others, .. } = self.open()?.1;
-        let is_node = matches!(caller.scope, Some(Scope::Run(_)));
+        let is_node = matches!(caller.scope, Some(Scope::Run(_) | Scope::TakenOver(_)));
         Ok(if is_node { for_nodes } else { for_others }.clone())
     }
 

@@ -19,7 +19,7 @@ use tokio::sync::oneshot;
 use super::Sessions;
 use super::live::Live;
 use super::waiting::{self, Deadline};
-use crate::dispatch::{Call, Caller, Routes, Scope};
+use crate::dispatch::{Call, Caller, Routes};
 use crate::id;
 use delivery::{Receipt, not_submitted};
 pub use queue::Queue;
@@ -135,7 +135,7 @@ fn accept(live: &Live, caller: &Caller, text: &str) -> Result<String> {
     }
     if caller.role == Role::Agent {
         ensure!(
-            caller.scope != Some(Scope::Session(live.id.clone())),
+            caller.session() != Some(&live.id),
             Error::bad_request("an agent cannot prompt itself; name another session")
         );
         // These run commands and change permissions with no approval.

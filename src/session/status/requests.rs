@@ -7,7 +7,7 @@ use canopy_protocol::agent::{SignalStatus, Watching};
 use canopy_protocol::{Done, Error, Role};
 
 use super::machine::{Reading, Signal};
-use crate::dispatch::{Call, Routes, Scope};
+use crate::dispatch::{Call, Routes};
 use crate::session::Sessions;
 
 const LONGEST_CONVERSATION_ID: usize = 200;
@@ -36,7 +36,7 @@ impl Sessions {
 
     async fn signal(self: Arc<Self>, call: Call, request: SignalStatus) -> Result<Done> {
         let live = self.find(&request.id)?;
-        let is_own = call.caller.scope == Some(Scope::Session(live.id.clone()));
+        let is_own = call.caller.session() == Some(&live.id);
         ensure!(
             is_own || call.caller.role == Role::Owner,
             Error::forbidden("an agent may give only its own status")

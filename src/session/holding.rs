@@ -1,0 +1,75 @@
+//! Sessions in which a person has taken over a spec.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use canopy_protocol::session::Spawn;
+use canopy_protocol::takeover::HeldSpec;
+
+use super::records::{self, Record};
+use super::{Sessions, spawning};
+use crate::harness::Conversation;
+use crate::process::Environment;
+use crate::text::printable;
+
+pub struct Opening {
+    /// A name that is taken gets a number.
+    pub spawn: Spawn,
+    pub holds: HeldSpec,
+    /// The id of the conversation that its agent goes on with.
+    pub conversation: Option<String>,
+    /// Lines that it shows before its program starts.
+    pub banner: Vec<String>,
+}
+
+/// What is known of a session, which may have ended.
+#[derive(Default)]
+pub struct Trace {
+    pub is_running: bool,
+    pub conversation: Option<String>,
+}
+
+impl Sessions {
+    /// Refuses what `open` would refuse of the program and the folder.
+    pub async fn check_spawn(&self, spawn: &Spawn, env: &Environment) -> Result<()> {
+        spawning::describe(&self.services, spawn, env).await.map(drop)
+    }
+
+    pub async fn open(self: &Arc<Self>, opening: Opening, env: Environment) -> Result<String> {
+        let Opening { spawn, holds, conversation, banner } = opening;
+        let mut record = spawning::describe(&self.services, &spawn, &env).await?;
+        (record.item.holds, record.is_fresh) = (Some(holds), conversation.is_none());
+        let id = conversation.or(record.conversation);
+        record.conversation = id.clone();
+        let conversation = match record.is_fresh {
+            true => Conversation::New(id.as_deref()),
+            false => Conversation::Resumed(id.as_deref()),
+        };
+        let plan = spawning::prepare(&self.services, record.clone(), &spawn, conversation, env);
+        let dim = |line: &String| format!("\x1b[2m{}\x1b[0m\r\n", printable(line));
+        let banner = banner.iter().map(dim).collect();
+        let plan = plan.await.map(|plan| spawning::Plan { banner, ..plan });
+        self.launch_new(record, plan).await
+    }
+
+    pub async fn trace(&self, id: &str) -> Result<Trace> {
+        // One that is being killed may yet say which conversation it was in.
+        self.closing.subscribe().wait_for(|&count| count == 0).await?;
+        let record = match self.find(id) {
+            Ok(live) => Some(live.state().record.clone()),
+            Err(_) => records::get(&self.services.store, id.into()).await?,
+        };
+        Ok(record.map_or_else(Trace::default, |Record { item, conversation, .. }| Trace {
+            is_running: self.exists(id) && item.exit_code.is_none(),
+            conversation,
+        }))
+    }
+
+    /// Ends a session if it is still there, and returns once nothing of it runs.
+    pub async fn dismiss(&self, id: &str) -> Result<Trace> {
+        if let Ok(live) = self.find(id) {
+            self.kill(&live).await;
+        }
+        self.trace(id).await
+    }
+}
