@@ -6,13 +6,11 @@ Specs go through four checks that run `true`, beside a shell loop that runs as m
 import argparse
 import json
 import os
-import subprocess
 import sys
-import tempfile
 from itertools import pairwise
-from pathlib import Path
 from statistics import median
-from time import perf_counter as now
+
+from scratch_home import scratch_home
 
 CHECKS = 4
 LOOP = 'i=0; while [ $i -lt "$0" ]; do sh -c true; i=$((i + 1)); done'
@@ -30,51 +28,18 @@ def graph() -> dict[str, object]:
     return {"format_version": 7, "name": "bench", "nodes": nodes, "edges": edges}
 
 
-class Home:
-    """A throw-away home, in which commands run with a cleared environment."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.project = path / "project"
-        self.project.mkdir()
-
-    def run(self, *command: str) -> str:
-        env = {"HOME": str(self.path), "PATH": "/usr/bin:/bin"}
-        done = subprocess.run(
-            command,
-            env=env,
-            cwd=self.project,
-            input="",
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        if done.returncode:
-            sys.exit(f"{' '.join(command)} failed: {done.stderr}")
-        return done.stdout
-
-    def timed(self, *command: str) -> float:
-        start = now()
-        self.run(*command)
-        return now() - start
-
-
 def loop_seconds(specs: int) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        return Home(Path(folder)).timed("sh", "-c", LOOP, str(specs * CHECKS))
+    with scratch_home() as home:
+        return home.timed("sh", "-c", LOOP, str(specs * CHECKS))
 
 
 def graph_seconds(canopy: str, specs: int, in_git: bool) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        home = Home(Path(folder))
+    with scratch_home() as home:
         if in_git:
-            home.run("git", "init", "--quiet")
-            author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
-            home.run("git", *author, "commit", "--quiet", "--allow-empty", "-m", "Start")
+            home.start_repository()
         (home.path / "graph.json").write_text(json.dumps(graph()))
         (home.path / "specs.md").write_text("".join(f"- [ ] Spec {n}\n" for n in range(specs)))
-        home.run(canopy, "daemon", "start")
-        try:
+        with home.daemon(canopy):
             home.run(canopy, "graph", "import", "../graph.json")
             home.run(canopy, "queue", "create", "specs")
             home.run(canopy, "spec", "import", "../specs.md", "--queue", "specs")
@@ -83,8 +48,6 @@ def graph_seconds(canopy: str, specs: int, in_git: bool) -> float:
             if len(ended.splitlines()) != specs * CHECKS:
                 sys.exit(f"only {len(ended.splitlines())} of {specs * CHECKS} checks ran")
             return seconds
-        finally:
-            home.run(canopy, "daemon", "stop", "--force")
 
 
 def main() -> None:
