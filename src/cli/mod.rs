@@ -117,7 +117,7 @@ enum Command {
     #[command(hide = true)]
     StandIn {
         #[arg(long)]
-        role: String,
+        has_limit: bool,
     },
     /// The keeper's role, in the background
     #[command(hide = true)]
@@ -142,7 +142,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Run(arguments) => return run::run(context, arguments),
         Command::Land { graph } => run::land(context, graph)?,
         Command::Demo(watch) => return run::demo(context, &watch),
-        Command::StandIn { role } => run::stand_in(context, &role)?,
+        Command::StandIn { has_limit } => run::stand_in(context, has_limit)?,
         Command::New(new) => session::open_new(context, new)?,
         Command::Attach { session } => session::attach(context, session)?,
         Command::Session(command) => session::run(context, command)?,

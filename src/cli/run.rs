@@ -147,8 +147,9 @@ pub fn land(context: &Context, wanted: Option<String>) -> Result<()> {
     super::sandbox::print_landed(&landed)
 }
 
-pub fn stand_in(context: &Context, role: &str) -> Result<()> {
-    let verdict = stand_in::play(role == "reviewer", &io::read_to_string(io::stdin())?)?;
+pub fn stand_in(context: &Context, has_limit: bool) -> Result<()> {
+    let reviewing = std::env::var("CANOPY_NODE_NAME").is_ok_and(|node| node == "review");
+    let verdict = stand_in::play(reviewing, has_limit, &io::read_to_string(io::stdin())?)?;
     let word = if verdict.passed { Verdict::Pass } else { Verdict::Fail };
     report::send(context, word, verdict.summary, None, Vec::new())
 }

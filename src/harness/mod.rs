@@ -29,12 +29,13 @@ pub use usage::{Meter, Reading, Usage};
 pub use vitals::Vital;
 
 /// In the order in which `canopy run` prefers them.
-const BUILT_IN: [&str; 5] = [
+const BUILT_IN: [&str; 6] = [
     include_str!("profiles/claude.toml"),
     include_str!("profiles/codex.toml"),
     include_str!("profiles/opencode.toml"),
     include_str!("profiles/gemini.toml"),
     include_str!("profiles/stand-in.toml"),
+    include_str!("profiles/stand-in-2.toml"),
 ];
 
 type Table = Map<String, Value>;

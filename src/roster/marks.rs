@@ -90,6 +90,12 @@ pub fn forgive(db: &Connection, platform: &str) -> Result<()> {
     Ok(())
 }
 
+/// Drops all of a platform's marks.
+pub fn forget(db: &Connection, platform: &str) -> Result<()> {
+    db.execute("DELETE FROM roster WHERE platform = ? AND set_by = 'engine'", [platform])?;
+    Ok(())
+}
+
 fn is_wait(trouble: &Trouble) -> bool {
     trouble.kind == TroubleKind::Wait
 }

@@ -21,6 +21,7 @@ use crate::dispatch::{Call, Routes, Services};
 use crate::graph::{Engine, budget, shape};
 use crate::harness::Harnesses;
 use crate::process::Environment;
+use crate::roster;
 use crate::wording::listed;
 pub use demo::stand_in;
 use plan::Backlog;
@@ -107,6 +108,8 @@ impl Runs {
     }
 
     async fn launch_demo(&self, env: Environment) -> Result<RunStarted> {
+        // The limit of an earlier demo would leave this one none to show.
+        self.services.store.transact(|tx| roster::forget(tx, demo::FIRST_AGENT)).await?;
         let demos = self.services.home.join("demos");
         let folder = spawn_blocking(move || demo::new_folder(&demos)).await??;
         let launched =

@@ -10,6 +10,7 @@ mod agents_live;
 mod bridge;
 mod config;
 mod daemon;
+mod demo;
 mod doors;
 mod fidelity;
 mod graph;

@@ -249,24 +249,6 @@ fn land_merges_wholly_or_not_at_all() {
 }
 
 #[test]
-fn the_demo_needs_no_agent_and_no_git_identity() {
-    let world = World::new();
-    world.write(".gitconfig", "[user]\nuseConfigOnly = true\n[commit]\ngpgsign = true\n");
-
-    let outcome = world.canopy(&["demo"]);
-
-    assert_says(
-        &outcome,
-        0,
-        &["a stand-in plays both agents", "ababab", "none for a missing name"],
-    );
-    assert!(world.canopy(&["land", "demo"]).ok().starts_with("Landed 3 commits"));
-    let folder = world.path(".canopy/demos/demo");
-    let tested = Outcome::of(world.program("sh").arg("test.sh").current_dir(folder)).ok();
-    assert_eq!(tested.lines().count(), 4, "{tested}");
-}
-
-#[test]
 fn a_copied_secret_is_never_committed() {
     let world = world();
     let task = "# unignore\n$ echo dist > .gitignore && echo more >> .env && git add -A && git commit -qm mine";

@@ -220,16 +220,17 @@ fn with_no_terminal_it_says_so_and_starts_nothing() {
 
 #[test]
 fn the_demo_is_watched_to_its_end_and_landed() {
-    let world = World::new();
+    let mut world = World::new();
+    world.env.insert("CANOPY_DEMO_PACE_MS".into(), "50".into());
     let mut terminal = open(&world, &[]);
     terminal.wait_for("Watch the demo");
     terminal.send("w");
-    terminal.wait_for("● implement");
+    terminal.wait_for("implement");
     terminal.wait_for("canopy land");
     terminal.send("i");
     terminal.wait_for("NOTES");
     terminal.send("qL");
-    terminal.wait_for("This merges 3 commits");
+    terminal.wait_for("This merges 5 commits");
     terminal.send("y");
     terminal.wait_for("✓ Landed");
 }

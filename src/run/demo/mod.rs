@@ -1,52 +1,25 @@
-//! The demo: a scratch project with three tasks, worked on by a stand-in for the agents.
+//! The demo: a scratch project with five tasks, worked on by two stand-ins for the agents.
 
+mod script;
+mod stage;
 pub mod stand_in;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use canopy_protocol::run::RunBacklog;
-use serde::Deserialize;
 
 use crate::git::Repo;
 use crate::process::Environment;
 use crate::wording::slug;
+use script::{Script, Task};
 
-pub const NOTE: &str = "This is a demo: a stand-in plays both agents from a script, and no model is called. The check, the commits and all else are real.";
-
-type Files = BTreeMap<PathBuf, String>;
-
-#[derive(Deserialize)]
-struct Script {
-    files: Files,
-    tasks: Vec<Task>,
-}
-
-#[derive(Deserialize)]
-struct Task {
-    title: String,
-    text: String,
-    attempts: Vec<Attempt>,
-}
-
-#[derive(Deserialize)]
-struct Attempt {
-    thoughts: Vec<String>,
-    files: Files,
-    summary: String,
-    #[serde(default)]
-    approved: bool,
-    #[serde(default)]
-    review: String,
-}
-
-impl Script {
-    fn load() -> Result<Self> {
-        toml_edit::de::from_str(include_str!("script.toml")).context("the demo's script is broken")
-    }
-}
+pub const NOTE: &str = "This is a demo: stand-ins play the agents and a usage limit from a script, and no model is called. The lanes, the check and the commits are real.";
+/// The one that runs into a limit.
+pub const FIRST_AGENT: &str = "stand-in";
+const SECOND_AGENT: &str = "stand-in-2";
+const LANES: u32 = 3;
 
 /// Makes a folder for one more demo, named `demo`, `demo-2` and so on.
 pub fn new_folder(parent: &Path) -> Result<PathBuf> {
@@ -71,7 +44,7 @@ pub async fn set_up(folder: &Path, env: &Environment) -> Result<RunBacklog> {
     let Script { mut files, tasks } = Script::load()?;
     for (number, Task { title, text, .. }) in (1..).zip(tasks) {
         let path = format!("tasks/{number}-{}.md", slug(&title));
-        files.insert(path.into(), format!("# {title}\n\n{text}\n"));
+        files.insert(path, format!("# {title}\n\n{text}\n"));
     }
     for (path, content) in files {
         let path = folder.join(path);
@@ -82,8 +55,9 @@ pub async fn set_up(folder: &Path, env: &Environment) -> Result<RunBacklog> {
     Ok(RunBacklog {
         workdir: folder.display().to_string(),
         tasks: vec!["tasks".into()],
-        agent: Some("stand-in/implementer".into()),
-        reviewer: Some("stand-in/reviewer".into()),
+        agent: Some(format!("{FIRST_AGENT},{SECOND_AGENT}")),
+        reviewer: Some(SECOND_AGENT.into()),
+        lanes: Some(LANES),
         check: Some("sh test.sh".into()),
         name: folder.file_name().map(|name| name.to_string_lossy().into_owned()),
         ..RunBacklog::default()

@@ -2,66 +2,73 @@
 //! plays from a script. What is on disk tells it how far the task has come.
 
 use std::fs;
-use std::io::{self, Write};
-use std::time::Duration;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Attempt, Script};
+use super::script::{Attempt, Review, Script, Step, Task};
+use super::stage::Stage;
 
-/// Slow enough to read along.
-const PAUSE: Duration = Duration::from_millis(550);
+/// The one file that two tasks edit.
+const CONTESTED: &str = "README.md";
+const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
 
 pub struct Verdict {
     pub passed: bool,
     pub summary: String,
 }
 
-pub fn play(reviewing: bool, prompt: &str) -> Result<Verdict> {
+pub fn play(reviewing: bool, has_limit: bool, prompt: &str) -> Result<Verdict> {
     let script = Script::load()?;
     let task = script.tasks.iter().find(|task| prompt.contains(&task.text));
     let task = task.context("the stand-in knows only the demo's tasks; use a real agent")?;
-    let made = task.attempts.iter().rposition(is_on_disk);
-    say("\x1b[2mStand-in agent: it follows a script, and no model is called.\x1b[0m")?;
-    if reviewing {
-        review(&task.attempts[made.context("there is no work to review")?])
+    let mut stage = Stage::open(has_limit)?;
+    let contested = fs::read_to_string(CONTESTED).unwrap_or_default();
+    let verdict = if reviewing {
+        review(&mut stage, &task.review)?
+    } else if contested.lines().any(is_marker) {
+        resolve(&mut stage, &contested)?
     } else {
-        let next = made.map_or(0, |made| made + 1).min(task.attempts.len() - 1);
-        implement(&task.attempts[next])
-    }
+        implement(&mut stage, task)?
+    };
+    stage.play(&Step::Say(verdict.summary.clone()))?;
+    Ok(verdict)
 }
 
-fn is_on_disk(attempt: &Attempt) -> bool {
-    attempt
-        .files
-        .iter()
-        .all(|(path, content)| fs::read(path).is_ok_and(|on_disk| on_disk == content.as_bytes()))
-}
-
-fn implement(attempt: &Attempt) -> Result<Verdict> {
-    attempt.thoughts.iter().try_for_each(|thought| say(thought))?;
-    for (path, content) in &attempt.files {
-        fs::write(path, content)?;
-        say(&format!(
-            "\x1b[1mWrite {}\x1b[0m\n\x1b[32m+ {}\x1b[0m",
-            path.display(),
-            content.trim()
-        ))?;
-    }
-    say(&attempt.summary)?;
+fn implement(stage: &mut Stage, task: &Task) -> Result<Verdict> {
+    let next = task.attempts.iter().rposition(is_on_disk).map_or(0, |made| made + 1);
+    let attempt = &task.attempts[next.min(task.attempts.len() - 1)];
+    attempt.steps.iter().try_for_each(|step| stage.play(step))?;
     Ok(Verdict { passed: true, summary: attempt.summary.clone() })
 }
 
-fn review(attempt: &Attempt) -> Result<Verdict> {
-    for path in attempt.files.keys() {
-        say(&format!("\x1b[1mRead {}\x1b[0m", path.display()))?;
-    }
-    say(&attempt.review)?;
-    Ok(Verdict { passed: attempt.approved, summary: attempt.review.clone() })
+fn is_on_disk(attempt: &Attempt) -> bool {
+    attempt.steps.iter().all(|step| match step {
+        Step::Write(path, line) => fs::read_to_string(path).is_ok_and(|it| it.trim_end() == line),
+        _ => true,
+    })
 }
 
-fn say(line: &str) -> Result<()> {
-    writeln!(io::stdout(), "{line}")?;
-    std::thread::sleep(PAUSE);
-    Ok(())
+fn is_marker(line: &str) -> bool {
+    CONFLICT_MARKERS.iter().any(|marker| line.starts_with(marker))
+}
+
+/// Both sides only add a line, so both are kept.
+fn resolve(stage: &mut Stage, conflicted: &str) -> Result<Verdict> {
+    stage.play(&Step::Read(CONTESTED.into()))?;
+    stage.play(&Step::Say(
+        "Another lane has landed a line in the same place. Both belong.".into(),
+    ))?;
+    let kept = conflicted.split_inclusive('\n').filter(|line| !is_marker(line));
+    stage.write("edit", CONTESTED, kept.collect())?;
+    Ok(Verdict { passed: true, summary: format!("Resolved the conflict in {CONTESTED}.") })
+}
+
+fn review(stage: &mut Stage, Review { wants, approval }: &Review) -> Result<Verdict> {
+    stage.play(&Step::Run("git diff HEAD && git status --short".into()))?;
+    if !Path::new(wants).exists() {
+        return Ok(Verdict { passed: false, summary: format!("Nothing tests this. Add {wants}.") });
+    }
+    stage.play(&Step::Read(wants.clone()))?;
+    Ok(Verdict { passed: true, summary: approval.clone() })
 }

@@ -1,0 +1,34 @@
+//! `canopy demo`, with no agent CLI on the PATH.
+
+use serde_json::Value;
+
+use crate::support::{Outcome, World};
+
+#[test]
+fn each_demo_shows_lanes_bounces_and_a_limit_with_no_agent_and_no_git_identity() {
+    let mut world = World::new();
+    world.env.insert("CANOPY_DEMO_PACE_MS".into(), "0".into());
+    world.write(".gitconfig", "[user]\nuseConfigOnly = true\n[commit]\ngpgsign = true\n");
+
+    for name in ["demo", "demo-2"] {
+        let Outcome { code, stdout, stderr } = world.canopy(&["demo"]);
+
+        assert!(code == 0 && stderr.contains("no model is called"), "{stdout}{stderr}");
+        for part in ["abababab", "Add tests/guest.sh", "usage limit"] {
+            assert!(stdout.contains(part), "{part:?} in:\n{stdout}");
+        }
+        let state = world.canopy(&["graph", "info", name, "--json"]).json()["state"].take();
+        assert_eq!(state["lanes"].as_array().unwrap().len(), 3);
+        let has_spent = |spec: &Value| !spec["tokens"].is_null() || !spec["cost"].is_null();
+        assert!(!state["specs"].as_array().unwrap().iter().any(has_spent), "{state:#}");
+    }
+
+    let roster = world.canopy(&["roster", "list", "--json"]).json();
+    assert!(roster.as_array().unwrap().iter().all(|it| it["platform"] == "stand-in"), "{roster}");
+    assert!(world.canopy(&["land", "demo"]).ok().starts_with("Landed 5 commits"));
+    let folder = world.path(".canopy/demos/demo");
+    let tested = Outcome::of(world.program("sh").arg("test.sh").current_dir(folder)).ok();
+    assert_eq!(tested.lines().count(), 6, "{tested}");
+    let readme = world.read(".canopy/demos/demo/README.md");
+    assert_eq!(readme.lines().skip(2).map(|line| &line[..2]).collect::<String>(), "- - - ");
+}
