@@ -33,6 +33,8 @@ pub struct Usage {
     pub conversation_cost: Option<f64>,
     /// It did work that no cost covers.
     pub is_unpriced: bool,
+    /// It summed some tokens up without a cost, so that is not because it was cut short.
+    pub has_no_price: bool,
 }
 
 /// Sums a run's readings up.
@@ -62,14 +64,14 @@ impl Meter {
             Reading::Step { tokens, cost } => {
                 add(&mut usage.tokens, tokens);
                 usage.cost = usage.cost.into_iter().chain(cost).reduce(|sum, more| sum + more);
-                usage.is_unpriced |= cost.is_none() && tokens.total() > 0;
+                usage.has_no_price |= cost.is_none() && tokens.total() > 0;
                 self.is_working = false;
             }
             Reading::ConversationTokens(tokens) => {
                 (usage.conversation_tokens, self.is_working) = (Some(tokens), true);
             }
             Reading::ConversationCost(cost) => {
-                (usage.conversation_cost, usage.is_unpriced) = (Some(cost), false);
+                (usage.conversation_cost, usage.has_no_price) = (Some(cost), false);
                 self.is_working = false;
             }
         }
@@ -83,7 +85,7 @@ impl Meter {
         };
         Usage {
             tokens: self.usage.tokens.into_iter().chain(self.of_requests).reduce(larger),
-            is_unpriced: self.usage.is_unpriced || self.is_working,
+            is_unpriced: self.usage.has_no_price || self.is_working,
             ..self.usage
         }
     }
@@ -146,4 +148,56 @@ fn tokens(input: &[&Value], output: &Value, total: Option<u64>) -> Option<Tokens
 /// A harness that knows no price for its model says zero.
 fn price(cost: &Value) -> Option<f64> {
     cost.as_f64().filter(|cost| *cost > 0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Input, output, the run's or the conversation's cost, and whether some work is unpriced.
+    fn metered(dialect: Dialect, records: &[Value]) -> (u64, u64, Option<f64>, bool) {
+        let mut meter = Meter::default();
+        records.iter().flat_map(|record| dialect.readings(record)).for_each(|it| meter.take(it));
+        let Usage { tokens, cost, conversation_cost, is_unpriced, .. } = meter.usage();
+        let Tokens { input, output } = tokens.unwrap_or_default();
+        (input, output, cost.or(conversation_cost), is_unpriced)
+    }
+
+    #[test]
+    fn a_killed_claude_has_spent_each_request_once_at_no_known_cost() {
+        let request = |id| {
+            let usage =
+                json!({"input_tokens": 10, "cache_read_input_tokens": 90, "output_tokens": 1});
+            json!({"type": "assistant", "message": {"id": id, "usage": usage}})
+        };
+        let result = |cost| {
+            let usage = json!({"input_tokens": 200, "output_tokens": 40});
+            json!({"type": "result", "usage": usage, "total_cost_usd": cost})
+        };
+        let requests = ["a", "b", "a"].map(request);
+        let ending = |last: &[Value]| metered(Dialect::Claude, &[&requests, last].concat());
+        assert_eq!(ending(&[]), (200, 2, None, true));
+        assert_eq!(ending(&[result(0.5)]), (200, 40, Some(0.5), false));
+        assert_eq!(ending(&[result(0.0)]), (200, 40, None, true));
+        assert_eq!(ending(&[result(-1.0)]), (200, 40, None, true));
+        assert_eq!(ending(&[result(0.5), request("c")]), (300, 40, Some(0.5), true));
+    }
+
+    #[test]
+    fn opencodes_steps_add_up_and_a_zero_is_no_price() {
+        let step = |cost| {
+            let tokens = json!({"total": 150, "input": 70, "output": 20, "reasoning": 30, "cache": {"read": 30}});
+            json!({"type": "step_finish", "part": {"tokens": tokens, "cost": cost}})
+        };
+        let (of, start) = (
+            |records: &[Value]| metered(Dialect::Opencode, records),
+            json!({"type": "step_start"}),
+        );
+        assert_eq!(of(&[step(0.25), start.clone(), step(0.5)]), (200, 100, Some(0.75), false));
+        assert_eq!(of(&[step(0.25), start]), (100, 50, Some(0.25), true));
+        assert_eq!(of(&[step(0.0)]), (100, 50, None, true));
+        assert_eq!(of(&[]), (0, 0, None, false));
+    }
 }

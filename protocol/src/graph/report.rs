@@ -29,6 +29,9 @@ pub struct Report {
     pub blocker: Option<String>,
     pub waiting: Option<Waiting>,
     pub branch: Option<String>,
+    /// How often it has been started or continued.
+    #[serde(default)]
+    pub launches: u32,
     /// How long it has been running, without the time that it stood still.
     pub wall_seconds: f64,
     /// Of every run that the graph has had, whatever became of its spec.

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use canopy_protocol::Event;
 use canopy_protocol::client::{ClientError, Connection};
 use canopy_protocol::frame::Incoming;
-use canopy_protocol::graph::{GraphStatus, GraphSummary, LogEntry, LogKind, ReadLog};
+use canopy_protocol::graph::{GraphState, GraphStatus, GraphSummary, LogEntry, LogKind, ReadLog};
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use crate::cli::{Context, output};
@@ -51,7 +51,7 @@ pub fn say_budget(context: &Context, graph: &str) -> Result<()> {
     let (graph_id, kinds) = (graph.into(), vec![LogKind::BudgetSet]);
     let request = ReadLog { graph_id, kinds, latest_launch: true, ..ReadLog::default() };
     let page = context.connect()?.call(&request)?;
-    page.events.iter().for_each(|entry| output::note(&entry.message));
+    page.events.last().inspect(|entry| output::note(&entry.message));
     Ok(())
 }
 
@@ -60,8 +60,7 @@ pub fn wait(context: &Context, connection: Connection, graph: &str) -> Result<Ex
     let request = ReadLog { graph_id: graph.into(), latest_launch: true, ..ReadLog::default() };
     let graph = read(context, connection, request, true, show_progress)?;
     if graph.spend.usage().is_some() {
-        let (spent, id) = (in_full(&graph.spend), id::short(&graph.id));
-        output::line(&format!("Spent in all: {spent}. See `canopy graph report {id}`."))?;
+        print_spending(context, &graph.id)?;
     }
     if graph.status == GraphStatus::Paused && !graph.blocked {
         let id = id::short(&graph.id);
@@ -77,6 +76,13 @@ pub fn wait(context: &Context, connection: Connection, graph: &str) -> Result<Ex
         GraphStatus::Failed => ExitCode::FAILURE,
         _ => ExitCode::from(EXIT_PAUSED),
     })
+}
+
+fn print_spending(context: &Context, graph_id: &str) -> Result<()> {
+    let GraphState { spend, launch_spend, .. } = super::get(context, graph_id.into())?.state;
+    let earlier = spend.usage().filter(|_| spend != launch_spend);
+    let earlier = earlier.map(|all| format!(" With earlier launches: {all}.")).unwrap_or_default();
+    output::line(&format!("Spent: {}.{earlier}", in_full(&launch_spend)))
 }
 
 fn show_progress(entry: LogEntry) -> Result<()> {

@@ -1,26 +1,25 @@
 //! A launch's budget: choosing it, saying it, and telling when it has been reached.
 //! Every function works inside its caller's transaction.
 
+mod notices;
 mod operations;
 mod typed;
 
 use anyhow::Result;
 use canopy_protocol::Error;
-use canopy_protocol::graph::{Budget, LogKind, Spend, TypedBudget, as_count, as_dollars};
+use canopy_protocol::graph::{Budget, Spend, TypedBudget, as_count, as_dollars};
 use jiff::{Timestamp, ZonedDateTime};
 use rusqlite::Connection;
 
+pub use self::notices::note_unpriced;
 pub use self::typed::amended;
+use super::Course;
 use super::store::graphs::{self, Record};
-use super::store::log::{self, Line};
 use super::store::spend;
-use super::{Course, admission};
 use crate::config::Settings;
 use crate::git;
-use crate::harness::Harnesses;
 use crate::project::{self, Project};
 use crate::schedule::local;
-use crate::wording::listed;
 
 /// The sentence that says which figure the latest launch has reached, if any.
 pub fn reached(db: &Connection, graph: &Record) -> Result<Option<String>> {
@@ -79,51 +78,10 @@ pub fn begin(db: &Connection, graph: Record, settings: &Settings) -> Result<Reco
     let dropped = budget.until.take_if(|until| *until <= Timestamp::now());
     let dropped =
         dropped.map(|at| format!("The deadline of {} has passed, and is dropped.", local(at)));
-    let said = dropped.into_iter().chain(notes(db, &graph, &budget, settings)?);
-    for note in said {
-        log::append(db, &id, Line::new(LogKind::BudgetSet, note))?;
-    }
-    spend::open_launch(db, &id)?;
     keep(db, graph, budget)?;
-    graphs::get(db, &id)
-}
-
-/// What the budget is, and whose spending it cannot see.
-fn notes(
-    db: &Connection,
-    graph: &Record,
-    budget: &Budget,
-    settings: &Settings,
-) -> Result<Vec<String>> {
-    let limits = [
-        budget.max_cost.map(|most| format!("{} is spent", as_dollars(most))),
-        budget.max_tokens.map(|most| format!("{} tokens are spent", as_count(most))),
-        budget.until.map(|until| format!("it is {}", local(until))),
-    ];
-    let limits = Vec::from_iter(limits.into_iter().flatten());
-    if limits.is_empty() {
-        return Ok(limits);
-    }
-    let mut notes = vec![format!("No new work starts once {}.", limits.join(", or "))];
-    let (harnesses, platforms) =
-        (Harnesses::load(&settings.clis)?, admission::platforms(db, graph)?);
-    let profiles = Vec::from_iter(platforms.iter().filter_map(|name| harnesses.get(name).ok()));
-    let unseen = |is_seen: fn(&crate::harness::Profile) -> bool| {
-        let names =
-            Vec::from_iter(profiles.iter().filter(|it| !is_seen(it)).map(|it| it.name.clone()));
-        (!names.is_empty()).then(|| listed(&names))
-    };
-    if let Some(names) = budget.max_cost.and(unseen(|it| it.gives_cost())) {
-        notes.push(format!(
-            "warning: no cost is reported by {names}, so --max-cost does not count that work."
-        ));
-    }
-    if let Some(names) = budget.max_tokens.and(unseen(|it| it.streams())) {
-        notes.push(format!(
-            "warning: no tokens are reported by {names}, so --max-tokens does not count that work."
-        ));
-    }
-    Ok(notes)
+    spend::open_launch(db, &id)?;
+    let graph = graphs::get(db, &id)?;
+    notices::say(db, &graph, settings, dropped).map(|()| graph)
 }
 
 #[cfg(test)]

@@ -1,27 +1,35 @@
 //! What the operations that launch a graph do about its budget.
 
 use anyhow::Result;
-use canopy_protocol::graph::{LogKind, ReadLog, TypedBudget};
+use canopy_protocol::graph::{GraphStatus, TypedBudget};
 
-use crate::graph::Engine;
-use crate::graph::store::log;
+use super::notices;
+use crate::graph::{Engine, graphs};
 
 impl Engine {
-    /// A running graph takes the new figures up at once.
+    /// A running graph takes the new figures up at once, and its count goes on.
     pub(in crate::graph) async fn amend_budget(&self, id: &str, typed: TypedBudget) -> Result<()> {
         if typed == TypedBudget::default() {
             return Ok(());
         }
-        let wanted = id.to_owned();
-        self.services.store.transact(move |tx| super::choose(tx, &wanted, &typed)).await?;
+        let (wanted, settings) = (id.to_owned(), self.services.config.current());
+        let amended = self.services.store.transact(move |tx| {
+            let opening = match super::choose(tx, &wanted, &typed)?.is_set() {
+                true => "The budget is changed.",
+                false => "The budget is lifted.",
+            };
+            match graphs::get(tx, &wanted)? {
+                graph if graph.status != GraphStatus::Running => Ok(()),
+                graph => notices::say(tx, &graph, &settings, Some(opening.into())),
+            }
+        });
+        amended.await?;
         self.edited(id).await
     }
 
-    /// What was said of the budget at the latest launch, a sentence each.
+    /// What was last said of the latest launch's budget, a sentence each.
     pub async fn budget_notes(&self, id: &str) -> Result<Vec<String>> {
-        let (id, kinds) = (id.to_owned(), vec![LogKind::BudgetSet]);
-        let request = ReadLog { latest_launch: true, kinds, ..ReadLog::default() };
-        let page = self.services.store.transact(move |tx| log::read(tx, &id, &request)).await?;
-        Ok(page.events.into_iter().map(|entry| entry.message).collect())
+        let id = id.to_owned();
+        self.services.store.transact(move |tx| notices::said(tx, &id)).await
     }
 }

@@ -108,6 +108,8 @@ pub struct Printed {
     /// A conversation that the harness can resume.
     pub conversation: Option<String>,
     pub usage: crate::harness::Usage,
+    /// When a process that was lost last wrote. The time since then was no work.
+    pub last_seen: Option<jiff::Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

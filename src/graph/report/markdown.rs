@@ -82,9 +82,12 @@ fn spec(spec: &ReportedSpec) -> String {
 
 fn limit(limit: &LimitMet) -> String {
     let (agent, runs) = (text(&limit.agent), counted(limit.runs as usize, "run"));
-    let until = limit.until.map(|it| format!(" until {}", local(it))).unwrap_or_default();
+    let until = limit
+        .until
+        .map(|it| format!(", and was last due back at {}", local(it)))
+        .unwrap_or_default();
     let (from, reason) = (local(limit.first_at), text(&limit.reason));
-    let mut item = format!("{agent} was out from {from}{until}, which stopped {runs}: {reason}");
+    let mut item = format!("{agent} was stopped in {runs}, first at {from}{until}: {reason}");
     if !limit.taken_up_by.is_empty() {
         item += &format!("\n  - The work went on with {}.", text(&listed(&limit.taken_up_by)));
     }
@@ -102,8 +105,12 @@ fn costs(report: &Report) -> String {
     let mut section = format!(
         "\n## Cost\n\nIn {wall} on the clock, agents worked for {agents} and other nodes for {others}.\n"
     );
+    if report.launches > 1 {
+        let (count, last) = (report.launches, report.launch_spend);
+        section += &format!("That is over {count} launches, of which the last spent {last}.\n");
+    }
     let progress = as_progress(&report.budget, &report.launch_spend);
-    section.extend(progress.map(|it| format!("The last launch's budget: {it}.\n")));
+    section.extend(progress.map(|it| format!("Budget: {it}.\n")));
     if !report.agents.is_empty() {
         section += "\n| Agent | Runs | Time | Tokens | Cost |\n|---|--:|--:|--:|--:|\n";
     }
@@ -126,7 +133,10 @@ pub fn in_full(spend: &Spend) -> String {
         (None, true) => Some("no cost given".into()),
         (cost, false) => cost,
     };
-    Vec::from_iter([as_duration(spend.seconds)].into_iter().chain(tokens).chain(cost)).join(", ")
+    Vec::from_iter(
+        [as_duration(spend.seconds) + " of run time"].into_iter().chain(tokens).chain(cost),
+    )
+    .join(", ")
 }
 
 /// How much of each figure of a budget has been used, if it has any.

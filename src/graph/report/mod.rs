@@ -21,7 +21,7 @@ use crate::wording::listed;
 /// `wanted` is an id, a name or an id's prefix.
 pub fn gather(db: &Connection, wanted: &str) -> Result<Report> {
     let Graph { id, document, state, .. } = view::graph(db, wanted)?;
-    let of_agents = runs::of_agents(db, &id)?;
+    let (of_agents, launches) = (runs::of_agents(db, &id)?, spend::launches(db, &id)?);
     let mut report = Report {
         name: document.name,
         status: state.status,
@@ -29,7 +29,8 @@ pub fn gather(db: &Connection, wanted: &str) -> Result<Report> {
         blocker: state.blocker,
         waiting: state.waiting,
         branch: state.branch,
-        wall_seconds: wall_seconds(db, &id, state.status)?,
+        launches: launches.len() as u32,
+        wall_seconds: wall_seconds(launches, state.status),
         spend: state.spend,
         budget: state.budget,
         launch_spend: state.launch_spend,
@@ -74,13 +75,12 @@ pub fn gather(db: &Connection, wanted: &str) -> Result<Report> {
     Ok(report)
 }
 
-fn wall_seconds(db: &Connection, graph_id: &str, status: GraphStatus) -> Result<f64> {
-    let mut launches = spend::launches(db, graph_id)?;
+fn wall_seconds(mut launches: Vec<(Timestamp, Timestamp)>, status: GraphStatus) -> f64 {
     if let Some((_, end)) = launches.last_mut().filter(|_| status == GraphStatus::Running) {
         *end = Timestamp::now();
     }
     let lengths = launches.iter().map(|(start, end)| end.duration_since(*start).as_secs_f64());
-    Ok(lengths.fold(0.0, |sum, length| sum + length.max(0.0)))
+    lengths.fold(0.0, |sum, length| sum + length.max(0.0))
 }
 
 /// By the id of a spec, its findings and what stood in the way of its landing.

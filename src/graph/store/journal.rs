@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::flights::OpenRun;
 use super::log::{self, Line};
 use super::spend;
+use crate::graph::budget;
 use crate::graph::machine::{Cause, Dispatch, Finish, Printed};
 use crate::harness::Usage;
 use crate::id;
@@ -25,11 +26,16 @@ pub struct Journal<'a> {
 pub struct Receipt {
     pub conversation: Option<String>,
     pub usage: Usage,
+    pub last_seen: Option<Timestamp>,
 }
 
 impl Receipt {
     pub fn of(printed: &Printed) -> Self {
-        Self { conversation: printed.conversation.clone(), usage: printed.usage }
+        Self {
+            conversation: printed.conversation.clone(),
+            usage: printed.usage,
+            last_seen: printed.last_seen,
+        }
     }
 }
 
@@ -69,11 +75,16 @@ impl Journal<'_> {
             Some(platform) => spend::own_share(self.db, platform, conversations, receipt.usage)?,
             None => Spend::default(),
         };
-        let now = Timestamp::now();
+        let now = receipt
+            .last_seen
+            .map_or_else(Timestamp::now, |at| at.max(run.started_at.unwrap_or(at)));
         spend.seconds =
             run.started_at.map_or(0.0, |at| now.duration_since(at).as_secs_f64().max(0.0));
-        self.end(&run.id, finish, receipt.conversation, &spend)?;
-        spend::add(self.db, self.graph_id, self.spec_id, &spend)?;
+        self.end(&run.id, finish, receipt.conversation, &spend, now)?;
+        spend::add(self.db, self.graph_id, self.spec_id, &spend, now)?;
+        if let Some(platform) = worker.platform.as_ref().filter(|_| receipt.usage.has_no_price) {
+            budget::note_unpriced(self.db, self.graph_id, platform)?;
+        }
         let payload = json!({
             "verdict": status, "platform": worker.platform, "model": worker.model,
             "duration_s": spend.seconds, "spend": spend, "halt": halt(finish),
@@ -88,7 +99,7 @@ impl Journal<'_> {
     pub fn join(&self, node: &str, iteration: u32, finish: &Finish) -> Result<()> {
         let (id, name) = (id::new(), format!("{node} (quorum)"));
         self.insert(&id, node, None, iteration, &Member::default())?;
-        self.end(&id, finish, None, &Spend::default())?;
+        self.end(&id, finish, None, &Spend::default(), Timestamp::now())?;
         let started = json!({"iteration": iteration});
         self.append(&id, &name, LogKind::NodeStarted, "summing up".into(), started)?;
         let message = format!("{}: {}", finish.status, finish.summary);
@@ -140,6 +151,7 @@ impl Journal<'_> {
         finish: &Finish,
         conversation: Option<String>,
         spend: &Spend,
+        now: Timestamp,
     ) -> Result<()> {
         let (Finish { status, summary, output, .. }, halt) =
             (finish, halt(finish).map(Halt::as_str));
@@ -149,8 +161,7 @@ impl Journal<'_> {
                  input_tokens = ?, output_tokens = ?, cost = ?, unpriced = ?, seconds = ?, halt = ?
              WHERE id = ?",
         )?;
-        let (status, now, Spend { cost_is_partial, seconds, .. }) =
-            (status.as_str(), Timestamp::now(), spend);
+        let (status, Spend { cost_is_partial, seconds, .. }) = (status.as_str(), spend);
         update.execute(params![
             status,
             summary,

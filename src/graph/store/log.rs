@@ -92,6 +92,16 @@ pub fn latest(
     .collect()
 }
 
+/// The messages of these kinds since the graph was last started or continued, oldest first.
+pub fn of_latest_launch(db: &Connection, graph_id: &str, kinds: &[LogKind]) -> Result<Vec<String>> {
+    let mut query = db.prepare_cached(
+        "SELECT message FROM graph_events INDEXED BY graph_events_of_kind
+         WHERE graph_id = ? AND kind IN (SELECT value FROM json_each(?)) AND id > ? ORDER BY id",
+    )?;
+    let wanted = params![graph_id, serde_json::to_string(kinds)?, latest_launch(db, graph_id)?];
+    Ok(query.query_map(wanted, |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
+
 pub struct Payload {
     pub spec_id: Option<String>,
     pub run_id: Option<String>,

@@ -80,7 +80,13 @@ pub fn own_share(
 }
 
 /// Charges a run that has just ended to its spec, its graph and the latest launch.
-pub fn add(db: &Connection, graph_id: &str, spec_id: Option<&str>, spend: &Spend) -> Result<()> {
+pub fn add(
+    db: &Connection,
+    graph_id: &str,
+    spec_id: Option<&str>,
+    spend: &Spend,
+    ended_at: Timestamp,
+) -> Result<()> {
     let [input, output, cost] = columns(spend.tokens, spend.cost_usd);
     let mut charge = db.prepare_cached(
         "INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET
@@ -103,10 +109,11 @@ pub fn add(db: &Connection, graph_id: &str, spec_id: Option<&str>, spend: &Spend
         ])?;
     }
     db.prepare_cached(
-        "UPDATE launches SET ended_at = ?
-         WHERE id = (SELECT max(id) FROM launches WHERE graph_id = ?)",
+        "UPDATE launches SET ended_at = ?1
+         WHERE id = (SELECT max(id) FROM launches WHERE graph_id = ?2)
+         AND julianday(ended_at) <= julianday(?1)",
     )?
-    .execute(params![Timestamp::now(), graph_id])?;
+    .execute(params![ended_at, graph_id])?;
     Ok(())
 }
 

@@ -58,7 +58,10 @@ fn info_shows_tokens_and_with_list_needs_no_daemon() {
     let rig = Rig::started(&nodes, &["a pass b"]);
     assert!(!rig.stops(0, "a:pass b:pass").contains('\x1b'));
     let info = rig.graph("info", &[]).ok();
-    assert_has(&info, &["completed", "Tokens: 400 in, 28 out", "FEAT-1", "200 in, 14 out"]);
+    assert_has(
+        &info,
+        &["completed", "428 tokens (400 in, 28 out), no cost given", "FEAT-1", " 214 "],
+    );
     assert!(!info.contains('\x1b'));
 
     rig.world.canopy(&["daemon", "stop"]).ok();
@@ -84,14 +87,15 @@ fn a_report_tells_what_was_done_found_and_met_with_names_as_text() {
     assert_has(
         &report,
         &[
-            "# tasks\n\nThe graph is failed, with 1 of 3 specs completed.",
-            &format!("## Completed\n\n- FIX-1 \\*one\\* as `{commit}` ("),
+            "# tasks\n\nThe graph is failed: 1 of 3 specs landed, 2 to do.",
+            &format!("## Landed\n\n- FIX-1 \\*one\\* as `{commit}` ("),
             "\n  - write, note:a.rs:3: Odd \\<name\\>",
-            "## Failed\n\n- Bad (",
+            "## Still to do\n\n- Bad (",
             "It cannot be",
-            "## Still to do\n\n- Later\n",
-            "other is unavailable until",
+            "\n- Later\n",
+            "other was stopped in 1 run",
+            "The work went on with script.",
         ],
     );
-    assert!(!report.contains("took 0.0s"), "{report}");
+    assert!(!report.contains("ran for 0.0s"), "{report}");
 }

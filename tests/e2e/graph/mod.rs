@@ -5,6 +5,7 @@ mod backlog;
 mod commands;
 mod commits;
 mod control;
+mod costs;
 mod documents;
 mod ensembles;
 mod guards;

@@ -91,7 +91,7 @@ fn opencode(world: &mut World, url: &str) {
         "enabled_providers": ["scripted"],
         "provider": {"scripted": {
             "npm": "@ai-sdk/openai-compatible",
-            "models": {"m": {}},
+            "models": {"m": {}, "priced": {"cost": {"input": 3, "output": 15}}},
             "options": {"baseURL": format!("{url}/v1"), "apiKey": KEY},
         }},
     });

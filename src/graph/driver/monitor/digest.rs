@@ -118,6 +118,10 @@ impl Digest {
         let has_gap = self.files.iter().any(|(_, stream)| stream.has_gap);
         [printed.stdout, printed.stderr] = tails.map(|tail| tail.plain());
         printed.has_needle = (found || !has_gap).then_some(found);
+        if *exit == Exit::Lost {
+            let written = self.files.iter().map(|(path, _)| path.metadata()?.modified());
+            printed.last_seen = written.flatten().max().and_then(|at| at.try_into().ok());
+        }
         printed.conversation.take_if(|_| !self.can_resume);
         if let Some(health) = health {
             printed.answer = last_said.map_or_else(|| printed.stdout.clone(), |said| said.plain());
