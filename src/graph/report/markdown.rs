@@ -11,17 +11,17 @@ use crate::wording::{counted, listed};
 const SPECS_LISTED: usize = 40;
 const PENDING_LISTED: usize = 10;
 const FINDINGS_LISTED: usize = 5;
-const LINE_CHARS: usize = 400;
+const LINE_CHARS: usize = 600;
 
 pub fn markdown(report: &Report) -> String {
     let Report { landed, parked, skipped, remaining, limits, .. } = report;
     let has_landed = report.branch.is_some() || landed.iter().any(|spec| spec.commit.is_some());
     let done = if has_landed { "Landed" } else { "Completed" };
     let mut page = format!("# {}\n\n{}\n", text(&report.name), headline(report, done));
-    page.extend(report.blocker.iter().map(|why| format!("\n{}\n", text(why))));
+    page.extend(report.blocker.iter().map(|why| format!("\n{}\n", prose(why))));
     let waits = report.waiting.iter();
     page.extend(
-        waits.map(|it| format!("\nIt goes on at {}. {}\n", local(it.until), text(&it.reason))),
+        waits.map(|it| format!("\nIt goes on at {}. {}\n", local(it.until), prose(&it.reason))),
     );
     for (title, items) in [
         ("Parked", at_most(SPECS_LISTED, parked.iter().map(spec))),
@@ -64,7 +64,7 @@ fn spec(spec: &ReportedSpec) -> String {
     // The line that names its work is given as a command below.
     let why = why.filter(|line| spec.work.as_ref().is_none_or(|work| !line.contains(work)));
     let mut details =
-        Vec::from_iter(why.map(String::from).reduce(|a, b| a + " " + &b).map(|it| text(&it)));
+        Vec::from_iter(why.map(String::from).reduce(|a, b| a + " " + &b).map(|it| prose(&it)));
     if spec.conflicts > 0 {
         let files = text(&listed(&spec.conflicted_files));
         details
@@ -74,7 +74,7 @@ fn spec(spec: &ReportedSpec) -> String {
         let times = counted(spec.failed_rechecks as usize, "time");
         details.push(format!("A check failed {times} on top of what had landed meanwhile."));
     }
-    details.extend(at_most(FINDINGS_LISTED, spec.findings.iter().map(|it| text(it))));
+    details.extend(at_most(FINDINGS_LISTED, spec.findings.iter().map(|it| prose(it))));
     details.extend(spec.work.iter().map(|work| format!("See its work: `git show {work}`")));
     details.extend(spec.retry.iter().map(|command| format!("Try again: `{command}`")));
     item + &String::from_iter(details.iter().map(|detail| format!("\n  - {detail}")))
@@ -158,12 +158,45 @@ fn at_most(count: usize, items: impl ExactSizeIterator<Item = String>) -> Vec<St
 
 /// One line in which nothing is markup.
 fn text(raw: &str) -> String {
+    escaped(&one_line(raw), true)
+}
+
+/// As `text`, but what stands between a pair of backticks stays code, as a command should.
+fn prose(raw: &str) -> String {
+    let line = one_line(raw);
+    if line.matches('`').count() % 2 == 1 || line.contains("``") {
+        return escaped(&line, true);
+    }
+    let part = |(index, part): (usize, &str)| match index % 2 {
+        0 => escaped(part, index == 0),
+        _ => format!("`{part}`"),
+    };
+    line.split('`').enumerate().map(part).collect()
+}
+
+fn one_line(raw: &str) -> String {
     let line = printable(&Vec::from_iter(raw.split_whitespace()).join(" "));
+    let cut = line.chars().nth(LINE_CHARS).map(|_| '…');
+    line.chars().take(LINE_CHARS).chain(cut).collect()
+}
+
+fn escaped(text: &str, starts_line: bool) -> String {
     let escape = |(index, character): (usize, char)| {
-        let is_markup =
-            "\\`*_[]<>&~|".contains(character) || (index == 0 && "#-+".contains(character));
+        let is_markup = "\\`*_[]<>&~|".contains(character)
+            || (starts_line && index == 0 && "#-+".contains(character));
         is_markup.then_some('\\').into_iter().chain([character])
     };
-    let cut = line.chars().nth(LINE_CHARS).map(|_| '…');
-    line.chars().take(LINE_CHARS).enumerate().flat_map(escape).chain(cut).collect()
+    text.chars().enumerate().flat_map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_pair_of_backticks_is_markup() {
+        assert_eq!(prose("# `a_b` <i>\n\u{1b}x"), r"\# `a_b` \<i\>  x");
+        assert_eq!(prose("`a_b ``c`"), r"\`a\_b \`\`c\`");
+        assert_eq!(text("`a` | b"), r"\`a\` \| b");
+    }
 }

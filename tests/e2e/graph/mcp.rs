@@ -255,7 +255,7 @@ fn the_consolidated_tools_are_listed_within_their_budget() {
         assert_eq!(tool(own_name), None);
     }
     let control = tool("graph_control").unwrap();
-    assert_has(&control["description"], &["continue(graph_id*, mode, "]);
+    assert_has(&control["description"], &["continue(graph_id*, max_cost, max_tokens, mode, "]);
     assert_has(&control["inputSchema"]["properties"]["mode"]["enum"], &["run_from_node"]);
     assert_eq!(control["annotations"]["readOnlyHint"], Value::Null);
     assert_eq!(tool("graph").unwrap()["annotations"]["readOnlyHint"], true);
