@@ -42,6 +42,8 @@ pub struct Profile {
     pub(super) session_id_set_flag: Words,
     /// Finds a conversation's id, as its first group, in what the agent prints when it leaves.
     conversation_pattern: Option<String>,
+    /// It prints that id when Ctrl+C makes it leave, and not when a signal does.
+    pub leaves_by_ctrl_c: bool,
     /// These go back to a conversation whose id is not known.
     pub(super) resume_last_args: Words,
 

@@ -1,16 +1,22 @@
 //! Sessions in which a person has taken over a spec.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
-use canopy_protocol::session::Spawn;
+use canopy_protocol::session::{SessionKind, Spawn};
 use canopy_protocol::takeover::HeldSpec;
 
+use super::live::Live;
 use super::records::{self, Record};
-use super::{Sessions, spawning};
+use super::{KILL_GRACE, Sessions, spawning};
 use crate::harness::Conversation;
 use crate::process::Environment;
 use crate::text::printable;
+
+/// Enough to close a dialog, end a turn, clear a draft, and then leave.
+const CTRL_C_PRESSES: u32 = 6;
+const BETWEEN_PRESSES: Duration = Duration::from_millis(400);
 
 pub struct Opening {
     /// A name that is taken gets a number.
@@ -72,4 +78,23 @@ impl Sessions {
         }
         self.trace(id).await
     }
+}
+
+/// The person may have begun another conversation, which only the agent's farewell names.
+pub(super) fn must_be_asked_to_leave(live: &Live) -> bool {
+    let state = live.state();
+    let item = &state.record.item;
+    let needs_keys = state.tracker.agent.as_ref().is_some_and(|agent| agent.leaves_by_ctrl_c);
+    needs_keys && item.kind == SessionKind::Agent && item.holds.is_some() && item.pid.is_some()
+}
+
+pub(super) async fn ask_to_leave(live: Arc<Live>) {
+    for _ in 0..CTRL_C_PRESSES {
+        // An agent that has left takes no input.
+        if live.write(b"\x03", None).is_err() {
+            return;
+        }
+        tokio::time::sleep(BETWEEN_PRESSES).await;
+    }
+    live.services.processes.end(&live.id, KILL_GRACE);
 }

@@ -193,6 +193,10 @@ impl Sessions {
 
     async fn kill(&self, live: &Arc<Live>) {
         self.close(live);
+        if holding::must_be_asked_to_leave(live) {
+            tokio::spawn(holding::ask_to_leave(live.clone()));
+            return;
+        }
         self.services.processes.end(&live.id, KILL_GRACE);
         // Otherwise its end does this, and until then its last output is still read.
         if live.item().exit_code.is_some() {

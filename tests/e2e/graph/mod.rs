@@ -16,6 +16,7 @@ mod recovery;
 mod routing;
 mod sandboxes;
 mod sdk;
+mod takeover;
 mod triggers;
 mod verdicts;
 mod waiting;
