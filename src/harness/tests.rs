@@ -169,7 +169,7 @@ fn effort_is_passed_as_each_cli_wants_it_and_left_out_where_there_is_none() {
     let scratch = tempfile::tempdir().unwrap();
     for (name, expected) in [
         ("claude", Some("--effort=high --resume=id")),
-        ("codex", Some("-c model_reasoning_effort=high resume id")),
+        ("codex", Some("-c model_reasoning_effort=high --cd=/ resume id")),
         ("opencode", Some("--variant=high --session=id")),
         ("gemini", None),
     ] {
@@ -191,4 +191,47 @@ fn a_session_is_ended_by_its_id_where_the_profile_says_how() {
     assert_eq!(args("stop {session_id} --force", "-x").unwrap(), "stop| -x|--force");
     assert_eq!(args("--end={{session_id}}", "7").unwrap(), "--end=7");
     assert_eq!(args("", "7"), None);
+}
+
+#[test]
+fn only_a_take_over_has_the_grants_of_a_run() {
+    let scratch = tempfile::tempdir().unwrap();
+    let launch = |name: &str, takes_over, yolo| {
+        let request = InteractiveRequest {
+            conversation: Conversation::Resumed(Some("id")),
+            prompt: None,
+            model: None,
+            yolo,
+            takes_over,
+            extra_args: &[],
+            mcp_url: URL,
+            workdir: Path::new(r#"/a "b" \c.d"#),
+            scratch_dir: scratch.path(),
+            env: BTreeMap::new(),
+        };
+        built_in(name).interactive(request).unwrap()
+    };
+    let has = |launch: Invocation, part| launch.args.iter().any(|arg| arg.contains(part));
+    assert!(has(launch("claude", true, false), "acceptEdits"));
+    assert!(!has(launch("claude", true, true), "acceptEdits"));
+    assert!(!has(launch("claude", false, false), "acceptEdits"));
+    assert!(!has(launch("codex", false, false), "trust"));
+    for takes_over in [false, true] {
+        let env = launch("gemini", takes_over, false).env;
+        assert_eq!(env.contains_key("GEMINI_CLI_TRUST_WORKSPACE"), takes_over);
+    }
+
+    let args = launch("codex", true, false).args;
+    let trust = args.iter().find(|arg| arg.starts_with("projects=")).unwrap();
+    let trust: Value = toml_edit::de::from_str(trust).unwrap();
+    assert_eq!(trust, json!({"projects": {r#"/a "b" \c.d"#: {"trust_level": "trusted"}}}));
+}
+
+#[test]
+fn claude_may_name_its_conversation_after_its_flags() {
+    let id = "9bcc8ed8-de5a-4008-8406-aa52333b3655";
+    for flags in ["", "--permission-mode=acceptEdits --allowedTools=Bash "] {
+        let screen = format!("Resume this session with:\nclaude {flags}--resume {id}");
+        assert_eq!(built_in("claude").conversation_in(&screen).as_deref(), Some(id));
+    }
 }

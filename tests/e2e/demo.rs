@@ -19,8 +19,8 @@ fn each_demo_shows_lanes_bounces_and_a_limit_with_no_agent_and_no_git_identity()
         }
         let state = world.canopy(&["graph", "info", name, "--json"]).json()["state"].take();
         assert_eq!(state["lanes"].as_array().unwrap().len(), 3);
-        let has_spent = |spec: &Value| !spec["tokens"].is_null() || !spec["cost"].is_null();
-        assert!(!state["specs"].as_array().unwrap().iter().any(has_spent), "{state:#}");
+        let spent = ["tokens", "cost_usd"].map(|key| state["spend"].get(key));
+        assert_eq!(spent, [Some(&Value::Null); 2], "{state:#}");
     }
 
     let roster = world.canopy(&["roster", "list", "--json"]).json();
