@@ -11,6 +11,7 @@ mod documents;
 mod own_graph;
 mod planning;
 mod preflight;
+mod review;
 mod run;
 mod sandbox;
 mod trigger;

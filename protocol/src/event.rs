@@ -100,6 +100,10 @@ pub enum Event {
     BacklogChanged,
     /// The roster or a crew was changed.
     RosterChanged,
+    /// A sandbox was committed to, landed, discarded or restored.
+    SandboxesChanged,
+    /// A comment on a diff was saved, deleted or sent.
+    CommentsChanged,
     /// For a client that sent `graph_watch`.
     GraphState {
         id: String,

@@ -1,4 +1,4 @@
-//! The worktrees and branches that graph runs leave.
+//! The worktrees and branches that graph runs and sessions leave.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use crate::run::Landed;
 
 words! {
     SandboxStatus {
-        /// Its graph is running or paused in it.
+        /// Its graph is running or paused in it, or its session is running.
         Active = "active",
         /// It holds work that has not been landed, or its failed graph may go on in it.
         Kept = "kept",
@@ -24,20 +24,29 @@ words! {
 pub struct Sandbox {
     pub id: String,
     pub status: SandboxStatus,
-    pub graph_id: String,
-    pub graph: String,
+    /// It is a graph's or a session's.
+    pub graph_id: Option<String>,
+    pub session_id: Option<String>,
+    /// The name of that graph or session.
+    pub name: String,
     /// The checkout that it was made from, and lands in.
     pub workdir: String,
-    /// Its worktree, while it has one.
+    /// The first of `worktrees`.
     pub path: Option<String>,
+    /// One for each lane that has one now.
+    pub worktrees: Vec<String>,
     pub branch: String,
     /// With none, it lands on whichever branch is checked out.
     pub base_branch: Option<String>,
+    /// The branch that landing would change now.
+    pub lands_on: Option<String>,
     /// How many commits landing would bring.
     pub commits: u32,
+    /// The newest five of those, a line each. A listing leaves them out.
+    pub newest: Vec<String>,
     /// How many of its commits are on no other branch or tag.
     pub unique_commits: u32,
-    /// The first 100 of its worktree's edited and untracked paths.
+    /// The first 100 of the edited and untracked paths in its worktrees.
     pub uncommitted: Vec<String>,
     /// The ref that holds what it had when it was last discarded.
     pub saved_as: Option<String>,
@@ -69,6 +78,13 @@ operation! {
         #[serde(alias = "id")]
         sandbox_id: String,
     }
+    -> Sandbox, "sandbox"
+}
+
+operation! {
+    /// Commits the uncommitted work in its worktree, so that it can be landed.
+    "sandbox_commit", Medium, [Owner],
+    CommitSandbox { sandbox_id: String, message: String }
     -> Sandbox, "sandbox"
 }
 

@@ -6,6 +6,7 @@ mod config;
 mod context;
 mod crew;
 mod daemon;
+mod diff;
 mod graph;
 mod installing;
 mod mcp;
@@ -54,6 +55,8 @@ enum Command {
         /// The run's name or id [default: this repository's latest]
         graph: Option<String>,
     },
+    /// Show what a run, a spec, a sandbox or a session has changed
+    Diff(diff::Diff),
     /// Watch a run in a scratch repository, with no agent CLI needed
     Demo(run::Watch),
     /// Start a shell, an agent or a command, and open the TUI on it
@@ -84,7 +87,7 @@ enum Command {
     /// See who holds each mutex
     #[command(subcommand)]
     Mutex(mutex::Command),
-    /// List, land, discard and restore the worktrees of graph runs
+    /// List, land, discard and restore the worktrees of graphs and sessions
     #[command(subcommand)]
     Sandbox(sandbox::Command),
     /// Add Canopy's tools to an agent CLI's own settings, or remove them
@@ -141,6 +144,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
     match command {
         Command::Run(arguments) => return run::run(context, arguments),
         Command::Land { graph } => run::land(context, graph)?,
+        Command::Diff(arguments) => diff::run(context, arguments)?,
         Command::Demo(watch) => return run::demo(context, &watch),
         Command::StandIn { has_limit } => run::stand_in(context, has_limit)?,
         Command::New(new) => session::open_new(context, new)?,

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use canopy_protocol::run::Landed;
 use canopy_protocol::sandbox::{
-    DiscardSandbox, GetSandbox, LandSandbox, ListSandboxes, RestoreSandbox, Sandbox, SandboxLanded,
-    SandboxStatus,
+    CommitSandbox, DiscardSandbox, GetSandbox, LandSandbox, ListSandboxes, RestoreSandbox, Sandbox,
+    SandboxLanded, SandboxStatus,
 };
 
 use super::{Context, output};
@@ -14,7 +14,7 @@ use crate::wording::{counted, listed};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List the sandboxes and the branches of `canopy run`, the newest first
+    /// List the worktrees and branches of graphs, runs and sessions, the newest first
     List {
         /// Only those of this checkout
         #[arg(long)]
@@ -24,7 +24,13 @@ pub enum Command {
         json: bool,
     },
     /// Merge a sandbox's commits into the branch that it was made from
-    Land(Named),
+    Land {
+        #[command(flatten)]
+        named: Named,
+        /// First commit its uncommitted work, with this message
+        #[arg(long, value_name = "MESSAGE", allow_hyphen_values = true)]
+        commit: Option<String>,
+    },
     /// Save a sandbox's work under a git ref, then remove its worktree and branch
     Discard {
         #[command(flatten)]
@@ -39,7 +45,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Named {
-    /// Its id or branch, or a graph for that graph's latest
+    /// Its id or branch, a session, or a graph for that graph's latest
     id: String,
 }
 
@@ -52,7 +58,10 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             let sandboxes = connection.call(&ListSandboxes { workdir })?.sandboxes;
             if json { output::json(&sandboxes) } else { list(&sandboxes) }
         }
-        Command::Land(Named { id }) => {
+        Command::Land { named: Named { id }, commit } => {
+            if let Some(message) = commit {
+                connection.call(&CommitSandbox { sandbox_id: id.clone(), message })?;
+            }
             let SandboxLanded { landed, sandbox } =
                 connection.call(&LandSandbox { sandbox_id: id })?;
             print_landed(&landed)?;
@@ -76,9 +85,9 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             })
         }
         Command::Restore(Named { id }) => {
-            let Sandbox { branch, path, .. } =
+            let Sandbox { branch, worktrees, .. } =
                 connection.call(&RestoreSandbox { sandbox_id: id })?;
-            output::line(&format!("Restored {branch} in {}.", path.unwrap_or_default()))
+            output::line(&format!("Restored {branch} in {}.", listed(&worktrees)))
         }
     }
 }
@@ -92,10 +101,11 @@ fn list(sandboxes: &[Sandbox]) -> Result<()> {
         let commits = (it.commits > 0).then(|| counted(it.commits as usize, "commit"));
         let edits = (!it.uncommitted.is_empty()).then(|| "uncommitted files".to_owned());
         let holds = commits.into_iter().chain(edits).collect::<Vec<_>>().join(", ");
-        let Sandbox { id, graph, status, branch, path, .. } = it.clone();
-        [id, graph, status.to_string(), branch, holds, path.unwrap_or_default()]
+        let Sandbox { id, name, status, branch, path, worktrees, .. } = it.clone();
+        let lanes = (worktrees.len() > 1).then(|| format!(" and {} more", worktrees.len() - 1));
+        [id, name, status.to_string(), branch, holds, path.into_iter().chain(lanes).collect()]
     });
-    output::table(["id", "graph", "status", "branch", "to land", "worktree"], rows)?;
+    output::table(["id", "name", "status", "branch", "to land", "worktree"], rows)?;
     for Sandbox { id, problem, .. } in sandboxes {
         problem.iter().for_each(|problem| output::note(&format!("{id}: {problem}")));
     }
@@ -114,7 +124,14 @@ fn note_remains(sandbox: &Sandbox) {
     output::note(&match &sandbox.problem {
         Some(problem) => format!("{path} is kept: {problem}"),
         None if sandbox.status == SandboxStatus::Active => {
-            "Its graph is not done; land again for what it adds.".into()
+            let owner = if sandbox.session_id.is_some() { "session" } else { "graph" };
+            format!("Its {owner} is not done; land again for what it adds.")
+        }
+        None if sandbox.uncommitted.is_empty() && sandbox.unique_commits > 0 => {
+            format!(
+                "It is kept for the commits of unfinished specs, in {}.",
+                listed(&sandbox.worktrees)
+            )
         }
         None if sandbox.uncommitted.is_empty() => {
             format!("{path} is kept, so that its graph can be continued.")

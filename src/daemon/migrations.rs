@@ -1,6 +1,8 @@
 //! The database's migrations. A number is a place in this list, so released ones never change.
 
-use crate::{backlog, dispatch, documents, graph, layout, roster, sandbox, session, trigger};
+use crate::{
+    backlog, dispatch, documents, graph, layout, review, roster, sandbox, session, trigger,
+};
 
 pub const MIGRATIONS: &[&str] = &[
     dispatch::SCHEMA,
@@ -16,4 +18,5 @@ pub const MIGRATIONS: &[&str] = &[
     sandbox::SCHEMA,
     documents::SCHEMA,
     graph::spend::SCHEMA,
+    review::SCHEMA,
 ];

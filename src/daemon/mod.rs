@@ -23,6 +23,7 @@ use crate::layout::LayoutDesk;
 use crate::planning::Planning;
 use crate::preflight::Preflights;
 use crate::process::{Handover, Processes};
+use crate::review::Reviews;
 use crate::roster::RosterDesk;
 use crate::run::Runs;
 use crate::sandbox::Sandboxes;
@@ -112,8 +113,11 @@ async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
     Preflights::start(services.clone(), authoring).routes(&mut routes);
     Documents::start(services.clone(), engine.clone()).routes(&mut routes);
     Planning::start(services.clone(), engine.clone()).routes(&mut routes);
-    Sandboxes::start(services.clone(), engine.clone()).routes(&mut routes);
     Takeovers::start(services.clone(), engine.clone(), sessions.clone()).routes(&mut routes);
+    let sandboxes = Sandboxes::start(services.clone(), engine.clone(), sessions.clone());
+    sandboxes.routes(&mut routes);
+    Reviews::start(services.clone(), engine.clone(), sessions.clone(), sandboxes)
+        .routes(&mut routes);
     Triggers::start(services.clone(), engine.clone(), sessions).await?.routes(&mut routes);
     Runs::start(services.clone(), engine).routes(&mut routes);
 

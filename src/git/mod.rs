@@ -2,6 +2,7 @@
 
 mod changes;
 mod counting;
+mod diff;
 mod history;
 mod locate;
 mod notes;
@@ -19,6 +20,7 @@ use canopy_protocol::Error;
 use tokio::process::Command;
 
 pub use changes::Change;
+pub use diff::{Comparison, NewSide};
 pub use history::Merge;
 pub use locate::{checkout_holding, locate};
 

@@ -1,5 +1,6 @@
 //! Keeping all that a worktree holds under a ref before it goes, and bringing that back.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -53,12 +54,20 @@ impl Repo {
         self.git(["reset", "--quiet"]).await.map(drop)
     }
 
-    /// The HEAD that git still has on record for a worktree, even one whose folder is gone.
-    pub async fn recorded_head(&self, worktree: &Path) -> Result<Option<String>> {
+    /// The HEAD that git has on record for each worktree, even one whose folder is gone.
+    pub async fn recorded_heads(&self) -> Result<HashMap<PathBuf, String>> {
         let listing = self.git(["worktree", "list", "--porcelain", "-z"]).await?;
-        let wanted = format!("worktree {}", worktree.display());
-        let mut after = super::entries(&listing).skip_while(|entry| *entry != wanted);
-        Ok(after.nth(1).and_then(|entry| entry.strip_prefix("HEAD ")).map(str::to_owned))
+        let pairs = super::entries(&listing).zip(super::entries(&listing).skip(1));
+        let head = |(first, second): (&str, &str)| {
+            Some((first.strip_prefix("worktree ")?.into(), second.strip_prefix("HEAD ")?.into()))
+        };
+        Ok(pairs.filter_map(head).collect())
+    }
+
+    /// Commits these paths as they are on disk, with whatever is staged, as the user would.
+    pub async fn commit_paths(&self, paths: &[&Path], message: &str) -> Result<()> {
+        self.stage(paths).await?;
+        self.git(["commit", "--quiet", "-m", message]).await.map(drop)
     }
 
     /// A commit that needs no identity, key or hook.

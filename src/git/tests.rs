@@ -4,7 +4,7 @@ use tempfile::TempDir;
 
 use super::*;
 
-async fn repository() -> (TempDir, Repo) {
+pub async fn repository() -> (TempDir, Repo) {
     let folder = tempfile::tempdir().unwrap();
     let env = BTreeMap::from([
         ("PATH".into(), std::env::var("PATH").unwrap()),
@@ -20,7 +20,7 @@ async fn repository() -> (TempDir, Repo) {
     (folder, repo)
 }
 
-async fn commit(repo: &Repo, path: &str, content: &str) -> String {
+pub async fn commit(repo: &Repo, path: &str, content: &str) -> String {
     fs::write(repo.root.join(path), content).unwrap();
     repo.git(["add", "--all"]).await.unwrap();
     repo.git(["commit", "-m", &format!("Write\n\nPath: {path}")]).await.unwrap();

@@ -25,8 +25,10 @@ mod watch;
 mod workspace;
 
 pub use definition::{Course, Definition, Firing, Preparation, Worktree};
+pub use driver::RUN_TRAILER;
 pub use driver::monitor::{Digest, monitor};
 pub use engine::{Engine, Launch, Resumption};
 pub use machine::{Exit, Printed};
 pub use steering::{Held, Parting};
 pub use store::{SCHEMA, graphs, history, intake, lanes, log, owed, parked, runs, spend, view};
+pub use workspace::only_work;

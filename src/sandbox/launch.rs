@@ -27,7 +27,7 @@ impl Sandboxes {
     ) -> Result<()> {
         let wanted = graph_id.clone();
         let read =
-            move |tx: &rusqlite::Transaction| Ok((graphs::get(tx, &wanted)?, store::all(tx)?));
+            move |tx: &rusqlite::Transaction| Ok((graphs::get(tx, &wanted)?, store::all(tx, &[])?));
         let (graph, entries) = self.services.store.transact(read).await?;
         // The graph of a `canopy run` has a worktree of its own.
         if graph.definition.worktree.is_some() {
@@ -49,7 +49,8 @@ impl Sandboxes {
         graph.refuse_if_running()?;
         let inside = tokio::fs::canonicalize(workdir).await?.strip_prefix(repo.root())?.to_owned();
 
-        let base = Base { branch: repo.current_branch().await?, commit: repo.head().await? };
+        let start = repo.head().await?;
+        let base = Base { branch: repo.current_branch().await?, commit: Some(start.clone()) };
         let id = id::short(&id::new()).to_owned();
         let branch = format!("{BRANCH_PREFIX}sandbox-{id}");
         repo.check_room_for(&branch).await?;
@@ -68,16 +69,18 @@ impl Sandboxes {
                 subfolder,
                 preparation: vec![],
             },
-            base: Some(base.clone()),
+            base: Some(base),
             created_at: Timestamp::now(),
             ending: None,
             saved: None,
+            session: None,
+            landing: None,
             id: id.clone(),
         };
         // First, so that a crash leaves nothing that is not listed.
         self.store(record.clone()).await?;
         let launched = async {
-            let worktree = repo.add_worktree(&path, &base.commit).await?;
+            let worktree = repo.add_worktree(&path, &start).await?;
             ensure!(
                 record.worktree.folder().is_dir(),
                 Error::bad_request(format!(
@@ -85,7 +88,7 @@ impl Sandboxes {
                     inside.display()
                 ))
             );
-            repo.move_branch(&branch, None, &base.commit).await?;
+            repo.move_branch(&branch, None, &start).await?;
             let copied = project.copy_ignored_files(&repo, &worktree).await?;
             record.worktree.withheld =
                 copied.iter().map(|file| file.trim_start_matches("./").into()).collect();
@@ -98,7 +101,7 @@ impl Sandboxes {
         let launched = launched.await;
         if launched.is_err() {
             let _ = repo.remove_worktree(&path).await;
-            let _ = repo.delete_branch(&branch, &base.commit).await;
+            let _ = repo.delete_branch(&branch, &start).await;
             self.services.store.transact(move |tx| store::remove(tx, &id)).await?;
         }
         launched

@@ -1,8 +1,11 @@
-//! The worktrees in which graphs run: making, listing, landing, discarding and restoring them.
+//! The worktrees of graphs and sessions: making, listing, landing, discarding and restoring them.
 
+mod extent;
 mod land;
 mod launch;
 mod removal;
+mod restoring;
+mod sessions;
 mod store;
 mod survey;
 
@@ -13,8 +16,8 @@ use anyhow::{Result, bail};
 use canopy_protocol::graph::{Controlled, GraphStatus, RunGraph};
 use canopy_protocol::run::{Land, Landed};
 use canopy_protocol::sandbox::{
-    self, DiscardSandbox, GetSandbox, LandSandbox, ListSandboxes, RestoreSandbox, Sandbox,
-    SandboxLanded,
+    self, CommitSandbox, DiscardSandbox, GetSandbox, LandSandbox, ListSandboxes, RestoreSandbox,
+    Sandbox, SandboxLanded, SandboxStatus,
 };
 use canopy_protocol::{Error, Event};
 use tokio::sync::Mutex;
@@ -23,7 +26,9 @@ use tokio::sync::broadcast::error::RecvError;
 use crate::dispatch::{Call, Routes, Services};
 use crate::graph::{Engine, graphs};
 use crate::process::Environment;
+use crate::session::Sessions;
 use crate::wording::listed;
+pub use extent::Extent;
 pub use store::SCHEMA;
 use store::{Entry, Record};
 use survey::Survey;
@@ -31,20 +36,30 @@ use survey::Survey;
 pub struct Sandboxes {
     services: Arc<Services>,
     engine: Arc<Engine>,
+    sessions: Arc<Sessions>,
     /// Held from a look at a sandbox until the change that follows from it is made.
     changing: Mutex<()>,
 }
 
 impl Sandboxes {
-    pub fn start(services: Arc<Services>, engine: Arc<Engine>) -> Arc<Self> {
+    pub fn start(
+        services: Arc<Services>,
+        engine: Arc<Engine>,
+        sessions: Arc<Sessions>,
+    ) -> Arc<Self> {
         let mut events = services.events.subscribe();
-        let sandboxes = Arc::new(Self { services, engine, changing: Mutex::default() });
+        let sandboxes = Arc::new(Self { services, engine, sessions, changing: Mutex::default() });
         let desk = sandboxes.clone();
         tokio::spawn(async move {
             loop {
                 match events.recv().await.as_deref() {
                     Ok(Event::GraphChanged { item }) if item.status == GraphStatus::Completed => {
                         desk.tidy(Some(&item.id)).await;
+                    }
+                    Ok(Event::SessionAdded { .. }) => {
+                        if let Err(cause) = desk.adopt_sessions().await {
+                            tracing::warn!("a session's worktree is not listed yet: {cause:#}");
+                        }
                     }
                     Err(RecvError::Closed) => return,
                     // A listing tidies too, so a missed event costs nothing.
@@ -59,6 +74,7 @@ impl Sandboxes {
         routes.divert(self, |request: &RunGraph| request.sandbox, Self::run);
         routes.add(self, Self::list);
         routes.add(self, Self::get);
+        routes.add(self, Self::commit);
         routes.add(self, Self::land);
         routes.add(self, Self::land_graph);
         routes.add(self, Self::discard);
@@ -78,7 +94,7 @@ impl Sandboxes {
         request: ListSandboxes,
     ) -> Result<sandbox::Sandboxes> {
         self.tidy(None).await;
-        let mut entries = self.services.store.transact(|tx| store::all(tx)).await?;
+        let mut entries = self.entries().await?;
         if let Some(workdir) = &request.workdir {
             let workdir = tokio::fs::canonicalize(workdir).await.unwrap_or(workdir.into());
             entries.retain(|it| Path::starts_with(&workdir, &it.record.workdir));
@@ -87,25 +103,41 @@ impl Sandboxes {
         for entry in entries {
             sandboxes.push(survey::view(entry, &env).await);
         }
+        // Most sessions leave nothing.
+        sandboxes.retain(|it| it.session_id.is_none() || it.status != SandboxStatus::Cleaned);
         Ok(sandbox::Sandboxes { sandboxes })
     }
 
     async fn get(self: Arc<Self>, call: Call, request: GetSandbox) -> Result<Sandbox> {
         let record = self.find(&request.sandbox_id).await?.record;
         self.tidy(Some(&record.graph_id)).await;
-        self.view(&record.id, &call.environment()).await
+        let env = call.environment();
+        let Ok(survey) = self.survey(&record.id, &env).await else {
+            return self.view(&record.id, &env).await;
+        };
+        Ok(Sandbox { newest: survey.newest().await?, ..survey.view() })
+    }
+
+    async fn commit(self: Arc<Self>, call: Call, request: CommitSandbox) -> Result<Sandbox> {
+        let env = call.environment();
+        let work = self.alone(|desk| async move {
+            let survey = desk.survey(&request.sandbox_id, &env).await?;
+            land::commit(&survey, &request.message).await?;
+            desk.view(&survey.entry.record.id, &env).await
+        });
+        work.await
     }
 
     async fn land(self: Arc<Self>, call: Call, request: LandSandbox) -> Result<SandboxLanded> {
         let env = call.environment();
         let work = self.alone(|desk| async move {
             let survey = desk.survey(&request.sandbox_id, &env).await?;
-            if survey.unlanded == 0 && !survey.changes.is_empty() {
+            if let Some(lane) = survey.edited_lane().filter(|_| survey.commits == 0) {
                 bail!(Error::bad_request(format!(
                     "{} has no commit to land, only uncommitted work in {}; commit that in {}, then land again",
                     survey.branch(),
                     listed(&survey.uncommitted()),
-                    survey.entry.record.worktree.path.display()
+                    lane.path.display()
                 )));
             }
             desk.land_surveyed(&survey, &env).await
@@ -116,7 +148,7 @@ impl Sandboxes {
     async fn land_graph(self: Arc<Self>, call: Call, request: Land) -> Result<Landed> {
         let found = self.services.store.transact(move |tx| {
             let graph = graphs::get(tx, &graphs::resolve(tx, &request.graph)?)?;
-            match store::all(tx)?.into_iter().find(|it| it.record.graph_id == graph.id) {
+            match store::all(tx, &[])?.into_iter().find(|it| it.record.graph_id == graph.id) {
                 Some(latest) => Ok(latest.record.id),
                 None => bail!(Error::bad_request(format!(
                     "`{}` works in place, so it has no branch to land",
@@ -132,7 +164,10 @@ impl Sandboxes {
     }
 
     async fn land_surveyed(&self, survey: &Survey, env: &Environment) -> Result<SandboxLanded> {
-        let (landed, id) = (land::land(survey).await?, &survey.entry.record.id);
+        let ((landed, landing), id) = (land::land(survey).await?, &survey.entry.record.id);
+        if landing.is_some() {
+            self.store(Record { landing, ending: None, ..survey.entry.record.clone() }).await?;
+        }
         let tidied = async { self.remove_if_spent(&self.survey(id, env).await?).await };
         let problem = tidied.await.err().map(|cause| format!("{cause:#}"));
         Ok(SandboxLanded { landed, sandbox: Sandbox { problem, ..self.view(id, env).await? } })
@@ -161,14 +196,14 @@ impl Sandboxes {
     /// Deletes the branch of a completed run that made nothing, once its worktree has gone.
     async fn tidy(&self, graph_id: Option<&str>) {
         let _alone = self.changing.lock().await;
-        let entries = self.services.store.transact(|tx| store::all(tx)).await.unwrap_or_default();
-        for entry in entries {
+        for entry in self.entries().await.unwrap_or_default() {
             let Entry { record, graph_status, .. } = &entry;
             let is_due = record.base.is_some()
+                && record.session.is_none()
                 && record.ending.is_none()
                 && graph_id.is_none_or(|id| id == record.graph_id)
                 && graph_status.is_none_or(|status| status == GraphStatus::Completed)
-                && !record.worktree.path.exists();
+                && !record.has_folder();
             if !is_due {
                 continue;
             }
@@ -189,14 +224,21 @@ impl Sandboxes {
         let work = work(self.clone());
         let task = tokio::spawn(async move {
             let _alone = self.changing.lock().await;
-            work.await
+            let outcome = work.await;
+            self.services.events.publish(Event::SandboxesChanged);
+            outcome
         });
         task.await?
     }
 
+    async fn entries(&self) -> Result<Vec<Entry>> {
+        let sessions = self.adopt_sessions().await?;
+        self.services.store.transact(move |tx| store::all(tx, &sessions)).await
+    }
+
     async fn find(&self, wanted: &str) -> Result<Entry> {
-        let wanted = wanted.to_owned();
-        self.services.store.transact(move |tx| store::find(tx, &wanted)).await
+        let (wanted, sessions) = (wanted.to_owned(), self.adopt_sessions().await?);
+        self.services.store.transact(move |tx| store::find(tx, &sessions, &wanted)).await
     }
 
     async fn survey(&self, wanted: &str, env: &Environment) -> Result<Survey> {

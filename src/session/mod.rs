@@ -4,6 +4,7 @@ mod catalog;
 mod delegating;
 mod holding;
 mod live;
+mod outside;
 mod place;
 mod prompt;
 mod pty;
@@ -42,6 +43,7 @@ pub use records::SCHEMA;
 pub use spawning::ID_VARIABLE;
 use spawning::Plan;
 use viewer::Viewer;
+pub use worktree::Worktree;
 
 /// How long a killed session's processes get to end by themselves.
 const KILL_GRACE: Duration = Duration::from_secs(3);

@@ -26,11 +26,11 @@ shift; cd "$folder" && exec "$@""#;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Worktree {
     /// The checkout that it was made from.
-    origin: PathBuf,
-    path: PathBuf,
-    branch: String,
+    pub origin: PathBuf,
+    pub path: PathBuf,
+    pub branch: String,
     /// The branch that it started from, or else the commit.
-    base: String,
+    pub base: String,
     /// The session's folder, within the checkout.
     inside: PathBuf,
 }

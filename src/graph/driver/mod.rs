@@ -24,6 +24,7 @@ use tokio::sync::{mpsc, oneshot};
 
 pub use self::claims::seize;
 use self::fly::{KILL_GRACE, Pilot};
+pub use self::spawn::RUN_TRAILER;
 use self::stop::Stop;
 use super::machine::Verdict;
 use super::shape::Shape;

@@ -7,10 +7,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::git::Change;
+use crate::git::{Change, Repo};
+
+/// Where a worktree's leftovers are listed, in its git folder.
+pub const LEDGER: &str = "canopy-leftovers.json";
 
 /// Who has had the files since they were last looked at.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -79,6 +83,22 @@ impl Leftovers {
         self.files.insert(key, Fingerprint { stamp, content });
         false
     }
+}
+
+/// Those of a checkout's changed paths that a commit would get. Nothing is remembered.
+pub async fn only_work(repo: &Repo, mut paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+    let (root, ledger) = (repo.root().to_owned(), repo.private_path(LEDGER).await?);
+    let work = tokio::task::spawn_blocking(move || {
+        let Ok(saved) = fs::read(ledger) else { return Ok(paths) };
+        let mut known: Leftovers = serde_json::from_slice(&saved)?;
+        paths.retain(|path| {
+            let change =
+                Change { path: path.clone(), staged: false, unstaged: true, holds_edits: false };
+            known.is_work(&root, &change, Author::Editor)
+        });
+        Ok(paths)
+    });
+    work.await?
 }
 
 /// What cannot be read has the digest of nothing.

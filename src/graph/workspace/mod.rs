@@ -12,8 +12,8 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use tokio::task::spawn_blocking;
 
-pub use self::leftovers::Author;
 use self::leftovers::Leftovers;
+pub use self::leftovers::{Author, only_work};
 use super::definition::Worktree;
 use super::machine::Snapshot;
 use super::store::graphs::Record;
@@ -57,7 +57,7 @@ impl Workspace {
         let (leftovers, stamps, touched) = Default::default();
         let mut workspace = Self { repo, leftovers, ledger: None, stamps, touched };
         if let Some(worktree) = worktree {
-            let ledger = workspace.repo.private_path("canopy-leftovers.json").await?;
+            let ledger = workspace.repo.private_path(leftovers::LEDGER).await?;
             if let Ok(saved) = tokio::fs::read(&ledger).await {
                 workspace.leftovers =
                     spawn_blocking(move || serde_json::from_slice(&saved)).await??;
