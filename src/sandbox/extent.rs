@@ -48,9 +48,9 @@ async fn extent_of(survey: &Survey) -> Result<Extent> {
         for lane in busy.collect::<Vec<_>>() {
             let tip = saved.tip.as_deref();
             if commit == tip && holds(&repo, &lane.head, tip).await? {
-                (head, commit) = (Some(&lane.head), lane.files.as_deref().or(Some(&lane.head)));
+                (head, commit) = (Some(&*lane.head), lane.files.as_deref().or(Some(&*lane.head)));
             } else if lane.files.is_some()
-                || !holds(&repo, tip.unwrap_or("HEAD"), Some(&lane.head)).await?
+                || !holds(&repo, tip.unwrap_or("HEAD"), Some(&*lane.head)).await?
             {
                 other_lanes.push(lane.number);
             }
@@ -60,7 +60,7 @@ async fn extent_of(survey: &Survey) -> Result<Extent> {
         && let Some(lane) = survey.lanes.iter().find(|lane| lane.number == number)
         && (record.session.is_some() || holds(&repo, &lane.head, survey.tip.as_deref()).await?)
     {
-        (repo, head, commit) = (repo.other_checkout(&lane.path), Some(&lane.head), None);
+        (repo, head, commit) = (repo.other_checkout(&lane.path), Some(&*lane.head), None);
         other_lanes.clear();
     }
 

@@ -163,7 +163,9 @@ pub fn all(db: &Connection, sessions: &[Session]) -> Result<Vec<Entry>> {
             let is_own = record.session.as_ref().is_some_and(|own| own.id == it.id);
             let is_in = |(_, folder): (u32, PathBuf)| Path::new(&it.workdir).starts_with(folder);
             it.exit_code.is_none()
-                && (is_own || it.kind == SessionKind::Agent && record.folders().any(is_in))
+                && (is_own
+                    || (it.kind == SessionKind::Agent || it.holds.is_some())
+                        && record.folders().any(is_in))
         };
         let name = record.session.as_ref().map(|own| &*own.name).or(graph.map(|it| it.name()));
         Entry {

@@ -22,6 +22,7 @@ mod prompts;
 mod protocol;
 mod replay;
 mod resume;
+mod review;
 mod run;
 mod session;
 mod status;

@@ -19,10 +19,12 @@ pub enum Role {
     Attention,
     Done,
     Failed,
+    Added,
+    Removed,
 }
 
 /// Each role with its name in a theme, and the role that it falls back to.
-pub const ROLES: [(Role, &str, Option<Role>); 13] = [
+pub const ROLES: [(Role, &str, Option<Role>); 15] = [
     (Role::Text, "text", None),
     (Role::Muted, "muted", Some(Role::Text)),
     (Role::Border, "border", Some(Role::Muted)),
@@ -36,6 +38,8 @@ pub const ROLES: [(Role, &str, Option<Role>); 13] = [
     (Role::Attention, "attention", Some(Role::Accent)),
     (Role::Done, "done", Some(Role::Text)),
     (Role::Failed, "failed", Some(Role::Attention)),
+    (Role::Added, "added", Some(Role::Done)),
+    (Role::Removed, "removed", Some(Role::Failed)),
 ];
 
 /// How much colour the terminal is given.

@@ -85,11 +85,12 @@ async fn every_kind_of_change_reads_the_same_under_any_settings_and_nothing_is_t
     assert_eq!(summary(&plain), expected);
 
     let settings = "[diff]\nexternal = false\nnoprefix = true\nmnemonicPrefix = true\ncontext = 0\n\
-        renames = false\nsuppressBlankEmpty = true\nautoRefreshIndex = false\norderFile = nowhere\n\
+        renames = false\nsuppressBlankEmpty = true\nautoRefreshIndex = false\norderFile = .git/order\n\
         [diff \"shout\"]\ntextconv = false\n[color]\nui = always\n\
         [core]\nquotePath = false\nsplitIndex = true\n";
     let config = fs::read_to_string(repo.root.join(".git/config")).unwrap();
     write(&repo, ".git/config", config + settings);
+    write(&repo, ".git/order", "tail\n");
     fs::create_dir_all(repo.root.join(".git/info")).unwrap();
     write(&repo, ".git/info/attributes", "tail diff=shout\n");
     // An agent's git is in the middle of something.

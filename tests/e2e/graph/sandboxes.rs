@@ -103,7 +103,7 @@ fn a_run_that_made_nothing_or_never_began_leaves_nothing() {
     let refused = rig.call(json!({"t": "graph_run", "graph_id": GRAPH, "sandbox": true}));
     assert_eq!(refused["code"], "bad_request", "{refused}");
     assert_eq!((rig.sandboxes(), rig.remains()), (json!([]), nothing_but_main()));
-    assert_has(rig.sandbox("land", &[]).refused(), &["there is no sandbox `tasks`"]);
+    assert_has(rig.sandbox("land", &[]).refused(), &["`tasks` works in place"]);
 
     rig.runs_in_sandbox(0);
     crate::support::wait_until("its branch goes", || rig.remains() == nothing_but_main());

@@ -76,6 +76,8 @@ actions! {
     NextGraph "next-graph", "graphs", "Go to the next graph";
     Backlog "backlog", "backlog", "Write, order and queue specs";
     Roster "roster", "roster", "See which agents are out, and edit crews";
+    Review "diff", "diff", "Read and comment on what this session or run has changed";
+    Sandboxes "sandboxes", "sandboxes", "Pick a branch or worktree to review, land or restore";
     FocusSidebar "focus-sidebar", "sidebar", "Go to the sidebar, or leave it";
     ToggleSidebar "toggle-sidebar", "sidebar on/off", "Hide or show the sidebar";
     Filter "filter", "filter", "Narrow the sidebar to what you type";

@@ -66,6 +66,7 @@ impl State {
                 }),
                 "Only an agent that has ended can be resumed.",
             ),
+            Review => unless(self.subject_at_hand().is_some(), "Go to a session or a graph first."),
             NextGraph => unless(!self.graphs.is_empty(), "There is no graph yet; run a backlog."),
             Close if self.sidebar_cursor.is_some() => unless(
                 matches!(self.sidebar_selection(), Some(View::Terminal(_))),

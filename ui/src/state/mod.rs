@@ -156,6 +156,8 @@ pub struct Measures {
     /// By graph, how far back its output can scroll.
     pub output_overflow: BTreeMap<String, usize>,
     pub extents: BTreeMap<View, Extent>,
+    /// How many columns each diff has for code.
+    pub code_widths: BTreeMap<Subject, usize>,
     /// When a time on screen will be out of date.
     pub stale_at: Option<Timestamp>,
 }

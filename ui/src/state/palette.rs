@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use canopy_protocol::agent::Resumable;
 use canopy_protocol::graph::{SpecStatus, SpecSummary};
 use canopy_protocol::layout::View;
+use canopy_protocol::review::Subject;
+use canopy_protocol::sandbox::{Sandbox, SandboxStatus};
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 
@@ -24,6 +26,9 @@ pub struct Palette {
     /// Each with the id of its graph.
     pub specs: Vec<(String, SpecSummary)>,
     pub resumables: Vec<Resumable>,
+    /// Once the daemon has listed them.
+    pub sandboxes: Option<Vec<Sandbox>>,
+    pub is_only_sandboxes: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -50,6 +55,7 @@ impl Pick {
         match self {
             Self::Action(_) => "action",
             Self::View(View::Graph(_)) => "graph",
+            Self::View(View::Diff(_)) => "sandbox",
             Self::View(_) => "session",
             Self::Spec { .. } => "spec",
             Self::Resume(_) => "resume",
@@ -63,7 +69,14 @@ impl Pick {
 
 impl Default for Palette {
     fn default() -> Self {
-        Self { query: line_editor(""), cursor: 0, specs: Vec::new(), resumables: Vec::new() }
+        Self {
+            query: line_editor(""),
+            cursor: 0,
+            specs: Vec::new(),
+            resumables: Vec::new(),
+            sandboxes: None,
+            is_only_sandboxes: false,
+        }
     }
 }
 
@@ -76,6 +89,8 @@ impl Palette {
         let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
         let all = actions(state).chain(views(state)).chain(self.fetched(state));
         let mut scored: Vec<_> = all
+            .take_while(|_| !self.is_only_sandboxes)
+            .chain(self.sandboxes.iter().flatten().filter_map(|it| sandbox(state, it)))
             .filter_map(|mut offer| {
                 let title = Utf32Str::new(&offer.title, &mut buffer);
                 let fuzzy = pattern.indices(title, &mut matcher, &mut offer.matched);
@@ -124,6 +139,14 @@ fn actions(state: &State) -> impl Iterator<Item = Offer> {
         let offer = Pick::Action(action).offered(&title, wording.description.into());
         Offer { refusal: state.refusal(action), ..offer }
     })
+}
+
+fn sandbox(state: &State, sandbox: &Sandbox) -> Option<Offer> {
+    let Sandbox { id, name, status, branch, session_id, workdir, .. } = sandbox;
+    let subject = session_id.clone().map_or(Subject::Sandbox(id.clone()), Subject::Session);
+    let about = format!("{status}, {branch} in {}", state.short_path(workdir));
+    (*status != SandboxStatus::Cleaned)
+        .then(|| Pick::View(View::Diff(subject)).offered(name, about))
 }
 
 fn views(state: &State) -> impl Iterator<Item = Offer> {

@@ -21,6 +21,7 @@ pub struct Pointer {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Grab {
     Program(PaneId),
+    DiffRows,
     /// `offset` is from the pointer to the border.
     Border {
         before: PaneId,

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use canopy_protocol::review::{
-    Comment, Content, DeleteComment, Diff, DiffLine, FileChange, FileDiff, GetDiff, LineEnd, LineKind,
-    SaveComment, SendComments, Sent, Subject,
+    Comment, Content, DeleteComment, Diff, DiffLine, FileChange, FileDiff, GetDiff, LineEnd,
+    LineKind, SaveComment, SendComments, Sent, Subject,
 };
 use canopy_protocol::run::Landed;
 use canopy_protocol::sandbox::{
@@ -31,10 +31,12 @@ const LIMITER: &str = " pub fn allow(&mut self, now: Instant) -> bool {
 
 fn file(path: &str, change: FileChange, patch: &str) -> FileDiff {
     let (mut old, mut new) = (9, 9);
-    let hunk = DiffLine { kind: LineKind::Hunk, text: "@@ -10 +10 @@".into(), ..Default::default() };
+    let hunk =
+        DiffLine { kind: LineKind::Hunk, text: "@@ -10 +10 @@".into(), ..Default::default() };
     let mut lines = Vec::from_iter((!patch.is_empty()).then_some(hunk));
     for (sign, text) in patch.lines().map(|line| line.split_at(1)) {
-        let kind = [LineKind::Context, LineKind::Added, LineKind::Removed][" +-".find(sign).unwrap()];
+        let kind =
+            [LineKind::Context, LineKind::Added, LineKind::Removed][" +-".find(sign).unwrap()];
         (old, new) = (old + u32::from(sign != "+"), new + u32::from(sign != "-"));
         let (old, new) = ((sign != "+").then_some(old), (sign != "-").then_some(new));
         lines.push(DiffLine { kind, old, new, text: text.into(), end: None });
@@ -51,7 +53,10 @@ fn files() -> Vec<FileDiff> {
     vec![
         file("src/limit.rs", FileChange::Modified, LIMITER),
         FileDiff { content: Content::Binary, ..file("logo.png", FileChange::Added, "") },
-        FileDiff { old_path: Some("notes.txt".into()), ..file("docs/limits.md", FileChange::Renamed, "") },
+        FileDiff {
+            old_path: Some("notes.txt".into()),
+            ..file("docs/limits.md", FileChange::Renamed, "")
+        },
         script,
     ]
 }
@@ -91,7 +96,8 @@ fn reviewing(cols: u16, rows: u16, files: Vec<FileDiff>) -> (Rig, Held) {
         files,
         ..Diff::default()
     }));
-    let (mut rig, [diff, saving, deleting]) = (Rig::shell(cols, rows), [(); 3].map(|()| held.clone()));
+    let (mut rig, [diff, saving, deleting]) =
+        (Rig::shell(cols, rows), [(); 3].map(|()| held.clone()));
     rig.on(move |get: GetDiff| {
         let mut diff = diff.borrow().clone();
         diff.files.retain(|_| get.known.as_ref() != Some(&diff.version));
@@ -138,7 +144,11 @@ fn after(cols: u16, rows: u16, keys: &str) -> Rig {
 const SCENES: &[(&str, Scene)] = &[
     ("diff", |cols, rows| {
         let mut rig = after(cols, rows, "");
-        comment(&mut rig, "vj", "Zero seconds would let everything through.\rRefuse it in the settings.");
+        comment(
+            &mut rig,
+            "vj",
+            "Zero seconds would let everything through.\rRefuse it in the settings.",
+        );
         rig
     }),
     ("diff_empty", |cols, rows| reviewing(cols, rows, vec![]).0),
@@ -188,7 +198,14 @@ fn a_comment_and_the_cursor_follow_their_code_and_the_comment_outlives_it() {
     comment(&mut rig, "j", "Check for zero");
     rig.find("◆ src/limit.rs:11");
     let moved = format!("+// One\n+// Two\n{LIMITER}");
-    change(&mut rig, &held, vec![file("a", FileChange::Added, "+a"), file("src/limit.rs", FileChange::Modified, &moved)]);
+    change(
+        &mut rig,
+        &held,
+        vec![
+            file("a", FileChange::Added, "+a"),
+            file("src/limit.rs", FileChange::Modified, &moved),
+        ],
+    );
     assert_eq!(rig.find("◆ src/limit.rs:13").1, rig.find("self.seconds").1 + 1);
     assert!(at_cursor(&rig).contains("self.seconds"));
 
@@ -196,12 +213,14 @@ fn a_comment_and_the_cursor_follow_their_code_and_the_comment_outlives_it() {
     rig.find("src/limit.rs:11, changed since: let window");
     change(&mut rig, &held, vec![]);
     rig.find("src/limit.rs:11, which is no longer in the diff");
-    rig.press(&format!("ce\x05, and less{SAVE}"));
+    rig.press(&format!("Ce\x05, and less{SAVE}"));
     rig.push(Event::CommentsChanged);
     rig.find("Check for zero, and less");
     assert_eq!(held.borrow().comments.len(), 1);
 
-    rig.on(|_: SendComments| Ok(Sent { count: 1, to: vec!["limits".into()], kept: vec!["a:1: no spec made it".into()] }));
+    rig.on(|_: SendComments| {
+        Ok(Sent { count: 1, to: vec!["limits".into()], kept: vec!["a:1: no spec made it".into()] })
+    });
     rig.press("S");
     rig.find("Sent 1 comment to limits. Not sent: a:1: no spec made it.");
     rig.press("xy");
@@ -217,7 +236,8 @@ fn the_mouse_picks_a_file_and_drags_a_range_and_a_range_stays_within_one_file() 
     let ((col, from), (_, to)) = (rig.find("from_secs(60)"), rig.find("self.hits.len"));
     rig.press(&format!("\x1b[<0;{col};{}M\x1b[<32;{col};{1}M\x1b[<0;{col};{1}m", from + 1, to + 1));
     comment(&mut rig, "", "On the range");
-    let places = Vec::from_iter(held.borrow().comments.iter().map(|it| (it.place(), it.lines.len())));
+    let places =
+        Vec::from_iter(held.borrow().comments.iter().map(|it| (it.place(), it.lines.len())));
     assert_eq!(places, [("run.sh".into(), 0), ("src/limit.rs:11-13".into(), 4)]);
     rig.press("vG\r");
     rig.find("A comment goes on lines of one file.");
@@ -242,15 +262,21 @@ fn it_asks_again_only_for_news_of_its_own_and_keeps_the_last_diff_after_a_failur
 
 #[test]
 fn a_diff_of_50000_lines_scrolls_and_a_file_that_did_not_fit_is_fetched_on_arrival() {
-    let big = file("big", FileChange::Added, &String::from_iter((0..50_000).map(|n| format!("+line {n}\n"))));
-    let unfetched = |path| FileDiff { content: Content::Unfetched, ..file(path, FileChange::Added, "") };
+    let big = file(
+        "big",
+        FileChange::Added,
+        &String::from_iter((0..50_000).map(|n| format!("+line {n}\n"))),
+    );
+    let unfetched =
+        |path| FileDiff { content: Content::Unfetched, ..file(path, FileChange::Added, "") };
     let (mut rig, held) = reviewing(80, 24, vec![big, unfetched("late")]);
     rig.press("/line 49990\r");
     rig.find("50000 + line 49990");
     rig.find("── A big");
     rig.press("/fetched\r");
     rig.find("not in the files that are fetched");
-    held.borrow_mut().files = vec![unfetched("big"), file("late", FileChange::Added, "+fetched now")];
+    held.borrow_mut().files =
+        vec![unfetched("big"), file("late", FileChange::Added, "+fetched now")];
     held.borrow_mut().version = "2".into();
     rig.press("]");
     rig.find("+ fetched now");
@@ -261,13 +287,22 @@ fn a_diff_of_50000_lines_scrolls_and_a_file_that_did_not_fit_is_fetched_on_arriv
 #[test]
 fn landing_commits_first_discarding_ends_the_session_first_and_neither_acts_unconfirmed() {
     let (mut rig, held) = reviewing(100, 30, files());
-    let names = |rig: &mut Rig| Vec::from_iter(rig.sent.drain(..).map(|it| it.name).filter(|it| it == "kill" || it.starts_with("sandbox") && it != "sandbox_get"));
+    let names = |rig: &mut Rig| {
+        Vec::from_iter(
+            rig.sent
+                .drain(..)
+                .map(|it| it.name)
+                .filter(|it| it == "kill" || it.starts_with("sandbox") && it != "sandbox_get"),
+        )
+    };
     rig.press("L");
     rig.press("nX");
     rig.press("n");
     assert_eq!(names(&mut rig), [""; 0]);
 
-    rig.on(|_: GetSandbox| Ok(Sandbox { commits: 0, uncommitted: vec!["run.sh".into()], ..sandbox() }));
+    rig.on(|_: GetSandbox| {
+        Ok(Sandbox { commits: 0, uncommitted: vec!["run.sh".into()], ..sandbox() })
+    });
     rig.on(|commit: CommitSandbox| match &*commit.message {
         "Limit it" => Ok(sandbox()),
         _ => Err(Error::bad_request("the hook said no")),
@@ -281,7 +316,11 @@ fn landing_commits_first_discarding_ends_the_session_first_and_neither_acts_unco
     rig.find("Landed 1 commit from canopy/limits on main.");
     assert_eq!(names(&mut rig), ["sandbox_commit", "sandbox_commit", "sandbox_land"]);
 
-    let discarded = || Sandbox { status: SandboxStatus::Discarded, saved_as: Some("refs/x".into()), ..sandbox() };
+    let discarded = || Sandbox {
+        status: SandboxStatus::Discarded,
+        saved_as: Some("refs/x".into()),
+        ..sandbox()
+    };
     rig.on(|_: Kill| Ok(Done {}));
     rig.on(move |_: DiscardSandbox| Ok(discarded()));
     rig.on(|_: RestoreSandbox| Ok(sandbox()));

@@ -5,6 +5,7 @@ mod arranging;
 mod behaviour;
 mod copying;
 mod diagrams;
+mod diffs;
 mod files;
 mod fixtures;
 mod graphs;

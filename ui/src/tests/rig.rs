@@ -141,6 +141,7 @@ impl Rig {
             }
             "config_list" => fields_of(&SettingRows { items: self.settings.clone() }),
             "config_set" | "config_reset" => fields_of(&self.write_setting(request)),
+            "sandbox_list" => fields_of(&serde_json::json!({"sandboxes": []})),
             "resumable_list" => Ok(fixtures::resumables()),
             "session_resume" => fields_of(&Spawned { id: request.decode::<Resume>()?.id }),
             "graph_watch" | "graph_get" => fields_of(&self.graph),

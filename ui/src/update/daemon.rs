@@ -192,6 +192,7 @@ impl Step<'_> {
             Purpose::Setting(_) => self.setting_written(read(fields)?),
             Purpose::Specs => self.offer_specs(read(fields)?),
             Purpose::Continuing => self.continuing(read(fields)?),
+            Purpose::Sandboxes => self.offer_sandboxes(read(fields)?),
             Purpose::Resumables => self.offer_resumables(read(fields)?),
             Purpose::Prompt(number) => self.prompt_answered(number, Ok(())),
             Purpose::Cancelled(numbers) => self.prompts_cancelled(numbers),

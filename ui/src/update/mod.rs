@@ -115,6 +115,7 @@ pub enum Purpose {
     Setting(String),
     Specs,
     Resumables,
+    Sandboxes,
     Continuing,
     /// By the number of its receipt.
     Prompt(u64),

@@ -105,6 +105,7 @@ impl Step<'_> {
         match self.state.pointer.grab {
             Some(Grab::Program(pane)) => drop(self.offer_to_program(pane, mouse)),
             Some(Grab::Text { .. }) => self.drag_text(at),
+            Some(Grab::DiffRows) => self.drag_in_diff(at),
             Some(Grab::Title { pane, .. }) => {
                 let over =
                     self.pane_at(at).map(|placed| placed.pane.id).filter(|&over| over != pane);

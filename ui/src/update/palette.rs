@@ -4,6 +4,7 @@ use canopy_protocol::agent::{ListResumable, Resumables};
 use canopy_protocol::graph::{GetGraph, Graph};
 use canopy_protocol::input::{Key, KeyCode};
 use canopy_protocol::layout::View;
+use canopy_protocol::sandbox::{ListSandboxes, Sandboxes};
 
 use super::dialog::{edit_text, list_step};
 use super::perform::moved;
@@ -24,6 +25,19 @@ impl Step<'_> {
                 graphs.map(|graph| GetGraph { graph_id: graph.id.clone() }).collect();
             requests.iter().for_each(|request| self.ask(request, Purpose::Specs));
             self.ask(&ListResumable {}, Purpose::Resumables);
+            self.ask(&ListSandboxes::default(), Purpose::Sandboxes);
+        }
+    }
+
+    pub(super) fn pick_a_sandbox(&mut self) {
+        let palette = Palette { is_only_sandboxes: true, ..Palette::default() };
+        self.state.dialogs.push(Dialog::Palette(palette));
+        self.ask(&ListSandboxes::default(), Purpose::Sandboxes);
+    }
+
+    pub(super) fn offer_sandboxes(&mut self, listed: Sandboxes) {
+        if let Some(palette) = self.palette() {
+            palette.sandboxes = Some(listed.sandboxes);
         }
     }
 

@@ -82,6 +82,8 @@ impl Step<'_> {
             Action::PageUp => self.move_by(-self.page()),
             Action::PageDown => self.move_by(self.page()),
             Action::Backlog => self.open(View::Backlog(Scope::All)),
+            Action::Review => self.open_diff(),
+            Action::Sandboxes => self.pick_a_sandbox(),
             Action::Roster => self.open(View::Roster),
             Action::InGraph(_)
             | Action::InBacklog(_)

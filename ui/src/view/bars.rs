@@ -73,7 +73,7 @@ fn hinted(context: Option<Context>) -> &'static [Action] {
     use Action::*;
     match context {
         Some(Context::Start) => &[Open, Palette, FocusSidebar, Detach],
-        Some(Context::Sidebar) => &[Open, Filter, Resume, Compose, NewAgent, Close, Back],
+        Some(Context::Sidebar) => &[Open, Filter, Review, Resume, Compose, NewAgent, Close, Back],
         Some(Context::Graph) => action::graph::HINTED,
         Some(Context::Backlog) => action::backlog::HINTED,
         Some(Context::Roster) => action::roster::HINTED,

@@ -19,13 +19,24 @@ pub fn draw(canvas: &mut Canvas, palette: &Palette) {
     let offers = palette.offers(canvas.state);
     let keys = [("enter", "go"), ("↑↓", "move"), ("esc", "close")];
     let height = usize::from(canvas.state.size.height).saturating_sub(8).clamp(4, 20);
-    let mut body = canvas.dialog("Palette", canvas.dialog_width(92), height, &keys);
+    let (title, wanted) = match palette.is_only_sandboxes {
+        true => ("Sandboxes", "a run, a session or a branch"),
+        false => ("Palette", "an action, session, graph or spec"),
+    };
+    let mut body = canvas.dialog(title, canvas.dialog_width(92), height, &keys);
     let mut query = take_top(&mut body, 1);
     canvas.write(take_left(&mut query, 3), canvas.strong(Role::Key, " ›"));
-    form::text(canvas, query, &palette.query, "an action, session, graph or spec", true);
+    form::text(canvas, query, &palette.query, wanted, true);
     canvas.rule(take_top(&mut body, 1));
     let Some(last) = offers.len().checked_sub(1) else {
-        canvas.write(body, canvas.span(Role::Muted, "   Nothing matches; try fewer letters."));
+        let text = match palette.sandboxes.as_deref() {
+            None if palette.is_only_sandboxes => "   Looking…",
+            Some([]) if palette.is_only_sandboxes => {
+                "   A run, or a session in a worktree, leaves its work here."
+            }
+            _ => "   Nothing matches; try fewer letters.",
+        };
+        canvas.write(body, canvas.span(Role::Muted, text));
         return;
     };
     let cursor = palette.cursor.min(last);

@@ -47,7 +47,10 @@ pub enum Intent {
     DeleteComment(String),
     Land(String),
     /// The session is ended first.
-    Discard { sandbox: String, session: Option<String> },
+    Discard {
+        sandbox: String,
+        session: Option<String>,
+    },
     Restore(String),
 }
 
@@ -81,16 +84,20 @@ impl DiffView {
     /// A new comment on what is selected, unless that is in no file or in several.
     pub fn draft(&self) -> Option<Comment> {
         let rows = self.rows.get(self.selection())?;
-        let file = rows.first()?.file().filter(|&file| rows.last().and_then(Row::file) == Some(file))?;
+        let file =
+            rows.first()?.file().filter(|&file| rows.last().and_then(Row::file) == Some(file))?;
         let mut lines = rows.iter().filter_map(|row| match *row {
             Row::Line { line, .. } => Some(line),
             _ => None,
         });
-        let range = lines.next().map_or(0..0, |first| first..lines.next_back().unwrap_or(first) + 1);
+        let range =
+            lines.next().map_or(0..0, |first| first..lines.next_back().unwrap_or(first) + 1);
         let file = &self.diff.as_ref()?.files[file];
         // The line that begins a hunk stands for the code that follows it.
-        let is_code = |at: &usize| file.lines.get(*at).is_some_and(|it| it.old.or(it.new).is_some());
-        let start = if range.is_empty() || is_code(&range.start) { range.start } else { range.start + 1 };
+        let is_code =
+            |at: &usize| file.lines.get(*at).is_some_and(|it| it.old.or(it.new).is_some());
+        let start =
+            if range.is_empty() || is_code(&range.start) { range.start } else { range.start + 1 };
         Some(Comment::on(file, start..range.end.max(start + usize::from(!range.is_empty()))))
     }
 }
@@ -123,7 +130,9 @@ impl State {
             Land | Discard | Restore if diff.sandbox_id.is_none() => {
                 Some("This work is in your own checkout, so it has no branch of its own.")
             }
-            Land | Discard | Send if diff.is_discarded => Some("It was discarded; restore it first."),
+            Land | Discard | Send if diff.is_discarded => {
+                Some("It was discarded; restore it first.")
+            }
             Discard if matches!(diff.subject, Subject::Spec { .. }) => {
                 Some("Only a whole branch can be discarded; go to the branch first.")
             }
@@ -136,7 +145,9 @@ impl State {
             Send | NextComment => unless(!diff.comments.is_empty(), "There is no unsent comment."),
             Edit | Delete => unless(view.comment_at_cursor().is_some(), "Go to a comment first."),
             _ if diff.files.is_empty() => Some("Nothing has changed."),
-            NextMatch | PreviousMatch => unless(!view.query.is_empty(), "Search for something first."),
+            NextMatch | PreviousMatch => {
+                unless(!view.query.is_empty(), "Search for something first.")
+            }
             _ => None,
         }
     }

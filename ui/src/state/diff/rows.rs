@@ -14,9 +14,18 @@ pub enum Row {
     /// Why a file has no lines.
     Remark(usize),
     /// `twin` is the line that it replaces, or that replaces it.
-    Line { file: usize, line: usize, twin: Option<usize> },
+    Line {
+        file: usize,
+        line: usize,
+        twin: Option<usize>,
+    },
     /// With its heading for `text`, or one line of what it says.
-    Comment { file: Option<usize>, comment: usize, text: String, is_heading: bool },
+    Comment {
+        file: Option<usize>,
+        comment: usize,
+        text: String,
+        is_heading: bool,
+    },
 }
 
 impl Row {
@@ -38,7 +47,8 @@ enum Place {
 impl DiffView {
     /// The cursor and the selection stay on their code, and that stays where it is on screen.
     pub fn put(&mut self, mut diff: Diff, top: usize) {
-        let (cursor, anchor) = (self.place_of(self.cursor), self.anchor.map(|it| self.place_of(it)));
+        let (cursor, anchor) =
+            (self.place_of(self.cursor), self.anchor.map(|it| self.place_of(it)));
         let depth = self.cursor.saturating_sub(self.top.unwrap_or(top));
         let own = self.comment_at_cursor().map(|comment| comment.id.clone());
         let is_first = self.diff.as_ref().is_none_or(|old| old.files.is_empty());
@@ -86,7 +96,11 @@ impl DiffView {
         let number = |line: &DiffLine| line.new.or(line.old);
         let nearest = || {
             let wanted = number(code.lines.first()?)?;
-            let numbered = files[index].lines.iter().enumerate().filter_map(|(at, it)| Some((number(it)?, at)));
+            let numbered = files[index]
+                .lines
+                .iter()
+                .enumerate()
+                .filter_map(|(at, it)| Some((number(it)?, at)));
             numbered.min_by_key(|(number, _)| number.abs_diff(wanted)).map(|(_, at)| at)
         };
         let wanted = code.range_in(&files[index]).map(|range| range.start).or_else(nearest);
@@ -105,11 +119,18 @@ fn rows_of(diff: &Diff) -> Vec<Row> {
         let file = written.file_in(&diff.files);
         let (line, heading) = heading(written, file.map(|file| &diff.files[file]));
         let texts = [heading].into_iter().chain(written.text.lines().map(str::to_owned));
-        let rows = texts.enumerate().map(|(at, text)| Row::Comment { file, comment, text, is_heading: at == 0 });
+        let rows = texts.enumerate().map(|(at, text)| Row::Comment {
+            file,
+            comment,
+            text,
+            is_heading: at == 0,
+        });
         comments.entry((file, line)).or_default().extend(rows);
     }
     let mut after = |file, line| comments.remove(&(file, line)).unwrap_or_default();
-    let mut rows = Vec::from_iter(diff.note.iter().flat_map(|note| note.lines()).map(|it| Row::Note(it.into())));
+    let mut rows = Vec::from_iter(
+        diff.note.iter().flat_map(|note| note.lines()).map(|it| Row::Note(it.into())),
+    );
     rows.extend(after(None, None));
     for (file, changes) in diff.files.iter().enumerate() {
         rows.push(Row::File(file));
@@ -121,7 +142,10 @@ fn rows_of(diff: &Diff) -> Vec<Row> {
         }
     }
     if diff.unlisted > 0 {
-        rows.push(Row::Note(format!("{} more files are not listed; use git to see them.", diff.unlisted)));
+        rows.push(Row::Note(format!(
+            "{} more files are not listed; use git to see them.",
+            diff.unlisted
+        )));
     }
     rows
 }
@@ -133,8 +157,12 @@ fn heading(comment: &Comment, file: Option<&FileDiff>) -> (Option<usize>, String
     };
     match comment.range_in(file) {
         Some(range) => (Some(range.end - 1), Comment::on(file, range).place()),
-        None if comment.lines.is_empty() || file.content == Content::Unfetched => (None, comment.place()),
-        None => (None, format!("{}, changed since: {}", comment.place(), comment.lines[0].text.trim())),
+        None if comment.lines.is_empty() || file.content == Content::Unfetched => {
+            (None, comment.place())
+        }
+        None => {
+            (None, format!("{}, changed since: {}", comment.place(), comment.lines[0].text.trim()))
+        }
     }
 }
 

@@ -35,7 +35,8 @@ pub fn matches(text: &str, query: &str) -> Vec<Range<usize>> {
 /// in common differ as wholes, and have none.
 pub fn changed_part(text: &str, twin: &str) -> Range<usize> {
     let shared = |(own, other): (&str, &str)| (own == other).then_some(own.len());
-    let start: usize = text.split_word_bounds().zip(twin.split_word_bounds()).map_while(shared).sum();
+    let start: usize =
+        text.split_word_bounds().zip(twin.split_word_bounds()).map_while(shared).sum();
     let ends = text[start..].split_word_bounds().rev().zip(twin[start..].split_word_bounds().rev());
     let end = text.len() - ends.map_while(shared).sum::<usize>();
     let common = text[..start].trim().len() + text[end..].trim().len();

@@ -1,15 +1,18 @@
 //! Writing, deleting and sending comments.
 
-use canopy_protocol::review::{Sent, Subject};
+use canopy_protocol::review::{DiffLine, Sent, Subject};
 
 use crate::state::dialog::{self, Confirm};
 use crate::state::diff::Intent;
+use crate::state::diff::text::shown;
 use crate::state::form::{Field, Form};
 use crate::text::counted;
 use crate::theme::Role;
 use crate::update::Step;
 
 pub const TEXT: &str = "Comment";
+/// The form may cover the code.
+const LINES_QUOTED: usize = 4;
 
 impl Step<'_> {
     /// Opens the comment at the cursor, or a new one.
@@ -22,9 +25,11 @@ impl Step<'_> {
         let field = Field::lines(TEXT, &comment.text, ".md")
             .placeholder("what should change, and why")
             .required("Write the comment first.");
-        let title = comment.place();
+        let quote = |line: &DiffLine| format!("{} {:.70}\n", line.sign(), shown(&line.text));
+        let code: String = comment.lines.iter().take(LINES_QUOTED).map(quote).collect();
+        let (title, note) = (comment.place(), code + "It is kept until you send it.");
         let intent = dialog::Intent::Diff(Intent::Comment(subject.clone(), comment.into()));
-        self.open_form(Form::new(&title, "save", intent, vec![field]).noting("It is kept until you send it."));
+        self.open_form(Form::new(&title, "save", intent, vec![field]).noting(&note));
     }
 
     pub(super) fn confirm_deleting_comment(&mut self, subject: &Subject) {
@@ -41,7 +46,9 @@ impl Step<'_> {
         let sent = format!("Sent {} to {}.", counted(count as usize, "comment"), to.join(", "));
         match kept.is_empty() {
             true => self.state.announce(Role::Done, sent),
-            false => self.state.notify(Role::Attention, format!("{sent} Not sent: {}.", kept.join("; "))),
+            false => {
+                self.state.notify(Role::Attention, format!("{sent} Not sent: {}.", kept.join("; ")))
+            }
         }
     }
 }

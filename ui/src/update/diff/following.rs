@@ -18,11 +18,15 @@ impl Step<'_> {
             let own = View::Diff(subject.clone());
             let leads_back = |way: &Way| matches!(way, Way::Show(view) if *view == own);
             // An answer leaves out the files that the view had when it asked.
-            view.is_asking || layout.panes().any(|pane| pane.view == own) || ways_back.values().any(leads_back)
+            view.is_asking
+                || layout.panes().any(|pane| pane.view == own)
+                || ways_back.values().any(leads_back)
         });
         for subject in shown {
             let view = self.diff_view(subject);
-            if let Some(path) = unfetched_at_cursor(view).filter(|it| view.from.as_ref() != Some(it)) {
+            if let Some(path) =
+                unfetched_at_cursor(view).filter(|it| view.from.as_ref() != Some(it))
+            {
                 (view.from, view.is_current) = (Some(path), false);
             }
             if view.is_current || view.is_asking {

@@ -50,16 +50,24 @@ impl Step<'_> {
             let text = format!("{into} has all of {branch}, so there is nothing to land.");
             return self.state.announce(Role::Attention, text);
         }
-        let (title, place) = (format!("Land {}?", sandbox.name), self.state.short_path(&sandbox.workdir));
-        let what = if *commits == 0 { "that commit".into() } else { counted(*commits as usize, "commit") };
-        let mut text = format!("This merges {what} from {branch} into {into}, in {place}. Nothing is pushed.");
-        let intent = dialog::Intent::Diff(Intent::Land(sandbox.id));
+        let (title, place) =
+            (format!("Land {}?", sandbox.name), self.state.short_path(&sandbox.workdir));
+        let what =
+            if *commits == 0 { "that commit".into() } else { counted(*commits as usize, "commit") };
+        let mut text =
+            format!("This merges {what} from {branch} into {into}, in {place}. Nothing is pushed.");
+        let intent = dialog::Intent::Diff(Intent::Land(sandbox.id.clone()));
         if can_commit {
             let field = match commits {
-                0 => Field::text(MESSAGE, "").required("Only commits can be landed; give a message."),
+                0 => {
+                    Field::text(MESSAGE, "").required("Only commits can be landed; give a message.")
+                }
                 _ => Field::text(MESSAGE, "").placeholder("with none, those files stay behind"),
             };
-            let note = format!("Not committed yet: {}. The message commits them first. {text}", named(uncommitted));
+            let note = format!(
+                "Not committed yet: {}. The message commits them first. {text}",
+                named(uncommitted)
+            );
             return self.open_form(Form::new(&title, "land", intent, vec![field]).noting(&note));
         }
         text += &format!("\n\n{}", sandbox.newest.join("\n"));
@@ -74,16 +82,20 @@ impl Step<'_> {
 
     fn confirm_discarding(&mut self, sandbox: Sandbox) {
         let Sandbox { branch, unique_commits, uncommitted, worktrees, .. } = &sandbox;
-        if matches!(sandbox.status, SandboxStatus::Merged | SandboxStatus::Cleaned) && worktrees.is_empty() {
+        if matches!(sandbox.status, SandboxStatus::Merged | SandboxStatus::Cleaned)
+            && worktrees.is_empty()
+        {
             return self.state.announce(Role::Attention, "It holds no work to discard.");
         }
         let session = sandbox.session_id.as_deref().and_then(|id| self.state.session(id));
         let session = session.filter(|session| session.exit_code.is_none());
         let ends = session.map(|it| format!("ends {} and ", it.name)).unwrap_or_default();
-        let folders = (!worktrees.is_empty()).then(|| format!(" with {}", counted(worktrees.len(), "worktree")));
+        let folders = (!worktrees.is_empty())
+            .then(|| format!(" with {}", counted(worktrees.len(), "worktree")));
         let commits = (*unique_commits > 0)
             .then(|| format!("{} on no other branch", counted(*unique_commits as usize, "commit")));
-        let files = (!uncommitted.is_empty()).then(|| format!("uncommitted work in {}", named(uncommitted)));
+        let files = (!uncommitted.is_empty())
+            .then(|| format!("uncommitted work in {}", named(uncommitted)));
         let saved = match Vec::from_iter(commits.into_iter().chain(files)) {
             work if work.is_empty() => "It holds no work of its own.".into(),
             work => format!("Saved first, and can be restored: {}.", work.join("; ")),
@@ -92,7 +104,10 @@ impl Step<'_> {
         let session = session.map(|session| session.id.clone());
         self.confirm_first(Confirm {
             title: format!("Discard {}?", sandbox.name),
-            consequence: format!("This {ends}discards {branch}{}.\n\n{saved}{lost}", folders.unwrap_or_default()),
+            consequence: format!(
+                "This {ends}discards {branch}{}.\n\n{saved}{lost}",
+                folders.unwrap_or_default()
+            ),
             verb: "discard",
             intent: dialog::Intent::Diff(Intent::Discard { sandbox: sandbox.id, session }),
         });
@@ -111,15 +126,20 @@ impl Step<'_> {
         self.state.notify(Role::Muted, "Discarding…");
         match session {
             Some(id) => self.ask(&Kill { id }, Purpose::Diff(Asked::EndSession(sandbox_id))),
-            None => self.ask(&DiscardSandbox { sandbox_id, force: true }, Purpose::Diff(Asked::Discard)),
+            None => {
+                self.ask(&DiscardSandbox { sandbox_id, force: true }, Purpose::Diff(Asked::Discard))
+            }
         }
     }
 
     pub(super) fn sandbox_landed(&mut self, SandboxLanded { landed, sandbox }: SandboxLanded) {
         let Landed { branch, into, commits, .. } = landed;
-        let text = format!("Landed {} from {branch} on {into}.", counted(commits as usize, "commit"));
+        let text =
+            format!("Landed {} from {branch} on {into}.", counted(commits as usize, "commit"));
         match sandbox.problem {
-            Some(problem) => self.state.notify(Role::Attention, format!("{text} Its worktree is kept: {problem}")),
+            Some(problem) => self
+                .state
+                .notify(Role::Attention, format!("{text} Its worktree is kept: {problem}")),
             None => self.state.announce(Role::Done, text),
         }
     }
@@ -128,12 +148,17 @@ impl Step<'_> {
         let Sandbox { branch, status, saved_as, path, .. } = sandbox;
         let text = match (asked, saved_as) {
             (Asked::Restore, _) => {
-                format!("Restored {branch} in {}.", self.state.short_path(&path.unwrap_or_default()))
+                format!(
+                    "Restored {branch} in {}.",
+                    self.state.short_path(&path.unwrap_or_default())
+                )
             }
             (_, Some(saved)) if status == SandboxStatus::Discarded => {
                 format!("Discarded {branch}. Its work is saved as {saved}.")
             }
-            _ if status == SandboxStatus::Kept => format!("The branch {branch} is yours to delete."),
+            _ if status == SandboxStatus::Kept => {
+                format!("The branch {branch} is yours to delete.")
+            }
             _ => format!("{branch} held no work, and is gone."),
         };
         self.state.announce(Role::Done, text);

@@ -50,7 +50,8 @@ impl Step<'_> {
     pub(super) fn perform_in_diff(&mut self, subject: &Subject, action: DiffAction) {
         use DiffAction::*;
         let view = self.diff_view(subject);
-        let sandbox_id = view.diff.as_ref().and_then(|it| it.sandbox_id.clone()).unwrap_or_default();
+        let sandbox_id =
+            view.diff.as_ref().and_then(|it| it.sandbox_id.clone()).unwrap_or_default();
         match action {
             Refresh => view.is_current = false,
             Files => view.hides_files ^= true,
@@ -90,7 +91,11 @@ impl Step<'_> {
     }
 
     /// A form was submitted, or a confirmation given.
-    pub(super) fn carry_out_in_diff(&mut self, intent: Intent, answers: &Answers) -> Result<(), String> {
+    pub(super) fn carry_out_in_diff(
+        &mut self,
+        intent: Intent,
+        answers: &Answers,
+    ) -> Result<(), String> {
         match intent {
             Intent::Comment(subject, mut comment) => {
                 comment.text = answers.text(comments::TEXT).to_owned();

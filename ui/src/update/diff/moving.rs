@@ -29,7 +29,9 @@ impl Step<'_> {
             _ => view.line_of(row).is_some_and(|line| line.kind == LineKind::Hunk),
         };
         let stop = match action {
-            NextFile | NextHunk => (view.cursor + 1..view.rows.len()).find(|&at| is_stop(&view.rows[at])),
+            NextFile | NextHunk => {
+                (view.cursor + 1..view.rows.len()).find(|&at| is_stop(&view.rows[at]))
+            }
             PreviousFile | PreviousHunk => view.rows.iter().take(view.cursor).rposition(is_stop),
             First => Some(0),
             Last => view.rows.len().checked_sub(1),
@@ -44,7 +46,8 @@ impl Step<'_> {
             LineStart => view.shift = 0,
             LineEnd => view.shift = width_of(view, view.cursor).saturating_sub(width * 3 / 4),
             NextComment => {
-                let is_heading = |at: &usize| matches!(view.rows[*at], Row::Comment { is_heading: true, .. });
+                let is_heading =
+                    |at: &usize| matches!(view.rows[*at], Row::Comment { is_heading: true, .. });
                 let next = around(view.cursor + 1, view.rows.len()).find(is_heading);
                 next.into_iter().for_each(|row| show(view, row));
             }
@@ -76,15 +79,23 @@ impl Step<'_> {
         let (width, view) = (self.code_width(subject), self.diff_view(subject));
         view.query = if typed == Typed::Cancelled { String::new() } else { text.into() };
         view.cursor = moved(view.search_origin, 0, view.rows.len());
-        if !view.query.is_empty() && !find(view, view.cursor, true, width) && typed == Typed::Accepted {
+        if !view.query.is_empty()
+            && !find(view, view.cursor, true, width)
+            && typed == Typed::Accepted
+        {
             self.say_not_found(subject);
         }
     }
 
     fn say_not_found(&mut self, subject: &Subject) {
         let DiffView { diff, query, .. } = self.diff_view(subject);
-        let is_partial = diff.iter().flat_map(|it| &it.files).any(|it| it.content == Content::Unfetched);
-        let place = if is_partial { "the files that are fetched; go to others to fetch them" } else { "the diff" };
+        let is_partial =
+            diff.iter().flat_map(|it| &it.files).any(|it| it.content == Content::Unfetched);
+        let place = if is_partial {
+            "the files that are fetched; go to others to fetch them"
+        } else {
+            "the diff"
+        };
         let text = format!("`{query}` is not in {place}.");
         self.state.announce(Role::Attention, text);
     }

@@ -33,7 +33,10 @@ pub fn line(
     let number = |number: Option<u32>| number.map(|it| it.to_string()).unwrap_or_default();
     let text = shown(&line.text);
     let mut spans = vec![
-        canvas.span(Role::Muted, format!("{:>digits$} {:>digits$} ", number(line.old), number(line.new))),
+        canvas.span(
+            Role::Muted,
+            format!("{:>digits$} {:>digits$} ", number(line.old), number(line.new)),
+        ),
         canvas.span(role, format!("{:1}", line.sign())),
         canvas.span(Role::Muted, if shift > 0 && !text.is_empty() { "‹" } else { " " }),
     ];

@@ -14,7 +14,10 @@ use crate::view::canvas::Canvas;
 
 pub fn draw(canvas: &mut Canvas, room: Rect, view: &DiffView, diff: &Diff) {
     let (current, height) = (view.row().and_then(Row::file), usize::from(room.height));
-    let first = current.unwrap_or(0).saturating_sub(height / 2).min(diff.files.len().saturating_sub(height));
+    let first = current
+        .unwrap_or(0)
+        .saturating_sub(height / 2)
+        .min(diff.files.len().saturating_sub(height));
     for (row, (index, file)) in room.rows().zip(diff.files.iter().enumerate().skip(first)) {
         let mut right = counts(canvas, file.added, file.removed);
         if file.content == Content::Binary {
@@ -24,7 +27,8 @@ pub fn draw(canvas: &mut Canvas, room: Rect, view: &DiffView, diff: &Diff) {
             right.insert(0, canvas.span(Role::Attention, " ◆"));
         }
         let right = Line::from(right);
-        let path = tail(&visible(&file.path), usize::from(row.width).saturating_sub(right.width() + 3));
+        let path =
+            tail(&visible(&file.path), usize::from(row.width).saturating_sub(right.width() + 3));
         canvas.write_ends(row, vec![letter(canvas, file), canvas.span(Role::Text, path)], right);
         if current == Some(index) {
             canvas.tint(row, Role::Selection);
@@ -41,17 +45,22 @@ pub fn heading(canvas: &Canvas, diff: &Diff, index: usize, width: usize) -> Line
     let old = file.old_path.as_ref().map(|old| format!("{old} → ")).unwrap_or_default();
     let mode = match (file.mode_change(), file.new_mode.as_deref()) {
         (Some((old, new)), _) => format!(" {} → {}", kind(old), kind(new)),
-        (None, Some(new)) if file.old_mode.is_none() && new != "100644" => format!(" {}", kind(new)),
+        (None, Some(new)) if file.old_mode.is_none() && new != "100644" => {
+            format!(" {}", kind(new))
+        }
         _ => String::new(),
     };
-    let name = tail(&visible(&(old + &file.path)), width.saturating_sub(right.width() + mode.width() + 7));
+    let name =
+        tail(&visible(&(old + &file.path)), width.saturating_sub(right.width() + mode.width() + 7));
     let mut line = Line::from(vec![
         canvas.span(Role::Border, "── "),
         letter(canvas, file),
         canvas.strong(Role::Text, name),
         canvas.span(Role::Muted, mode + " "),
     ]);
-    line.push_span(canvas.span(Role::Border, "─".repeat(width.saturating_sub(line.width() + right.width()))));
+    line.push_span(
+        canvas.span(Role::Border, "─".repeat(width.saturating_sub(line.width() + right.width()))),
+    );
     line.extend(right.spans);
     line
 }
@@ -60,7 +69,9 @@ pub fn heading(canvas: &Canvas, diff: &Diff, index: usize, width: usize) -> Line
 pub fn remark(file: &FileDiff) -> &'static str {
     match (file.content, file.change) {
         (Content::Binary, _) => "A binary file.",
-        (Content::Unfetched, _) => "The diff is large, so these lines are fetched when you get here.",
+        (Content::Unfetched, _) => {
+            "The diff is large, so these lines are fetched when you get here."
+        }
         (Content::TooLarge, _) => "Too large to show; use git to see it.",
         (Content::Repository, _) => "A repository of its own, which no commit here can hold.",
         (_, FileChange::Added | FileChange::Deleted) => "An empty file.",

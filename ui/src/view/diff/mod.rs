@@ -25,7 +25,11 @@ const FILES_BESIDE_FROM: u16 = 110;
 pub fn label<'a>(state: &'a State, subject: &Subject) -> Label<'a> {
     let diff = state.diff_views.get(subject).and_then(|view| view.diff.as_ref());
     let detail = diff.map(|it| counted(it.files.len() + it.unlisted as usize, "file"));
-    Label { about: diff.map(|it| it.title.clone()), detail: detail.unwrap_or_default(), ..Label::named("diff") }
+    Label {
+        about: diff.map(|it| it.title.clone()),
+        detail: detail.unwrap_or_default(),
+        ..Label::named("diff")
+    }
 }
 
 pub fn draw(canvas: &mut Canvas, room: Rect, subject: &Subject) {
@@ -58,21 +62,31 @@ fn summary(canvas: &mut Canvas, mut row: Rect, diff: &Diff) {
     let taken = canvas.write_right(row, counts(canvas, added, removed));
     row.width = row.width.saturating_sub(taken.width + 2);
     if !diff.comments.is_empty() {
-        let (send, unsent) = (Action::InDiff(DiffAction::Send), counted(diff.comments.len(), "comment"));
+        let (send, unsent) =
+            (Action::InDiff(DiffAction::Send), counted(diff.comments.len(), "comment"));
         let mut spans = vec![canvas.span(Role::Attention, format!("{unsent}  "))];
         spans.extend(canvas.hint(Some(Context::Diff), send, "sends"));
         let taken = canvas.write_right(row, spans);
         canvas.target(taken, Target::Action(send));
         row.width = row.width.saturating_sub(taken.width + 2);
     }
-    canvas.write(row, canvas.span(if diff.is_discarded { Role::Attention } else { Role::Muted }, &diff.standing));
+    canvas.write(
+        row,
+        canvas.span(if diff.is_discarded { Role::Attention } else { Role::Muted }, &diff.standing),
+    );
 }
 
 fn nothing_changed(diff: &Diff) -> &'static str {
     match diff.subject {
-        Subject::Spec { .. } => "This spec has changed nothing. Its work shows here, for you to read and comment on.",
-        Subject::Sandbox(_) => "This branch has nothing that your checkout lacks. Each spec shows here once it is done.",
-        Subject::Session(_) => "Nothing has changed. This session's edits and new files show here, for you to read and comment on.",
+        Subject::Spec { .. } => {
+            "This spec has changed nothing. Its work shows here, for you to read and comment on."
+        }
+        Subject::Sandbox(_) => {
+            "This branch has nothing that your checkout lacks. Each spec shows here once it is done."
+        }
+        Subject::Session(_) => {
+            "Nothing has changed. This session's edits and new files show here, for you to read and comment on."
+        }
     }
 }
 

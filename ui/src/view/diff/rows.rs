@@ -21,7 +21,8 @@ struct Page<'a> {
 
 pub fn draw(canvas: &mut Canvas, mut room: Rect, subject: &Subject, view: &DiffView, diff: &Diff) {
     let (own, count) = (View::Diff(subject.clone()), view.rows.len());
-    let highest = diff.files.iter().filter_map(|it| it.lines.last()).filter_map(|it| it.old.max(it.new));
+    let highest =
+        diff.files.iter().filter_map(|it| it.lines.last()).filter_map(|it| it.old.max(it.new));
     let digits = highest.max().unwrap_or(0).to_string().len().max(2);
     let page = Page { view, diff, width: room.width.into(), digits };
     let height = usize::from(room.height);
@@ -79,7 +80,11 @@ impl Page<'_> {
             Row::Note(ref text) => prose(Role::Text, text, self.width),
             Row::File(file) => vec![files::heading(canvas, self.diff, file, self.width)],
             Row::Remark(file) => {
-                vec![canvas.span(Role::Muted, margin + "  " + files::remark(&self.diff.files[file])).into()]
+                vec![
+                    canvas
+                        .span(Role::Muted, margin + "  " + files::remark(&self.diff.files[file]))
+                        .into(),
+                ]
             }
             Row::Line { file, line, twin } => {
                 let lines = &self.diff.files[file].lines;
@@ -91,7 +96,8 @@ impl Page<'_> {
                     true => vec![canvas.span(Role::Attention, visible(text)).into()],
                     false => prose(Role::Text, text, self.width.saturating_sub(margin.len() + 2)),
                 };
-                let bar = canvas.span(Role::Attention, margin + if is_heading { "◆ " } else { "┃ " });
+                let bar =
+                    canvas.span(Role::Attention, margin + if is_heading { "◆ " } else { "┃ " });
                 lines.iter_mut().for_each(|line| line.spans.insert(0, bar.clone()));
                 lines
             }
