@@ -31,6 +31,50 @@ pub struct RosterEntry {
     pub set_by: Author,
 }
 
+/// The name of the model that a harness uses when it is given none.
+pub const DEFAULT_MODEL: &str = "(default)";
+
+impl RosterEntry {
+    pub fn is_in_force(&self, now: Timestamp) -> bool {
+        self.until.is_none_or(|until| until > now)
+    }
+}
+
+/// Among a person's entries the narrowest decides. The engine's marks hold besides, unless
+/// that entry is later and says `available`. Of several absences, the longest counts.
+/// The entries come oldest first.
+pub fn deciding<'a>(
+    in_force: impl Iterator<Item = &'a RosterEntry>,
+    platform: &str,
+    model: Option<&str>,
+) -> Option<&'a RosterEntry> {
+    let model = model.unwrap_or(DEFAULT_MODEL);
+    let (marks, own): (Vec<_>, Vec<_>) = in_force
+        .enumerate()
+        .filter(|(_, it)| it.platform == platform && covers(it.model_pattern.as_deref(), model))
+        .partition(|(_, entry)| entry.set_by == Author::Engine);
+    let own = own.into_iter().max_by_key(|(_, it)| narrowness(it.model_pattern.as_deref()));
+    let (vouched, barred) = match own {
+        Some((_, entry)) if entry.state == Availability::Unavailable => (None, own),
+        _ => (own, None),
+    };
+    let marks = marks.into_iter().filter(|(at, _)| vouched.is_none_or(|(then, _)| *at > then));
+    let longest = marks.chain(barred).max_by_key(|(_, it)| it.until.unwrap_or(Timestamp::MAX));
+    longest.or(vouched).map(|(_, entry)| entry)
+}
+
+/// `model` may be a narrower pattern too.
+pub fn covers(pattern: Option<&str>, model: &str) -> bool {
+    pattern.is_none_or(|pattern| match pattern.strip_suffix('*') {
+        Some(prefix) => model.starts_with(prefix),
+        None => model == pattern,
+    })
+}
+
+fn narrowness(pattern: Option<&str>) -> usize {
+    pattern.map_or(0, |pattern| if pattern.ends_with('*') { pattern.len() } else { usize::MAX })
+}
+
 operation! {
     /// Marks a platform, or some of its models, available or not. Graphs skip what is not.
     "roster_set", Medium, [Owner, Agent],

@@ -12,6 +12,7 @@ pub mod sections;
 pub mod spec;
 pub mod tasks;
 pub mod view;
+pub mod window;
 
 pub use heading::TYPES;
 pub use spec::{NewSpec, Spec, SpecChange};

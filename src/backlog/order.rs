@@ -2,9 +2,11 @@
 //! Specs that are running or have ended neither belong to such a row nor interrupt one.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 
 use anyhow::{Result, bail};
 use canopy_protocol::Error;
+use canopy_protocol::backlog::Shift;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{queue, spec};
@@ -158,6 +160,38 @@ pub fn move_to(db: &Connection, queue_id: &str, spec_id: &str, place: usize) -> 
     let moved = ids.remove(index);
     ids.insert(place.saturating_sub(1).min(ids.len()), moved);
     renumber(db, queue_id, ids.iter())
+}
+
+/// Moves a member past its neighbour. Where that would split a group, the whole group takes part.
+pub fn shift(db: &Connection, queue_id: &str, spec_id: &str, shift: Shift) -> Result<()> {
+    let mut members = members(db, queue_id)?;
+    let Some(at) = members.iter().position(|member| member.spec_id == spec_id) else {
+        bail!(queue::not_a_member(db, queue_id, spec_id)?);
+    };
+    let neighbour = match shift {
+        Shift::Up => at.checked_sub(1),
+        Shift::Down => Some(at + 1).filter(|&next| next < members.len()),
+        Shift::Next => members[..at].iter().position(|member| member.waiting),
+    };
+    let Some(other) = neighbour else { return Ok(()) };
+    let (own, others) = match (block(&members, at), block(&members, other)) {
+        (own, others) if own == others => (at..at + 1, other..other + 1),
+        blocks => blocks,
+    };
+    match shift {
+        Shift::Down => members[own.start..others.end].rotate_left(own.len()),
+        Shift::Up | Shift::Next => members[others.start..own.end].rotate_right(own.len()),
+    }
+    renumber(db, queue_id, members.iter().map(|member| &member.spec_id))
+}
+
+/// A member, with those of its group that wait side by side with it.
+fn block(members: &[Member], at: usize) -> Range<usize> {
+    let own = &members[at];
+    let is_fellow =
+        |it: &&Member| own.group.is_some() && it.group == own.group && it.waiting && own.waiting;
+    let before = members[..at].iter().rev().take_while(is_fellow).count();
+    at - before..at + 1 + members[at + 1..].iter().take_while(is_fellow).count()
 }
 
 fn renumber<'a>(

@@ -1,3 +1,4 @@
+use canopy_protocol::backlog::{GetWindow, Shift};
 use canopy_protocol::graph::SpecStatus::{self, Completed, Failed, Pending, Running, Skipped};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
@@ -195,4 +196,49 @@ fn plain_markdown_has_sections_by_its_headings() {
     let text = |name: &str| sections.iter().find(|section| section.0 == name).map(|it| it.1);
     assert_eq!(text("objective"), Some("Do\n### How\n```\n# no\n```"));
     assert_eq!((text("out_of_scope"), text("no")), (Some("The rest"), None));
+}
+
+#[test]
+fn a_shifted_spec_never_splits_a_group() {
+    for (name, shift, order) in [
+        ("a", Shift::Down, "done b c a d e"),
+        ("d", Shift::Up, "done a d b c e"),
+        ("b", Shift::Down, "done a c b d e"),
+        ("b", Shift::Up, "done b c a d e"),
+        ("c", Shift::Down, "done a d b c e"),
+        ("c", Shift::Next, "done b c a d e"),
+        ("e", Shift::Next, "done e a b c d"),
+        ("a", Shift::Next, "done a b c d e"),
+        ("e", Shift::Down, "done a b c d e"),
+        ("done", Shift::Up, "done a b c d e"),
+    ] {
+        let desk = Desk::new("done a b:g c:g d e");
+        desk.set("done", Completed);
+        let id =
+            queue::members(&desk.db, &desk.queue).unwrap().into_iter().find(|it| it.name == name);
+        order::shift(&desk.db, &desk.queue, &id.unwrap().id, shift).unwrap();
+        assert_eq!(desk.order(), order, "{name} {shift}");
+    }
+}
+
+#[test]
+fn a_window_is_centred_on_its_spec_or_its_place_or_what_is_next() {
+    let desk = Desk::new("one two Été:sun four:sun five");
+    desk.set("one", Completed);
+    let seen = |queue: Option<&str>, filter: &str, name: Option<&str>, place| {
+        let spec_id = name.map(|name| desk.id(name));
+        let asked =
+            GetWindow { filter: filter.into(), spec_id, place, reach: 1, ..GetWindow::default() };
+        let span = window::span(&desk.db, queue, &asked).unwrap();
+        let names = Vec::from_iter(span.ids.iter().map(|id| spec::get(&desk.db, id).unwrap().name));
+        format!("{} from {}, at {} of {}", names.join(" "), span.first, span.centre, span.total)
+    };
+    for queue in [None, Some(desk.queue.as_str())] {
+        assert_eq!(seen(queue, "", None, None), "one two Été from 0, at 1 of 5");
+        assert_eq!(seen(queue, "", Some("four"), Some(0)), "Été four five from 2, at 3 of 5");
+        assert_eq!(seen(queue, "", None, Some(usize::MAX)), "four five from 3, at 4 of 5");
+        assert_eq!(seen(queue, "éTÉ pend", Some("four"), Some(3)), "Été from 0, at 0 of 1");
+        assert_eq!(seen(queue, "%", None, None), " from 0, at 0 of 0");
+    }
+    assert_eq!(seen(Some(&desk.queue), "sun", None, None), "Été four from 0, at 0 of 2");
 }

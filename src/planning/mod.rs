@@ -8,6 +8,7 @@ mod import;
 mod notes;
 mod queues;
 mod specs;
+mod window;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -63,6 +64,9 @@ impl Planning {
         routes.add(self, Self::set_group);
         routes.add(self, Self::reorder);
         routes.add(self, Self::move_in_queue);
+        routes.add(self, Self::shift_in_queue);
+        routes.add(self, Self::window);
+        routes.add(self, Self::size);
     }
 
     async fn read<T, W>(&self, call: Call, work: W) -> Result<T>

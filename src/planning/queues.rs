@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use canopy_protocol::backlog::{
     AddToQueue, CreateQueue, DeleteQueue, GetQueue, ListQueues, MoveInQueue, QueueDetail, QueueRow,
-    Queues, RemoveFromQueue, ReorderQueue, SetGroup,
+    Queues, RemoveFromQueue, ReorderQueue, SetGroup, ShiftInQueue,
 };
 use canopy_protocol::{Done, Error};
 
@@ -125,6 +125,17 @@ impl Planning {
         }
         self.edit_queue(call, Some(queue_id), move |edit, queue_id| {
             order::move_to(edit.db, queue_id, &edit.member(queue_id, &spec_id)?.id, position)
+        })
+        .await
+    }
+
+    pub(super) async fn shift_in_queue(
+        self: Arc<Self>,
+        call: Call,
+        ShiftInQueue { queue_id, spec_id, shift }: ShiftInQueue,
+    ) -> Result<QueueRow> {
+        self.edit_queue(call, Some(queue_id), move |edit, queue_id| {
+            order::shift(edit.db, queue_id, &edit.member(queue_id, &spec_id)?.id, shift)
         })
         .await
     }

@@ -1,13 +1,10 @@
-//! The roster as it is stored, and which of its entries speaks for a model.
+//! The roster as it is stored.
 
 use anyhow::Result;
-use canopy_protocol::roster::{Author, Availability, RosterEntry};
+use canopy_protocol::roster::{Author, Availability, RosterEntry, covers, deciding};
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
-
-/// The name of the model that a harness uses when it is given none.
-pub(super) const DEFAULT_MODEL: &str = "(default)";
 
 /// Why an agent cannot be used.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -50,42 +47,17 @@ impl Roster {
     }
 
     pub fn in_force(&self, now: Timestamp) -> impl Iterator<Item = &RosterEntry> {
-        self.0.iter().filter(move |entry| entry.until.is_none_or(|until| until > now))
+        self.0.iter().filter(move |entry| entry.is_in_force(now))
     }
 
-    /// Among a person's entries the narrowest decides. The engine's marks hold besides, unless
-    /// that entry is later and says `available`. Of several absences, the longest counts.
     pub(super) fn deciding(
         &self,
         platform: &str,
         model: Option<&str>,
         now: Timestamp,
     ) -> Option<&RosterEntry> {
-        let model = model.unwrap_or(DEFAULT_MODEL);
-        let (marks, own): (Vec<_>, Vec<_>) = (self.in_force(now).enumerate())
-            .filter(|(_, it)| it.platform == platform && covers(it.model_pattern.as_deref(), model))
-            .partition(|(_, entry)| entry.set_by == Author::Engine);
-        let own = own.into_iter().max_by_key(|(_, it)| narrowness(it.model_pattern.as_deref()));
-        let (vouched, barred) = match own {
-            Some((_, entry)) if entry.state == Availability::Unavailable => (None, own),
-            _ => (own, None),
-        };
-        let marks = marks.into_iter().filter(|(at, _)| vouched.is_none_or(|(then, _)| *at > then));
-        let longest = marks.chain(barred).max_by_key(|(_, it)| it.until.unwrap_or(Timestamp::MAX));
-        longest.or(vouched).map(|(_, entry)| entry)
+        deciding(self.in_force(now), platform, model)
     }
-}
-
-/// `model` may be a narrower pattern too.
-fn covers(pattern: Option<&str>, model: &str) -> bool {
-    pattern.is_none_or(|pattern| match pattern.strip_suffix('*') {
-        Some(prefix) => model.starts_with(prefix),
-        None => model == pattern,
-    })
-}
-
-fn narrowness(pattern: Option<&str>) -> usize {
-    pattern.map_or(0, |pattern| if pattern.ends_with('*') { pattern.len() } else { usize::MAX })
 }
 
 /// Writes a person's entry. Saying `available` also lifts the marks under it.

@@ -1,10 +1,11 @@
 //! What the engine itself writes in the roster. Its caller publishes `Event::RosterChanged`.
 
 use anyhow::Result;
+use canopy_protocol::roster::DEFAULT_MODEL;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::entries::{Absence, DEFAULT_MODEL, Roster};
+use super::entries::{Absence, Roster};
 use super::limit::{Trouble, TroubleKind};
 use crate::config::Settings;
 

@@ -5,6 +5,7 @@ use canopy_protocol::layout::View;
 use canopy_protocol::session::{Session, SessionStatus};
 
 use super::State;
+use super::sidebar::Entry;
 
 /// The most pressing first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,24 +37,35 @@ impl Need {
 
 impl State {
     /// The most pressing first.
-    pub fn needs(&self) -> Vec<(Need, View)> {
+    pub fn needs(&self) -> Vec<(Need, Entry)> {
         let sessions = self.sessions.iter().filter_map(|session| {
             Some((Need::of_session(session)?, View::Terminal(session.id.clone())))
         });
         let graphs = (self.graphs.iter())
             .filter_map(|graph| Some((Need::of_graph(graph)?, View::Graph(graph.id.clone()))));
-        let mut needs: Vec<_> = sessions.chain(graphs).collect();
+        let views = sessions.chain(graphs).map(|(need, view)| (need, Entry::View(view)));
+        let asides = self.asides.iter().flat_map(|(graph, held)| {
+            held.specs.iter().map(|aside| {
+                let need = if aside.parked { Need::Failed } else { Need::Blocked };
+                (need, Entry::Aside { graph: graph.clone(), spec: aside.spec.clone() })
+            })
+        });
+        let mut needs: Vec<_> = views.chain(asides).collect();
         needs.sort_by_key(|(need, _)| *need);
         needs
     }
 
-    pub fn needing_attention(&self) -> Vec<View> {
-        self.needs().into_iter().map(|(_, view)| view).collect()
+    pub fn needing_attention(&self) -> Vec<Entry> {
+        self.needs().into_iter().map(|(_, entry)| entry).collect()
     }
 
     /// The most pressing need of each tab that has one, by the tab's place.
     pub fn needs_by_tab(&self) -> Vec<Option<Need>> {
-        let needs = self.needs();
+        let views = self.needs().into_iter().map(|(need, entry)| match entry {
+            Entry::View(view) => (need, view),
+            Entry::Aside { graph, .. } => (need, View::Graph(graph)),
+        });
+        let needs: Vec<_> = views.collect();
         let tabs = self.layout.tabs.iter().map(|tab| {
             let within = |view: &View| tab.root.panes().any(|pane| pane.view == *view);
             needs.iter().find(|(_, view)| within(view)).map(|(need, _)| *need)

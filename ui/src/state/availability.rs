@@ -1,8 +1,10 @@
 //! When an action applies, and why not.
 
+use canopy_protocol::graph::GraphStatus;
 use canopy_protocol::layout::{Side, View};
 use canopy_protocol::session::SessionKind;
 
+use super::sidebar::Entry;
 use super::{State, geometry};
 use crate::action::Action;
 
@@ -68,10 +70,14 @@ impl State {
             ),
             Review => unless(self.subject_at_hand().is_some(), "Go to a session or a graph first."),
             NextGraph => unless(!self.graphs.is_empty(), "There is no graph yet; run a backlog."),
-            Close if self.sidebar_cursor.is_some() => unless(
-                matches!(self.sidebar_selection(), Some(View::Terminal(_))),
-                "Select a session to end it.",
-            ),
+            Close if self.sidebar_cursor.is_some() => match self.selected_entry() {
+                Some(Entry::View(View::Terminal(_))) => None,
+                Some(Entry::View(View::Graph(id))) => unless(
+                    self.graph(&id).is_some_and(|graph| graph.status != GraphStatus::Running),
+                    "The graph is running; pause it before you dismiss it.",
+                ),
+                _ => Some("Select a session to end it, or a graph to dismiss it."),
+            },
             _ if action.home().is_some_and(|home| Some(home) != self.context()) => {
                 Some("That key belongs to another view.")
             }

@@ -2,7 +2,7 @@
 
 use canopy_protocol::session::{Session, SessionKind};
 use jiff::Timestamp;
-use ratatui_textarea::{CursorMove, DataCursor, WrapMode};
+use ratatui_textarea::WrapMode;
 
 use super::State;
 use super::editor::{Editor, line_editor, style_cursor};
@@ -81,16 +81,6 @@ impl Receipt {
 impl Composer {
     pub fn draft(&self) -> String {
         self.text.lines().join("\n")
-    }
-
-    /// The box then scrolls down only as far as the cursor needs; it never scrolls up by itself.
-    pub fn scroll_to_top(&mut self) {
-        let (DataCursor(row, col), (top, _)) = (self.text.cursor(), self.text.scroll_offset());
-        if top > 0 {
-            self.text.scroll((-i16::try_from(top).unwrap_or(i16::MAX), 0));
-            let [row, col] = [row, col].map(|place| u16::try_from(place).unwrap_or(u16::MAX));
-            self.text.move_cursor(CursorMove::Jump(row, col));
-        }
     }
 
     pub fn toggle(&mut self, id: &str) {

@@ -75,6 +75,7 @@ pub struct Confirm {
 pub enum Intent {
     Launch(Launch),
     Kill { session: String },
+    Dismiss { graph: String },
     CancelPrompts { sessions: Vec<String> },
     Graph(graph::Intent),
     Backlog(backlog::Intent),

@@ -1,7 +1,7 @@
 //! The text boxes of dialogs.
 
 use ratatui::style::Style;
-use ratatui_textarea::{CursorMove, TextArea};
+use ratatui_textarea::{CursorMove, DataCursor, TextArea};
 
 use crate::text::plain;
 
@@ -18,4 +18,14 @@ pub fn style_cursor(editor: &mut TextArea) {
     editor.set_cursor_line_style(Style::new());
     editor.set_cursor_style(Style::new().reversed().underlined());
     editor.set_selection_style(Style::new().reversed());
+}
+
+/// The box then scrolls down only as far as the cursor needs; it never scrolls up by itself.
+pub fn scroll_to_top(editor: &mut TextArea) {
+    let (DataCursor(row, col), (top, _)) = (editor.cursor(), editor.scroll_offset());
+    if top > 0 {
+        editor.scroll((-i16::try_from(top).unwrap_or(i16::MAX), 0));
+        let [row, col] = [row, col].map(|place| u16::try_from(place).unwrap_or(u16::MAX));
+        editor.move_cursor(CursorMove::Jump(row, col));
+    }
 }

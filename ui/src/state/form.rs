@@ -196,6 +196,13 @@ impl Form {
         self.fields.get(self.cursor).is_some_and(Field::is_lines)
     }
 
+    /// Enter after a title leads on to the text that must follow it.
+    pub fn is_before_empty_lines(&self) -> bool {
+        let is_owed = |next: &Field| next.missing.is_some() && next.value.text().is_empty();
+        let next = self.fields.get(self.cursor + 1);
+        !self.is_on_lines() && next.is_some_and(|next| next.is_lines() && is_owed(next))
+    }
+
     pub fn move_cursor(&mut self, forward: bool) {
         let count = self.fields.len();
         let step = if forward { 1 } else { count.saturating_sub(1) };

@@ -1,5 +1,6 @@
 //! The forms that start a session and run a backlog, and the requests that they make.
 
+use canopy_protocol::graph::TypedBudget;
 use canopy_protocol::run::RunBacklog;
 use canopy_protocol::session::{Catalog, SessionKind, Spawn};
 
@@ -61,9 +62,33 @@ impl State {
             agent: picked("Agent"),
             reviewer: picked("Reviewer"),
             check: answers.given("Check"),
+            template: answers.changed("Template"),
+            in_place: answers.is_on("In place"),
+            lanes: lanes(answers)?,
+            budget: budget(answers),
             ..RunBacklog::default()
         })
     }
+}
+
+/// How many specs a launch runs at once, and when it stops starting them.
+pub fn course_fields() -> [Field; 4] {
+    [
+        Field::text("Lanes", "").placeholder("1; more run that many specs at once"),
+        Field::text("Max cost", "").placeholder("no limit; as in $5"),
+        Field::text("Max tokens", "").placeholder("no limit; as in 2M"),
+        Field::text("Until", "").placeholder("no deadline; as in 7am or 3h"),
+    ]
+}
+
+pub fn lanes(answers: &Answers) -> Result<Option<u32>, String> {
+    answers.parsed("Lanes", "a whole number")
+}
+
+pub fn budget(answers: &Answers) -> TypedBudget {
+    let [max_cost, max_tokens, until] =
+        ["Max cost", "Max tokens", "Until"].map(|label| answers.given(label));
+    TypedBudget { max_cost, max_tokens, until }
 }
 
 fn clis(catalog: &Catalog) -> impl Iterator<Item = &str> {
@@ -91,7 +116,8 @@ fn session_form(catalog: &Catalog, folder: Field) -> Form {
 
 fn backlog_form(catalog: &Catalog, folder: Field) -> Form {
     let agents = || [AUTO].into_iter().chain(clis(catalog));
-    let fields = vec![
+    let in_place = "Agents will edit files and run commands in your checkout, and commit there.";
+    let mut fields = vec![
         Field::text("Tasks", "")
             .placeholder("a folder, a .md file, or a task in words")
             .required("Name a folder of Markdown tasks, or type a task."),
@@ -99,7 +125,10 @@ fn backlog_form(catalog: &Catalog, folder: Field) -> Form {
         Field::choice("Agent", agents(), AUTO),
         Field::choice("Reviewer", agents(), AUTO),
         Field::text("Check", "").placeholder("the project's test command"),
+        Field::text("Template", "").placeholder("gated-implement"),
+        Field::switch("In place", false).note("yes", Role::Attention, in_place),
     ];
+    fields.extend(course_fields());
     Form::new("Run a backlog", "run", Intent::Launch(Launch::Backlog), fields).noting(
         "Agents will edit files and run commands in a new worktree. Your checkout is left alone.",
     )

@@ -1,5 +1,6 @@
 //! All that the interface knows. Nothing here does I/O.
 
+pub mod aside;
 pub mod attention;
 mod availability;
 pub mod backlog;
@@ -16,6 +17,7 @@ pub mod launch;
 pub mod menu;
 pub mod palette;
 pub mod pointer;
+pub mod refresh;
 pub mod rename;
 pub mod report;
 pub mod roster;
@@ -114,6 +116,7 @@ pub enum Target {
     Hit(usize),
     Action(Action),
     View(View),
+    Entry(sidebar::Entry),
     InGraph(graph::Spot),
     InBacklog(backlog::Spot),
     InRoster(roster::Spot),
@@ -179,6 +182,11 @@ pub struct State {
     pub layout: Layout,
     pub sessions: Vec<Session>,
     pub graphs: Vec<GraphSummary>,
+    /// By graph.
+    pub asides: BTreeMap<String, aside::Asides>,
+    /// How many specs are not done.
+    pub backlog_size: u32,
+    pub backlog_refresh: refresh::Refresh,
     pub settings: settings::Settings,
     pub composer: composer::Composer,
     /// The sessions that the daemon was told are being looked at.
@@ -244,6 +252,9 @@ impl State {
             layout: Layout::default(),
             sessions: Vec::new(),
             graphs: Vec::new(),
+            asides: BTreeMap::new(),
+            backlog_size: 0,
+            backlog_refresh: Default::default(),
             settings: Default::default(),
             composer: Default::default(),
             watching: None,
@@ -386,7 +397,13 @@ impl State {
     pub fn next_due(&self) -> Option<Timestamp> {
         let explain = if let Prefix::Pressed(at) = self.prefix { Some(at) } else { None };
         let notice = self.notice.as_ref().and_then(|notice| notice.until);
-        [explain, notice, self.pointer.due, self.measures.stale_at].into_iter().flatten().min()
+        let backlogs = self.backlog_views.values();
+        let refreshes = (backlogs.flat_map(|view| [&view.refresh, &view.page.refresh]))
+            .chain(self.asides.values().map(|held| &held.refresh))
+            .chain([&self.backlog_refresh, &self.roster_view.refresh]);
+        let fetches = refreshes.map(|refresh| refresh.due);
+        let own = [explain, notice, self.pointer.due, self.measures.stale_at];
+        own.into_iter().chain(fetches).flatten().min()
     }
 
     pub fn notify(&mut self, role: Role, text: impl Into<String>) {

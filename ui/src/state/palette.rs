@@ -35,7 +35,7 @@ pub struct Palette {
 pub enum Pick {
     Action(Action),
     View(View),
-    Spec { graph: String, status: SpecStatus },
+    Spec { graph: String, spec: String, status: SpecStatus },
     Resume(String),
 }
 
@@ -109,7 +109,7 @@ impl Palette {
         let specs = self.specs.iter().map(|(graph, spec)| {
             let code = spec.code.as_ref().map(|code| format!("{code} ")).unwrap_or_default();
             let name = state.graph(graph).map_or("", |graph| &graph.name);
-            Pick::Spec { graph: graph.clone(), status: spec.status }
+            Pick::Spec { graph: graph.clone(), spec: spec.id.clone(), status: spec.status }
                 .offered(&format!("{code}{}", spec.name), format!("{} in {name}", spec.status))
         });
         let resumables = self.resumables.iter().map(|ended| {

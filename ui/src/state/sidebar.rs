@@ -1,10 +1,11 @@
 //! What the sidebar lists, in order.
 
-use canopy_protocol::graph::GraphStatus;
+use canopy_protocol::backlog::Scope;
 use canopy_protocol::layout::View;
 use canopy_protocol::session::Session;
 
 use super::State;
+use super::aside::Aside;
 use super::dialog::Dialog;
 use super::editor::Editor;
 use crate::text::has_words;
@@ -12,14 +13,31 @@ use crate::text::has_words;
 #[derive(Debug)]
 pub enum Heading<'a> {
     NeedsYou,
-    Project { path: &'a str, branch: Option<&'a str> },
+    Project {
+        path: &'a str,
+        branch: Option<&'a str>,
+    },
     Graphs,
+    /// Its one entry is its own heading.
+    Backlog,
 }
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Entry {
+    View(View),
+    /// A spec that is parked or taken over.
+    Aside {
+        graph: String,
+        spec: String,
+    },
+}
+
+pub const BACKLOG: Entry = Entry::View(View::Backlog(Scope::All));
 
 #[derive(Debug)]
 pub struct Section<'a> {
     pub heading: Heading<'a>,
-    pub entries: Vec<View>,
+    pub entries: Vec<Entry>,
 }
 
 /// A session in a worktree has its branch to itself, and is listed last in its project.
@@ -29,8 +47,33 @@ fn place(session: &Session) -> (&str, bool, Option<&str>) {
 }
 
 impl State {
-    pub fn graph_entries(&self) -> Vec<View> {
-        self.graphs.iter().map(|graph| View::Graph(graph.id.clone())).collect()
+    pub fn graph_entries(&self) -> Vec<Entry> {
+        self.graphs.iter().map(|graph| Entry::View(View::Graph(graph.id.clone()))).collect()
+    }
+
+    /// Where the entry leads.
+    pub fn view_of(&self, entry: &Entry) -> View {
+        let (graph, spec) = match entry {
+            Entry::View(view) => return view.clone(),
+            Entry::Aside { graph, spec } => (graph, spec),
+        };
+        let holds = |it: &&Session| it.holds.as_ref().is_some_and(|held| held.spec_id == *spec);
+        match (self.sessions.iter().find(holds), self.aside(graph, spec)) {
+            (Some(session), _) => View::Terminal(session.id.clone()),
+            (None, Some(Aside { parked: false, .. })) => View::Graph(graph.clone()),
+            (None, _) => View::Backlog(Scope::Graph(graph.clone())),
+        }
+    }
+
+    /// Whether the focus is where the entry leads.
+    pub fn is_at(&self, entry: &Entry) -> bool {
+        let selected = self.focused_backlog().and_then(|view| view.selected());
+        match (entry, self.focused_view()) {
+            (&BACKLOG, here) => matches!(here, View::Backlog(_)),
+            (_, here) if *here != self.view_of(entry) => false,
+            (Entry::Aside { spec, .. }, _) => selected.is_none_or(|row| row.spec.id == *spec),
+            (Entry::View(_), _) => true,
+        }
     }
 
     pub fn sidebar_filter(&self) -> Option<&Editor> {
@@ -52,47 +95,48 @@ impl State {
         };
         let projects = sessions.chunk_by(together).map(|group| {
             let (path, _, branch) = place(group[0]);
-            let entries = group.iter().map(|session| View::Terminal(session.id.clone())).collect();
+            let entries = group.iter().map(|session| View::Terminal(session.id.clone()));
+            let entries = entries.map(Entry::View).collect();
             Section { heading: Heading::Project { path, branch }, entries }
         });
         let urgent = if filter.is_empty() { self.needing_attention() } else { Vec::new() };
         let graphs = self.graphs.iter().filter(|graph| has_words(&graph.name, filter));
-        let graphs = graphs.map(|graph| View::Graph(graph.id.clone())).collect();
+        let graphs = graphs.map(|graph| Entry::View(View::Graph(graph.id.clone()))).collect();
         let first = Section { heading: Heading::NeedsYou, entries: urgent };
         let last = Section { heading: Heading::Graphs, entries: graphs };
-        let sections = [first].into_iter().chain(projects).chain([last]);
+        let backlog = (self.backlog_size > 0 && filter.is_empty()).then_some(BACKLOG);
+        let backlog = Section { heading: Heading::Backlog, entries: Vec::from_iter(backlog) };
+        let sections = [first].into_iter().chain(projects).chain([last, backlog]);
         sections.filter(|section| !section.entries.is_empty()).collect()
     }
 
-    pub fn sidebar_entries(&self) -> Vec<View> {
+    pub fn sidebar_entries(&self) -> Vec<Entry> {
         self.sidebar().into_iter().flat_map(|section| section.entries).collect()
     }
 
     pub fn sidebar_selection(&self) -> Option<View> {
+        Some(self.view_of(&self.selected_entry()?))
+    }
+
+    pub fn selected_entry(&self) -> Option<Entry> {
         let cursor = self.sidebar_cursor?;
         self.sidebar_entries().into_iter().take(cursor + 1).next_back()
     }
 
     /// Makes a change that may reorder the sidebar, without another entry sliding under the cursor.
     pub fn keeping_selection(&mut self, change: impl FnOnce(&mut Self)) {
-        let selected = self.sidebar_selection();
+        let selected = self.selected_entry();
         // What needs the person is listed twice.
         let urgent = self.sidebar_cursor.is_some_and(|cursor| cursor < self.needs().len())
             && self.sidebar_filter().is_none();
         change(self);
         self.dirty = true;
-        if let Some(view) = selected {
+        if let Some(entry) = selected {
             let entries = self.sidebar_entries();
-            let mut places = (0..entries.len()).filter(|&at| entries[at] == view);
+            let mut places = (0..entries.len()).filter(|&at| entries[at] == entry);
             let place = if urgent { places.next() } else { places.next_back() };
             self.sidebar_cursor = place.or(self.sidebar_cursor);
         }
-    }
-
-    /// The specs that graphs have yet to finish.
-    pub fn backlog(&self) -> u32 {
-        let open = self.graphs.iter().filter(|graph| graph.status != GraphStatus::Completed);
-        open.map(|graph| graph.total.saturating_sub(graph.done)).sum()
     }
 }
 

@@ -7,6 +7,7 @@ use canopy_protocol::{Error, Event as Pushed};
 
 use super::fixtures::{self, busy_day, change, crowd};
 use super::rig::Rig;
+use crate::state::sidebar::Entry;
 use crate::update::{Effect, Event, Purpose};
 
 const SEND: &str = "\x13";
@@ -35,7 +36,7 @@ fn prompted(rig: &Rig) -> Vec<String> {
 fn what_needs_you_is_ordered_counted_and_gone_to() {
     let mut rig = fixtures::needy_day(160, 45);
     let order = ["fix-login", "1 模块组织", "add-search"].map(terminal);
-    assert_eq!(rig.state.needing_attention(), order);
+    assert_eq!(rig.state.needing_attention(), order.clone().map(Entry::View));
     assert!(rig.text().lines().next().unwrap().contains("3 need you"));
     for view in order {
         rig.press("\x02 ");
@@ -178,7 +179,10 @@ fn a_failure_that_has_been_seen_needs_nobody() {
         change(&mut rig, "add-search", |it| {
             (it.status, it.unseen) = (SessionStatus::Failed, unseen)
         });
-        assert_eq!(rig.state.needing_attention().contains(&terminal("add-search")), unseen);
+        assert_eq!(
+            rig.state.needing_attention().contains(&Entry::View(terminal("add-search"))),
+            unseen
+        );
     }
 }
 

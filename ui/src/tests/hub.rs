@@ -1,6 +1,7 @@
 //! The palette and the hub.
 
 use canopy_protocol::agent::Resume;
+use canopy_protocol::backlog::Scope;
 use canopy_protocol::layout::View;
 use canopy_protocol::session::{Kill, Spawn};
 use canopy_protocol::settings::{ResetSetting, SetSetting};
@@ -44,7 +45,7 @@ fn the_palette_finds_sessions_graphs_specs_and_conversations() {
         ("adsrch", View::Terminal("add-search".into())),
         ("gemini", View::Terminal("1 模块组织".into())),
         ("NIGHTLY", View::Graph("g".into())),
-        ("webhooks", View::Graph("g".into())),
+        ("webhooks", View::Backlog(Scope::Graph("g".into()))),
     ] {
         let mut rig = busy_day(160, 45);
         rig.press("\x02:");

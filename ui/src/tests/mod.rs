@@ -2,16 +2,19 @@
 
 mod agents;
 mod arranging;
+mod backlog;
 mod behaviour;
 mod copying;
 mod diagrams;
 mod diffs;
 mod files;
 mod fixtures;
+mod forms;
 mod graphs;
 mod hub;
 mod input;
 mod painting;
 mod rig;
+mod roster;
 mod session_text;
 mod views;

@@ -4,6 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::num::NonZeroU16;
 
 use canopy_protocol::agent::Resume;
+use canopy_protocol::backlog::{BacklogSize, Window};
 use canopy_protocol::frame::{Request, fields_of};
 use canopy_protocol::graph::{Graph, Graphs};
 use canopy_protocol::input::Input;
@@ -139,6 +140,13 @@ impl Rig {
             "graph_list" => {
                 fields_of(&Graphs { graphs: self.graph.iter().map(fixtures::summary).collect() })
             }
+            "backlog_size" => {
+                let specs = self.graph.iter().flat_map(|graph| &graph.state.specs);
+                fields_of(&BacklogSize {
+                    open: specs.filter(|it| !it.status.is_done()).count() as u32,
+                })
+            }
+            "backlog_window" => fields_of(&Window::default()),
             "config_list" => fields_of(&SettingRows { items: self.settings.clone() }),
             "config_set" | "config_reset" => fields_of(&self.write_setting(request)),
             "sandbox_list" => fields_of(&serde_json::json!({"sandboxes": []})),

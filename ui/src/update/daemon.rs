@@ -1,6 +1,6 @@
 //! What the daemon pushes and answers.
 
-use canopy_protocol::graph::{GraphSummary, Graphs, ListGraphs};
+use canopy_protocol::graph::{Graphs, ListGraphs};
 use canopy_protocol::layout::{Edit, GetLayout, Layout, Side, View};
 use canopy_protocol::run::RunStarted;
 use canopy_protocol::session::{Ack, ListSessions, Session, Sessions, Spawned};
@@ -97,15 +97,6 @@ impl Step<'_> {
         self.ask(&ListSettings {}, Purpose::Settings);
     }
 
-    fn put_graph(&mut self, item: GraphSummary) {
-        self.state.keeping_selection(|state| {
-            match state.graphs.iter_mut().find(|graph| graph.id == item.id) {
-                Some(known) => *known = item,
-                None => state.graphs.insert(0, item),
-            }
-        });
-    }
-
     fn put_layout(&mut self, layout: Layout) {
         if layout.revision < self.state.layout.revision {
             return;
@@ -134,6 +125,7 @@ impl Step<'_> {
             purpose => purpose,
         };
         let outcome = match purpose.clone() {
+            Purpose::Aside(asked) => self.aside_replied(asked, reply),
             Purpose::Graph(asked) => self.graph_replied(asked, reply),
             Purpose::Backlog(asked) => self.backlog_replied(asked, reply),
             Purpose::Roster(asked) => self.roster_replied(asked, reply),
@@ -162,7 +154,7 @@ impl Step<'_> {
     fn take_reply(&mut self, purpose: Purpose, fields: Map<String, Value>) -> Result<(), Error> {
         match purpose {
             Purpose::Sessions => self.put_sessions(read::<Sessions>(fields)?.items),
-            Purpose::Graphs => self.state.graphs = read::<Graphs>(fields)?.graphs,
+            Purpose::Graphs => self.put_graphs(read::<Graphs>(fields)?.graphs),
             Purpose::Layout => {
                 self.put_layout(read(fields)?);
                 self.state.loaded = true;
@@ -199,6 +191,7 @@ impl Step<'_> {
             Purpose::Announce(text) => self.state.announce(Role::Text, text),
             // `replied` has handed these on.
             Purpose::Submitted(..)
+            | Purpose::Aside(_)
             | Purpose::Graph(_)
             | Purpose::Backlog(_)
             | Purpose::Roster(_)
@@ -233,7 +226,7 @@ impl Step<'_> {
         });
     }
 
-    fn open_run(&mut self, id: String, notes: Vec<String>) {
+    pub(super) fn open_run(&mut self, id: String, notes: Vec<String>) {
         let view = self.state.graph_views.entry(id.clone()).or_default();
         (view.notes, view.landed) = (notes, false);
         self.open(View::Graph(id));

@@ -6,6 +6,7 @@ use canopy_protocol::input::{Key, KeyCode, Modifiers};
 use super::dialog::{cancels, edit_text, paste_line};
 use super::{Effect, Step};
 use crate::state::dialog::{Dialog, Part};
+use crate::state::editor::scroll_to_top;
 use crate::state::form::{Field, Form, Value, lines_editor};
 use crate::text::plain_lines;
 use crate::theme::Role;
@@ -51,6 +52,7 @@ impl Step<'_> {
         form.leaving = false;
         let ctrl = key.modifiers == Modifiers::CTRL;
         match key.code {
+            KeyCode::Enter if !ctrl && form.is_before_empty_lines() => form.move_cursor(true),
             KeyCode::Enter if ctrl || !form.is_on_lines() => self.submit(),
             KeyCode::Char('s') if ctrl => self.submit(),
             KeyCode::Char('g') if ctrl => self.call_editor(),
@@ -94,6 +96,15 @@ impl Step<'_> {
             }
             Some(Value::Lines { editor, .. }) => drop(editor.insert_str(plain_lines(text))),
             _ => {}
+        }
+    }
+
+    pub(super) fn refit_text_boxes(&mut self) {
+        scroll_to_top(&mut self.state.composer.text);
+        for field in self.form().into_iter().flat_map(|form| &mut form.fields) {
+            if let Value::Lines { editor, .. } = &mut field.value {
+                scroll_to_top(editor);
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! `update` changes the state for an event and says what should be done. It does no I/O.
 
 mod arrange;
+mod aside;
 mod backlog;
 mod composer;
 mod copy;
@@ -30,7 +31,7 @@ mod trail;
 mod views;
 
 use canopy_protocol::frame::Request;
-use canopy_protocol::layout::{Edit, EditLayout, PaneId, Side};
+use canopy_protocol::layout::{Edit, EditLayout, PaneId, Side, View};
 use canopy_protocol::session::Match;
 use canopy_protocol::{Error, Operation};
 use jiff::Timestamp;
@@ -125,6 +126,7 @@ pub enum Purpose {
     Announce(String),
     /// The request that a form waits for, by the number of its submission.
     Submitted(u64, Box<Purpose>),
+    Aside(aside::Asked),
     Graph(graph::Asked),
     Backlog(backlog::Asked),
     Roster(roster::Asked),
@@ -137,6 +139,8 @@ impl Purpose {
     fn moves_focus(&self) -> bool {
         matches!(self, Self::Sessions | Self::Move | Self::Catalog(Some(_)) | Self::Spawn(_))
             || matches!(self, Self::Reshape | Self::Rename | Self::Scrollback(..) | Self::Hit(..))
+            || matches!(self, Self::Roster(roster::Asked::Saved(_)))
+            || matches!(self, Self::Backlog(asked) if asked.holds_keys())
             || matches!(self, Self::Submitted(_, purpose) if purpose.moves_focus())
     }
 }
@@ -149,11 +153,17 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             set_clock(step.state, now);
             step.pointer_is_due();
         }
-        Event::Clock(now) => return set_clock(step.state, now),
+        Event::Clock(now) if step.state.next_due().is_some_and(|due| due <= now) => {
+            set_clock(step.state, now)
+        }
+        Event::Clock(now) => {
+            step.state.now = now;
+            return Vec::new();
+        }
         Event::Drawn(measures) => (step.state.measures, step.state.dirty) = (measures, false),
         Event::Resized(size) => {
             (step.state.size, step.state.dirty) = (size, true);
-            step.state.composer.scroll_to_top();
+            step.refit_text_boxes();
         }
         Event::Typed(parsed) => {
             step.take_reports(&parsed.reports);
@@ -195,14 +205,12 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     step.effects
 }
 
-fn set_clock(state: &mut State, now: Timestamp) -> Vec<Effect> {
-    state.now = now;
-    state.dirty |= state.next_due().is_some_and(|due| due <= now);
+fn set_clock(state: &mut State, now: Timestamp) {
+    (state.now, state.dirty) = (now, true);
     state.notice.take_if(|notice| notice.until.is_some_and(|until| until <= now));
     if matches!(state.prefix, Prefix::Pressed(at) if at <= now) {
         state.prefix = Prefix::Explained;
     }
-    Vec::new()
 }
 
 /// One event being handled.
@@ -244,6 +252,11 @@ impl Step<'_> {
     }
 
     fn edit_and_follow(&mut self, edit: Edit) {
+        if let Edit::Open { view, .. } | Edit::Split { view, .. } | Edit::Show { view, .. } = &edit
+            && let View::Backlog(scope) = view
+        {
+            self.fetch_now(scope);
+        }
         self.ask(&EditLayout { edit }, Purpose::Move);
     }
 

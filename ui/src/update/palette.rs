@@ -3,13 +3,12 @@
 use canopy_protocol::agent::{ListResumable, Resumables};
 use canopy_protocol::graph::{GetGraph, Graph};
 use canopy_protocol::input::{Key, KeyCode};
-use canopy_protocol::layout::View;
 use canopy_protocol::sandbox::{ListSandboxes, Sandboxes};
 
 use super::dialog::{edit_text, list_step};
 use super::perform::moved;
 use super::{Purpose, Step};
-use crate::state::dialog::{Dialog, Page};
+use crate::state::dialog::Dialog;
 use crate::state::palette::{Palette, Pick};
 use crate::theme::Role;
 
@@ -97,10 +96,7 @@ impl Step<'_> {
                 self.state.notify(Role::Failed, "The daemon is away, so nothing was done.")
             }
             Pick::View(view) => self.open(view),
-            Pick::Spec { graph, .. } => {
-                self.open(View::Graph(graph.clone()));
-                self.state.dialogs.push(Dialog::Page { page: Page::Details(graph), scroll: 0 });
-            }
+            Pick::Spec { graph, spec, .. } => self.open_spec(graph, spec),
             Pick::Resume(id) => self.resume(id),
         }
     }

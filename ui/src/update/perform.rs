@@ -1,6 +1,5 @@
 //! What each action does.
 
-use canopy_protocol::backlog::Scope;
 use canopy_protocol::layout::{Edit, EditLayout, Side, View, WHOLE_SHARE};
 use canopy_protocol::run::RunDemo;
 use canopy_protocol::session::{GetCatalog, Kill, Spawn};
@@ -14,6 +13,7 @@ use crate::state::dialog::{Confirm, Dialog, Intent};
 use crate::state::geometry::{divide, inside};
 use crate::state::hub::HubTab;
 use crate::state::launch::Launch;
+use crate::state::sidebar::Entry;
 use crate::theme::Role;
 
 impl Step<'_> {
@@ -81,7 +81,7 @@ impl Step<'_> {
             Action::Down => self.move_by(1),
             Action::PageUp => self.move_by(-self.page()),
             Action::PageDown => self.move_by(self.page()),
-            Action::Backlog => self.open(View::Backlog(Scope::All)),
+            Action::Backlog => self.open_backlog(),
             Action::Review => self.open_diff(),
             Action::Sandboxes => self.pick_a_sandbox(),
             Action::Roster => self.open(View::Roster),
@@ -135,14 +135,17 @@ impl Step<'_> {
         }
     }
 
-    fn open_next(&mut self, views: Vec<View>) {
-        let here = views.iter().position(|view| view == self.state.focused_view());
-        if let Some(next) = here.and_then(|here| views.get(here + 1)).or(views.first()) {
-            self.open(next.clone());
-        }
+    fn open_next(&mut self, mut entries: Vec<Entry>) {
+        // A session that was taken over may be listed twice, as itself and as its spec.
+        let here = entries.iter().rposition(|entry| self.state.is_at(entry));
+        entries.rotate_left(here.map_or(0, |here| here + 1));
+        entries.into_iter().take(1).for_each(|next| self.open_entry(next));
     }
 
     fn close(&mut self) {
+        if let Some(View::Graph(id)) = self.state.sidebar_selection() {
+            return self.confirm_dismissing(id);
+        }
         let view =
             self.state.sidebar_selection().unwrap_or_else(|| self.state.focused_view().clone());
         let session = if let View::Terminal(id) = &view { self.state.session(id) } else { None };
@@ -170,8 +173,7 @@ impl Step<'_> {
     }
 
     fn enter_sidebar(&mut self) {
-        let here =
-            self.state.sidebar_entries().iter().rposition(|view| view == self.state.focused_view());
+        let here = self.state.sidebar_entries().iter().rposition(|entry| self.state.is_at(entry));
         self.state.sidebar_cursor = Some(here.unwrap_or_default());
     }
 
@@ -186,8 +188,8 @@ impl Step<'_> {
     }
 
     fn open_selection(&mut self) {
-        match (self.state.sidebar_selection(), self.state.context()) {
-            (Some(view), _) => self.open(view),
+        match (self.state.selected_entry(), self.state.context()) {
+            (Some(entry), _) => self.open_entry(entry),
             (None, Some(Context::Start)) => self.perform(START_CHOICES[self.state.start_cursor]),
             (None, _) => self.state.sidebar_cursor = None,
         }

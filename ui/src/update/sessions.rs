@@ -6,6 +6,7 @@ use canopy_protocol::session::Session;
 
 use super::{Effect, Purpose, Step};
 use crate::state::attention::Need;
+use crate::state::sidebar::Entry;
 use crate::state::{State, Target};
 use crate::theme::Role;
 use crate::when;
@@ -103,7 +104,7 @@ fn shows(state: &State, old: &Session, new: &Session) -> bool {
         || (&old.name, &old.project, &old.branch) != (&new.name, &new.project, &new.branch)
         || (old.kind, old.exit_code) != (new.kind, new.exit_code);
     let listed = !state.dialogs.is_empty() || {
-        let row = Target::View(view);
+        let row = Target::Entry(Entry::View(view));
         state.measures.targets.iter().any(|(_, target)| *target == row)
     };
     moves || listed && (Session { title, cols, rows, ..same_but_for_output }) != *old

@@ -21,14 +21,17 @@ impl Step<'_> {
         for (view, size) in shown {
             match view {
                 View::Terminal(id) => self.attach(id, size),
-                View::Empty if !self.state.catalog_asked => {
-                    self.state.catalog_asked = true;
-                    self.ask(&GetCatalog {}, Purpose::Catalog(None));
-                }
+                View::Empty => self.need_catalog(),
                 _ => {}
             }
         }
         self.report_focus();
+    }
+
+    pub(super) fn need_catalog(&mut self) {
+        if !std::mem::replace(&mut self.state.catalog_asked, true) {
+            self.ask(&GetCatalog {}, Purpose::Catalog(None));
+        }
     }
 
     fn leave_hidden(&mut self, is_shown: impl Fn(&View) -> bool) {

@@ -44,13 +44,12 @@ impl Step<'_> {
     /// Tells whether there was something to undo within the focused view.
     pub(super) fn back_in_view(&mut self) -> bool {
         match &self.state.focused_view().clone() {
-            View::Empty => false,
+            View::Empty | View::Roster => false,
             View::Terminal(id) => {
                 self.state.terminals.entry(id.clone()).or_default().return_to_live()
             }
             View::Graph(id) => self.back_in_graph(id),
             View::Backlog(id) => self.back_in_backlog(id),
-            View::Roster => self.back_in_roster(),
             View::Report(id) => self.back_in_report(id),
             View::Diff(id) => self.back_in_diff(id),
             View::GraphEditor(id) => self.back_in_graph_editor(id),
@@ -59,10 +58,9 @@ impl Step<'_> {
 
     pub(super) fn line_typed(&mut self, text: &str, typed: Typed) {
         match &self.state.focused_view().clone() {
-            View::Empty | View::Terminal(_) => {}
+            View::Empty | View::Terminal(_) | View::Roster => {}
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
-            View::Roster => self.line_in_roster(text, typed),
             View::Report(id) => self.line_in_report(id, text, typed),
             View::Diff(id) => self.line_in_diff(id, text, typed),
             View::GraphEditor(id) => self.line_in_graph_editor(id, text, typed),
@@ -89,6 +87,7 @@ impl Step<'_> {
                 self.ask(&self.state.run_request(answers)?, Purpose::Run)
             }
             Intent::Kill { session } => self.tell(&Kill { id: session }),
+            Intent::Dismiss { graph } => self.dismiss(graph),
             Intent::CancelPrompts { sessions } => {
                 sessions.into_iter().for_each(|id| self.cancel_prompts(id))
             }
@@ -115,6 +114,7 @@ impl Step<'_> {
                 View::GraphEditor(id) => editors.push(id),
             }
         }
+        self.follow_asides();
         self.follow_graph(&graphs);
         self.follow_backlog(&backlogs);
         self.follow_roster(shown.contains(&View::Roster));
@@ -125,6 +125,7 @@ impl Step<'_> {
 
     /// The graph view's watches outlast missed events, so it is not among these.
     pub(super) fn outdate_views(&mut self) {
+        self.outdate_asides();
         self.outdate_backlog();
         self.outdate_roster();
         self.outdate_report();
@@ -133,6 +134,7 @@ impl Step<'_> {
     }
 
     pub(super) fn push_to_views(&mut self, event: Event) {
+        self.asides_pushed(&event);
         self.backlog_pushed(&event);
         self.roster_pushed(&event);
         self.report_pushed(&event);

@@ -8,24 +8,24 @@ use ratatui::text::Span;
 use super::canvas::{Canvas, take_bottom, take_left, take_top};
 use super::form;
 use super::list::first_in_view;
-use super::status::{Label, Mark};
+use super::status::{FAILED, Label, Mark, NEEDS_YOU};
 use crate::action::Action;
-use crate::state::Target;
 use crate::state::geometry::inside;
-use crate::state::sidebar::{Heading, Section, folder_name};
+use crate::state::sidebar::{BACKLOG, Entry, Heading, Section, folder_name};
+use crate::state::{State, Target};
 use crate::theme::Role;
 
 enum Item<'a> {
     Gap,
     Heading(&'a Heading<'a>),
     Entry {
-        view: &'a View,
+        entry: &'a Entry,
         urgent: bool,
         selected: bool,
     },
     /// A second line of the entry above: what it asks for, or its own branch.
     Note {
-        view: &'a View,
+        entry: &'a Entry,
         session: &'a Session,
         urgent: bool,
     },
@@ -47,22 +47,32 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, floating: bool) {
         canvas.write(take_left(&mut line, 2), canvas.strong(Role::Key, "/"));
         form::text(canvas, line, editor, "name, agent or branch", true);
     }
-    if state.backlog() > 0 {
-        let line = take_bottom(&mut area, 1).inner(Margin::new(1, 0));
-        let count = canvas.span(Role::Muted, state.backlog().to_string());
-        canvas.write_ends(line, canvas.strong(Role::Heading, "BACKLOG"), count);
+    let mut sections = state.sidebar();
+    if sections.pop_if(|section| matches!(section.heading, Heading::Backlog)).is_some() {
+        backlog(canvas, take_bottom(&mut area, 1));
         take_bottom(&mut area, 1);
     }
-    match &state.sidebar()[..] {
+    match &sections[..] {
         [] => empty(canvas, area.inner(Margin::new(1, 0))),
         sections => lists(canvas, area, sections),
     }
 }
 
+fn backlog(canvas: &mut Canvas, row: Rect) {
+    let state = canvas.state;
+    let selected = state.selected_entry() == Some(BACKLOG);
+    let role = |role| if selected { Role::Selection } else { role };
+    highlight(canvas, row, selected, state.is_at(&BACKLOG));
+    let count = canvas.span(role(Role::Muted), state.backlog_size.to_string());
+    let name = canvas.strong(role(Role::Heading), "BACKLOG");
+    canvas.write_ends(row.inner(Margin::new(1, 0)), name, count);
+    canvas.target(row, Target::Entry(BACKLOG));
+}
+
 /// What needs you stays at the top, in half the room at most, while the rest scrolls.
 fn lists(canvas: &mut Canvas, mut area: Rect, sections: &[Section]) {
     let state = canvas.state;
-    let last = sections.iter().map(|section| section.entries.len()).sum::<usize>() - 1;
+    let last = state.sidebar_entries().len() - 1;
     let cursor = state.sidebar_cursor.map(|cursor| cursor.min(last));
     let (mut pinned, mut rest, mut places) = (Vec::new(), Vec::new(), 0..);
     for section in sections {
@@ -70,14 +80,21 @@ fn lists(canvas: &mut Canvas, mut area: Rect, sections: &[Section]) {
         let items = if urgent { &mut pinned } else { &mut rest };
         items.extend((!items.is_empty()).then_some(Item::Gap));
         items.push(Item::Heading(&section.heading));
-        for view in &section.entries {
-            items.push(Item::Entry { view, urgent, selected: places.next() == cursor });
-            let session = if let View::Terminal(id) = view { state.session(id) } else { None };
+        for entry in &section.entries {
+            items.push(Item::Entry { entry, urgent, selected: places.next() == cursor });
+            let session = match entry {
+                Entry::View(View::Terminal(id)) => state.session(id),
+                _ => None,
+            };
             let noted = |session: &&Session| match urgent {
                 true => session.detail.is_some(),
                 false => session.changes.is_some(),
             };
-            items.extend(session.filter(noted).map(|session| Item::Note { view, session, urgent }));
+            items.extend(session.filter(noted).map(|session| Item::Note {
+                entry,
+                session,
+                urgent,
+            }));
         }
     }
     if !pinned.is_empty() {
@@ -88,7 +105,7 @@ fn lists(canvas: &mut Canvas, mut area: Rect, sections: &[Section]) {
     }
     // The list follows the focus when that moves, and is otherwise left where it was scrolled to.
     let focused = state.focused_view();
-    let here = |item: &Item| matches!(item, Item::Entry { view, .. } if *view == focused);
+    let here = |item: &Item| matches!(item, Item::Entry { entry, .. } if state.is_at(entry));
     let here = rest.iter().position(here).filter(|_| state.measures.sidebar_follows != *focused);
     let top = list(canvas, area, &rest, state.measures.sidebar_top, selected(&rest).or(here));
     let measures = &mut canvas.frame.measures;
@@ -117,9 +134,9 @@ fn list(
         match *item {
             Item::Gap => {}
             Item::Heading(kind) => heading(canvas, row.inner(Margin::new(1, 0)), kind),
-            Item::Entry { view, urgent, selected } => entry(canvas, row, view, urgent, selected),
-            Item::Note { view, session, urgent } => {
-                canvas.target(row, Target::View(view.clone()));
+            Item::Entry { entry, urgent, selected } => line(canvas, row, entry, urgent, selected),
+            Item::Note { entry, session, urgent } => {
+                canvas.target(row, Target::Entry(entry.clone()));
                 note(canvas, row.inner(Margin::new(1, 0)), session, urgent);
             }
         }
@@ -139,6 +156,7 @@ fn heading(canvas: &mut Canvas, row: Rect, heading: &Heading) {
     let line = match *heading {
         Heading::NeedsYou => vec![canvas.strong(Role::Attention, "NEEDS YOU")],
         Heading::Graphs => vec![canvas.strong(Role::Heading, "GRAPHS")],
+        Heading::Backlog => Vec::new(),
         Heading::Project { path, branch } => {
             let branch = canvas.span(Role::Muted, format!("  {}", branch.unwrap_or_default()));
             vec![canvas.strong(Role::Text, folder_name(&canvas.state.short_path(path))), branch]
@@ -147,8 +165,26 @@ fn heading(canvas: &mut Canvas, row: Rect, heading: &Heading) {
     canvas.write(row, line);
 }
 
-fn entry(canvas: &mut Canvas, row: Rect, view: &View, urgent: bool, selected: bool) {
-    let Some(label) = Label::of(canvas.state, view) else { return };
+fn label<'a>(state: &'a State, entry: &Entry) -> Option<Label<'a>> {
+    let aside = match entry {
+        Entry::View(view) => return Label::of(state, view),
+        Entry::Aside { graph, spec } => state.aside(graph, spec)?,
+    };
+    let (mark, condition) =
+        if aside.parked { (FAILED, "parked") } else { (NEEDS_YOU, "taken over") };
+    Some(Label { mark, condition: condition.into(), ..Label::named(&aside.name) })
+}
+
+fn highlight(canvas: &mut Canvas, row: Rect, selected: bool, has_focus: bool) {
+    if selected {
+        canvas.tint(row, Role::Selection);
+    } else if has_focus {
+        canvas.write(row, canvas.span(Role::Accent, "▎"));
+    }
+}
+
+fn line(canvas: &mut Canvas, row: Rect, entry: &Entry, urgent: bool, selected: bool) {
+    let Some(label) = label(canvas.state, entry) else { return };
     let role = |role| if selected { Role::Selection } else { role };
     let detail = match urgent {
         true => canvas.span(role(label.mark.role), &label.condition),
@@ -156,13 +192,9 @@ fn entry(canvas: &mut Canvas, row: Rect, view: &View, urgent: bool, selected: bo
     };
     let mark = canvas.mark(Mark { role: role(label.mark.role), ..label.mark });
     let name = canvas.span(role(Role::Text), label.name);
-    if selected {
-        canvas.tint(row, Role::Selection);
-    } else if !urgent && view == canvas.state.focused_view() {
-        canvas.write(row, canvas.span(Role::Accent, "▎"));
-    }
+    highlight(canvas, row, selected, !urgent && canvas.state.is_at(entry));
     canvas.write_ends(row.inner(Margin::new(1, 0)), vec![mark, name], detail);
-    canvas.target(row, Target::View(view.clone()));
+    canvas.target(row, Target::Entry(entry.clone()));
 }
 
 fn note(canvas: &mut Canvas, mut row: Rect, session: &Session, urgent: bool) {

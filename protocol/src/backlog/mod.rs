@@ -1,10 +1,12 @@
 //! Specs, their notes, and queues. Wherever a request names a spec or a queue, its id, its name or
 //! a unique id prefix will do, and for a spec also its code.
 
+mod window;
+
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::window::*;
 use crate::Done;
 use crate::graph::SpecStatus;
 
@@ -327,17 +329,4 @@ operation! {
     "queue_delete", Medium, [Owner],
     DeleteQueue { queue_id: String }
     -> Done, "ok"
-}
-
-/// Which specs a backlog pane lists. Ids are whole.
-#[derive(
-    Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Scope {
-    #[default]
-    All,
-    /// Those that the graph runs.
-    Graph(String),
-    Queue(String),
 }
