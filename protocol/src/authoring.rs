@@ -374,6 +374,9 @@ pub struct Flaw {
     pub graph: String,
     /// The bound spec whose own nodes have it.
     pub spec_id: Option<String>,
+    /// The node that has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
     /// The graph cannot run through it. Otherwise it is a warning.
     pub blocking: bool,
     pub message: String,

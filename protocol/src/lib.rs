@@ -13,6 +13,7 @@ pub mod client;
 pub mod crew;
 pub mod daemon;
 pub mod documents;
+pub mod editing;
 mod error;
 mod event;
 pub mod frame;

@@ -78,6 +78,17 @@ impl Authoring {
     }
 }
 
+/// The node that a fault's path is in, or that its edge leaves.
+fn node_at<'a>(document: &'a GraphDocument, path: &str) -> Option<&'a String> {
+    let (list, rest) = path.split_once('[')?;
+    let index: usize = rest.split_once(']')?.0.parse().ok()?;
+    match list {
+        "nodes" => Some(&document.nodes.get(index)?.name),
+        "edges" => Some(&document.edges.get(index)?.from_node),
+        _ => None,
+    }
+}
+
 struct Auditor {
     home: Home,
     env: Environment,
@@ -88,15 +99,15 @@ struct Auditor {
 impl Auditor {
     fn flaws(&self, graph: &Record, dangling: Vec<String>) -> Vec<Flaw> {
         let (definition, mut flaws) = (&graph.definition, Vec::new());
-        let mut note = |spec_id: Option<&String>, blocking: bool, message: String| {
+        let mut note = |spec_id: Option<&String>, node: Option<&String>, blocking, message| {
             let (graph_id, graph, spec_id) =
                 (graph.id.clone(), graph.name().into(), spec_id.cloned());
-            flaws.push(Flaw { graph_id, graph, spec_id, blocking, message });
+            flaws.push(Flaw { graph_id, graph, spec_id, node: node.cloned(), blocking, message });
         };
-        dangling.into_iter().for_each(|message| note(None, false, message));
+        dangling.into_iter().for_each(|message| note(None, None, false, message));
         if !definition.workdir.is_dir() {
             let folder = definition.workdir.display();
-            note(None, true, format!("the workdir {folder} is gone; give the graph another"));
+            note(None, None, true, format!("the workdir {folder} is gone; give the graph another"));
         }
         for owner in lookup::owners(graph) {
             let own = owner.spec_id.and_then(|spec_id| definition.document_for(spec_id));
@@ -107,23 +118,31 @@ impl Auditor {
             }
             let (unsound, unready) = shape::faults(document);
             for fault in unsound.into_iter().chain(unready) {
-                note(owner.spec_id, true, Error::from(fault).message);
+                note(
+                    owner.spec_id,
+                    node_at(document, &fault.path),
+                    true,
+                    Error::from(fault).message,
+                );
             }
             for trap in templates::traps(document) {
-                note(owner.spec_id, false, trap.message);
+                note(owner.spec_id, node_at(document, &trap.path), false, trap.message);
             }
-            for (blocking, message) in owner.nodes.iter().filter_map(|it| self.prompt(it, document))
-            {
-                note(owner.spec_id, blocking, message);
+            for node in owner.nodes {
+                if let Some((blocking, message)) = self.prompt(node, document) {
+                    note(owner.spec_id, Some(&node.name), blocking, message);
+                }
             }
         }
         for post in bindings::assignments(graph, &self.crews) {
             let (name, spec_id) = (&post.name, post.spec_id.as_ref());
+            let nodes = definition.nodes_for(spec_id.map_or("", |id| id));
+            let node = Some(name).filter(|_| nodes.iter().any(|node| node.name == *name));
             if let (Some(crew), None) = (&post.crew, post.crew_version) {
                 let message = format!("`{name}` is bound to the missing crew `{crew}`; create it");
-                note(spec_id, true, message);
+                note(spec_id, node, true, message);
             }
-            unbound(name, &post.members).into_iter().for_each(|it| note(spec_id, true, it));
+            unbound(name, &post.members).into_iter().for_each(|it| note(spec_id, node, true, it));
             let choices = choices(&post.members);
             let refusals = choices.iter().filter_map(|(platform, model)| {
                 let profile = self.harnesses.headless(platform, *model);
@@ -132,7 +151,7 @@ impl Auditor {
             let mut refusals = Vec::from_iter(refusals.map(|why| format!("`{name}`: {why}")));
             let nobody_left = refusals.len() == choices.len();
             refusals.dedup();
-            refusals.into_iter().for_each(|refusal| note(spec_id, nobody_left, refusal));
+            refusals.into_iter().for_each(|refusal| note(spec_id, node, nobody_left, refusal));
         }
         flaws
     }

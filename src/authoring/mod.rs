@@ -15,6 +15,7 @@ mod references;
 mod rename;
 mod settings;
 mod specs;
+mod whole;
 
 use std::sync::Arc;
 
@@ -80,6 +81,8 @@ impl Authoring {
         routes.add(self, Self::edit::<UpdateEnsemble>);
         routes.add(self, Self::edit::<DeleteEnsemble>);
         routes.add(self, Self::edit::<CopyEnsemble>);
+        routes.add(self, Self::revision);
+        routes.add(self, Self::replace);
         routes.add(self, Self::audit);
         routes.add(self, Self::list_crews);
         routes.add(self, Self::get_crew);

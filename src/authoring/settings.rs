@@ -53,12 +53,7 @@ impl Edit for UpdateGraph {
             graph = move_to(bench, graph, workdir.into())?;
         }
         let name = self.name.as_deref().map_or(graph.name(), str::trim).to_owned();
-        let mut warnings = Vec::new();
-        if name != graph.name() {
-            warnings.extend(namesake(bench, &name)?);
-            references::pin(bench.db, &graph)?;
-            queue::rename_unlisted(bench.db, &graph.definition.queue_id, &name)?;
-        }
+        let warnings = rename(bench, &graph, &name)?;
         let mut draft = Draft { warnings, ..Draft::new(graphs::get(bench.db, &graph.id)?, None) };
         draft.document.name = name;
         set(bench, &mut draft, self.settings)?;
@@ -148,6 +143,16 @@ fn move_to(bench: &Bench, mut graph: Record, workdir: PathBuf) -> Result<Record>
     graphs::set_course(bench.db, &graph.id, &Course { workdir: None, ..graph.course })?;
     log::append(bench.db, &graph.id, line)?;
     graphs::get(bench.db, &graph.id)
+}
+
+/// Does all that a new name asks for but to put it in the document, and gives warnings.
+pub fn rename(bench: &Bench, graph: &Record, name: &str) -> Result<Vec<String>> {
+    if name == graph.name() {
+        return Ok(Vec::new());
+    }
+    references::pin(bench.db, graph)?;
+    queue::rename_unlisted(bench.db, &graph.definition.queue_id, name)?;
+    Ok(Vec::from_iter(namesake(bench, name)?))
 }
 
 fn namesake(bench: &Bench, name: &str) -> Result<Option<String>> {

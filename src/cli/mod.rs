@@ -7,6 +7,7 @@ mod context;
 mod crew;
 mod daemon;
 mod diff;
+mod editor;
 mod graph;
 mod installing;
 mod mcp;

@@ -2,6 +2,7 @@
 
 pub mod binding;
 mod choosing;
+pub mod editing;
 mod export;
 pub mod file;
 mod import;
@@ -26,6 +27,7 @@ use anyhow::{Result, bail, ensure};
 use canopy_protocol::documents::{
     GetNode, Library, LibraryNode, ListNodes, RemoveNode, ValidateDocument, Validation,
 };
+use canopy_protocol::editing::{ListTemplates, Templates};
 use canopy_protocol::{Done, Error};
 
 use crate::config::Settings;
@@ -54,6 +56,7 @@ impl Documents {
         routes.add(self, Self::import);
         routes.add(self, Self::load).tool_name(None);
         routes.add(self, Self::new_graph).tool_name(None);
+        routes.add(self, Self::list_templates);
         routes.add(self, Self::export);
         routes.add(self, Self::install_graph);
         routes.add(self, Self::list_nodes);
@@ -84,6 +87,10 @@ impl Documents {
             Ok(validation::validate(file, home, settings))
         };
         self.with_files(validate).await
+    }
+
+    async fn list_templates(self: Arc<Self>, _: Call, _: ListTemplates) -> Result<Templates> {
+        Ok(Templates { templates: templates::outlined()? })
     }
 
     async fn list_nodes(self: Arc<Self>, _: Call, _: ListNodes) -> Result<Library> {

@@ -265,3 +265,13 @@ fn a_reference_cannot_leave_its_place() {
     assert!(shelving::is_same_source("git@host:a#slug@v1", "git@host:a#slug"));
     assert!(!shelving::is_same_source("/me@work/a.json", "/me@home/a.json"));
 }
+
+/// The TUI's crate cannot read the templates, so it draws them from this snapshot.
+#[test]
+fn the_templates_are_outlined_as_recorded() {
+    let outlined = templates::outlined().unwrap();
+    let lines: Vec<_> = outlined.iter().map(|it| serde_json::to_string(it).unwrap()).collect();
+    insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false}, {
+        insta::assert_snapshot!("template_outlines", lines.join("\n"));
+    });
+}

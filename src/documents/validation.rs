@@ -26,7 +26,7 @@ const MAX_PRESETS: usize = 500;
 pub struct Judged {
     pub bundle: Bundle,
     /// It cannot be stored.
-    errors: Vec<Problem>,
+    pub errors: Vec<Problem>,
     /// It can be stored, but not launched.
     unready: Vec<Problem>,
     warnings: Vec<Problem>,

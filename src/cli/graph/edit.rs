@@ -1,15 +1,27 @@
 //! The commands of `canopy graph` that change a stored graph.
 
-use anyhow::Result;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail, ensure};
 use canopy_protocol::authoring::{ArchiveGraph, RemoveSpec, RestoreGraph};
 use canopy_protocol::crew::{Assignment, ListAssignments};
+use canopy_protocol::editing::{GetRevision, ReplaceGraph, Replaced, Revision};
 
 use super::nearest;
-use crate::cli::{Context, crew, output};
-use crate::id;
+use crate::cli::{Context, crew, editor, output};
+use crate::documents::file;
+use crate::{id, text};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Edit a graph as TOML in $VISUAL or $EDITOR; its nodes keep their history
+    Edit {
+        graph: String,
+        /// Take the new text from this file instead
+        #[arg(long)]
+        file: Option<PathBuf>,
+    },
     /// Show which agents work at each node and hook
     Crew {
         graph: String,
@@ -34,6 +46,19 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     let mut connection = context.connect()?;
     let near = |graph| nearest(context, graph);
     match command {
+        Command::Edit { graph, file } => {
+            let before = connection.call(&GetRevision { graph_id: near(graph) })?;
+            let (now, warnings) = match file {
+                Some(path) => from_file(context, &before, &path)?,
+                None => in_editor(context, &before)?,
+            };
+            let name = &now.document.name;
+            output::note(&match now.toml == before.toml {
+                true => format!("`{name}` is as it was."),
+                false => format!("Saved `{name}`."),
+            });
+            crew::warn(&warnings);
+        }
         Command::Crew { graph, json } => {
             let all = connection.call(&ListAssignments { graph_id: near(graph) })?.assignments;
             if json {
@@ -57,6 +82,55 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// On a connection of its own, since the daemon may have restarted while the editor was open.
+fn replace(context: &Context, before: &Revision, text: String) -> Result<Replaced> {
+    if text.trim_end() == before.toml.trim_end() {
+        return Ok(Replaced::Saved { now: before.clone().into(), warnings: Vec::new() });
+    }
+    let (graph_id, revision) = (before.graph_id.clone(), before.revision.clone());
+    let request = ReplaceGraph { graph_id, revision, document: None, text: Some(text) };
+    Ok(context.connect()?.call(&request)?)
+}
+
+fn from_file(context: &Context, before: &Revision, path: &Path) -> Result<(Revision, Vec<String>)> {
+    let (bytes, source) = (file::bytes_of(path)?, path.display().to_string());
+    let limit = file::MAX_BYTES;
+    ensure!(
+        bytes.len() <= limit,
+        "{source} is over {} MiB; move long prompts into presets",
+        limit >> 20
+    );
+    match replace(context, before, text::decode(&bytes, &source)?)? {
+        Replaced::Saved { now, warnings } => Ok((*now, warnings)),
+        Replaced::Rejected { message, .. } => bail!("{source}: {message}"),
+    }
+}
+
+/// Opens the text again, with its faults marked, until it is sound or the person gives up.
+fn in_editor(context: &Context, before: &Revision) -> Result<(Revision, Vec<String>)> {
+    let mut text = before.toml.clone();
+    loop {
+        let save = |edited| {
+            let again =
+                format!("`canopy graph edit {} --file` takes it", id::short(&before.graph_id));
+            let replaced = replace(context, before, edited).context(again.clone())?;
+            if let Replaced::Rejected { message, .. } = &replaced {
+                output::note(message);
+                write!(io::stderr(), "Open it again? [Y/n] ")?;
+                let mut answer = String::new();
+                let is_answered = io::stdin().read_line(&mut answer)? > 0;
+                let declined = answer.trim().to_lowercase().starts_with('n');
+                ensure!(is_answered && !declined, "{again} once it is mended");
+            }
+            Ok(replaced)
+        };
+        match editor::in_editor(&text, ".toml", "give the new text with --file", save)? {
+            Replaced::Saved { now, warnings } => return Ok((*now, warnings)),
+            Replaced::Rejected { text: marked, .. } => text = marked,
+        }
+    }
 }
 
 fn row(post: Assignment) -> [String; 4] {

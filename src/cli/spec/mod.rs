@@ -220,7 +220,8 @@ fn edit(context: &Context, daemon: &mut Connection, arguments: Edit) -> Result<(
     };
     let saved = if change == UpdateSpec::default() {
         let old = daemon.call(&GetSpec { spec_id: Some(spec) })?;
-        input::in_editor(&old.description, |body| {
+        let instead = "say what to change, as with --description";
+        super::editor::in_editor(&old.description, ".md", instead, |body| {
             let change = UpdateSpec { spec_id: old.spec.id, description: Some(body), ..change };
             // The daemon may have been restarted while the editor was open.
             Ok(context.connect()?.call(&change)?)

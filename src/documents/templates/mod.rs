@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
 use canopy_protocol::documents::LibraryNode;
+use canopy_protocol::editing::Template;
 use canopy_protocol::graph::{
     Condition, EnsembleKind, GraphDocument, Member, NodeDocument, NodeKind,
 };
@@ -63,6 +64,24 @@ pub fn all() -> Result<Vec<Summary>> {
         Ok(Summary { name, description: read(name, text)?.description.unwrap_or_default() })
     };
     TEMPLATES.into_iter().map(summary).collect()
+}
+
+/// Each template, with as much of its graph as a diagram shows.
+pub fn outlined() -> Result<Vec<Template>> {
+    let outline = |(name, text): (&str, &str)| {
+        let GraphDocument { mut nodes, edges, description, trigger, .. } = read(name, text)?;
+        for node in &mut nodes {
+            node.config.retain(|key, _| key == "kind" || key == "members");
+            binding::members(&mut node.config).for_each(|member| member.clear());
+        }
+        Ok(Template {
+            name: name.into(),
+            description: description.unwrap_or_default(),
+            takes_tasks: trigger.is_none(),
+            outline: GraphDocument { nodes, edges, ..GraphDocument::default() },
+        })
+    };
+    TEMPLATES.into_iter().map(outline).collect()
 }
 
 pub fn exists(name: &str) -> bool {
