@@ -5,9 +5,6 @@ use serde_json::{Value, json};
 use super::{GRAPH, Rig, agent, assert_has, check, ensemble};
 use crate::support::{Terminal, wait_until};
 
-const CLEAR: &str = "\x15";
-const SAVE: &str = "\x13";
-
 impl Rig {
     fn stored(&self) -> Value {
         self.must("graph_revision", json!({"graph_id": GRAPH}))
@@ -30,61 +27,6 @@ impl Rig {
     fn will_edit(&self, sed: &str) {
         self.world.write("edit", &format!("cat \"$1\" > ~/seen; sed '{sed}' ~/seen > \"$1\""));
     }
-}
-
-#[test]
-fn a_graph_is_made_and_edited_by_keys_and_then_runs_in_lanes_and_lands() {
-    let rig = Rig::new();
-    let mut tui = rig.in_terminal(&[]);
-    tui.wait_for("Make a graph");
-    tui.send("n");
-    tui.wait_for("○ implement");
-    tui.send(format!("\t{GRAPH}\t\tscript\t\ttrue\r"));
-    tui.wait("the graph view", |text| !text.contains("New graph") && text.contains("○ commit"));
-    tui.send("e");
-    tui.wait_for("Nothing stands in the way of a run.");
-
-    // A node that nothing leads to is a fault, until it is wired in.
-    tui.send(format!("lnl\th\r{CLEAR}lint\t\ttouch ~/linted{SAVE}"));
-    assert_has(tui.wait_for("could be the entry"), &["It cannot run yet.", "✗ lint"]);
-    tui.send("wk\r");
-    tui.wait_for("led pass from `lint` to `implement`");
-    tui.wait_for("It can run.");
-    tui.send(format!("kR{CLEAR}write\r"));
-    let id = rig.stored_node("check")["id"].take();
-    tui.wait_for("Saved: renamed");
-    tui.send("u");
-    tui.wait_for("Undone: renamed");
-
-    rig.will_edit("s/on_pass = \"review\"/on_pass = \"reveiw\"/");
-    tui.send("E");
-    assert_has(tui.wait_for("Nothing was saved: line"), &["did you mean `review`?"]);
-    rig.will_edit("s/\"reveiw\"/\"review\"/; s/timeout_seconds = 1800/timeout_seconds = 60/");
-    tui.send("\x07");
-    wait_until("the second edit", || rig.world.read("seen").contains("\"reveiw\"\n# ^ canopy: "));
-    tui.wait("the form", |text| text.contains("# ^ canopy") && !text.contains("Nothing was saved"));
-    let theirs = json!({"graph_id": GRAPH, "description": "theirs"});
-    rig.must("graph_update", theirs);
-    tui.send(SAVE);
-    tui.wait("a refusal", |text| text.contains("omeone else"));
-    assert_eq!(rig.stored()["document"]["description"], "theirs");
-    tui.send(SAVE);
-    let answer =
-        tui.wait("an answer", |text| text.contains("Save again") || text.contains("Saved:"));
-    if !answer.contains("Saved:") {
-        tui.send(SAVE);
-    }
-    tui.wait_for("Saved: edited the TOML");
-    let checked = rig.stored_node("check");
-    assert_eq!((&checked["id"], &checked["config"]["timeout_seconds"]), (&id, &json!(60)));
-
-    rig.world.write("script-implement", "touch \"$CANOPY_SPEC_NAME\"; pass");
-    rig.world.write("script-review", "pass");
-    ["one", "two"].iter().for_each(|name| rig.bind_spec(name));
-    rig.must("graph_run", json!({"graph_id": GRAPH, "lanes": 2}));
-    rig.graph("wait", &[]).ok();
-    rig.project().canopy(&["land", GRAPH]).ok();
-    assert!(["project/one", "project/two", "linted"].iter().all(|it| rig.world.path(it).exists()));
 }
 
 #[test]
@@ -126,7 +68,8 @@ fn an_edited_text_keeps_ids_and_history_and_a_refused_one_is_not_lost() {
     let mut terminal = rig.in_terminal(&["graph", "edit", GRAPH]);
     terminal.wait_for("Open it again?");
     terminal.send("n\r");
-    let text = terminal.wait_for("once it is mended").replace('\n', "");
+    let says_where = |text: &str| text.replace('\n', "").contains("mended");
+    let text = terminal.wait("the advice", says_where).replace('\n', "");
     let kept = text.split_once("kept in ").unwrap().1.split_once(':').unwrap().0;
     assert_has(std::fs::read_to_string(kept).unwrap(), &["name = my own words"]);
     assert_eq!(terminal.wait_for_exit(), 1);

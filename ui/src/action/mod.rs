@@ -42,6 +42,7 @@ actions! {
     NewAgent "new-agent", "new agent", "Start an agent or a shell, with options";
     NewShell "new-shell", "shell", "Open a shell in a new tab";
     RunBacklog "run-backlog", "run backlog", "Turn a folder of tasks into commits";
+    NewGraph "new-graph", "new graph", "Make a graph from a template";
     Demo "demo", "demo", "Watch a run that needs no agent";
     Compose "compose", "prompt", "Write a prompt for one or several agents";
     CancelPrompts "cancel-prompts", "drop prompts", "Drop the prompts that wait for this agent";

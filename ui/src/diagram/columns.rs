@@ -43,12 +43,12 @@ impl Columns {
     pub fn new(plan: &Plan, density: Density) -> Self {
         let count = plan.cells.iter().map(|cell| cell.column + 1).max().unwrap_or(0);
         let (rows_of_ports, risers) = (rows_of_ports(plan), risers(plan));
-        let (mut widths, mut most_ports) = (vec![0; count], vec![1; count]);
+        let (mut widths, mut spans) = (vec![0; count], vec![1; count]);
         for (&(_, column), ports) in &rows_of_ports {
-            most_ports[column] = most_ports[column].max(ports.len());
+            spans[column] = spans[column].max(span(ports));
         }
         for (node, cell) in plan.document.nodes.iter().zip(&plan.cells) {
-            let needed = density.box_width(node).max(2 * most_ports[cell.column] + 3);
+            let needed = density.box_width(node).max(spans[cell.column] + 4);
             widths[cell.column] = widths[cell.column].max(needed);
         }
 
@@ -58,7 +58,7 @@ impl Columns {
             let (gutter, spare) = match (route.way, plan.cells[link.to].column) {
                 (Way::Straight | Way::Rise, _) => (plan.cells[link.from].column + 1, 0),
                 // It can begin under the box before, to the right of all that comes out of that.
-                (Way::Drop, next) => (next, widths[next - 1].div_ceil(2) - most_ports[next - 1]),
+                (Way::Drop, next) => (next, (widths[next - 1] - spans[next - 1]) / 2),
                 _ => continue,
             };
             let needed = link.label.width() + 2 + density.padding();
@@ -74,8 +74,8 @@ impl Columns {
 
         let mut ports = HashMap::new();
         for ((_, column), row) in rows_of_ports {
-            let first = lefts[column] + widths[column] / 2 + 1 - row.len();
-            ports.extend(row.into_iter().zip((first..).step_by(2)));
+            let first = lefts[column] + widths[column] / 2 - span(&row) / 2;
+            ports.extend(row.into_iter().map(|(port, offset)| (port, first + offset)));
         }
         Self { lefts, widths, ports, risers, crowds, padding: density.padding() }
     }
@@ -105,9 +105,10 @@ pub fn ports_of(plan: &Plan, link: &Link, route: Route) -> (Option<Port>, Option
     }
 }
 
-/// The ports of each channel and column, from left to right. A wire that turns left is to the left
-/// of one that turns right, and the further it goes the nearer it is to the middle, so they nest.
-fn rows_of_ports(plan: &Plan) -> BTreeMap<(usize, usize), Vec<Port>> {
+/// The ports of each channel and column, from left to right, with how far each is from the first.
+/// A wire that turns left is to the left of one that turns right, and the further it goes the
+/// nearer it is to the middle, so they nest.
+fn rows_of_ports(plan: &Plan) -> BTreeMap<(usize, usize), Vec<(Port, usize)>> {
     const ELBOW: isize = isize::MAX / 2;
     // Columns count as odd numbers here, and gutters as even ones.
     let mut spans = HashMap::<_, (isize, isize)>::new();
@@ -140,11 +141,28 @@ fn rows_of_ports(plan: &Plan) -> BTreeMap<(usize, usize), Vec<Port>> {
             _ => (1, plan.links[port.net].label.is_empty().into()),
         }
     });
-    let mut rows = BTreeMap::<_, Vec<_>>::new();
+    let is_upright = |port: &Port| {
+        let (link, (left, right)) = (&plan.links[port.net], spans[&(port.net, port.channel)]);
+        left == right && link.from != link.to
+    };
+    let mut rows = BTreeMap::<_, Vec<(Port, usize)>>::new();
     for (port, _) in ports {
-        rows.entry((port.channel, port.column)).or_default().push(port);
+        let row = rows.entry((port.channel, port.column)).or_default();
+        let offset = match row[..] {
+            [] => 0,
+            // An upright wire between two others needs room for its label.
+            [_, .., (last, offset)] if is_upright(&last) => {
+                offset + 2 + plan.links[last.net].label.width()
+            }
+            [.., (_, offset)] => offset + 2,
+        };
+        row.push((port, offset));
     }
     rows
+}
+
+fn span(row: &[(Port, usize)]) -> usize {
+    row.last().map_or(0, |(_, offset)| offset + 1)
 }
 
 /// By net. Risers that have no channel in common share a place.

@@ -54,8 +54,8 @@ use terminal::TerminalView;
 const NEWS_LASTS: SignedDuration = SignedDuration::from_secs(5);
 
 /// The ways on that an empty pane offers.
-pub const START_CHOICES: [Action; 4] =
-    [Action::NewAgent, Action::NewShell, Action::RunBacklog, Action::Demo];
+pub const START_CHOICES: [Action; 5] =
+    [Action::NewAgent, Action::NewShell, Action::RunBacklog, Action::NewGraph, Action::Demo];
 
 /// What the interface opens on.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -1,6 +1,7 @@
 //! The diagram by itself, for every template and for a large graph.
 
-use canopy_protocol::graph::{EdgeDocument, GraphDocument, NodeDocument};
+use canopy_protocol::editing::Template;
+use canopy_protocol::graph::{EdgeDocument, GraphDocument, NodeDocument, NodeKind};
 use ratatui::layout::{Rect, Size};
 use serde_json::json;
 
@@ -12,9 +13,30 @@ use crate::view::canvas::Canvas;
 use crate::view::diagram::{self, Picture, Step};
 use crate::view::{Frame, status};
 
-/// A test in the root package keeps the file equal to the built-in templates.
+/// From the snapshot that a test in the root package takes of the built-in templates.
+pub fn outlines() -> Vec<Template> {
+    let snapshot = concat!(env!("CARGO_MANIFEST_DIR"), "/../snapshots/template_outlines.snap");
+    let text = std::fs::read_to_string(snapshot).unwrap();
+    let lines = text.lines().filter(|line| line.starts_with('{'));
+    let templates: Vec<_> = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(!templates.is_empty());
+    templates
+}
+
+/// Each with an agent or a command at its nodes.
 pub fn templates() -> Vec<GraphDocument> {
-    serde_json::from_str(include_str!("templates.json")).unwrap()
+    let staffed = |Template { name, mut outline, .. }| {
+        for node in &mut outline.nodes {
+            node.id = format!("id-{}", node.name);
+            node.config.extend(match node.kind {
+                NodeKind::Agent | NodeKind::Router => Some(("platform".into(), json!("claude"))),
+                NodeKind::Check => Some(("command".into(), json!("cargo test"))),
+                _ => None,
+            });
+        }
+        GraphDocument { name, ..outline }
+    };
+    outlines().into_iter().map(staffed).collect()
 }
 
 /// Each line is a node: its name, its kind, and its edges.

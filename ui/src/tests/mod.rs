@@ -10,6 +10,7 @@ mod diffs;
 mod files;
 mod fixtures;
 mod forms;
+mod graph_editor;
 mod graphs;
 mod hub;
 mod input;

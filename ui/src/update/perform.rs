@@ -26,6 +26,7 @@ impl Step<'_> {
         match action {
             Action::NewAgent => self.ask(&GetCatalog {}, Purpose::Catalog(Some(Launch::Session))),
             Action::RunBacklog => self.ask(&GetCatalog {}, Purpose::Catalog(Some(Launch::Backlog))),
+            Action::NewGraph => self.new_graph(),
             Action::NewShell => self.shell(None),
             Action::SplitRight => self.shell(Some(Side::Right)),
             Action::SplitBelow => self.shell(Some(Side::Below)),

@@ -63,7 +63,7 @@ impl Step<'_> {
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
             View::Report(id) => self.line_in_report(id, text, typed),
             View::Diff(id) => self.line_in_diff(id, text, typed),
-            View::GraphEditor(id) => self.line_in_graph_editor(id, text, typed),
+            View::GraphEditor(_) => {}
         }
     }
 

@@ -135,7 +135,9 @@ pub fn hints(canvas: &mut Canvas, area: Rect) {
     area.width = area.width.saturating_sub(taken.width + 2);
 
     let section = context.or(keymap.prefix.map(|_| Context::AfterPrefix));
-    for &action in hinted(context).iter().filter(|&&action| state.refusal(action).is_none()) {
+    // An edge that is being wired has hints of its own, beside it.
+    let actions = if state.is_wiring() { &[Action::Back, Action::Help] } else { hinted(context) };
+    for &action in actions.iter().filter(|&&action| state.refusal(action).is_none()) {
         let line = Line::from(canvas.hint(section, action, action.wording().hint));
         if (1..=area.width.into()).contains(&line.width()) {
             let taken = canvas.write(area, line);

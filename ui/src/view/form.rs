@@ -8,6 +8,7 @@ use ratatui_textarea::TextArea;
 use unicode_width::UnicodeWidthStr;
 
 use super::canvas::{Canvas, take_bottom, take_left, take_top};
+use super::graph_editor::preview;
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::editor::style_cursor;
@@ -20,7 +21,9 @@ const BOX_ROWS: std::ops::RangeInclusive<usize> = 5..=18;
 
 pub fn draw(canvas: &mut Canvas, form: &Form) {
     let boxes = form.fields.iter().filter(|field| field.is_lines()).count();
-    let width = canvas.dialog_width(if boxes > 0 { 90 } else { 62 });
+    let has_preview = preview::templates(form).is_some();
+    let wanted = if boxes > 0 { 90 } else { 62 };
+    let width = canvas.dialog_width(if has_preview { preview::WIDTH } else { wanted });
     let (role, note) = match &form.error {
         _ if form.leaving => (Role::Attention, "Press esc again to throw away what you wrote."),
         Some(error) => (Role::Failed, error.as_str()),
@@ -35,8 +38,10 @@ pub fn draw(canvas: &mut Canvas, form: &Form) {
     let box_rows = (spare / boxes.max(1)).clamp(*BOX_ROWS.start(), *BOX_ROWS.end());
     let rows = |field: &Field| if field.is_lines() { box_rows } else { 1 };
     let heights: Vec<_> = form.fields.iter().map(rows).collect();
-    let height = heights.iter().sum::<usize>() + 1 + note.len();
+    let preview_rows = if has_preview { preview::HEIGHT.min(spare + 2) } else { 0 };
+    let height = heights.iter().sum::<usize>() + 1 + note.len() + preview_rows;
     let mut body = canvas.dialog(&form.title, width, height, &keys(form));
+    preview::draw(canvas, take_bottom(&mut body, preview_rows), form);
     canvas.write_lines(take_bottom(&mut body, note.len()), note);
     take_bottom(&mut body, 1);
 

@@ -1,4 +1,4 @@
-//! The first screen, and any pane with nothing in it: the agents found, and four ways on.
+//! The first screen, and any pane with nothing in it: the agents found, and five ways on.
 
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
@@ -25,6 +25,7 @@ fn wording(action: Action) -> (&'static str, &'static str) {
         Action::NewAgent => ("Start an agent", "it keeps working when you leave"),
         Action::NewShell => ("Open a shell", "with tabs and splits, as in tmux"),
         Action::RunBacklog => ("Run a backlog", "tasks go in, reviewed commits come out"),
+        Action::NewGraph => ("Make a graph", "choose how each task is done and checked"),
         _ => ("Watch the demo", "under a minute, with no agent needed"),
     }
 }
