@@ -9,7 +9,7 @@ use rusqlite::{Connection, params};
 /// The owner of a note that no node wrote.
 pub const OPERATOR: &str = "operator";
 
-const MAX_NOTE_CHARS: usize = 2500;
+pub const MAX_NOTE_CHARS: usize = 2500;
 const MAX_PROMPT_CHARS: usize = 5000;
 
 /// Replaces the owner's note and gives its length. An empty body removes it.

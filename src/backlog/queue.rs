@@ -186,6 +186,30 @@ pub fn next(db: &Connection, queue_id: &str) -> Result<Option<Spec>> {
     id.map(|id| spec::get(db, &id)).transpose()
 }
 
+/// Gives `visit` the id and the group of each member that could be next, until it says `false`.
+pub fn each_ready(
+    db: &Connection,
+    queue_id: &str,
+    mut visit: impl FnMut(String, Option<String>) -> Result<bool>,
+) -> Result<()> {
+    let mut query = db.prepare_cached(
+        "SELECT spec_id, group_name FROM queue_members INDEXED BY queue_members_runnable
+         WHERE queue_id = ? AND runnable = 1 ORDER BY position",
+    )?;
+    let mut rows = query.query([queue_id])?;
+    while let Some(row) = rows.next()?
+        && visit(row.get(0)?, row.get(1)?)?
+    {}
+    Ok(())
+}
+
+pub fn group_of(db: &Connection, queue_id: &str, spec_id: &str) -> Result<Option<String>> {
+    let mut query = db.prepare_cached(
+        "SELECT group_name FROM queue_members WHERE queue_id = ? AND spec_id = ?",
+    )?;
+    Ok(query.query_row([queue_id, spec_id], |row| row.get(0)).optional()?.flatten())
+}
+
 /// How many members are completed or skipped, and how many there are.
 pub fn progress(db: &Connection, queue_id: &str) -> Result<(u32, u32)> {
     Ok(db

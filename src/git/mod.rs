@@ -6,6 +6,7 @@ mod diff;
 mod history;
 mod locate;
 mod notes;
+mod rebase;
 mod remote;
 mod saving;
 mod working_state;
@@ -102,7 +103,7 @@ impl Repo {
 
     /// Adds a worktree with no branch checked out, so that every branch stays free for plain git.
     pub async fn add_worktree(&self, path: &Path, commit: &str) -> Result<Self> {
-        let mut add = self.command(["worktree", "add", "--quiet", "--detach", "--"]);
+        let mut add = self.command(["worktree", "add", "--quiet", "--force", "--detach", "--"]);
         succeeded(run(add.arg(path).arg(commit)).await?)?;
         Ok(self.other_checkout(path))
     }

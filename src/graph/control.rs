@@ -10,10 +10,11 @@ use super::admission;
 use super::definition::Firing;
 use super::directed::{current_spec, direct, skip};
 use super::engine::{Launch, Resumption};
+use super::steering::retry_node;
 use super::store::flights::{self, Flight};
 use super::store::graphs::{self, Record};
 use super::store::log::{self, Line};
-use super::store::{intake, view};
+use super::store::{intake, parked, view};
 use crate::backlog::{NewSpec, notes, queue, spec};
 use crate::id;
 
@@ -39,7 +40,7 @@ pub fn run(db: &Connection, id: &str, mut launch: Launch) -> Result<()> {
         ))
     );
     if !keeps_flight(&before, &launch) {
-        flights::abandon(db, id)?;
+        flights::abandon_all(db, id)?;
     }
     if launch.idea.is_some() {
         launch.course.queue_id = Some(queue::create_unlisted(db, name)?);
@@ -61,7 +62,7 @@ pub fn run(db: &Connection, id: &str, mut launch: Launch) -> Result<()> {
         waiting.try_for_each(|spec| admission::typed(&graph, &spec))?;
     }
     match (&launch.start_node, &graph.course.firing) {
-        (Some(node), _) => direct(db, &graph, node, None),
+        (Some(node), _) => direct(db, &graph, node, &current_spec(db, &graph)?),
         (None, Some(firing)) => fly_trigger_if_idle(db, &graph, firing),
         (None, None) => Ok(()),
     }
@@ -71,7 +72,7 @@ pub fn run(db: &Connection, id: &str, mut launch: Launch) -> Result<()> {
 fn fly_trigger_if_idle(db: &Connection, graph: &Record, firing: &Firing) -> Result<()> {
     let next = queue::next(db, graph.queue_id())?;
     let queued = next.map(|next| intake::of_spec(db, &graph.id, &next.id)).transpose()?;
-    if matches!(queued, Some(None)) || flights::get(db, &graph.id)?.is_some() {
+    if matches!(queued, Some(None)) || !flights::all(db, &graph.id)?.is_empty() {
         return Ok(());
     }
     let Firing { event, path } = firing;
@@ -90,15 +91,15 @@ fn fly_trigger_if_idle(db: &Connection, graph: &Record, firing: &Firing) -> Resu
         ..NewSpec::default()
     };
     let spec_id = spec::create(db, &stand_in)?;
-    let flight = Flight::new(Some(spec_id.clone()), graph.shape_for(&spec_id)?.entry()?);
+    let flight = Flight::new(1, Some(spec_id.clone()), graph.shape_for(&spec_id)?.entry()?);
     flights::save(db, &graph.id, &Flight { is_of_trigger: true, ..flight })
 }
 
 pub fn resume(db: &Connection, id: &str, how: Resumption, attempt_limit: u32) -> Result<()> {
     let graph = graphs::get(db, id)?;
     graph.refuse_if_running()?;
-    if let Resumption::From { node, spec } = &how {
-        return direct(db, &graph, node, spec.as_deref());
+    if let Resumption::From { node } = &how {
+        return direct(db, &graph, node, &current_spec(db, &graph)?);
     }
     ensure!(
         matches!(graph.status, GraphStatus::Paused | GraphStatus::Failed),
@@ -109,33 +110,25 @@ pub fn resume(db: &Connection, id: &str, how: Resumption, attempt_limit: u32) ->
             id::short(id)
         ))
     );
-    let (queue_id, flight) = (graph.queue_id(), flights::get(db, id)?);
+    let (queue_id, all) = (graph.queue_id(), flights::all(db, id)?);
+    let current = flights::foremost(db, id)?.and_then(|flight| flight.spec_id);
     if how == Resumption::SkipSpec {
-        let skipped = match flight.and_then(|flight| flight.spec_id) {
-            Some(spec_id) => spec_id,
-            None => match queue::next(db, queue_id)? {
-                Some(next) => next.id,
-                None => current_spec(db, &graph)?,
-            },
-        };
-        flights::abandon(db, id)?;
-        return skip(db, id, &skipped, "skipped");
+        let skipped = current.or(queue::next(db, queue_id)?.map(|next| next.id));
+        return skip(db, &graph, &skipped.map_or_else(|| current_spec(db, &graph), Ok)?, "skipped");
     }
-    let Some(mut flight) = flight else {
-        return queue::next(db, queue_id)?
-            .map_or_else(|| queue::reopen_failed(db, queue_id), |_| Ok(()));
-    };
-    let Some(spec_id) = flight.spec_id.clone() else { return Ok(()) };
+    if all.is_empty() && queue::next(db, queue_id)?.is_none() {
+        return queue::reopen_failed(db, queue_id);
+    }
     // Going on with a spec that reached the attempt limit is a retry by hand too.
-    if how == Resumption::RetryNode || spec::get(db, &spec_id)?.attempts >= attempt_limit {
-        spec::set_attempts(db, &spec_id, 0)?;
+    for spec_id in all.iter().filter_map(|flight| flight.spec_id.as_ref()) {
+        if spec::get(db, spec_id)?.attempts >= attempt_limit {
+            spec::set_attempts(db, spec_id, 0)?;
+        }
     }
-    if how == Resumption::RetryNode && flight.machine.is_stopped() {
-        flight.machine.retry();
-        flight.pending.clear();
-        flights::save(db, id, &flight)?;
+    match current.filter(|_| how == Resumption::RetryNode) {
+        Some(spec_id) => retry_node(db, &graph, &spec_id),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 pub fn reset(db: &Connection, id: &str, request: &ResetGraph) -> Result<()> {
@@ -146,7 +139,7 @@ pub fn reset(db: &Connection, id: &str, request: &ResetGraph) -> Result<()> {
     );
     let named = request.specs.iter().map(|wanted| view::resolve_spec(db, id, Some(wanted)));
     let named: Vec<_> = named.filter_map(Result::transpose).collect::<Result<_>>()?;
-    flights::abandon(db, id)?;
+    flights::abandon_all(db, id)?;
     let mut count = 0;
     for member in queue::summaries(db, graph.queue_id())? {
         let is_meant = match member.status {
@@ -158,6 +151,7 @@ pub fn reset(db: &Connection, id: &str, request: &ResetGraph) -> Result<()> {
             continue;
         }
         count += 1;
+        parked::forget(db, id, &member.id)?;
         spec::set_status(db, &member.id, SpecStatus::Pending, None)?;
         if !named.is_empty() {
             spec::set_attempts(db, &member.id, 0)?;
@@ -167,7 +161,7 @@ pub fn reset(db: &Connection, id: &str, request: &ResetGraph) -> Result<()> {
         }
     }
     graphs::set_status(db, id, GraphStatus::Draft, None)?;
-    db.execute("UPDATE graphs SET node_statuses = '{}' WHERE id = ?", [id])?;
+    db.execute("UPDATE lanes SET node_statuses = '{}' WHERE graph_id = ?", [id])?;
     let message = format!("reset, with {} pending", crate::wording::counted(count, "spec"));
     log::append(db, id, Line::new(LogKind::GraphReset, message))
 }

@@ -38,6 +38,8 @@ pub struct Course {
     pub workdir: Option<PathBuf>,
     /// A sandbox.
     pub worktree: Option<Worktree>,
+    /// How many specs run at once. It counts only with a worktree.
+    pub lanes: Option<u32>,
     pub firing: Option<Firing>,
     /// Once a node has turned the firing into specs, no spec of this launch passes through it.
     pub intake: Option<Intake>,

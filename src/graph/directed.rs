@@ -4,30 +4,36 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{LogKind, RunStatus, SpecStatus};
+use canopy_protocol::graph::{GraphStatus, LogKind, RunStatus, SpecStatus};
 use rusqlite::Connection;
 use serde_json::Value;
 
 use super::shape::{Node, Shape, output_target};
+use super::steering::{call_back, set_aside};
 use super::store::flights::{self, Flight};
 use super::store::graphs::{self, Record};
 use super::store::log::{self, Line};
-use super::store::{left_dirty, runs, view};
+use super::store::parked::{self, Comeback};
+use super::store::{left_dirty, runs};
 use crate::backlog::{queue, spec};
 
-pub fn skip(db: &Connection, graph_id: &str, spec_id: &str, why: &str) -> Result<()> {
-    let graph = graphs::get(db, graph_id)?;
+pub fn skip(db: &Connection, graph: &Record, spec_id: &str, why: &str) -> Result<()> {
+    let flight = flights::of_spec(db, &graph.id, spec_id)?;
+    let has_commits = flight.as_ref().is_some_and(|it| it.machine.committed_head.is_some());
+    flight.map(|flight| flights::abandon(db, &graph.id, &flight)).transpose()?;
     // Preparing a worktree again saves and clears what is in it, so no later commit sweeps it up.
-    if graph.worktree().is_some() && left_dirty::has_left(db, spec_id)? {
-        graphs::set_prepared(db, graph_id, false)?;
+    // One of several lanes is cleared for each spec anyway.
+    let is_shared = graph.worktree().is_some() && graph.lanes() == 1;
+    if is_shared && (has_commits || left_dirty::has_left(db, spec_id)?) {
+        graphs::unprepare(db, &graph.id)?;
     }
     spec::set_status(db, spec_id, SpecStatus::Skipped, None)?;
-    log::append(db, graph_id, Line::of_spec(LogKind::SpecSkipped, spec_id, why))
+    log::append(db, &graph.id, Line::of_spec(LogKind::SpecSkipped, spec_id, why))
 }
 
 /// The spec in flight, else the first that failed, else the next.
 pub fn current_spec(db: &Connection, graph: &Record) -> Result<String> {
-    let in_flight = flights::get(db, &graph.id)?.and_then(|flight| flight.spec_id);
+    let in_flight = flights::foremost(db, &graph.id)?.and_then(|flight| flight.spec_id);
     let failed = queue::summaries(db, graph.queue_id())?
         .into_iter()
         .find(|it| it.status == SpecStatus::Failed);
@@ -42,33 +48,37 @@ pub fn current_spec(db: &Connection, graph: &Record) -> Result<String> {
 }
 
 /// Starts a spec at a node, on what the nodes before it gave last.
-pub fn direct(db: &Connection, graph: &Record, wanted: &str, spec: Option<&str>) -> Result<()> {
-    let spec_id = match view::resolve_spec(db, &graph.id, spec)? {
-        Some(named) => named,
-        None => current_spec(db, graph)?,
+pub fn direct(db: &Connection, graph: &Record, wanted: &str, spec_id: &str) -> Result<()> {
+    let (shape, node) = (graph.shape_for(spec_id)?, graph.node_named(spec_id, wanted)?);
+    let feedback = reusable_input(db, graph, &shape, spec_id, &node)?;
+    spec::set_attempts(db, spec_id, 0)?;
+    // Where specs go one by one, starting at a later one passes over those before it.
+    let is_in_turn = graph.lanes() == 1 && graph.status != GraphStatus::Running;
+    if is_in_turn {
+        let members = queue::summaries(db, graph.queue_id())?;
+        let place = members.iter().position(|member| member.id == spec_id).unwrap_or(0);
+        for earlier in members[..place].iter().filter(|earlier| !earlier.status.is_done()) {
+            skip(db, graph, &earlier.id, "skipped by a run from a later spec")?;
+        }
+        let all = flights::all(db, &graph.id)?;
+        let mut others = all.iter().filter(|flight| flight.spec_id.as_deref() != Some(spec_id));
+        others.try_for_each(|flight| flights::abandon(db, &graph.id, flight))?;
+    }
+    let Some(mut flight) = flights::of_spec(db, &graph.id, spec_id)? else {
+        let mut aside = set_aside(db, graph, spec_id)?;
+        aside.machine.redirect(&node, feedback);
+        if !is_in_turn || aside.saved.is_some() {
+            return call_back(db, graph, spec_id, aside, Comeback::OnOwnBase);
+        }
+        parked::forget(db, &graph.id, spec_id)?;
+        spec::set_status(db, spec_id, SpecStatus::Running, None)?;
+        aside.machine.start = None;
+        return flights::save(db, &graph.id, &Flight::back(1, spec_id, aside, true));
     };
-    let shape = graph.shape_for(&spec_id)?;
-    let node = graph.node_named(&spec_id, wanted)?;
-    let feedback = reusable_input(db, graph, &shape, &spec_id, &node)?;
-    let stopped = flights::get(db, &graph.id)?.filter(|it| it.spec_id.as_ref() == Some(&spec_id));
-    flights::abandon(db, &graph.id)?;
-    let mut flight = Flight::new(Some(spec_id.clone()), &node);
-    match stopped {
-        Some(stopped) => {
-            (flight.machine, flight.is_of_trigger) = (stopped.machine, stopped.is_of_trigger)
-        }
-        None => flight.warm_from(db, &graph.id, &spec_id)?,
-    }
+    flights::refuse_if_held(db, &graph.id, &flight)?;
+    flights::ground(db, &graph.id, &mut flight)?;
     flight.machine.redirect(&node, feedback);
-    let members = queue::summaries(db, graph.queue_id())?;
-    let place = members.iter().position(|member| member.id == spec_id).unwrap_or(0);
-    for earlier in &members[..place] {
-        if !matches!(earlier.status, SpecStatus::Completed | SpecStatus::Skipped) {
-            skip(db, &graph.id, &earlier.id, "skipped by a run from a later spec")?;
-        }
-    }
-    spec::set_attempts(db, &spec_id, 0)?;
-    spec::set_status(db, &spec_id, SpecStatus::Running, None)?;
+    spec::set_status(db, spec_id, SpecStatus::Running, None)?;
     flights::save(db, &graph.id, &flight)
 }
 

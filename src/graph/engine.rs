@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use canopy_protocol::graph::{Controlled, GraphStatus, LogKind, ReadLog, RunGraph};
+use canopy_protocol::graph::{Controlled, GraphStatus, LogKind, MAX_LANES, ReadLog, RunGraph};
 use canopy_protocol::{Error, Event};
 use parking_lot::Mutex;
 use rusqlite::Transaction;
@@ -43,7 +43,6 @@ pub enum Resumption {
     SkipSpec,
     From {
         node: String,
-        spec: Option<String>,
     },
 }
 
@@ -53,6 +52,8 @@ pub struct Engine {
     pub(super) device_watches: DeviceWatches,
     drivers: Mutex<HashMap<String, mpsc::UnboundedSender<Order>>>,
     environments: Mutex<HashMap<String, Environment>>,
+    /// Held while a spec is taken over or handed back, which takes several steps.
+    pub(super) holding: tokio::sync::Mutex<()>,
 }
 
 impl Engine {
@@ -62,19 +63,21 @@ impl Engine {
         arbiter: Arbiter,
         restarted: bool,
     ) -> Result<Arc<Self>> {
-        let (device_watches, drivers, environments) = Default::default();
-        let engine = Arc::new(Self { services, arbiter, device_watches, drivers, environments });
+        let (device_watches, drivers, environments, holding) = Default::default();
+        let engine =
+            Arc::new(Self { services, arbiter, device_watches, drivers, environments, holding });
         let start = if restarted { Start::Restarted } else { Start::Rebooted };
         let running = engine.services.store.transact(|tx| {
             let running =
                 graphs::all(tx)?.into_iter().filter(|it| it.status == GraphStatus::Running);
             running
-                .map(|graph| Ok((flights::get(tx, &graph.id)?, graph)))
+                .map(|graph| Ok((flights::all(tx, &graph.id)?, graph)))
                 .collect::<Result<Vec<_>>>()
         });
         // No driver runs before this ends, so every holder has its mutexes back before one is claimed.
-        for (flight, graph) in running.await? {
-            let seized = driver::seize(&engine.arbiter, &graph, &flight.unwrap_or_default());
+        for (flights, graph) in running.await? {
+            let seized = flights.iter().flat_map(|it| driver::seize(&engine.arbiter, &graph, it));
+            let seized = seized.collect();
             engine.drive(Assignment { graph, env: process::own_environment(), start, seized });
         }
         if !restarted {
@@ -99,8 +102,16 @@ impl Engine {
     /// as it was, if the graph is paused or has no specs of its own.
     pub async fn launch_of(&self, request: RunGraph) -> Result<(String, Launch)> {
         let RunGraph {
-            graph_id, queue_id, idea, workdir, start_node_id: start_node, budget, ..
+            graph_id,
+            queue_id,
+            idea,
+            workdir,
+            start_node_id: start_node,
+            budget,
+            lanes,
+            ..
         } = request;
+        let lanes = checked_lanes(lanes)?;
         ensure!(
             idea.is_none() || queue_id.is_none(),
             Error::bad_request("an idea is run in place of a queue; give one of the two")
@@ -112,6 +123,7 @@ impl Engine {
             let is_same_work =
                 idea.is_none() && named.as_ref().is_none_or(|it| it == graph.queue_id());
             let is_stopped = graph.status == GraphStatus::Paused || start_node.is_some();
+            let lanes = lanes.or(graph.course.lanes);
             let course = if is_same_work && is_stopped && workdir.is_none() {
                 graph.course
             } else {
@@ -119,7 +131,7 @@ impl Engine {
                 let queue_id = named.or(graph.course.queue_id.filter(|_| !has_own));
                 Course { queue_id, workdir, ..Course::default() }
             };
-            Ok((graph.id, Launch { course, idea, start_node, budget }))
+            Ok((graph.id, Launch { course: Course { lanes, ..course }, idea, start_node, budget }))
         });
         found.await
     }
@@ -130,7 +142,7 @@ impl Engine {
         let read = self.services.store.transact(move |tx| {
             let before = graphs::get(tx, &wanted)?;
             let goes_on =
-                control::keeps_flight(&before, &asked) && flights::get(tx, &wanted)?.is_some();
+                control::keeps_flight(&before, &asked) && !flights::all(tx, &wanted)?.is_empty();
             let graph = Record { course: asked.course, ..before };
             let next = queue::next(tx, graph.queue_id())?.filter(|_| asked.idea.is_none());
             Ok((graph, next, goes_on || asked.start_node.is_some()))
@@ -144,6 +156,9 @@ impl Engine {
         graph.refuse_if_running()?;
         graph.refuse_if_archived()?;
         let mut warnings = admission::staffed(&graph, &self.services.config.current(), &env)?;
+        if next.is_some() || launch.idea.is_some() {
+            self.reopen(&graph, &env).await?;
+        }
         if !is_under_way {
             let next = next.as_ref().map(|spec| spec.id.as_str());
             warnings.extend(admission::ready(&self.services.store, &graph, next, &env).await?);
@@ -205,7 +220,7 @@ impl Engine {
         let order = |answer| Order::Control { pause: false, interrupt: false, answer };
         let only_goes_on = matches!(how, Resumption::Onward | Resumption::RetryNode);
         if only_goes_on && let Some(answer) = self.ask(&id, order).await {
-            return Ok(answer?);
+            return answer;
         }
         let attempt_limit = self.services.config.current().spec_attempt_limit;
         let arrange =
@@ -218,13 +233,13 @@ impl Engine {
         &self,
         graph_id: &str,
         order: impl FnOnce(Answer) -> Order,
-    ) -> Option<Result<(), Error>> {
+    ) -> Option<Result<()>> {
         let (answer, answered) = oneshot::channel();
         self.drivers.lock().get(graph_id)?.send(order(answer)).ok()?;
         answered.await.ok()
     }
 
-    async fn begin<A>(
+    pub(super) async fn begin<A>(
         self: &Arc<Self>,
         env: Environment,
         kind: LogKind,
@@ -265,7 +280,17 @@ impl Engine {
         self.environments.lock().insert(id.clone(), assignment.env.clone());
         let mut drivers = self.drivers.lock();
         drivers.retain(|_, orders| !orders.is_closed());
-        drivers.insert(id, driver::drive(self.services.clone(), self.arbiter.clone(), assignment));
+        drivers
+            .insert(id, driver::conduct(self.services.clone(), self.arbiter.clone(), assignment));
+    }
+}
+
+pub fn checked_lanes(lanes: Option<u32>) -> Result<Option<u32>, Error> {
+    match lanes {
+        Some(count) if !(1..=MAX_LANES).contains(&count) => {
+            Err(Error::bad_request(format!("a run has 1 to {MAX_LANES} lanes, not {count}")))
+        }
+        lanes => Ok(lanes),
     }
 }
 

@@ -100,7 +100,7 @@ impl Engine {
         let order = |answer| Order::Control { pause: true, interrupt, answer };
         let id = self.resolve(graph_id).await?;
         let is_repeat = self.standing(id.clone(), false).await?.pause_pending && !interrupt;
-        self.ask(&id, order).await.unwrap_or(Err(Error::bad_request(idle)))?;
+        self.ask(&id, order).await.unwrap_or(Err(Error::bad_request(idle).into()))?;
         let message =
             is_repeat.then(|| "pause already pending; interrupt to end the node now".into());
         Ok(Controlled { message, ..self.standing(id, false).await? })
@@ -108,20 +108,24 @@ impl Engine {
 
     async fn go_on(self: Arc<Self>, call: Call, request: ContinueGraph) -> Result<Controlled> {
         let ContinueGraph { graph_id, action, node_id, spec_id, budget } = request;
-        let how = match (action, node_id, spec_id) {
-            (None | Some(Continuation::RunFromNode), Some(node), spec) => {
-                Resumption::From { node, spec }
-            }
-            (None, None, None) => Resumption::Onward,
-            (Some(Continuation::RetryCurrentNode), None, None) => Resumption::RetryNode,
-            (Some(Continuation::SkipNextSpec), None, None) => Resumption::SkipSpec,
+        let how = match (action, node_id) {
+            (None | Some(Continuation::RunFromNode), Some(node)) => Resumption::From { node },
+            (None, None) if spec_id.is_none() => Resumption::Onward,
+            (Some(Continuation::RetryCurrentNode), None) => Resumption::RetryNode,
+            (Some(Continuation::SkipNextSpec), None) => Resumption::SkipSpec,
             _ => bail!(Error::bad_request(
-                "run_from_node needs a node_id, and only it takes a node_id or a spec_id"
+                "run_from_node needs a node_id, which only it takes; a spec_id needs an action"
             )),
         };
-        let id = self.resolve(graph_id).await?;
+        let (id, env) = (self.resolve(graph_id).await?, call.environment());
         self.amend_budget(&id, budget).await?;
-        self.resume(id.clone(), how, call.environment()).await?;
+        match spec_id {
+            Some(spec) => {
+                let (_, spec_id) = self.resolve_spec(id.clone(), spec).await?;
+                self.resume_spec(&id, &spec_id, how, env).await?;
+            }
+            None => self.resume(id.clone(), how, env).await?,
+        }
         self.standing(id, false).await
     }
 
@@ -224,9 +228,9 @@ impl Engine {
             let definition = graphs::get(tx, &graph_id)?.definition;
             let nodes = definition.nodes_for(run.spec_id.as_deref().unwrap_or_default());
             let node_id = nodes.iter().find(|node| node.name == run.node).map(|it| it.id.clone());
-            Ok((graph_id, run.node, node_id.unwrap_or_default()))
+            Ok((graph_id, run.lane, run.node, node_id.unwrap_or_default()))
         });
-        let (graph_id, node_name, node_id) = found.await?;
+        let (graph_id, lane, node_name, node_id) = found.await?;
         let agrees = |named: &Option<String>, own: &str| {
             named.as_ref().is_none_or(|it| it.is_empty() || id::short(it) == id::short(own))
         };
@@ -235,7 +239,8 @@ impl Engine {
                 && (agrees(&named_node, &node_id) || agrees(&named_node, &node_name)),
             Error::forbidden("a node reports only for its own run; leave out run_id and node_id")
         );
-        let answer = self.ask(&graph_id, |answer| Order::Report { run_id, verdict, answer }).await;
+        let answer =
+            self.ask(&graph_id, |answer| Order::Report { lane, run_id, verdict, answer }).await;
         answer.unwrap_or_else(|| Err(run_is_over()))?;
         Ok(Done {})
     }

@@ -76,6 +76,7 @@ pub fn simulate(
         spec_type: None,
         spec_scope: None,
         is_simulated: true,
+        is_over_budget: false,
     };
     let (mut machine, mut route) = (Machine::new(shape.entry()?), Vec::new());
     let (mut events, mut node) = (VecDeque::from([Event::Go(None)]), String::new());

@@ -108,7 +108,9 @@ impl Edit<'_> {
     fn enqueue(&self, queue_id: &str, spec_id: &str, group: Option<&str>) -> Result<()> {
         order::add(self.db, queue_id, spec_id, group)?;
         let mut node = self.asker.node.iter();
-        node.try_for_each(|node| intake::note(self.db, &node.graph_id, queue_id, spec_id))
+        node.try_for_each(|node| {
+            intake::note(self.db, &node.graph_id, node.run.lane, queue_id, spec_id)
+        })
     }
 
     fn touch_queue(&mut self, queue_id: &str) -> Result<()> {

@@ -33,6 +33,7 @@ pub struct Project {
     #[serde(default, deserialize_with = "figure")]
     pub max_tokens: Option<String>,
     pub until: Option<String>,
+    pub lanes: Option<u32>,
     /// Runs in each new worktree. An empty one turns the guess off.
     pub setup: Option<String>,
     /// Ignored files that a worktree needs. An empty list turns the guess off.

@@ -20,8 +20,8 @@ pub struct Earlier {
     pub status: GraphStatus,
     /// It has none if it worked in place.
     pub worktree: Option<Worktree>,
-    /// The spec that it was paused in the middle of.
-    pub paused: Option<Spec>,
+    /// The specs that it was paused in the middle of.
+    pub paused: Vec<Spec>,
     queue_id: String,
     /// In queue order.
     specs: Vec<Spec>,
@@ -50,9 +50,10 @@ impl Earlier {
                 )));
             }
             if graph.name() == name {
-                let in_flight = view::graph(db, &graph.id)?.state.current_spec_id;
+                let lanes = view::graph(db, &graph.id)?.state.lanes;
+                let in_flight = lanes.into_iter().filter_map(|lane| lane.spec_id);
                 found = Some(Self {
-                    paused: in_flight.map(|id| spec::get(db, &id)).transpose()?,
+                    paused: in_flight.map(|id| spec::get(db, &id)).collect::<Result<_>>()?,
                     specs: queue::members(db, &graph.definition.queue_id)?,
                     graph_id: graph.id,
                     status: graph.status,
@@ -95,7 +96,7 @@ impl Earlier {
         for spec in self.specs.iter().filter(|spec| !spec.is_done()) {
             // One that was added to the queue by hand is no task's, and stays as it is.
             let Some(origin) = spec.origin.as_deref() else { continue };
-            let is_paused = self.paused.as_ref() == Some(spec);
+            let is_paused = self.paused.contains(spec);
             if !is_paused {
                 queue::remove(db, &self.queue_id, &spec.id)?;
             }

@@ -78,6 +78,9 @@ impl Runs {
         repo.check_can_commit().await?;
         let of_place = place.notes(&repo, &backlog.tasks.files).await?;
         let mut notes = [&choices.notes[..], &backlog.tasks.notes, &of_place].concat();
+        notes.extend(backlog.lanes.filter(|lanes| *lanes > 1).map(|lanes| {
+            format!("Up to {lanes} tasks run at once, each in a worktree with its own $PORT.")
+        }));
         let mut definition = backlog.definition(choices, request.yolo)?;
         if let Some(fault) = shape::oversized(&definition.document, &settings).into_iter().next() {
             bail!(Error::from(fault));

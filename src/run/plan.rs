@@ -19,7 +19,7 @@ use crate::backlog::tasks::Tasks;
 use crate::backlog::{after, queue};
 use crate::dispatch::Services;
 use crate::git::Repo;
-use crate::graph::{Course, Definition, graphs};
+use crate::graph::{Course, Definition, checked_lanes, graphs};
 use crate::harness::Harnesses;
 use crate::id;
 use crate::process::Environment;
@@ -36,6 +36,7 @@ pub struct Backlog {
     pub earlier: Option<Earlier>,
     /// `None` is the checkout's own.
     branch: Option<String>,
+    pub lanes: Option<u32>,
 }
 
 impl Backlog {
@@ -55,6 +56,12 @@ impl Backlog {
         let name = request.name.as_deref().unwrap_or(&tasks.name).trim().to_owned();
         if name.is_empty() || name.contains(char::is_control) {
             bail!(Error::bad_request("a run needs a name of one line; give one with --name"));
+        }
+        let lanes = checked_lanes(request.lanes.or(project.lanes.filter(|_| !request.in_place)))?;
+        if request.in_place && lanes > Some(1) {
+            bail!(Error::bad_request(
+                "each lane needs a worktree of its own; leave out --in-place or --lanes"
+            ));
         }
         let mut branch = match &request.branch {
             Some(_) if request.in_place => bail!(Error::bad_request(
@@ -90,7 +97,7 @@ impl Backlog {
             branch = own;
             tasks.notes.extend(earlier.notes(&tasks.tasks));
         }
-        Ok(Self { repo, project, name, tasks, earlier, branch })
+        Ok(Self { repo, project, name, tasks, earlier, branch, lanes })
     }
 
     /// The earlier run, if it has completed all that is asked for.
@@ -111,7 +118,7 @@ impl Backlog {
         let left = earlier
             .and_then(|earlier| Some(earlier.worktree.as_ref()?.path.clone()))
             .filter(|path| path.join(".git").is_file());
-        let mid_task = left.is_some() && earlier.is_some_and(|earlier| earlier.paused.is_some());
+        let mid_task = left.is_some() && earlier.is_some_and(|earlier| !earlier.paused.is_empty());
         let fresh = || worktrees.join(format!("{}-{}", slug(&self.name), id::short(&id::new())));
         let planned = Workspace::plan(&self.repo, branch, left.unwrap_or_else(fresh), mid_task);
         Ok(Place::Worktree(planned.await?))
@@ -141,7 +148,8 @@ impl Backlog {
 
     /// Stores the specs, their queue and the graph, and gives the graph's id.
     pub fn store(self, db: &Connection, definition: Definition) -> Result<String> {
-        let Self { name, tasks, earlier, .. } = self;
+        let Self { name, tasks, earlier, lanes, .. } = self;
+        let course = Course { lanes, ..Course::default() };
         let (queue_id, known) = match &earlier {
             Some(earlier) => earlier.make_room(db, &tasks.tasks)?,
             None => (queue::create_unlisted(db, &name)?, Known::default()),
@@ -152,13 +160,14 @@ impl Backlog {
         }
         let definition = Definition { queue_id, ..definition };
         let Some(Earlier { graph_id, .. }) = earlier else {
-            return graphs::create(db, &definition);
+            let id = graphs::create(db, &definition)?;
+            return graphs::set_course(db, &id, &course).map(|()| id);
         };
         graphs::get(db, &graph_id)?.refuse_if_running()?;
         graphs::redefine(db, &graph_id, &definition)?;
         // `graph run` may have pointed it at another queue or folder since.
-        graphs::set_course(db, &graph_id, &Course::default())?;
-        graphs::set_prepared(db, &graph_id, false)?;
+        graphs::set_course(db, &graph_id, &course)?;
+        graphs::unprepare(db, &graph_id)?;
         // Only a paused graph may go on with no task left, as when its one failure was dropped.
         graphs::set_status(db, &graph_id, GraphStatus::Paused, None)?;
         Ok(graph_id)

@@ -53,7 +53,7 @@ impl Sandboxes {
         let stored = self.services.store.transact(move |tx| {
             // What its set-up had installed was ignored by git, and is gone.
             if is_current && !graphs::get(tx, &record.graph_id)?.preparation().is_empty() {
-                graphs::set_prepared(tx, &record.graph_id, false)?;
+                graphs::unprepare(tx, &record.graph_id)?;
             }
             store::save(tx, &record)
         });

@@ -12,9 +12,11 @@ use serde_json::json;
 use crate::backlog::{Spec, notes, spec};
 use crate::config::Settings;
 use crate::dispatch::{Minted, Scope};
-use crate::graph::machine::{self, Effect, Ending, Event, Limits, Rules, Timer};
+use crate::graph::budget;
+use crate::graph::machine::{self, Effect, Ending, Event, Limits, Rules, Setback, Timer};
 use crate::graph::shape::Shape;
 use crate::graph::store::flights::{self, Flight, OpenRun};
+use crate::graph::store::graphs::Record;
 use crate::graph::store::journal::{Journal, Receipt};
 use crate::graph::store::log::{self, Line};
 use crate::graph::store::staff::{self, StoredStaff};
@@ -24,10 +26,9 @@ use crate::schedule::local;
 use crate::{id, roster};
 
 pub struct Advance {
-    pub graph_id: String,
+    pub graph: Arc<Record>,
     pub shape: Arc<Shape>,
     pub settings: Arc<Settings>,
-    pub own_worktree: bool,
     pub spec: Option<Arc<Spec>>,
     pub flight: Flight,
 }
@@ -47,8 +48,13 @@ pub struct Advanced {
 impl Advance {
     pub fn take(mut self, db: &Connection, mut event: Event) -> Result<Advanced> {
         let (now, spec_id) = (Timestamp::now(), self.flight.spec_id.clone());
-        let graph_id = self.graph_id.clone();
-        let journal = Journal { db, graph_id: &graph_id, spec_id: spec_id.as_deref() };
+        let graph_id = self.graph.id.clone();
+        let journal = Journal {
+            db,
+            graph_id: &graph_id,
+            spec_id: spec_id.as_deref(),
+            lane: self.flight.lane,
+        };
         let (mut receipt, mut roster_changed) = (None, false);
         if self.flight.machine.is_stopped() {
             self.flight.going_since = now;
@@ -62,6 +68,10 @@ impl Advance {
                 }
                 receipt = Some((*seat, Receipt::of(&ending.printed)));
             }
+            (Event::Rebased { onto, .. }, Some(id)) => {
+                let line = Line::of_spec(LogKind::SpecRebased, id, format!("rebased on {onto:.7}"));
+                log::append(db, &graph_id, line)?;
+            }
             _ => {}
         }
         let staff = match self.shape.nodes().any(|(_, node)| node.needs_harness()) {
@@ -69,8 +79,10 @@ impl Advance {
             false => StoredStaff::default(),
         };
         let machine = std::mem::take(&mut self.flight.machine);
+        let is_over_budget = budget::reached(db, &self.graph)?.is_some();
         let effects;
-        (self.flight.machine, effects) = machine::step(self.rules(&staff), machine, event);
+        (self.flight.machine, effects) =
+            machine::step(self.rules(&staff, is_over_budget), machine, event);
         let owed_before = self.flight.pending.len();
         let alarms = self.book(&journal, effects, receipt)?;
         flights::save(db, &graph_id, &self.flight)?;
@@ -87,12 +99,13 @@ impl Advance {
         Ok(Advanced { flight: self.flight, summary, alarms, roster_changed, notes, tokens })
     }
 
-    fn rules<'a>(&'a self, staff: &'a StoredStaff) -> Rules<'a> {
+    fn rules<'a>(&'a self, staff: &'a StoredStaff, is_over_budget: bool) -> Rules<'a> {
         Rules {
             shape: &self.shape,
             staff,
             limits: Limits::from(&*self.settings),
-            own_worktree: self.own_worktree,
+            own_worktree: self.graph.worktree().is_some(),
+            is_over_budget,
             spec_type: self.spec.as_ref().and_then(|spec| spec.spec_type.as_deref()),
             spec_scope: self.spec.as_ref().and_then(|spec| spec.spec_scope.as_deref()),
             is_simulated: false,
@@ -177,6 +190,7 @@ impl Advance {
                     staff::take_turn(journal.db, journal.graph_id, ensemble)?
                 }
                 Effect::Wait(waiting) => log_wait(journal, &flight.machine.node, waiting)?,
+                Effect::SentBack { cause, message } => log_setback(journal, cause, message)?,
                 Effect::Conclude(_) => {
                     flight.alarms.clear();
                     flight.pending.push(effect);
@@ -196,5 +210,15 @@ fn log_wait(journal: &Journal, node: &str, waiting: &Waiting) -> Result<()> {
         payload: Some(json!({"until": waiting.until})),
         ..Line::new(LogKind::GraphWaiting, message)
     };
+    log::append(journal.db, journal.graph_id, line)
+}
+
+fn log_setback(journal: &Journal, cause: &Setback, message: &str) -> Result<()> {
+    let payload = match cause {
+        Setback::Conflict(paths) => json!({"cause": "conflict", "paths": paths}),
+        Setback::Check => json!({"cause": "check"}),
+    };
+    let (spec_id, payload) = (journal.spec_id.map(String::from), Some(payload));
+    let line = Line { spec_id, payload, ..Line::new(LogKind::SpecSentBack, message) };
     log::append(journal.db, journal.graph_id, line)
 }

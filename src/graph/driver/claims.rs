@@ -84,8 +84,10 @@ impl Pilot<'_> {
             return Ok(());
         };
         let (spec_id, payload) = (self.flight.spec_id.clone(), json!({"resources": names}));
+        let lane = self.flight.lane;
         let change = self.driver.change(move |db, graph_id| {
-            Journal { db, graph_id, spec_id: spec_id.as_deref() }.log(&run, kind, message, payload)
+            Journal { db, graph_id, spec_id: spec_id.as_deref(), lane }
+                .log(&run, kind, message, payload)
         });
         change.await
     }

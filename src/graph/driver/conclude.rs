@@ -1,6 +1,5 @@
 //! What follows a flight: for its spec, its work and the rest of the backlog.
 
-use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -9,16 +8,18 @@ use canopy_protocol::trigger::HookEvent;
 use rusqlite::Connection;
 
 use super::Driver;
-use super::stop::Stop;
 use crate::backlog::{Spec, spec};
 use crate::graph::machine::backlog::{Next, Tally, after_failure};
 use crate::graph::machine::{Failure, Outcome};
+use crate::graph::proof;
 use crate::graph::shape::Node;
 use crate::graph::store::flights::{self, Flight};
 use crate::graph::store::log::{self, Line};
 use crate::graph::store::owed::{self, Occasion};
-use crate::graph::store::{graphs, intake, left_dirty, runs};
-use crate::graph::workspace::Author;
+use crate::graph::store::parked::{self, Saved, SetAside};
+use crate::graph::store::stopping::{self, Stop};
+use crate::graph::store::{graphs, intake, lanes, left_dirty, runs};
+use crate::graph::workspace::{Author, saving_ref};
 use crate::id;
 
 /// How much of a failed preparation's output goes with its sentence.
@@ -28,50 +29,65 @@ const TAIL_LINES: usize = 15;
 enum Parking {
     /// It is still in the folder, so no other spec may start there.
     Left,
-    Saved(String),
-    NothingToSave,
+    SetAside(Option<Saved>),
 }
 
 impl Driver {
-    /// `Break` means that the graph has stopped.
     pub(super) async fn conclude(
         &mut self,
         flight: Flight,
         spec: Option<Arc<Spec>>,
         outcome: Outcome,
-    ) -> Result<ControlFlow<()>> {
+    ) -> Result<()> {
         let interrupted = Some(SpecStatus::Interrupted);
         match (outcome, spec) {
-            (Outcome::Completed, None) => self.finish_preparation().await.map(Continue),
+            (Outcome::Completed, None) => self.finish_preparation().await,
             (Outcome::Failed(failure), None) => {
-                self.fail_preparation(&flight.machine.node, &failure).await.map(Break)
+                self.fail_preparation(&flight.machine.node, &failure).await
             }
-            (Outcome::Completed, Some(spec)) => {
-                self.complete_spec(flight, spec).await.map(Continue)
-            }
+            (Outcome::Completed, Some(spec)) => self.complete_spec(flight, spec).await,
             (Outcome::Failed(failure), Some(spec))
                 if failure.real && self.has_no_work(&flight)? =>
             {
-                self.end_idle(flight, spec, failure).await.map(Break)
+                self.end_idle(flight, spec, failure).await
             }
             (Outcome::Failed(failure), Some(spec)) => self.fail_spec(flight, spec, failure).await,
-            (Outcome::Paused, _) => self.halt(flight, None, Stop::Paused).await.map(Break),
+            (Outcome::Paused, _) => self.halt(flight, None, None).await,
             (Outcome::Interrupted, _) => {
-                self.halt(flight, interrupted, Stop::Paused).await.map(Break)
+                let was_unasked = !flight.machine.pause_pending;
+                self.halt(flight, interrupted, was_unasked.then_some(Stop::Paused)).await
             }
             (Outcome::Blocked(why), _) => {
-                let stop = self.blocked(&format!("`{}` is blocked: {why}", flight.machine.node));
-                self.halt(flight, interrupted, stop).await.map(Break)
+                let why = format!("`{}` is blocked: {why}", flight.machine.node);
+                self.halt(flight, interrupted, Some(Stop::blocked(&self.graph.id, &why))).await
             }
         }
     }
 
-    async fn halt(&mut self, flight: Flight, status: Option<SpecStatus>, stop: Stop) -> Result<()> {
-        let left = self.work_left(&flight).await?;
+    /// Asks for a stop in one transaction with the `work` that leads to it.
+    async fn stop<W>(&self, stop: Option<Stop>, work: W) -> Result<()>
+    where
+        W: FnOnce(&Connection, &str) -> Result<()> + Send + 'static,
+    {
+        let lane = Some(self.lane);
+        let change = self.change(move |tx, id| {
+            stop.map(|stop| stopping::ask(tx, id, stop, lane)).transpose()?;
+            work(tx, id)
+        });
+        change.await
+    }
+
+    async fn halt(
+        &mut self,
+        flight: Flight,
+        status: Option<SpecStatus>,
+        stop: Option<Stop>,
+    ) -> Result<()> {
+        let (left, graph) = (self.work_left(&flight).await?, self.graph.clone());
         let stopped = self.stop(stop, move |tx, id| {
             if let Some(spec_id) = &flight.spec_id {
                 status.map(|status| spec::set_status(tx, spec_id, status, None)).transpose()?;
-                left_dirty::record(tx, &graphs::get(tx, id)?, spec_id, &left)?;
+                left_dirty::record(tx, &graph, spec_id, &left)?;
             }
             flights::save(tx, id, &flight)
         });
@@ -98,8 +114,8 @@ impl Driver {
 
     async fn end_idle(&self, flight: Flight, spec: Arc<Spec>, failure: Failure) -> Result<()> {
         let stop = Stop::Completed(format!("idle, since {}", failure.reason));
-        let stopped = self.stop(stop, move |tx, id| {
-            flights::remove(tx, id)?;
+        let stopped = self.stop(Some(stop), move |tx, id| {
+            flights::remove(tx, id, flight.lane)?;
             match flight.is_of_trigger {
                 true => spec::delete(tx, &spec.id),
                 false => spec::set_status(tx, &spec.id, SpecStatus::Pending, None),
@@ -108,31 +124,15 @@ impl Driver {
         stopped.await
     }
 
-    /// Brings a worktree that an earlier launch used to the branch's tip, with no work in it.
-    pub(super) async fn clear_worktree(&mut self) -> Result<()> {
-        let reference = self.saving_ref(&id::new());
-        let workspace = self.workspace.as_mut().filter(|workspace| workspace.was_prepared());
-        let (Some(workspace), Some(worktree)) = (workspace, self.graph.worktree()) else {
-            return Ok(());
-        };
-        let tip = match workspace.repo.branch_tip(&worktree.branch).await? {
-            Some(tip) => tip,
-            None => workspace.repo.head().await?,
-        };
-        if workspace.save_and_reset(&tip, &reference).await? {
-            let message = format!("Edits found in the worktree are saved as {reference}.");
-            self.change(|tx, id| log::append(tx, id, Line::new(LogKind::WorkSaved, message)))
-                .await?;
-        }
-        Ok(())
-    }
-
     pub(super) async fn finish_preparation(&mut self) -> Result<()> {
         if let Some(workspace) = &mut self.workspace {
             workspace.settle().await?;
         }
-        self.graph.prepared = true;
-        self.change(|tx, id| graphs::set_prepared(tx, id, true).and(flights::remove(tx, id))).await
+        let lane = self.lane;
+        let change = self.change(move |tx, id| {
+            lanes::set_prepared(tx, id, lane, true).and(flights::remove(tx, id, lane))
+        });
+        change.await
     }
 
     async fn fail_preparation(&mut self, node: &str, failure: &Failure) -> Result<()> {
@@ -141,88 +141,89 @@ impl Driver {
         }
         let step = self.graph.preparation().iter().find(|step| step.name == node);
         let mut why = step.map_or(&failure.reason, |step| &step.on_failure).clone();
-        let node = node.to_owned();
-        let id = self.graph.id.clone();
-        let output =
-            self.services.store.transact(move |tx| runs::last_output(tx, &id, None, &node));
+        let (id, lane) = (self.graph.id.clone(), self.lane);
+        let output = self.services.store.transact(move |tx| {
+            let last = runs::of_lane(tx, &id, lane)?.pop();
+            Ok(last.map(|run| runs::get(tx, &run.id)).transpose()?.map(|(run, _)| run.output))
+        });
         let output = output.await?.unwrap_or_default();
         for part in ["stdout", "stderr", "error"].iter().filter_map(|key| output[key].as_str()) {
             let lines: Vec<_> = part.trim().lines().collect();
             let tail = &lines[lines.len().saturating_sub(TAIL_LINES)..];
             why.extend(tail.iter().map(|line| format!("\n  {line:.300}")));
         }
-        self.stop(Stop::Failed(why), flights::remove).await
+        self.stop(Some(Stop::Failed(why)), move |tx, id| flights::remove(tx, id, lane)).await
     }
 
     async fn complete_spec(&mut self, flight: Flight, spec: Arc<Spec>) -> Result<()> {
-        let mut commit = flight.machine.committed_head.clone();
-        if let (Some(workspace), Some(worktree)) = (&self.workspace, self.graph.worktree()) {
-            let head = workspace.advance(worktree).await?;
-            commit = commit.and(Some(head));
+        let (commit, graph) = (flight.machine.committed_head.clone(), self.graph.clone());
+        let mut warning = None;
+        if let Some(commit) = &commit {
+            warning = self.note_proof(&spec.id, commit).await.err();
         }
-        self.graph.parked_in_a_row = 0;
         let change = self.change(move |tx, id| {
             spec::set_status(tx, &spec.id, SpecStatus::Completed, None)?;
             left_dirty::forget(tx, &spec.id)?;
+            flights::remove(tx, id, flight.lane)?;
             if flight.is_of_trigger && intake::has_queued(tx, &spec.id, &flight.machine.node)? {
-                return flights::remove(tx, id);
+                return Ok(());
             }
             let mut message = String::from("completed");
-            if let Some(commit) = commit {
+            if let (Some(commit), Some(start)) = (commit, flight.machine.start) {
                 spec::set_commit(tx, &spec.id, &commit)?;
+                parked::note_landing(tx, id, &spec.id, &start.head, &commit)?;
                 message += &format!(" as {commit:.7}");
             }
-            graphs::set_parked_in_a_row(tx, id, 0)?;
-            flights::remove(tx, id)?;
+            graphs::count_parked(tx, id, false)?;
             log::append(tx, id, Line::of_spec(LogKind::SpecCompleted, &spec.id, message))?;
+            if let Some(cause) = warning {
+                let message = format!("its commit has no note: {cause:#}");
+                log::append(tx, id, Line::of_spec(LogKind::Warning, &spec.id, message))?;
+            }
             let (event, spec_id) = (HookEvent::SpecCompleted, Some(spec.id.clone()));
-            owed::owe(
-                tx,
-                &graphs::get(tx, id)?,
-                &Occasion { event, spec_id, node: None, blocker: None },
-            )
+            owed::owe(tx, &graph, &Occasion { event, spec_id, node: None, blocker: None })
         });
         change.await
     }
 
-    async fn fail_spec(
-        &mut self,
-        flight: Flight,
-        spec: Arc<Spec>,
-        failure: Failure,
-    ) -> Result<ControlFlow<()>> {
+    async fn note_proof(&self, spec_id: &str, commit: &str) -> Result<()> {
+        let Some(workspace) = &self.workspace else { return Ok(()) };
+        let (id, spec_id) = (self.graph.id.clone(), spec_id.to_owned());
+        let note = self.services.store.transact(move |tx| proof::note(tx, &id, &spec_id)).await?;
+        workspace.repo.add_note(commit, &note).await
+    }
+
+    async fn fail_spec(&mut self, flight: Flight, spec: Arc<Spec>, failure: Failure) -> Result<()> {
         let parking = self.park(&flight, &spec).await?;
         let mut why = failure.reason;
-        if let Parking::Saved(reference) = &parking {
+        if let Parking::SetAside(Some(Saved { reference, .. })) = &parking {
             why += &format!("\nIts work is saved; see it with `git show {reference}`.");
         }
         let parked = !matches!(parking, Parking::Left);
-        self.graph.parked_in_a_row += u32::from(parked);
-        let tally = Tally {
-            parked,
-            parked_in_a_row: self.graph.parked_in_a_row,
-            attempts: spec.attempts + u32::from(failure.real),
-            attempt_limit: self.services.config.current().spec_attempt_limit,
-        };
-        let whole = format!("\"{}\" failed, because {why}", spec.name);
-        let stop = match after_failure(tally) {
-            Next::GoOn if !flight.is_of_trigger => None,
-            Next::GoOn | Next::Fail => Some(Stop::Failed(self.with_next_step(&whole))),
-            Next::Block(limit) => Some(self.blocked(&format!("{limit} {whole}"))),
-        };
+        let attempts = spec.attempts + u32::from(failure.real);
+        let attempt_limit = self.services.config.current().spec_attempt_limit;
         let left = if parked { Vec::new() } else { self.work_left(&flight).await? };
-        let record = move |tx: &Connection, id: &str| {
+        let graph = self.graph.clone();
+        let change = self.change(move |tx, id| {
+            let parked_in_a_row = if parked { graphs::count_parked(tx, id, true)? } else { 0 };
+            let whole = format!("\"{}\" failed, because {why}", spec.name);
+            let stop =
+                match after_failure(Tally { parked, parked_in_a_row, attempts, attempt_limit }) {
+                    Next::GoOn if !flight.is_of_trigger => None,
+                    Next::GoOn | Next::Fail => Some(Stop::failed(id, &whole)),
+                    Next::Block(limit) => Some(Stop::blocked(id, &format!("{limit} {whole}"))),
+                };
+            stop.map(|stop| stopping::ask(tx, id, stop, Some(flight.lane))).transpose()?;
             spec::set_status(tx, &spec.id, SpecStatus::Failed, Some(&why))?;
-            spec::set_attempts(tx, &spec.id, tally.attempts)?;
-            left_dirty::record(tx, &graphs::get(tx, id)?, &spec.id, &left)?;
-            graphs::set_parked_in_a_row(tx, id, tally.parked_in_a_row)?;
+            spec::set_attempts(tx, &spec.id, attempts)?;
+            left_dirty::record(tx, &graph, &spec.id, &left)?;
             log::append(tx, id, Line::of_spec(LogKind::SpecFailed, &spec.id, why))?;
-            if parked { flights::remove(tx, id) } else { flights::save(tx, id, &flight) }
-        };
-        match stop {
-            Some(stop) => self.stop(stop, record).await.map(Break),
-            None => self.change(record).await.map(Continue),
-        }
+            let Parking::SetAside(saved) = parking else { return flights::save(tx, id, &flight) };
+            let Flight { lane, machine, .. } = flight;
+            parked::put(tx, id, &spec.id, &SetAside { lane, machine, saved, comeback: None })?;
+            flights::remove(tx, id, lane)
+        });
+        change.await
     }
 
     async fn park(&mut self, flight: &Flight, spec: &Spec) -> Result<Parking> {
@@ -230,26 +231,19 @@ impl Driver {
             return Ok(Parking::Left);
         }
         // Named after the last run, so that parking again after a crash finds what was saved.
-        let reference = self.saving_ref(flight.last_run_id.as_ref().unwrap_or(&spec.id));
+        let reference = saving_ref(&self.graph, flight.last_run_id.as_ref().unwrap_or(&spec.id));
         let (Some(workspace), Some(start)) = (&mut self.workspace, &flight.machine.start) else {
             return Ok(Parking::Left);
         };
         if self.graph.worktree().is_none() {
             let now = workspace.snapshot(Author::Editor).await?;
-            return Ok(if now.dirty_paths == 0 { Parking::NothingToSave } else { Parking::Left });
+            return Ok(if now.dirty_paths == 0 { Parking::SetAside(None) } else { Parking::Left });
         }
         let saved_before = workspace.repo.resolve(&reference).await?.is_some();
         let fresh =
             if saved_before { format!("{reference}-{:.4}", id::new()) } else { reference.clone() };
         let saved_now = workspace.save_and_reset(&start.head, &fresh).await?;
-        Ok(if saved_before || saved_now {
-            Parking::Saved(reference)
-        } else {
-            Parking::NothingToSave
-        })
-    }
-
-    fn saving_ref(&self, unique: &str) -> String {
-        format!("refs/canopy/saved/{}/{}", id::short(&self.graph.id), id::short(unique))
+        let saved = Saved { reference, base: start.head.clone() };
+        Ok(Parking::SetAside((saved_before || saved_now).then_some(saved)))
     }
 }

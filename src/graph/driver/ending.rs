@@ -73,7 +73,7 @@ impl Pilot<'_> {
         let conversation = printed.conversation.as_ref().or(resumed)?;
         let profile = self.driver.profile(&run.dispatch.worker).ok()?;
         let Invocation { program, args, env, stdin } =
-            profile.session_end(conversation, self.driver.env.clone())?;
+            profile.session_end(conversation, (*self.driver.env).clone())?;
         let (services, key) = (&self.driver.services, format!("{}-end", run.id));
         let log = RunFolder::new(&services.home, &run.id).path().join("session-end");
         let io = Io::Files { stdin, stdout: log.clone(), stderr: log };

@@ -7,12 +7,13 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use canopy_protocol::Error;
 use jiff::Timestamp;
+use tokio::sync::OwnedMutexGuard;
 use tokio::sync::broadcast::Receiver;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
 use super::advance::{Advance, Advanced};
-use super::{Driver, Order, Start};
+use super::{Driver, LaneOrder, Start};
 use crate::backlog::Spec;
 use crate::clock;
 use crate::dispatch::Scope;
@@ -40,6 +41,8 @@ pub struct Pilot<'a> {
     pub tickets: HashMap<String, Ticket>,
     /// By seat, for the processes that are about to start.
     pub tokens: HashMap<usize, String>,
+    /// While it has this, no other lane moves the branch.
+    pub turn: Option<OwnedMutexGuard<()>>,
     /// The flight's alarms on a clock that nobody sets, and that stands while the machine sleeps.
     alarms: Vec<(Timer, Instant)>,
     /// Heard while the flight waits for the roster.
@@ -56,6 +59,7 @@ impl<'a> Pilot<'a> {
             tokens: HashMap::new(),
             alarms: Vec::new(),
             news: None,
+            turn: None,
             driver,
             flight,
             spec,
@@ -75,9 +79,16 @@ impl<'a> Pilot<'a> {
     pub async fn fly(&mut self) -> Result<Outcome> {
         self.reconcile().await?;
         loop {
-            if let Some(outcome) = self.perform().await? {
+            if let Some(outcome) = self.perform().await?.filter(|it| *it != Outcome::Completed) {
                 return Ok(outcome);
             }
+            if self.flight.machine.is_completed() {
+                match self.land().await? {
+                    Some(outcome) => return Ok(outcome),
+                    None => continue,
+                }
+            }
+            self.yield_turn();
             if self.flight.machine.is_stopped() {
                 self.go().await?;
                 continue;
@@ -112,8 +123,7 @@ impl<'a> Pilot<'a> {
 
     /// Finds out what became of the runs that an earlier driver left open.
     async fn reconcile(&mut self) -> Result<()> {
-        let start = std::mem::replace(&mut self.driver.start, Start::Restarted);
-        let services = self.driver.services.clone();
+        let (start, services) = (self.driver.start, self.driver.services.clone());
         let started = self.flight.runs.iter().filter(|(_, run)| run.started_at.is_some());
         for (seat, id) in Vec::from_iter(started.map(|(seat, run)| (*seat, run.id.clone()))) {
             let process = services.processes.adopt(&id);
@@ -134,7 +144,7 @@ impl<'a> Pilot<'a> {
             });
             self.follow(seat, process.ok_or(Exit::Lost))?;
         }
-        if !self.flight.machine.is_stopped() && self.flight.pending.is_empty() {
+        if !self.flight.is_at_rest() && self.flight.pending.is_empty() {
             self.apply(Event::Reconsider).await?;
         }
         Ok(())
@@ -169,38 +179,40 @@ impl<'a> Pilot<'a> {
             || self.shape.nodes().any(|(_, node)| node.may_commit() || node.is_read_only())
     }
 
-    async fn obey(&mut self, order: Order) -> Result<()> {
+    pub(super) async fn obey(&mut self, order: LaneOrder) -> Result<()> {
         match order {
-            Order::Control { pause, interrupt, answer } => {
-                self.apply(if pause { Event::Pause { interrupt } } else { Event::Go(None) })
-                    .await?;
-                self.driver.set_pause_pending(pause, interrupt).await?;
-                let _ = answer.send(Ok(()));
+            LaneOrder::Pause { interrupt } => {
+                self.driver.pause_pending = true;
+                self.apply(Event::Pause { interrupt }).await
             }
-            Order::Report { run_id, verdict, answer } => {
+            LaneOrder::Go => {
+                self.driver.pause_pending = false;
+                self.apply(Event::Go(None)).await
+            }
+            LaneOrder::Report { run_id, verdict, answer } => {
                 let _ = answer.send(self.take_verdict(&run_id, verdict).await?);
+                Ok(())
             }
-            Order::Reload => {
-                self.driver.reload().await?;
+            LaneOrder::Reload(graph, shape) => {
+                (self.driver.graph, self.driver.shape) = (graph, shape);
                 self.shape = self.driver.shape_for(self.flight.spec_id.as_deref())?;
-                self.apply_after_wait(Event::Reconsider).await?;
+                self.apply_after_wait(Event::Reconsider).await
             }
         }
-        Ok(())
     }
 
     /// The same verdict twice is one report, sent again across a restart.
-    async fn take_verdict(&mut self, run_id: &str, verdict: Verdict) -> Result<Result<(), Error>> {
+    async fn take_verdict(&mut self, run_id: &str, verdict: Verdict) -> Result<Result<()>> {
         let Some(seat) = self.flight.seat_of(run_id) else { return Ok(Err(super::run_is_over())) };
         if self.node()?.agent().is_none() {
             let message = "only an agent node reports; this one is judged by its exit code";
-            return Ok(Err(Error::bad_request(message)));
+            return Ok(Err(Error::bad_request(message).into()));
         }
         self.apply(Event::Reported(seat, verdict.clone())).await?;
         Ok(match self.flight.machine.verdict(seat) {
             Some(taken) if *taken == verdict => Ok(()),
             Some(_) => {
-                Err(Error::bad_request("this run has given its verdict, which stands; exit"))
+                Err(Error::bad_request("this run has given its verdict, which stands; exit").into())
             }
             None => Err(super::run_is_over()),
         })
@@ -232,10 +244,9 @@ impl<'a> Pilot<'a> {
         // Subscribed before the roster is read, so that no change falls between the two.
         let news = services.events.subscribe();
         let advance = Advance {
-            graph_id: graph.id.clone(),
+            graph: graph.clone(),
             shape: self.shape.clone(),
             settings: services.config.current(),
-            own_worktree: graph.worktree().is_some(),
             spec: self.spec.clone(),
             flight: std::mem::take(&mut self.flight),
         };

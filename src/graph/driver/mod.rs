@@ -1,167 +1,101 @@
-//! The runner: one task for each running graph, which takes its specs one after another.
+//! The runner. A conductor for each running graph gives its specs to lanes, and a driver in each
+//! lane takes one flight at a time to its conclusion.
 
 mod advance;
+mod assign;
 mod claims;
 mod conclude;
+mod conductor;
 mod ending;
+mod finish;
 mod fly;
+mod landing;
 pub mod monitor;
-mod next;
+mod orders;
 mod spawn;
-mod stop;
 
 use std::collections::HashMap;
-use std::ops::ControlFlow;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
-use canopy_protocol::graph::LogKind;
-use canopy_protocol::{Error, Event};
-use futures_util::FutureExt;
+use anyhow::Result;
+use canopy_protocol::Event;
 use rusqlite::Connection;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Mutex, mpsc};
 
 pub use self::claims::seize;
-use self::fly::{KILL_GRACE, Pilot};
-pub use self::spawn::RUN_TRAILER;
-use self::stop::Stop;
-use super::machine::Verdict;
+pub use self::conductor::{Assignment, Start, conduct};
+use self::fly::Pilot;
+use self::orders::LaneOrder;
+pub use self::orders::{Answer, Order, Steering, run_is_over};
+pub use self::spawn::{RUN_TRAILER, lane_files, lane_variables};
 use super::shape::Shape;
-use super::store::flights;
-use super::store::graphs::{self, Record};
-use super::store::log::{self, Line};
-use super::store::view;
-use super::workspace::Workspace;
+use super::store::flights::{self, Flight};
+use super::store::graphs::Record;
+use super::store::{lanes, view};
+use super::workspace::{Workspace, make_worktree};
+use crate::backlog::spec;
 use crate::dispatch::Services;
-use crate::process::{self, Environment};
+use crate::process::Environment;
 use crate::roster::{Arbiter, Ticket};
-use crate::{home, id};
 
-/// An order that is dropped unanswered came after the graph had stopped.
-pub enum Order {
-    Control {
-        pause: bool,
-        interrupt: bool,
-        answer: Answer,
-    },
-    Report {
-        run_id: String,
-        verdict: Verdict,
-        answer: Answer,
-    },
-    /// The definition has been edited.
-    Reload,
-}
-
-pub type Answer = oneshot::Sender<Result<(), Error>>;
-
-pub fn run_is_over() -> Error {
-    Error::bad_request("this run is over, so its report no longer counts")
-}
-
-/// How a driver comes to its graph.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Start {
-    /// Someone launched or continued it.
-    Asked,
-    /// It was running under a daemon that died, and the keeper still holds its processes.
-    Restarted,
-    /// It was running when the keeper and every process ended.
-    Rebooted,
-}
-
-pub struct Assignment {
-    /// Its status is `running`.
-    pub graph: Record,
-    pub env: Environment,
-    pub start: Start,
-    /// By run id, what its processes already hold.
-    pub seized: HashMap<String, Ticket>,
-}
-
+/// One lane's. It is kept between flights for what it knows of the folder.
 pub struct Driver {
     services: Arc<Services>,
     arbiter: Arbiter,
-    graph: Record,
-    env: Environment,
-    orders: mpsc::UnboundedReceiver<Order>,
+    /// As it is in this lane.
+    graph: Arc<Record>,
+    shape: Arc<Shape>,
+    env: Arc<Environment>,
+    lane: u32,
+    /// Held by the lane whose turn it is to land.
+    branch: Arc<Mutex<()>>,
+    orders: mpsc::UnboundedReceiver<LaneOrder>,
     start: Start,
     seized: HashMap<String, Ticket>,
-    shape: Arc<Shape>,
-    workspace: Option<Workspace>,
     pause_pending: bool,
+    workspace: Option<Workspace>,
+    port: Option<u16>,
     /// What the notes file holds.
     notes: Option<String>,
 }
 
-pub fn drive(
-    services: Arc<Services>,
-    arbiter: Arbiter,
-    assignment: Assignment,
-) -> mpsc::UnboundedSender<Order> {
-    let Assignment { graph, env, start, seized } = assignment;
-    let (sender, orders) = mpsc::unbounded_channel();
-    let mut driver = Driver {
-        shape: Arc::default(),
-        workspace: None,
-        notes: None,
-        pause_pending: start == Start::Rebooted || graph.pause_pending,
-        services,
-        arbiter,
-        graph,
-        env,
-        orders,
-        start,
-        seized,
-    };
-    tokio::spawn(async move {
-        let _awake = process::stay_awake(driver.graph.name(), &driver.env);
-        let ended = AssertUnwindSafe(driver.work()).catch_unwind().await;
-        let bug = |_| Err(anyhow!("Canopy hit a bug; `canopy daemon logs` has the details"));
-        if let Err(cause) = ended.unwrap_or_else(bug)
-            && let Err(unstored) = driver.give_up(&cause).await
-        {
-            tracing::error!("graph {} stopped: {cause:#}; {unstored:#}", driver.graph.id);
-        }
-    });
-    sender
-}
-
 impl Driver {
-    async fn work(&mut self) -> Result<()> {
-        self.shape = Arc::new(Shape::compile(&self.graph.definition.document)?);
-        self.workspace = Workspace::open(&self.graph, &self.env).await?;
-        home::create_private_folder(&self.services.home.join("runs"))?;
-        let mut next = self.stored_flight().await?;
-        loop {
-            if next.is_none() {
-                next = self.next_flight().await?;
-            }
-            let Some((mut flight, spec)) = next.take() else { return Ok(()) };
-            flight.machine.pause_pending = self.pause_pending;
-            if let Some(spec) = &spec {
-                tokio::fs::write(self.spec_file(), &spec.description).await?;
-            }
-            let mut pilot = Pilot::new(self, flight, spec.map(Arc::new))?;
-            let outcome = pilot.fly().await?;
-            let Pilot { flight, spec, .. } = pilot;
-            if flight.is_of_trigger {
-                // Its intake may have chosen the queue.
-                self.reload().await?;
-            }
-            if let ControlFlow::Break(()) = self.conclude(flight, spec, outcome).await? {
-                return Ok(());
-            }
+    async fn drive(&mut self, mut flight: Flight) -> Result<()> {
+        if self.lane > 1 && flight.arrival.is_some() {
+            make_worktree(&self.graph, &self.env).await?;
         }
+        if self.workspace.is_none() {
+            self.workspace = Workspace::open(&self.graph, &self.env).await?;
+        }
+        self.receive(&mut flight).await?;
+        if flight.spec_id.is_none() && self.graph.preparation().is_empty() {
+            return self.finish_preparation().await;
+        }
+        let (id, lane, spec_id) = (self.graph.id.clone(), self.lane, flight.spec_id.clone());
+        let needs_port = self.graph.worktree().is_some();
+        let read = self.services.store.transact(move |tx| {
+            let port = needs_port.then(|| lanes::port(tx, &id, lane)).transpose()?;
+            Ok((spec_id.map(|id| spec::get(tx, &id)).transpose()?, port))
+        });
+        let spec;
+        (spec, self.port) = read.await?;
+        if let Some(spec) = &spec {
+            tokio::fs::write(self.spec_file(), &spec.description).await?;
+        }
+        flight.machine.pause_pending = self.pause_pending;
+        let mut pilot = Pilot::new(self, flight, spec.map(Arc::new))?;
+        let outcome = pilot.fly().await?;
+        // The turn lasts until the landing is written down, so the log has the branch's order.
+        let Pilot { flight, spec, turn: _turn, .. } = pilot;
+        self.conclude(flight, spec, outcome).await
     }
 
-    async fn reload(&mut self) -> Result<()> {
-        let id = self.graph.id.clone();
-        let stored = self.services.store.transact(move |tx| graphs::get(tx, &id)).await?;
-        self.shape = Arc::new(Shape::compile(&stored.definition.document)?);
-        (self.graph.definition, self.graph.course) = (stored.definition, stored.course);
-        Ok(())
+    async fn receive(&mut self, flight: &mut Flight) -> Result<()> {
+        let Some(workspace) = self.workspace.as_mut().filter(|_| flight.arrival.is_some()) else {
+            return Ok(());
+        };
+        let (found, flight) = (workspace.receive(&self.graph, flight).await?, flight.clone());
+        self.change(move |tx, id| flights::save_arrived(tx, id, &flight, found.as_deref())).await
     }
 
     /// With no spec, the shape is that of the preparation.
@@ -174,46 +108,24 @@ impl Driver {
         })
     }
 
-    async fn set_pause_pending(&mut self, pause: bool, interrupt: bool) -> Result<()> {
-        let line = match (std::mem::replace(&mut self.pause_pending, pause), pause) {
-            (_, true) if interrupt => Line::new(LogKind::PauseRequested, "ending the running node"),
-            (false, true) => Line::new(LogKind::PauseRequested, "pausing when the node ends"),
-            (true, false) => Line::new(LogKind::PauseCancelled, "going on"),
-            (true, true) | (false, false) => return Ok(()),
-        };
-        let change = self.change(move |tx, id| {
-            graphs::set_pause_pending(tx, id, pause)?;
-            log::append(tx, id, line)
-        });
-        change.await
-    }
-
-    /// Blocks the graph on a fault outside its nodes. Its flight stays as it was last stored.
-    async fn give_up(&mut self, cause: &anyhow::Error) -> Result<()> {
-        let id = self.graph.id.clone();
-        let flight = self.services.store.transact(move |tx| flights::get(tx, &id)).await?;
-        for run in flight.iter().flat_map(|flight| flight.runs.values()) {
-            self.services.processes.end(&run.id, KILL_GRACE);
-        }
-        self.stop(self.blocked(&format!("{cause:#}.")), |_, _| Ok(())).await
-    }
-
-    fn blocked(&self, reason: &str) -> Stop {
-        let id = id::short(&self.graph.id);
-        Stop::Blocked(format!("{reason}\nGo on with `canopy graph continue {id}`."))
-    }
-
-    /// Runs `work` with the graph's id in one transaction, then tells every client.
     async fn change<W>(&self, work: W) -> Result<()>
     where
         W: FnOnce(&Connection, &str) -> Result<()> + Send + 'static,
     {
-        let id = self.graph.id.clone();
-        let stored = self.services.store.transact(move |tx| {
-            work(tx, &id)?;
-            view::summary(tx, &id)
-        });
-        self.services.events.publish(Event::GraphChanged { item: stored.await? });
-        Ok(())
+        change(&self.services, &self.graph.id, work).await
     }
+}
+
+/// Runs `work` with the graph's id in one transaction, then tells every client.
+async fn change<W>(services: &Services, id: &str, work: W) -> Result<()>
+where
+    W: FnOnce(&Connection, &str) -> Result<()> + Send + 'static,
+{
+    let id = id.to_owned();
+    let stored = services.store.transact(move |tx| {
+        work(tx, &id)?;
+        view::summary(tx, &id)
+    });
+    services.events.publish(Event::GraphChanged { item: stored.await? });
+    Ok(())
 }

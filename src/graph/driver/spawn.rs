@@ -16,19 +16,33 @@ use crate::graph::shape::Node;
 use crate::graph::store::flights::OpenRun;
 use crate::graph::transcript::RunFolder;
 use crate::harness::{Harnesses, HeadlessRequest, Invocation, Profile};
+use crate::home::Home;
 use crate::process::{self, Environment, Io, Launch, Process};
 use crate::{git, home};
 
 /// Names the run that made a commit, so that no restart makes it twice.
 pub const RUN_TRAILER: &str = "Canopy-Run";
 
+/// The files that hold the body and the notes of a lane's spec.
+pub fn lane_files(home: &Home, graph_id: &str, lane: u32) -> [PathBuf; 2] {
+    ["spec", "notes"].map(|kind| home.join("runs").join(format!("{kind}-{graph_id}-{lane}.md")))
+}
+
+/// In the person's own checkout there is no `port`, and their `PORT` stands.
+pub fn lane_variables(lane: u32, port: Option<u16>) -> impl Iterator<Item = (String, String)> {
+    let port = port.map(|port| ("PORT".into(), port.to_string()));
+    [("CANOPY_LANE".into(), lane.to_string())].into_iter().chain(port)
+}
+
 impl Driver {
     pub(super) fn spec_file(&self) -> PathBuf {
-        self.services.home.join("runs").join(format!("spec-{}.md", self.graph.id))
+        let [spec, _] = lane_files(&self.services.home, &self.graph.id, self.lane);
+        spec
     }
 
     pub(super) fn notes_file(&self) -> PathBuf {
-        self.services.home.join("runs").join(format!("notes-{}.md", self.graph.id))
+        let [_, notes] = lane_files(&self.services.home, &self.graph.id, self.lane);
+        notes
     }
 
     pub(super) fn profile(&self, worker: &Member) -> Result<Profile> {
@@ -52,8 +66,9 @@ impl Pilot<'_> {
             None => services.tokens.issue(Scope::Run(run.id.clone())).await?,
         };
         let cwd = self.driver.graph.folder().to_owned();
-        let mut env = services.launch_environment(self.driver.env.clone(), Some(&token));
+        let mut env = services.launch_environment((*self.driver.env).clone(), Some(&token));
         env.extend(self.facts(&run).variables());
+        env.extend(lane_variables(self.driver.lane, self.driver.port));
         env.insert("PWD".into(), cwd.display().to_string());
         if self.spec.is_some() {
             let (spec, notes) = (self.driver.spec_file(), self.driver.notes_file());

@@ -2,13 +2,15 @@
 //!
 //! A visit to a node has a seat for each process that may work at it: one, or an ensemble's
 //! members. `seats` follows each, `staffing` says which may start, `join` sums an ensemble up,
-//! and `route` takes the node's result along its edge.
+//! `route` takes the node's result along its edge, and `landing` follows the last node.
 
 pub mod backlog;
+mod by_hand;
 mod choose;
 mod guard;
 mod join;
 mod judge;
+mod landing;
 #[cfg(test)]
 mod properties;
 mod rename;
@@ -28,6 +30,8 @@ use canopy_protocol::graph::{Member, RunStatus, Waiting};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::landing::Landing;
+pub use self::landing::conflict_feedback;
 use self::seats::Seat;
 pub use self::signals::*;
 pub use self::staffing::Staff;
@@ -46,6 +50,8 @@ pub struct Rules<'a> {
     pub spec_scope: Option<&'a str>,
     /// Gates and value routers are told their result too, by an ending.
     pub is_simulated: bool,
+    /// The spec may go forward, but not back to an agent, nor on after a wait.
+    pub is_over_budget: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -81,6 +87,9 @@ pub struct Machine {
     pub start: Option<Snapshot>,
     pub committed_head: Option<String>,
     pub pause_pending: bool,
+    /// How often it has passed and then failed to land.
+    pub times_sent_back: u32,
+    landing: Option<Landing>,
     latest: Option<Snapshot>,
     phase: Phase,
     visit: Visit,
@@ -102,6 +111,8 @@ pub struct Mark {
     pub status: RunStatus,
     /// The files have been edited since.
     stale: bool,
+    /// The spec had made a commit by then.
+    saw_commit: bool,
 }
 
 /// A node with its input.
@@ -142,26 +153,16 @@ struct Visit {
     /// Stands in for an ensemble's result.
     violation: Option<Finish>,
     handed_over: bool,
+    /// The spec has been at this node before, on its way to where it came from.
+    goes_back: bool,
+    /// A person's result, which stands in for the node's own.
+    decree: Option<Finish>,
 }
 
 impl Machine {
     /// A machine that waits at `entry` for `Event::Go`.
     pub fn new(entry: &str) -> Self {
         Self { node: entry.into(), visits: [(entry.into(), 1)].into(), ..Self::default() }
-    }
-
-    /// Makes a stopped machine start afresh at `node`, with every visit still to be had.
-    pub fn redirect(&mut self, node: &str, feedback: Option<Value>) {
-        (self.node, self.feedback, self.phase) = (node.into(), feedback, Phase::Halted);
-        (self.visit, self.visits) = (Visit::default(), [(node.into(), 1)].into());
-        (self.after_recheck, self.finished) = (None, None);
-    }
-
-    /// Makes a stopped machine run its last node again, on the same input.
-    pub fn retry(&mut self) {
-        let here = Place { node: self.node.clone(), feedback: self.feedback.take() };
-        let Place { node, feedback } = self.finished.take().unwrap_or(here);
-        self.redirect(&node, feedback);
     }
 
     /// Lets a seat go on in a conversation. `worker` is a `Member::label`.
@@ -174,7 +175,7 @@ impl Machine {
         self.conversations.retain(|it| it.node != node || !is_meant(it.seat));
     }
 
-    fn conversation(&self, seat: usize, worker: &Member) -> Option<&Conversation> {
+    pub fn conversation(&self, seat: usize, worker: &Member) -> Option<&Conversation> {
         let label = worker.label();
         let mut own = self.conversations.iter().filter(|it| it.node == self.node);
         own.find(|it| it.seat == seat && it.worker == label).map(|it| &it.conversation)
@@ -230,6 +231,8 @@ pub fn step(rules: Rules, machine: Machine, event: Event) -> (Machine, Vec<Effec
         Event::Alarm(Timer::Seat(seat)) => step.wake(seat),
         Event::Alarm(Timer::Quorum) => step.end_grace(),
         Event::Ended(seat, ending) => step.end_run(seat, &ending),
+        Event::Rebased { onto, now } => step.take_rebase(onto, now),
+        Event::Conflicted { paths, now } => step.take_conflict(paths, now),
     }
     // A gate takes no process, so one step may pass many nodes.
     while step.is_under_way() && step.advance() {}
@@ -263,10 +266,11 @@ impl Step<'_> {
             machine.start.clone_from(&snapshot);
         }
         self.observe(snapshot, true);
+        self.restart_landing();
     }
 
     fn pause(&mut self, interrupt: bool) {
-        if self.is_under_way() {
+        if !self.machine.is_stopped() {
             self.machine.pause_pending = true;
             if interrupt {
                 self.kill_all(seats::KilledBy::Pause);

@@ -161,7 +161,7 @@ impl Witness<'_> {
                 assert!(finish.status != RunStatus::Pass || count >= needed, "{}", finish.summary);
                 self.last = Some((node, finish, false));
             }
-            Effect::TakeTurn(_) => {}
+            Effect::TakeTurn(_) | Effect::SentBack { .. } => {}
             Effect::Wait(waiting) => assert!(!waiting.reason.is_empty() && self.runs.is_empty()),
             Effect::Conclude(outcome) => self.see_conclusion(outcome),
         }

@@ -11,10 +11,14 @@ impl Step<'_> {
         self.machine.phase = Phase::Working;
         let visit = std::mem::take(&mut self.machine.visit);
         let result = match node {
+            _ if visit.decree.is_some() => visit.decree.clone(),
             Node::Ensemble(ensemble, _) => Some(self.join(ensemble, &visit)),
             _ => visit.seats.first().and_then(|seat| seat.result().cloned()),
         };
         let Some(finish) = result else { return };
+        if self.machine.landing.is_some() {
+            return self.end_recheck(finish);
+        }
         let (machine, status) = (&mut self.machine, finish.status);
         let passes_input_on = matches!(node, Node::Gate(_)) || finish.route.is_some();
         let here = Place { node: machine.node.clone(), feedback: machine.feedback.clone() };
@@ -24,7 +28,8 @@ impl Step<'_> {
             machine.setback = None;
         }
         machine.finished = Some(here);
-        let mark = Mark { node: machine.node.clone(), status, stale: false };
+        let saw_commit = machine.committed_head.is_some();
+        let mark = Mark { node: machine.node.clone(), status, stale: false, saw_commit };
         match machine.trail.iter_mut().find(|earlier| earlier.node == mark.node) {
             Some(earlier) => *earlier = mark,
             None => machine.trail.push(mark),
@@ -90,13 +95,15 @@ impl Step<'_> {
         self.conclude(Outcome::Failed(Failure { reason, real }));
     }
 
-    fn visit(&mut self, node: &str, last_summary: &str) {
-        let (machine, limit) = (&mut self.machine, self.rules.limits.visits);
+    pub(super) fn visit(&mut self, node: &str, last_summary: &str) {
+        let machine = &mut self.machine;
+        // A round that another spec's landing caused is not counted against this one.
+        let limit = self.rules.limits.visits + machine.times_sent_back;
         let from = std::mem::replace(&mut machine.node, node.into());
         let visits = machine.visits.entry(node.into()).or_default();
         *visits += 1;
         if machine.trail.iter().any(|mark| mark.node == node) {
-            machine.setback = None;
+            (machine.setback, machine.visit.goes_back) = (None, true);
         }
         if *visits > limit {
             let reason = format!(
@@ -110,7 +117,7 @@ impl Step<'_> {
     /// Going back to a node forgets what came after it, and a commit waits for stale checks.
     pub(super) fn rewind_or_recheck(&mut self) {
         let (machine, shape) = (&mut self.machine, self.rules.shape);
-        if machine.after_recheck.is_some() {
+        if machine.after_recheck.is_some() || machine.landing.is_some() {
             return;
         }
         if let Some(index) = machine.trail.iter().position(|mark| mark.node == machine.node) {
@@ -131,6 +138,6 @@ impl Step<'_> {
     }
 }
 
-fn is_repeatable_check(node: &Node) -> bool {
+pub(super) fn is_repeatable_check(node: &Node) -> bool {
     matches!(node, Node::Check(_)) && !node.may_commit()
 }

@@ -90,6 +90,7 @@ impl<'a> Step<'a> {
         let seats = &machine.visit.seats;
         let follows_another = !node.is_parallel() && seats.iter().any(|seat| seat.cause.is_some());
         let cause = match seats[index].cause {
+            _ if machine.landing.is_some() => Cause::Landing,
             _ if machine.after_recheck.is_some() => Cause::Recheck,
             Some(cause) => cause,
             None if follows_another => Cause::Takeover,

@@ -24,6 +24,16 @@ pub enum Event {
     Alarm(Timer),
     /// If the ending tells of trouble, the roster has been marked.
     Ended(usize, Box<Ending>),
+    /// After it completed, the spec's commits were made again on the branch's tip, `onto`.
+    Rebased {
+        onto: String,
+        now: Snapshot,
+    },
+    /// They could not be.
+    Conflicted {
+        paths: Vec<String>,
+        now: Snapshot,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,8 +142,16 @@ pub enum Effect {
     Wait(Waiting),
     /// Put HEAD back on this commit, keeping the files as they are.
     Fold { onto: String },
+    /// The spec could not land, and goes to its implementer.
+    SentBack { cause: Setback, message: String },
     /// Nothing more happens without an `Event::Go`.
     Conclude(Outcome),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Setback {
+    Conflict(Vec<String>),
+    Check,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -181,6 +199,8 @@ pub enum Cause {
     Reminder,
     /// The files have changed since this check passed.
     Recheck,
+    /// This check passed before the work was rebased.
+    Landing,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

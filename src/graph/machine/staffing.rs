@@ -30,7 +30,8 @@ impl Step<'_> {
     /// Does the next thing that the visit calls for, and tells whether more may follow at once.
     pub(super) fn advance(&mut self) -> bool {
         let visit = &self.machine.visit;
-        let is_halting = self.machine.pause_pending || visit.blocker.is_some();
+        let is_halting =
+            self.machine.pause_pending || visit.blocker.is_some() || self.is_rationed();
         if is_halting || visit.violation.is_some() {
             (0..visit.seats.len()).for_each(|seat| self.withdraw(seat, "it had not started"));
         }
@@ -45,6 +46,7 @@ impl Step<'_> {
         };
         let next = match self.workers(node) {
             _ if self.machine.visit.violation.is_some() => Ok(Next::Over),
+            _ if self.machine.visit.decree.is_some() => Ok(Next::Over),
             Ok(workers) => Ok(self.decide(node, workers)),
             Err(_) if self.has_running_seat() => Ok(Next::Busy),
             Err(fault) => Err(fault),
@@ -68,6 +70,11 @@ impl Step<'_> {
             }
         }
         false
+    }
+
+    fn is_rationed(&self) -> bool {
+        let is_new_work = self.machine.visit.goes_back || self.machine.waiting().is_some();
+        self.rules.is_over_budget && is_new_work && self.node().is_some_and(Node::needs_harness)
     }
 
     fn halt(&mut self) {

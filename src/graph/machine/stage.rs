@@ -87,6 +87,7 @@ impl Staff for Cast {
 pub struct Stage<'a> {
     shape: &'a Shape,
     pub own_worktree: bool,
+    is_over_budget: bool,
     pub cast: Cast,
     pub machine: Machine,
     pub repository: Snapshot,
@@ -101,7 +102,8 @@ impl<'a> Stage<'a> {
         let cast = Cast { crew: crew.into(), away: BTreeMap::new() };
         let repository = Snapshot { head: "head".into(), ..Snapshot::default() };
         let (open, running) = Default::default();
-        Self { shape, own_worktree, cast, machine: Machine::new(entry), repository, open, running }
+        let (machine, is_over_budget) = (Machine::new(entry), false);
+        Self { shape, own_worktree, is_over_budget, cast, machine, repository, open, running }
     }
 
     pub fn claiming(&self) -> Vec<usize> {
@@ -119,6 +121,7 @@ impl<'a> Stage<'a> {
             spec_type,
             spec_scope: None,
             is_simulated: false,
+            is_over_budget: self.is_over_budget,
         };
         let stored = serde_json::to_string(&self.machine).unwrap();
         let restored = step(rules, serde_json::from_str(&stored).unwrap(), event.clone());
@@ -162,10 +165,22 @@ impl<'a> Stage<'a> {
             "move-head" => self.repository.head.push('+'),
             "retry" if self.machine.is_stopped() => self.machine.retry(),
             "reset" => self.cast.away.clear(),
+            "spent" => self.is_over_budget = !self.is_over_budget,
+            "rebased" => self.repository.head = "rebased".into(),
+            "conflict" => self.repository.head = "tip".into(),
             _ => {}
         }
         match word {
-            "edit" | "move-head" | "retry" => return events,
+            "edit" | "move-head" | "retry" | "spent" => return events,
+            "rebased" => {
+                return vec![Event::Rebased { onto: "tip".into(), now: self.repository.clone() }];
+            }
+            "conflict" => {
+                return vec![Event::Conflicted {
+                    paths: vec!["a".into()],
+                    now: self.repository.clone(),
+                }];
+            }
             "reset" => return vec![Event::Reconsider],
             "go" => return vec![Event::Go(Some(self.repository.clone()))],
             "pause" => return vec![Event::Pause { interrupt: false }],
@@ -230,6 +245,7 @@ impl<'a> Stage<'a> {
             }
             Effect::Alarm(..) | Effect::Start(_) => return None,
             Effect::Kill(_) => "kill".into(),
+            Effect::SentBack { .. } => "back".into(),
             Effect::Fold { .. } => "fold".into(),
             Effect::TakeTurn(_) => "turn".into(),
             Effect::Wait(_) => "Waits".into(),

@@ -379,3 +379,43 @@ fn gates_and_routers_choose_the_way_and_pass_their_input_on() {
         &[("0", "by-type =pass a =error wait:30s")],
     );
 }
+
+#[test]
+fn a_rebased_spec_is_checked_again_and_goes_back_if_it_cannot_land() {
+    const PASSED: &str = "agent =pass check =pass review =pass commit =pass Completed";
+    const ROUND: &str = "edit pass 0 pass committed";
+    let after = |more: &str, expected: &str| {
+        assert_plays(BACKLOG, &[(&format!("{ROUND} {more}"), &format!("{PASSED} {expected}"))]);
+    };
+    after("rebased 0", "fold check:Landing =pass fold Completed");
+    after("rebased 1", "fold check:Landing =fail back agent");
+    after(
+        "rebased interrupt 1 go",
+        "fold check:Landing kill =interrupted Interrupted fold Completed",
+    );
+    let rounds = format!("conflict {ROUND} ").repeat(3);
+    after(&format!("{rounds}conflict"), &(format!("back {PASSED} ").repeat(3) + "Failed"));
+    // A precondition is not checked again, and a check after the commit finds it made.
+    assert_plays(
+        &["check pass agent", "agent pass commit", "commit pass lint"],
+        &[(
+            "0 edit pass committed 0 rebased 0",
+            "check =pass agent =pass commit =pass lint =pass Completed lint:Landing =pass Completed",
+        )],
+    );
+}
+
+#[test]
+fn over_budget_a_spec_goes_forward_but_neither_back_nor_on_after_a_wait() {
+    assert_plays(
+        BACKLOG,
+        &[
+            (
+                "spent edit pass 0 pass committed",
+                "agent =pass check =pass review =pass commit =pass Completed",
+            ),
+            ("spent pass 1 spent go", "agent =pass check =fail Paused agent"),
+            ("limit spent reset", "agent =error Waits Paused"),
+        ],
+    );
+}

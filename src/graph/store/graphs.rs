@@ -22,9 +22,6 @@ pub struct Record {
     pub course: Course,
     pub status: GraphStatus,
     pub archived: bool,
-    /// Its preparation has passed since it was last defined.
-    pub prepared: bool,
-    pub parked_in_a_row: u32,
     pub pause_pending: bool,
 }
 
@@ -36,8 +33,6 @@ impl Record {
             course: serde_json::from_value(row.get("course")?)?,
             archived: row.get("archived")?,
             status: row.get::<_, String>("status")?.parse()?,
-            prepared: row.get("prepared")?,
-            parked_in_a_row: row.get("parked_in_a_row")?,
             pause_pending: row.get("pause_pending")?,
         })
     }
@@ -53,6 +48,20 @@ impl Record {
 
     pub fn worktree(&self) -> Option<&Worktree> {
         self.course.worktree.as_ref().or(self.definition.worktree.as_ref())
+    }
+
+    /// How many specs it may have in flight.
+    pub fn lanes(&self) -> u32 {
+        self.course.lanes.filter(|_| self.worktree().is_some()).unwrap_or(1)
+    }
+
+    /// The graph as a lane sees it, with that lane's worktree for its own. It is not to be stored.
+    pub fn in_lane(&self, lane: u32) -> Self {
+        let mut graph = self.clone();
+        for worktree in graph.course.worktree.iter_mut().chain(&mut graph.definition.worktree) {
+            *worktree = worktree.in_lane(lane);
+        }
+        graph
     }
 
     pub fn preparation(&self) -> &[Preparation] {
@@ -124,19 +133,20 @@ pub fn create(db: &Connection, definition: &Definition) -> Result<String> {
 /// at its next node, so its caller must leave the topology alone. A spec that was paused goes on
 /// where it stopped if that node still exists, and otherwise from the entry.
 pub fn redefine(db: &Connection, id: &str, definition: &Definition) -> Result<()> {
-    let (before, mut shape) = (get(db, id)?, write(db, id, definition)?);
+    let (before, shape) = (get(db, id)?, write(db, id, definition)?);
     if before.status == GraphStatus::Running {
         return Ok(());
     }
     set_course(db, id, &before.course)?;
-    let Some(flight) = flights::get(db, id)? else { return Ok(()) };
-    if let Some(own) = flight.spec_id.as_ref().and_then(|spec| definition.document_for(spec)) {
-        shape = Shape::compile(&own)?;
+    for flight in flights::all(db, id)? {
+        let own = flight.spec_id.as_ref().and_then(|spec| definition.document_for(spec));
+        let own = own.map(|document| Shape::compile(&document)).transpose()?;
+        let has_node = own.as_ref().unwrap_or(&shape).node(&flight.machine.node).is_some();
+        if flight.spec_id.is_none() || !has_node {
+            flights::abandon(db, id, &flight)?;
+        }
     }
-    if flight.spec_id.is_some() && shape.node(&flight.machine.node).is_some() {
-        return Ok(());
-    }
-    flights::abandon(db, id)
+    Ok(())
 }
 
 fn write(db: &Connection, id: &str, definition: &Definition) -> Result<Shape> {
@@ -186,8 +196,12 @@ fn with_ids(mut definition: Definition) -> Definition {
 pub fn set_course(db: &Connection, id: &str, course: &Course) -> Result<()> {
     let graph = Record { course: course.clone(), ..get(db, id)? };
     db.execute(
-        "UPDATE graphs SET course = ?1, queue_id = ?2, prepared = prepared AND folder = ?3, folder = ?3
-         WHERE id = ?4",
+        "UPDATE lanes SET prepared = 0
+         WHERE graph_id = ?1 AND (SELECT folder FROM graphs WHERE id = ?1) != ?2",
+        [id, &graph.folder().to_string_lossy()],
+    )?;
+    db.execute(
+        "UPDATE graphs SET course = ?1, queue_id = ?2, folder = ?3 WHERE id = ?4",
         params![
             serde_json::to_value(course)?,
             graph.queue_id(),
@@ -200,10 +214,7 @@ pub fn set_course(db: &Connection, id: &str, course: &Course) -> Result<()> {
 
 /// Makes a stopped graph forget where it was in a spec, if that is the one that it had in hand.
 pub fn let_go(db: &Connection, id: &str, spec_id: &str) -> Result<()> {
-    if flights::get(db, id)?.is_none_or(|flight| flight.spec_id.as_deref() != Some(spec_id)) {
-        return Ok(());
-    }
-    flights::abandon(db, id)
+    flights::of_spec(db, id, spec_id)?.map_or(Ok(()), |flight| flights::abandon(db, id, &flight))
 }
 
 pub fn set_archived(db: &Connection, id: &str, archived: bool) -> Result<()> {
@@ -236,7 +247,9 @@ pub fn of_queue(db: &Connection, queue_id: &str) -> Result<Vec<String>> {
 
 /// The graph that is working on a spec, or has stopped in the middle of it.
 pub fn holding(db: &Connection, spec_id: &str) -> Result<Option<Record>> {
-    let mut query = db.prepare_cached("SELECT * FROM graph_records WHERE current_spec_id = ?")?;
+    let mut query = db.prepare_cached(
+        "SELECT * FROM graph_records WHERE id IN (SELECT graph_id FROM lanes WHERE spec_id = ?)",
+    )?;
     query.query_and_then([spec_id], Record::from_row)?.next().transpose()
 }
 
@@ -266,10 +279,9 @@ pub fn set_status(
     blocker: Option<&str>,
 ) -> Result<()> {
     db.prepare_cached(
-        "UPDATE graphs SET status = ?, blocker = ?, updated_at = ?, waiting = NULL, pause_pending = 0
-         WHERE id = ?",
+        "UPDATE graphs SET status = ?, blocker = ?, updated_at = ?, pause_pending = 0 WHERE id = ?",
     )?
-        .execute(params![status.as_str(), blocker, Timestamp::now(), id])?;
+    .execute(params![status.as_str(), blocker, Timestamp::now(), id])?;
     Ok(())
 }
 
@@ -278,13 +290,17 @@ pub fn set_pause_pending(db: &Connection, id: &str, pending: bool) -> Result<()>
     Ok(())
 }
 
-pub fn set_prepared(db: &Connection, id: &str, prepared: bool) -> Result<()> {
-    db.execute("UPDATE graphs SET prepared = ? WHERE id = ?", params![prepared, id])?;
+/// Has each lane run the preparation again before its next spec.
+pub fn unprepare(db: &Connection, id: &str) -> Result<()> {
+    db.execute("UPDATE lanes SET prepared = 0 WHERE graph_id = ?", [id])?;
     Ok(())
 }
 
-pub fn set_parked_in_a_row(db: &Connection, id: &str, count: u32) -> Result<()> {
-    db.prepare_cached("UPDATE graphs SET parked_in_a_row = ? WHERE id = ?")?
-        .execute(params![count, id])?;
-    Ok(())
+/// Counts a spec that has ended, and gives how many in a row have now been parked.
+pub fn count_parked(db: &Connection, id: &str, is_parked: bool) -> Result<u32> {
+    let mut count = db.prepare_cached(
+        "UPDATE graphs SET parked_in_a_row = iif(?, parked_in_a_row + 1, 0) WHERE id = ?
+         RETURNING parked_in_a_row",
+    )?;
+    Ok(count.query_row(params![is_parked, id], |row| row.get(0))?)
 }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use rusqlite::Connection;
 
-use super::flights;
 use super::graphs::Record;
+use super::{flights, parked};
 use crate::backlog::notes;
 
 /// `owner` is the bound spec whose own node it is. The graph must not be running.
@@ -36,22 +36,24 @@ pub fn rename_node(
         db.execute(turns, [new, id, old])?;
         db.execute("UPDATE intakes SET node = ? WHERE graph_id = ? AND node = ?", [new, id, old])?;
     }
-    match flights::get(db, id)? {
-        Some(mut flight) if flight.spec_id.as_deref().is_some_and(goes_through) => {
-            flight.machine.rename(old, new);
-            flights::save(db, id, &flight)
-        }
-        Some(_) => Ok(()),
-        // With no flight, the graph's row still shows how each node did on the last spec.
-        None => {
-            db.execute(
-                "UPDATE graphs SET node_statuses = (
-                     SELECT json_group_object(iif(key = ?3, ?1, key), value)
-                     FROM json_each(node_statuses)
-                 ) WHERE id = ?2",
-                [new, id, old],
-            )?;
-            Ok(())
+    for spec_id in parked::spec_ids(db, id)?.iter().filter(|spec_id| goes_through(spec_id)) {
+        if let Some(mut aside) = parked::get(db, id, spec_id)? {
+            aside.machine.rename(old, new);
+            parked::put(db, id, spec_id, &aside)?;
         }
     }
+    for mut flight in flights::all(db, id)? {
+        if flight.spec_id.as_deref().is_some_and(goes_through) {
+            flight.machine.rename(old, new);
+            flights::save(db, id, &flight)?;
+        }
+    }
+    // A lane with no flight still shows how each node did on its last spec.
+    db.execute(
+        "UPDATE lanes SET node_statuses = (
+             SELECT json_group_object(iif(key = ?3, ?1, key), value) FROM json_each(node_statuses)
+         ) WHERE graph_id = ?2 AND flight IS NULL",
+        [new, id, old],
+    )?;
+    Ok(())
 }

@@ -8,8 +8,14 @@ use super::{flights, graphs};
 use crate::graph::definition::{Course, Intake};
 
 /// To be called when a run has added a spec to a queue.
-pub fn note(db: &Connection, graph_id: &str, queue_id: &str, spec_id: &str) -> Result<()> {
-    let Some(flight) = flights::get(db, graph_id)? else { return Ok(()) };
+pub fn note(
+    db: &Connection,
+    graph_id: &str,
+    lane: u32,
+    queue_id: &str,
+    spec_id: &str,
+) -> Result<()> {
+    let Some(flight) = flights::get(db, graph_id, lane)? else { return Ok(()) };
     let (graph, node) = (graphs::get(db, graph_id)?, &flight.machine.node);
     let Some(source_id) = flight.spec_id else { return Ok(()) };
     let is_watch = graph.course.firing.as_ref().is_some_and(|firing| firing.path.is_some());

@@ -1,7 +1,7 @@
 //! Writing runs down. Each logs its start and its end.
 
 use anyhow::Result;
-use canopy_protocol::graph::{Halt, LogKind, Member, RunStatus, Spend, as_duration};
+use canopy_protocol::graph::{Halt, LogKind, Member, RunStatus, RunSummary, Spend, as_duration};
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 use serde_json::{Value, json};
@@ -19,6 +19,7 @@ pub struct Journal<'a> {
     pub db: &'a Connection,
     pub graph_id: &'a str,
     pub spec_id: Option<&'a str>,
+    pub lane: u32,
 }
 
 /// What a harness told of a run, apart from its result.
@@ -53,12 +54,13 @@ impl Journal<'_> {
     pub fn start(&self, run: &OpenRun) -> Result<()> {
         self.db
             .prepare_cached("UPDATE node_runs SET status = 'running', started_at = ?, at_landing = ? WHERE id = ?")?
-            .execute(params![run.started_at, json!(run.dispatch.cause) == "landing", run.id])?;
+            .execute(params![run.started_at, run.dispatch.cause == Cause::Landing, run.id])?;
         let Dispatch { iteration, cause, resume, worker, .. } = &run.dispatch;
         let mut message = String::from(match cause {
             Cause::Visit | Cause::Takeover => "started",
             Cause::Continuation => "started again",
             Cause::Reminder => "asked for its report",
+            Cause::Landing => "started again, on the branch's new tip",
             Cause::Recheck => "started again, since files were edited after it passed",
         });
         message.extend(worker.platform.is_some().then(|| format!(" with {}", worker.label())));
@@ -107,6 +109,13 @@ impl Journal<'_> {
         self.append(&id, &name, LogKind::NodeFinished, message, payload)
     }
 
+    /// A person's result for the node of `run` is a run with no agent and no length.
+    pub fn by_hand(&self, run: &RunSummary, finish: &Finish) -> Result<()> {
+        let id = id::new();
+        self.insert(&id, &run.node, None, run.iteration, &Member::default())?;
+        self.end(&id, finish, None, &Spend::default(), Timestamp::now())
+    }
+
     pub fn log(&self, run: &OpenRun, kind: LogKind, message: String, payload: Value) -> Result<()> {
         self.append(&run.id, &run.dispatch.name(), kind, message, payload)
     }
@@ -134,13 +143,13 @@ impl Journal<'_> {
     ) -> Result<()> {
         let mut insert = self.db.prepare_cached(
             "INSERT INTO node_runs
-             (id, graph_id, spec_id, node, member, iteration, status, platform, model, started_at)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+             (id, graph_id, spec_id, node, member, iteration, status, platform, model, started_at, lane)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         )?;
         let (Self { graph_id, spec_id, .. }, Member { platform, model, .. }) = (self, worker);
         let (status, now) = (RunStatus::Waiting.as_str(), Timestamp::now());
         insert.execute(params![
-            id, graph_id, spec_id, node, member, iteration, status, platform, model, now
+            id, graph_id, spec_id, node, member, iteration, status, platform, model, now, self.lane
         ])?;
         Ok(())
     }

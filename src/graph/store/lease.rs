@@ -50,7 +50,7 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
         bail!(Error::busy(format!("`{holder}` is {what}; wait for it, or pause it")));
     }
     let (done, total) = queue::progress(db, queue_id)?;
-    if flights::get(db, id)?.is_none() && queue::next(db, queue_id)?.is_none() {
+    if flights::all(db, id)?.is_empty() && queue::next(db, queue_id)?.is_none() {
         let remedy = if done < total {
             "`canopy graph continue` tries the failed ones again"
         } else {
@@ -63,8 +63,9 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
             Error::bad_request(format!("`{}` has no spec left to run; {remedy}", record.name()))
         );
     }
-    db.execute("UPDATE graphs SET parked_in_a_row = 0 WHERE id = ?", [id])?;
-    let place = worktree.map_or(format!("in {folder}"), |w| format!("on {}", w.branch));
+    db.execute("UPDATE graphs SET parked_in_a_row = 0, stopping = NULL WHERE id = ?", [id])?;
+    let mut place = worktree.map_or(format!("in {folder}"), |w| format!("on {}", w.branch));
+    place.extend((record.lanes() > 1).then(|| format!(", in {} lanes", record.lanes())));
     let message = match total - done {
         0 => format!("no spec to do, {place}"),
         left => format!("{left} of {total} specs to do, {place}"),

@@ -14,6 +14,7 @@ pub mod parked;
 pub mod runs;
 pub mod spend;
 pub mod staff;
+pub mod stopping;
 pub mod view;
 
 pub const SCHEMA: &str = include_str!("schema.sql");

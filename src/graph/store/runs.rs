@@ -14,11 +14,11 @@ use crate::redact::{redact, redact_json};
 const DEFAULT_PAGE: u32 = 20;
 const LARGEST_PAGE: u32 = 200;
 
-pub fn interrupt_open(db: &Connection, graph_id: &str) -> Result<()> {
+pub fn interrupt_open(db: &Connection, graph_id: &str, lane: u32) -> Result<()> {
     db.execute(
         "UPDATE node_runs SET status = 'interrupted', halt = 'interrupted', ended_at = ?
-         WHERE graph_id = ? AND status IN ('running', 'waiting')",
-        params![Timestamp::now(), graph_id],
+         WHERE graph_id = ? AND lane = ? AND status IN ('running', 'waiting')",
+        params![Timestamp::now(), graph_id, lane],
     )?;
     Ok(())
 }
@@ -77,16 +77,17 @@ pub fn list(db: &Connection, filter: &ListRuns, part: Part) -> Result<Vec<RunSum
     .collect()
 }
 
-/// The last runs of the spec that ran last, oldest first.
-pub fn of_latest_spec(db: &Connection, graph_id: &str) -> Result<Vec<RunSummary>> {
+/// The last runs of the spec or the preparation that a lane has or had last, oldest first.
+pub fn of_lane(db: &Connection, graph_id: &str, lane: u32) -> Result<Vec<RunSummary>> {
     db.prepare_cached(
         "SELECT * FROM (
-             SELECT * FROM node_runs WHERE graph_id = ?1 AND spec_id IS (
-                 SELECT spec_id FROM node_runs WHERE graph_id = ?1 ORDER BY sequence DESC LIMIT 1
-             ) ORDER BY sequence DESC LIMIT ?2
+             SELECT * FROM node_runs INDEXED BY node_runs_of_spec WHERE graph_id = ?1 AND spec_id IS coalesce(
+                 (SELECT spec_id FROM lanes WHERE graph_id = ?1 AND number = ?2),
+                 (SELECT spec_id FROM node_runs WHERE graph_id = ?1 AND lane = ?2 ORDER BY sequence DESC LIMIT 1)
+             ) AND (spec_id IS NOT NULL OR lane = ?2) ORDER BY sequence DESC LIMIT ?3
          ) ORDER BY sequence",
     )?
-    .query_and_then(params![graph_id, LARGEST_PAGE], summary)?
+    .query_and_then(params![graph_id, lane, LARGEST_PAGE], summary)?
     .collect()
 }
 
@@ -145,13 +146,14 @@ pub fn conversations(
     db: &Connection,
     graph_id: &str,
     spec_id: &str,
+    lane: u32,
 ) -> Result<Vec<(String, usize, Member, String)>> {
     db.prepare_cached(
         "SELECT node, coalesce(member - 1, 0), platform, model, conversation FROM node_runs
-         WHERE graph_id = ? AND spec_id = ? AND conversation IS NOT NULL
+         WHERE graph_id = ? AND spec_id = ? AND lane = ? AND conversation IS NOT NULL
          AND (member IS NULL OR status = 'pass') ORDER BY sequence",
     )?
-    .query_and_then([graph_id, spec_id], |row| {
+    .query_and_then(params![graph_id, spec_id, lane], |row| {
         let worker = Member { platform: row.get(2)?, model: row.get(3)?, ..Member::default() };
         Ok((row.get(0)?, row.get::<_, u32>(1)? as usize, worker, row.get(4)?))
     })?

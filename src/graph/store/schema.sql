@@ -7,12 +7,9 @@ CREATE TABLE graphs (
     queue_id TEXT NOT NULL REFERENCES queues (id),
     status TEXT NOT NULL DEFAULT 'draft',
     blocker TEXT,
-    prepared INTEGER NOT NULL DEFAULT 0,
     parked_in_a_row INTEGER NOT NULL DEFAULT 0,
-    current_spec_id TEXT,
-    current_node TEXT,
-    node_statuses TEXT NOT NULL DEFAULT '{}',
-    waiting TEXT,
+    -- The stop that it has come to, or will once no lane is at work.
+    stopping TEXT,
     pause_pending INTEGER NOT NULL DEFAULT 0,
     archived INTEGER NOT NULL DEFAULT 0,
     autorun_at TEXT,
@@ -28,10 +25,38 @@ CREATE TABLE definitions (
 
 CREATE VIEW graph_records AS SELECT * FROM graphs JOIN definitions USING (id);
 
--- A machine with its pending effects.
-CREATE TABLE flights (
-    graph_id TEXT PRIMARY KEY REFERENCES graphs (id),
-    state TEXT NOT NULL
+CREATE TABLE lanes (
+    graph_id TEXT NOT NULL REFERENCES graphs (id),
+    number INTEGER NOT NULL,
+    prepared INTEGER NOT NULL DEFAULT 0,
+    port INTEGER,
+    -- These are copied from the flight, so that a listing need not read it.
+    stage TEXT NOT NULL DEFAULT 'idle',
+    spec_id TEXT,
+    node TEXT,
+    node_statuses TEXT NOT NULL DEFAULT '{}',
+    waiting TEXT,
+    session_id TEXT,
+    -- A machine with its pending effects.
+    flight TEXT,
+    PRIMARY KEY (graph_id, number)
+) STRICT;
+
+-- Specs that are parked, or on their way back to a lane.
+CREATE TABLE set_aside (
+    graph_id TEXT NOT NULL REFERENCES graphs (id),
+    spec_id TEXT NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (graph_id, spec_id)
+) STRICT;
+
+-- The commits of each spec's last landing are `base..head`.
+CREATE TABLE landings (
+    graph_id TEXT NOT NULL REFERENCES graphs (id),
+    spec_id TEXT NOT NULL,
+    base TEXT NOT NULL,
+    head TEXT NOT NULL,
+    PRIMARY KEY (graph_id, spec_id)
 ) STRICT;
 
 CREATE TABLE node_runs (

@@ -5,11 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{Graph, GraphState, GraphStatus, GraphSummary};
+use canopy_protocol::graph::{Graph, GraphState, GraphStatus, GraphSummary, SpecStatus, Waiting};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, Row};
+use serde::Deserialize;
+use serde_json::Value;
 
-use super::{graphs, runs, spend};
+use super::{graphs, lanes, parked, spend};
 use crate::backlog::queue;
 use crate::id;
 use crate::redact::redact;
@@ -20,11 +22,14 @@ const COMPLETED_STAYS_ACTIVE: SignedDuration = SignedDuration::from_hours(24);
 macro_rules! summaries_where {
     ($condition:literal) => {
         concat!(
-            "SELECT graphs.id, graphs.name, graphs.status, graphs.workdir, specs.name, current_node,
-                    done, total, graphs.blocker IS NOT NULL, updated_at, waiting, pause_pending,
-                    EXISTS (SELECT 1 FROM owed_hooks WHERE graph_id = graphs.id), archived, autorun_at
-             FROM graphs JOIN queues ON queues.id = queue_id
-             LEFT JOIN specs ON specs.id = current_spec_id WHERE ",
+            "SELECT graphs.id, graphs.name, status, workdir, done, total, blocker, updated_at,
+                    pause_pending, archived, autorun_at, stopping ->> 'lane' AS stopped_lane,
+                    EXISTS (SELECT 1 FROM owed_hooks WHERE graph_id = graphs.id) AS hooks_pending,
+                    (SELECT count(*) FROM set_aside CROSS JOIN specs ON specs.id = set_aside.spec_id
+                     CROSS JOIN queue_members AS member ON member.spec_id = specs.id
+                     WHERE graph_id = graphs.id AND specs.status = 'failed'
+                     AND member.queue_id = graphs.queue_id) AS parked
+             FROM graphs JOIN queues ON queues.id = queue_id WHERE ",
             $condition
         )
     };
@@ -66,26 +71,37 @@ pub fn summary(db: &Connection, id: &str) -> Result<GraphSummary> {
 }
 
 fn to_summary(db: &Connection, row: &Row) -> Result<GraphSummary> {
-    let status = row.get::<_, String>(2)?.parse()?;
+    let (id, status): (String, _) = (row.get("id")?, row.get::<_, String>("status")?.parse()?);
+    let mut query = db.prepare_cached(
+        "SELECT specs.name, node, waiting, stage = 'taken_over' FROM lanes
+         LEFT JOIN specs ON specs.id = spec_id WHERE graph_id = ? AND node IS NOT NULL
+         ORDER BY number IS NOT ?, spec_id IS NULL, number",
+    )?;
+    let lanes =
+        query.query_map((&id, row.get::<_, Option<u32>>("stopped_lane")?), |it| it.try_into())?;
+    let lanes: Vec<(Option<String>, String, Option<Value>, bool)> =
+        lanes.collect::<Result<_, _>>()?;
+    let waits = lanes.iter().map(|(_, _, waiting, _)| Waiting::deserialize(waiting.as_ref()?).ok());
+    let waits = Option::<Vec<_>>::from_iter(waits).filter(|_| status == GraphStatus::Running);
     Ok(GraphSummary {
-        id: row.get(0)?,
-        name: row.get(1)?,
+        name: row.get("name")?,
+        workdir: row.get("workdir")?,
+        current_spec: lanes.first().and_then(|(spec, ..)| spec.clone()),
+        current_node: lanes.first().map(|(_, node, ..)| node.clone()),
+        done: row.get("done")?,
+        total: row.get("total")?,
+        blocked: status == GraphStatus::Paused && row.get_ref("blocker")?.as_str().is_ok(),
+        parked: row.get("parked")?,
+        taken_over: lanes.iter().filter(|(.., is_taken_over)| *is_taken_over).count() as u32,
+        updated_at: row.get("updated_at")?,
+        waiting: waits.into_iter().flatten().min_by_key(|waiting| waiting.until),
+        pause_pending: row.get("pause_pending")?,
+        hooks_pending: row.get("hooks_pending")?,
+        archived: row.get("archived")?,
+        spend: spend::of_graph(db, &id)?,
+        autorun_at: row.get("autorun_at")?,
+        id,
         status,
-        workdir: row.get(3)?,
-        current_spec: row.get(4)?,
-        current_node: row.get(5)?,
-        done: row.get(6)?,
-        total: row.get(7)?,
-        blocked: status == GraphStatus::Paused && row.get(8)?,
-        parked: 0,
-        taken_over: 0,
-        updated_at: row.get(9)?,
-        waiting: row.get::<_, Option<_>>(10)?.map(serde_json::from_value).transpose()?,
-        pause_pending: row.get(11)?,
-        hooks_pending: row.get(12)?,
-        archived: row.get(13)?,
-        spend: spend::of_graph(db, &row.get::<_, String>(0)?)?,
-        autorun_at: row.get(14)?,
     })
 }
 
@@ -94,13 +110,18 @@ pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
     let record = graphs::get(db, &graphs::resolve(db, wanted)?)?;
     let (id, queue_id) = (record.id.clone(), record.queue_id().to_owned());
     let listed = summary(db, &id)?;
-    let (blocker, current_spec_id, nodes): (Option<String>, _, _) = db
-        .prepare_cached("SELECT blocker, current_spec_id, node_statuses FROM graphs WHERE id = ?")?
-        .query_row([&id], |row| row.try_into())?;
+    let mut query = db.prepare_cached("SELECT blocker FROM graphs WHERE id = ?")?;
+    let blocker: Option<String> = query.query_row([&id], |row| row.get(0))?;
+    let (lanes, number) = (lanes::view(db, &record)?, lanes::foremost(db, &id)?);
+    let foremost = lanes.iter().find(|lane| lane.number == number).cloned().unwrap_or_default();
     let mut specs = queue::summaries(db, &queue_id)?;
     specs.iter_mut().filter_map(|spec| spec.blocker.as_mut()).for_each(|text| *text = redact(text));
     let spent = spend::by_spec(db, &id)?;
     specs.iter_mut().for_each(|spec| spec.spend = spent.get(&spec.id).copied().unwrap_or_default());
+    let aside = parked::spec_ids(db, &id)?;
+    for spec in specs.iter_mut().filter(|spec| spec.status == SpecStatus::Failed) {
+        spec.parked = aside.contains(&spec.id);
+    }
     let state = GraphState {
         status: listed.status,
         blocked: listed.blocked,
@@ -113,12 +134,12 @@ pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
         budget: record.course.budget.unwrap_or_default(),
         blocker: blocker.as_deref().map(redact),
         branch: record.worktree().map(|worktree| worktree.branch.clone()),
-        lanes: Vec::new(),
-        current_spec_id,
+        lanes,
+        current_spec_id: foremost.spec_id,
         current_node: listed.current_node,
-        nodes: serde_json::from_value(nodes)?,
+        nodes: foremost.nodes,
         specs,
-        runs: runs::of_latest_spec(db, &id)?,
+        runs: foremost.runs,
         hooks: super::owed::latest_fired(db, &id)?,
         updated_at: listed.updated_at,
     };

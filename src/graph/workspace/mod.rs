@@ -1,5 +1,6 @@
 //! The git checkout in which a graph's nodes run: what in it is work, and keeping that safe.
 
+mod arrival;
 mod leftovers;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,6 +13,7 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use tokio::task::spawn_blocking;
 
+pub use self::arrival::{make_worktree, saving_ref};
 use self::leftovers::Leftovers;
 pub use self::leftovers::{Author, only_work};
 use super::definition::Worktree;
@@ -172,14 +174,18 @@ impl Workspace {
     /// Removes the worktree if the branch holds all that is in it, and tells whether it did.
     pub async fn remove_if_clean(&mut self, worktree: &Worktree) -> Result<bool> {
         let Survey { snapshot, work, .. } = self.survey(Author::Editor).await?;
-        let tip = self.repo.branch_tip(&worktree.branch).await?;
         let is_clean = work.is_empty()
-            && tip == Some(snapshot.head)
+            && self.is_on_branch(worktree, &snapshot.head).await?
             && !self.repo.has_unpushed_submodules().await?;
         if is_clean {
             self.repo.remove_worktree(&worktree.path).await?;
         }
         Ok(is_clean)
+    }
+
+    async fn is_on_branch(&self, worktree: &Worktree, commit: &str) -> Result<bool> {
+        let Some(tip) = self.repo.branch_tip(&worktree.branch).await? else { return Ok(false) };
+        Ok(tip == commit || self.repo.count_commits(&tip, commit).await? == 0)
     }
 
     async fn survey(&mut self, author: Author) -> Result<Survey> {

@@ -10,6 +10,7 @@ mod documents;
 mod editor;
 mod ensembles;
 mod guards;
+mod lanes;
 mod limits;
 mod mcp;
 mod recipes;

@@ -18,6 +18,8 @@ const TOOLS: &[&str] = &[
     "touch", "tr", "true", "uname", "wc", "yes",
 ];
 
+const LONGEST_COMMAND: std::time::Duration = std::time::Duration::from_secs(120);
+
 pub struct World {
     _folder: TempDir,
     root: PathBuf,
@@ -139,7 +141,19 @@ impl Drop for World {
 
 impl Outcome {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+        let pipes = command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let child = pipes.spawn().unwrap();
+        let (pid, (alive, ended)) = (child.id(), std::sync::mpsc::channel::<()>());
+        // A command that hangs fails its own test, and does not hold up the suite.
+        std::thread::spawn(move || {
+            if ended.recv_timeout(LONGEST_COMMAND)
+                == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
+            {
+                super::send_signal(pid.into(), rustix::process::Signal::KILL);
+            }
+        });
+        let output = child.wait_with_output().unwrap();
+        drop(alive);
         Self {
             code: output.status.code().unwrap_or(-1),
             stdout: String::from_utf8_lossy(&output.stdout).into(),

@@ -1,0 +1,70 @@
+//! Moving work onto another commit, in a worktree of Canopy's own with nothing uncommitted in it.
+
+use anyhow::Result;
+
+use super::{Repo, entries, run, succeeded};
+
+/// Hooks ran when the commits were first made, and a remembered resolution would pass unseen.
+const PLAIN: [&str; 4] = ["-c", "core.hooksPath=/dev/null", "-c", "rerere.enabled=false"];
+
+impl Repo {
+    /// Makes the commits of `base..head` again on `onto`, and gives the paths that conflict.
+    /// If any do, HEAD is `onto` and the whole change lies over it, as after `lay_over`.
+    pub async fn rebase(&self, base: &str, head: &str, onto: &str) -> Result<Vec<String>> {
+        let range = format!("{base}..{head}");
+        self.stand_at(onto).await?;
+        if self.plainly(&["cherry-pick", "--keep-redundant-commits", &range]).await.is_ok() {
+            return Ok(Vec::new());
+        }
+        self.stand_at(onto).await?;
+        let conflicts = self.lay_over(base, head).await?;
+        // Only a step on the way conflicted, or was a merge.
+        if conflicts.is_empty() {
+            self.plainly(&["commit", "--quiet", "--allow-empty", "--reuse-message", head]).await?;
+        }
+        Ok(conflicts)
+    }
+
+    /// Stages over HEAD what `work` changes of `base`, and gives the paths that conflict.
+    /// Those are left with markers, and git in no state that has to be ended.
+    pub async fn lay_over(&self, base: &str, work: &str) -> Result<Vec<String>> {
+        let whole = self.own_commit(&format!("{work}^{{tree}}"), &[base], "this task").await?;
+        let Err(failure) = self.plainly(&["cherry-pick", "--no-commit", &whole]).await else {
+            return Ok(Vec::new());
+        };
+        let unmerged = self.git(["diff", "--name-only", "--diff-filter=U", "-z"]).await?;
+        if unmerged.is_empty() {
+            return Err(failure);
+        }
+        self.git(["reset", "--quiet"]).await?;
+        Ok(entries(&unmerged).map(str::to_owned).collect())
+    }
+
+    /// Those of `paths` that have a conflict marker in HEAD.
+    pub async fn with_markers(&self, paths: &[String]) -> Result<Vec<String>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut grep = self.command(["--literal-pathspecs", "grep", "--no-color", "-lzE"]);
+        let found = run(grep.args(["^(<{7}|>{7}) ", "HEAD", "--"]).args(paths)).await?;
+        let listing =
+            if found.status.code() == Some(1) { String::new() } else { succeeded(found)? };
+        Ok(entries(&listing).filter_map(|it| it.strip_prefix("HEAD:")).map(String::from).collect())
+    }
+
+    pub async fn commit_staged(&self, message: &str) -> Result<()> {
+        self.git(["commit", "--quiet", "--cleanup=whitespace", "--message", message])
+            .await
+            .map(drop)
+    }
+
+    /// Also ends a rebase that was cut short.
+    async fn stand_at(&self, commit: &str) -> Result<()> {
+        self.git(["cherry-pick", "--quit"]).await?;
+        self.reset_tracked(commit).await
+    }
+
+    async fn plainly(&self, args: &[&str]) -> Result<String> {
+        succeeded(run(self.command(PLAIN).args(args)).await?)
+    }
+}

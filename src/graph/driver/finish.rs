@@ -1,0 +1,88 @@
+//! How a conductor brings its graph to a stop.
+
+use anyhow::Result;
+use canopy_protocol::graph::{LogKind, SpecStatus};
+
+use super::conductor::Conductor;
+use super::spawn::lane_files;
+use crate::backlog::queue;
+use crate::graph::store::lanes;
+use crate::graph::store::log::{self, Line};
+use crate::graph::store::stopping::{self, Stop};
+use crate::graph::workspace::Workspace;
+
+impl Conductor {
+    /// What a lane has asked for goes before `stop`.
+    pub(super) async fn stop(&self, stop: Stop) -> Result<()> {
+        // Removed first, since another conductor may have the graph as soon as this is stored.
+        for lane in self.lanes().await? {
+            for file in lane_files(&self.services.home, &self.graph.id, lane) {
+                let _ = tokio::fs::remove_file(file).await;
+            }
+        }
+        self.change(move |db, id| stopping::carry_out(db, id, stop)).await
+    }
+
+    pub(super) async fn warn_of(&self, warning: Option<String>) -> Result<()> {
+        let Some(warning) = warning else { return Ok(()) };
+        self.change(|db, id| log::append(db, id, Line::new(LogKind::Warning, warning))).await
+    }
+
+    /// Ends a graph that has no spec left to take.
+    /// Gives `false`, and leaves the graph running, if a spec has become ready after all.
+    pub(super) async fn finish_queue(&mut self) -> Result<bool> {
+        let queue_id = self.graph.queue_id().to_owned();
+        let counted = self.services.store.transact(move |tx| {
+            let counts = (queue::progress(tx, &queue_id)?, queue::summaries(tx, &queue_id)?);
+            Ok(queue::next(tx, &queue_id)?.is_none().then_some(counts))
+        });
+        let Some(((done, total), specs)) = counted.await? else { return Ok(false) };
+        let count = |status| specs.iter().filter(|spec| spec.status == status).count() as u32;
+        let mut how = match total {
+            0 => "the run is complete".into(),
+            _ => format!("{} of {total} specs completed", done - count(SpecStatus::Skipped)),
+        };
+        how.extend(self.graph.worktree().map(|worktree| format!(" on {}", worktree.branch)));
+        let skipped = count(SpecStatus::Skipped);
+        how.extend((skipped > 0).then(|| format!(", {skipped} skipped")));
+        if done < total {
+            let failed = count(SpecStatus::Failed);
+            how.extend((failed > 0).then(|| format!(", and {failed} failed")));
+            let held = total - done - failed;
+            how.extend((held > 0).then(|| format!("; {held} held back by `after`")));
+            return self.stop(Stop::failed(&self.graph.id, &(how + "."))).await.map(|()| true);
+        }
+        for lane in self.lanes().await? {
+            how.extend(self.remove_worktree(lane).await);
+        }
+        self.stop(Stop::Completed(how)).await.map(|()| true)
+    }
+
+    /// Says why not, if it stays.
+    async fn remove_worktree(&self, lane: u32) -> Option<String> {
+        let graph = self.graph_in(lane);
+        let worktree = graph.worktree().filter(|worktree| worktree.path.exists())?;
+        let removed = async {
+            let Some(mut workspace) = Workspace::open(&graph, &self.env).await? else {
+                return Ok(false);
+            };
+            let (id, removed) = (graph.id.clone(), workspace.remove_if_clean(worktree).await?);
+            if removed {
+                let store = &self.services.store;
+                store.transact(move |db| lanes::set_prepared(db, &id, lane, false)).await?;
+            }
+            anyhow::Ok(removed)
+        };
+        let path = worktree.path.display();
+        match removed.await {
+            Ok(true) => None,
+            Ok(false) => Some(format!("; {path} is kept for its uncommitted work")),
+            Err(cause) => Some(format!("; {path} could not be removed: {cause:#}")),
+        }
+    }
+
+    async fn lanes(&self) -> Result<Vec<u32>> {
+        let id = self.graph.id.clone();
+        self.services.store.transact(move |db| lanes::numbers(db, &id)).await
+    }
+}

@@ -1,0 +1,87 @@
+//! Making a lane's worktree ready for the flight that comes to it.
+
+use anyhow::{Context, Result};
+use tokio::sync::Mutex;
+
+use super::{Author, Workspace};
+use crate::git::Repo;
+use crate::graph::machine::conflict_feedback;
+use crate::graph::store::flights::Flight;
+use crate::graph::store::graphs::Record;
+use crate::id;
+use crate::process::Environment;
+
+/// Git reads the records of all worktrees as it adds one, and trips over one that is half made.
+static ADDING: Mutex<()> = Mutex::const_new(());
+
+pub fn saving_ref(graph: &Record, unique: &str) -> String {
+    format!("refs/canopy/saved/{}/{}", id::short(&graph.id), id::short(unique))
+}
+
+/// Adds the graph's worktree if it is not there, at its branch's tip or else the checkout's HEAD.
+pub async fn make_worktree(graph: &Record, env: &Environment) -> Result<()> {
+    let Some(worktree) = graph.worktree().filter(|it| !it.path.join(".git").is_file()) else {
+        return Ok(());
+    };
+    let _alone = ADDING.lock().await;
+    let checkout = Repo::discover(graph.workdir(), env).await?;
+    let tip = match checkout.branch_tip(&worktree.branch).await? {
+        Some(tip) => tip,
+        None => checkout.head().await?,
+    };
+    checkout.add_worktree(&worktree.path, &tip).await?;
+    for file in &worktree.withheld {
+        let (from, to) = (checkout.root().join(file), worktree.path.join(file));
+        if from.is_file() {
+            tokio::fs::create_dir_all(to.parent().unwrap_or(&worktree.path)).await?;
+            let copied = tokio::fs::copy(from, to).await;
+            copied.with_context(|| format!("cannot copy {}", file.display()))?;
+        }
+    }
+    Ok(())
+}
+
+impl Workspace {
+    /// Brings the worktree to the commit that a flight starts from, with any work that it has
+    /// saved. Gives the ref that holds what was found here, if anything was.
+    pub async fn receive(&mut self, graph: &Record, flight: &mut Flight) -> Result<Option<String>> {
+        let (Some(arrival), Some(worktree)) = (flight.arrival.take(), graph.worktree()) else {
+            return Ok(None);
+        };
+        let tip = self.repo.branch_tip(&worktree.branch).await?;
+        let own_base = arrival.saved.as_ref().filter(|_| !arrival.on_tip);
+        let (head, work) = (self.repo.head().await?, self.survey(Author::Editor).await?.work);
+        let start = own_base.map(|saved| saved.base.clone()).or(tip).unwrap_or(head.clone());
+        let is_in_place = work.is_empty() && head == start;
+        let stays = match (&flight.spec_id, &arrival.saved) {
+            (None, _) => !self.was_prepared() && !work.is_empty(),
+            // In a single lane, what one spec leaves uncommitted is there for the next.
+            (_, None) if graph.lanes() == 1 && !is_in_place => {
+                !work.is_empty() || self.repo.count_commits(&start, &head).await? > 0
+            }
+            _ => false,
+        };
+        let mut found = None;
+        if !is_in_place && !stays {
+            // A commit that is on the branch is not lost by going back before it.
+            if work.is_empty() && self.is_on_branch(worktree, &head).await? {
+                self.repo.reset_tracked(&start).await?;
+            } else {
+                let reference = saving_ref(graph, &id::new());
+                found = self.save_and_reset(&start, &reference).await?.then_some(reference);
+            }
+        }
+        if let Some(started) = flight.machine.start.as_mut().filter(|_| !stays) {
+            started.head = start;
+        }
+        if let Some(saved) = arrival.saved {
+            flight.conflicts = self.repo.lay_over(&saved.base, &saved.reference).await?;
+            if let Some(feedback) = flight.machine.feedback.as_mut()
+                && !flight.conflicts.is_empty()
+            {
+                feedback["conflict"] = conflict_feedback(&flight.conflicts);
+            }
+        }
+        Ok(found)
+    }
+}

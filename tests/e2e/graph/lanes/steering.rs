@@ -1,0 +1,73 @@
+//! Seeing to one spec while the others go on.
+
+use super::*;
+
+#[test]
+fn a_parked_spec_goes_on_from_its_work_with_a_hint_and_a_landed_one_gets_a_further_commit() {
+    let implement = r#"
+        if grep -q 'a further change' "$P"; then echo more >> a.txt
+        elif test $S = b; then hold; own
+        elif grep -q 'use the key' "$P"; then echo done >> a.txt
+        else own; fail stuck; exit; fi; pass"#;
+    let rig = Rig::in_lanes(&["a", "b"], [implement, "true", "pass"], 2);
+    rig.held();
+    wait_until("the parking", || rig.state()["specs"][0]["parked"] == true);
+    rig.graph("retry", &["a", "--hint", "use the key"]).ok();
+    wait_until("its landing", || rig.landed() == "a");
+    assert_has(rig.world.read("prompt-a.implement"), &["stuck"]);
+    assert_has(rig.world.read("prompt-a.review"), &["use the key"]);
+    rig.release();
+    rig.ends(0);
+
+    assert_has(rig.graph("retry", &["a"]).refused(), &["give a hint"]);
+    rig.graph("retry", &["a", "--hint", "add a line"]).ok();
+    rig.ends(0);
+    assert_eq!((rig.landed(), rig.on_branch("a.txt")), ("a b a".into(), "a done more".into()));
+    assert_eq!(rig.worktrees(), 0);
+}
+
+#[test]
+fn one_lane_is_redirected_or_skipped_without_touching_the_other() {
+    let implement = r#"own; echo $$ > ~/pid-$S; meet 3; grep -q hurry "$P" || hold; pass"#;
+    let rig = Rig::in_lanes(&["a", "b", "c"], [implement, "true", "pass"], 3);
+    rig.held();
+    let runs_on =
+        |spec: &str| is_alive(rig.world.read(format!("pid-{spec}")).trim().parse().unwrap());
+    assert_has(
+        rig.graph("continue", &["--from", "nowhere", "--spec", "a"]).refused(),
+        &["no node"],
+    );
+    assert!(runs_on("a"));
+    rig.graph("continue", &["--skip-next-spec", "--spec", "a"]).ok();
+    rig.graph("retry", &["b", "--hint", "hurry"]).ok();
+    wait_until("its landing", || rig.landed() == "b");
+    assert!(!runs_on("a") && runs_on("c"));
+    rig.release();
+    rig.ends(0);
+    assert_eq!(rig.specs(), "skipped completed completed");
+    assert_eq!(rig.project().git(&["ls-tree", "canopy/tasks", "a.txt"]).trim(), "");
+}
+
+#[test]
+fn a_blocker_stops_the_other_lanes_at_their_nodes_end_and_all_go_on_together() {
+    let implement = r#"own; meet 2
+        if test $S = b; then hold
+        elif ! test -e ~/go; then canopy report blocked --summary 'no key'; exit; fi; pass"#;
+    let rig = Rig::in_lanes(&["a", "b", "c"], [implement, "true", "pass"], 2);
+    rig.held();
+    wait_until("the stop's notice", || rig.state()["pause_pending"] == true);
+    rig.crash();
+    rig.release();
+    rig.ends(4);
+    let state = rig.state();
+    assert_has(&state["blocker"], &["no key"]);
+    assert_eq!(state["current_spec_id"], state["specs"][0]["id"]);
+    assert_eq!(
+        (rig.specs(), rig.launches()),
+        ("interrupted running pending".into(), "implement implement".into())
+    );
+    rig.await_stages("stopped stopped");
+    rig.graph("continue", &[]).ok();
+    rig.ends(0);
+    assert_eq!(rig.landed().len(), "a b c".len());
+}
