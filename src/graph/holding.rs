@@ -153,6 +153,11 @@ impl Engine {
     }
 }
 
+/// The id of the run at which a spec is taken over.
+pub fn held_run(db: &Connection, graph_id: &str, spec_id: &str) -> Result<Option<String>> {
+    Ok(flights::of_spec(db, graph_id, spec_id)?.and_then(|it| it.hold).map(|hold| hold.run_id))
+}
+
 fn held(db: &Connection, graph_id: &str, spec_id: &str) -> Result<(Flight, Hold)> {
     match flights::of_spec(db, graph_id, spec_id)?.map(|flight| (flight.hold.clone(), flight)) {
         Some((Some(hold), flight)) => Ok((flight, hold)),
@@ -224,7 +229,13 @@ fn describe(db: &Connection, home: &Home, graph: &Record, flight: Flight) -> Res
         (graph.in_lane(flight.lane), worker_of(&run), flight.machine);
     machine.node.clone_from(&run.node);
     // A run that was ended before its harness spoke has only the conversation that it resumed.
-    let resumed = machine.conversation(seat_of(&run), &worker).map(|it| it.id.clone());
+    let resumed = machine.conversation(seat_of(&run), &worker).cloned();
+    let (conversation, last_folder) = match resumed {
+        Some(Conversation { id, left_in: Some(folder), .. }) => (Some(id), folder),
+        resumed => {
+            (conversation.or(resumed.map(|it| it.id)), graph.in_lane(hold.home).folder().to_owned())
+        }
+    };
     let dispatch = Dispatch {
         node: run.node.clone(),
         seat: seat_of(&run),
@@ -248,10 +259,9 @@ fn describe(db: &Connection, home: &Home, graph: &Record, flight: Flight) -> Res
         spec_id,
         node: run.node,
         worker,
-        conversation: conversation.or(resumed),
+        conversation,
         folder: in_lane.folder().to_owned(),
-        moved_from: (hold.home != flight.lane)
-            .then(|| graph.in_lane(hold.home).folder().to_owned()),
+        moved_from: Some(last_folder).filter(|last| last != in_lane.folder()),
         variables,
         session_id: hold.session_id,
     })
@@ -274,7 +284,8 @@ fn hand_back(db: &Connection, graph: &Record, spec_id: &str, parting: &Parting) 
             .extend(committed.or_else(|| machine.uncommit()).map(|onto| Effect::Fold { onto }));
     }
     if let Some(id) = parting.conversation.clone() {
-        let held = Conversation { id, knows_spec: true };
+        let left_in = Some(graph.in_lane(flight.lane).folder().to_owned());
+        let held = Conversation { id, knows_spec: true, left_in };
         machine.remember(&run.node, seat_of(&run), worker_of(&run).label(), held);
     }
     let note = parting.note.as_deref();

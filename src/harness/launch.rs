@@ -97,7 +97,7 @@ impl Profile {
     }
 
     /// What must run in `workdir` before a conversation from another folder can go on there.
-    pub fn move_conversation(
+    pub(super) fn move_conversation(
         &self,
         id: &str,
         workdir: &Path,

@@ -3,6 +3,7 @@
 mod dialect;
 mod launch;
 mod linked_home;
+mod moving;
 mod own_settings;
 pub mod plugins;
 mod profile;

@@ -1,7 +1,6 @@
 //! Taking over: the engine holds a spec still, and a session goes on with its node's conversation
 //! until the person hands it back.
 
-mod moving;
 mod opening;
 mod target;
 
@@ -61,11 +60,10 @@ impl Takeovers {
         let (graph_id, _turn) = self.turn_at(request.graph_id.clone()).await?;
         let (fresh, env) = (request.fresh, self.own_part(&graph_id, env).await);
         let target = self.services.store.transact(move |tx| Target::of(tx, &request)).await?;
-        if let Some(hold) = &target.hold
-            && let Some(session_id) = hold.session_id.clone().filter(|_| !fresh)
+        if let Some(session_id) = target.session_id.clone().filter(|_| !fresh)
             && self.sessions.trace(&session_id).await?.is_running
         {
-            let (spec_id, node) = (target.spec.id, hold.node.clone().unwrap_or_default());
+            let (spec_id, node) = (target.spec.id, target.run.node);
             return Ok(TakenOver { session_id, spec_id, node, notes: Vec::new() });
         }
         self.check(&target, &env).await?;

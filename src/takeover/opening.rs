@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use canopy_protocol::session::{SessionKind, Spawn};
 
+use super::Takeovers;
 use super::target::Target;
-use super::{Takeovers, moving};
 use crate::graph::Held;
 use crate::graph::template::Template;
 use crate::harness::{Harnesses, Profile};
@@ -106,7 +106,7 @@ impl Plan {
             return Err(format!("{label} has no `resume_args`"));
         }
         if let Some(old) = moved_from {
-            let moved = moving::bring(profile, &id, &held.folder, env).await;
+            let moved = profile.bring(&id, &held.folder, env).await;
             moved
                 .map_err(|cause| format!("{label} could not bring its conversation ({cause:#})"))?;
             let text = fill(include_str!("moved.md"), |marker| match marker {

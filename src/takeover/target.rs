@@ -12,7 +12,7 @@ use rusqlite::Connection;
 
 use crate::backlog::spec;
 use crate::graph::runs::{self, Part};
-use crate::graph::{graphs, view};
+use crate::graph::{graphs, held_run, view};
 use crate::id;
 use crate::wording::listed;
 
@@ -25,8 +25,8 @@ pub struct Target {
     /// The spec's text.
     pub task: String,
     pub run: RunSummary,
-    /// The spec's lane, if it is taken over already.
-    pub hold: Option<Lane>,
+    /// The session in which it is taken over already.
+    pub session_id: Option<String>,
 }
 
 impl Target {
@@ -46,18 +46,15 @@ impl Target {
             Some(Some(id)) => spec_in(&state, id)?,
             None => named_spec.map_or_else(|| only_open(&state), |id| spec_in(&state, &id))?,
         };
-        let hold = hold_on(&state, &spec.id).cloned();
-        let held_node = hold.as_ref().and_then(|lane| lane.node.as_deref());
-        let run = match named_run {
-            Some(run) => run,
-            None => last_run(db, &graph_id, spec, held_node)?,
+        let held = held_run(db, &graph_id, &spec.id)?.map(|id| run_of(db, &graph_id, &id));
+        let run = match (held.transpose()?, named_run) {
+            (Some(held), Some(named)) if held.name() != named.name() => bail!(Error::busy(
+                format!("`{}` is taken over at `{}`; hand it back first", spec.name, held.name())
+            )),
+            (Some(run), _) | (None, Some(run)) => run,
+            (None, None) => last_run(db, &graph_id, spec)?,
         };
-        if let Some(node) = held_node.filter(|node| *node != run.node) {
-            bail!(Error::busy(format!(
-                "`{}` is taken over at `{node}`; hand it back first",
-                spec.name
-            )));
-        }
+        let session_id = hold_on(&state, &spec.id).and_then(|lane| lane.session_id.clone());
         let record = graphs::get(db, &graph_id)?;
         Ok(Self {
             graph_name: record.name().into(),
@@ -67,7 +64,7 @@ impl Target {
             spec: spec.clone(),
             graph_id,
             run,
-            hold,
+            session_id,
         })
     }
 
@@ -107,16 +104,11 @@ fn run_of(db: &Connection, graph_id: &str, wanted: &str) -> Result<RunSummary> {
 }
 
 /// A check that runs or has failed is most often the last agent's to mend.
-fn last_run(
-    db: &Connection,
-    graph_id: &str,
-    spec: &SpecSummary,
-    node: Option<&str>,
-) -> Result<RunSummary> {
+fn last_run(db: &Connection, graph_id: &str, spec: &SpecSummary) -> Result<RunSummary> {
     let filter = ListRuns {
         graph_id: graph_id.into(),
         spec_id: Some(spec.id.clone()),
-        node_id: node.map(Into::into),
+        node_id: None,
         limit: Some(u32::MAX),
         offset: None,
     };

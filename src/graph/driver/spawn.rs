@@ -109,7 +109,13 @@ impl Pilot<'_> {
         let Driver { services, graph, .. } = &*self.driver;
         let (facts, worker) = (self.facts(run), run.dispatch.worker.clone());
         let profile = self.driver.profile(&worker)?;
-        let resume = run.dispatch.resume.clone().filter(|_| profile.can_resume());
+        let mut resume = run.dispatch.resume.clone().filter(|_| profile.can_resume());
+        if let Some(moved) = resume.as_ref().filter(|it| it.is_away_from(graph.folder()))
+            && let Err(cause) = profile.bring(&moved.id, graph.folder(), &env).await
+        {
+            tracing::warn!("run {} starts a new conversation: {cause:#}", run.id);
+            resume = None;
+        }
         let briefing =
             Briefing::gather(services, &self.shape, &facts, resume.as_ref(), &env).await?;
         let prompt = briefing.prompt(&facts);

@@ -44,7 +44,8 @@ impl Machine {
         !self.conversations.is_empty()
     }
 
+    /// Keeps only those in which a person has spoken.
     pub fn forget_conversations(&mut self) {
-        self.conversations.clear();
+        self.conversations.retain(|it| it.conversation.left_in.is_some());
     }
 }

@@ -204,7 +204,8 @@ impl<'a> Step<'a> {
         let (mut finish, mut then) = case.judge();
         if let Some(id) = ending.printed.conversation.clone() {
             let (name, worker) = (self.machine.node.clone(), seat.worker.label());
-            self.machine.remember(&name, index, worker, Conversation { id, knows_spec: true });
+            let held = Conversation { id, knows_spec: true, left_in: None };
+            self.machine.remember(&name, index, worker, held);
         }
         self.machine.visit.seats[index].state = State::Idle;
         self.machine.visit.handed_over |= ending.handed_over;

@@ -184,6 +184,15 @@ pub struct Conversation {
     pub id: String,
     /// If not, it was held over an earlier spec of the same group.
     pub knows_spec: bool,
+    /// The folder in which a person last had it. Such a one follows its spec to any lane.
+    #[serde(default)]
+    pub left_in: Option<std::path::PathBuf>,
+}
+
+impl Conversation {
+    pub fn is_away_from(&self, folder: &std::path::Path) -> bool {
+        self.left_in.as_ref().is_some_and(|own| own != folder)
+    }
 }
 
 /// Why a node is run.

@@ -29,6 +29,8 @@ pub struct Briefing<'a> {
     task: Option<Template>,
     /// The agent was at work on another spec of the group.
     is_new_spec: bool,
+    /// Its conversation was last held in another folder.
+    has_moved: bool,
     has_feedback: bool,
     must_not_commit: bool,
     /// By node name, for the `output:` markers in use.
@@ -76,6 +78,7 @@ impl<'a> Briefing<'a> {
             has_feedback: (is_warm && dispatch.cause == Cause::Reminder)
                 || markers()
                     .any(|marker| matches!(marker, "previous_feedback" | "previous_output")),
+            has_moved: resumed.is_some_and(|it| it.is_away_from(facts.graph.folder())),
             is_new_spec: resumed.is_some() && !is_warm,
             must_not_commit: shape.guards_commits() && !node.may_commit(),
             skills: skills.await??,
@@ -115,6 +118,7 @@ impl<'a> Briefing<'a> {
         let sections = [
             when(cause == Cause::Reminder, include_str!("report-required.md")),
             Some(context),
+            when(self.has_moved, include_str!("new-folder.md")),
             when(self.is_new_spec, include_str!("new-spec.md")),
             when(
                 matches!(cause, Cause::Continuation | Cause::Takeover),

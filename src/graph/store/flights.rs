@@ -92,7 +92,8 @@ impl Flight {
         }
         let knows_spec = self.spec_id.as_deref() == Some(held_over);
         for (node, seat, worker, id) in runs::conversations(db, graph_id, held_over, self.lane)? {
-            self.machine.remember(&node, seat, worker.label(), Conversation { id, knows_spec });
+            let held = Conversation { id, knows_spec, left_in: None };
+            self.machine.remember(&node, seat, worker.label(), held);
         }
         Ok(())
     }

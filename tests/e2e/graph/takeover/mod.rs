@@ -141,7 +141,7 @@ fn a_running_node_is_taken_over_while_another_lane_goes_on() {
 fn a_parked_spec_is_opened_with_its_work_in_its_own_lane_or_a_spare_one() {
     let rig = Rig::with_talker();
     let implement = format!(
-        "echo $PWD > $CANOPY_SPEC_NAME.txt\ncase $CANOPY_SPEC_NAME in slow) {WAIT}; pass;; *) fail stuck;; esac"
+        "echo $PWD > $CANOPY_SPEC_NAME.txt\ncase $CANOPY_SPEC_NAME in slow) {WAIT}; pass;; *) test $N = 3 && pass || fail stuck;; esac"
     );
     rig.start_tasks(&["early", "slow", "late"], 1, &implement);
     rig.await_spec("slow");
@@ -157,10 +157,13 @@ fn a_parked_spec_is_opened_with_its_work_in_its_own_lane_or_a_spare_one() {
     assert_has(screen, &["--resume=early.implement", &format!("moved to {folder}."), old.trim()]);
     assert!(!rig.world.path(format!("{folder}/slow.txt")).exists());
 
-    rig.graph("hand-back", &["pass"]).ok();
-    wait_until("its commit", || rig.specs().starts_with("completed"));
+    // It goes back to a lane that is set up, and its conversation with it.
+    rig.graph("hand-back", &["retry"]).ok();
     rig.world.write("go-slow", "");
     assert_eq!(rig.graph("wait", &[]).code, 1);
+    assert_eq!(rig.world.read("resumed"), "early.implement<early.implement\n");
+    assert!(rig.world.read("moved").ends_with(&old));
+    assert_has(rig.world.read("prompt-implement-3"), &[&format!("moved to {}.", old.trim())]);
 
     // The graph has stopped, so the lane is free. The hold outlives the daemon and the session.
     let first = rig.graph("take-over", &[]).ok();
@@ -170,10 +173,10 @@ fn a_parked_spec_is_opened_with_its_work_in_its_own_lane_or_a_spare_one() {
     rig.world.canopy(&["daemon", "start"]).ok();
     assert_ne!(rig.graph("take-over", &[]).ok(), first);
     rig.world.await_text("late", "with <--resume=late.implement>");
-    assert_eq!(rig.world.read("moved").lines().count(), 1);
+    assert_eq!(rig.world.read("moved").lines().count(), 2);
 
     rig.graph("hand-back", &["pass", "--wait"]).ok();
-    assert_eq!(rig.project().subjects("main..canopy/tasks"), ["early", "slow", "late"]);
+    assert_eq!(rig.project().subjects("main..canopy/tasks"), ["slow", "early", "late"]);
     assert_eq!(rig.project().git(&["show", "canopy/tasks:late.txt"]), "person");
 }
 
@@ -207,7 +210,7 @@ fn a_failed_script_or_check_gives_a_shell_from_which_it_is_handed_back() {
     assert_has(screen, &["this is a shell", "a person has taken this node over"]);
     let line = "touch made; canopy graph hand-back tasks pass";
     rig.world.canopy(&["session", "send", &session, line, "--enter"]).ok();
-    rig.await_specs("completed1");
+    rig.await_specs("completed");
     assert_eq!((rig.launches().as_str(), rig.sessions()), ("write", json!([])));
 
     rig.import(

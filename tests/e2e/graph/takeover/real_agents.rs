@@ -17,13 +17,13 @@ impl Stage {
     /// Runs these tasks on one lane, until the agent is in the middle of the one called `slow`.
     fn new(agent: &str, tasks: &[&str]) -> Self {
         let mut world = World::new();
-        let sleeps = json!({"shell": "touch started; sleep 600"});
+        let sleeps = json!({"shell": "touch started; until [ -e ~/go ]; do sleep 0.1; done"});
         let rules = json!([
             {"when": "Review the work", "steps": [report("pass")]},
             {"when": "Finish what we began", "steps": [{"shell": "echo agent >> answer"}, report("pass")]},
             {"when": "has moved to", "steps": [{"say": "Understood."}]},
             {"when": "Use the rowan", "steps": [{"shell": "echo rowan > answer"}, report("pass"), {"say": "Over to you."}]},
-            {"when": "this task: slow", "steps": [{"say": "On it."}, sleeps.clone(), sleeps]},
+            {"when": "this task: slow", "steps": [{"say": "On it."}, sleeps.clone(), sleeps, report("fail")]},
             {"when": "this task: hopeless", "steps": [{"shell": "touch attempt"}, report("fail")]},
         ]);
         let model = ScriptedModel::start(&mut world, rules);
@@ -81,6 +81,7 @@ impl Stage {
     fn retry_and_land(&self, spec: &str) -> String {
         let note = "--note=Finish what we began.";
         self.world.canopy(&["graph", "hand-back", "tasks", "retry", note]).ok();
+        self.world.write("go", "");
         let request = self.asked("Finish what we began");
         let project = Project(&self.world);
         wait_until("the commit", || project.subjects("main..canopy/tasks") == [spec]);
