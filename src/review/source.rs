@@ -79,16 +79,21 @@ impl Reviews {
             Ok((spec::get(tx, &spec_id)?, parked::work_of(tx, &graph.id, &spec_id)?, graph))
         });
         let (spec, work, graph) = found.await?;
+        let (sandbox_id, is_discarded) = self.sandboxes.latest_of(&graph.id).await?.unzip();
         let mut about = Diff {
             subject: Subject::Spec { graph_id: graph.id.clone(), spec_id: spec.id },
             title: spec.code.map(|code| code + " ").unwrap_or_default() + &spec.name,
             standing: spec.status.to_string(),
-            sandbox_id: self.sandboxes.latest_of(&graph.id).await?,
+            sandbox_id,
+            is_discarded: is_discarded == Some(true),
             graph_id: Some(graph.id.clone()),
             ..Diff::default()
         };
         let (base, revision) = match work {
             None => return Ok(Source { about, sides: None }),
+            Some(Work::InFolder { .. }) if about.is_discarded => {
+                return Ok(Source { about, sides: None });
+            }
             Some(Work::InFolder { folder, base }) => {
                 let repo = Repo::discover(&folder, env).await?;
                 let withheld =

@@ -6,6 +6,7 @@ use anyhow::Result;
 use canopy_protocol::sandbox::{Sandbox, SandboxStatus};
 
 use super::Sandboxes;
+use super::store::Saved;
 use super::survey::Survey;
 use crate::git::Repo;
 use crate::process::Environment;
@@ -23,62 +24,88 @@ pub struct Extent {
 
 impl Sandboxes {
     pub async fn extent(&self, wanted: &str, env: &Environment) -> Result<Extent> {
-        extent_of(&self.survey(wanted, env).await?).await
+        Extent::of(&self.survey(wanted, env).await?).await
     }
 
-    /// The id of the sandbox that a graph worked in last, unless it works in place.
-    pub async fn latest_of(&self, graph_id: &str) -> Result<Option<String>> {
+    /// The id of the sandbox that a graph worked in last, and whether that is discarded.
+    pub async fn latest_of(&self, graph_id: &str) -> Result<Option<(String, bool)>> {
         let mut records = self.entries().await?.into_iter().map(|entry| entry.record);
-        Ok(records.find(|record| record.graph_id == graph_id).map(|record| record.id))
+        Ok(records.find(|record| record.graph_id == graph_id).map(|record| {
+            let is_discarded =
+                record.ending == Some(SandboxStatus::Discarded) && !record.has_folder();
+            (record.id, is_discarded)
+        }))
     }
 }
 
-async fn extent_of(survey: &Survey) -> Result<Extent> {
-    let (sandbox, record) = (survey.view(), &survey.entry.record);
-    let mut repo = survey.repo.clone();
-    let saved = record.saved.as_ref().filter(|_| sandbox.status == SandboxStatus::Discarded);
-    let (mut head, mut commit) = (survey.commit_to_land(), survey.commit_to_land());
-    let busy = survey.folders().filter(|lane| lane.is_ahead || !lane.changes.is_empty());
-    let mut other_lanes: Vec<_> = busy.map(|lane| lane.number).collect();
+// A lane's work is shown only if that hides none of the branch's, which a lane may lag behind.
+impl Extent {
+    async fn of(survey: &Survey) -> Result<Self> {
+        let (record, repo) = (&survey.entry.record, survey.repo.clone());
+        let target = repo.resolve(&survey.target).await?.unwrap_or_default();
+        let mut extent = Self {
+            sandbox: survey.view(),
+            repo,
+            base: String::new(),
+            commit: Some(survey.commit_to_land().unwrap_or(&target).into()),
+            withheld: record.worktree.withheld.clone(),
+            other_lanes: Vec::new(),
+        };
+        match (extent.sandbox.status, &record.saved) {
+            (SandboxStatus::Merged, _) if let Some((base, tip)) = landed(survey) => {
+                return Ok(Self { base, commit: Some(tip), ..extent });
+            }
+            (SandboxStatus::Discarded, Some(saved)) => extent.take_saved(saved).await?,
+            _ => extent.take_lanes(survey).await?,
+        }
+        let newest = extent.commit.as_deref().unwrap_or("HEAD");
+        Ok(Self { base: extent.repo.fork_point(&target, newest).await?, ..extent })
+    }
 
-    // A lane's work is shown if that hides none of the branch's, which a lane may lag behind.
-    if let Some(saved) = saved {
-        (head, commit) = (saved.tip.as_deref(), saved.tip.as_deref());
-        let busy = saved.lanes.iter().filter(|it| it.files.is_some() || Some(&*it.head) != head);
-        for lane in busy.collect::<Vec<_>>() {
-            let tip = saved.tip.as_deref();
-            if commit == tip && holds(&repo, &lane.head, tip).await? {
-                (head, commit) = (Some(&*lane.head), lane.files.as_deref().or(Some(&*lane.head)));
-            } else if lane.files.is_some()
-                || !holds(&repo, tip.unwrap_or("HEAD"), Some(&*lane.head)).await?
-            {
-                other_lanes.push(lane.number);
+    async fn take_lanes(&mut self, survey: &Survey) -> Result<()> {
+        let busy = survey.folders().filter(|lane| lane.is_ahead || !lane.changes.is_empty());
+        let busy: Vec<_> = busy.collect();
+        if let [lane] = busy[..]
+            && (survey.entry.record.session.is_some()
+                || !survey.entry.is_active()
+                    && self.holds(&lane.head, survey.tip.as_deref()).await?)
+        {
+            (self.repo, self.commit) = (self.repo.other_checkout(&lane.path), None);
+        } else {
+            self.other_lanes = busy.iter().map(|lane| lane.number).collect();
+        }
+        Ok(())
+    }
+
+    async fn take_saved(&mut self, saved: &Saved) -> Result<()> {
+        let mut busy = Vec::new();
+        for lane in &saved.lanes {
+            let tip = saved.tip.as_deref().unwrap_or("HEAD");
+            if lane.files.is_some() || !self.holds(tip, Some(&lane.head)).await? {
+                busy.push(lane);
             }
         }
-    } else if let [number] = other_lanes[..]
-        && (record.session.is_some() || !survey.entry.is_active())
-        && let Some(lane) = survey.lanes.iter().find(|lane| lane.number == number)
-        && (record.session.is_some() || holds(&repo, &lane.head, survey.tip.as_deref()).await?)
-    {
-        (repo, head, commit) = (repo.other_checkout(&lane.path), Some(&*lane.head), None);
-        other_lanes.clear();
+        if let [lane] = busy[..]
+            && (self.sandbox.session_id.is_some()
+                || self.holds(&lane.head, saved.tip.as_deref()).await?)
+        {
+            self.commit = Some(lane.files.as_ref().unwrap_or(&lane.head).clone());
+        } else {
+            self.commit = saved.tip.clone().or(self.commit.take());
+            self.other_lanes = busy.iter().map(|lane| lane.number).collect();
+        }
+        Ok(())
     }
 
-    let (withheld, is_on_disk) =
-        (record.worktree.withheld.clone(), head.is_some() && commit.is_none());
-    let target = survey.repo.resolve(&survey.target).await?.unwrap_or_default();
-    let mut base = repo.fork_point(&target, head.unwrap_or(&target)).await?;
-    let mut commit = (!is_on_disk).then(|| commit.unwrap_or(&target).to_owned());
-    if sandbox.status == SandboxStatus::Merged {
-        let start = record.base.as_ref().and_then(|base| base.commit.clone());
-        let tip = survey.tip.clone().or_else(|| record.saved.as_ref()?.tip.clone());
-        if let Some((start, tip)) = start.zip(tip).or(record.landing.clone()) {
-            (base, commit) = (start, Some(tip));
-        }
+    async fn holds(&self, head: &str, other: Option<&str>) -> Result<bool> {
+        Ok(self.repo.count_commits(head, other.unwrap_or(head)).await? == 0)
     }
-    Ok(Extent { sandbox, repo, base, commit, withheld, other_lanes })
 }
 
-async fn holds(repo: &Repo, head: &str, other: Option<&str>) -> Result<bool> {
-    Ok(repo.count_commits(head, other.unwrap_or(head)).await? == 0)
+/// Its last landing, or if that was done with git, all since it was made.
+fn landed(survey: &Survey) -> Option<(String, String)> {
+    let record = &survey.entry.record;
+    let tip = survey.tip.clone().or_else(|| record.saved.as_ref()?.tip.clone());
+    let start = record.base.as_ref().and_then(|base| base.commit.clone());
+    record.landing.clone().or(start.zip(tip))
 }

@@ -17,7 +17,7 @@ use canopy_protocol::graph::{Controlled, GraphStatus, RunGraph};
 use canopy_protocol::run::{Land, Landed};
 use canopy_protocol::sandbox::{
     self, CommitSandbox, DiscardSandbox, GetSandbox, LandSandbox, ListSandboxes, RestoreSandbox,
-    Sandbox, SandboxLanded, SandboxStatus,
+    Sandbox, SandboxLanded,
 };
 use canopy_protocol::{Error, Event};
 use tokio::sync::Mutex;
@@ -103,8 +103,7 @@ impl Sandboxes {
         for entry in entries {
             sandboxes.push(survey::view(entry, &env).await);
         }
-        // Most sessions leave nothing.
-        sandboxes.retain(|it| it.session_id.is_none() || it.status != SandboxStatus::Cleaned);
+        self.forget_sessions_that_left_nothing(&mut sandboxes).await?;
         Ok(sandbox::Sandboxes { sandboxes })
     }
 

@@ -1,6 +1,7 @@
 //! A session's worktree is a sandbox too, which is remembered after the session has gone.
 
 use anyhow::Result;
+use canopy_protocol::sandbox::{Sandbox, SandboxStatus};
 use canopy_protocol::session::Session;
 
 use super::Sandboxes;
@@ -25,6 +26,21 @@ impl Sandboxes {
             adopted.await?;
         }
         Ok(sessions.into_iter().map(|(item, _)| item).collect())
+    }
+
+    pub(super) async fn forget_sessions_that_left_nothing(
+        &self,
+        listed: &mut Vec<Sandbox>,
+    ) -> Result<()> {
+        let is_gone = |id: &String| !self.sessions.exists(id);
+        let is_empty = |it: &mut Sandbox| {
+            it.status == SandboxStatus::Cleaned && it.session_id.as_ref().is_some_and(is_gone)
+        };
+        let ids: Vec<_> = listed.extract_if(.., is_empty).map(|sandbox| sandbox.id).collect();
+        self.services
+            .store
+            .transact(move |tx| ids.iter().try_for_each(|id| store::remove(tx, id)))
+            .await
     }
 }
 

@@ -1,5 +1,6 @@
 //! What is remembered of a sandbox. What it holds is asked of git each time.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -155,6 +156,14 @@ pub fn all(db: &Connection, sessions: &[Session]) -> Result<Vec<Entry>> {
         }
     }
     records.sort_by_key(|record| std::cmp::Reverse(record.created_at));
+    // The name of a session's branch is free once that has gone, and a later one may have taken it.
+    let mut taken = HashSet::new();
+    for record in &mut records {
+        let is_taken = !taken.insert((record.workdir.clone(), record.worktree.branch.clone()));
+        if is_taken && record.session.is_some() && !record.has_folder() {
+            record.worktree.branch += &format!("-{}", record.id);
+        }
+    }
     let entry = |record: Record| {
         let graph = graphs.iter().find(|graph| graph.id == record.graph_id);
         let is_inside = |graph: &&graphs::Record| graph.folder().starts_with(&record.worktree.path);

@@ -131,6 +131,12 @@ fn a_commit_an_edit_and_an_untracked_file_outlive_their_session_four_days_and_a_
         (folder.exists(), project.git(&["branch"]), diff()),
         (false, "* main".into(), patch.clone())
     );
+    let id = sandbox(&world)["id"].as_str().unwrap().to_owned();
+    project.canopy(&["session", "new", "--worktree", "--name", "w"]).ok();
+    let both = world.canopy(&["sandbox", "list", "--json"]).json();
+    assert_eq!([0, 1].map(|at| &both[at]["status"]), ["active", "discarded"]);
+    world.canopy(&["session", "kill", "w"]).ok();
+    assert_eq!(sandbox(&world)["id"], id);
     world.canopy(&["sandbox", "restore", "w"]).ok();
     assert_eq!((git(&["status", "--porcelain", "--branch"]), diff()), (status, patch.clone()));
 

@@ -193,6 +193,14 @@ fn keys_reach_each_file_each_hunk_each_match_and_the_end_of_a_long_line() {
 }
 
 #[test]
+fn a_changed_line_is_compared_with_its_like_past_an_inserted_one() {
+    let inserted = file("b", FileChange::Modified, "-let most = 1;\n+// Why\n+let most = 2;");
+    let (marked, _) = reviewing(80, 24, vec![inserted]);
+    let (col, row) = marked.find("2;");
+    assert!(marked.terminal.screen().cell(row, col).unwrap().underline());
+}
+
+#[test]
 fn a_comment_and_the_cursor_follow_their_code_and_the_comment_outlives_it() {
     let (mut rig, held) = reviewing(100, 30, files());
     comment(&mut rig, "j", "Check for zero");
@@ -270,6 +278,8 @@ fn a_diff_of_50000_lines_scrolls_and_a_file_that_did_not_fit_is_fetched_on_arriv
     let unfetched =
         |path| FileDiff { content: Content::Unfetched, ..file(path, FileChange::Added, "") };
     let (mut rig, held) = reviewing(80, 24, vec![big, unfetched("late")]);
+    rig.press("/line 700\rjj");
+    assert_eq!(rig.find("+ line 696").1, rig.find("── A big").1 + 1);
     rig.press("/line 49990\r");
     rig.find("50000 + line 49990");
     rig.find("── A big");

@@ -22,8 +22,9 @@ pub struct DiffView {
     pub cursor: usize,
     /// The other end of the selection.
     pub anchor: Option<usize>,
-    /// The row to draw first, in place of the one that was first last time.
-    pub top: Option<usize>,
+    /// The row that was drawn first, and the one to draw first in its place.
+    pub drawn_top: usize,
+    pub wished_top: Option<usize>,
     /// How many columns of code are scrolled off to the left.
     pub shift: usize,
     pub query: String,
@@ -64,6 +65,10 @@ pub enum Spot {
 impl DiffView {
     pub fn row(&self) -> Option<&Row> {
         self.rows.get(self.cursor)
+    }
+
+    pub fn top(&self) -> usize {
+        self.wished_top.unwrap_or(self.drawn_top)
     }
 
     pub fn selection(&self) -> RangeInclusive<usize> {

@@ -1,5 +1,6 @@
 //! A diff as one list of rows, and keeping one's place in it when it changes.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use canopy_protocol::review::{Comment, Content, Diff, DiffLine, FileDiff, LineKind};
@@ -46,10 +47,10 @@ enum Place {
 
 impl DiffView {
     /// The cursor and the selection stay on their code, and that stays where it is on screen.
-    pub fn put(&mut self, mut diff: Diff, top: usize) {
+    pub fn put(&mut self, mut diff: Diff) {
         let (cursor, anchor) =
             (self.place_of(self.cursor), self.anchor.map(|it| self.place_of(it)));
-        let depth = self.cursor.saturating_sub(self.top.unwrap_or(top));
+        let depth = self.cursor.saturating_sub(self.top());
         let own = self.comment_at_cursor().map(|comment| comment.id.clone());
         let is_first = self.diff.as_ref().is_none_or(|old| old.files.is_empty());
         if let Some(old) = self.diff.take().filter(|old| old.version == diff.version) {
@@ -61,11 +62,11 @@ impl DiffView {
         self.diff = Some(diff);
         self.anchor = anchor.map(|anchor| self.row_of(&anchor));
         self.cursor = own.unwrap_or_else(|| self.row_of(&cursor));
-        self.top = Some(self.cursor.saturating_sub(depth));
+        self.wished_top = Some(self.cursor.saturating_sub(depth));
         if is_first && own.is_none() {
             let is_change = |row| self.line_of(row).is_some_and(DiffLine::is_change);
             let mut first_file = self.rows.iter().take_while(|row| row.file() < Some(1));
-            (self.cursor, self.top) = (first_file.position(is_change).unwrap_or(0), Some(0));
+            (self.cursor, self.wished_top) = (first_file.position(is_change).unwrap_or(0), Some(0));
         }
     }
 
@@ -168,13 +169,21 @@ fn heading(comment: &Comment, file: Option<&FileDiff>) -> (Option<usize>, String
 
 /// Pairs each run of removed lines, in order, with the added ones that follow it.
 fn twins(lines: &[DiffLine]) -> Vec<Option<usize>> {
+    const LOOKAHEAD: usize = 8;
+    let likeness = |old: usize, new: usize| {
+        let [old, new] = [old, new].map(|at| lines[at].text.trim_start().bytes());
+        old.zip(new).take_while(|(old, new)| old == new).count()
+    };
     let (mut twins, mut start, mut removed) = (vec![None; lines.len()], 0, 0..0);
     for run in lines.chunk_by(|one, next| one.kind == next.kind) {
         let here = start..start + run.len();
-        if run[0].kind == LineKind::Added {
-            for (old, new) in removed.zip(here.clone()) {
-                (twins[old], twins[new]) = (Some(new), Some(old));
-            }
+        let mut added = if run[0].kind == LineKind::Added { here.clone() } else { 0..0 };
+        for old in removed.clone() {
+            // Where more came than went, some that came are new.
+            let spare = added.len().saturating_sub(removed.end - old).min(LOOKAHEAD);
+            let near = added.clone().take(spare + 1);
+            let Some(new) = near.min_by_key(|&new| Reverse(likeness(old, new))) else { break };
+            (twins[old], twins[new], added.start) = (Some(new), Some(old), new + 1);
         }
         start = here.end;
         removed = if run[0].kind == LineKind::Removed { here } else { 0..0 };

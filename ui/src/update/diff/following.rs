@@ -70,10 +70,9 @@ impl Step<'_> {
     }
 
     pub(super) fn put_diff(&mut self, subject: &Subject, reply: Result<Diff, Error>) {
-        let top = self.state.extent(&View::Diff(subject.clone())).top;
         let view = self.diff_view(subject);
         view.is_asking = false;
-        view.error = reply.map(|diff| view.put(diff, top)).err().map(|error| error.message);
+        view.error = reply.map(|diff| view.put(diff)).err().map(|error| error.message);
     }
 }
 

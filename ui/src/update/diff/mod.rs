@@ -36,7 +36,13 @@ pub enum Asked {
 
 impl Step<'_> {
     fn diff_view(&mut self, subject: &Subject) -> &mut DiffView {
-        self.state.diff_views.entry(subject.clone()).or_default()
+        let top = self.state.extent(&View::Diff(subject.clone())).top;
+        let view = self.state.diff_views.entry(subject.clone()).or_default();
+        // Several keys may come before the next drawing, so a wish stands until one has moved.
+        if std::mem::replace(&mut view.drawn_top, top) != top {
+            view.wished_top = None;
+        }
+        view
     }
 
     pub(super) fn open_diff(&mut self) {

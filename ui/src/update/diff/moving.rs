@@ -38,7 +38,7 @@ impl Step<'_> {
             _ => None,
         };
         if let Some(stop) = stop {
-            (view.cursor, view.top) = (stop, Some(stop));
+            (view.cursor, view.wished_top) = (stop, Some(stop));
         }
         match action {
             Left => view.shift = view.shift.saturating_sub(width / 2),
@@ -67,11 +67,11 @@ impl Step<'_> {
 
     /// By key or wheel. Negative `lines` go up.
     pub(in crate::update) fn scroll_diff(&mut self, subject: &Subject, lines: i64) {
-        let top = self.state.extent(&View::Diff(subject.clone())).top;
         let view = self.diff_view(subject);
-        let (top, count) = (view.top.unwrap_or(top), view.rows.len());
-        view.cursor = moved(view.cursor, lines, count);
-        view.top = (lines.abs() > 1).then(|| moved(top, lines, count));
+        view.cursor = moved(view.cursor, lines, view.rows.len());
+        if lines.abs() > 1 {
+            view.wished_top = Some(moved(view.top(), lines, view.rows.len()));
+        }
     }
 
     /// What `read_line` took.
@@ -107,10 +107,12 @@ impl Step<'_> {
         match spot {
             Spot::File(file) => {
                 let row = view.rows.iter().position(|row| *row == Row::File(file));
-                (view.cursor, view.top, view.anchor) = (row.unwrap_or(view.cursor), row, None);
+                (view.cursor, view.wished_top, view.anchor) =
+                    (row.unwrap_or(view.cursor), row, None);
             }
             Spot::Row(row) => {
-                (view.cursor, view.top, view.anchor) = (moved(row, 0, view.rows.len()), None, None);
+                (view.cursor, view.wished_top, view.anchor) =
+                    (moved(row, 0, view.rows.len()), None, None);
                 match clicks {
                     2 => self.perform(Action::InDiff(DiffAction::Comment)),
                     _ => self.state.pointer.grab = Some(Grab::DiffRows),
@@ -143,7 +145,7 @@ fn around(start: usize, count: usize) -> impl DoubleEndedIterator<Item = usize> 
 }
 
 fn show(view: &mut DiffView, row: usize) {
-    (view.cursor, view.top) = (row, Some(row.saturating_sub(LEAD)));
+    (view.cursor, view.wished_top) = (row, Some(row.saturating_sub(LEAD)));
 }
 
 fn width_of(view: &DiffView, row: usize) -> usize {

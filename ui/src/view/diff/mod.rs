@@ -78,6 +78,7 @@ fn summary(canvas: &mut Canvas, mut row: Rect, diff: &Diff) {
 
 fn nothing_changed(diff: &Diff) -> &'static str {
     match diff.subject {
+        _ if diff.is_discarded => "It was discarded; restore it to go on with it.",
         Subject::Spec { .. } => {
             "This spec has changed nothing. Its work shows here, for you to read and comment on."
         }

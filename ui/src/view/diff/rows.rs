@@ -27,9 +27,14 @@ pub fn draw(canvas: &mut Canvas, mut room: Rect, subject: &Subject, view: &DiffV
     let page = Page { view, diff, width: room.width.into(), digits };
     let height = usize::from(room.height);
 
-    let wished = view.top.unwrap_or(canvas.state.extent(&own).top);
+    let wished = view.wished_top.unwrap_or(canvas.state.extent(&own).top);
+    let below = view.rows.iter().skip(view.cursor + 1).take(height / 2);
+    let comments = below.take_while(|row| matches!(row, Row::Comment { .. })).count();
     let last_top = page.top_for(canvas, count.saturating_sub(1), height);
-    let top = wished.min(last_top).min(view.cursor).max(page.top_for(canvas, view.cursor, height));
+    let top = wished
+        .min(last_top)
+        .max(page.top_for(canvas, view.cursor + comments, height))
+        .min(view.cursor);
     let measures = &mut canvas.frame.measures;
     measures.extents.insert(own, Extent { top, overflow: last_top });
     measures.code_widths.insert(subject.clone(), page.width.saturating_sub(code::gutter(digits)));
