@@ -18,6 +18,7 @@ use canopy_protocol::{Done, Error, Event};
 use super::fixtures;
 use super::rig::Rig;
 use super::views::{Scene, look_as_recorded, survive_any_size};
+use crate::state::refresh::REST;
 
 type Held = Rc<RefCell<Diff>>;
 
@@ -258,6 +259,7 @@ fn it_asks_again_only_for_news_of_its_own_and_keeps_the_last_diff_after_a_failur
     let retitled = Session { title: Some("spinner".into()), ..edited.clone() };
     for item in [edited, retitled, fixtures::session("s2", "other")] {
         rig.push(Event::SessionChanged { item });
+        rig.handle(crate::update::Event::Clock(rig.state.now + REST));
     }
     let known = Vec::from_iter(rig.requests::<GetDiff>().into_iter().map(|get| get.known));
     assert_eq!(known, [None, Some("1".into())]);

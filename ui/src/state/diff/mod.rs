@@ -10,6 +10,7 @@ use canopy_protocol::review::{Comment, Diff, DiffLine, Subject};
 use canopy_protocol::session::{Changes, SessionStatus};
 
 use super::State;
+use super::refresh::Refresh;
 use crate::action::diff::DiffAction;
 pub use rows::Row;
 
@@ -32,9 +33,7 @@ pub struct DiffView {
     pub search_origin: usize,
     pub hides_files: bool,
 
-    /// Nothing has happened since it was last asked for. One request is out at a time.
-    pub is_current: bool,
-    pub is_asking: bool,
+    pub refresh: Refresh,
     /// The file from which lines are asked for, in a diff too large for one answer.
     pub from: Option<String>,
     /// Its session as last heard of. Most news of a session says nothing of its files.

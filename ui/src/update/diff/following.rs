@@ -14,25 +14,28 @@ impl Step<'_> {
     pub(in crate::update) fn follow_diff(&mut self, shown: &[Subject]) {
         let State { diff_views, layout, ways_back, .. } = &mut *self.state;
         diff_views.retain(|subject, view| {
-            view.is_current &= shown.contains(subject);
+            if !shown.contains(subject) {
+                view.refresh.hurry();
+                view.refresh.due = None;
+            }
             let own = View::Diff(subject.clone());
             let leads_back = |way: &Way| matches!(way, Way::Show(view) if *view == own);
             // An answer leaves out the files that the view had when it asked.
-            view.is_asking
+            view.refresh.is_awaited()
                 || layout.panes().any(|pane| pane.view == own)
                 || ways_back.values().any(leads_back)
         });
         for subject in shown {
-            let view = self.diff_view(subject);
+            let (now, view) = (self.state.now, self.diff_view(subject));
             if let Some(path) =
                 unfetched_at_cursor(view).filter(|it| view.from.as_ref() != Some(it))
             {
-                (view.from, view.is_current) = (Some(path), false);
+                view.from = Some(path);
+                view.refresh.hurry();
             }
-            if view.is_current || view.is_asking {
+            if !view.refresh.begin(now) {
                 continue;
             }
-            (view.is_current, view.is_asking) = (true, true);
             let known = view.diff.as_ref().map(|diff| diff.version.clone());
             let request = GetDiff { subject: subject.clone(), from: view.from.clone(), known };
             self.ask(&request, Purpose::Diff(Asked::Diff(subject.clone())));
@@ -42,8 +45,10 @@ impl Step<'_> {
     /// Events were missed, or the daemon went away and will answer nothing that was asked.
     pub(in crate::update) fn outdate_diff(&mut self) {
         for view in self.state.diff_views.values_mut() {
-            view.is_current = false;
-            view.is_asking &= self.state.connected;
+            match self.state.connected {
+                true => view.refresh.outdate(),
+                false => view.refresh = Default::default(),
+            }
         }
     }
 
@@ -64,14 +69,18 @@ impl Step<'_> {
                 }
                 _ => false,
             };
-            view.is_current &= !may_differ;
+            match event {
+                Event::SandboxesChanged | Event::CommentsChanged => view.refresh.hurry(),
+                _ if may_differ => view.refresh.outdate(),
+                _ => {}
+            }
             self.state.dirty |= may_differ;
         }
     }
 
     pub(super) fn put_diff(&mut self, subject: &Subject, reply: Result<Diff, Error>) {
-        let view = self.diff_view(subject);
-        view.is_asking = false;
+        let (now, view) = (self.state.now, self.diff_view(subject));
+        view.refresh.answered(now);
         view.error = reply.map(|diff| view.put(diff)).err().map(|error| error.message);
     }
 }

@@ -59,7 +59,7 @@ impl Step<'_> {
         let sandbox_id =
             view.diff.as_ref().and_then(|it| it.sandbox_id.clone()).unwrap_or_default();
         match action {
-            Refresh => view.is_current = false,
+            Refresh => view.refresh.hurry(),
             Files => view.hides_files ^= true,
             Select => view.anchor = view.anchor.xor(Some(view.cursor)),
             Comment | Edit => self.write_comment(subject),
