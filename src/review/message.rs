@@ -1,6 +1,7 @@
 //! Comments as an agent reads them.
 
 use canopy_protocol::review::{Comment, DiffLine, LineKind, visible};
+use serde_json::Value;
 
 const MOST_LINES_QUOTED: usize = 40;
 const LONGEST_LINE_QUOTED: usize = 400;
@@ -29,6 +30,18 @@ pub fn write(comments: &[Placed]) -> String {
         message += &Vec::from_iter(comment.text.lines().map(visible)).join("\n");
     }
     message
+}
+
+/// Those whose message takes no more than `room` as a JSON string, and the others.
+pub fn as_many_as_fit(comments: Vec<Placed>, mut room: usize) -> (Vec<Placed>, Vec<Placed>) {
+    let size = |comments: &[Placed]| Value::from(write(comments)).to_string().len();
+    let opening = size(&[]);
+    room = room.saturating_sub(opening);
+    comments.into_iter().partition(|placed| {
+        // Its number may have more digits there.
+        let left = room.checked_sub(size(std::slice::from_ref(placed)) - opening + 2);
+        left.map(|left| room = left).is_some()
+    })
 }
 
 fn quoted(line: &DiffLine) -> String {

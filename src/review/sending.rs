@@ -16,6 +16,10 @@ use crate::dispatch::Call;
 use crate::git::Comparison;
 use crate::process::Environment;
 
+/// A node's prompt leaves out the middle of feedback that is much longer.
+const MAX_HINT_BYTES: usize = 12 << 10;
+const MAX_PROMPT_BYTES: usize = 512 << 10;
+
 impl Reviews {
     /// In a task of its own, so that a client that leaves cannot part sending from forgetting.
     pub(super) async fn send_comments(
@@ -54,7 +58,16 @@ impl Reviews {
                 Err(cause) => sent.kept.push(format!("{}: {cause:#}", placed.comment.place())),
             }
         }
+        let room = if about.graph_id.is_some() { MAX_HINT_BYTES } else { MAX_PROMPT_BYTES };
         for (id, comments) in by_recipient {
+            let (comments, rest) = message::as_many_as_fit(comments, room);
+            sent.kept.extend(rest.iter().map(|placed| {
+                let (place, limit) = (placed.comment.place(), room >> 10);
+                format!("{place}: one message holds {limit} KiB; send it later, or shorten it")
+            }));
+            if comments.is_empty() {
+                continue;
+            }
             match self.deliver(&source, id, &comments, env).await {
                 Ok(name) => {
                     sent.count += comments.len() as u32;

@@ -15,6 +15,7 @@ mod limits;
 mod mcp;
 mod recipes;
 mod recovery;
+mod review;
 mod routing;
 mod sandboxes;
 mod sdk;
