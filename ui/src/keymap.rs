@@ -15,6 +15,7 @@ pub enum Context {
     Start,
     Sidebar,
     Graph,
+    Reader,
     Backlog,
     Roster,
     Report,
@@ -26,12 +27,13 @@ pub enum Context {
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 13] = [
+pub const CONTEXTS: [(Context, &str, &str); 14] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
     (Context::Sidebar, "sidebar", "In the sidebar"),
     (Context::Graph, "graph", "In a graph"),
+    (Context::Reader, "run", "While reading a run"),
     (Context::Backlog, "backlog", "In the backlog"),
     (Context::Roster, "roster", "In the roster"),
     (Context::Report, "report", "In a graph's report"),

@@ -8,6 +8,7 @@ pub mod copy;
 pub mod diff;
 pub mod graph;
 pub mod graph_editor;
+pub mod reader;
 pub mod report;
 pub mod roster;
 
@@ -33,6 +34,7 @@ actions! {
     tables {
         InCopyMode(copy::CopyAction) for Copy,
         InGraph(graph::GraphAction) for Graph,
+        InReader(reader::ReaderAction) for Reader,
         InBacklog(backlog::BacklogAction) for Backlog,
         InRoster(roster::RosterAction) for Roster,
         InReport(report::ReportAction) for Report,
@@ -48,6 +50,7 @@ actions! {
     CancelPrompts "cancel-prompts", "drop prompts", "Drop the prompts that wait for this agent";
     ContinueAtReset "continue-at-reset", "after limit", "Have this agent go on when its usage limit resets";
     Resume "resume", "resume", "Start this ended agent again on its conversation";
+    HandBack "hand-back", "hand back", "Let the graph go on with what you took over";
     SplitRight "split-right", "split right", "Open a shell to the right";
     SplitBelow "split-below", "split below", "Open a shell below";
     FocusLeft "focus-left", "pane left", "Go to the pane on the left";

@@ -69,6 +69,7 @@ impl State {
                 "Only an agent that has ended can be resumed.",
             ),
             Review => unless(self.subject_at_hand().is_some(), "Go to a session or a graph first."),
+            HandBack => unless(self.taken_over_at_hand().is_some(), "Nothing here is taken over."),
             NextGraph => unless(!self.graphs.is_empty(), "There is no graph yet; run a backlog."),
             Close if self.sidebar_cursor.is_some() => match self.selected_entry() {
                 Some(Entry::View(View::Terminal(_))) => None,
@@ -82,6 +83,7 @@ impl State {
                 Some("That key belongs to another view.")
             }
             InGraph(action) => self.graph_refusal(action),
+            InReader(action) => self.reader_refusal(action),
             InBacklog(action) => self.backlog_refusal(action),
             InRoster(action) => self.roster_refusal(action),
             InReport(action) => self.report_refusal(action),

@@ -10,7 +10,7 @@ use super::menu::Menu;
 use super::palette::Palette;
 use super::rename::Rename;
 use super::search::SearchAll;
-use super::{backlog, diff, graph, graph_editor, report, roster};
+use super::{backlog, diff, graph, graph_editor, roster};
 
 #[derive(Debug)]
 pub enum Dialog {
@@ -80,7 +80,6 @@ pub enum Intent {
     Graph(graph::Intent),
     Backlog(backlog::Intent),
     Roster(roster::Intent),
-    Report(report::Intent),
     Diff(diff::Intent),
     GraphEditor(graph_editor::Intent),
 }

@@ -156,8 +156,6 @@ pub struct Measures {
     pub sidebar_top: usize,
     /// What had the focus when the sidebar was last drawn.
     pub sidebar_follows: View,
-    /// By graph, how far back its output can scroll.
-    pub output_overflow: BTreeMap<String, usize>,
     pub extents: BTreeMap<View, Extent>,
     /// How many columns each diff has for code.
     pub code_widths: BTreeMap<Subject, usize>,
@@ -355,6 +353,9 @@ impl State {
         match self.focused_view() {
             _ if self.sidebar_cursor.is_some() => Some(Context::Sidebar),
             View::Empty => Some(Context::Start),
+            _ if self.focused_graph().is_some_and(|it| it.reader.is_some()) => {
+                Some(Context::Reader)
+            }
             View::Graph(_) => Some(Context::Graph),
             View::Backlog(_) => Some(Context::Backlog),
             View::Roster => Some(Context::Roster),

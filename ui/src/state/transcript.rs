@@ -19,9 +19,16 @@ const PRINTER_COLS: NonZeroU16 = NonZeroU16::new(200).unwrap();
 #[derive(Debug, Clone, PartialEq)]
 pub enum TranscriptLine {
     Said(String),
-    Tool { name: String, detail: String },
+    Tool { name: String, detail: String, call: String, outcome: Option<Outcome> },
     Error(String),
     Printed(Vec<Span<'static>>),
+}
+
+/// How a tool call ended.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outcome {
+    pub failed: bool,
+    pub lines: Vec<String>,
 }
 
 #[derive(Default)]
@@ -58,11 +65,16 @@ impl Transcript {
                 TranscriptEntry::Error { text } => {
                     self.settle(text.lines().map(clean).map(TranscriptLine::Error));
                 }
-                TranscriptEntry::Outcome { .. } => {}
-                TranscriptEntry::Tool { name, detail, .. } => {
+                TranscriptEntry::Outcome { call, failed, text } => {
+                    let lines = text.lines().map(clean).collect();
+                    self.conclude(&call, Outcome { failed, lines });
+                }
+                TranscriptEntry::Tool { name, detail, call } => {
                     self.settle([TranscriptLine::Tool {
                         name: clean(&name),
                         detail: clean(&detail),
+                        call,
+                        outcome: None,
                     }]);
                 }
             }
@@ -70,6 +82,16 @@ impl Transcript {
         let added = (self.settled.len() + self.live.len()).saturating_sub(before);
         self.settled.drain(..self.settled.len().saturating_sub(MAX_LINES));
         added
+    }
+
+    fn conclude(&mut self, id: &str, ending: Outcome) {
+        let open = self.settled.iter_mut().rev().find_map(|line| match line {
+            TranscriptLine::Tool { call, outcome: open @ None, .. } if call == id => Some(open),
+            _ => None,
+        });
+        if let Some(open) = open {
+            *open = Some(ending);
+        }
     }
 
     fn settle(&mut self, lines: impl IntoIterator<Item = TranscriptLine>) {

@@ -1,6 +1,6 @@
 //! What keys, clicks and the daemon's events lead to.
 
-use canopy_protocol::graph::{Control, ControlGraph, SpecStatus, TranscriptEntry, WatchRun};
+use canopy_protocol::graph::{PauseGraph, SpecStatus, TranscriptEntry, WatchRun};
 use canopy_protocol::input::{Input, Modifiers, Mouse, MouseAction};
 use canopy_protocol::layout::View;
 use canopy_protocol::run::{Land, RunBacklog};
@@ -134,7 +134,7 @@ fn graph_keys_act_when_they_can_and_otherwise_say_why() {
     rig.handle(Event::Clock(fixtures::after(5)));
     assert!(rig.text().contains("p pause"));
     rig.press("ph");
-    assert_eq!(rig.requests::<ControlGraph>()[0].action, Control::Pause);
+    assert_eq!(rig.requests::<PauseGraph>().len(), 1);
     assert_eq!(rig.requests::<WatchRun>().pop().unwrap().run_id, "check-2");
 
     let mut rig = watching(fixtures::finished(), 80, 24);

@@ -8,6 +8,7 @@ use canopy_protocol::settings::SettingRow;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, from_value, json};
 
+use super::graphs::daemon;
 use super::rig::Rig;
 use crate::update::Event;
 use crate::{Appearance, Keymap, Names, Options, Start, Theme};
@@ -122,7 +123,9 @@ pub fn busy_day(cols: u16, rows: u16) -> Rig {
             ..agent("1 模块组织", "gemini", SessionStatus::Unknown)
         },
     ];
-    rig.graph = Some(graph());
+    let graph = daemon::in_one_lane(graph());
+    daemon::play(&mut rig, &graph, Vec::new());
+    rig.graph = Some(graph);
     rig.handle(Event::Connected);
     rig.press("\x02%");
     rig.show(
@@ -220,6 +223,8 @@ pub fn summary(graph: &Graph) -> GraphSummary {
         "id": graph.id, "name": graph.document.name, "status": state.status, "workdir": "/home/me/api",
         "current_spec": state.current_spec_id, "done": done, "total": state.specs.len(),
         "blocked": state.blocked, "waiting": state.waiting, "updated_at": now(),
+        "spend": state.spend, "parked": state.specs.iter().filter(|spec| spec.parked).count(),
+        "taken_over": state.lanes.iter().filter(|lane| lane.session_id.is_some()).count(),
     });
     from_value(fields).unwrap()
 }
@@ -231,6 +236,8 @@ pub fn watching(graph: Graph, cols: u16, rows: u16) -> Rig {
     ];
     let start = Start::Graph { id: graph.id.clone(), notes: notes.map(String::from).into() };
     let mut rig = Rig::new(Options { start, ..options() }, cols, rows);
+    let graph = daemon::in_one_lane(graph);
+    daemon::play(&mut rig, &graph, Vec::new());
     rig.graph = Some(graph);
     rig.handle(Event::Connected);
     let entries = json!([

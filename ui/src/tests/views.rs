@@ -86,7 +86,7 @@ fn ended_session(cols: u16, rows: u16) -> Rig {
 }
 
 fn earlier_run(cols: u16, rows: u16) -> Rig {
-    let mut rig = pressing(watching(fixtures::graph(), cols, rows), "hhh");
+    let mut rig = pressing(watching(fixtures::graph(), cols, rows), "[[[");
     let pieces = [
         "Building 1/9\rBuilding 9/9\ntest limit::window ... \x1b[3",
         "1mFAILED\x1b[0m\n\x1b]0;title\x07",

@@ -141,6 +141,7 @@ impl Purpose {
             || matches!(self, Self::Reshape | Self::Rename | Self::Scrollback(..) | Self::Hit(..))
             || matches!(self, Self::Roster(roster::Asked::Saved(_)))
             || matches!(self, Self::Backlog(asked) if asked.holds_keys())
+            || matches!(self, Self::Graph(asked) if asked.moves_focus())
             || matches!(self, Self::Submitted(_, purpose) if purpose.moves_focus())
     }
 }

@@ -76,6 +76,7 @@ impl Step<'_> {
             }
             Action::ContinueAtReset => self.continue_at_reset(),
             Action::Resume => self.chosen_id().into_iter().for_each(|id| self.resume(id)),
+            Action::HandBack => self.ask_how_to_hand_back(),
             Action::Open => self.open_selection(),
             Action::Back => self.back(),
             Action::Up => self.move_by(-1),
@@ -87,6 +88,7 @@ impl Step<'_> {
             Action::Sandboxes => self.pick_a_sandbox(),
             Action::Roster => self.open(View::Roster),
             Action::InGraph(_)
+            | Action::InReader(_)
             | Action::InBacklog(_)
             | Action::InRoster(_)
             | Action::InReport(_)
@@ -205,7 +207,11 @@ impl Step<'_> {
     pub(super) fn page(&self) -> i64 {
         let height =
             self.state.placed(self.state.focus).map_or(0, |placed| inside(placed.frame).height);
-        let share = if self.state.focused_graph().is_some() { 3 } else { 1 };
+        let share = match self.state.context() {
+            Some(Context::Graph) => 4,
+            Some(Context::Reader | Context::Report) => 2,
+            _ => 1,
+        };
         i64::from(height.saturating_sub(1) / share).max(1)
     }
 

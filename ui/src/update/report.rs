@@ -1,56 +1,124 @@
 //! Keys, clicks and replies in a graph's report.
 
+use canopy_protocol::graph::{GraphReport, ReportOnGraph};
+use canopy_protocol::layout::{Edit, View};
+use canopy_protocol::review::Subject;
 use canopy_protocol::{Error, Event};
 
-use super::{Reply, Step};
+use super::daemon::read;
+use super::perform::moved;
+use super::{Effect, Purpose, Reply, Step};
+use crate::action::Action;
 use crate::action::report::ReportAction;
-use crate::state::dialog::Typed;
-use crate::state::form::Answers;
-use crate::state::report::{Intent, Spot};
+use crate::state::graph::forms;
+use crate::state::report::{ReportView, Row, Spot, title_of};
 
-/// What a request was sent for.
+/// The report of the graph with this id.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Asked {}
+pub struct Asked(String);
 
 impl Step<'_> {
-    pub(super) fn perform_in_report(&mut self, _id: &str, action: ReportAction) {
-        match action {}
+    fn report_view(&mut self, id: &str) -> &mut ReportView {
+        self.state.report_views.entry(id.into()).or_default()
+    }
+
+    pub(super) fn perform_in_report(&mut self, id: &str, action: ReportAction) {
+        let view = self.report_view(id);
+        let spec = view.selected().and_then(Row::spec).map(|it| (it.id.clone(), title_of(it)));
+        match (action, spec) {
+            (ReportAction::First, _) => view.cursor = 0,
+            (ReportAction::Last, _) => view.cursor = view.rows().len().saturating_sub(1),
+            (ReportAction::DiffAll, _) => self.visit(View::Diff(Subject::Sandbox(id.into()))),
+            (ReportAction::Land, _) => {
+                let (branch, commits) =
+                    (view.report.as_ref().and_then(|it| it.branch.clone()), view.commits());
+                if let Some(confirm) =
+                    branch.and_then(|it| forms::land(self.state, id, &it, commits))
+                {
+                    self.confirm_first(confirm);
+                }
+            }
+            (_, None) => {}
+            (ReportAction::Runs, Some((spec, _))) => {
+                self.select_spec(id, spec);
+                self.show_graph(id);
+            }
+            (ReportAction::Diff, Some((spec_id, _))) => {
+                self.visit(View::Diff(Subject::Spec { graph_id: id.into(), spec_id }))
+            }
+            (ReportAction::Retry, Some((spec, title))) => {
+                self.open_form(forms::retry(id, &spec, &title, None))
+            }
+            (ReportAction::TakeOver, Some((spec, _))) => self.take_over(id, spec, None),
+        }
     }
 
     /// By key or wheel. Negative `lines` go up.
-    pub(super) fn scroll_report(&mut self, _id: &str, _lines: i64) {}
-
-    /// Tells whether Escape had something to undo here. If not, it leaves the view.
-    pub(super) fn back_in_report(&mut self, _id: &str) -> bool {
-        false
+    pub(super) fn scroll_report(&mut self, id: &str, lines: i64) {
+        let view = self.report_view(id);
+        view.cursor = moved(view.cursor, lines, view.rows().len());
     }
 
-    /// Asks for what is on screen and missing. It runs after every change.
-    pub(super) fn follow_report(&mut self, _shown: &[String]) {}
+    /// A report leads back to its graph, even in a client that did not come from there.
+    pub(super) fn back_in_report(&mut self, id: &str) -> bool {
+        if self.state.connected {
+            self.show_graph(id);
+        }
+        true
+    }
+
+    /// Asks for the reports on screen, those that a finished graph shows included, one at a time.
+    pub(super) fn follow_report(&mut self, shown: &[String]) {
+        let graphs =
+            self.state.graph_views.iter().filter(|(_, it)| it.watched && it.is_summed_up());
+        let wanted: Vec<_> = graphs.map(|(id, _)| id).chain(shown).cloned().collect();
+        for id in wanted {
+            let view = self.report_view(&id);
+            if !view.is_fresh && !view.is_awaited {
+                (view.is_fresh, view.is_awaited) = (true, true);
+                let is_first = view.report.is_none();
+                self.effects.extend(is_first.then_some(Effect::ReadTimeZone));
+                self.ask(&ReportOnGraph { graph_id: id.clone() }, Purpose::Report(Asked(id)));
+            }
+        }
+    }
 
     /// Events were missed, or the daemon went away and will answer nothing that was asked.
-    pub(super) fn outdate_report(&mut self) {}
-
-    pub(super) fn report_pushed(&mut self, _event: &Event) {}
-
-    pub(super) fn report_replied(&mut self, asked: Asked, _reply: Reply) -> Result<(), Error> {
-        match asked {}
+    pub(super) fn outdate_report(&mut self) {
+        for view in self.state.report_views.values_mut() {
+            (view.is_fresh, view.is_awaited) = (false, false);
+        }
     }
 
-    /// A form was submitted, or a confirmation given.
-    pub(super) fn carry_out_in_report(
-        &mut self,
-        intent: Intent,
-        _: &Answers,
-    ) -> Result<(), String> {
-        match intent {}
+    pub(super) fn report_pushed(&mut self, event: &Event) {
+        for (id, view) in &mut self.state.report_views {
+            let is_changed = matches!(event, Event::GraphChanged { item } if item.id == *id);
+            if is_changed || *event == Event::BacklogChanged {
+                (view.is_fresh, self.state.dirty) = (false, true);
+            }
+        }
+    }
+
+    pub(super) fn report_replied(&mut self, Asked(id): Asked, reply: Reply) -> Result<(), Error> {
+        let view = self.report_view(&id);
+        view.is_awaited = false;
+        match reply.and_then(read) {
+            Ok(GraphReport { report, .. }) => view.put(report),
+            Err(error) => (view.report, view.error) = (None, Some(error.message)),
+        }
+        Ok(())
     }
 
     /// The pane has the focus by now.
-    pub(super) fn click_in_report(&mut self, spot: Spot, _clicks: u8) {
-        match spot {}
+    pub(super) fn click_in_report(&mut self, Spot(row): Spot, clicks: u8) {
+        let View::Report(id) = self.state.focused_view().clone() else { return };
+        self.report_view(&id).cursor = row;
+        if clicks == 2 {
+            self.perform(Action::InReport(ReportAction::Runs));
+        }
     }
 
-    /// What `read_line` took.
-    pub(super) fn line_in_report(&mut self, _id: &str, _text: &str, _typed: Typed) {}
+    fn show_graph(&mut self, id: &str) {
+        self.edit_and_follow(Edit::Show { pane: self.state.focus, view: View::Graph(id.into()) });
+    }
 }

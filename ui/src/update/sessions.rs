@@ -84,7 +84,10 @@ impl Step<'_> {
     }
 
     pub(super) fn resume(&mut self, id: String) {
-        self.ask(&Resume { id }, Purpose::Spawn(None));
+        match self.state.session(&id).and_then(|session| session.holds.clone()) {
+            Some(held) => self.take_over(&held.graph_id, held.spec_id, None),
+            None => self.ask(&Resume { id }, Purpose::Spawn(None)),
+        }
     }
 }
 

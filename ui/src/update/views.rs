@@ -15,6 +15,7 @@ impl Step<'_> {
     pub(super) fn perform_in_view(&mut self, action: Action) {
         match (&self.state.focused_view().clone(), action) {
             (View::Graph(id), Action::InGraph(action)) => self.perform_in_graph(id, action),
+            (View::Graph(id), Action::InReader(action)) => self.perform_in_reader(id, action),
             (View::Backlog(id), Action::InBacklog(action)) => self.perform_in_backlog(id, action),
             (View::Roster, Action::InRoster(action)) => self.perform_in_roster(action),
             (View::Report(id), Action::InReport(action)) => self.perform_in_report(id, action),
@@ -58,10 +59,9 @@ impl Step<'_> {
 
     pub(super) fn line_typed(&mut self, text: &str, typed: Typed) {
         match &self.state.focused_view().clone() {
-            View::Empty | View::Terminal(_) | View::Roster => {}
+            View::Empty | View::Terminal(_) | View::Roster | View::Report(_) => {}
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
-            View::Report(id) => self.line_in_report(id, text, typed),
             View::Diff(id) => self.line_in_diff(id, text, typed),
             View::GraphEditor(_) => {}
         }
@@ -94,7 +94,6 @@ impl Step<'_> {
             Intent::Graph(intent) => self.carry_out_in_graph(intent, answers)?,
             Intent::Backlog(intent) => self.carry_out_in_backlog(intent, answers)?,
             Intent::Roster(intent) => self.carry_out_in_roster(intent, answers)?,
-            Intent::Report(intent) => self.carry_out_in_report(intent, answers)?,
             Intent::Diff(intent) => self.carry_out_in_diff(intent, answers)?,
             Intent::GraphEditor(intent) => self.carry_out_in_graph_editor(intent, answers)?,
         }

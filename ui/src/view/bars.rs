@@ -10,7 +10,7 @@ use crate::action::copy::CopyAction;
 use crate::action::{self, Action};
 use crate::keymap::Context;
 use crate::state::dialog::Dialog;
-use crate::state::{Prefix, Target};
+use crate::state::{Prefix, State, Target};
 use crate::text::fit;
 use crate::theme::Role;
 
@@ -69,12 +69,13 @@ fn tab(canvas: &Canvas, index: usize, front: PaneId) -> Line<'static> {
 }
 
 /// The actions worth a hint, the most useful first.
-fn hinted(context: Option<Context>) -> &'static [Action] {
+fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
     use Action::*;
-    match context {
+    let fixed: &[Action] = match context {
         Some(Context::Start) => &[Open, Palette, FocusSidebar, Detach],
         Some(Context::Sidebar) => &[Open, Filter, Review, Resume, Compose, NewAgent, Close, Back],
-        Some(Context::Graph) => action::graph::HINTED,
+        Some(Context::Graph) => return state.graph_hints(),
+        Some(Context::Reader) => action::reader::HINTED,
         Some(Context::Backlog) => action::backlog::HINTED,
         Some(Context::Roster) => action::roster::HINTED,
         Some(Context::Report) => action::report::HINTED,
@@ -89,8 +90,9 @@ fn hinted(context: Option<Context>) -> &'static [Action] {
             InCopyMode(CopyAction::NextMatch),
             InCopyMode(CopyAction::SelectLines),
         ],
-        Some(Context::Ended) => &[Resume, Close, PageUp],
+        Some(Context::Ended) => &[HandBack, Resume, Close, PageUp],
         _ => &[
+            HandBack,
             NextAttention,
             Palette,
             NewAgent,
@@ -101,7 +103,8 @@ fn hinted(context: Option<Context>) -> &'static [Action] {
             SplitRight,
             Close,
         ],
-    }
+    };
+    fixed.into()
 }
 
 pub fn hints(canvas: &mut Canvas, area: Rect) {
@@ -136,7 +139,7 @@ pub fn hints(canvas: &mut Canvas, area: Rect) {
 
     let section = context.or(keymap.prefix.map(|_| Context::AfterPrefix));
     // An edge that is being wired has hints of its own, beside it.
-    let actions = if state.is_wiring() { &[Action::Back, Action::Help] } else { hinted(context) };
+    let actions = if state.is_wiring() { vec![Action::Back, Action::Help] } else { hinted(state, context) };
     for &action in actions.iter().filter(|&&action| state.refusal(action).is_none()) {
         let line = Line::from(canvas.hint(section, action, action.wording().hint));
         if (1..=area.width.into()).contains(&line.width()) {

@@ -8,12 +8,13 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, take_bottom};
-use super::status::Label;
+use super::status::{Label, TAKEN_OVER};
 use super::{Hole, backlog, diff, graph, graph_editor, report, roster, scrollback, start};
 use crate::action::Action;
 use crate::cell_style::to_ratatui;
 use crate::keymap::Context;
 use crate::state::geometry::{Placed, inside};
+use crate::state::graph::flight::title_of;
 use crate::state::pointer::Grab;
 use crate::state::terminal::TerminalView;
 use crate::state::{State, Target};
@@ -139,6 +140,11 @@ fn footer(canvas: &mut Canvas, edge: Rect, id: &str, terminal: &TerminalView) {
     let mut left = Vec::new();
     if let Some(held) = terminal.scrollback.as_ref().filter(|held| held.copy_mode) {
         left = scrollback::mode(canvas, held, edge.width);
+    } else if let Some((_, flight)) = canvas.state.taken_over_in(id) {
+        left.extend([canvas.mark(TAKEN_OVER), canvas.span(TAKEN_OVER.role, "taken over  ")]);
+        left.extend(canvas.hint(None, Action::HandBack, "hands it back  "));
+        let what = flight.spec.map(title_of).zip(flight.node());
+        left.extend(what.map(|(spec, node)| canvas.span(Role::Muted, format!("{node} of {spec}"))));
     } else if let Some(code) = canvas.state.session(id).and_then(|session| session.exit_code) {
         let role = if code == 0 { Role::Done } else { Role::Failed };
         left.push(canvas.span(role, format!("ended with code {code}  ")));

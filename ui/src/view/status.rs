@@ -1,8 +1,6 @@
 //! How each thing's state is shown: always a glyph as well as a colour.
 
-use canopy_protocol::graph::{
-    GraphState, GraphStatus, GraphSummary, RunStatus, RunSummary, SpecStatus,
-};
+use canopy_protocol::graph::{GraphStatus, GraphSummary, Halt, RunStatus, RunSummary, SpecStatus};
 use canopy_protocol::layout::View;
 use canopy_protocol::session::{Session, SessionKind, SessionStatus};
 use jiff::{SignedDuration, Timestamp};
@@ -12,7 +10,7 @@ use super::canvas::Canvas;
 use super::{backlog, diff, graph_editor, report, roster};
 use crate::state::State;
 use crate::state::attention::Need;
-use crate::state::visit::reported_blocker;
+use crate::state::graph::flight::{Hold, title_of};
 use crate::text::counted;
 use crate::theme::Role;
 use crate::when;
@@ -31,6 +29,7 @@ pub const FAILED: Mark = Mark { glyph: "✗", role: Role::Failed };
 pub const WAITING: Mark = Mark { glyph: "◔", role: Role::Muted };
 pub const PAUSED: Mark = Mark { glyph: "‖", role: Role::Text };
 pub const PENDING: Mark = Mark { glyph: "·", role: Role::Muted };
+pub const TAKEN_OVER: Mark = Mark { glyph: "◇", role: Role::Attention };
 const LIMITED: Mark = Mark { role: Role::Attention, ..WAITING };
 const UNKNOWN: Mark = Mark { glyph: "?", role: Role::Muted };
 
@@ -42,22 +41,20 @@ pub fn of_need(need: Need) -> Mark {
     }
 }
 
-pub fn of_run(state: &GraphState, run: &RunSummary) -> Mark {
-    if reported_blocker(state, run) { NEEDS_YOU } else { of_run_status(run.status) }
+pub fn of_run(run: &RunSummary) -> Mark {
+    match run.halt {
+        Some(Halt::Blocked) => NEEDS_YOU,
+        Some(Halt::Limit) => WAITING,
+        _ => of_run_status(run.status),
+    }
 }
 
-/// A run's harness and model, as the engine writes them.
-pub fn worker(run: &RunSummary) -> String {
-    run.platform.iter().chain(&run.model).map(String::as_str).collect::<Vec<_>>().join("/")
-}
-
-/// What holds up the spec in flight and its node, if anything does.
-pub fn hold(state: &GraphState) -> Option<(Mark, &'static str)> {
-    match state.status {
-        _ if state.blocked => Some((NEEDS_YOU, "blocked")),
-        GraphStatus::Paused => Some((PAUSED, "paused")),
-        GraphStatus::Running if state.waiting.is_some() => Some((WAITING, "waiting")),
-        _ => None,
+pub fn of_hold(hold: Hold) -> (Mark, &'static str) {
+    match hold {
+        Hold::TakenOver => (TAKEN_OVER, "taken over"),
+        Hold::Blocked => (NEEDS_YOU, "blocked"),
+        Hold::Paused => (PAUSED, "paused"),
+        Hold::Waiting(_) => (WAITING, "waiting"),
     }
 }
 
@@ -167,29 +164,29 @@ impl<'a> Label<'a> {
     }
 
     fn of_graph(state: &State, graph: &'a GraphSummary) -> Self {
-        let detail = format!("{}/{}", graph.done, graph.total);
-        let about = graph.current_spec.clone();
-        let (mark, condition) = match graph.status {
-            GraphStatus::Failed => (FAILED, "failed"),
-            _ if graph.blocked => (NEEDS_YOU, "blocked"),
-            GraphStatus::Running if let Some(waiting) = &graph.waiting => {
-                let brief = format!("until {}", when::brief(waiting.until, state.now, &state.zone));
-                let condition = format!("waits {brief}");
-                return Self { mark: WAITING, name: &graph.name, detail, brief, condition, about };
-            }
-            GraphStatus::Running => (WORKING, ""),
-            GraphStatus::Completed => (DONE, "done"),
-            GraphStatus::Paused => (PAUSED, "paused"),
-            GraphStatus::Draft => (IDLE, "draft"),
+        let mut brief = format!("{}/{}", graph.done, graph.total);
+        let detail = graph.spend.cost().map_or(brief.clone(), |cost| format!("{brief} · {cost}"));
+        let about = match state.graph_views.get(&graph.id).filter(|view| view.watched) {
+            Some(view) => view.spec().map(title_of),
+            None => graph.current_spec.clone(),
         };
-        Self {
-            mark,
-            name: &graph.name,
-            brief: detail.clone(),
-            detail,
-            condition: condition.into(),
-            about,
-        }
+        let (mark, condition) = match graph.status {
+            _ if graph.taken_over > 0 => (TAKEN_OVER, "taken over".into()),
+            GraphStatus::Failed => (FAILED, "failed".into()),
+            _ if graph.blocked => (NEEDS_YOU, "blocked".into()),
+            GraphStatus::Running if let Some(waiting) = &graph.waiting => {
+                brief = format!("until {}", when::brief(waiting.until, state.now, &state.zone));
+                (WAITING, format!("waits {brief}"))
+            }
+            GraphStatus::Running => (WORKING, String::new()),
+            GraphStatus::Completed if graph.parked > 0 => {
+                (FAILED, format!("{} parked", graph.parked))
+            }
+            GraphStatus::Completed => (DONE, "done".into()),
+            GraphStatus::Paused => (PAUSED, "paused".into()),
+            GraphStatus::Draft => (IDLE, "draft".into()),
+        };
+        Self { mark, name: &graph.name, brief, detail, condition, about }
     }
 }
 
@@ -197,6 +194,20 @@ impl Canvas<'_> {
     /// The glyph and a space.
     pub fn mark(&self, mark: Mark) -> Span<'static> {
         self.span(mark.role, format!("{} ", mark.glyph))
+    }
+
+    /// The glyph between two margins, picked out if it is the selected one of a strip.
+    pub fn mark_among(&self, mark: Mark, margin: &str, is_selected: bool) -> Span<'static> {
+        let glyph = self.span(mark.role, format!("{margin}{}{margin}", mark.glyph));
+        match is_selected {
+            true => Span::styled(glyph.content, self.style(Role::Selection).patch(glyph.style)),
+            false => glyph,
+        }
+    }
+
+    /// The first column of a row in a list.
+    pub fn cursor_bar(&self, is_selected: bool) -> Span<'static> {
+        self.span(Role::Accent, if is_selected { "▎" } else { " " })
     }
 
     /// Text that hangs from a mark.

@@ -1,8 +1,6 @@
 //! A graph as boxes and wires. The caller says how each node looks; `crate::diagram` says where.
 
 mod boxes;
-mod performer;
-pub mod standing;
 mod window;
 mod wires;
 

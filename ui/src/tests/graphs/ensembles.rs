@@ -1,13 +1,13 @@
 //! Ensembles, routes, waits and blockers in the graph view.
 
-use canopy_protocol::Event as Pushed;
 use canopy_protocol::graph::{
-    Graph, GraphStatus, RunStatus, RunSummary, SpecStatus, Waiting, WatchRun,
+    Graph, GraphStatus, Halt, RunStatus, RunSummary, SpecStatus, Waiting, WatchRun,
 };
 use serde_json::{from_value, json};
 
-use super::fixtures::{self, after, watching};
-use super::rig::Rig;
+use super::daemon::push;
+use crate::tests::fixtures::{self, after, watching};
+use crate::tests::rig::Rig;
 use crate::update::Event;
 
 /// Member 0 is none. Its id is its node and member.
@@ -72,6 +72,7 @@ pub fn waiting() -> Graph {
     let mut graph = panel();
     let state = &mut graph.state;
     state.runs.splice(2.., [run("panel", 2, "error", "usage limit", -20, Some(-5))]);
+    state.runs[2].halt = Some(Halt::Limit);
     state.nodes.insert("panel".into(), RunStatus::Waiting);
     let reason = "codex: usage limit; gemini: usage limit".into();
     state.waiting = Some(Waiting { reason, until: after(3600) });
@@ -82,6 +83,7 @@ pub fn blocked() -> Graph {
     let mut graph = panel();
     let state = &mut graph.state;
     state.runs[2] = run("panel", 2, "fail", "need the staging password", -20, Some(-5));
+    state.runs[2].halt = Some(Halt::Blocked);
     state.nodes.remove("panel");
     (state.status, state.blocked) = (GraphStatus::Paused, true);
     state.blocker = Some("`panel` is blocked: need the staging password".into());
@@ -123,10 +125,10 @@ fn an_ensembles_time_runs_while_any_member_does() {
 fn the_output_follows_a_live_member_unless_another_is_picked() {
     let mut rig = watching(panel(), 160, 45);
     assert_eq!(followed(&rig), "panel2");
-    rig.press("l");
+    rig.press("]");
     assert_eq!(followed(&rig), "panel3");
-    rig.press("h");
-    rig.push(Pushed::GraphState { id: "g".into(), state: summed_up().state });
+    rig.press("[");
+    push(&mut rig, summed_up());
     assert_eq!(followed(&rig), "panel0");
 }
 

@@ -1,0 +1,216 @@
+//! What the graph view asks before it acts.
+
+use canopy_protocol::backlog::QueueRow;
+use canopy_protocol::graph::{Budget, Graph, GraphStatus, MAX_LANES, SpecSummary, TypedBudget};
+use canopy_protocol::takeover::Handback;
+
+use super::flight::{Flight, title_of};
+use crate::state::State;
+use crate::state::dialog::{self, Confirm};
+use crate::state::form::{Answers, Field, Form};
+use crate::text::counted;
+use crate::theme::Role;
+use crate::when;
+
+pub const LANES: &str = "Lanes";
+pub const QUEUE: &str = "Queue";
+pub const SANDBOX: &str = "Sandbox";
+pub const HINT: &str = "Hint";
+pub const BACK_TO: &str = "Back to";
+pub const IMPLEMENTER: &str = "its implementer";
+pub const TIME: &str = "Time";
+pub const ANSWER: &str = "Answer";
+pub const NOTE: &str = "Note";
+const MAX_COST: &str = "Max cost";
+const MAX_TOKENS: &str = "Max tokens";
+const UNTIL: &str = "Until";
+const OWN_SPECS: &str = "its own specs";
+
+/// What a form or a confirmation is for.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Intent {
+    pub graph: String,
+    pub deed: Deed,
+}
+
+/// Specs are named by id.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Deed {
+    Run { queues: Vec<QueueRow>, from: Option<String> },
+    Continue,
+    Retry { spec: String },
+    Skip { spec: String },
+    RunFrom { spec: String, node: String },
+    Reset,
+    Schedule { is_paused: bool },
+    HandBack { spec: String, session: Option<String> },
+    Land,
+}
+
+fn intent(graph: &str, deed: Deed) -> dialog::Intent {
+    dialog::Intent::Graph(Intent { graph: graph.into(), deed })
+}
+
+fn budget_fields(budget: Budget, state: &State) -> [Field; 3] {
+    let cost = budget.max_cost.map(|most| format!("${most}")).unwrap_or_default();
+    let tokens = budget.max_tokens.map(|most| most.to_string()).unwrap_or_default();
+    let until = budget.until.filter(|&at| at > state.now);
+    let until = until.map(|at| when::describe(at, state.now, &state.zone)).unwrap_or_default();
+    [
+        Field::text(MAX_COST, &cost).placeholder("none, or as in $5"),
+        Field::text(MAX_TOKENS, &tokens).placeholder("none, or as in 2M"),
+        Field::text(UNTIL, &until).placeholder("none, or as in 7am or 3h"),
+    ]
+}
+
+/// For a new launch.
+pub fn budget_given(answers: &Answers) -> TypedBudget {
+    let [max_cost, max_tokens, until] = [MAX_COST, MAX_TOKENS, UNTIL].map(|it| answers.given(it));
+    TypedBudget { max_cost, max_tokens, until }
+}
+
+/// For a launch that goes on: a figure that was cleared is lifted.
+pub fn budget_changed(answers: &Answers) -> TypedBudget {
+    let changed =
+        |label| answers.changed(label).map(|_| answers.given(label).unwrap_or("none".into()));
+    let [max_cost, max_tokens, until] = [MAX_COST, MAX_TOKENS, UNTIL].map(changed);
+    TypedBudget { max_cost, max_tokens, until }
+}
+
+/// It opens with the last launch's choices.
+pub fn run(state: &State, graph: &Graph, queues: Vec<QueueRow>, from: Option<String>) -> Form {
+    let last = queues.iter().find(|queue| queue.id == graph.queue_id).map(|queue| &*queue.name);
+    let names = last.is_none().then_some(OWN_SPECS).into_iter();
+    let names = names.chain(queues.iter().map(|queue| &*queue.name));
+    let folder = state.short_path(&graph.workdir);
+    let worked_in_place = graph.state.status != GraphStatus::Draft && graph.state.branch.is_none();
+    let mut fields = vec![
+        Field::text(LANES, &graph.state.lanes.len().max(1).to_string())
+            .placeholder(&format!("1 to {MAX_LANES}")),
+        Field::choice(QUEUE, names, last.unwrap_or(OWN_SPECS)),
+        Field::switch(SANDBOX, !worked_in_place).only_if(LANES, ["", "1"]).note(
+            "no",
+            Role::Attention,
+            &format!("Its agents may edit files, run commands and commit in {folder} itself."),
+        ),
+    ];
+    fields.extend(budget_fields(Budget { until: None, ..graph.state.budget }, state));
+    let start = from.as_ref().map(|node| format!(" from {node}")).unwrap_or_default();
+    let title = format!("Run {}{start}", graph.document.name);
+    Form::new(&title, "run", intent(&graph.id, Deed::Run { queues, from }), fields).noting(
+        &format!(
+            "Its agents may edit files and run commands in worktrees of {folder}. Your checkout is \
+         left alone until you land."
+        ),
+    )
+}
+
+pub fn go_on(state: &State, graph: &Graph) -> Form {
+    let fields = budget_fields(graph.state.budget, state).into();
+    let title = format!("Continue {}", graph.document.name);
+    Form::new(&title, "continue", intent(&graph.id, Deed::Continue), fields)
+        .noting("A budget was reached. The count starts again from nothing, against these figures.")
+}
+
+/// `stopped_at` is the node that can be run again instead.
+pub fn retry(graph: &str, spec: &str, title: &str, stopped_at: Option<&str>) -> Form {
+    let hint = Field::text(HINT, "").placeholder("what to do differently, if anything");
+    let fields = match stopped_at {
+        None => vec![hint],
+        Some(node) => {
+            let again = format!("{node} again");
+            let note = format!("This runs {node} once more, on the work as it is.");
+            let choice = Field::choice(BACK_TO, [IMPLEMENTER, &again], IMPLEMENTER);
+            vec![choice.note(&again, Role::Muted, &note), hint.only_if(BACK_TO, [IMPLEMENTER])]
+        }
+    };
+    let intent = intent(graph, Deed::Retry { spec: spec.into() });
+    Form::new(&format!("Retry {title}"), "retry", intent, fields)
+        .noting("Its implementer gets the hint and the work done so far, and the graph goes on.")
+        .starting_on(HINT)
+}
+
+pub fn schedule(state: &State, graph: &Graph) -> Form {
+    let is_paused = graph.state.status == GraphStatus::Paused || graph.state.pause_pending;
+    let due = graph.state.autorun_at.map(|at| when::describe(at, state.now, &state.zone));
+    let time = Field::text(TIME, "").placeholder("15:30, tomorrow 9am or in 2h");
+    let (time, note) = match (due, graph.state.status) {
+        (Some(due), _) => (time, format!("It is due {due}. Give no time to cancel that.")),
+        (None, GraphStatus::Draft) => {
+            let folder = state.short_path(&graph.workdir);
+            let note = format!("It starts then on one lane, with no sandbox, in {folder} itself.");
+            (time.required("Say when it is to start."), note)
+        }
+        (None, _) => {
+            (time.required("Say when it is to go on."), "It goes on then where it stopped.".into())
+        }
+    };
+    let title = format!("Schedule {}", graph.document.name);
+    Form::new(&title, "schedule", intent(&graph.id, Deed::Schedule { is_paused }), vec![time])
+        .noting(&note)
+}
+
+pub fn hand_back(graph: &str, flight: Flight) -> Option<Form> {
+    let (spec, node) = (flight.spec?, flight.node().unwrap_or("the node"));
+    let meaning = |answer| match answer {
+        Handback::Pass => format!("The work is done: the spec goes on as if {node} had passed."),
+        Handback::Fail => format!("The spec goes on as if {node} had failed."),
+        Handback::Retry => format!("The agent runs {node} again, in the same conversation."),
+    };
+    let choice = Field::choice(ANSWER, Handback::ALL, Handback::Pass.as_str());
+    let choice = (Handback::ALL.iter())
+        .fold(choice, |field, &it| field.note(it.as_str(), Role::Muted, &meaning(it)));
+    let note = Field::text(NOTE, "").placeholder("what the next agent should know, if anything");
+    let session = flight.session().map(String::from);
+    let intent = intent(graph, Deed::HandBack { spec: spec.id.clone(), session });
+    let title = format!("Hand back {}", title_of(spec));
+    Some(Form::new(&title, "hand back", intent, vec![choice, note]))
+}
+
+pub fn skip(graph: &str, spec: &SpecSummary, is_live: bool) -> Confirm {
+    let stops = if is_live { "This stops its running node. " } else { "" };
+    Confirm {
+        title: format!("Skip {}?", title_of(spec)),
+        consequence: format!("{stops}Nothing of the spec lands, and the graph goes on without it."),
+        verb: "skip",
+        intent: intent(graph, Deed::Skip { spec: spec.id.clone() }),
+    }
+}
+
+pub fn run_from(graph: &str, spec: &SpecSummary, node: &str) -> Confirm {
+    Confirm {
+        title: format!("Run from {node}?"),
+        consequence: format!(
+            "This stops the node that is at work on {}, and takes the spec up again at {node}.",
+            title_of(spec)
+        ),
+        verb: "run",
+        intent: intent(graph, Deed::RunFrom { spec: spec.id.clone(), node: node.into() }),
+    }
+}
+
+pub fn reset(graph: &Graph) -> Confirm {
+    Confirm {
+        title: format!("Reset {}?", graph.document.name),
+        consequence: "The graph becomes a draft. Its unfinished specs lose their place in it, and \
+                      start from the first node when it next runs. Commits and files stay."
+            .into(),
+        verb: "reset",
+        intent: intent(&graph.id, Deed::Reset),
+    }
+}
+
+pub fn land(state: &State, graph: &str, branch: &str, commits: usize) -> Option<Confirm> {
+    let graph = state.graph(graph)?;
+    Some(Confirm {
+        title: format!("Land {}?", graph.name),
+        consequence: format!(
+            "This merges {} from {branch} into the branch that is checked out in {}. Nothing is \
+             pushed.",
+            counted(commits, "commit"),
+            state.short_path(&graph.workdir),
+        ),
+        verb: "land",
+        intent: intent(&graph.id, Deed::Land),
+    })
+}
