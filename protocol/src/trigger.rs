@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::graph::Continuation;
+use crate::graph::{Continuation, RunGraph};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -141,6 +141,17 @@ operation! {
         /// An RFC 3339 time.
         at: Option<String>,
         action: Option<Continuation>,
+    }
+    -> Scheduled, "graph_scheduled"
+}
+
+operation! {
+    /// Makes this launch the graph's autorun. It is dropped if the graph is running or paused then.
+    "graph_schedule_run", High, [Owner],
+    ScheduleRun {
+        /// An RFC 3339 time.
+        at: String,
+        run: RunGraph,
     }
     -> Scheduled, "graph_scheduled"
 }

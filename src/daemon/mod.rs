@@ -116,9 +116,11 @@ async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
     Takeovers::start(services.clone(), engine.clone(), sessions.clone()).routes(&mut routes);
     let sandboxes = Sandboxes::start(services.clone(), engine.clone(), sessions.clone());
     sandboxes.routes(&mut routes);
-    Reviews::start(services.clone(), engine.clone(), sessions.clone(), sandboxes)
+    Reviews::start(services.clone(), engine.clone(), sessions.clone(), sandboxes.clone())
         .routes(&mut routes);
-    Triggers::start(services.clone(), engine.clone(), sessions).await?.routes(&mut routes);
+    Triggers::start(services.clone(), engine.clone(), sessions, sandboxes)
+        .await?
+        .routes(&mut routes);
     Runs::start(services.clone(), engine).routes(&mut routes);
 
     Ok(Doors::new(services.clone(), routes, move || lifecycle.hello()))

@@ -82,10 +82,26 @@ impl Sandboxes {
     }
 
     async fn run(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Controlled> {
+        let engine = self.engine.clone();
+        engine.standing(self.start_graph(request, call.environment()).await?, true).await
+    }
+
+    /// Launches a graph, in a sandbox if the request calls for one, and gives its id.
+    pub async fn start_graph(
+        self: Arc<Self>,
+        request: RunGraph,
+        env: Environment,
+    ) -> Result<String> {
+        let needs_one = request.sandbox || request.lanes > Some(1);
         let (id, launch) = self.engine.launch_of(request).await?;
-        let (env, engine, wanted) = (call.environment(), self.engine.clone(), id.clone());
-        self.alone(|desk| async move { desk.launch(wanted, launch, env).await }).await?;
-        engine.standing(id, true).await
+        let wanted = id.clone();
+        match needs_one {
+            true => {
+                self.alone(|desk| async move { desk.launch(wanted, launch, env).await }).await?
+            }
+            false => self.engine.run(wanted, launch, env).await?,
+        }
+        Ok(id)
     }
 
     async fn list(

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use canopy_protocol::graph::{Continuation, GraphStatus, GraphSummary, LogKind};
+use canopy_protocol::graph::{Continuation, GraphStatus, GraphSummary, LogKind, RunGraph};
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,9 @@ pub struct Appointment {
     pub purpose: Purpose,
     pub due: Timestamp,
     pub action: Option<Continuation>,
+    /// For an autorun, how to launch the graph, if a person has said.
+    #[serde(default)]
+    pub run: Option<RunGraph>,
     /// Set while its graph is being launched, so that the next daemon can tell whether it was.
     pub tried_at: Option<Timestamp>,
     /// It has found the folder taken, and the log says so.
@@ -46,6 +49,7 @@ enum Step {
     Wait,
     Drop(String),
     Run(Box<Course>),
+    Launch(Box<RunGraph>),
     Resume,
 }
 
@@ -88,6 +92,9 @@ impl Triggers {
             Step::Run(course) => {
                 let launch = Launch { course: *course, ..Launch::default() };
                 self.engine.run(graph_id.clone(), launch, env().await).await
+            }
+            Step::Launch(run) => {
+                self.sandboxes.clone().start_graph(*run, env().await).await.map(drop)
             }
             Step::Resume => {
                 let how = match action {
@@ -134,6 +141,12 @@ fn begin(db: &Connection, appointment: &Appointment) -> Result<Step> {
         _ if resets.iter().any(|reset| reset.created_at > *due) => {
             Step::Drop("the graph was reset after its time".into())
         }
+        _ if let Some(run) = &appointment.run => match status {
+            GraphStatus::Running | GraphStatus::Paused => {
+                Step::Drop(format!("the graph's status is {status}"))
+            }
+            _ => Step::Launch(run.clone().into()),
+        },
         (_, GraphStatus::Failed) | (Purpose::Continue, GraphStatus::Paused) => Step::Resume,
         (Purpose::Autorun, GraphStatus::Paused)
             if !blocked && !was_asked_to_pause(db, graph_id)? =>
@@ -148,7 +161,7 @@ fn begin(db: &Connection, appointment: &Appointment) -> Result<Step> {
         (Purpose::Continue, GraphStatus::Running) if pause_pending => Step::Wait,
         (_, status) => Step::Drop(format!("the graph's status is {status}")),
     };
-    if matches!(step, Step::Run(_) | Step::Resume) {
+    if matches!(step, Step::Run(_) | Step::Launch(_) | Step::Resume) {
         update(db, &Appointment { tried_at: Some(Timestamp::now()), ..appointment.clone() })?;
     }
     Ok(step)

@@ -29,6 +29,7 @@ use crate::clock;
 use crate::dispatch::{Routes, Services};
 use crate::graph::{Engine, log};
 use crate::process::Environment;
+use crate::sandbox::Sandboxes;
 use crate::session::Sessions;
 
 pub const SCHEMA: &str = include_str!("schema.sql");
@@ -37,6 +38,7 @@ pub struct Triggers {
     services: Arc<Services>,
     engine: Arc<Engine>,
     sessions: Arc<Sessions>,
+    sandboxes: Arc<Sandboxes>,
     /// Of those who made the appointments, by graph. It is never stored.
     environments: Mutex<HashMap<(String, Purpose), Environment>>,
     rescheduled: Notify,
@@ -47,9 +49,11 @@ impl Triggers {
         services: Arc<Services>,
         engine: Arc<Engine>,
         sessions: Arc<Sessions>,
+        sandboxes: Arc<Sandboxes>,
     ) -> Result<Arc<Self>> {
         let (environments, rescheduled) = Default::default();
-        let triggers = Arc::new(Self { services, engine, sessions, environments, rescheduled });
+        let triggers =
+            Arc::new(Self { services, engine, sessions, sandboxes, environments, rescheduled });
         or_warn("clearing stray hooks and probes", triggers.clear_stray_errands().await);
         tokio::spawn(triggers.clone().follow_triggers());
         tokio::spawn(triggers.clone().keep_appointments());
@@ -61,6 +65,7 @@ impl Triggers {
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
         routes.add(self, Self::schedule_autorun).node_tool();
         routes.add(self, Self::schedule_continue);
+        routes.add(self, Self::schedule_run);
     }
 
     /// Runs `work` with a graph's id in one transaction, then tells every client.

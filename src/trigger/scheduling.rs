@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{Continuation, GraphStatus, LogKind};
-use canopy_protocol::trigger::{ScheduleAutorun, ScheduleContinue, Scheduled};
+use canopy_protocol::graph::{Continuation, GraphStatus, LogKind, RunGraph};
+use canopy_protocol::trigger::{ScheduleAutorun, ScheduleContinue, ScheduleRun, Scheduled};
+use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use rusqlite::Connection;
 
@@ -13,7 +14,7 @@ use super::Triggers;
 use super::appointments::{self, Appointment, Purpose};
 use crate::dispatch::{Call, Scope};
 use crate::graph::log::{self, Line};
-use crate::graph::{graphs, runs};
+use crate::graph::{budget, graphs, runs};
 use crate::roster::limit::{self, TroubleKind};
 use crate::schedule;
 
@@ -33,7 +34,7 @@ impl Triggers {
             (None, Some(message)) => Some(self.end_of_limit(&message, &now)?),
             (None, None) => None,
         };
-        self.appoint(&call, graph_id, Purpose::Autorun, due, None).await
+        self.appoint(&call, graph_id, Purpose::Autorun, due, None, None).await
     }
 
     pub(super) async fn schedule_continue(
@@ -49,7 +50,24 @@ impl Triggers {
             )
         );
         let due = given(at).map(|at| schedule::moment(&at, &ZonedDateTime::now())).transpose()?;
-        self.appoint(&call, graph_id, Purpose::Continue, due, action).await
+        self.appoint(&call, graph_id, Purpose::Continue, due, action, None).await
+    }
+
+    pub(super) async fn schedule_run(
+        self: Arc<Self>,
+        call: Call,
+        ScheduleRun { at, run }: ScheduleRun,
+    ) -> Result<Scheduled> {
+        let due = schedule::moment(&at, &ZonedDateTime::now())?;
+        // What can be refused now must not wait until nobody is there to see it.
+        let (id, _) = self.engine.launch_of(run.clone()).await?;
+        budget::amended(
+            Default::default(),
+            &run.budget,
+            &due.to_zoned_datetime(TimeZone::system()),
+        )?;
+        let run = Some(RunGraph { graph_id: id.clone(), ..run });
+        self.appoint(&call, Some(id), Purpose::Autorun, Some(due), None, run).await
     }
 
     fn end_of_limit(&self, message: &str, now: &ZonedDateTime) -> Result<Timestamp, Error> {
@@ -80,6 +98,7 @@ impl Triggers {
         purpose: Purpose,
         due: Option<Timestamp>,
         action: Option<Continuation>,
+        run: Option<RunGraph>,
     ) -> Result<Scheduled> {
         let scope = call.caller.scope.clone();
         let found = self.services.store.transact(move |tx| graph_meant(tx, given(named), scope));
@@ -104,6 +123,7 @@ impl Triggers {
                         purpose,
                         due,
                         action,
+                        run,
                         tried_at: None,
                         has_waited: false,
                     },
@@ -150,6 +170,7 @@ fn make(db: &Connection, appointment: &Appointment) -> Result<String> {
         false => format!("at {}", schedule::local(*due)),
     };
     let message = match (purpose, graph.status) {
+        _ if appointment.run.is_some() => format!("`{name}` starts {when}."),
         (Purpose::Autorun, GraphStatus::Draft) => format!("`{name}` starts {when}."),
         (_, GraphStatus::Failed) | (Purpose::Continue, GraphStatus::Paused) => {
             format!("`{name}` goes on {when}.")

@@ -226,7 +226,7 @@ fn the_demo_is_watched_to_its_end_and_landed() {
     terminal.wait_for("Watch the demo");
     terminal.send("w");
     terminal.wait_for("implement");
-    terminal.wait_for("canopy land");
+    terminal.wait_for("Finished, with 5 commits");
     terminal.send("i");
     terminal.wait_for("NOTES");
     terminal.send("qL");

@@ -402,6 +402,7 @@ impl State {
         let refreshes = (backlogs.flat_map(|view| [&view.refresh, &view.page.refresh]))
             .chain(self.asides.values().map(|held| &held.refresh))
             .chain(self.diff_views.values().map(|view| &view.refresh))
+            .chain(self.report_views.values().map(|view| &view.refresh))
             .chain([&self.backlog_refresh, &self.roster_view.refresh]);
         let fetches = refreshes.map(|refresh| refresh.due);
         let own = [explain, notice, self.pointer.due, self.measures.stale_at];

@@ -4,6 +4,7 @@ use canopy_protocol::graph::{AgentSpend, GraphStatus, LimitMet, Report, Reported
 use canopy_protocol::layout::View;
 
 use super::State;
+use super::refresh::Refresh;
 use crate::action::report::ReportAction;
 
 #[derive(Debug, Default)]
@@ -11,9 +12,7 @@ pub struct ReportView {
     pub report: Option<Report>,
     /// Why it could not be had.
     pub error: Option<String>,
-    /// Nothing has changed since it was asked for.
-    pub is_fresh: bool,
-    pub is_awaited: bool,
+    pub refresh: Refresh,
     /// A place among the rows.
     pub cursor: usize,
 }

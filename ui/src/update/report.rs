@@ -67,15 +67,16 @@ impl Step<'_> {
         true
     }
 
-    /// Asks for the reports on screen, those that a finished graph shows included, one at a time.
+    /// Asks for the reports on screen, those that a finished graph shows included.
     pub(super) fn follow_report(&mut self, shown: &[String]) {
         let graphs =
             self.state.graph_views.iter().filter(|(_, it)| it.watched && it.is_summed_up());
         let wanted: Vec<_> = graphs.map(|(id, _)| id).chain(shown).cloned().collect();
+        self.state.report_views.values_mut().for_each(|view| view.refresh.due = None);
+        let now = self.state.now;
         for id in wanted {
             let view = self.report_view(&id);
-            if !view.is_fresh && !view.is_awaited {
-                (view.is_fresh, view.is_awaited) = (true, true);
+            if view.refresh.begin(now) {
                 let is_first = view.report.is_none();
                 self.effects.extend(is_first.then_some(Effect::ReadTimeZone));
                 self.ask(&ReportOnGraph { graph_id: id.clone() }, Purpose::Report(Asked(id)));
@@ -86,7 +87,7 @@ impl Step<'_> {
     /// Events were missed, or the daemon went away and will answer nothing that was asked.
     pub(super) fn outdate_report(&mut self) {
         for view in self.state.report_views.values_mut() {
-            (view.is_fresh, view.is_awaited) = (false, false);
+            view.refresh = Default::default();
         }
     }
 
@@ -94,14 +95,16 @@ impl Step<'_> {
         for (id, view) in &mut self.state.report_views {
             let is_changed = matches!(event, Event::GraphChanged { item } if item.id == *id);
             if is_changed || *event == Event::BacklogChanged {
-                (view.is_fresh, self.state.dirty) = (false, true);
+                view.refresh.outdate();
+                self.state.dirty = true;
             }
         }
     }
 
     pub(super) fn report_replied(&mut self, Asked(id): Asked, reply: Reply) -> Result<(), Error> {
+        let now = self.state.now;
         let view = self.report_view(&id);
-        view.is_awaited = false;
+        view.refresh.answered(now);
         match reply.and_then(read) {
             Ok(GraphReport { report, .. }) => view.put(report),
             Err(error) => (view.report, view.error) = (None, Some(error.message)),

@@ -139,7 +139,8 @@ pub fn hints(canvas: &mut Canvas, area: Rect) {
 
     let section = context.or(keymap.prefix.map(|_| Context::AfterPrefix));
     // An edge that is being wired has hints of its own, beside it.
-    let actions = if state.is_wiring() { vec![Action::Back, Action::Help] } else { hinted(state, context) };
+    let actions =
+        if state.is_wiring() { vec![Action::Back, Action::Help] } else { hinted(state, context) };
     for &action in actions.iter().filter(|&&action| state.refusal(action).is_none()) {
         let line = Line::from(canvas.hint(section, action, action.wording().hint));
         if (1..=area.width.into()).contains(&line.width()) {

@@ -38,6 +38,24 @@ fn an_autorun_starts_a_draft_in_its_maker_s_environment_and_leaves_a_completed_g
 }
 
 #[test]
+fn a_launch_that_is_put_off_keeps_its_lanes_sandbox_and_budget() {
+    let rig = Rig::standing(&[check("a", "pwd > ~/folder")], &[], json!({"description": "d"}));
+    rig.bind_spec("One");
+    let later = |max_cost| {
+        let run = json!({"graph_id": GRAPH, "lanes": 2, "max_cost": max_cost});
+        json!({"t": "graph_schedule_run", "at": from_now(200), "run": run})
+    };
+    assert_has(rig.call(later("plenty")), &["error", "plenty"]);
+    assert!(rig.state()["autorun_at"].is_null());
+    assert_has(rig.call(later("$5")), &["`tasks` starts"]);
+    rig.await_entries("graph_completed", 1);
+    assert_has(rig.world.read("folder"), &["worktrees"]);
+    let state = rig.state();
+    assert_eq!(state["lanes"].as_array().unwrap().len(), 2);
+    assert_eq!(state["budget"]["max_cost"], 5.0);
+}
+
+#[test]
 fn a_node_schedules_its_own_graph_from_a_limit_message() {
     let call = |message: &str| {
         let params = json!({"name": "graph_schedule_autorun", "arguments": {"quota_reset_message": message}});

@@ -40,11 +40,10 @@ impl GraphView {
                 Running => Some("The graph is running; pause it first."),
                 status => unless(status != Draft, "The graph is a draft already."),
             },
-            Schedule if state.autorun_at.is_some() || state.pause_pending => None,
-            Schedule => match status {
-                Running => Some("The graph is running; pause it first, then say when it goes on."),
-                status => unless(status != Completed, "The graph has finished; reset it first."),
-            },
+            Schedule => unless(
+                status != Running || state.autorun_at.is_some() || state.pause_pending,
+                "The graph is running; pause it first, then say when it goes on.",
+            ),
             RunFromHere if self.picked.node.is_none() => Some("Select a node first."),
             RunFromHere if status == Draft => None,
             Diff if self.is_summed_up() => self.refusal(DiffAll),
@@ -116,7 +115,7 @@ impl GraphView {
             _ if flight.is_at(Stage::TakenOver) => &[Diff, NextLane, Inspect],
             Draft => &[Run, Queue, Edit, Schedule],
             _ if self.is_summed_up() => {
-                &[Continue, Report, Diff, Land, Schedule, PreviousSpec, Run, Queue, Edit]
+                &[Continue, Report, Diff, Land, PreviousSpec, Run, Schedule, Queue, Edit]
             }
             _ if flight.has_failed() => &[Retry, TakeOver, Diff, Inspect, Skip, Continue],
             _ if !self.is_following() => &[Inspect, Diff, Retry, Skip, NodeLeft, FindSpec],

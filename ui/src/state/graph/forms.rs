@@ -19,11 +19,14 @@ pub const HINT: &str = "Hint";
 pub const BACK_TO: &str = "Back to";
 pub const IMPLEMENTER: &str = "its implementer";
 pub const TIME: &str = "Time";
+pub const START: &str = "Start";
 pub const ANSWER: &str = "Answer";
 pub const NOTE: &str = "Note";
 const MAX_COST: &str = "Max cost";
 const MAX_TOKENS: &str = "Max tokens";
 const UNTIL: &str = "Until";
+/// What the daemon is told of a figure that was cleared.
+const LIFTED: &str = "none";
 const OWN_SPECS: &str = "its own specs";
 
 /// What a form or a confirmation is for.
@@ -65,14 +68,15 @@ fn budget_fields(budget: Budget, state: &State) -> [Field; 3] {
 
 /// For a new launch.
 pub fn budget_given(answers: &Answers) -> TypedBudget {
-    let [max_cost, max_tokens, until] = [MAX_COST, MAX_TOKENS, UNTIL].map(|it| answers.given(it));
+    let given = |label| answers.given(label).or(answers.changed(label).map(|_| LIFTED.into()));
+    let [max_cost, max_tokens, until] = [MAX_COST, MAX_TOKENS, UNTIL].map(given);
     TypedBudget { max_cost, max_tokens, until }
 }
 
-/// For a launch that goes on: a figure that was cleared is lifted.
+/// For a launch that goes on.
 pub fn budget_changed(answers: &Answers) -> TypedBudget {
     let changed =
-        |label| answers.changed(label).map(|_| answers.given(label).unwrap_or("none".into()));
+        |label| answers.changed(label).map(|_| answers.given(label).unwrap_or(LIFTED.into()));
     let [max_cost, max_tokens, until] = [MAX_COST, MAX_TOKENS, UNTIL].map(changed);
     TypedBudget { max_cost, max_tokens, until }
 }
@@ -95,6 +99,7 @@ pub fn run(state: &State, graph: &Graph, queues: Vec<QueueRow>, from: Option<Str
         ),
     ];
     fields.extend(budget_fields(Budget { until: None, ..graph.state.budget }, state));
+    fields.push(Field::text(START, "").placeholder("now, or as in 23:00 or in 2h"));
     let start = from.as_ref().map(|node| format!(" from {node}")).unwrap_or_default();
     let title = format!("Run {}{start}", graph.document.name);
     Form::new(&title, "run", intent(&graph.id, Deed::Run { queues, from }), fields).noting(
@@ -130,18 +135,14 @@ pub fn retry(graph: &str, spec: &str, title: &str, stopped_at: Option<&str>) -> 
         .starting_on(HINT)
 }
 
+/// For a graph that has stopped on its way. One that has yet to start has the form of `run`.
 pub fn schedule(state: &State, graph: &Graph) -> Form {
     let is_paused = graph.state.status == GraphStatus::Paused || graph.state.pause_pending;
     let due = graph.state.autorun_at.map(|at| when::describe(at, state.now, &state.zone));
     let time = Field::text(TIME, "").placeholder("15:30, tomorrow 9am or in 2h");
-    let (time, note) = match (due, graph.state.status) {
-        (Some(due), _) => (time, format!("It is due {due}. Give no time to cancel that.")),
-        (None, GraphStatus::Draft) => {
-            let folder = state.short_path(&graph.workdir);
-            let note = format!("It starts then on one lane, with no sandbox, in {folder} itself.");
-            (time.required("Say when it is to start."), note)
-        }
-        (None, _) => {
+    let (time, note) = match due {
+        Some(due) => (time, format!("It is due {due}. Give no time to cancel that.")),
+        None => {
             (time.required("Say when it is to go on."), "It goes on then where it stopped.".into())
         }
     };

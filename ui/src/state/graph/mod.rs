@@ -159,6 +159,14 @@ impl GraphView {
         (state.status == GraphStatus::Completed || is_between_specs) && self.is_following()
     }
 
+    /// Only a new launch can set it going, and none is due.
+    pub fn awaits_a_launch(&self) -> bool {
+        self.graph.as_ref().is_some_and(|Graph { state, .. }| {
+            matches!(state.status, GraphStatus::Draft | GraphStatus::Completed)
+                && state.autorun_at.is_none()
+        })
+    }
+
     pub fn run_index(&self) -> Option<usize> {
         let runs = self.runs();
         let place = |id: &String| runs.iter().position(|run| run.id == *id);

@@ -41,7 +41,8 @@ fn keys_and_clicks_choose_a_lane_a_spec_a_node_and_a_run() {
         rig.press(keys);
         assert_eq!(shown(&rig), run, "after {keys:?}");
     }
-    for (text, run) in [("● FIX-8", "FIX-8/4"), ("✗ FIX-4", "FIX-4/5"), ("✓ check", "FIX-4/4")]
+    for (text, run) in
+        [("● FIX-8", "FIX-8/4"), ("the time zone", "FIX-4/5"), ("✓ check", "FIX-4/4")]
     {
         rig.click(text);
         assert_eq!(shown(&rig), run, "after a click on {text}");

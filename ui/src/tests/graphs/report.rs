@@ -9,8 +9,10 @@ use canopy_protocol::takeover::TakeOver;
 use super::daemon::{play, push};
 use super::night::{draft, morning, watching};
 use super::takeover::offering;
+use crate::tests::fixtures::after;
 use crate::tests::rig::Rig;
 use crate::tests::views::pressing;
+use crate::update::Event;
 
 pub fn empty(cols: u16, rows: u16) -> Rig {
     let mut graph = draft();
@@ -19,6 +21,7 @@ pub fn empty(cols: u16, rows: u16) -> Rig {
     play(&mut rig, &graph, Vec::new());
     rig.press("o");
     push(&mut rig, graph);
+    rig.handle(Event::Clock(after(1)));
     rig
 }
 
@@ -52,6 +55,7 @@ fn it_is_read_again_when_its_graph_changes_and_the_cursor_keeps_its_spec() {
     graph.state.specs[3].status = SpecStatus::Completed;
     play(&mut rig, &graph, Vec::new());
     push(&mut rig, graph);
+    rig.handle(Event::Clock(after(1)));
     rig.find("▎✓ FIX-4");
 }
 

@@ -4,7 +4,7 @@ use canopy_protocol::Error;
 use canopy_protocol::graph::{
     Continuation, ContinueGraph, PauseGraph, ResetGraph, RetrySpec, RunGraph, TypedBudget,
 };
-use canopy_protocol::trigger::{ScheduleAutorun, ScheduleContinue, Scheduled};
+use canopy_protocol::trigger::{ScheduleAutorun, ScheduleContinue, ScheduleRun, Scheduled};
 
 use super::daemon::push;
 use super::night::{budget_reached, draft, lanes, morning, taken_over, watching};
@@ -106,11 +106,14 @@ fn a_schedule_is_typed_shown_and_cancelled() {
     rig.find("Goes on by itself today at 23:00.");
     rig.press("S\r");
     push(&mut rig, draft());
-    rig.press("S23:30\r");
+    rig.on(move |_: ScheduleRun| done(None));
+    rig.press("S23:30\t\x153\r");
+    let ScheduleRun { at, run } = rig.requests().remove(0);
+    assert_eq!((at, run.lanes, run.sandbox), (after(5400).to_string(), Some(3), true));
     let goes_on: Vec<_> = rig.requests::<ScheduleContinue>().into_iter().map(|it| it.at).collect();
     let starts: Vec<_> = rig.requests::<ScheduleAutorun>().into_iter().map(|it| it.at).collect();
-    assert_eq!(goes_on, [Some(after(3600).to_string()), None, None]);
-    assert_eq!(starts, [None, None, Some(after(5400).to_string())]);
+    assert_eq!(goes_on, [Some(after(3600).to_string()), None]);
+    assert_eq!(starts, [None, None]);
 }
 
 #[test]

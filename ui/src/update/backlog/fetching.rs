@@ -6,7 +6,6 @@ use canopy_protocol::backlog::{
 use canopy_protocol::documents;
 use canopy_protocol::graph::{Controlled, RunGraph};
 use canopy_protocol::layout::View;
-use canopy_protocol::takeover::TakenOver;
 use canopy_protocol::{Error, Event};
 
 use crate::state::backlog::{Goal, forms, title};
@@ -39,7 +38,6 @@ pub enum Asked {
     /// To be launched so, once it has an id.
     GraphMade(Box<RunGraph>),
     Launched,
-    TakeOver,
 }
 
 impl Asked {
@@ -183,13 +181,6 @@ impl Step<'_> {
             Asked::Launched => {
                 let Controlled { graph_id, message, warnings, .. } = read(reply?)?;
                 self.open_run(graph_id, message.into_iter().chain(warnings).collect());
-            }
-            Asked::TakeOver => {
-                let TakenOver { session_id, notes, .. } = read(reply?)?;
-                self.open(View::Terminal(session_id));
-                if !notes.is_empty() {
-                    self.state.notify(Role::Attention, notes.join(" "));
-                }
             }
         }
         Ok(())

@@ -7,7 +7,6 @@ use canopy_protocol::backlog::{GetSpec, Listed, RemoveFromQueue, Scope, Shift, S
 use canopy_protocol::graph::{PauseGraph, SpecStatus};
 use canopy_protocol::layout::{Edit, View};
 use canopy_protocol::review::Subject;
-use canopy_protocol::takeover::TakeOver;
 
 use super::perform::moved;
 use super::{Purpose, Step};
@@ -117,14 +116,9 @@ impl Step<'_> {
             (Reopen, _) => self.set_status(spec_id, SpecStatus::Pending),
             (Retry, Some(graph)) => self.open_form(forms::retry(&graph, &row)),
             (Diff, Some(graph_id)) => self.visit(View::Diff(Subject::Spec { graph_id, spec_id })),
-            (TakeOver, Some(graph_id)) => self.take_over_spec(graph_id, spec_id),
+            (TakeOver, Some(graph_id)) => self.take_over(&graph_id, spec_id, None),
             _ => {}
         }
-    }
-
-    fn take_over_spec(&mut self, graph_id: String, spec_id: String) {
-        let request = TakeOver { graph_id, spec_id: Some(spec_id), ..TakeOver::default() };
-        self.ask(&request, Purpose::Backlog(Asked::TakeOver));
     }
 
     fn turn_to_list(&mut self, scope: &Scope, forward: bool) {

@@ -6,7 +6,7 @@ mod takeover;
 mod watch;
 
 use canopy_protocol::Error;
-use canopy_protocol::backlog::{ListQueues, Queues, Scope};
+use canopy_protocol::backlog::{Queues, Scope};
 use canopy_protocol::graph::{Controlled, RunSummary, SpecSummary};
 use canopy_protocol::layout::View;
 use canopy_protocol::review::Subject;
@@ -34,8 +34,11 @@ enum Errand {
     /// A page of the spec's runs, after these newer ones.
     History(Box<SpecSummary>, Vec<RunSummary>),
     Detail,
-    /// For the form that starts the graph, at this node if any.
-    Queues(Option<String>),
+    /// For the form that starts the graph, at this node if any, and whether later.
+    Queues {
+        from: Option<String>,
+        later: bool,
+    },
     Run,
     /// To say this, unless the daemon has more to say.
     Steer(String),
@@ -48,7 +51,7 @@ enum Errand {
 impl Asked {
     /// What is typed meanwhile is meant for the form or the session that the reply opens.
     pub(super) fn moves_focus(&self) -> bool {
-        matches!(self.errand, Errand::Queues(_) | Errand::TakeOver)
+        matches!(self.errand, Errand::Queues { .. } | Errand::TakeOver)
     }
 }
 
@@ -64,7 +67,10 @@ impl Step<'_> {
     pub(super) fn perform_in_graph(&mut self, id: &str, action: GraphAction) {
         use GraphAction::*;
         match action {
-            Run => self.ask(&ListQueues {}, about(id, Errand::Queues(None))),
+            Run => self.ask_how_to_run(id, None, false),
+            Schedule if self.graph_view(id).awaits_a_launch() => {
+                self.ask_how_to_run(id, None, true)
+            }
             Pause => self.pause_graph(id),
             Continue => self.continue_graph(id),
             RunFromHere => self.run_from_here(id),
@@ -108,11 +114,12 @@ impl Step<'_> {
             Errand::Watch => self.graph_read(id, reply.and_then(read)),
             Errand::History(spec, newer) => self.history_read(id, *spec, newer, read(reply?)?),
             Errand::Detail => self.graph_view(id).detail = Some(read(reply?)?),
-            Errand::Queues(from) => {
+            Errand::Queues { from, later } => {
                 let Queues { queues } = read(reply?)?;
                 if let Some(graph) = self.state.graph_views.get(id).and_then(|it| it.graph.as_ref())
                 {
-                    self.open_form(forms::run(self.state, graph, queues, from));
+                    let form = forms::run(self.state, graph, queues, from);
+                    self.open_form(if later { form.starting_on(forms::START) } else { form });
                 }
             }
             Errand::Run => {

@@ -6,7 +6,7 @@ use canopy_protocol::graph::{
     RunGraph, Stage,
 };
 use canopy_protocol::run::Land;
-use canopy_protocol::trigger::{ScheduleAutorun, ScheduleContinue};
+use canopy_protocol::trigger::{ScheduleAutorun, ScheduleContinue, ScheduleRun};
 
 use super::{Errand, about};
 use crate::action::graph::GraphAction;
@@ -48,6 +48,10 @@ impl Step<'_> {
         self.state.dialogs.extend(dialog);
     }
 
+    pub(super) fn ask_how_to_run(&mut self, id: &str, from: Option<String>, later: bool) {
+        self.ask(&ListQueues {}, about(id, Errand::Queues { from, later }));
+    }
+
     pub(super) fn pause_graph(&mut self, id: &str) {
         let Some(graph) = &mut self.graph_view(id).graph else { return };
         // Noted here, since the second press may come before the daemon has told of the first.
@@ -73,7 +77,7 @@ impl Step<'_> {
         let Some(view) = self.state.graph_views.get(id) else { return };
         let (Some(flight), Some(node)) = (view.flight(), view.picked.node.clone()) else { return };
         match flight.spec.filter(|_| flight.state.status != GraphStatus::Draft) {
-            None => self.ask(&ListQueues {}, about(id, Errand::Queues(Some(node)))),
+            None => self.ask_how_to_run(id, Some(node), false),
             Some(spec) if flight.is_live() => self.confirm_first(forms::run_from(id, spec, &node)),
             Some(spec) => self.run_from(id, spec.id.clone(), node),
         }
@@ -121,7 +125,13 @@ impl Step<'_> {
                     lanes,
                     ..RunGraph::default()
                 };
-                self.ask(&request, about(&id, Errand::Run));
+                match when::parse(answers.text(forms::START), self.state.now, &self.state.zone)? {
+                    None => self.ask(&request, about(&id, Errand::Run)),
+                    Some(at) => {
+                        let request = ScheduleRun { at: at.to_string(), run: request };
+                        self.ask(&request, about(&id, Errand::Schedule));
+                    }
+                }
             }
             Deed::Continue => {
                 let budget = forms::budget_changed(answers);

@@ -23,7 +23,11 @@ pub fn lines(canvas: &Canvas, shown: Shown, width: u16) -> Vec<Line<'static>> {
     let (of_spec, of_graph) = (of_spec(canvas, shown), of_graph(canvas, shown));
     let is_enough = of_spec.is_some() && !shown.view.is_following();
     let due = state.autorun_at.map(|at| -> Outcome {
-        let verb = if state.status == GraphStatus::Draft { "Starts" } else { "Goes on" };
+        let verb = if matches!(state.status, GraphStatus::Draft | GraphStatus::Completed) {
+            "Starts"
+        } else {
+            "Goes on"
+        };
         let at = when::describe(at, canvas.state.now, &canvas.state.zone);
         (
             WAITING,
