@@ -5,11 +5,11 @@ use canopy_protocol::graph::{RunSummary, TranscriptEntry};
 
 use super::{RunFolder, Stream};
 use crate::dispatch::Services;
-use crate::harness::{Event, Harnesses};
+use crate::harness::{Event, Harnesses, Profile};
 use crate::process::output::Follower;
 use crate::redact::redact;
 
-/// How far a reader of a running check may lag behind.
+/// How far a reader of plain output that is still being written may lag behind.
 const LIVE_WINDOW_BYTES: u64 = 128 << 10;
 const CHUNKS_AT_A_TIME: usize = 16;
 /// How much of the end of a tool's result is shown.
@@ -18,8 +18,8 @@ const OUTCOME_LINE_CHARS: usize = 300;
 
 pub const LEFT_OUT: &str = "\n[output left out]\n";
 
-/// A run's two files. Its methods block.
-pub struct Entries([Stream; 2]);
+/// A run's two files, each with whether it is skimmed. Its methods block.
+pub struct Entries([(Stream, bool); 2]);
 
 impl Entries {
     /// From the start of all that is kept. With `is_live`, a flood of plain output is skimmed.
@@ -28,22 +28,27 @@ impl Entries {
         let profile = run.platform.as_ref().and_then(|name| harnesses.get(name).ok().cloned());
         let folder = RunFolder::new(&services.home, &run.id);
         Ok(Self([(folder.stdout(), profile), (folder.stderr(), None)].map(|(path, profile)| {
-            let follower = match is_live && profile.is_none() {
+            let is_skimmed = is_live && !profile.as_ref().is_some_and(Profile::streams);
+            let follower = match is_skimmed {
                 true => Follower::tail(path, LIVE_WINDOW_BYTES),
                 false => Follower::whole(path),
             };
-            Stream::new(follower, profile)
+            (Stream::new(follower, profile), is_skimmed)
         })))
     }
 
     /// The next entries, and whether more can be read at once.
     pub fn read(&mut self, has_ended: bool) -> Result<(Vec<TranscriptEntry>, bool)> {
         let (mut events, mut has_more) = (Vec::new(), false);
-        for stream in &mut self.0 {
+        for (stream, is_skimmed) in &mut self.0 {
+            let start = events.len();
             for _ in 0..CHUNKS_AT_A_TIME {
                 let more = stream.read()?;
                 has_more = more.is_some();
                 if std::mem::take(&mut stream.has_gap) {
+                    if *is_skimmed {
+                        events.truncate(start);
+                    }
                     events.push(Event::Output(LEFT_OUT.into()));
                 }
                 let Some(more) = more else { break };
