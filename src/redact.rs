@@ -8,7 +8,8 @@ use serde_json::Value;
 /// What stands before a secret is captured, and kept.
 const PATTERN: &str = r#"(?x-u)
     -----BEGIN[A-Z\x20]*PRIVATE\x20KEY-----[A-Za-z0-9+/=\s]*(?:-----END[A-Z\x20]*-----)?
-  | \b(?: sk-[\w-]{20,} | [sr]k_live_\w{16,} | gh[pousr]_\w{30,} | github_pat_\w{30,}
+  | (?: \b | (?<escape> \x1b[\[(][0-9;?]*[A-Za-z] ) )
+      (?: sk-[\w-]{20,} | [sr]k_live_\w{16,} | gh[pousr]_\w{30,} | github_pat_\w{30,}
         | glpat-[\w-]{20,} | xox[a-z]-[\w-]{10,} | npm_\w{36} | AIza[\w-]{35}
         | A[KS]IA[A-Z0-9]{16} | eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,} )
   | (?<scheme> (?i:bearer)\x20 ) [\w.~+/=-]{16,}
@@ -20,7 +21,9 @@ const PATTERN: &str = r#"(?x-u)
 pub fn redact(text: &str) -> String {
     static SECRETS: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(PATTERN).expect("the pattern is tested"));
-    SECRETS.replace_all(text, "${scheme}${variable}${field}${user}[redacted]${host}").into_owned()
+    SECRETS
+        .replace_all(text, "${escape}${scheme}${variable}${field}${user}[redacted]${host}")
+        .into_owned()
 }
 
 pub fn redact_json(value: Value) -> Value {
@@ -43,6 +46,7 @@ mod tests {
         let filler = "a1".repeat(20);
         for (text, expected) in [
             (format!("key sk-{filler}."), "key [redacted]."),
+            (format!("\x1b[1;31mghp_{filler}\x1b[m"), "\x1b[1;31m[redacted]\x1b[m"),
             (format!("ghp_{filler} é"), "[redacted] é"),
             (format!("Authorization: Bearer {filler}"), "Authorization: Bearer [redacted]"),
             (format!("CANOPY_CALLER={filler}\nA=b"), "CANOPY_CALLER=[redacted]\nA=b"),

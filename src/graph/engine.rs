@@ -151,7 +151,8 @@ impl Engine {
         let is_plain =
             launch.idea.is_none() && launch.course.firing.is_none() && !launch.course.chained;
         if graph.pause_pending && is_plain && !is_under_way {
-            return self.resume(id, Resumption::Onward, env).await;
+            let going_on = self.resume(id.clone(), Resumption::Onward, env);
+            return self.with_budget(&id, launch.budget, going_on).await;
         }
         graph.refuse_if_running()?;
         graph.refuse_if_archived()?;
@@ -177,11 +178,12 @@ impl Engine {
         });
         let (graph, warnings) = page.await?;
         let warnings = warnings.into_iter().map(|entry| entry.message).collect();
+        let message = if launched { self.budget_message(&graph.id).await? } else { None };
         Ok(Controlled {
             graph_id: graph.id,
             status: graph.status,
             pause_pending: graph.pause_pending,
-            message: None,
+            message,
             warnings,
         })
     }

@@ -118,15 +118,14 @@ impl Engine {
             )),
         };
         let (id, env) = (self.resolve(graph_id).await?, call.environment());
-        self.amend_budget(&id, budget).await?;
-        match spec_id {
-            Some(spec) => {
-                let (_, spec_id) = self.resolve_spec(id.clone(), spec).await?;
-                self.resume_spec(&id, &spec_id, how, env).await?;
-            }
-            None => self.resume(id.clone(), how, env).await?,
-        }
-        self.standing(id, false).await
+        let going_on = async {
+            let Some(spec) = spec_id else { return self.resume(id.clone(), how, env).await };
+            let (_, spec_id) = self.resolve_spec(id.clone(), spec).await?;
+            self.resume_spec(&id, &spec_id, how, env).await
+        };
+        self.with_budget(&id, budget, going_on).await?;
+        let message = self.budget_message(&id).await?;
+        Ok(Controlled { message, ..self.standing(id, false).await? })
     }
 
     async fn retry_spec(self: Arc<Self>, call: Call, request: RetrySpec) -> Result<Controlled> {

@@ -1,7 +1,8 @@
 //! The git note on a landed commit: who did the work, and what it passed.
 
+use anstream::adapter::strip_str;
 use anyhow::Result;
-use canopy_protocol::graph::{RunDetail, RunStatus, RunSummary};
+use canopy_protocol::graph::{Halt, RunDetail, RunStatus, RunSummary};
 use rusqlite::Connection;
 
 use super::shape::{Node, Shape};
@@ -56,8 +57,10 @@ pub fn note(db: &Connection, graph_id: &str, spec_id: &str) -> Result<String> {
         }
     }
     lines.push(format!("Spent: {}", spend::of_account(db, graph_id, spec_id)?));
-    let plain =
-        |line: &String| Vec::from_iter(printable(&redact(line)).split_whitespace()).join(" ");
+    let plain = |line: &String| {
+        Vec::from_iter(printable(&redact(&strip_str(line).to_string())).split_whitespace())
+            .join(" ")
+    };
     Ok(lines
         .iter()
         .map(|line| format!("{}\n", format!("{:.LINE_CHARS$}", plain(line)).trim_end()))
@@ -66,17 +69,22 @@ pub fn note(db: &Connection, graph_id: &str, spec_id: &str) -> Result<String> {
 
 /// A line for each agent at each node, in the order in which they began.
 fn agents<'a>(runs: impl Iterator<Item = &'a RunSummary>) -> Vec<String> {
-    let mut counts = Vec::<(String, usize)>::new();
+    let mut counts = Vec::<(String, usize, usize)>::new();
     for run in runs.filter(|run| run.spend.seconds > 0.0) {
         let Some(who) = run.agent().map(|agent| format!("{agent} at {}", run.node)) else {
             continue;
         };
-        match counts.iter_mut().find(|(known, _)| *known == who) {
-            Some((_, count)) => *count += 1,
-            None => counts.push((who, 1)),
+        let limited = usize::from(run.halt == Some(Halt::Limit));
+        match counts.iter_mut().find(|(known, ..)| *known == who) {
+            Some((_, count, limits)) => (*count, *limits) = (*count + 1, *limits + limited),
+            None => counts.push((who, 1, limited)),
         }
     }
-    counts.iter().map(|(who, count)| format!("Agent: {who}, {}", counted(*count, "run"))).collect()
+    let line = |(who, count, limits): (String, usize, usize)| {
+        let limits = (limits > 0).then(|| format!(", {limits} stopped by a limit"));
+        format!("Agent: {who}, {}{}", counted(count, "run"), limits.unwrap_or_default())
+    };
+    counts.into_iter().map(line).collect()
 }
 
 /// What each node said last of the work as it landed, in order. What came before the

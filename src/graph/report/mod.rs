@@ -6,7 +6,9 @@ mod markdown;
 use std::collections::HashMap;
 
 use anyhow::Result;
-use canopy_protocol::graph::{Graph, GraphStatus, Report, ReportedSpec, SpecStatus, SpecSummary};
+use canopy_protocol::graph::{
+    Graph, GraphStatus, LogKind, Report, ReportedSpec, SpecStatus, SpecSummary,
+};
 use jiff::Timestamp;
 use rusqlite::Connection;
 
@@ -38,7 +40,7 @@ pub fn gather(db: &Connection, wanted: &str) -> Result<Report> {
         parked: Vec::new(),
         skipped: Vec::new(),
         remaining: Vec::new(),
-        limits: agents::limits(&of_agents, &log::payloads(db, &id, "limit_hit")?),
+        limits: agents::limits(&of_agents, &log::payloads(db, &id, LogKind::LimitHit)?),
         agents: agents::spending(&of_agents),
         graph_id: id.clone(),
     };
@@ -90,7 +92,7 @@ fn histories(db: &Connection, graph_id: &str) -> Result<HashMap<String, Reported
         let lines = found.iter().map(|finding| redact(&format!("{node}, {finding}")));
         specs.entry(spec_id).or_default().findings.extend(lines);
     }
-    for sent_back in log::payloads(db, graph_id, "spec_sent_back")? {
+    for sent_back in log::payloads(db, graph_id, LogKind::SpecSentBack)? {
         let spec = specs.entry(sent_back.spec_id.unwrap_or_default()).or_default();
         spec.conflicts += u32::from(sent_back.fields["cause"] == "conflict");
         spec.failed_rechecks += u32::from(sent_back.fields["cause"] == "check");

@@ -109,12 +109,12 @@ pub struct Payload {
 }
 
 /// Of every entry of a kind, oldest first.
-pub fn payloads(db: &Connection, graph_id: &str, kind: &str) -> Result<Vec<Payload>> {
+pub fn payloads(db: &Connection, graph_id: &str, kind: LogKind) -> Result<Vec<Payload>> {
     db.prepare_cached(
         "SELECT spec_id, run_id, payload FROM graph_events
          WHERE graph_id = ? AND kind = ? AND payload IS NOT NULL ORDER BY id",
     )?
-    .query_and_then([graph_id, kind], |row| {
+    .query_and_then([graph_id, kind.as_str()], |row| {
         Ok(Payload { spec_id: row.get(0)?, run_id: row.get(1)?, fields: row.get(2)? })
     })?
     .collect()

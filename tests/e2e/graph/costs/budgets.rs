@@ -36,6 +36,7 @@ fn a_budget_comes_from_the_flags_or_the_project_and_is_said_at_launch() {
     );
     rig.release();
     rig.stops(0, "write:pass read:pass");
+    assert_has(rig.graph("continue", &["--max-cost", "9"]).refused(), &["nothing to continue"]);
     assert_eq!(budget(&rig), json!([4.0, 500_000, false]));
     assert_has(rig.graph("info", &[]).ok(), &["Budget: $0.01+ of $4.00, 1k of 500k tokens"]);
 }

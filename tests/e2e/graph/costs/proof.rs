@@ -3,7 +3,7 @@
 use super::*;
 
 /// The first agent is out. `second` and `third` finish after `first` has landed: one conflicts
-/// with it, and the other is checked again.
+/// with it, and the other is checked again. `never` starts a new conversation each time.
 const IMPLEMENT: &str = r#"
 test $M = 1 && { echo "You've hit your limit · resets 5pm (UTC)"; exit 1; }
 landed() { until git cat-file -e canopy/tasks:$1 2>/dev/null; do sleep 0.02; done; }
@@ -11,7 +11,7 @@ case $CANOPY_SPEC_NAME in
 first) until test -e ~/second -a -e ~/third; do sleep 0.02; done; echo 1 > shared ;;
 second) touch ~/second; landed shared; echo 2 > shared ;;
 third) touch ~/third; landed shared; touch third ;;
-never) touch draft; test -e ~/mended || { spend 10; fail 'It cannot be'; exit; } ;;
+never) rm -f ~/total-never*; touch draft; test -e ~/mended || { spend 10; fail 'It cannot be'; exit; } ;;
 esac
 spend 10; pass"#;
 
@@ -37,12 +37,12 @@ fn the_notes_and_the_report_are_true_under_lanes_a_conflict_and_a_retry() {
     let [first, second, third] = &report["landed"].as_array().unwrap()[..] else {
         panic!("{report:#}")
     };
-    let verdict = "\nCheck: check passed: true\nReview: review passed by script: Sound. Check: [2J[redacted]\nFinding: note:a.rs:3: Odd\n";
+    let verdict = "\nCheck: check passed: true\nReview: review passed by script: Sound. Check: [redacted]\nFinding: note:a.rs:3: Odd\n";
     assert_has(
         note(first),
         &[
             "Spec: FEAT-1 first\nGraph: tasks (",
-            "Agent: warm at implement, 1 run",
+            "Agent: other at implement, 1 run, 1 stopped by a limit\nAgent: warm at implement, 1 run\n",
             verdict,
             "1k tokens, $0.10+",
         ],
