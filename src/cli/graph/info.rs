@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use canopy_protocol::graph::{
-    Graph, GraphState, GraphStatus, RunSummary, SpecSummary, Spend, as_count, as_duration,
+    Graph, GraphState, GraphStatus, Lane, RunSummary, SpecSummary, Spend, Stage, as_count,
+    as_duration,
 };
 use jiff::Timestamp;
 
@@ -36,7 +37,7 @@ pub fn print(graph: &Graph) -> Result<()> {
         [
             spec.code.clone().unwrap_or_else(|| id::short(&spec.id).into()),
             spec.name.clone(),
-            spec.status.to_string(),
+            if spec.parked { "parked".into() } else { spec.status.to_string() },
             format!("{:.7}", spec.commit.as_deref().unwrap_or_default()),
             if spec.spend.seconds > 0.0 { as_duration(spec.spend.seconds) } else { String::new() },
             tokens(&spec.spend),
@@ -48,12 +49,33 @@ pub fn print(graph: &Graph) -> Result<()> {
         let why = spec.blocker.as_ref().map(|why| format!("\n\"{}\" failed: {why}", spec.name));
         why.iter().try_for_each(|why| output::line(why))?;
     }
+    print_lanes(&graph.state)?;
     super::standing::print_hooks(&graph.state.hooks)?;
     if runs.is_empty() {
         return Ok(());
     }
     output::line("")?;
     print_runs(runs, specs)
+}
+
+/// A single lane that works by itself shows in the runs alone.
+fn print_lanes(GraphState { lanes, specs, .. }: &GraphState) -> Result<()> {
+    let is_held = lanes.iter().any(|lane| lane.stage == Stage::TakenOver);
+    if !is_held && (lanes.len() == 1 || lanes.iter().all(|lane| lane.stage == Stage::Idle)) {
+        return Ok(());
+    }
+    let row = |lane: &Lane| {
+        let spec = specs.iter().find(|spec| Some(&spec.id) == lane.spec_id.as_ref());
+        let waits = lane.waiting.as_ref().map(|it| format!("waiting until {}", local(it.until)));
+        [
+            lane.number.to_string(),
+            spec.map(|spec| spec.name.clone()).unwrap_or_default(),
+            lane.node.clone().unwrap_or_default(),
+            waits.unwrap_or(lane.stage.as_str().replace('_', " ")),
+        ]
+    };
+    output::line("")?;
+    output::table(["lane", "spec", "node", "stage"], lanes.iter().map(row))
 }
 
 pub fn print_runs(runs: &[RunSummary], specs: &[SpecSummary]) -> Result<()> {

@@ -7,9 +7,12 @@ use anyhow::{Result, ensure};
 use canopy_protocol::Event;
 use canopy_protocol::client::{ClientError, Connection};
 use canopy_protocol::frame::Incoming;
-use canopy_protocol::graph::{GraphState, GraphStatus, GraphSummary, LogEntry, LogKind, ReadLog};
+use canopy_protocol::graph::{
+    GetGraph, GraphState, GraphStatus, GraphSummary, LogEntry, LogKind, ReadLog,
+};
 use jiff::{Span, Timestamp, ZonedDateTime};
 
+use super::progress;
 use crate::cli::{Context, output};
 use crate::graph::report::in_full;
 use crate::id;
@@ -56,9 +59,11 @@ pub fn say_budget(context: &Context, graph: &str) -> Result<()> {
 }
 
 /// Prints the progress of the graph's latest launch, and gives the exit code of its result.
-pub fn wait(context: &Context, connection: Connection, graph: &str) -> Result<ExitCode> {
+pub fn wait(context: &Context, mut connection: Connection, graph: &str) -> Result<ExitCode> {
     let request = ReadLog { graph_id: graph.into(), latest_launch: true, ..ReadLog::default() };
-    let graph = read(context, connection, request, true, show_progress)?;
+    let in_lanes = connection.call(&GetGraph { graph_id: graph.into() })?.state.lanes.len() > 1;
+    let show = |entry| progress::line(entry, in_lanes).map_or(Ok(()), |line| output::line(&line));
+    let graph = read(context, connection, request, true, show)?;
     if graph.spend.usage().is_some() {
         print_spending(context, &graph.id)?;
     }
@@ -83,24 +88,6 @@ fn print_spending(context: &Context, graph_id: &str) -> Result<()> {
     let earlier = spend.usage().filter(|_| spend != launch_spend);
     let earlier = earlier.map(|all| format!(" With earlier launches: {all}.")).unwrap_or_default();
     output::line(&format!("Spent: {}.{earlier}", in_full(&launch_spend)))
-}
-
-fn show_progress(entry: LogEntry) -> Result<()> {
-    let LogEntry { kind, spec, node, message, .. } = entry;
-    let (spec, node) = (spec.unwrap_or_default(), node.unwrap_or_default());
-    output::line(&match kind {
-        LogKind::GraphStarted | LogKind::GraphResumed | LogKind::GraphPaused => return Ok(()),
-        LogKind::SpecStarted => format!("● {spec}"),
-        LogKind::NodeStarted => printable(&format!("  {node}: {message}")),
-        LogKind::NodeFinished => printable(&format!("    {message}")),
-        LogKind::MutexWaiting => printable(&format!("  {node}: {message}")),
-        LogKind::Warning => format!("warning: {message}"),
-        LogKind::MutexAcquired | LogKind::BudgetSet => return Ok(()),
-        LogKind::SpecSkipped => format!("- {spec}: {message}"),
-        LogKind::SpecCompleted => format!("✓ {spec}: {message}"),
-        LogKind::SpecFailed => format!("✗ {spec}: {message}"),
-        _ => message,
-    })
 }
 
 /// Hands each entry to `take`, and gives the graph as it was after the last.

@@ -5,6 +5,7 @@ mod documents;
 mod edit;
 mod info;
 mod log;
+mod progress;
 mod schedule;
 mod simulate;
 mod standing;

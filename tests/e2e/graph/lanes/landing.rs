@@ -9,7 +9,10 @@ fn what_passes_alone_and_fails_together_goes_back_and_never_reaches_the_branch()
         if grep -q failed_after_rebase "$P"; then git status --porcelain > ~/seen; mv b.txt c.txt
         else own; meet 2; test $S = a || after a.txt; fi; pass"#;
     let rig = Rig::in_lanes(&["a", "b"], [implement, check, "pass"], 2);
-    assert_has(rig.ends(0), &["back to `implement`, since `check` fails on the branch's new tip"]);
+    assert_has(
+        rig.ends(0),
+        &["b › check: fail in", "b: back to `implement`, since `check` fails on"],
+    );
     assert_has(rig.world.read("prompt-b.implement"), &["both"]);
     assert_eq!(rig.world.read("seen").trim(), "A  b.txt");
     assert_eq!((rig.landed(), rig.on_branch("c.txt")), ("a b".into(), "b".into()));
@@ -51,7 +54,7 @@ fn a_single_lane_lands_on_what_a_person_added_to_the_branch() {
     rig.project().commit(&[("theirs", "x")]);
     rig.project().git(&["branch", "--force", "canopy/tasks", "HEAD"]);
     rig.release();
-    assert_has(rig.ends(0), &["rebased on"]);
+    assert_has(rig.ends(0), &["a: rebased on"]);
     assert_eq!((rig.landed(), rig.on_branch("theirs")), ("a".into(), "x".into()));
 }
 

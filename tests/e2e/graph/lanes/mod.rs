@@ -100,7 +100,10 @@ fn a_night_on_four_lanes_lands_nineteen_of_twenty_and_tells_the_truth() {
         Outcome::of(shell.args(["-c", check]).current_dir(rig.world.path("project"))).ok();
         let subject = project.git(&["log", "-1", "--format=%s"]);
         let note = project.git(&["notes", "--ref=canopy", "show"]);
-        assert_has(note, &[subject.trim(), "script", "Check: pass", "Review: pass", "reads well"]);
+        assert_has(
+            note,
+            &[subject.trim(), "script", "check passed", "review passed", "reads well"],
+        );
     }
 
     let places = rig.world.read("places");

@@ -30,7 +30,9 @@ fn a_parked_spec_goes_on_from_its_work_with_a_hint_and_a_landed_one_gets_a_furth
 fn one_lane_is_redirected_or_skipped_without_touching_the_other() {
     let implement = r#"own; echo $$ > ~/pid-$S; meet 3; grep -q hurry "$P" || hold; pass"#;
     let rig = Rig::in_lanes(&["a", "b", "c"], [implement, "true", "pass"], 3);
-    rig.held();
+    rig.await_stages("working working working");
+    wait_until("all three to start", || rig.world.path("held").exists());
+    assert_has(rig.graph("info", &[]).ok(), &["LANE", "working"]);
     let runs_on =
         |spec: &str| is_alive(rig.world.read(format!("pid-{spec}")).trim().parse().unwrap());
     assert_has(
