@@ -40,6 +40,22 @@ impl Repo {
         Ok(entries(&unmerged).map(str::to_owned).collect())
     }
 
+    /// Removes the untracked files that `lay_over` would trip on, and gives all that `work` changes.
+    pub async fn make_way_for(&self, base: &str, work: &str) -> Result<Vec<String>> {
+        self.git(["read-tree", "--reset", "-u", work]).await?;
+        self.git(["reset", "--quiet", "--hard"]).await?;
+        let changed = self.git(["diff-tree", "-r", "-z", "--name-only", base, work]).await?;
+        Ok(entries(&changed).map(str::to_owned).collect())
+    }
+
+    /// A submodule that stayed behind would look like an edit, and be committed back.
+    pub async fn sync_submodules(&self) -> Result<()> {
+        if self.root.join(".gitmodules").exists() {
+            self.git(["submodule", "--quiet", "update", "--checkout", "--recursive"]).await?;
+        }
+        Ok(())
+    }
+
     /// Those of `paths` that have a conflict marker in HEAD.
     pub async fn with_markers(&self, paths: &[String]) -> Result<Vec<String>> {
         if paths.is_empty() {
@@ -61,7 +77,8 @@ impl Repo {
     /// Also ends a rebase that was cut short.
     async fn stand_at(&self, commit: &str) -> Result<()> {
         self.git(["cherry-pick", "--quit"]).await?;
-        self.reset_tracked(commit).await
+        self.reset_tracked(commit).await?;
+        self.sync_submodules().await
     }
 
     async fn plainly(&self, args: &[&str]) -> Result<String> {

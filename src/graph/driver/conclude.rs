@@ -141,6 +141,9 @@ impl Driver {
         }
         let step = self.graph.preparation().iter().find(|step| step.name == node);
         let mut why = step.map_or(&failure.reason, |step| &step.on_failure).clone();
+        if self.graph.lanes() > 1 {
+            why += " Lanes run it side by side, so see that it shares no port or database; each has its own $PORT and $CANOPY_LANE.";
+        }
         let (id, lane) = (self.graph.id.clone(), self.lane);
         let output = self.services.store.transact(move |tx| {
             let last = runs::of_lane(tx, &id, lane)?.pop();

@@ -141,8 +141,14 @@ impl Conductor {
                 self.wind_down(round.is_stopping).await?;
             }
             self.is_winding_down = winds_down;
-            if self.flying.is_empty() && self.stop_if_due(&round).await? {
-                return Ok(());
+            if self.flying.is_empty() {
+                if self.stop_if_due(&round).await? {
+                    return Ok(());
+                }
+                // A spec has become ready since the round began.
+                if round.flights.is_empty() && !round.summary.hooks_pending {
+                    continue;
+                }
             }
             let deadline = budget::deadline(&self.graph).filter(|_| round.spent.is_none());
             tokio::select! {

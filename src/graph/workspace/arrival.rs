@@ -70,12 +70,18 @@ impl Workspace {
                 let reference = saving_ref(graph, &id::new());
                 found = self.save_and_reset(&start, &reference).await?.then_some(reference);
             }
+            self.repo.sync_submodules().await?;
         }
         if let Some(started) = flight.machine.start.as_mut().filter(|_| !stays) {
             started.head = start;
         }
         if let Some(saved) = arrival.saved {
+            // Also where the set-up made the file, it is this spec's work.
+            self.leftovers
+                .claimed
+                .extend(self.repo.make_way_for(&saved.base, &saved.reference).await?);
             flight.conflicts = self.repo.lay_over(&saved.base, &saved.reference).await?;
+            self.survey(Author::Editor).await?;
             if let Some(feedback) = flight.machine.feedback.as_mut()
                 && !flight.conflicts.is_empty()
             {

@@ -73,3 +73,13 @@ fn a_blocker_stops_the_other_lanes_at_their_nodes_end_and_all_go_on_together() {
     rig.ends(0);
     assert_eq!(rig.landed().len(), "a b c".len());
 }
+
+#[test]
+fn a_parked_edit_of_a_file_that_the_set_up_made_comes_back_and_is_committed() {
+    let implement = r#"grep -q again "$P" && pass || { echo edited > lock; fail stuck; }"#;
+    let rig = Rig::in_lanes(&["a"], [implement, "test -e lock || echo made > lock", "pass"], 1);
+    rig.ends(1);
+    rig.graph("retry", &["a", "--hint", "again"]).ok();
+    rig.ends(0);
+    assert_eq!(rig.on_branch("lock"), "edited");
+}
