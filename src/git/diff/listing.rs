@@ -1,7 +1,6 @@
 //! The files of a diff, from git's `--raw` and `--numstat` with `-z`.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::io::BufRead;
 
 use anyhow::{Context, Result};
@@ -80,7 +79,7 @@ pub fn spelled(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
-        chunk.invalid().iter().for_each(|byte| drop(write!(text, "\\x{byte:02X}")));
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
     }
     text
 }
