@@ -31,7 +31,7 @@ fn a_conflict_that_is_left_with_its_markers_never_lands() {
 #[test]
 fn a_crash_or_a_pause_during_the_recheck_still_lands_once_and_checked() {
     let check = r#"test -e a.txt -a -e b.txt || exit 0
-        git status --porcelain >> ~/rechecks; touch ~/held; echo $$ > ~/pid; until test -e ~/go; do sleep 0.02; done"#;
+        git status --porcelain >> ~/rechecks; echo $$ > ~/pid; touch ~/held; until test -e ~/go; do sleep 0.02; done"#;
     let implement = "own; meet 2; test $S = a || after a.txt; pass";
     let rig = Rig::in_lanes(&["a", "b"], [implement, check, "pass"], 2);
     rig.held();
