@@ -18,6 +18,8 @@ pub struct StatusRules {
     only_jobs: Option<Pattern>,
     /// Below the cursor, says that it will go on by itself after a usage limit.
     resumes_itself: Option<Pattern>,
+    /// Shows that a resumed conversation is loaded, for an agent that takes prompts before then.
+    loaded: Option<Pattern>,
     title: BTreeMap<SessionStatus, Pattern>,
     /// What it asks of a person, and the screen that asks it.
     dialogs: BTreeMap<String, Pattern>,
@@ -35,6 +37,10 @@ impl StatusRules {
 
     pub fn resumes_itself(&self, footer: &str) -> bool {
         self.resumes_itself.as_ref().is_some_and(|pattern| pattern.is_match(footer))
+    }
+
+    pub fn has_loaded(&self, screen: impl FnOnce() -> String) -> bool {
+        self.loaded.as_ref().is_none_or(|pattern| pattern.is_match(&screen()))
     }
 
     pub fn of_title(&self, title: &str) -> Option<SessionStatus> {

@@ -7,14 +7,14 @@ use crate::support::{Outcome, World};
 #[test]
 fn each_demo_shows_lanes_bounces_and_a_limit_with_no_agent_and_no_git_identity() {
     let mut world = World::new();
-    world.env.insert("CANOPY_DEMO_PACE_MS".into(), "0".into());
+    world.env.insert("CANOPY_DEMO_PACE_MS".into(), "25".into());
     world.write(".gitconfig", "[user]\nuseConfigOnly = true\n[commit]\ngpgsign = true\n");
 
     for name in ["demo", "demo-2"] {
         let Outcome { code, stdout, stderr } = world.canopy(&["demo"]);
 
         assert!(code == 0 && stderr.contains("no model is called"), "{stdout}{stderr}");
-        for part in ["abababab", "Add tests/guest.sh", "usage limit"] {
+        for part in ["abababab", "Add tests/guest.sh", "usage limit", "Resolved the conflict"] {
             assert!(stdout.contains(part), "{part:?} in:\n{stdout}");
         }
         let state = world.canopy(&["graph", "info", name, "--json"]).json()["state"].take();

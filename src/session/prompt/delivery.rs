@@ -14,6 +14,8 @@ use crate::session::status::{self, Scene, is_at_rest};
 const STEADY: Duration = Duration::from_millis(400);
 /// By this age an agent with no described input box has said that it is ready, or never will.
 const START_UP: Duration = Duration::from_secs(15);
+/// By this age a resumed agent has loaded its conversation, whatever its screen shows.
+const LOADING: Duration = Duration::from_secs(30);
 /// How long a paste may take to show.
 const PASTE_PATIENCE: Duration = Duration::from_secs(6);
 /// An Enter that comes sooner after a paste may be taken as a part of it.
@@ -57,13 +59,30 @@ fn sight(live: &Live) -> Sight {
     }
 }
 
+fn age(live: &Live) -> Duration {
+    jiff::Timestamp::now().duration_since(live.item().started_at).unsigned_abs()
+}
+
+fn is_loading(live: &Live) -> bool {
+    let agent = {
+        let State { record, tracker, .. } = &*live.state();
+        let is_resumed = !record.is_fresh && record.conversation.is_some();
+        tracker.agent.clone().filter(|_| is_resumed && !tracker.has_loaded)
+    };
+    let Some(agent) = agent else { return false };
+    let has_loaded = age(live) >= LOADING || agent.status.has_loaded(|| live.text(true, false));
+    live.state().tracker.has_loaded = has_loaded;
+    !has_loaded
+}
+
 /// Why a prompt cannot be typed now.
 pub fn obstacle(live: &Live) -> Option<&'static str> {
     let (now, status) = (sight(live), live.item().status);
     match (status, now.scene) {
         (Working, _) => Some("is working"),
         (Blocked, _) => Some("waits for a person's answer"),
-        (_, Scene::InputBox(draft)) => (!draft.is_empty()).then_some("holds a draft"),
+        (_, Scene::InputBox(draft)) if !draft.is_empty() => Some("holds a draft"),
+        (_, Scene::InputBox(_)) => is_loading(live).then_some("loads its conversation"),
         (_, Scene::Dialog(_) | Scene::Other) => Some("shows no input box"),
         (Unknown, Scene::Undescribed) => Some("has not said that it is ready"),
         (_, Scene::Undescribed) => {
@@ -88,8 +107,7 @@ pub async fn await_readiness(live: &Live) -> Result<(), Error> {
                 return Ok(());
             }
         } else if before.scene == Scene::Undescribed && !live.state().tracker.has_spoken() {
-            let age = jiff::Timestamp::now().duration_since(live.item().started_at);
-            let left = START_UP.saturating_sub(age.unsigned_abs()).max(STEADY);
+            let left = START_UP.saturating_sub(age(live)).max(STEADY);
             tokio::time::timeout(left, looked.changed()).await.map(drop).map_err(|_| {
                 not_submitted(
                     "this agent does not show when it is ready; give it an `input_box` under [[clis]], or use `canopy session send`",
@@ -100,6 +118,7 @@ pub async fn await_readiness(live: &Live) -> Result<(), Error> {
             tokio::select! {
                 _ = looked.changed() => {}
                 () = live.typed.notified() => {}
+                () = tokio::time::sleep(LOADING.saturating_sub(age(live))), if age(live) < LOADING => {}
             }
         }
     }

@@ -36,6 +36,8 @@ pub struct Tracker {
     pub turns_ended: u64,
     /// When a person last typed, and whether that may have left a draft.
     pub last_key: Option<(Instant, bool)>,
+    /// A resumed agent has shown its conversation.
+    pub has_loaded: bool,
     pub(super) limit_watch: LimitWatch,
     is_launched: bool,
     at_shell_prompt: bool,

@@ -122,6 +122,10 @@ fn retries_in_the_conversation_that_the_person_began(agent: &str, command: &str)
     stage.take_over("slow");
 
     stage.say("slow", command);
+    if agent == "codex" {
+        stage.world.await_text("slow", "Use current Git worktree");
+        stage.world.canopy(&["session", "send", "slow", "", "--enter"]).ok();
+    }
 
     let request = stage.direct_the_agent("slow");
     assert!(!request["earlier"].to_string().contains("this task: slow"), "{request:#}");
