@@ -5,6 +5,7 @@ use canopy_protocol::layout::View;
 use canopy_protocol::session::{Session, SessionStatus};
 
 use super::State;
+use super::graph::has_only_parked_left;
 use super::sidebar::Entry;
 
 /// The most pressing first.
@@ -29,6 +30,8 @@ impl Need {
 
     fn of_graph(graph: &GraphSummary) -> Option<Self> {
         match graph.status {
+            // Its parked specs are listed themselves.
+            _ if has_only_parked_left(graph) => None,
             GraphStatus::Failed => Some(Self::Failed),
             _ => graph.blocked.then_some(Self::Blocked),
         }

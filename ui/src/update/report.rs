@@ -29,15 +29,7 @@ impl Step<'_> {
             (ReportAction::First, _) => view.cursor = 0,
             (ReportAction::Last, _) => view.cursor = view.rows().len().saturating_sub(1),
             (ReportAction::DiffAll, _) => self.visit(View::Diff(Subject::Sandbox(id.into()))),
-            (ReportAction::Land, _) => {
-                let (branch, commits) =
-                    (view.report.as_ref().and_then(|it| it.branch.clone()), view.commits());
-                if let Some(confirm) =
-                    branch.and_then(|it| forms::land(self.state, id, &it, commits))
-                {
-                    self.confirm_first(confirm);
-                }
-            }
+            (ReportAction::Land, _) => self.ask_before_landing(id),
             (_, None) => {}
             (ReportAction::Runs, Some((spec, _))) => {
                 self.select_spec(id, spec);

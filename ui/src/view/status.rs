@@ -11,6 +11,7 @@ use super::{backlog, diff, graph_editor, report, roster};
 use crate::state::State;
 use crate::state::attention::Need;
 use crate::state::graph::flight::{Hold, title_of};
+use crate::state::graph::has_only_parked_left;
 use crate::text::counted;
 use crate::theme::Role;
 use crate::when;
@@ -172,6 +173,7 @@ impl<'a> Label<'a> {
         };
         let (mark, condition) = match graph.status {
             _ if graph.taken_over > 0 => (TAKEN_OVER, "taken over".into()),
+            _ if has_only_parked_left(graph) => (FAILED, format!("{} parked", graph.parked)),
             GraphStatus::Failed => (FAILED, "failed".into()),
             _ if graph.blocked => (NEEDS_YOU, "blocked".into()),
             GraphStatus::Running if let Some(waiting) = &graph.waiting => {
@@ -179,9 +181,6 @@ impl<'a> Label<'a> {
                 (WAITING, format!("waits {brief}"))
             }
             GraphStatus::Running => (WORKING, String::new()),
-            GraphStatus::Completed if graph.parked > 0 => {
-                (FAILED, format!("{} parked", graph.parked))
-            }
             GraphStatus::Completed => (DONE, "done".into()),
             GraphStatus::Paused => (PAUSED, "paused".into()),
             GraphStatus::Draft => (IDLE, "draft".into()),

@@ -69,7 +69,7 @@ impl GraphView {
         }
     }
 
-    pub fn landing_refusal(&self) -> Option<&'static str> {
+    fn landing_refusal(&self) -> Option<&'static str> {
         let Some(state) = self.graph.as_ref().map(|graph| &graph.state) else {
             return Some(NOT_LOADED);
         };
@@ -114,8 +114,11 @@ impl GraphView {
             }
             _ if flight.is_at(Stage::TakenOver) => &[Diff, NextLane, Inspect],
             Draft => &[Run, Queue, Edit, Schedule],
+            Completed | Failed if self.is_summed_up() => {
+                &[Report, Diff, Land, PreviousSpec, Run, Queue, Edit]
+            }
             _ if self.is_summed_up() => {
-                &[Continue, Report, Diff, Land, PreviousSpec, Run, Schedule, Queue, Edit]
+                &[Continue, Report, Diff, Land, Schedule, PreviousSpec, Queue]
             }
             _ if flight.has_failed() => &[Retry, TakeOver, Diff, Inspect, Skip, Continue],
             _ if !self.is_following() => &[Inspect, Diff, Retry, Skip, NodeLeft, FindSpec],

@@ -2,6 +2,7 @@
 
 use canopy_protocol::backlog::QueueRow;
 use canopy_protocol::graph::{Budget, Graph, GraphStatus, MAX_LANES, SpecSummary, TypedBudget};
+use canopy_protocol::sandbox::Sandbox;
 use canopy_protocol::takeover::Handback;
 
 use super::flight::{Flight, title_of};
@@ -201,17 +202,17 @@ pub fn reset(graph: &Graph) -> Confirm {
     }
 }
 
-pub fn land(state: &State, graph: &str, branch: &str, commits: usize) -> Option<Confirm> {
-    let graph = state.graph(graph)?;
-    Some(Confirm {
-        title: format!("Land {}?", graph.name),
+pub fn land(state: &State, graph: &str, sandbox: &Sandbox) -> Confirm {
+    let into = sandbox.lands_on.as_deref().unwrap_or("the branch that is checked out");
+    Confirm {
+        title: format!("Land {}?", sandbox.name),
         consequence: format!(
-            "This merges {} from {branch} into the branch that is checked out in {}. Nothing is \
-             pushed.",
-            counted(commits, "commit"),
-            state.short_path(&graph.workdir),
+            "This merges {} from {} into {into} in {}. Nothing is pushed.",
+            counted(sandbox.commits as usize, "commit"),
+            sandbox.branch,
+            state.short_path(&sandbox.workdir),
         ),
         verb: "land",
-        intent: intent(&graph.id, Deed::Land),
-    })
+        intent: intent(graph, Deed::Land),
+    }
 }

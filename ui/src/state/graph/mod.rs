@@ -8,8 +8,8 @@ pub mod outlook;
 use std::borrow::Cow;
 
 use canopy_protocol::graph::{
-    Graph, GraphDocument, GraphStatus, Lane, RunDetail, RunStatus, RunSummary, SpecStatus,
-    SpecSummary, Stage, Topology,
+    Graph, GraphDocument, GraphStatus, GraphSummary, Lane, RunDetail, RunStatus, RunSummary,
+    SpecStatus, SpecSummary, Stage, Topology,
 };
 use canopy_protocol::layout::View;
 
@@ -100,6 +100,13 @@ pub struct GraphView {
     pub handed_back: Option<String>,
 }
 
+/// It has been through all its specs, and counts as failed only for those that are parked.
+pub fn has_only_parked_left(graph: &GraphSummary) -> bool {
+    graph.status == GraphStatus::Failed
+        && graph.parked > 0
+        && graph.done + graph.parked == graph.total
+}
+
 impl GraphView {
     pub fn flight(&self) -> Option<Flight<'_>> {
         let state = &self.graph.as_ref()?.state;
@@ -153,10 +160,13 @@ impl GraphView {
     /// It rests with no spec in flight and nothing is chosen, so its report stands in for a run.
     pub fn is_summed_up(&self) -> bool {
         let Some(Graph { state, .. }) = &self.graph else { return false };
-        let is_between_specs = state.status == GraphStatus::Paused
-            && !state.lanes.iter().any(is_busy)
-            && state.specs.iter().any(|spec| spec.status == SpecStatus::Completed);
-        (state.status == GraphStatus::Completed || is_between_specs) && self.is_following()
+        let has_ended_some = |spec: &SpecSummary| match state.status {
+            GraphStatus::Paused => spec.parked || spec.status == SpecStatus::Completed,
+            GraphStatus::Failed => spec.parked,
+            _ => false,
+        };
+        let rests = !state.lanes.iter().any(is_busy) && state.specs.iter().any(has_ended_some);
+        (state.status == GraphStatus::Completed || rests) && self.is_following()
     }
 
     /// Only a new launch can set it going, and none is due.

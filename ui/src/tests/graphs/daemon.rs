@@ -6,6 +6,7 @@ use canopy_protocol::graph::{
     Report, ReportOnGraph, ResetGraph, RetrySpec, RunGraph, RunSummary, Runs, SpecStatus, Stage,
 };
 use canopy_protocol::run::{Land, Landed};
+use canopy_protocol::sandbox::{GetSandbox, Sandbox};
 use canopy_protocol::takeover::HandBack;
 use canopy_protocol::{Error, Event as Pushed};
 use serde_json::{from_value, json};
@@ -69,12 +70,23 @@ pub fn play(rig: &mut Rig, graph: &Graph, earlier: Vec<RunSummary>) {
     rig.on(|_: Land| {
         Ok(Landed { branch: "canopy/nightly".into(), into: "main".into(), commits: 11 })
     });
+    let commits = graph.state.specs.iter().filter(|spec| spec.commit.is_some()).count();
+    rig.on(move |_: GetSandbox| Ok(sandbox(commits)));
     rig.on(|_: RunGraph| taken());
     rig.on(|_: PauseGraph| taken());
     rig.on(|_: ContinueGraph| taken());
     rig.on(|_: RetrySpec| taken());
     rig.on(|_: ResetGraph| taken());
     rig.on(|_: HandBack| taken());
+}
+
+pub fn sandbox(commits: usize) -> Sandbox {
+    let sandbox = json!({
+        "id": "box", "status": "kept", "name": "nightly", "workdir": "/home/me/api",
+        "worktrees": [], "branch": "canopy/nightly", "lands_on": "main", "commits": commits,
+        "newest": [], "unique_commits": commits, "uncommitted": [], "created_at": after(0),
+    });
+    from_value(sandbox).unwrap()
 }
 
 fn taken() -> Result<Controlled, Error> {

@@ -120,7 +120,7 @@ fn at_rest(status: GraphStatus) -> Graph {
     let passed = [("implement", 250), ("check", 38), ("review", 75), ("commit", 1)];
     state.lanes[0].runs = runs("FEAT-6", &passed.map(|(node, seconds)| (node, "pass", seconds)));
     for spec in state.specs.iter_mut().skip(5) {
-        if spec.status == SpecStatus::Running || status == GraphStatus::Completed {
+        if spec.status == SpecStatus::Running || status == GraphStatus::Failed {
             (spec.status, spec.commit) = (SpecStatus::Completed, Some("9d04c7e1aa".into()));
             spec.spend = from_value(spend(610)).unwrap();
         }
@@ -137,8 +137,11 @@ pub fn budget_reached() -> Graph {
     graph
 }
 
+/// A graph with a parked spec ends as failed.
 pub fn morning() -> Graph {
-    at_rest(GraphStatus::Completed)
+    let mut graph = at_rest(GraphStatus::Failed);
+    graph.state.blocker = Some("11 of 12 specs completed on canopy/nightly, and 1 failed.".into());
+    graph
 }
 
 pub fn draft() -> Graph {

@@ -4,9 +4,10 @@ use canopy_protocol::Error;
 use canopy_protocol::graph::{
     Continuation, ContinueGraph, PauseGraph, ResetGraph, RetrySpec, RunGraph, TypedBudget,
 };
+use canopy_protocol::sandbox::GetSandbox;
 use canopy_protocol::trigger::{ScheduleAutorun, ScheduleContinue, ScheduleRun, Scheduled};
 
-use super::daemon::push;
+use super::daemon::{push, sandbox};
 use super::night::{budget_reached, draft, lanes, morning, taken_over, watching};
 use crate::tests::fixtures::{self, after};
 use crate::tests::views::pressing;
@@ -80,6 +81,15 @@ fn a_stopped_node_can_be_run_again_as_it_is() {
     let rig = pressing(fixtures::watching(fixtures::blocked(), 80, 24), "R\x1b[Al\r");
     let again = steered(Continuation::RetryCurrentNode, "Rate limits", None);
     assert_eq!(rig.requests::<ContinueGraph>(), [again]);
+}
+
+#[test]
+fn landing_counts_only_the_commits_that_have_not_landed_before() {
+    for (left, said) in [(2, "This merges 2 commits"), (0, "has no commit left to land")] {
+        let mut rig = watching(morning(), 80, 24);
+        rig.on(move |_: GetSandbox| Ok(sandbox(left)));
+        pressing(rig, "L").find(said);
+    }
 }
 
 #[test]

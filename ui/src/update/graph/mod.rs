@@ -45,13 +45,15 @@ enum Errand {
     Schedule,
     TakeOver,
     HandBack(Option<String>),
+    /// For the confirmation of a landing.
+    Sandbox,
     Land,
 }
 
 impl Asked {
     /// What is typed meanwhile is meant for the form or the session that the reply opens.
     pub(super) fn moves_focus(&self) -> bool {
-        matches!(self.errand, Errand::Queues { .. } | Errand::TakeOver)
+        matches!(self.errand, Errand::Queues { .. } | Errand::Sandbox | Errand::TakeOver)
     }
 }
 
@@ -74,7 +76,8 @@ impl Step<'_> {
             Pause => self.pause_graph(id),
             Continue => self.continue_graph(id),
             RunFromHere => self.run_from_here(id),
-            Retry | Skip | Reset | Schedule | Land => self.ask_before(id, action),
+            Retry | Skip | Reset | Schedule => self.ask_before(id, action),
+            Land => self.ask_before_landing(id),
             TakeOver => self.take_over_shown(id),
             Diff => self.diff_shown(id),
             DiffAll => self.visit(View::Diff(Subject::Sandbox(id.into()))),
@@ -132,6 +135,7 @@ impl Step<'_> {
             Errand::Schedule => self.state.announce(Role::Text, read::<Scheduled>(reply?)?.message),
             Errand::TakeOver => self.taken_over(id, read(reply?)?),
             Errand::HandBack(session) => self.handed_back(id, session, read(reply?)?),
+            Errand::Sandbox => self.confirm_landing(id, read(reply?)?),
             Errand::Land => {
                 let Landed { branch, into, commits, .. } = read(reply?)?;
                 self.graph_view(id).landed = true;

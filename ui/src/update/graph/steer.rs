@@ -6,6 +6,7 @@ use canopy_protocol::graph::{
     RunGraph, Stage,
 };
 use canopy_protocol::run::Land;
+use canopy_protocol::sandbox::{GetSandbox, Sandbox};
 use canopy_protocol::trigger::{ScheduleAutorun, ScheduleContinue, ScheduleRun};
 
 use super::{Errand, about};
@@ -35,9 +36,6 @@ fn dialog_for(state: &State, id: &str, action: GraphAction) -> Option<Dialog> {
         GraphAction::Schedule => Dialog::Form(forms::schedule(state, graph)),
         GraphAction::Skip => Dialog::Confirm(forms::skip(id, flight.spec?, flight.is_live())),
         GraphAction::Reset => Dialog::Confirm(forms::reset(graph)),
-        GraphAction::Land => {
-            Dialog::Confirm(forms::land(state, id, graph.state.branch.as_ref()?, view.commits())?)
-        }
         _ => return None,
     })
 }
@@ -50,6 +48,22 @@ impl Step<'_> {
 
     pub(super) fn ask_how_to_run(&mut self, id: &str, from: Option<String>, later: bool) {
         self.ask(&ListQueues {}, about(id, Errand::Queues { from, later }));
+    }
+
+    /// Only git knows what is left to land: some of the graph's commits may have landed before.
+    pub(in crate::update) fn ask_before_landing(&mut self, id: &str) {
+        self.ask(&GetSandbox { sandbox_id: id.into() }, about(id, Errand::Sandbox));
+    }
+
+    pub(super) fn confirm_landing(&mut self, id: &str, sandbox: Sandbox) {
+        match sandbox.problem {
+            Some(problem) => self.state.notify(Role::Failed, problem),
+            None if sandbox.commits == 0 => {
+                let text = format!("{} has no commit left to land.", sandbox.branch);
+                self.state.announce(Role::Attention, text);
+            }
+            None => self.confirm_first(forms::land(self.state, id, &sandbox)),
+        }
     }
 
     pub(super) fn pause_graph(&mut self, id: &str) {

@@ -8,6 +8,7 @@ use crate::action::Action::{self, HandBack, InGraph};
 use crate::action::graph::GraphAction::*;
 use crate::keymap::Context;
 use crate::state::graph::flight::{Hold, title_of};
+use crate::state::graph::has_only_parked_left;
 use crate::text::counted;
 use crate::view::canvas::Canvas;
 use crate::view::status::{DONE, FAILED, IDLE, Mark, NEEDS_YOU, PAUSED, TAKEN_OVER, WAITING};
@@ -111,7 +112,12 @@ fn of_graph(canvas: &Canvas, Shown { graph, view, .. }: Shown) -> Option<Outcome
     let commits = counted(view.commits(), "commit");
     let made =
         state.branch.as_ref().map_or(commits.clone(), |branch| format!("{commits} on {branch}"));
-    Some(match (state.status, &state.blocker) {
+    let is_through = canvas.state.graph(&graph.id).is_some_and(has_only_parked_left);
+    let (status, blocker) = match is_through {
+        true => (GraphStatus::Completed, &None),
+        false => (state.status, &state.blocker),
+    };
+    Some(match (status, blocker) {
         (GraphStatus::Failed, Some(blocker)) => (FAILED, blocker.clone(), GOING_ON),
         (_, Some(blocker)) => (NEEDS_YOU, blocker.clone(), GOING_ON),
         (GraphStatus::Running, _) if state.pause_pending => (

@@ -31,6 +31,9 @@ pub fn draw(canvas: &mut Canvas, mut row: Rect, shown: Shown) {
             counts.push_span(canvas.span(Role::Failed, format!(", {failed} {word}")));
         }
     }
+    if let skipped @ 1.. = count(SpecStatus::Skipped, false) {
+        counts.push_span(canvas.span(Role::Muted, format!(", {skipped} skipped")));
+    }
     let taken = canvas.write(row, counts).width;
     take_left(&mut row, usize::from(taken) + 2);
 

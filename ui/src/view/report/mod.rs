@@ -11,6 +11,7 @@ use ratatui::text::Line;
 
 use super::canvas::{Canvas, take_left, take_top};
 use super::status::{DONE, FAILED, IDLE, Label, Mark, NEEDS_YOU, PAUSED, WORKING};
+use crate::state::graph::has_only_parked_left;
 use crate::state::report::{ReportView, Row, Spot};
 use crate::state::{Extent, State, Target};
 use crate::text::{counted, wrap};
@@ -70,7 +71,9 @@ fn loaded<'a>(
 }
 
 fn summary(canvas: &Canvas, report: &Report, width: u16) -> Vec<Line<'static>> {
+    let is_through = canvas.state.graph(&report.graph_id).is_some_and(has_only_parked_left);
     let (mark, word) = match report.status {
+        _ if is_through => (DONE, "Finished"),
         _ if report.blocked => (NEEDS_YOU, "Blocked"),
         GraphStatus::Completed => (DONE, "Finished"),
         GraphStatus::Failed => (FAILED, "Failed"),
@@ -101,7 +104,8 @@ fn summary(canvas: &Canvas, report: &Report, width: u16) -> Vec<Line<'static>> {
     let blank = Mark { glyph: " ", ..IDLE };
     lines.extend(canvas.marked(blank, Role::Muted, &facts.join(" · "), width));
     let waiting = report.waiting.as_ref().map(|waiting| &waiting.reason);
-    let why = report.blocker.as_ref().or(waiting).map_or("", String::as_str);
+    let why =
+        report.blocker.as_ref().filter(|_| !is_through).or(waiting).map_or("", String::as_str);
     lines.extend(canvas.marked(blank, mark.role, why, width));
     lines
 }

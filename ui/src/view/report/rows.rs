@@ -91,7 +91,9 @@ fn of_reported(spec: &ReportedSpec) -> Vec<(Role, String)> {
     let rechecks = (spec.failed_rechecks > 0).then(|| {
         format!("{} on what had landed", counted(spec.failed_rechecks as usize, "failed check"))
     });
-    let work = spec.work.as_ref().map(|work| format!("Its work is kept in {work}"));
+    let is_unsaid = |work: &&String| spec.why.as_ref().is_none_or(|why| !why.contains(*work));
+    let work =
+        spec.work.as_ref().filter(is_unsaid).map(|work| format!("Its work is kept in {work}"));
     let minor = [conflicts, rechecks]
         .into_iter()
         .flatten()
