@@ -10,6 +10,7 @@ mod documents;
 mod editor;
 mod ensembles;
 mod guards;
+mod keyboard;
 mod lanes;
 mod limits;
 mod mcp;
