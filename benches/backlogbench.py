@@ -11,14 +11,14 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 
-from graphbench import Home
 from outer_terminal import Term
+from scratch_home import Home
 
 SHORT, LONG = 50, 5000
-KEYS = 300
+KEYS = 200
 KEY_REPEAT_SECONDS = 1 / 60
 # Slow enough that the short backlog outlasts the keys.
-NODE = {"name": "work", "kind": "check", "position": 0, "config": {"command": "sleep 0.25"}}
+NODE = {"name": "work", "kind": "check", "position": 0, "config": {"command": "sleep 0.5"}}
 
 
 def sign(place: int) -> str:

@@ -14,6 +14,7 @@ use super::Planning;
 use crate::backlog::view;
 use crate::backlog::window::{self, Span};
 use crate::dispatch::Call;
+use crate::graph::parked;
 
 impl Planning {
     pub(super) async fn window(self: Arc<Self>, call: Call, asked: GetWindow) -> Result<Window> {
@@ -72,6 +73,9 @@ fn listed(db: &Connection, queue_id: Option<&str>, spec_id: &str) -> Result<List
                     (SELECT graph_id FROM node_runs WHERE spec_id = ?1 ORDER BY sequence DESC)",
         )?
         .query_row((spec_id, queue_id), |row| row.try_into())?;
-    let parked = spec.status == SpecStatus::Failed && graph_id.is_some();
+    let parked = match &graph_id {
+        Some(id) if spec.status == SpecStatus::Failed => parked::get(db, id, spec_id)?.is_some(),
+        _ => false,
+    };
     Ok(Listed { spec, group, graph_id, parked, queued })
 }

@@ -1,5 +1,6 @@
 //! The forms that start a session and run a backlog, and the requests that they make.
 
+use canopy_protocol::editing::Template;
 use canopy_protocol::graph::TypedBudget;
 use canopy_protocol::run::RunBacklog;
 use canopy_protocol::session::{Catalog, SessionKind, Spawn};
@@ -24,7 +25,7 @@ impl State {
             .placeholder("where Canopy was started");
         match launch {
             Launch::Session => session_form(catalog, folder),
-            Launch::Backlog => backlog_form(catalog, folder),
+            Launch::Backlog => backlog_form(catalog, &self.templates, folder),
         }
     }
 
@@ -71,6 +72,13 @@ impl State {
     }
 }
 
+/// It starts on the default, and describes any other that is chosen.
+pub fn template_field(templates: &[Template]) -> Field {
+    let usable = || templates.iter().filter(|template| template.takes_tasks);
+    let field = Field::choice("Template", usable().map(|template| &template.name), "");
+    usable().skip(1).fold(field, |field, it| field.note(&it.name, Role::Muted, &it.description))
+}
+
 /// How many specs a launch runs at once, and when it stops starting them.
 pub fn course_fields() -> [Field; 4] {
     [
@@ -114,7 +122,7 @@ fn session_form(catalog: &Catalog, folder: Field) -> Form {
         .noting("It keeps running when you detach or close the terminal.")
 }
 
-fn backlog_form(catalog: &Catalog, folder: Field) -> Form {
+fn backlog_form(catalog: &Catalog, templates: &[Template], folder: Field) -> Form {
     let agents = || [AUTO].into_iter().chain(clis(catalog));
     let in_place = "Agents will edit files and run commands in your checkout, and commit there.";
     let mut fields = vec![
@@ -125,8 +133,8 @@ fn backlog_form(catalog: &Catalog, folder: Field) -> Form {
         Field::choice("Agent", agents(), AUTO),
         Field::choice("Reviewer", agents(), AUTO),
         Field::text("Check", "").placeholder("the project's test command"),
-        Field::text("Template", "").placeholder("gated-implement"),
         Field::switch("In place", false).note("yes", Role::Attention, in_place),
+        template_field(templates),
     ];
     fields.extend(course_fields());
     Form::new("Run a backlog", "run", Intent::Launch(Launch::Backlog), fields).noting(

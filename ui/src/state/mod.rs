@@ -32,6 +32,7 @@ pub mod visit;
 use std::collections::BTreeMap;
 
 use canopy_protocol::backlog::Scope;
+use canopy_protocol::editing::Template;
 use canopy_protocol::graph::GraphSummary;
 use canopy_protocol::input::Input;
 use canopy_protocol::layout::{Layout, PaneId, Tab, View};
@@ -115,7 +116,6 @@ pub enum Target {
     /// A place among the hits of a search.
     Hit(usize),
     Action(Action),
-    View(View),
     Entry(sidebar::Entry),
     InGraph(graph::Spot),
     InBacklog(backlog::Spot),
@@ -191,6 +191,7 @@ pub struct State {
     pub watching: Option<Vec<String>>,
     pub catalog: Option<Catalog>,
     pub catalog_asked: bool,
+    pub templates: Vec<Template>,
     pub terminals: BTreeMap<String, TerminalView>,
     pub graph_views: BTreeMap<String, GraphView>,
     pub backlog_views: BTreeMap<Scope, backlog::BacklogView>,
@@ -258,6 +259,7 @@ impl State {
             watching: None,
             catalog: None,
             catalog_asked: false,
+            templates: Vec::new(),
             terminals: BTreeMap::new(),
             graph_views: BTreeMap::new(),
             backlog_views: BTreeMap::new(),

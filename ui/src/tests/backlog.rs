@@ -254,6 +254,18 @@ fn an_edit_sends_only_what_was_changed() {
 }
 
 #[test]
+fn a_heading_that_repeats_the_title_is_shown_once_and_follows_it() {
+    let mut rig = night(80, 24);
+    let mut detail = rig.state.focused_backlog().unwrap().page.detail.clone().unwrap();
+    detail.description = "# Retry webhooks\n\nOnce.".into();
+    rig.on(move |_: GetSpec| Ok(detail.clone()));
+    rig.press("e twice\r");
+    let sent = rig.requests::<UpdateSpec>().pop().unwrap();
+    assert_eq!(sent.description.unwrap(), "# Retry webhooks twice\n\nOnce.");
+    assert!(rig.text().contains("Once.") && !rig.text().contains("# Retry"));
+}
+
+#[test]
 fn a_parked_spec_opens_from_the_sidebar_for_its_diff_and_a_hint() {
     let mut rig = with_asides(160, 45);
     rig.click("FIX-9");

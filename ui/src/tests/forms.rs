@@ -51,10 +51,13 @@ fn written_text_outlasts_one_escape_a_huge_paste_and_the_daemon() {
 }
 
 #[test]
-fn a_backlog_runs_in_place_or_in_lanes_within_a_budget() {
-    let rig = pressing(Rig::first_run(80, 24), "rtasks\t\t\t\t\t\t \t2\t$5\t2M\t7am\r");
+fn a_backlog_takes_its_place_template_lanes_and_budget() {
+    let rig = pressing(Rig::first_run(80, 24), "rtasks\t\t\t\t\t \t \t2\t$5\t2M\t7am\r");
     let RunBacklog { in_place, lanes, budget, template, .. } = rig.requests().pop().unwrap();
-    assert_eq!((in_place, lanes, template), (true, Some(2), None));
+    assert_eq!(
+        (in_place, lanes, template),
+        (true, Some(2), Some(rig.state.templates[1].name.clone()))
+    );
     let figures = [budget.max_cost, budget.max_tokens, budget.until].map(Option::unwrap);
     assert_eq!(figures, ["$5", "2M", "7am"]);
 }

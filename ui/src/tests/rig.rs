@@ -5,6 +5,7 @@ use std::num::NonZeroU16;
 
 use canopy_protocol::agent::Resume;
 use canopy_protocol::backlog::{BacklogSize, Window};
+use canopy_protocol::editing::Templates;
 use canopy_protocol::frame::{Request, fields_of};
 use canopy_protocol::graph::{Graph, Graphs};
 use canopy_protocol::input::Input;
@@ -146,6 +147,7 @@ impl Rig {
                     open: specs.filter(|it| !it.status.is_done()).count() as u32,
                 })
             }
+            "graph_templates" => fields_of(&Templates { templates: super::diagrams::outlines() }),
             "backlog_window" => fields_of(&Window::default()),
             "config_list" => fields_of(&SettingRows { items: self.settings.clone() }),
             "config_set" | "config_reset" => fields_of(&self.write_setting(request)),

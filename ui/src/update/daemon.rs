@@ -1,9 +1,10 @@
 //! What the daemon pushes and answers.
 
+use canopy_protocol::editing::Templates;
 use canopy_protocol::graph::{Graphs, ListGraphs};
 use canopy_protocol::layout::{Edit, GetLayout, Layout, Side, View};
 use canopy_protocol::run::RunStarted;
-use canopy_protocol::session::{Ack, ListSessions, Session, Sessions, Spawned};
+use canopy_protocol::session::{Ack, GetCatalog, ListSessions, Session, Sessions, Spawned};
 use canopy_protocol::settings::{ListSettings, SettingRows};
 use canopy_protocol::{Error, ErrorCode, Event, frame};
 use serde::de::DeserializeOwned;
@@ -12,6 +13,7 @@ use serde_json::{Map, Value};
 use super::{Effect, Exit, Purpose, Reply, Step};
 use crate::state::Start;
 use crate::state::dialog::Dialog;
+use crate::state::launch::Launch;
 use crate::theme::Role;
 
 impl Step<'_> {
@@ -166,6 +168,10 @@ impl Step<'_> {
                     self.open_form(self.state.launch_form(launch, &catalog));
                 }
                 self.state.catalog = Some(catalog);
+            }
+            Purpose::Templates => {
+                self.state.templates = read::<Templates>(fields)?.templates;
+                self.ask(&GetCatalog {}, Purpose::Catalog(Some(Launch::Backlog)));
             }
             Purpose::Spawn(side) => self.spawned(read(fields)?, side),
             Purpose::Reshape => self.put_layout(read(fields)?),

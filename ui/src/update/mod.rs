@@ -102,6 +102,8 @@ pub enum Purpose {
     /// An edit whose pane gets the focus.
     Move,
     Catalog(Option<Launch>),
+    /// For the form that runs a backlog.
+    Templates,
     Spawn(Option<Side>),
     /// An edit that leaves the focus where it is.
     Reshape,
@@ -139,7 +141,7 @@ impl Purpose {
     fn moves_focus(&self) -> bool {
         matches!(self, Self::Sessions | Self::Move | Self::Catalog(Some(_)) | Self::Spawn(_))
             || matches!(self, Self::Reshape | Self::Rename | Self::Scrollback(..) | Self::Hit(..))
-            || matches!(self, Self::Roster(roster::Asked::Saved(_)))
+            || matches!(self, Self::Templates | Self::Roster(roster::Asked::Saved(_)))
             || matches!(self, Self::Backlog(asked) if asked.holds_keys())
             || matches!(self, Self::Graph(asked) if asked.moves_focus())
             || matches!(self, Self::Submitted(_, purpose) if purpose.moves_focus())

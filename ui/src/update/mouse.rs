@@ -212,9 +212,8 @@ impl Step<'_> {
                 self.state.pointer.forget_clicks();
                 self.perform(action)
             }
-            Target::View(view) if self.state.connected => self.open(view),
             Target::Entry(entry) if self.state.connected => self.open_entry(entry),
-            Target::View(_) | Target::Entry(_) => {}
+            Target::Entry(_) => {}
             Target::Dialog(part) => self.dialog_click(part),
             within => self.click_in_view(within, clicks),
         }

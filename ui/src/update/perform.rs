@@ -1,5 +1,6 @@
 //! What each action does.
 
+use canopy_protocol::editing::ListTemplates;
 use canopy_protocol::layout::{Edit, EditLayout, Side, View, WHOLE_SHARE};
 use canopy_protocol::run::RunDemo;
 use canopy_protocol::session::{GetCatalog, Kill, Spawn};
@@ -25,7 +26,7 @@ impl Step<'_> {
         let (tab, tabs) = (self.state.tab_index(), self.state.layout.tabs.len());
         match action {
             Action::NewAgent => self.ask(&GetCatalog {}, Purpose::Catalog(Some(Launch::Session))),
-            Action::RunBacklog => self.ask(&GetCatalog {}, Purpose::Catalog(Some(Launch::Backlog))),
+            Action::RunBacklog => self.ask(&ListTemplates {}, Purpose::Templates),
             Action::NewGraph => self.new_graph(),
             Action::NewShell => self.shell(None),
             Action::SplitRight => self.shell(Some(Side::Right)),

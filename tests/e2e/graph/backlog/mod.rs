@@ -4,6 +4,7 @@ mod draining;
 mod import;
 mod queues;
 mod specs;
+mod views;
 
 use serde_json::{Value, json};
 

@@ -3,10 +3,10 @@
 use canopy_protocol::backlog::{List, Listed, SpecDetail, SpecLink};
 use canopy_protocol::graph::{GraphStatus, SpecStatus};
 
-use super::{BacklogView, title};
-use crate::state::State;
+use super::{BacklogView, body, title};
 use crate::state::dialog::{self, Confirm};
 use crate::state::form::{Field, Form};
+use crate::state::{State, launch};
 use crate::text::counted;
 
 pub const NEW_GRAPH: &str = "a new one";
@@ -17,19 +17,54 @@ const GROUP_HINT: &str = "none";
 /// What a form or a confirmation is for. It names its spec, since the cursor may move meanwhile.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Intent {
-    Create { queue: Option<String>, workdir: String },
-    Edit { spec: String, title: String },
-    Import { queue: Option<String> },
-    Delete { spec: String },
-    Group { queue: String, spec: String },
-    After { spec: String },
-    Enqueue { spec: String, queues: Options },
-    Reopen { spec: String },
-    Abandon { graph: String, spec: String },
-    Retry { graph: String, spec: String },
-    Run { queue: String, name: String, workdir: String, graphs: Options },
+    Create {
+        queue: Option<String>,
+        workdir: String,
+    },
+    /// With `headed`, the spec's text repeats its title as a heading, as one from a file does.
+    Edit {
+        spec: String,
+        title: String,
+        headed: bool,
+    },
+    Import {
+        queue: Option<String>,
+    },
+    Delete {
+        spec: String,
+    },
+    Group {
+        queue: String,
+        spec: String,
+    },
+    After {
+        spec: String,
+    },
+    Enqueue {
+        spec: String,
+        queues: Options,
+    },
+    Reopen {
+        spec: String,
+    },
+    Abandon {
+        graph: String,
+        spec: String,
+    },
+    Retry {
+        graph: String,
+        spec: String,
+    },
+    Run {
+        queue: String,
+        name: String,
+        workdir: String,
+        graphs: Options,
+    },
     NewQueue,
-    DeleteQueue { queue: String },
+    DeleteQueue {
+        queue: String,
+    },
 }
 
 /// The ids behind the options of a choice, whose names may repeat.
@@ -95,8 +130,9 @@ pub fn split_text(text: &str) -> Result<(String, String), String> {
 pub fn edit(detail: &SpecDetail, outside: bool) -> Form {
     let spec = &detail.spec;
     let typed = detail.commit_message.as_ref().unwrap_or(&spec.name);
-    let intent = Intent::Edit { spec: spec.id.clone(), title: typed.clone() };
-    let fields = text_fields(typed, &detail.description, outside);
+    let headed = body(detail) != detail.description;
+    let intent = Intent::Edit { spec: spec.id.clone(), title: typed.clone(), headed };
+    let fields = text_fields(typed, body(detail), outside);
     let note = match spec.status {
         SpecStatus::Running => "An agent that has begun has read the old text.",
         _ => "",
@@ -221,9 +257,10 @@ impl State {
             Field::text("Check", "")
                 .placeholder("the project's test command")
                 .only_if("Graph", [NEW_GRAPH]),
+            launch::template_field(&self.templates).only_if("Graph", [NEW_GRAPH]),
             Field::switch("Worktree", list.graph_id.is_none()),
         ];
-        fields.extend(crate::state::launch::course_fields());
+        fields.extend(launch::course_fields());
         let left = counted(list.queue.total.saturating_sub(list.queue.done) as usize, "spec");
         let note = format!(
             "Agents will edit files and run commands for {left}. Without a new worktree, the graph \

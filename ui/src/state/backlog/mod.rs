@@ -58,6 +58,17 @@ pub fn title(spec: &SpecRow) -> String {
     spec.code.as_ref().map_or(spec.name.clone(), |code| format!("{code} {}", spec.name))
 }
 
+/// Its text, without a first heading that only repeats its title.
+pub fn body(detail: &SpecDetail) -> &str {
+    let text = &detail.description;
+    let (first, rest) = text.split_once('\n').unwrap_or_default();
+    let typed = detail.commit_message.as_ref().unwrap_or(&detail.spec.name);
+    match first.strip_prefix("# ") == Some(typed) && !rest.trim().is_empty() {
+        true => rest.trim_start_matches('\n'),
+        false => text,
+    }
+}
+
 pub fn scope_of(list: &List) -> Scope {
     match &list.graph_id {
         Some(id) if list.own => Scope::Graph(id.clone()),

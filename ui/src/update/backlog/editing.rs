@@ -32,7 +32,7 @@ impl Step<'_> {
         let group = answers.given("Group");
         match intent {
             Intent::Create { queue, workdir } => {
-                let (name, description) = match answers.changed("Spec") {
+                let (name, description) = match answers.given("Spec") {
                     Some(text) => forms::split_text(&text)?,
                     None => (answers.text("Title").into(), answers.text("Text").into()),
                 };
@@ -48,13 +48,18 @@ impl Step<'_> {
                 };
                 self.ask(&request, Purpose::Backlog(Asked::Created));
             }
-            Intent::Edit { spec, title } => {
-                let (name, description) = match answers.changed("Spec") {
-                    Some(text) => forms::split_text(&text)
-                        .map(|(name, body)| ((name != title).then_some(name), Some(body)))?,
-                    None => (answers.changed("Title"), answers.changed("Text")),
+            Intent::Edit { spec, title, headed } => {
+                let (name, body) = match answers.given("Spec") {
+                    Some(text) => forms::split_text(&text)?,
+                    None => (answers.text("Title").into(), answers.text("Text").into()),
                 };
-                if name.is_some() || description.is_some() {
+                let rewritten = answers.changed("Spec").or(answers.changed("Text")).is_some();
+                let description = match headed {
+                    true => Some(format!("# {name}\n\n{body}")),
+                    false => rewritten.then_some(body),
+                };
+                let name = (name != title).then_some(name);
+                if rewritten || name.is_some() {
                     let request =
                         UpdateSpec { spec_id: spec, name, description, ..UpdateSpec::default() };
                     self.change(&request, "Saved.");
@@ -111,8 +116,14 @@ impl Step<'_> {
                         .ask(&RunGraph { graph_id, ..launch }, Purpose::Backlog(Asked::Launched)),
                     None => {
                         let (agent, check) = (answers.given("Agent"), answers.given("Check"));
-                        let request =
-                            NewGraph { name, workdir, agent, check, ..NewGraph::default() };
+                        let request = NewGraph {
+                            name,
+                            workdir,
+                            agent,
+                            check,
+                            template: answers.changed("Template"),
+                            ..NewGraph::default()
+                        };
                         self.ask(&request, Purpose::Backlog(Asked::GraphMade(launch.into())));
                     }
                 }

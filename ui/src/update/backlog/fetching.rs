@@ -4,6 +4,7 @@ use canopy_protocol::backlog::{
     GetNotes, GetSpec, GetWindow, ImportOutcome, Imported, Notes, QueueRow, Scope, SpecRow,
 };
 use canopy_protocol::documents;
+use canopy_protocol::editing::Templates;
 use canopy_protocol::graph::{Controlled, RunGraph};
 use canopy_protocol::layout::View;
 use canopy_protocol::{Error, Event};
@@ -35,6 +36,8 @@ pub enum Asked {
     Imported,
     QueueMade,
     QueueDeleted,
+    /// The templates, for the form that runs a queue.
+    Running,
     /// To be launched so, once it has an id.
     GraphMade(Box<RunGraph>),
     Launched,
@@ -43,7 +46,7 @@ pub enum Asked {
 impl Asked {
     pub fn holds_keys(&self) -> bool {
         matches!(self, Self::Window { awaited: true, .. } | Self::Editing { .. })
-            || matches!(self, Self::Changed(_) | Self::Created | Self::QueueMade)
+            || matches!(self, Self::Changed(_) | Self::Created | Self::QueueMade | Self::Running)
     }
 }
 
@@ -174,6 +177,14 @@ impl Step<'_> {
             Asked::Imported => self.imported(read(reply?)?),
             Asked::QueueMade => self.show_list(Scope::Queue(read::<QueueRow>(reply?)?.id)),
             Asked::QueueDeleted => reply.map(|_| self.show_list(Scope::All))?,
+            Asked::Running => {
+                self.state.templates = read::<Templates>(reply?)?.templates;
+                if let Some(view) = self.state.focused_backlog()
+                    && let Some(list) = view.list()
+                {
+                    self.open_form(self.state.run_queue_form(view, list));
+                }
+            }
             Asked::GraphMade(launch) => {
                 let graph_id = read::<documents::Imported>(reply?)?.graph.id;
                 self.ask(&RunGraph { graph_id, ..*launch }, Purpose::Backlog(Asked::Launched));

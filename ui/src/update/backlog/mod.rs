@@ -4,6 +4,7 @@ mod editing;
 mod fetching;
 
 use canopy_protocol::backlog::{GetSpec, Listed, RemoveFromQueue, Scope, Shift, ShiftInQueue};
+use canopy_protocol::editing::ListTemplates;
 use canopy_protocol::graph::{PauseGraph, SpecStatus};
 use canopy_protocol::layout::{Edit, View};
 use canopy_protocol::review::Subject;
@@ -67,7 +68,7 @@ impl Step<'_> {
                 &PauseGraph { graph_id, interrupt: false },
                 Purpose::Announce("Pausing once the running nodes end.".into()),
             ),
-            (Run, Some(list), _) => self.open_form(self.state.run_queue_form(view, &list)),
+            (Run, ..) => self.ask(&ListTemplates {}, Purpose::Backlog(Asked::Running)),
             (DeleteQueue, Some(list), _) => self.confirm_first(forms::delete_queue(&list)),
             (Enqueue, _, Some(row)) => self.open_form(forms::enqueue(view, &row)),
             (Group, Some(list), Some(row)) => self.open_form(forms::group(&list.queue.id, &row)),

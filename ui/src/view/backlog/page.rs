@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::rows::named;
-use crate::state::backlog::{BacklogView, title};
+use crate::state::backlog::{BacklogView, body, title};
 use crate::text::{counted, wrap};
 use crate::theme::Role;
 use crate::view::canvas::Canvas;
@@ -36,7 +36,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, view: &BacklogView) -> usize {
     }
     if let Some(detail) = detail {
         lines.push(Line::default());
-        for line in start(&detail.description).lines().take(rows) {
+        for line in start(body(detail)).lines().take(rows) {
             lines.extend(match line.starts_with('#') {
                 true => wrap(&canvas.strong(Role::Text, line).into(), width.into()),
                 false => wrap(&canvas.span(Role::Text, line).into(), width.into()),
