@@ -14,18 +14,16 @@ use tokio::sync::broadcast::Receiver;
 use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinSet;
 
-use super::assign::Assigner;
 use super::fly::KILL_GRACE;
+use super::round::Round;
 use super::{Answer, Driver, LaneOrder, Order, Steering};
 use crate::backlog::queue;
 use crate::dispatch::Services;
+use crate::graph::budget;
 use crate::graph::shape::Shape;
 use crate::graph::store::flights::{self, Flight};
 use crate::graph::store::graphs::Record;
 use crate::graph::store::stopping::{self, Stop};
-use crate::graph::store::{lanes, left_dirty, view};
-use crate::graph::workspace::Workspace;
-use crate::graph::{admission, budget};
 use crate::process::{self, Environment};
 use crate::roster::{Arbiter, Ticket};
 use crate::{clock, home};
@@ -76,17 +74,6 @@ pub struct Flying {
     /// Carried out when the lane has stopped.
     pub steerings: Vec<(Steering, Answer)>,
     is_of_trigger: bool,
-}
-
-/// How the graph stands, and what can start.
-struct Round {
-    flights: Vec<Flight>,
-    /// Some lane has come to a stop for the whole graph.
-    is_stopping: bool,
-    spent: Option<String>,
-    /// No spec was assigned, since another may have left work in the folder.
-    may_be_dirty: bool,
-    summary: GraphSummary,
 }
 
 pub fn conduct(
@@ -163,11 +150,7 @@ impl Conductor {
 
     /// Gives the free lanes their flights, and starts all that can go on.
     async fn begin_round(&mut self) -> Result<Round> {
-        let mut round = self.survey(false).await?;
-        if round.may_be_dirty {
-            self.refuse_if_dirty().await?;
-            round = self.survey(true).await?;
-        }
+        let round = self.next_round().await?;
         let holds_back = self.pause_pending || round.is_stopping || round.spent.is_some();
         for flight in &round.flights {
             let is_seen_to =
@@ -179,54 +162,6 @@ impl Conductor {
         // Only what was stored before this conductor came can have lost its processes.
         self.start = Start::Restarted;
         Ok(round)
-    }
-
-    /// Unless `is_cleared`, it assigns nothing while another spec's work may be in the folder.
-    async fn survey(&mut self, is_cleared: bool) -> Result<Round> {
-        let (graph, shape, is_paused) =
-            (self.graph.clone(), self.shape.clone(), self.pause_pending);
-        let busy = HashSet::from_iter(self.flying.keys().copied());
-        let round = self.services.store.transact(move |db| {
-            let mut round = Round {
-                flights: flights::all(db, &graph.id)?,
-                is_stopping: stopping::get(db, &graph.id)?.is_some(),
-                spent: budget::reached(db, &graph)?,
-                may_be_dirty: false,
-                summary: view::summary(db, &graph.id)?,
-            };
-            // A spec's hooks see the folder as that spec left it.
-            let waits = round.summary.hooks_pending || is_paused;
-            if waits || round.is_stopping || round.spent.is_some() {
-                return Ok(round);
-            }
-            if !is_cleared && busy.is_empty() && round.flights.is_empty() {
-                round.may_be_dirty = !left_by_others(db, &graph)?.is_empty();
-            }
-            if !round.may_be_dirty {
-                let assigner = Assigner { db, graph: &graph, shape: &shape };
-                db.execute_batch("SAVEPOINT assigning")?;
-                match assigner.assign(&round.flights, &busy) {
-                    Ok(assigned) => round.flights.extend(assigned),
-                    Err(fault) => {
-                        db.execute_batch("ROLLBACK TO assigning")?;
-                        stopping::ask(db, &graph.id, Stop::fault(&graph.id, &fault), None)?;
-                        round.is_stopping = true;
-                    }
-                }
-                db.execute_batch("RELEASE assigning")?;
-            }
-            Ok(round)
-        });
-        round.await
-    }
-
-    async fn refuse_if_dirty(&self) -> Result<()> {
-        let graph = self.graph.clone();
-        let left = self.services.store.transact(move |db| left_by_others(db, &graph)).await?;
-        let Some(mut workspace) = Workspace::open(&self.graph, &self.env).await? else {
-            return Ok(());
-        };
-        self.warn_of(admission::clean_enough(&self.graph, &mut workspace, left).await?).await
     }
 
     fn launch(&mut self, flight: Flight, is_stopping: bool) {
@@ -338,19 +273,6 @@ impl Conductor {
         W: FnOnce(&Connection, &str) -> Result<()> + Send + 'static,
     {
         super::change(&self.services, &self.graph.id, work).await
-    }
-}
-
-/// What the next spec would start on top of. Where a lane is cleared first, there is nothing.
-fn left_by_others(db: &Connection, graph: &Record) -> Result<Vec<left_dirty::Left>> {
-    if graph.lanes() > 1 || left_dirty::by_others(db, graph, None)?.is_empty() {
-        return Ok(Vec::new());
-    }
-    match queue::next(db, graph.queue_id())? {
-        Some(next) if lanes::is_prepared(db, graph, 1)? => {
-            left_dirty::by_others(db, graph, Some(&next.id))
-        }
-        _ => Ok(Vec::new()),
     }
 }
 

@@ -12,6 +12,7 @@ mod fly;
 mod landing;
 pub mod monitor;
 mod orders;
+mod round;
 mod spawn;
 
 use std::collections::HashMap;

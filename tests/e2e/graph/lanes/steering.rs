@@ -83,3 +83,20 @@ fn a_parked_edit_of_a_file_that_the_set_up_made_comes_back_and_is_committed() {
     rig.ends(0);
     assert_eq!(rig.on_branch("lock"), "edited");
 }
+
+#[test]
+fn a_deadline_ends_one_lanes_wait_for_a_limit_and_lets_the_other_land() {
+    let implement = r#"own; meet 2; test $S = a && { hold; pass; exit; }
+        echo "You've hit your usage limit. Try again in 3 hours." >&2; exit 1"#;
+    let rig = Rig::in_lanes(&["a", "b", "c"], [implement, "true", "pass"], 2);
+    rig.held();
+    let lanes = || rig.state()["lanes"].to_string();
+    wait_until("the wait", || lanes().contains("until"));
+    assert!(rig.state()["waiting"].is_null());
+    rig.graph("continue", &["--until", "1s"]).ok();
+    wait_until("the deadline", || !lanes().contains("until"));
+    rig.world.canopy(&["roster", "clear", "script"]).ok();
+    rig.release();
+    assert_has(rig.ends(4), &["The deadline of"]);
+    assert_eq!((rig.landed(), rig.specs()), ("a".into(), "completed running pending".into()));
+}
