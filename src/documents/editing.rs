@@ -52,7 +52,7 @@ fn reject(text: &str, mut problems: Vec<Problem>) -> Replaced {
     let first = problems.first().map(|it| Problem { path: String::new(), ..it.clone() });
     let mut message = first.map(|it| it.to_string()).unwrap_or_default();
     if count > 1 {
-        message += &format!(" (and {} more, marked in the text)", count - 1);
+        message += &format!(" (and {} more)", count - 1);
     }
     Replaced::Rejected { text: lines.join("\n") + "\n", line, message }
 }

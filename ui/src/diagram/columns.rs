@@ -40,7 +40,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn new(plan: &Plan, density: Density) -> Self {
+    pub(super) fn new(plan: &Plan, density: Density) -> Self {
         let count = plan.cells.iter().map(|cell| cell.column + 1).max().unwrap_or(0);
         let (rows_of_ports, risers) = (rows_of_ports(plan), risers(plan));
         let (mut widths, mut spans) = (vec![0; count], vec![1; count]);
@@ -91,7 +91,7 @@ impl Columns {
 }
 
 /// Where a link leaves its source, and where it enters its target, unless that is at a side.
-pub fn ports_of(plan: &Plan, link: &Link, route: Route) -> (Option<Port>, Option<Port>) {
+pub(super) fn ports_of(plan: &Plan, link: &Link, route: Route) -> (Option<Port>, Option<Port>) {
     let (from, to) = (plan.cells[link.from], plan.cells[link.to]);
     let port =
         |channel, column, is_return| Some(Port { channel, column, net: route.net, is_return });

@@ -22,7 +22,7 @@ struct Grid<'a> {
     taken: HashSet<Cell>,
 }
 
-pub fn place(document: &GraphDocument, links: &[Link]) -> Vec<Cell> {
+pub(super) fn place(document: &GraphDocument, links: &[Link]) -> Vec<Cell> {
     let nodes = &document.nodes;
     let mut exits = vec![Vec::new(); nodes.len()];
     links.iter().for_each(|link| exits[link.from].push(link));

@@ -76,6 +76,8 @@ impl Area {
 
 #[derive(Debug)]
 pub struct Wire {
+    pub from: usize,
+    pub to: usize,
     /// Its corners. The first is on its source's border. The last is its arrowhead: on the top
     /// or bottom border of its target, or just left of it.
     pub points: Vec<Point>,
@@ -108,7 +110,7 @@ impl Plan<'_> {
         self.links.iter().zip(self.ways.iter().copied())
     }
 
-    pub fn layout(&self, density: Density) -> Layout {
+    pub(super) fn layout(&self, density: Density) -> Layout {
         let columns = Columns::new(self, density);
         let rows = self.rows(&columns, density);
         let frame = |cell: &super::grid::Cell| Area {
@@ -214,6 +216,12 @@ impl Plan<'_> {
             }
         };
         points.dedup();
-        Wire { points, net: route.net, label: (!link.label.is_empty()).then_some((place, text)) }
+        Wire {
+            from: link.from,
+            to: link.to,
+            points,
+            net: route.net,
+            label: (!link.label.is_empty()).then_some((place, text)),
+        }
     }
 }

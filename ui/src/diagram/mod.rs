@@ -5,6 +5,7 @@
 //! its place in them, and `layout` turns it all into cells. Nodes are named by their place in
 //! the document.
 
+mod cache;
 mod columns;
 mod grid;
 mod layout;
@@ -18,31 +19,32 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use canopy_protocol::graph::{Condition, GraphDocument, NodeDocument, NodeKind};
 
 use crate::text::{fit, plain};
+pub use cache::Cache;
 pub use layout::{Area, Density, Layout, Point};
 
 const LONGEST_LABEL: usize = 16;
 
 /// All the edges from one node to another, which are drawn as one wire.
 #[derive(Debug)]
-pub struct Link {
-    pub from: usize,
-    pub to: usize,
+struct Link {
+    from: usize,
+    to: usize,
     /// Empty for a plain `pass`.
-    pub label: String,
+    label: String,
     /// Work that goes well takes it.
     is_forward: bool,
 }
 
 /// What is the same at every density.
-pub struct Plan<'a> {
+struct Plan<'a> {
     document: &'a GraphDocument,
-    pub links: Vec<Link>,
+    links: Vec<Link>,
     cells: Vec<grid::Cell>,
     ways: Vec<ways::Route>,
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(document: &'a GraphDocument) -> Self {
+    fn new(document: &'a GraphDocument) -> Self {
         let links = links(document);
         let cells = grid::place(document, &links);
         let ways = ways::choose(&links, &cells);
@@ -51,7 +53,7 @@ impl<'a> Plan<'a> {
 
     /// The roomiest layout that fits. One that must scroll gives up its second lines only if
     /// that saves scrolling up and down.
-    pub fn fitted(&self, width: usize, height: usize) -> Layout {
+    fn fitted(&self, width: usize, height: usize) -> Layout {
         let roomy = self.layout(Density::Roomy);
         if roomy.width <= width && roomy.height <= height {
             return roomy;

@@ -1,13 +1,14 @@
 //! The geometry, on graphs made at random.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use canopy_protocol::graph::{Condition, EdgeDocument, GraphDocument, NodeDocument};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Area, Density, Plan, Point, neighbour};
+use super::{Area, Cache, Density, Plan, Point, neighbour};
 
 /// Mostly a chain, with edges of every kind between any two nodes. It need not be valid.
 pub fn random_graph(seed: u64) -> GraphDocument {
@@ -108,4 +109,15 @@ fn the_cursor_reaches_every_node() {
         }
         assert_eq!(seen.len(), document.nodes.len(), "seed {seed}");
     }
+}
+
+#[test]
+fn a_layout_is_kept_until_what_it_shows_changes() {
+    let (cache, mut document) = (Cache::default(), random_graph(1));
+    let first = cache.fitted(&document, 80, 24);
+    document.nodes[0].config.insert("prompt_template".into(), "Work.".into());
+    assert!(Arc::ptr_eq(&first, &cache.fitted(&document, 80, 24)));
+    assert!(!Arc::ptr_eq(&first, &cache.fitted(&document, 81, 24)));
+    document.nodes[0].config.insert("platform".into(), "claude".into());
+    assert!(!Arc::ptr_eq(&first, &cache.fitted(&document, 80, 24)));
 }

@@ -44,7 +44,7 @@ struct Router<'a> {
     routes: Vec<Option<Route>>,
 }
 
-pub fn choose(links: &[Link], cells: &[Cell]) -> Vec<Route> {
+pub(super) fn choose(links: &[Link], cells: &[Cell]) -> Vec<Route> {
     let boxes = cells.iter().copied().collect();
     let routes = vec![None; links.len()];
     let mut router = Router { links, cells, boxes, sides: HashSet::new(), ports: vec![], routes };

@@ -199,6 +199,7 @@ pub struct State {
     pub report_views: BTreeMap<String, report::ReportView>,
     pub diff_views: BTreeMap<Subject, diff::DiffView>,
     pub graph_editor_views: BTreeMap<String, graph_editor::GraphEditorView>,
+    pub diagrams: crate::diagram::Cache,
     pub ways_back: BTreeMap<View, Way>,
 
     pub focus: PaneId,
@@ -267,6 +268,7 @@ impl State {
             report_views: BTreeMap::new(),
             diff_views: BTreeMap::new(),
             graph_editor_views: BTreeMap::new(),
+            diagrams: Default::default(),
             ways_back: BTreeMap::new(),
             focus: PaneId::default(),
             visited: Vec::new(),

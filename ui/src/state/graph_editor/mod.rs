@@ -175,6 +175,9 @@ impl State {
             Add | Settings | Toml | Problems => None,
             _ if view.node().is_none() => Some("The graph has no nodes; add one."),
             Members if !is_ensemble => Some("Only an ensemble has members."),
+            Members if view.node().is_some_and(|node| node.config.contains_key("crew")) => {
+                Some("Its members are its crew's; edit that in the roster, or take the crew out.")
+            }
             _ => None,
         }
     }

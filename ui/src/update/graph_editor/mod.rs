@@ -37,6 +37,7 @@ impl Step<'_> {
     }
 
     pub(super) fn new_graph(&mut self) {
+        self.need_catalog();
         self.ask(&ListTemplates {}, Purpose::GraphEditor(Asked::Templates));
     }
 
@@ -157,6 +158,7 @@ impl Step<'_> {
             if !std::mem::replace(&mut view.is_fresh, true) {
                 let (saves, graph_id) = (view.saves, id.clone());
                 let [read, audit] = [Asked::Read, Asked::Audit].map(|it| it(id.clone(), saves));
+                self.need_catalog();
                 self.ask(&GetRevision { graph_id }, Purpose::GraphEditor(read));
                 self.ask(&AuditGraphs { graph_id: Some(id.clone()) }, Purpose::GraphEditor(audit));
             }

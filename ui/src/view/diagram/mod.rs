@@ -10,7 +10,7 @@ use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
 use super::status::{IDLE, Mark};
-use crate::diagram::{Plan, worker};
+use crate::diagram::worker;
 use crate::state::Target;
 use crate::theme::Role;
 use window::Window;
@@ -69,15 +69,15 @@ pub fn draw(canvas: &mut Canvas, room: Rect, picture: &Picture) -> u16 {
     if room.is_empty() || picture.document.nodes.is_empty() {
         return 0;
     }
-    let plan = Plan::new(picture.document);
-    let layout = plan.fitted(room.width.into(), room.height.into());
+    let layout =
+        canvas.state.diagrams.fitted(picture.document, room.width.into(), room.height.into());
     let selected = picture.selected.and_then(|name| picture.place(name));
     let focus = selected.or(picture.follow.and_then(|name| picture.place(name)));
     let mut window = Window::new(canvas, room, &layout, focus);
     for node in 0..layout.boxes.len().min(picture.looks.len()) {
         boxes::draw(&mut window, &layout, picture, node, selected == Some(node));
     }
-    wires::draw(&mut window, &plan, &layout, picture, selected);
+    wires::draw(&mut window, &layout, picture, selected);
     for (&frame, look) in layout.boxes.iter().zip(&picture.looks) {
         boxes::lanes(&mut window, &layout, frame, &look.lanes);
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::window::Window;
 use super::{Picture, Step, boxes};
-use crate::diagram::{Area, Layout, Plan, Point};
+use crate::diagram::{Area, Layout, Point};
 use crate::theme::Role;
 
 const UP: usize = 1;
@@ -35,13 +35,7 @@ impl Light {
     }
 }
 
-pub fn draw(
-    window: &mut Window,
-    plan: &Plan,
-    layout: &Layout,
-    picture: &Picture,
-    selected: Option<usize>,
-) {
+pub fn draw(window: &mut Window, layout: &Layout, picture: &Picture, selected: Option<usize>) {
     let (nodes, taken) = (&picture.document.nodes, &picture.taken);
     let steps: HashSet<_> = taken.iter().map(|step| (step.from, step.to)).collect();
     let light = |from: usize, to: usize| match (nodes[from].name.as_str(), nodes[to].name.as_str())
@@ -50,13 +44,11 @@ pub fn draw(
         step if steps.contains(&step) => Light::Taken,
         _ => Light::Off,
     };
-    let wires = plan.links.iter().zip(&layout.wires);
-    let mut wires: Vec<_> =
-        wires.map(|(link, wire)| (light(link.from, link.to), link, wire)).collect();
-    wires.sort_by_key(|&(light, ..)| light);
+    let mut wires: Vec<_> = layout.wires.iter().map(|it| (light(it.from, it.to), it)).collect();
+    wires.sort_by_key(|&(light, _)| light);
 
     let mut cells = HashMap::<Point, BTreeMap<usize, (usize, Light)>>::new();
-    for &(light, _, wire) in &wires {
+    for &(light, wire) in &wires {
         for (point, sides) in
             wire.points.windows(2).flat_map(|pair| stretch(window, pair[0], pair[1]))
         {
@@ -68,16 +60,16 @@ pub fn draw(
         let (sides, light) = nets.into_values().max_by_key(|it| it.0 & UP).unwrap_or_default();
         window.write(point, window.canvas.span(light.role(Role::Border), JOINTS[sides]));
     }
-    for (light, link, wire) in wires {
+    for (light, wire) in wires {
         let (&[start, second, ..], &[.., before, end]) = (&wire.points[..], &wire.points[..])
         else {
             continue;
         };
-        let is_selected = selected == Some(link.from);
+        let is_selected = selected == Some(wire.from);
         let (ports, arrows) =
             (if is_selected { ["┷", "┠", "┯"] } else { ["┴", "├", "┬"] }, ["▲", "▶", "▼"]);
         let heading = |from: Point, to: Point| (to.1.cmp(&from.1) as isize + 1) as usize;
-        let border = boxes::border_role(picture, link.from, is_selected);
+        let border = boxes::border_role(picture, wire.from, is_selected);
         window.write(start, window.canvas.span(border, ports[heading(start, second)]));
         window
             .write(end, window.canvas.span(light.role(Role::Muted), arrows[heading(before, end)]));
