@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 use super::{GRAPH, Rig, agent, assert_has, check, ensemble};
 use crate::support::{Terminal, wait_until};
 
+const CLEAR: &str = "\x15";
+const SAVE: &str = "\x13";
+
 impl Rig {
     fn stored(&self) -> Value {
         self.must("graph_revision", json!({"graph_id": GRAPH}))
@@ -27,6 +30,60 @@ impl Rig {
     fn will_edit(&self, sed: &str) {
         self.world.write("edit", &format!("cat \"$1\" > ~/seen; sed '{sed}' ~/seen > \"$1\""));
     }
+}
+
+#[test]
+fn a_graph_is_made_and_edited_by_keys_and_then_runs_in_lanes_and_lands() {
+    let rig = Rig::new();
+    let mut tui = rig.in_terminal(&[]);
+    tui.wait_for("Make a graph");
+    tui.send("n");
+    tui.wait_for("○ implement");
+    tui.send(format!("\t{GRAPH}\t\tscript\t\ttrue\r"));
+    tui.wait("the graph view", |text| !text.contains("New graph") && text.contains("○ commit"));
+    tui.send("e");
+    tui.wait_for("Nothing stands in the way of a run.");
+
+    // A node that nothing leads to is the entry, so the rest is out of reach until it is wired.
+    tui.send(format!("lnl\th\r{CLEAR}lint\t\ttouch ~/linted{SAVE}"));
+    assert_has(tui.wait_for("from `lint` to `commit`"), &["It cannot run yet.", "✗ review"]);
+    tui.send("wk\r");
+    tui.wait_for("led pass from `lint` to `implement`");
+    tui.wait_for("It can run.");
+    tui.send(format!("R{CLEAR}write\r"));
+    let id = rig.stored_node("check")["id"].take();
+    tui.wait_for("Saved: renamed");
+    tui.send("u");
+    tui.wait_for("Undone: renamed");
+
+    rig.will_edit("s/on_pass = \"review\"/on_pass = \"reveiw\"/");
+    tui.send("E");
+    assert_has(tui.wait_for("Nothing was saved: line"), &["did you mean `review`?"]);
+    rig.will_edit("s/\"reveiw\"/\"review\"/; s/timeout_seconds = 1800/timeout_seconds = 60/");
+    tui.send("\x07");
+    wait_until("the second edit", || rig.world.read("seen").contains("\"reveiw\"\n# ^ canopy: "));
+    tui.wait_for("format_version");
+    let theirs = json!({"graph_id": GRAPH, "description": "theirs"});
+    rig.must("graph_update", theirs);
+    tui.send(SAVE);
+    tui.wait("a refusal", |text| text.contains("omeone else"));
+    assert_eq!(rig.stored()["document"]["description"], "theirs");
+    // The daemon refuses until the TUI has read their edit, and then the TUI does once.
+    wait_until("the edit is saved", || {
+        tui.send(SAVE);
+        // A TUI whose screen nobody reads would stall.
+        tui.screen();
+        rig.stored_node("check")["config"]["timeout_seconds"] == 60
+    });
+    assert_eq!(rig.stored_node("check")["id"], id);
+
+    rig.world.write("script-implement", "touch \"$CANOPY_SPEC_NAME\"; pass");
+    rig.world.write("script-review", "pass");
+    ["one", "two"].iter().for_each(|name| rig.bind_spec(name));
+    rig.must("graph_run", json!({"graph_id": GRAPH, "lanes": 2}));
+    rig.graph("wait", &[]).ok();
+    rig.project().canopy(&["land", GRAPH]).ok();
+    assert!(["project/one", "project/two", "linted"].iter().all(|it| rig.world.path(it).exists()));
 }
 
 #[test]

@@ -14,7 +14,7 @@ use canopy_protocol::{Error, Event as Pushed};
 use serde_json::{Value, json};
 
 use super::rig::Rig;
-use super::views::{look_as_recorded, survive_any_size};
+use super::views::{Scene, look_as_recorded, survive_any_size};
 use super::{diagrams, fixtures};
 use crate::update::{Edited, Effect, Event};
 
@@ -131,7 +131,7 @@ fn new_graph(keys: &str, cols: u16, rows: u16) -> Rig {
     rig
 }
 
-const SCENES: &[(&str, fn(u16, u16) -> Rig)] = &[
+const SCENES: &[(&str, Scene)] = &[
     ("new_graph", |cols, rows| new_graph("llll", cols, rows)),
     ("editor", |cols, rows| scene("resilience-branch", "", cols, rows)),
     ("editor_empty", |cols, rows| editing(Default::default(), GraphStatus::Draft, cols, rows).0),

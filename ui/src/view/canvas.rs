@@ -26,13 +26,6 @@ pub fn row(area: Rect, index: usize) -> Rect {
     }
 }
 
-/// The rest of an area's row, from a column on.
-pub fn from_cell(area: Rect, x: usize, y: usize) -> Rect {
-    let mut rest = row(area, y);
-    take_left(&mut rest, x);
-    rest
-}
-
 /// Cuts up to `rows` rows off the top of an area.
 pub fn take_top(area: &mut Rect, rows: usize) -> Rect {
     let top = Rect { height: rows.min(area.height.into()) as u16, ..*area };
