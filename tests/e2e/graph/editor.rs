@@ -71,8 +71,6 @@ fn a_graph_is_made_and_edited_by_keys_and_then_runs_in_lanes_and_lands() {
     // The daemon refuses until the TUI has read their edit, and then the TUI does once.
     wait_until("the edit is saved", || {
         tui.send(SAVE);
-        // A TUI whose screen nobody reads would stall.
-        tui.screen();
         rig.stored_node("check")["config"]["timeout_seconds"] == 60
     });
     assert_eq!(rig.stored_node("check")["id"], id);
