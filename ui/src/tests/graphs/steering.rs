@@ -26,7 +26,10 @@ fn steered(action: Continuation, spec: &str, node: Option<&str>) -> ContinueGrap
 fn enter_runs_a_draft_in_a_sandbox_and_the_form_takes_the_rest() {
     let plain =
         RunGraph { graph_id: "g".into(), sandbox: true, lanes: Some(1), ..Default::default() };
-    assert_eq!(pressing(watching(draft(), 80, 24), "r\r").requests::<RunGraph>(), [plain.clone()]);
+    assert_eq!(
+        pressing(watching(draft(), 80, 24), "r\r").requests::<RunGraph>(),
+        std::slice::from_ref(&plain)
+    );
 
     let mut rig = pressing(watching(draft(), 80, 24), "r\x7fmany\r");
     rig.find("Lanes takes a whole number from 1 to 16");

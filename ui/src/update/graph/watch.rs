@@ -120,11 +120,11 @@ impl Step<'_> {
     pub(in crate::update) fn graph_pushed(&mut self, event: Event) {
         match event {
             Event::GraphState { id, state } => self.put_graph_state(&id, state),
-            Event::GraphEdited { id } => {
-                // Watching it again brings its document.
-                if self.state.graph_views.get(&id).is_some_and(|view| view.watched) {
-                    self.ask(&WatchGraph { id: id.clone() }, about(&id, Errand::Watch));
-                }
+            // Watching it again brings its document.
+            Event::GraphEdited { id }
+                if self.state.graph_views.get(&id).is_some_and(|it| it.watched) =>
+            {
+                self.ask(&WatchGraph { id: id.clone() }, about(&id, Errand::Watch));
             }
             Event::RunOutput { run_id, entries } => {
                 let mut views = self.state.graph_views.values_mut();

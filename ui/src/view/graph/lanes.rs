@@ -43,7 +43,7 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, Shown { flight, .. }: Shown) -
         match is_busy(lane) {
             true => columns(canvas, rest, Flight::in_lane(flight.state, lane), is_shown(lane)),
             false => {
-                drop(canvas.write(rest, vec![canvas.mark(IDLE), canvas.span(Role::Muted, "idle")]))
+                canvas.write(rest, vec![canvas.mark(IDLE), canvas.span(Role::Muted, "idle")]);
             }
         }
     }
