@@ -198,7 +198,9 @@ impl Engine {
 
     /// To be called once a graph's definition has been written.
     pub async fn edited(&self, id: &str) -> Result<()> {
-        self.drivers.lock().get(id).map(|orders| orders.send(Order::Reload));
+        if let Some(orders) = self.drivers.lock().get(id) {
+            let _ = orders.send(Order::Reload);
+        }
         self.services.events.publish(Event::GraphEdited { id: id.into() });
         self.announce(id).await
     }

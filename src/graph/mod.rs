@@ -31,5 +31,5 @@ pub use driver::monitor::{Digest, monitor};
 pub use engine::{Engine, Launch, Resumption, checked_lanes};
 pub use holding::{Held, Parting, held_run};
 pub use machine::{Exit, Printed};
-pub use store::{SCHEMA, graphs, history, intake, lanes, log, owed, parked, runs, spend, view};
+pub use store::{SCHEMA, graphs, history, intake, log, owed, parked, runs, spend, view};
 pub use workspace::only_work;

@@ -134,7 +134,9 @@ fn send_back(db: &Connection, graph: &Record, spec_id: &str, hint: Option<&str>)
     let members = queue::summaries(db, graph.queue_id())?;
     let failure = members.into_iter().find(|it| it.id == spec_id).and_then(|it| it.blocker);
     let mut feedback = json!({"summary": situation, "hint": hint, "last_failure": failure});
-    feedback.as_object_mut().map(|keys| keys.retain(|_, value| *value != Value::Null));
+    if let Value::Object(keys) = &mut feedback {
+        keys.retain(|_, value| !value.is_null());
+    }
     if let Some(mut flight) = flights::of_spec(db, &graph.id, spec_id)? {
         flights::refuse_if_held(db, &graph.id, &flight)?;
         flights::ground(db, &graph.id, &mut flight)?;

@@ -104,7 +104,7 @@ impl Assigner<'_> {
             }
             _ => (self.afresh(lane, &spec.id)?, "started"),
         };
-        let place = (graph.lanes() > 1).then(|| format!(" in lane {lane}")).unwrap_or_default();
+        let place = if graph.lanes() > 1 { format!(" in lane {lane}") } else { String::new() };
         log::append(
             db,
             &graph.id,

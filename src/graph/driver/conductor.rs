@@ -281,10 +281,10 @@ async fn more_may_start(news: &mut Receiver<Arc<Event>>, graph: &GraphSummary) {
     while let Ok(event) = news.recv().await {
         match &*event {
             Event::BacklogChanged => return,
-            Event::GraphChanged { item } if item.id == graph.id => {
-                if graph.hooks_pending && !item.hooks_pending {
-                    return;
-                }
+            Event::GraphChanged { item }
+                if item.id == graph.id && graph.hooks_pending && !item.hooks_pending =>
+            {
+                return;
             }
             _ => {}
         }

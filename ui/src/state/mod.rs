@@ -126,13 +126,6 @@ pub enum Target {
     Dialog(dialog::Part),
 }
 
-/// What Escape does in a view that another opened.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Way {
-    Show(View),
-    Close,
-}
-
 /// Where a view's list or text stood when it was drawn.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Extent {
@@ -200,7 +193,7 @@ pub struct State {
     pub diff_views: BTreeMap<Subject, diff::DiffView>,
     pub graph_editor_views: BTreeMap<String, graph_editor::GraphEditorView>,
     pub diagrams: crate::diagram::Cache,
-    pub ways_back: BTreeMap<View, Way>,
+    pub ways_back: BTreeMap<View, View>,
 
     pub focus: PaneId,
     /// Panes that had the focus, the latest last.

@@ -5,8 +5,8 @@ use canopy_protocol::review::{Content, Diff, GetDiff, Subject};
 use canopy_protocol::{Error, Event};
 
 use super::Asked;
+use crate::state::State;
 use crate::state::diff::{DiffView, Row};
-use crate::state::{State, Way};
 use crate::update::{Purpose, Step};
 
 impl Step<'_> {
@@ -19,7 +19,7 @@ impl Step<'_> {
                 view.refresh.due = None;
             }
             let own = View::Diff(subject.clone());
-            let leads_back = |way: &Way| matches!(way, Way::Show(view) if *view == own);
+            let leads_back = |view: &View| *view == own;
             // An answer leaves out the files that the view had when it asked.
             view.refresh.is_awaited()
                 || layout.panes().any(|pane| pane.view == own)
