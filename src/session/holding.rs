@@ -14,8 +14,8 @@ use crate::harness::Conversation;
 use crate::process::Environment;
 use crate::text::printable;
 
-/// Enough to close a dialog, end a turn, clear a draft, and then leave.
-const CTRL_C_PRESSES: u32 = 6;
+/// Enough to close a dialog, end a turn, clear a draft, and then leave slowly.
+const CTRL_C_PRESSES: u32 = 12;
 const BETWEEN_PRESSES: Duration = Duration::from_millis(400);
 
 pub struct Opening {
@@ -90,9 +90,12 @@ pub(super) fn must_be_asked_to_leave(live: &Live) -> bool {
 
 pub(super) async fn ask_to_leave(live: Arc<Live>) {
     for _ in 0..CTRL_C_PRESSES {
-        // An agent that has left takes no input.
-        if live.write(b"\x03", None).is_err() {
+        if live.item().exit_code.is_some() {
             return;
+        }
+        // Once it has given the terminal back, another press would cut its farewell off.
+        if live.pty.is_raw() {
+            let _ = live.write(b"\x03", None);
         }
         tokio::time::sleep(BETWEEN_PRESSES).await;
     }

@@ -44,6 +44,12 @@ impl Pty {
         let _ = termios::tcsetwinsize(&self.file, size);
     }
 
+    /// Whether Ctrl+C would reach the program as a key, and not as a signal.
+    pub fn is_raw(&self) -> bool {
+        let modes = termios::tcgetattr(self.file.get_ref());
+        modes.is_ok_and(|modes| !modes.local_modes.contains(termios::LocalModes::ISIG))
+    }
+
     pub fn foreground(&self) -> Option<Pid> {
         // SAFETY: it takes no pointer. rustix cannot give the 0 of a terminal with no group.
         Pid::from_raw(unsafe { libc::tcgetpgrp(self.file.as_raw_fd()) }.max(0))
