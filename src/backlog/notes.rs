@@ -8,6 +8,8 @@ use rusqlite::{Connection, params};
 
 /// The owner of a note that no node wrote.
 pub const OPERATOR: &str = "operator";
+/// Owns what a person said as they last sent the spec back.
+pub const HINT: &str = "hint";
 
 pub const MAX_NOTE_CHARS: usize = 2500;
 const MAX_PROMPT_CHARS: usize = 5000;
@@ -60,6 +62,12 @@ pub fn as_file(db: &Connection, spec_id: &str) -> Result<String> {
     let notes = all(db, spec_id)?;
     let sections = notes.iter().map(|note| format!("## {}\n{}\n", note.owner, note.body));
     Ok(sections.collect::<Vec<_>>().join("\n"))
+}
+
+/// All that a conversation in progress is told of the notes.
+pub fn hint_for_prompt(db: &Connection, spec_id: &str) -> Result<String> {
+    let hint = all(db, spec_id)?.into_iter().find(|note| note.owner == HINT);
+    Ok(hint.map(|note| format!("## {HINT}\n{}", note.body)).unwrap_or_default())
 }
 
 /// The reader's own note, the first agent node's, then the newest, while their text fits 5,000

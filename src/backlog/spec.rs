@@ -257,7 +257,8 @@ pub fn set_attempts(db: &Connection, id: &str, attempts: u32) -> Result<()> {
     Ok(())
 }
 
-pub fn set_commit(db: &Connection, id: &str, commit: &str) -> Result<()> {
-    db.prepare_cached("UPDATE specs SET committed_head = ? WHERE id = ?")?.execute([commit, id])?;
+pub fn set_commit(db: &Connection, id: &str, commit: Option<&str>) -> Result<()> {
+    db.prepare_cached("UPDATE specs SET committed_head = ? WHERE id = ?")?
+        .execute(params![commit, id])?;
     Ok(())
 }

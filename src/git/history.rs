@@ -112,6 +112,17 @@ impl Repo {
         Ok(Some(self.git(search).await?).filter(|commit| !commit.is_empty()))
     }
 
+    pub(super) async fn signs_commits(&self) -> Result<bool> {
+        Ok(self.ask(["config", "--type=bool", "commit.gpgsign"]).await?.as_deref() == Some("true"))
+    }
+
+    /// The commits that the refs matching `pattern` have and HEAD lacks.
+    pub async fn commits_only_under(&self, pattern: &str) -> Result<Vec<String>> {
+        let listing =
+            self.git(["rev-list", &format!("--glob={pattern}"), "--not", "HEAD", "--"]).await?;
+        Ok(listing.lines().map(str::to_owned).collect())
+    }
+
     /// Finds out now whether a commit can be made later, when nobody is there to help.
     pub async fn check_can_commit(&self) -> Result<()> {
         for identity in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
@@ -121,7 +132,7 @@ impl Repo {
                 ));
             }
         }
-        if self.ask(["config", "--type=bool", "commit.gpgsign"]).await?.as_deref() == Some("true") {
+        if self.signs_commits().await? {
             let signed = self.git(["commit-tree", "-S", "-m", "Signing test", "HEAD^{tree}"]);
             if !matches!(tokio::time::timeout(SIGNING_TIMEOUT, signed).await, Ok(Ok(_))) {
                 bail!(Error::bad_request(

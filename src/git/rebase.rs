@@ -1,6 +1,6 @@
 //! Moving work onto another commit, in a worktree of Canopy's own with nothing uncommitted in it.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Repo, entries, run, succeeded};
 
@@ -8,21 +8,52 @@ use super::{Repo, entries, run, succeeded};
 const PLAIN: [&str; 4] = ["-c", "core.hooksPath=/dev/null", "-c", "rerere.enabled=false"];
 
 impl Repo {
-    /// Makes the commits of `base..head` again on `onto`, and gives the paths that conflict.
-    /// If any do, HEAD is `onto` and the whole change lies over it, as after `lay_over`.
-    pub async fn rebase(&self, base: &str, head: &str, onto: &str) -> Result<Vec<String>> {
-        let range = format!("{base}..{head}");
+    /// Makes `commit`, whose parent is `base`, again on `onto`, and gives the paths that conflict.
+    /// If any do, HEAD is `onto` and the change lies over it, as after `lay_over`.
+    pub async fn rebase(&self, base: &str, commit: &str, onto: &str) -> Result<Vec<String>> {
         self.stand_at(onto).await?;
-        if self.plainly(&["cherry-pick", "--keep-redundant-commits", &range]).await.is_ok() {
+        if self.plainly(&["cherry-pick", "--keep-redundant-commits", commit]).await.is_ok() {
             return Ok(Vec::new());
         }
         self.stand_at(onto).await?;
-        let conflicts = self.lay_over(base, head).await?;
-        // Only a step on the way conflicted, or was a merge.
-        if conflicts.is_empty() {
-            self.plainly(&["commit", "--quiet", "--allow-empty", "--reuse-message", head]).await?;
-        }
+        let conflicts = self.lay_over(base, commit).await?;
+        ensure!(
+            !conflicts.is_empty(),
+            "git could not make {commit:.7} again on {onto:.7}; see that it can commit"
+        );
         Ok(conflicts)
+    }
+
+    /// Puts one commit with all their messages in place of those since `base`, and gives it.
+    pub async fn squash(&self, base: &str) -> Result<String> {
+        let range = format!("{base}..HEAD");
+        let log = [
+            "log",
+            "--reverse",
+            "--first-parent",
+            "--no-show-signature",
+            "--format=%B",
+            &range,
+            "--",
+        ];
+        let message = self.git(log).await?;
+        let signing = if self.signs_commits().await? { "--gpg-sign" } else { "--no-gpg-sign" };
+        let one = ["commit-tree", signing, "-p", base, "-m", message.trim(), "HEAD^{tree}"];
+        let commit = self.git(one).await?;
+        self.reset_soft(&commit).await.map(|()| commit)
+    }
+
+    /// The tree that a commit of the index would have.
+    pub async fn staged_tree(&self) -> Result<String> {
+        self.git(["write-tree"]).await
+    }
+
+    pub async fn head_tree(&self) -> Result<String> {
+        self.git(["rev-parse", "HEAD^{tree}"]).await
+    }
+
+    pub async fn set_ref(&self, reference: &str, commit: &str) -> Result<()> {
+        self.git(["update-ref", "--", reference, commit]).await.map(drop)
     }
 
     /// Stages over HEAD what `work` changes of `base`, and gives the paths that conflict.

@@ -109,7 +109,7 @@ impl Engine {
             start_node_id: start_node,
             budget,
             lanes,
-            ..
+            sandbox,
         } = request;
         let lanes = checked_lanes(lanes)?;
         ensure!(
@@ -123,7 +123,7 @@ impl Engine {
             let is_same_work =
                 idea.is_none() && named.as_ref().is_none_or(|it| it == graph.queue_id());
             let is_stopped = graph.status == GraphStatus::Paused || start_node.is_some();
-            let lanes = lanes.or(graph.course.lanes);
+            let earlier = graph.course.lanes;
             let course = if is_same_work && is_stopped && workdir.is_none() {
                 graph.course
             } else {
@@ -131,6 +131,8 @@ impl Engine {
                 let queue_id = named.or(graph.course.queue_id.filter(|_| !has_own));
                 Course { queue_id, workdir, ..Course::default() }
             };
+            let has_worktree = course.worktree.is_some() || graph.definition.worktree.is_some();
+            let lanes = lanes.or(earlier.filter(|_| has_worktree || sandbox));
             Ok((graph.id, Launch { course: Course { lanes, ..course }, idea, start_node, budget }))
         });
         found.await

@@ -23,6 +23,7 @@ use super::store::parked::{self, Comeback, Saved, SetAside};
 use super::store::{lanes, runs};
 use super::workspace::{Workspace, make_worktree, saving_ref};
 use crate::backlog::spec;
+use crate::git::Repo;
 use crate::home::Home;
 use crate::id;
 use crate::process::Environment;
@@ -107,7 +108,8 @@ impl Engine {
         let parting = Parting { note: checked_hint(parting.note)?, ..parting };
         let _alone = self.holding.lock().await;
         let (graph, flight) = self.held_flight(graph_id, spec_id).await?;
-        let (moving, wanted) = (self.pack_up(graph, &flight, &env).await?, spec_id.to_owned());
+        let (moving, wanted) = (self.pack_up(&graph, &flight, &env).await?, spec_id.to_owned());
+        let left_behind = moving.clone().filter(|_| flight.lane > graph.lanes());
         let change = move |db: &Connection, graph: &Record| {
             let flight = hand_back(db, graph, &wanted, &parting)?;
             let Some(saved) = moving.clone() else { return flights::save(db, &graph.id, &flight) };
@@ -117,18 +119,24 @@ impl Engine {
             let aside = SetAside { lane, machine, saved: Some(saved), comeback: None };
             call_back(db, graph, &wanted, aside, Comeback::OnOwnBase)
         };
-        self.steer(graph_id, spec_id, Some(env), change).await
+        self.steer(graph_id, spec_id, Some(env.clone()), change).await?;
+        // No spec will clear a spare lane, and its files would pass for unfinished work.
+        if let Some(Saved { base, .. }) = left_behind {
+            let spare = graph.in_lane(flight.lane);
+            Repo::discover(spare.folder(), &env).await?.reset_tracked(&base).await?;
+        }
+        Ok(())
     }
 
     /// No check could pass in a worktree that was never set up, so the work there is saved for a
-    /// lane that was. The files stay until the lane is next used.
+    /// lane that was.
     async fn pack_up(
         &self,
-        graph: Record,
+        graph: &Record,
         flight: &Flight,
         env: &Environment,
     ) -> Result<Option<Saved>> {
-        let (in_lane, lane) = (graph.in_lane(flight.lane), flight.lane);
+        let (in_lane, lane, graph) = (graph.in_lane(flight.lane), flight.lane, graph.clone());
         let is_ready = self.services.store.transact(move |tx| lanes::is_prepared(tx, &graph, lane));
         let (false, Some(_), Some(start), None) =
             (is_ready.await?, in_lane.worktree(), &flight.machine.start, &flight.arrival)

@@ -22,8 +22,6 @@ use crate::backlog::{notes, queue, spec};
 use crate::process::Environment;
 
 const MAX_HINT_BYTES: usize = 64 << 10;
-/// Under this name a hint joins the spec's notes, so that its reviewers read it too.
-const HINT_OWNER: &str = "hint";
 
 impl Engine {
     /// Sends a spec to its implementer with a hint: a parked one with its work, one in flight as it
@@ -151,7 +149,7 @@ fn send_back(db: &Connection, graph: &Record, spec_id: &str, hint: Option<&str>)
         call_back(db, graph, spec_id, aside, Comeback::OnTip)?;
     }
     if let Some(hint) = hint {
-        notes::write(db, spec_id, HINT_OWNER, &format!("{hint:.0$}", notes::MAX_NOTE_CHARS))?;
+        notes::write(db, spec_id, notes::HINT, &format!("{hint:.0$}", notes::MAX_NOTE_CHARS))?;
     }
     spec::set_attempts(db, spec_id, 0)?;
     let said = hint.and_then(|hint| hint.lines().next()).map(|line| format!(": {line:.200}"));

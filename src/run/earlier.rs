@@ -5,14 +5,16 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{GraphStatus, SpecStatus};
+use canopy_protocol::graph::{GraphState, GraphStatus, SpecStatus};
 use rusqlite::Connection;
 
 use crate::backlog::import::{self, Known};
 use crate::backlog::tasks::Task;
 use crate::backlog::{Spec, queue, spec};
+use crate::git::Repo;
 use crate::graph::{Definition, Worktree, graphs, view};
 use crate::id;
+use crate::sandbox::DISCARDED_REFS;
 use crate::wording::counted;
 
 pub struct Earlier {
@@ -25,6 +27,8 @@ pub struct Earlier {
     queue_id: String,
     /// In queue order.
     specs: Vec<Spec>,
+    /// By the id of a spec, the commit that it landed as.
+    commits: Vec<(String, String)>,
 }
 
 impl Earlier {
@@ -50,11 +54,12 @@ impl Earlier {
                 )));
             }
             if graph.name() == name {
-                let lanes = view::graph(db, &graph.id)?.state.lanes;
+                let GraphState { lanes, specs, .. } = view::graph(db, &graph.id)?.state;
                 let in_flight = lanes.into_iter().filter_map(|lane| lane.spec_id);
                 found = Some(Self {
                     paused: in_flight.map(|id| spec::get(db, &id)).collect::<Result<_>>()?,
                     specs: queue::members(db, &graph.definition.queue_id)?,
+                    commits: specs.into_iter().filter_map(|it| Some((it.id, it.commit?))).collect(),
                     graph_id: graph.id,
                     status: graph.status,
                     worktree,
@@ -63,6 +68,30 @@ impl Earlier {
             }
         }
         Ok(found)
+    }
+
+    /// With its branch gone, takes the tasks whose commits were discarded for undone, and says so.
+    /// Any others that the checkout lacks may have been merged as new commits, and get a warning.
+    pub async fn recount(&mut self, repo: &Repo) -> Result<Option<String>> {
+        let Some(Worktree { branch, .. }) = &self.worktree else { return Ok(None) };
+        let Some((_, last)) = self.commits.last() else { return Ok(None) };
+        if repo.branch_tip(branch).await?.is_some() {
+            return Ok(None);
+        }
+        let gone = repo.commits_only_under(&format!("{DISCARDED_REFS}/*")).await?;
+        let lost = self.commits.iter().filter(|(_, commit)| gone.contains(commit));
+        let lost = HashSet::<_>::from_iter(lost.map(|(id, _)| id));
+        for spec in self.specs.iter_mut().filter(|spec| lost.contains(&spec.id)) {
+            spec.status = SpecStatus::Pending;
+        }
+        if !lost.is_empty() {
+            return Ok(Some(format!(
+                "{branch} was discarded, so the tasks on it count as undone."
+            )));
+        }
+        Ok((!matches!(repo.count_commits("HEAD", last).await, Ok(0))).then(|| {
+            format!("warning: {branch} is gone, and your checkout lacks its commits. Unless they were squashed or rebased in, start over with another --name.")
+        }))
     }
 
     /// Whether it stopped with a task half done.
@@ -99,6 +128,7 @@ impl Earlier {
             let is_paused = self.paused.contains(spec);
             if !is_paused {
                 queue::remove(db, &self.queue_id, &spec.id)?;
+                spec::set_commit(db, &spec.id, None)?;
             }
             if asked.contains(origin) {
                 spec::set_attempts(db, &spec.id, 0)?;

@@ -76,8 +76,8 @@ impl Backlog {
         let found = services
             .store
             .transact(move |tx| Earlier::find(tx, &root, &wanted.0, wanted.1.as_deref()));
-        let earlier = found.await?;
-        if let Some(earlier) = &earlier {
+        let mut earlier = found.await?;
+        if let Some(earlier) = &mut earlier {
             let own = earlier.worktree.as_ref().map(|worktree| worktree.branch.clone());
             let clash = match &own {
                 None if !request.in_place => Some("worked in place; pass --in-place".into()),
@@ -95,6 +95,7 @@ impl Backlog {
                 )));
             }
             branch = own;
+            tasks.notes.extend(earlier.recount(&repo).await?);
             tasks.notes.extend(earlier.notes(&tasks.tasks));
         }
         Ok(Self { repo, project, name, tasks, earlier, branch, lanes })

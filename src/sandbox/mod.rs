@@ -33,6 +33,8 @@ pub use store::SCHEMA;
 use store::{Entry, Record};
 use survey::Survey;
 
+pub const DISCARDED_REFS: &str = "refs/canopy/discarded";
+
 pub struct Sandboxes {
     services: Arc<Services>,
     engine: Arc<Engine>,

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use canopy_protocol::Error;
 use canopy_protocol::sandbox::SandboxStatus;
 
+use super::DISCARDED_REFS;
 use super::Sandboxes;
 use super::land::refuse_if_checked_out;
 use super::store::{self, Entry, Record, Saved, SavedLane};
@@ -94,7 +95,7 @@ async fn save(survey: &Survey, needs_ref: bool) -> Result<Saved> {
 
     let mut reference = None;
     if needs_ref {
-        let name = format!("refs/canopy/discarded/{}/{}", record.id, id::short(&id::new()));
+        let name = format!("{DISCARDED_REFS}/{}/{}", record.id, id::short(&id::new()));
         let files = lanes.iter().filter_map(|lane| lane.files.as_deref());
         let heads = lanes.iter().map(|lane| &*lane.head);
         repo.keep(&name, &Vec::from_iter(files.chain(survey.tips()).chain(heads)), &message)

@@ -70,6 +70,9 @@ pub struct GraphSummary {
     pub total: u32,
     pub blocked: bool,
     pub updated_at: Timestamp,
+    /// How many specs it may have in flight.
+    #[serde(default)]
+    pub lanes: u32,
     /// How many specs are parked, and how many a person has taken over.
     #[serde(default)]
     pub parked: u32,

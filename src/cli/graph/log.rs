@@ -7,9 +7,7 @@ use anyhow::{Result, ensure};
 use canopy_protocol::Event;
 use canopy_protocol::client::{ClientError, Connection};
 use canopy_protocol::frame::Incoming;
-use canopy_protocol::graph::{
-    GetGraph, GraphState, GraphStatus, GraphSummary, LogEntry, LogKind, ReadLog,
-};
+use canopy_protocol::graph::{GraphState, GraphStatus, GraphSummary, LogEntry, LogKind, ReadLog};
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use super::progress;
@@ -29,7 +27,7 @@ pub fn as_time(since: String) -> String {
 }
 
 pub fn print(context: &Context, request: ReadLog, follow: bool) -> Result<()> {
-    let show = |entry: LogEntry| {
+    let show = |entry: LogEntry, _: &GraphSummary| {
         let LogEntry { created_at, kind, spec, node, message, .. } = entry;
         let (spec, node) = (spec.unwrap_or("-".into()), node.unwrap_or("-".into()));
         let kind = kind.as_str().to_uppercase();
@@ -42,7 +40,7 @@ pub fn print(context: &Context, request: ReadLog, follow: bool) -> Result<()> {
 
 pub fn print_json(context: &Context, request: ReadLog) -> Result<()> {
     let (mut entries, request) = (Vec::new(), ReadLog { include_payload: true, ..request });
-    read(context, context.connect()?, request, false, |entry| {
+    read(context, context.connect()?, request, false, |entry, _| {
         entries.push(entry);
         Ok(())
     })?;
@@ -59,10 +57,11 @@ pub fn say_budget(context: &Context, graph: &str) -> Result<()> {
 }
 
 /// Prints the progress of the graph's latest launch, and gives the exit code of its result.
-pub fn wait(context: &Context, mut connection: Connection, graph: &str) -> Result<ExitCode> {
+pub fn wait(context: &Context, connection: Connection, graph: &str) -> Result<ExitCode> {
     let request = ReadLog { graph_id: graph.into(), latest_launch: true, ..ReadLog::default() };
-    let in_lanes = connection.call(&GetGraph { graph_id: graph.into() })?.state.lanes.len() > 1;
-    let show = |entry| progress::line(entry, in_lanes).map_or(Ok(()), |line| output::line(&line));
+    let show = |entry, graph: &GraphSummary| {
+        progress::line(entry, graph.lanes > 1).map_or(Ok(()), |line| output::line(&line))
+    };
     let graph = read(context, connection, request, true, show)?;
     if graph.spend.usage().is_some() {
         print_spending(context, &graph.id)?;
@@ -96,7 +95,7 @@ fn read(
     mut connection: Connection,
     mut request: ReadLog,
     follow: bool,
-    mut take: impl FnMut(LogEntry) -> Result<()>,
+    mut take: impl FnMut(LogEntry, &GraphSummary) -> Result<()>,
 ) -> Result<GraphSummary> {
     loop {
         let page = match connection.call(&request) {
@@ -109,7 +108,7 @@ fn read(
         };
         (request.since_id, request.latest_launch) = (Some(page.next_since_id), false);
         request.graph_id.clone_from(&page.graph.id);
-        page.events.into_iter().try_for_each(&mut take)?;
+        page.events.into_iter().try_for_each(|entry| take(entry, &page.graph))?;
         if page.has_more {
             continue;
         }

@@ -68,7 +68,9 @@ impl Advance {
                 }
                 receipt = Some((*seat, Receipt::of(&ending.printed)));
             }
-            (Event::Rebased { onto, .. }, Some(id)) => {
+            (Event::Rebased { onto, .. }, Some(id))
+                if self.flight.machine.start.as_ref().is_some_and(|it| it.head != *onto) =>
+            {
                 let line = Line::of_spec(LogKind::SpecRebased, id, format!("rebased on {onto:.7}"));
                 log::append(db, &graph_id, line)?;
             }

@@ -173,7 +173,7 @@ impl Driver {
             }
             let mut message = String::from("completed");
             if let (Some(commit), Some(start)) = (commit, flight.machine.start) {
-                spec::set_commit(tx, &spec.id, &commit)?;
+                spec::set_commit(tx, &spec.id, Some(&commit))?;
                 parked::note_landing(tx, id, &spec.id, &start.head, &commit)?;
                 message += &format!(" as {commit:.7}");
             }
@@ -200,7 +200,8 @@ impl Driver {
         let parking = self.park(&flight, &spec).await?;
         let mut why = failure.reason;
         if let Parking::SetAside(Some(Saved { reference, .. })) = &parking {
-            why += &format!("\nIts work is saved; see it with `git show {reference}`.");
+            why = why.trim_end_matches('.').to_owned();
+            why += &format!(".\nIts work is saved; see it with `git show {reference}`.");
         }
         let parked = !matches!(parking, Parking::Left);
         let attempts = spec.attempts + u32::from(failure.real);

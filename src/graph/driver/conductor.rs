@@ -153,6 +153,8 @@ impl Conductor {
         let round = self.next_round().await?;
         let holds_back = self.pause_pending || round.is_stopping || round.spent.is_some();
         for flight in &round.flights {
+            // It may have been paused with more lanes than it has now.
+            let holds_back = holds_back || self.flying.len() as u32 >= self.graph.lanes();
             let is_seen_to =
                 self.flying.contains_key(&flight.lane) || self.faulty.contains(&flight.lane);
             if !(is_seen_to || flight.hold.is_some() || (holds_back && flight.is_at_rest())) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::fly::Pilot;
-use super::spawn::RUN_TRAILER;
+use super::spawn::{RUN_TRAILER, STAGED_TREE};
 use crate::graph::machine::{Ending, Exit, Printed};
 use crate::graph::shape::Node;
 use crate::graph::store::flights::OpenRun;
@@ -56,6 +56,10 @@ impl Pilot<'_> {
             let commit = repo.find_by_trailer(&range, RUN_TRAILER, &run.id).await?;
             // A hook may have rewritten the message.
             ending.committed = commit.is_some() || ending.exit == Exit::Code(0);
+            let folder = RunFolder::new(&self.driver.services.home, &run.id);
+            if let Ok(staged) = tokio::fs::read_to_string(folder.path().join(STAGED_TREE)).await {
+                ending.was_altered = staged != repo.head_tree().await?;
+            }
         } else if !now.head.is_empty() && !before.is_empty() {
             ending.commits = repo.recent_commits(before, &now.head).await?;
             if let Some(start) =

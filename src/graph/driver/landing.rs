@@ -39,7 +39,7 @@ impl Pilot<'_> {
         let unresolved = repo.with_markers(&self.flight.conflicts).await?;
         if !unresolved.is_empty() {
             repo.reset_soft(&base).await?;
-            return self.report_conflict(unresolved).await.map(|()| None);
+            return self.report_conflict(unresolved, None).await.map(|()| None);
         }
         let rechecked = self.flight.machine.is_rechecked();
         let must_tidy = match rechecked {
@@ -50,11 +50,19 @@ impl Pilot<'_> {
         if head == base {
             self.flight.machine.committed_head = None;
             self.make_branch(&worktree, has_moved).await?;
-        } else if has_moved || was_tidied || rechecked == Some(false) {
-            return self.rebase(&base, &head, tip).await.map(|()| None);
-        } else {
-            self.flight.machine.committed_head = Some(self.workspace()?.advance(&worktree).await?);
+            return Ok(Some(Outcome::Completed));
         }
+        // The checks have passed only on the last commit, and may well have failed on the others.
+        if rechecked.is_none() && repo.count_commits(&base, &head).await? > 1 {
+            head = repo.squash(&base).await?;
+        }
+        if has_moved {
+            return self.rebase(&base, &head, tip).await.map(|()| None);
+        }
+        if was_tidied || !rechecked.unwrap_or(!self.flight.machine.has_stale_checks(&self.shape)) {
+            return self.recheck(base).await.map(|()| None);
+        }
+        self.flight.machine.committed_head = Some(self.workspace()?.advance(&worktree).await?);
         Ok(Some(Outcome::Completed))
     }
 
@@ -123,16 +131,23 @@ impl Pilot<'_> {
         let conflicts = self.workspace()?.repo.rebase(base, head, &tip).await?;
         self.flight.rebasing = None;
         if !conflicts.is_empty() {
-            return self.report_conflict(conflicts).await;
+            // A binary file has no markers, so only this keeps the spec's side of it.
+            let own = saving_ref(&self.driver.graph, head);
+            self.workspace()?.repo.set_ref(&own, head).await?;
+            return self.report_conflict(conflicts, Some(own)).await;
         }
-        let now = self.workspace()?.snapshot(Author::Tool).await?;
-        self.apply(Event::Rebased { onto: tip, now }).await
+        self.recheck(tip).await
     }
 
-    async fn report_conflict(&mut self, paths: Vec<String>) -> Result<()> {
+    async fn recheck(&mut self, onto: String) -> Result<()> {
+        let now = self.workspace()?.snapshot(Author::Tool).await?;
+        self.apply(Event::Rebased { onto, now }).await
+    }
+
+    async fn report_conflict(&mut self, paths: Vec<String>, own: Option<String>) -> Result<()> {
         let now = self.workspace()?.snapshot(Author::Editor).await?;
         self.flight.conflicts.clone_from(&paths);
-        self.apply(Event::Conflicted { paths, now }).await
+        self.apply(Event::Conflicted { paths, own, now }).await
     }
 
     fn workspace(&mut self) -> Result<&mut Workspace> {

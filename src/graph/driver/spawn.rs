@@ -22,6 +22,8 @@ use crate::{git, home};
 
 /// Names the run that made a commit, so that no restart makes it twice.
 pub const RUN_TRAILER: &str = "Canopy-Run";
+/// In a commit's run folder, the id of the tree that was staged for it.
+pub const STAGED_TREE: &str = "tree";
 
 /// The files that hold the body and the notes of a lane's spec.
 pub fn lane_files(home: &Home, graph_id: &str, lane: u32) -> [PathBuf; 2] {
@@ -66,6 +68,9 @@ impl Pilot<'_> {
             None => services.tokens.issue(Scope::Run(run.id.clone())).await?,
         };
         let cwd = self.driver.graph.folder().to_owned();
+        if !cwd.is_dir() {
+            return Ok(Err(Exit::Unstartable(format!("the folder {} is gone", cwd.display()))));
+        }
         let mut env = services.launch_environment((*self.driver.env).clone(), Some(&token));
         env.extend(self.facts(&run).variables());
         env.extend(lane_variables(self.driver.lane, self.driver.port));
@@ -151,6 +156,10 @@ impl Pilot<'_> {
         let subject = spec.typed_message().unwrap_or_else(|| spec.name.clone());
         let message = RunFolder::new(&self.driver.services.home, run_id).path().join("message");
         tokio::fs::write(&message, format!("{subject}\n\n{RUN_TRAILER}: {run_id}\n")).await?;
+        if self.driver.graph.worktree().is_some() {
+            let tree = workspace.repo.staged_tree().await?;
+            tokio::fs::write(message.with_file_name(STAGED_TREE), tree).await?;
+        }
         let args = ["commit", "--cleanup=whitespace", "--file=-"].map(String::from).into();
         Ok(Some(Invocation { program, args, env: git::unattended(env), stdin: Some(message) }))
     }

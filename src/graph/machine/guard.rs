@@ -23,7 +23,7 @@ impl Step<'_> {
         } else {
             violation = Some(committed(&before.head, &now.head, &ending.commits));
         }
-        self.observe(Some(now), node.needs_harness());
+        self.observe(Some(now), node.needs_harness() || ending.was_altered);
         violation
     }
 

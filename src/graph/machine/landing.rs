@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::route::is_repeatable_check;
-use super::{Effect, Failure, Finish, Machine, Outcome, Phase, Setback, Snapshot, Step, Visit};
+use super::{
+    Effect, Failure, Finish, Machine, Mark, Outcome, Phase, Setback, Snapshot, Step, Visit,
+};
 use crate::graph::shape::{Node, Shape};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -33,6 +35,21 @@ impl Machine {
         self.landing.as_ref().map(|landing| !landing.was_stopped)
     }
 
+    /// Whether the files have been edited since some check passed on them.
+    pub fn has_stale_checks(&self, shape: &Shape) -> bool {
+        self.passed_checks(shape).any(|mark| mark.stale)
+    }
+
+    /// What comes before the first agent tests a precondition. With none, the entry did the work.
+    fn passed_checks(&self, shape: &Shape) -> impl Iterator<Item = &Mark> {
+        let is_agent = |mark: &Mark| shape.node(&mark.node).and_then(Node::agent).is_some();
+        let after_worker =
+            self.trail.iter().skip(self.trail.iter().position(is_agent).unwrap_or(0) + 1);
+        after_worker
+            .filter(|mark| mark.status == RunStatus::Pass)
+            .filter(|mark| shape.node(&mark.node).is_some_and(is_repeatable_check))
+    }
+
     /// The node to which a failed check leads back, else the first agent that may edit.
     pub fn implementer(&self, shape: &Shape) -> String {
         let edits = |name: &&str| {
@@ -54,14 +71,8 @@ impl Step<'_> {
         if !self.machine.is_completed() {
             return;
         }
-        let (machine, shape) = (&mut self.machine, self.rules.shape);
-        // What comes before the first agent tests a precondition. With none, the entry did the work.
-        let is_agent = |name: &str| shape.node(name).and_then(Node::agent).is_some();
-        let worker = machine.trail.iter().position(|mark| is_agent(&mark.node)).unwrap_or(0);
-        let checks = (machine.trail.iter().skip(worker + 1))
-            .filter(|mark| mark.status == RunStatus::Pass)
-            .filter(|mark| shape.node(&mark.node).is_some_and(is_repeatable_check));
-        let checks = checks.map(|mark| mark.node.clone()).collect();
+        let machine = &mut self.machine;
+        let checks = machine.passed_checks(self.rules.shape).map(|it| it.node.clone()).collect();
         machine.landing = Some(Landing { commit: now.head.clone(), checks, was_stopped: false });
         machine.committed_head = Some(now.head.clone());
         machine.start.get_or_insert_default().head = onto;
@@ -70,14 +81,14 @@ impl Step<'_> {
     }
 
     /// HEAD is the branch's tip, and the work lies over it uncommitted.
-    pub(super) fn take_conflict(&mut self, paths: Vec<String>, now: Snapshot) {
+    pub(super) fn take_conflict(&mut self, paths: Vec<String>, own: Option<&str>, now: Snapshot) {
         if !self.machine.is_completed() {
             return;
         }
         self.machine.start.get_or_insert_default().head.clone_from(&now.head);
         self.machine.latest = Some(now);
         let summary = format!("it conflicts with the branch in {}", crate::wording::listed(&paths));
-        self.send_back(Setback::Conflict(paths.clone()), &summary, conflict_feedback(&paths));
+        self.send_back(Setback::Conflict(paths.clone()), &summary, conflict_feedback(&paths, own));
     }
 
     pub(super) fn end_recheck(&mut self, finish: Finish) {
@@ -90,9 +101,10 @@ impl Step<'_> {
         let summary = format!("`{check}` fails on the branch's new tip: {}", finish.summary);
         let feedback = json!({
             "failure_kind": "failed_after_rebase",
-            "summary": "Your work had passed, but other tasks reached the branch first, and together \
-                with theirs it fails a check. It now lies uncommitted on top of their commits. Make \
-                both work, without undoing theirs.",
+            "summary": "Your work had passed, but it fails a check as it would land: other tasks have \
+                reached the branch first (see `git log`), or a git hook or a later node changed \
+                files. It now lies uncommitted on the branch's tip. Make it pass, and undo no other \
+                task's work.",
             "check": finish.output,
         });
         self.move_head(self.base());
@@ -152,13 +164,14 @@ impl Step<'_> {
     }
 }
 
-pub fn conflict_feedback(paths: &[String]) -> Value {
+pub fn conflict_feedback(paths: &[String], own: Option<&str>) -> Value {
     json!({
         "failure_kind": "conflict",
         "summary": "Other tasks reached the branch first, and your work conflicts with theirs. It now \
             lies uncommitted on top of their commits (see `git log`), with conflict markers in these \
-            paths, unless one side deleted the file or it is binary. Resolve each so that both \
-            changes hold, and leave no marker.",
+            paths. Where a file is binary or one side deleted it, there are none, and the file on disk \
+            may be theirs alone. Resolve each so that both changes hold, and leave no marker.",
+        "your_side": own.map(|own| format!("git show {own}:<path>")),
         "paths": paths,
     })
 }

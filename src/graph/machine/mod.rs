@@ -232,7 +232,7 @@ pub fn step(rules: Rules, machine: Machine, event: Event) -> (Machine, Vec<Effec
         Event::Alarm(Timer::Quorum) => step.end_grace(),
         Event::Ended(seat, ending) => step.end_run(seat, &ending),
         Event::Rebased { onto, now } => step.take_rebase(onto, now),
-        Event::Conflicted { paths, now } => step.take_conflict(paths, now),
+        Event::Conflicted { paths, own, now } => step.take_conflict(paths, own.as_deref(), now),
     }
     // A gate takes no process, so one step may pass many nodes.
     while step.is_under_way() && step.advance() {}

@@ -29,9 +29,10 @@ pub enum Event {
         onto: String,
         now: Snapshot,
     },
-    /// They could not be.
+    /// They could not be. The ref `own` holds them as they were.
     Conflicted {
         paths: Vec<String>,
+        own: Option<String>,
         now: Snapshot,
     },
 }
@@ -77,6 +78,8 @@ pub struct Ending {
     pub commits: Vec<String>,
     /// A commit with this run's trailer exists.
     pub committed: bool,
+    /// That commit holds other files than were staged for it, as after a hook that formats.
+    pub was_altered: bool,
     /// The spec's first HEAD is no ancestor of the present one.
     pub rewrote_history: bool,
     /// The first few paths that it wrote.

@@ -178,6 +178,7 @@ impl<'a> Stage<'a> {
             "conflict" => {
                 return vec![Event::Conflicted {
                     paths: vec!["a".into()],
+                    own: None,
                     now: self.repository.clone(),
                 }];
             }

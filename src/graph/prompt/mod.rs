@@ -66,8 +66,10 @@ impl<'a> Briefing<'a> {
                 let output = runs::last_output(tx, &graph_id, spec_id.as_deref(), &node)?;
                 outputs.extend(output.map(|output| (node, output)));
             }
-            let notes = spec_id.filter(|_| !is_warm);
-            let notes = notes.map(|id| notes::for_prompt(tx, &id, &own, first.as_deref()));
+            let notes = spec_id.map(|id| match is_warm {
+                true => notes::hint_for_prompt(tx, &id),
+                false => notes::for_prompt(tx, &id, &own, first.as_deref()),
+            });
             Ok((outputs, notes.transpose()?.unwrap_or_default()))
         });
         let (outputs, notes) = stored.await?;

@@ -219,7 +219,7 @@ pub fn refuse_if_held(db: &Connection, graph_id: &str, flight: &Flight) -> Resul
     ensure!(
         flight.hold.is_none(),
         Error::busy(format!(
-            "`{}` is taken over; first end that with `canopy graph hand-back {} retry`",
+            "`{}` is taken over, and waits for `canopy graph hand-back {} pass|fail|retry`",
             spec::get(db, spec_id)?.name,
             id::short(graph_id)
         ))

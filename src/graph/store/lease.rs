@@ -72,6 +72,11 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
     };
     set_status(db, id, GraphStatus::Running, None)?;
     log::append(db, id, Line::new(kind, message))?;
+    for flight in flights::all(db, id)? {
+        if let Err(held) = flights::refuse_if_held(db, id, &flight) {
+            log::append(db, id, Line::new(LogKind::Warning, held.to_string()))?;
+        }
+    }
     get(db, id)
 }
 

@@ -72,7 +72,10 @@ pub fn get(db: &Connection, id: &str) -> Result<Option<Stopping>> {
 }
 
 pub fn clear(db: &Connection, id: &str) -> Result<()> {
-    db.execute("UPDATE graphs SET stopping = NULL, pause_pending = 0 WHERE id = ?", [id])?;
+    db.execute(
+        "UPDATE graphs SET stopping = NULL, blocker = NULL, pause_pending = 0 WHERE id = ?",
+        [id],
+    )?;
     Ok(())
 }
 
@@ -90,8 +93,9 @@ pub fn announce(db: &Connection, id: &str) -> Result<()> {
         Some(Stop::Blocked(why) | Stop::Failed(why)) => why,
         _ => String::new(),
     };
-    let why = why.lines().next().map(|line| format!(": {line}")).unwrap_or_default();
-    graphs::set_pause_pending(db, id, true)?;
+    let why = why.lines().next();
+    db.execute("UPDATE graphs SET pause_pending = 1, blocker = ? WHERE id = ?", params![why, id])?;
+    let why = why.map(|line| format!(": {line}")).unwrap_or_default();
     let message = format!("stopping when the other lanes' nodes end{why}");
     log::append(db, id, Line::new(LogKind::PauseRequested, message))
 }

@@ -24,6 +24,7 @@ macro_rules! summaries_where {
         concat!(
             "SELECT graphs.id, graphs.name, status, workdir, done, total, blocker, updated_at,
                     pause_pending, archived, autorun_at, stopping ->> 'lane' AS stopped_lane,
+                    coalesce(course ->> 'lanes', 1) AS lanes,
                     EXISTS (SELECT 1 FROM owed_hooks WHERE graph_id = graphs.id) AS hooks_pending,
                     (SELECT count(*) FROM set_aside CROSS JOIN specs ON specs.id = set_aside.spec_id
                      CROSS JOIN queue_members AS member ON member.spec_id = specs.id
@@ -91,6 +92,7 @@ fn to_summary(db: &Connection, row: &Row) -> Result<GraphSummary> {
         done: row.get("done")?,
         total: row.get("total")?,
         blocked: status == GraphStatus::Paused && row.get_ref("blocker")?.as_str().is_ok(),
+        lanes: row.get("lanes")?,
         parked: row.get("parked")?,
         taken_over: lanes.iter().filter(|(.., is_taken_over)| *is_taken_over).count() as u32,
         updated_at: row.get("updated_at")?,
@@ -187,6 +189,7 @@ mod tests {
             done: 0,
             total: 0,
             blocked: false,
+            lanes: 1,
             parked: 0,
             taken_over: 0,
             waiting: None,

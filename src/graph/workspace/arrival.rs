@@ -85,7 +85,7 @@ impl Workspace {
             if let Some(feedback) = flight.machine.feedback.as_mut()
                 && !flight.conflicts.is_empty()
             {
-                feedback["conflict"] = conflict_feedback(&flight.conflicts);
+                feedback["conflict"] = conflict_feedback(&flight.conflicts, Some(&saved.reference));
             }
         }
         Ok(found)

@@ -17,7 +17,8 @@ fn clock() -> ZonedDateTime {
 
 /// Says how the run ends, at which second, and with what trouble.
 fn replay(harness: &str, recording: &str, silence: u64) -> (String, Option<Trouble>) {
-    let profile = Harnesses::load(&[]).unwrap().get(harness).unwrap().clone();
+    let plain = toml_edit::de::from_str("name = 'plain'\nbinary = 'plain'").unwrap();
+    let profile = Harnesses::load(&[plain]).unwrap().get(harness).unwrap().clone();
     let (start, mut reader) = (Instant::now(), profile.reader());
     let patience =
         Patience { silence: Duration::from_secs(silence), retries: Duration::from_secs(30) };
@@ -108,7 +109,7 @@ fn silence_counts_except_while_a_tool_runs() {
         assert!(outcome(cli, hung, 7).starts_with("ended at"), "{cli}");
         assert_eq!(outcome(cli, hung, 0), "exit 143");
     }
-    assert_eq!(outcome("stand-in", "1 out thinking", 7), "exit 143");
+    assert_eq!(outcome("plain", "1 out thinking", 7), "exit 143");
 }
 
 #[test]
@@ -133,7 +134,7 @@ fn of_a_plain_harness_only_the_last_lines_are_read() {
             "exit 1",
         ),
     ] {
-        assert_eq!(outcome("stand-in", &recording, SILENCE), expected, "{recording}");
+        assert_eq!(outcome("plain", &recording, SILENCE), expected, "{recording}");
     }
 }
 
@@ -144,6 +145,6 @@ fn a_plain_harness_is_ended_only_if_its_last_words_announce_a_long_wait() {
         ("You've hit your usage limit.", "ended at 31: Wait"),
         ("Rate limited. Retrying in 5 seconds.", "exit 143: Retry"),
     ] {
-        assert_eq!(outcome("stand-in", &format!("1 err {last_words}"), SILENCE), expected);
+        assert_eq!(outcome("plain", &format!("1 err {last_words}"), SILENCE), expected);
     }
 }

@@ -72,3 +72,37 @@ fn any_graph_runs_in_lanes_in_a_sandbox_and_what_it_leaves_uncommitted_lands() {
     assert_eq!(rig.project().git(&["ls-files", "a", "b"]).trim(), "a\nb");
     assert_eq!(rig.world.read("tested").lines().count(), 4);
 }
+
+#[test]
+fn what_a_commit_hook_changes_is_checked_before_it_lands() {
+    let implement = r#"meet 2; grep -q failed_after_rebase "$P" && mv a.txt fine || own; pass"#;
+    let rig = Rig::in_lanes(&["a"], [implement, "! grep -s BAD a.txt", "pass"], 1);
+    let hook = "test -e a.txt || exit 0; echo BAD > a.txt; git add a.txt";
+    let hook = rig.world.add_script("pre-commit", hook);
+    std::fs::copy(hook, rig.world.path("project/.git/hooks/pre-commit")).unwrap();
+    rig.world.write("met-hook", "");
+    assert_has(rig.ends(0), &["back to `implement`, since `check` fails"]);
+    assert_eq!(rig.project().git(&["log", "canopy/tasks", "--oneline", "--", "a.txt"]), "");
+}
+
+#[test]
+fn an_agents_own_commits_land_as_one_and_its_side_of_a_binary_conflict_is_kept() {
+    let rig = Rig::new();
+    let script = r#"S=$CANOPY_SPEC_NAME; save() { git add -A; git commit -qm "$S: $1"; }
+        own=$(git for-each-ref --format='%(refname)' refs/canopy/saved)
+        if test -n "$own"; then git show "$own:image" > image; save resolve; pass; exit; fi
+        touch BAD; save try; rm BAD; printf "\0$S" > image; save mend
+        touch ~/met-$S; until test -e ~/met-a -a -e ~/met-b; do sleep 0.02; done
+        test $S = a || until git log --branches --format=%s | grep -q '^a: '; do sleep 0.05; done
+        pass"#;
+    let nodes =
+        [with(agent("write", script), "commit_rights", true), check("test", "test ! -e BAD")];
+    rig.import(GRAPH, &nodes, &["write pass test"]);
+    ["a", "b"].iter().for_each(|name| rig.bind_spec(name));
+    rig.graph("run", &["--lanes", "2"]).ok();
+    rig.ends(0);
+    rig.project().canopy(&["land", GRAPH]).ok();
+    let messages = rig.project().git(&["log", "--reverse", "--format=%B", "HEAD~2.."]);
+    assert_eq!(messages, "a: try\n\na: mend\n\nb: resolve");
+    assert_eq!(rig.world.read("project/image"), "\0b");
+}

@@ -58,6 +58,7 @@ fn a_blocker_stops_the_other_lanes_at_their_nodes_end_and_all_go_on_together() {
     let rig = Rig::in_lanes(&["a", "b", "c"], [implement, "true", "pass"], 2);
     rig.held();
     wait_until("the stop's notice", || rig.state()["pause_pending"] == true);
+    assert_has(&rig.state()["blocker"], &["no key"]);
     rig.crash();
     rig.release();
     rig.ends(4);
@@ -99,4 +100,27 @@ fn a_deadline_ends_one_lanes_wait_for_a_limit_and_lets_the_other_land() {
     rig.release();
     assert_has(rig.ends(4), &["The deadline of"]);
     assert_eq!((rig.landed(), rig.specs()), ("a".into(), "completed running pending".into()));
+}
+
+#[test]
+fn running_again_redoes_what_was_discarded_and_warns_of_a_branch_deleted_by_hand() {
+    let rig = Rig::in_lanes(&["a"], ["own; pass", "true", "pass"], 1);
+    rig.ends(0);
+    let again = || rig.project().canopy(&["run", "tasks", "--agent", "script", "--check", "true"]);
+    rig.project().canopy(&["sandbox", "discard", GRAPH, "--discard-unique-commits"]).ok();
+    rig.project().commit(&[("later", "x")]);
+    assert_has(again().stderr, &["canopy/tasks was discarded"]);
+    assert_eq!(rig.landed(), "a");
+    rig.project().git(&["branch", "-D", "canopy/tasks"]);
+    assert_has(again().stderr, &["canopy/tasks is gone, and your checkout lacks its commits"]);
+}
+
+#[test]
+fn a_reviewer_that_knows_the_spec_is_told_the_hint_too() {
+    let review = r#"grep -q 'it is wanted' "$P" && pass || fail unwanted"#;
+    let rig = Rig::in_lanes(&["group: g, a"], ["own; pass", "true", review], 1);
+    rig.ends(1);
+    rig.graph("retry", &["a", "--hint", "it is wanted"]).ok();
+    rig.ends(0);
+    assert_eq!(rig.world.read("resumed").matches("a.review<a.review").count(), 2);
 }
