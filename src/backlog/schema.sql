@@ -20,6 +20,7 @@ CREATE TABLE specs (
 
 CREATE INDEX specs_by_name ON specs (name);
 CREATE INDEX specs_by_code ON specs (code);
+CREATE INDEX skipped_specs ON specs (id) WHERE status = 'skipped';
 CREATE INDEX specs_by_origin ON specs (workdir, origin);
 
 -- The last number given to a code, kept apart so that none is ever reused.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::graph::{
     CompleteNode, Continuation, ContinueGraph, Control, ControlGraph, Controlled, GetGraph, Graph,
-    GraphReport, Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage, PauseGraph,
-    ReadLog, ReportBlocker, ReportOnGraph, ResetGraph, RetrySpec, RunDetail, RunGraph, Runs,
+    Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage, PauseGraph, ReadLog,
+    ReportBlocker, ResetGraph, RetrySpec, RunDetail, RunGraph, Runs,
 };
 use canopy_protocol::takeover::NO_REPORT_WHILE_TAKEN_OVER;
 use canopy_protocol::{Done, Error};
@@ -15,7 +15,7 @@ use super::driver::{Order, run_is_over};
 use super::machine::{Report, Verdict};
 use super::store::runs::Part;
 use super::store::{graphs, log, runs, view};
-use super::{Engine, Resumption, control, report};
+use super::{Engine, Resumption, control};
 use crate::dispatch::{Call, Routes, Scope};
 use crate::id;
 
@@ -34,7 +34,6 @@ impl Engine {
         routes.add(self, Self::retry_spec);
         routes.add(self, Self::reset);
         routes.add(self, Self::read_log);
-        routes.add(self, Self::report_on);
         routes.add(self, Self::list_runs);
         routes.add(self, Self::get_run);
         routes.add(self, Self::get_transcript);
@@ -148,12 +147,6 @@ impl Engine {
         store
             .transact(move |tx| log::read(tx, &graphs::resolve(tx, &request.graph_id)?, &request))
             .await
-    }
-
-    async fn report_on(self: Arc<Self>, _: Call, request: ReportOnGraph) -> Result<GraphReport> {
-        let report =
-            self.services.store.transact(move |tx| report::gather(tx, &request.graph_id)).await?;
-        Ok(GraphReport { markdown: report::markdown(&report), report })
     }
 
     async fn list_runs(self: Arc<Self>, _: Call, mut request: ListRuns) -> Result<Runs> {

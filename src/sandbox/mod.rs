@@ -1,6 +1,7 @@
 //! The worktrees of graphs and sessions: making, listing, landing, discarding and restoring them.
 
 mod extent;
+mod fate;
 mod land;
 mod launch;
 mod removal;
@@ -81,6 +82,7 @@ impl Sandboxes {
         routes.add(self, Self::land_graph);
         routes.add(self, Self::discard);
         routes.add(self, Self::restore);
+        routes.add(self, Self::report_on);
     }
 
     async fn run(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Controlled> {

@@ -206,5 +206,7 @@ pub fn cancel(db: &Connection, graph_id: &str, purpose: Purpose) -> Result<bool>
 
 fn show_earliest(db: &Connection, graph_id: &str) -> Result<()> {
     let own = all(db)?.into_iter().filter(|appointment| appointment.graph_id == graph_id);
-    graphs::set_autorun_at(db, graph_id, own.map(|appointment| appointment.due).min())
+    let first = own.min_by_key(|appointment| appointment.due);
+    let launches = first.as_ref().is_some_and(|first| first.run.is_some());
+    graphs::set_autorun_at(db, graph_id, first.map(|first| first.due), launches)
 }

@@ -25,6 +25,14 @@ fn each_demo_shows_lanes_bounces_and_a_limit_with_no_agent_and_no_git_identity()
 
     let roster = world.canopy(&["roster", "list", "--json"]).json();
     assert!(roster.as_array().unwrap().iter().all(|it| it["platform"] == "stand-in"), "{roster}");
+    world.canopy(&["graph", "retry", "demo-2", "FEAT-1", "--hint", "Say \"why\"", "--wait"]).ok();
+    let noted = world
+        .program("git")
+        .args(["log", "--all", "-p", "--", "TODO-*"])
+        .current_dir(world.path(".canopy/demos/demo-2"))
+        .output();
+    assert!(String::from_utf8_lossy(&noted.unwrap().stdout).contains("+Say \"why\""));
+
     assert!(world.canopy(&["land", "demo"]).ok().starts_with("Landed 5 commits"));
     let folder = world.path(".canopy/demos/demo");
     let tested = Outcome::of(world.program("sh").arg("test.sh").current_dir(folder)).ok();

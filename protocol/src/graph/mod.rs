@@ -78,6 +78,9 @@ pub struct GraphSummary {
     pub parked: u32,
     #[serde(default)]
     pub taken_over: u32,
+    /// How many of `done` were skipped.
+    #[serde(default)]
+    pub skipped: u32,
     /// It is running, but no lane has an agent available.
     #[serde(default)]
     pub waiting: Option<Waiting>,
@@ -116,6 +119,9 @@ pub struct GraphState {
     pub pause_waiting_for: Option<String>,
     #[serde(default)]
     pub autorun_at: Option<Timestamp>,
+    /// What is due then is a new launch. Nothing else starts a completed graph.
+    #[serde(default)]
+    pub autorun_launches: bool,
     /// Of every run that it has had.
     #[serde(default)]
     pub spend: Spend,

@@ -29,6 +29,9 @@ pub struct Report {
     pub blocker: Option<String>,
     pub waiting: Option<Waiting>,
     pub branch: Option<String>,
+    /// It is not looked into while the graph runs.
+    #[serde(default)]
+    pub fate: Option<Fate>,
     /// How often it has been started or continued.
     #[serde(default)]
     pub launches: u32,
@@ -51,6 +54,9 @@ pub struct Report {
     pub skipped: Vec<ReportedSpec>,
     #[serde(default)]
     pub remaining: Vec<ReportedSpec>,
+    /// Those of the last three that had landed before they were taken up again.
+    #[serde(default)]
+    pub reopened: Vec<ReportedSpec>,
     /// The earliest first.
     #[serde(default)]
     pub limits: Vec<LimitMet>,
@@ -59,7 +65,34 @@ pub struct Report {
     pub agents: Vec<AgentSpend>,
 }
 
+/// What has become of a graph's branch. `restore` is the command that brings it back.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Fate {
+    /// `unmerged` is how many commits landing would bring.
+    Kept {
+        unmerged: u32,
+    },
+    Discarded {
+        restore: String,
+    },
+    /// It was deleted outside Canopy, with commits that are on no other branch.
+    Deleted {
+        restore: String,
+    },
+}
+
+impl Fate {
+    pub fn is_gone(&self) -> bool {
+        !matches!(self, Self::Kept { .. })
+    }
+}
+
 impl Report {
+    pub fn is_gone(&self) -> bool {
+        self.fate.as_ref().is_some_and(Fate::is_gone)
+    }
+
     pub fn total(&self) -> usize {
         self.landed.len() + self.parked.len() + self.skipped.len() + self.remaining.len()
     }
@@ -76,6 +109,8 @@ pub struct ReportedSpec {
     pub code: Option<String>,
     pub name: String,
     pub commit: Option<String>,
+    /// What it landed before `commit`, oldest first.
+    pub earlier_commits: Vec<String>,
     pub spend: Spend,
     /// Why it is parked, was skipped, or has not started.
     pub why: Option<String>,

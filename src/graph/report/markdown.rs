@@ -1,7 +1,8 @@
 //! A report as Markdown: what needs a person comes first, and long lists are cut.
 
 use canopy_protocol::graph::{
-    AgentSpend, Budget, LimitMet, Report, ReportedSpec, Spend, as_count, as_dollars, as_duration,
+    AgentSpend, Budget, Fate, LimitMet, Report, ReportedSpec, Spend, as_count, as_dollars,
+    as_duration,
 };
 
 use crate::schedule::local;
@@ -14,18 +15,20 @@ const FINDINGS_LISTED: usize = 5;
 const LINE_CHARS: usize = 600;
 
 pub fn markdown(report: &Report) -> String {
-    let Report { landed, parked, skipped, remaining, limits, .. } = report;
+    let Report { landed, parked, skipped, remaining, reopened, limits, .. } = report;
     let has_landed = report.branch.is_some() || landed.iter().any(|spec| spec.commit.is_some());
-    let done = if has_landed { "Landed" } else { "Completed" };
+    let done = if has_landed && !report.is_gone() { "Landed" } else { "Completed" };
     let mut page = format!("# {}\n\n{}\n", text(&report.name), headline(report, done));
+    page.extend(loss(report).map(|loss| format!("\n{loss}\n")));
     page.extend(report.blocker.iter().map(|why| format!("\n{}\n", prose(why))));
     let waits = report.waiting.iter();
     page.extend(
         waits.map(|it| format!("\nIt goes on at {}. {}\n", local(it.until), prose(&it.reason))),
     );
+    let committed = Vec::from_iter(landed.iter().chain(reopened));
     for (title, items) in [
         ("Parked", at_most(SPECS_LISTED, parked.iter().map(spec))),
-        (done, at_most(SPECS_LISTED, landed.iter().map(spec))),
+        (done, at_most(SPECS_LISTED, committed.into_iter().map(spec))),
         ("Skipped", at_most(PENDING_LISTED, skipped.iter().map(spec))),
         ("Still to do", at_most(PENDING_LISTED, remaining.iter().map(spec))),
         ("Limits", limits.iter().map(limit).collect()),
@@ -36,9 +39,20 @@ pub fn markdown(report: &Report) -> String {
     page + &costs(report)
 }
 
+fn loss(report: &Report) -> Option<String> {
+    let (what, restore) = match report.fate.as_ref()? {
+        Fate::Kept { .. } => return None,
+        Fate::Discarded { restore } => ("was discarded", restore),
+        Fate::Deleted { restore } => ("went when that branch was deleted", restore),
+    };
+    let branch = text(report.branch.as_ref()?);
+    Some(format!("The work on {branch} {what}. To restore it: `{restore}`"))
+}
+
 fn headline(report: &Report, done: &str) -> String {
     let status = if report.blocked { "blocked" } else { report.status.as_str() };
-    let branch = report.branch.as_ref().map(|it| format!(" on {}", text(it))).unwrap_or_default();
+    let branch = report.branch.as_ref().filter(|_| !report.is_gone());
+    let branch = branch.map(|it| format!(" on {}", text(it))).unwrap_or_default();
     let (total, done) = (counted(report.total(), "spec"), done.to_lowercase());
     let mut line =
         format!("The graph is {status}: {} of {total} {done}{branch}", report.landed.len());
@@ -58,7 +72,9 @@ fn headline(report: &Report, done: &str) -> String {
 
 fn spec(spec: &ReportedSpec) -> String {
     let mut item = text(&Vec::from_iter(spec.code.iter().chain([&spec.name]).cloned()).join(" "));
-    item.extend(spec.commit.iter().map(|commit| format!(" as `{commit:.7}`")));
+    let commits = spec.earlier_commits.iter().chain(&spec.commit);
+    let commits = Vec::from_iter(commits.map(|commit| format!("`{commit:.7}`")));
+    item.extend((!commits.is_empty()).then(|| format!(" as {}", commits.join(", "))));
     item.extend((spec.spend.seconds > 0.0).then(|| format!(" ({})", spec.spend)));
     let why = spec.why.iter().flat_map(|why| why.lines());
     // The line that names its work is given as a command below.

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use canopy_protocol::graph::{
-    Graph, GraphStatus, LogKind, Report, ReportedSpec, SpecStatus, SpecSummary,
+    Graph, GraphStatus, LogKind, Report, ReportedSpec, SpecStatus, SpecSummary, Stage,
 };
 use jiff::Timestamp;
 use rusqlite::Connection;
@@ -31,6 +31,7 @@ pub fn gather(db: &Connection, wanted: &str) -> Result<Report> {
         blocker: state.blocker,
         waiting: state.waiting,
         branch: state.branch,
+        fate: None,
         launches: launches.len() as u32,
         wall_seconds: wall_seconds(launches, state.status),
         spend: state.spend,
@@ -40,23 +41,54 @@ pub fn gather(db: &Connection, wanted: &str) -> Result<Report> {
         parked: Vec::new(),
         skipped: Vec::new(),
         remaining: Vec::new(),
+        reopened: Vec::new(),
         limits: agents::limits(&of_agents, &log::payloads(db, &id, LogKind::LimitHit)?),
         agents: agents::spending(&of_agents),
         graph_id: id.clone(),
     };
     let mut histories = histories(db, &id)?;
+    let mut landings = HashMap::<_, Vec<_>>::new();
+    for (spec_id, commit) in parked::landings(db, &id, report.branch.as_deref())? {
+        landings.entry(spec_id).or_default().push(commit);
+    }
+    let held = state.lanes.into_iter().filter(|lane| lane.stage == Stage::TakenOver);
+    let held = Vec::from_iter(held.filter_map(|lane| lane.spec_id));
     for summary in state.specs {
         let SpecSummary { id: spec_id, code, name, status, commit, blocker, spend, .. } = summary;
         let history = histories.remove(&spec_id).unwrap_or_default();
         let mut spec = ReportedSpec { id: spec_id, code, name, spend, ..history };
+        let graph = id::short(&id);
+        let handle = spec.code.clone().unwrap_or_else(|| id::short(&spec.id).into());
+        let mut earlier_commits = landings.remove(&spec.id).unwrap_or_default();
+        let last = earlier_commits.pop();
+        if status != SpecStatus::Completed && last.is_some() {
+            report.reopened.push(ReportedSpec {
+                id: spec.id.clone(),
+                code: spec.code.clone(),
+                name: spec.name.clone(),
+                commit: last.clone(),
+                earlier_commits: earlier_commits.clone(),
+                why: Some("It was taken up again after this had landed.".into()),
+                ..ReportedSpec::default()
+            });
+        }
         match status {
-            SpecStatus::Completed => report.landed.push(ReportedSpec { commit, ..spec }),
+            SpecStatus::Completed => report.landed.push(ReportedSpec {
+                commit: last.or(commit),
+                earlier_commits,
+                ..spec
+            }),
+            _ if held.contains(&spec.id) => {
+                let why = Some(format!(
+                    "It is taken over, and waits until it is handed back with pass, fail or retry: \
+                     `canopy graph hand-back {graph} retry --spec {handle}`"
+                ));
+                report.remaining.push(ReportedSpec { why, findings: Vec::new(), ..spec });
+            }
             SpecStatus::Failed if summary.parked => {
                 if let Some(Work::Saved { reference, .. }) = parked::work_of(db, &id, &spec.id)? {
                     spec.work = Some(reference);
                 }
-                let (graph, own) = (id::short(&id), id::short(&spec.id));
-                let handle = spec.code.as_deref().unwrap_or(own);
                 spec.retry = Some(format!("canopy graph retry {graph} {handle} --hint \"…\""));
                 report.parked.push(ReportedSpec { why: blocker, ..spec });
             }

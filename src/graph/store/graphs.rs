@@ -222,8 +222,14 @@ pub fn set_archived(db: &Connection, id: &str, archived: bool) -> Result<()> {
     Ok(())
 }
 
-pub fn set_autorun_at(db: &Connection, id: &str, at: Option<Timestamp>) -> Result<()> {
-    db.execute("UPDATE graphs SET autorun_at = ? WHERE id = ?", params![at, id])?;
+pub fn set_autorun_at(
+    db: &Connection,
+    id: &str,
+    at: Option<Timestamp>,
+    launches: bool,
+) -> Result<()> {
+    let update = "UPDATE graphs SET autorun_at = ?, autorun_launches = ? WHERE id = ?";
+    db.execute(update, params![at, launches, id])?;
     Ok(())
 }
 

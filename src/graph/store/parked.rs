@@ -84,8 +84,23 @@ pub fn note_landing(
     base: &str,
     commit: &str,
 ) -> Result<()> {
-    db.execute("REPLACE INTO landings VALUES (?, ?, ?, ?)", [graph_id, spec_id, base, commit])?;
+    let branch = graphs::get(db, graph_id)?.worktree().map(|worktree| worktree.branch.clone());
+    let row = params![graph_id, spec_id, base, commit, branch];
+    db.execute("INSERT INTO landings VALUES (?, ?, ?, ?, ?, NULL)", row)?;
     Ok(())
+}
+
+/// The spec's id and the commit of each landing on the branch, or else in place, oldest first.
+pub fn landings(
+    db: &Connection,
+    graph_id: &str,
+    branch: Option<&str>,
+) -> Result<Vec<(String, String)>> {
+    let mut query = db.prepare_cached(
+        "SELECT spec_id, head FROM landings WHERE graph_id = ? AND branch IS ? ORDER BY sequence",
+    )?;
+    let rows = query.query_map(params![graph_id, branch], |row| row.try_into())?;
+    Ok(rows.collect::<Result<_, _>>()?)
 }
 
 /// `None` for a spec that has not begun, or has changed nothing.
@@ -104,7 +119,8 @@ pub fn work_of(db: &Connection, graph_id: &str, spec_id: &str) -> Result<Option<
     if let Some(kept) = get(db, graph_id, spec_id)?.and_then(|aside| aside.saved) {
         return Ok(Some(saved(kept)));
     }
-    let query = "SELECT base, head FROM landings WHERE graph_id = ? AND spec_id = ?";
+    let query = "SELECT base, head FROM landings WHERE graph_id = ? AND spec_id = ?
+                 ORDER BY sequence DESC";
     let landed = |row: &rusqlite::Row| Ok(Work::Landed { base: row.get(0)?, commit: row.get(1)? });
     Ok(db.query_row(query, [graph_id, spec_id], landed).optional()?)
 }

@@ -13,6 +13,7 @@ CREATE TABLE graphs (
     pause_pending INTEGER NOT NULL DEFAULT 0,
     archived INTEGER NOT NULL DEFAULT 0,
     autorun_at TEXT,
+    autorun_launches INTEGER NOT NULL DEFAULT 0,
     course TEXT NOT NULL DEFAULT '{}',
     updated_at TEXT NOT NULL
 ) STRICT;
@@ -50,14 +51,16 @@ CREATE TABLE set_aside (
     PRIMARY KEY (graph_id, spec_id)
 ) STRICT;
 
--- The commits of each spec's last landing are `base..head`.
+-- The commits of each landing are `base..head`.
 CREATE TABLE landings (
     graph_id TEXT NOT NULL REFERENCES graphs (id),
     spec_id TEXT NOT NULL,
     base TEXT NOT NULL,
     head TEXT NOT NULL,
-    PRIMARY KEY (graph_id, spec_id)
+    branch TEXT,
+    sequence INTEGER PRIMARY KEY
 ) STRICT;
+CREATE INDEX landings_by_spec ON landings (graph_id, spec_id);
 
 CREATE TABLE node_runs (
     sequence INTEGER PRIMARY KEY,

@@ -29,7 +29,10 @@ macro_rules! summaries_where {
                     (SELECT count(*) FROM set_aside CROSS JOIN specs ON specs.id = set_aside.spec_id
                      CROSS JOIN queue_members AS member ON member.spec_id = specs.id
                      WHERE graph_id = graphs.id AND specs.status = 'failed'
-                     AND member.queue_id = graphs.queue_id) AS parked
+                     AND member.queue_id = graphs.queue_id) AS parked,
+                    (SELECT count(*) FROM specs
+                     CROSS JOIN queue_members AS member ON member.spec_id = specs.id
+                     WHERE specs.status = 'skipped' AND member.queue_id = graphs.queue_id) AS skipped
              FROM graphs JOIN queues ON queues.id = queue_id WHERE ",
             $condition
         )
@@ -94,6 +97,7 @@ fn to_summary(db: &Connection, row: &Row) -> Result<GraphSummary> {
         blocked: status == GraphStatus::Paused && row.get_ref("blocker")?.as_str().is_ok(),
         lanes: row.get("lanes")?,
         parked: row.get("parked")?,
+        skipped: row.get("skipped")?,
         taken_over: lanes.iter().filter(|(.., is_taken_over)| *is_taken_over).count() as u32,
         updated_at: row.get("updated_at")?,
         waiting: waits.into_iter().flatten().min_by_key(|waiting| waiting.until),
@@ -131,6 +135,9 @@ pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
         pause_pending: listed.pause_pending,
         pause_waiting_for: listed.current_node.clone().filter(|_| listed.pause_pending),
         autorun_at: listed.autorun_at,
+        autorun_launches: db
+            .prepare_cached("SELECT 1 FROM graphs WHERE id = ? AND autorun_launches")?
+            .exists([&id])?,
         spend: listed.spend,
         launch_spend: spend::of_launch(db, &id)?,
         budget: record.course.budget.unwrap_or_default(),
@@ -191,6 +198,7 @@ mod tests {
             blocked: false,
             lanes: 1,
             parked: 0,
+            skipped: 0,
             taken_over: 0,
             waiting: None,
             pause_pending: false,

@@ -28,6 +28,8 @@ pub fn play(reviewing: bool, has_limit: bool, prompt: &str) -> Result<Verdict> {
         review(&mut stage, &task.review)?
     } else if contested.lines().any(is_marker) {
         resolve(&mut stage, &contested)?
+    } else if let Some(hint) = hint_in(prompt) {
+        answer(&mut stage, task, &hint)?
     } else {
         implement(&mut stage, task)?
     };
@@ -40,6 +42,28 @@ fn implement(stage: &mut Stage, task: &Task) -> Result<Verdict> {
     let attempt = &task.attempts[next.min(task.attempts.len() - 1)];
     attempt.steps.iter().try_for_each(|step| stage.play(step))?;
     Ok(Verdict { passed: true, summary: attempt.summary.clone() })
+}
+
+/// A person's hint or comments, from the feedback in the prompt.
+fn hint_in(prompt: &str) -> Option<String> {
+    let (_, rest) = prompt.split_once("\n  \"hint\":")?;
+    serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()
+}
+
+/// A script cannot do as it is asked, so it writes the request down. Each task has a file of its
+/// own for that, or two lanes would conflict.
+fn answer(stage: &mut Stage, task: &Task, hint: &str) -> Result<Verdict> {
+    if !task.attempts.last().is_some_and(is_on_disk) {
+        implement(stage, task)?;
+    }
+    stage.play(&Step::Say(
+        "A stand-in cannot follow a request, but it can write one down.".into(),
+    ))?;
+    let stem = Path::new(&task.review.wants).file_stem().unwrap_or_default().display();
+    let path = format!("TODO-{stem}.md");
+    let earlier = fs::read_to_string(&path).unwrap_or_default();
+    stage.write("write", &path, format!("{earlier}# Asked for, and not done yet\n\n{hint}\n\n"))?;
+    Ok(Verdict { passed: true, summary: format!("Wrote the request down in {path}.") })
 }
 
 fn is_on_disk(attempt: &Attempt) -> bool {

@@ -149,3 +149,39 @@ fn the_work_of_every_lane_is_listed_saved_and_brought_back() {
     assert_eq!(rig.project().git(&["ls-files"]), "README.md\nquick");
     assert_eq!(rig.listed()["worktrees"], before["worktrees"]);
 }
+
+#[test]
+fn the_report_has_every_commit_of_a_spec_and_says_when_the_branch_has_gone() {
+    let rig = Rig::new();
+    rig.run_on_lanes("echo more >> file; pass", &["one"], "1");
+    rig.graph("wait", &[]).ok();
+    rig.graph("retry", &["one", "--hint", "Again", "--wait"]).ok();
+    let (project, report) = (rig.project(), || rig.graph("report", &[]).ok());
+    let branch = rig.listed()["branch"].as_str().unwrap().to_owned();
+    let [first, second] = ["~", ""].map(|it| project.git(&["rev-parse", &format!("{branch}{it}")]));
+    let both = format!("one as `{first:.7}`, `{second:.7}`");
+    assert_has(report(), &["1 of 1 spec landed", &both]);
+
+    let restore = |page: String| {
+        assert!(!page.contains("landed on"), "{page}");
+        page.split("To restore it: `").nth(1).unwrap().split('`').next().unwrap().to_owned()
+    };
+    project.git(&["branch", "-D", &branch]);
+    assert_has(report(), &["that branch was deleted"]);
+    project.git(&Vec::from_iter(restore(report()).split(' ').skip(1)));
+    rig.world.canopy(&["sandbox", "discard", GRAPH, "--discard-unique-commits"]).ok();
+    assert_has(report(), &["was discarded"]);
+    project.canopy(&Vec::from_iter(restore(report()).split(' ').skip(1))).ok();
+
+    rig.world.write("script-implement", "fail 'cannot'");
+    rig.graph("retry", &["one", "--hint", "Once more", "--wait"]);
+    assert_has(report(), &["1 parked", "## Landed", &both, "taken up again"]);
+    let fate = rig.graph("report", &["--json"]).json()["fate"].take();
+    assert_eq!(fate, json!({"kind": "kept", "unmerged": 2}));
+    rig.must(
+        "graph_continue",
+        json!({"graph_id": GRAPH, "spec_id": "one", "action": "skip_next_spec"}),
+    );
+    rig.graph("wait", &[]);
+    assert_eq!(rig.must("graph_list", json!({}))["graphs"][0]["skipped"], 1);
+}

@@ -5,7 +5,7 @@ use canopy_protocol::layout::View;
 use canopy_protocol::session::{Session, SessionStatus};
 
 use super::State;
-use super::graph::has_only_parked_left;
+use super::graph::has_ended_with_parked;
 use super::sidebar::Entry;
 
 /// The most pressing first.
@@ -31,7 +31,7 @@ impl Need {
     fn of_graph(graph: &GraphSummary) -> Option<Self> {
         match graph.status {
             // Its parked specs are listed themselves.
-            _ if has_only_parked_left(graph) => None,
+            _ if has_ended_with_parked(graph) => None,
             GraphStatus::Failed => Some(Self::Failed),
             _ => graph.blocked.then_some(Self::Blocked),
         }

@@ -29,10 +29,13 @@ pub enum Value {
 pub struct Field {
     pub label: String,
     pub value: Value,
+    /// A choice shows it while it does not apply.
     pub placeholder: String,
     initial: String,
     /// What to say if it is left empty.
     missing: Option<String>,
+    /// Enter in the field before leads here while this is empty.
+    is_expected: bool,
     /// It applies only while that field holds one of these.
     condition: Option<(String, Vec<String>)>,
     /// Shown while the field holds this.
@@ -89,7 +92,16 @@ pub fn lines_editor(text: &str) -> Editor {
 impl Field {
     fn new(label: &str, value: Value) -> Self {
         let (label, initial, placeholder) = (label.into(), value.text(), String::new());
-        Self { label, value, placeholder, initial, missing: None, condition: None, notes: vec![] }
+        Self {
+            label,
+            value,
+            placeholder,
+            initial,
+            missing: None,
+            is_expected: false,
+            condition: None,
+            notes: vec![],
+        }
     }
 
     pub fn text(label: &str, text: &str) -> Self {
@@ -120,7 +132,11 @@ impl Field {
     }
 
     pub fn required(self, missing: &str) -> Self {
-        Self { missing: Some(missing.into()), ..self }
+        Self { missing: Some(missing.into()), ..self.expected() }
+    }
+
+    pub fn expected(self) -> Self {
+        Self { is_expected: true, ..self }
     }
 
     /// A switch holds `yes` or `no`.
@@ -137,6 +153,10 @@ impl Field {
 
     pub fn is_lines(&self) -> bool {
         matches!(self.value, Value::Lines { .. })
+    }
+
+    pub fn is_typed(&self) -> bool {
+        !matches!(self.value, Value::Choice { .. })
     }
 
     pub fn changed(&self) -> bool {
@@ -188,6 +208,20 @@ impl Form {
         notes.next().map_or((Role::Muted, &self.note), |(_, role, text)| (*role, text))
     }
 
+    /// The daemon's advice names a flag of the command line, where a form has a field.
+    pub fn in_own_terms(&self, refusal: String) -> String {
+        if self.fields.iter().all(|field| field.label != "Check") {
+            return refusal;
+        }
+        let advice = [
+            ("with --check", "in the Check field"),
+            ("use --check", "fill in the Check field"),
+            ("change --check", "change the Check field"),
+            ("pass `--check ", "type `"),
+        ];
+        advice.iter().fold(refusal, |text, (flag, field)| text.replace(flag, field))
+    }
+
     pub fn active(&mut self) -> Option<&mut Value> {
         Some(&mut self.fields.get_mut(self.cursor)?.value)
     }
@@ -196,9 +230,9 @@ impl Form {
         self.fields.get(self.cursor).is_some_and(Field::is_lines)
     }
 
-    /// Enter after a title leads on to the text that must follow it.
+    /// Enter after a title leads on to the text that should follow it.
     pub fn is_before_empty_lines(&self) -> bool {
-        let is_owed = |next: &Field| next.missing.is_some() && next.value.text().is_empty();
+        let is_owed = |next: &Field| next.is_expected && next.value.text().is_empty();
         let next = self.fields.get(self.cursor + 1);
         !self.is_on_lines() && next.is_some_and(|next| next.is_lines() && is_owed(next))
     }

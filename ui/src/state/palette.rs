@@ -155,8 +155,12 @@ fn views(state: &State) -> impl Iterator<Item = Offer> {
         Pick::View(View::Terminal(session.id.clone())).offered(&session.name, about)
     });
     let graphs = state.graphs.iter().map(|graph| {
-        let about =
-            format!("{}/{} in {}", graph.done, graph.total, state.short_path(&graph.workdir));
+        let about = format!(
+            "{}/{} in {}",
+            graph.done.saturating_sub(graph.skipped),
+            graph.total,
+            state.short_path(&graph.workdir)
+        );
         Pick::View(View::Graph(graph.id.clone())).offered(&graph.name, about)
     });
     sessions.chain(graphs)

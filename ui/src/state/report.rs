@@ -1,9 +1,10 @@
 //! What this client holds of a graph's report.
 
-use canopy_protocol::graph::{AgentSpend, GraphStatus, LimitMet, Report, ReportedSpec};
+use canopy_protocol::graph::{AgentSpend, Fate, GraphStatus, LimitMet, Report, ReportedSpec};
 use canopy_protocol::layout::View;
 
 use super::State;
+use super::graph::GONE;
 use super::refresh::Refresh;
 use crate::action::report::ReportAction;
 
@@ -53,7 +54,7 @@ impl ReportView {
         let Some(report) = &self.report else { return Vec::new() };
         (report.parked.iter().map(Row::Parked))
             .chain(report.limits.iter().map(Row::Limit))
-            .chain(report.landed.iter().map(Row::Landed))
+            .chain(report.landed.iter().chain(&report.reopened).map(Row::Landed))
             .chain(report.remaining.iter().map(Row::Remaining))
             .chain(report.skipped.iter().map(Row::Skipped))
             .chain(report.agents.iter().map(Row::Agent))
@@ -69,12 +70,20 @@ impl ReportView {
         let selected = self.selected().and_then(Row::spec).map(|spec| spec.id.clone());
         (self.report, self.error) = (Some(report), None);
         let rows = self.rows();
-        let place = |id| rows.iter().position(|row| row.spec().is_some_and(|it| it.id == id));
+        // A spec that was taken up again has two rows.
+        let place = |id: String| {
+            let mut places = [self.cursor].into_iter().chain(0..rows.len());
+            places.find(|&at| rows.get(at).and_then(|row| row.spec()).is_some_and(|it| it.id == id))
+        };
         self.cursor =
             selected.and_then(place).unwrap_or(self.cursor.min(rows.len().saturating_sub(1)));
     }
 
-    pub fn commits(&self) -> usize {
+    fn unmerged(&self) -> usize {
+        if let Some(Fate::Kept { unmerged }) = self.report.as_ref().and_then(|it| it.fate.as_ref())
+        {
+            return *unmerged as usize;
+        }
         self.report.iter().flat_map(|it| &it.landed).filter(|spec| spec.commit.is_some()).count()
     }
 }
@@ -88,17 +97,19 @@ impl State {
         let Some((view, report)) = view.and_then(|view| Some((view, view.report.as_ref()?))) else {
             return Some("The report has not been read yet.");
         };
-        let has_landed = self.graph_views.get(id).is_some_and(|graph| graph.landed);
+        let has_landed = self.graph_views.get(id).is_some_and(|graph| graph.landed.is_some());
         match (action, view.selected()) {
             (First | Last, _) => None,
             (DiffAll, _) => report.branch.is_none().then_some("The run has no branch of its own."),
             (Land, _) if report.status == GraphStatus::Running => {
                 Some("The graph is still running; pause it or let it finish.")
             }
-            (Land, _) if view.commits() == 0 || report.branch.is_none() => {
+            (Land, _) if report.is_gone() => Some(GONE),
+            (Land, _) if has_landed => Some("This run has been landed."),
+            (Land, _) if view.unmerged() == 0 || report.branch.is_none() => {
                 Some("There is no commit to land.")
             }
-            (Land, _) => has_landed.then_some("This run has been landed."),
+            (Land, _) => None,
             (_, None | Some(Row::Limit(_) | Row::Agent(_))) => Some("Select a spec first."),
             (Runs, _) | (_, Some(Row::Parked(_))) => None,
             (_, Some(Row::Remaining(spec))) => {

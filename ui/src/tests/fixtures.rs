@@ -221,7 +221,9 @@ pub fn summary(graph: &Graph) -> GraphSummary {
     let done = state.specs.iter().filter(|spec| spec.status == SpecStatus::Completed).count();
     let fields = json!({
         "id": graph.id, "name": graph.document.name, "status": state.status, "workdir": "/home/me/api",
-        "current_spec": state.current_spec_id, "done": done, "total": state.specs.len(),
+        "current_spec": state.current_spec_id,
+        "current_node": state.lanes.iter().find_map(|lane| lane.node.as_ref()),
+        "done": done, "total": state.specs.len(),
         "blocked": state.blocked, "waiting": state.waiting, "updated_at": now(),
         "spend": state.spend, "parked": state.specs.iter().filter(|spec| spec.parked).count(),
         "taken_over": state.lanes.iter().filter(|lane| lane.session_id.is_some()).count(),

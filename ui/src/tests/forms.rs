@@ -1,6 +1,8 @@
 //! What every form does, seen in the one for a new spec.
 
+use canopy_protocol::Error;
 use canopy_protocol::backlog::CreateSpec;
+use canopy_protocol::documents::NewGraph;
 use canopy_protocol::run::RunBacklog;
 
 use super::backlog::night;
@@ -60,4 +62,23 @@ fn a_backlog_takes_its_place_template_lanes_and_budget() {
     );
     let figures = [budget.max_cost, budget.max_tokens, budget.until].map(Option::unwrap);
     assert_eq!(figures, ["$5", "2M", "7am"]);
+}
+
+#[test]
+fn a_title_alone_is_its_own_text() {
+    let rig = pressing(night(80, 24), "nLog in\r\x13");
+    assert_eq!(rig.requests::<CreateSpec>()[0].description, "Log in");
+}
+
+#[test]
+fn what_a_field_takes_fits_in_it() {
+    pressing(night(80, 24), "i").find("or issues as JSON");
+}
+
+#[test]
+fn a_refusal_names_the_field_and_not_the_flag() {
+    let mut rig = night(120, 36);
+    let refusal = "name one with --check, or pass `--check true` to rely on the review";
+    rig.on(move |_: NewGraph| Err(Error::bad_request(refusal)));
+    pressing(pressing(rig, "\x02G"), "\r").find("name one in the Check field, or type `true`");
 }

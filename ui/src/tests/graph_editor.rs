@@ -259,6 +259,7 @@ fn a_form_names_what_is_wrong_and_keeps_what_was_typed() {
     let (mut rig, stored) = gated();
     type_in(&mut rig, "e\t\t\tsoon\r");
     rig.find("Timeout takes a number, which `soon` is not.");
+    rig.press("\x1b");
     type_in(&mut rig, &format!("\x1bR{CLEAR}check\r"));
     rig.find("There is a node named `check` already");
     assert_eq!(stored.document(), template("gated-implement"));

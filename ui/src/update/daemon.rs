@@ -234,7 +234,7 @@ impl Step<'_> {
 
     pub(super) fn open_run(&mut self, id: String, notes: Vec<String>) {
         let view = self.state.graph_views.entry(id.clone()).or_default();
-        (view.notes, view.landed) = (notes, false);
+        (view.notes, view.landed) = (notes, None);
         self.open(View::Graph(id));
     }
 }

@@ -62,7 +62,7 @@ impl Step<'_> {
 
     fn leave_form(&mut self) {
         let Some(form) = self.form() else { return };
-        let would_lose = form.fields.iter().any(|field| field.is_lines() && field.changed());
+        let would_lose = form.fields.iter().any(|field| field.is_typed() && field.changed());
         if !would_lose || std::mem::replace(&mut form.leaving, true) {
             self.state.dialogs.pop();
         }
@@ -163,7 +163,10 @@ impl Step<'_> {
         let waits = |open: &Dialog| matches!(open, Dialog::Form(it) if it.awaited == Some(number));
         let Some(at) = dialogs.iter().position(waits) else { return false };
         match &mut dialogs[at] {
-            Dialog::Form(form) if error.is_some() => (form.awaited, form.error) = (None, error),
+            Dialog::Form(form) if error.is_some() => {
+                let error = error.map(|text| form.in_own_terms(text));
+                (form.awaited, form.error) = (None, error)
+            }
             _ => drop(dialogs.remove(at)),
         }
         true

@@ -61,8 +61,11 @@ impl Step<'_> {
 
     /// Asks for the reports on screen, those that a finished graph shows included.
     pub(super) fn follow_report(&mut self, shown: &[String]) {
-        let graphs =
-            self.state.graph_views.iter().filter(|(_, it)| it.watched && it.is_summed_up());
+        let graphs = self
+            .state
+            .graph_views
+            .iter()
+            .filter(|(_, it)| it.watched && (it.is_summed_up() || it.rests_on_a_branch()));
         let wanted: Vec<_> = graphs.map(|(id, _)| id).chain(shown).cloned().collect();
         self.state.report_views.values_mut().for_each(|view| view.refresh.due = None);
         let now = self.state.now;
@@ -86,7 +89,7 @@ impl Step<'_> {
     pub(super) fn report_pushed(&mut self, event: &Event) {
         for (id, view) in &mut self.state.report_views {
             let is_changed = matches!(event, Event::GraphChanged { item } if item.id == *id);
-            if is_changed || *event == Event::BacklogChanged {
+            if is_changed || matches!(event, Event::BacklogChanged | Event::SandboxesChanged) {
                 view.refresh.outdate();
                 self.state.dirty = true;
             }
@@ -101,6 +104,8 @@ impl Step<'_> {
             Ok(GraphReport { report, .. }) => view.put(report),
             Err(error) => (view.report, view.error) = (None, Some(error.message)),
         }
+        let fate = view.report.as_ref().and_then(|report| report.fate.clone());
+        self.graph_view(&id).fate = fate;
         Ok(())
     }
 

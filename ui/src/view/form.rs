@@ -101,6 +101,9 @@ fn field(canvas: &mut Canvas, mut area: Rect, form: &Form, index: usize) {
             take_left(&mut area, 1);
             text(canvas, area, editor, &field.placeholder, active);
         }
+        Value::Choice { .. } if !field.placeholder.is_empty() => {
+            canvas.write(area, canvas.span(Role::Muted, format!(" {}", field.placeholder)));
+        }
         _ => drop(canvas.write(area, canvas.span(Role::Border, " -"))),
     }
 }

@@ -11,7 +11,7 @@ use super::{backlog, diff, graph_editor, report, roster};
 use crate::state::State;
 use crate::state::attention::Need;
 use crate::state::graph::flight::{Hold, title_of};
-use crate::state::graph::has_only_parked_left;
+use crate::state::graph::left_after_ending;
 use crate::text::counted;
 use crate::theme::Role;
 use crate::when;
@@ -165,7 +165,7 @@ impl<'a> Label<'a> {
     }
 
     fn of_graph(state: &State, graph: &'a GraphSummary) -> Self {
-        let mut brief = format!("{}/{}", graph.done, graph.total);
+        let mut brief = format!("{}/{}", graph.done.saturating_sub(graph.skipped), graph.total);
         let detail = graph.spend.cost().map_or(brief.clone(), |cost| format!("{brief} · {cost}"));
         let about = match state.graph_views.get(&graph.id).filter(|view| view.watched) {
             Some(view) => view.spec().map(title_of),
@@ -173,7 +173,10 @@ impl<'a> Label<'a> {
         };
         let (mark, condition) = match graph.status {
             _ if graph.taken_over > 0 => (TAKEN_OVER, "taken over".into()),
-            _ if has_only_parked_left(graph) => (FAILED, format!("{} parked", graph.parked)),
+            _ if let Some(left) = left_after_ending(graph) => match left {
+                0 => (FAILED, format!("{} parked", graph.parked)),
+                _ => (PAUSED, format!("stopped, {left} to do")),
+            },
             GraphStatus::Failed => (FAILED, "failed".into()),
             _ if graph.blocked => (NEEDS_YOU, "blocked".into()),
             GraphStatus::Running if let Some(waiting) = &graph.waiting => {

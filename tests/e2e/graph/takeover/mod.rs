@@ -98,6 +98,7 @@ fn a_running_node_is_taken_over_while_another_lane_goes_on() {
     rig.world.await_text("one", "with <--resume=one.implement>");
     let lane = rig.held_lane();
     assert_eq!(lane["session_id"], session);
+    assert_has(rig.graph("report", &[]).ok(), &["It is taken over", "`canopy graph hand-back "]);
     let screen = rig.typed("one", r#"echo "$CANOPY_SPEC_NAME in $CANOPY_LANE, ${PORT:+a port}""#);
     assert_has(screen, &[&format!("one in {}, a port", lane["number"])]);
     assert_eq!(rig.graph("take-over", &[]).ok(), session);

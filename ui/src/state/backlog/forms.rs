@@ -109,9 +109,7 @@ fn text_fields(title: &str, body: &str, outside: bool) -> Vec<Field> {
         Field::text("Title", title)
             .placeholder("as in fix(ui): wrap long rows")
             .required("Give the spec a title."),
-        Field::lines("Text", body, ".md")
-            .placeholder(BODY_HINT)
-            .required("Say what is to be done."),
+        Field::lines("Text", body, ".md").placeholder(BODY_HINT).expected(),
     ]
 }
 
@@ -197,7 +195,8 @@ pub fn reopen(row: &Listed) -> Confirm {
 }
 
 pub fn abandon(graph: &str, row: &Listed) -> Confirm {
-    let text = "A graph is in the middle of it. It leaves the spec and goes on with the next.";
+    let text = "A graph is in the middle of it. It leaves the spec and goes on with the next, \
+                so a graph that has stopped starts again.";
     let intent = Intent::Abandon { graph: graph.into(), spec: row.spec.id.clone() };
     confirm(format!("Skip {}?", title(&row.spec)), text.into(), "skip", intent)
 }
@@ -233,7 +232,7 @@ impl State {
         let queue = view.list().map(|list| list.queue.id.clone());
         let mut fields = vec![
             Field::text("From", "")
-                .placeholder("a folder of .md files, a checklist, issues as JSON")
+                .placeholder("a folder, a checklist, or issues as JSON")
                 .required("Name a file or a folder."),
             Field::text("Project", &self.short_path(&self.backlog_folder(view))),
         ];

@@ -3,8 +3,8 @@
 use canopy_protocol::graph::GraphStatus::{Completed, Draft, Failed, Paused, Running};
 use canopy_protocol::graph::{SpecStatus, Stage};
 
-use super::GraphView;
 use super::flight::{Flight, is_busy};
+use super::{GONE, GraphView};
 use crate::action::Action::{self, Back, HandBack, Help, InGraph};
 use crate::action::graph::GraphAction::{self, *};
 use crate::action::reader::ReaderAction;
@@ -74,8 +74,12 @@ impl GraphView {
             return Some(NOT_LOADED);
         };
         unless(state.status != Running, "The graph is still running; pause it or let it finish.")
-            .or(unless(self.commits() > 0 && state.branch.is_some(), "There is no commit to land."))
-            .or(unless(!self.landed, "This run has been landed."))
+            .or(unless(!self.is_gone(), GONE))
+            .or(unless(self.landed.is_none(), "This run has been landed."))
+            .or(unless(
+                self.unmerged() > 0 && state.branch.is_some(),
+                "There is no commit to land.",
+            ))
     }
 
     fn spec_refusal(&self, flight: Flight, action: GraphAction) -> Option<&'static str> {
@@ -114,6 +118,12 @@ impl GraphView {
             }
             _ if flight.is_at(Stage::TakenOver) => &[Diff, NextLane, Inspect],
             Draft => &[Run, Queue, Edit, Schedule],
+            Failed
+                if self.is_summed_up()
+                    && flight.state.specs.iter().any(|it| it.status == SpecStatus::Pending) =>
+            {
+                &[Continue, Run, Report, Diff, Land, PreviousSpec, Queue]
+            }
             Completed | Failed if self.is_summed_up() => {
                 &[Report, Diff, Land, PreviousSpec, Run, Queue, Edit]
             }

@@ -1,7 +1,9 @@
 //! What the graph view asks before it acts.
 
 use canopy_protocol::backlog::QueueRow;
-use canopy_protocol::graph::{Budget, Graph, GraphStatus, MAX_LANES, SpecSummary, TypedBudget};
+use canopy_protocol::graph::{
+    Budget, Graph, GraphStatus, MAX_LANES, SpecStatus, SpecSummary, TypedBudget,
+};
 use canopy_protocol::sandbox::Sandbox;
 use canopy_protocol::takeover::Handback;
 
@@ -93,11 +95,14 @@ pub fn run(state: &State, graph: &Graph, queues: Vec<QueueRow>, from: Option<Str
         Field::text(LANES, &graph.state.lanes.len().max(1).to_string())
             .placeholder(&format!("1 to {MAX_LANES}")),
         Field::choice(QUEUE, names, last.unwrap_or(OWN_SPECS)),
-        Field::switch(SANDBOX, !worked_in_place).only_if(LANES, ["", "1"]).note(
-            "no",
-            Role::Attention,
-            &format!("Its agents may edit files, run commands and commit in {folder} itself."),
-        ),
+        Field::switch(SANDBOX, !worked_in_place)
+            .only_if(LANES, ["", "1"])
+            .placeholder("yes, as always with several lanes")
+            .note(
+                "no",
+                Role::Attention,
+                &format!("Its agents may edit files, run commands and commit in {folder} itself."),
+            ),
     ];
     fields.extend(budget_fields(Budget { until: None, ..graph.state.budget }, state));
     fields.push(Field::text(START, "").placeholder("now, or as in 23:00 or in 2h"));
@@ -159,7 +164,8 @@ pub fn hand_back(graph: &str, flight: Flight) -> Option<Form> {
         Handback::Fail => format!("The spec goes on as if {node} had failed."),
         Handback::Retry => format!("The agent runs {node} again, in the same conversation."),
     };
-    let choice = Field::choice(ANSWER, Handback::ALL, Handback::Pass.as_str());
+    // It may open by itself, and a stray Enter must not pass work.
+    let choice = Field::choice(ANSWER, Handback::ALL, Handback::Retry.as_str());
     let choice = (Handback::ALL.iter())
         .fold(choice, |field, &it| field.note(it.as_str(), Role::Muted, &meaning(it)));
     let note = Field::text(NOTE, "").placeholder("what the next agent should know, if anything");
@@ -169,23 +175,39 @@ pub fn hand_back(graph: &str, flight: Flight) -> Option<Form> {
     Some(Form::new(&title, "hand back", intent, vec![choice, note]))
 }
 
-pub fn skip(graph: &str, spec: &SpecSummary, is_live: bool) -> Confirm {
-    let stops = if is_live { "This stops its running node. " } else { "" };
+/// Steering one spec sets a graph that has stopped going.
+fn restart(flight: Flight) -> &'static str {
+    match flight.state.status {
+        GraphStatus::Running => "",
+        _ => "\n\nThis starts the whole graph again, with all the specs that are left.",
+    }
+}
+
+pub fn skip(graph: &str, spec: &SpecSummary, flight: Flight) -> Confirm {
+    let stops = if flight.is_live() { "This stops its running node. " } else { "" };
     Confirm {
         title: format!("Skip {}?", title_of(spec)),
-        consequence: format!("{stops}Nothing of the spec lands, and the graph goes on without it."),
+        consequence: format!(
+            "{stops}Nothing of the spec lands, and the graph goes on without it.{}",
+            restart(flight)
+        ),
         verb: "skip",
         intent: intent(graph, Deed::Skip { spec: spec.id.clone() }),
     }
 }
 
-pub fn run_from(graph: &str, spec: &SpecSummary, node: &str) -> Confirm {
+pub fn run_from(graph: &str, spec: &SpecSummary, node: &str, flight: Flight) -> Confirm {
+    let title = title_of(spec);
+    let what = match spec.status {
+        _ if flight.is_live() => {
+            format!("This stops the node that is at work on {title}, and takes")
+        }
+        SpecStatus::Completed => format!("{title} is done, and its commit stays. This takes"),
+        _ => "This takes".into(),
+    };
     Confirm {
         title: format!("Run from {node}?"),
-        consequence: format!(
-            "This stops the node that is at work on {}, and takes the spec up again at {node}.",
-            title_of(spec)
-        ),
+        consequence: format!("{what} the spec up again at {node}.{}", restart(flight)),
         verb: "run",
         intent: intent(graph, Deed::RunFrom { spec: spec.id.clone(), node: node.into() }),
     }

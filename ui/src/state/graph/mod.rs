@@ -8,7 +8,7 @@ pub mod outlook;
 use std::borrow::Cow;
 
 use canopy_protocol::graph::{
-    Graph, GraphDocument, GraphStatus, GraphSummary, Lane, RunDetail, RunStatus, RunSummary,
+    Fate, Graph, GraphDocument, GraphStatus, GraphSummary, Lane, RunDetail, RunStatus, RunSummary,
     SpecStatus, SpecSummary, Stage, Topology,
 };
 use canopy_protocol::layout::View;
@@ -80,7 +80,10 @@ pub struct GraphView {
     pub error: Option<String>,
     /// What the daemon said when the run started.
     pub notes: Vec<String>,
-    pub landed: bool,
+    /// How many commits this client has just landed.
+    pub landed: Option<u32>,
+    /// From its report.
+    pub fate: Option<Fate>,
     /// The lane that the person chose to follow.
     pub lane: Option<u32>,
     pub picked: Picked,
@@ -100,12 +103,18 @@ pub struct GraphView {
     pub handed_back: Option<String>,
 }
 
-/// It has been through all its specs, and counts as failed only for those that are parked.
-pub fn has_only_parked_left(graph: &GraphSummary) -> bool {
-    graph.status == GraphStatus::Failed
-        && graph.parked > 0
-        && graph.done + graph.parked == graph.total
+/// It has been through all the specs that it could take, and counts as failed only for those that are parked.
+pub fn has_ended_with_parked(graph: &GraphSummary) -> bool {
+    graph.status == GraphStatus::Failed && graph.parked > 0 && graph.current_node.is_none()
 }
+
+/// How many specs such a graph has that were added since, or wait for a parked one.
+pub fn left_after_ending(graph: &GraphSummary) -> Option<usize> {
+    let left = graph.total.saturating_sub(graph.done + graph.parked);
+    has_ended_with_parked(graph).then_some(left as usize)
+}
+
+pub const GONE: &str = "The run's work was discarded; restore it first.";
 
 impl GraphView {
     pub fn flight(&self) -> Option<Flight<'_>> {
@@ -251,6 +260,26 @@ impl GraphView {
     pub fn commits(&self) -> usize {
         let specs = self.graph.iter().flat_map(|graph| &graph.state.specs);
         specs.filter(|spec| spec.commit.is_some()).count()
+    }
+
+    /// Only git knows, so this is a guess until the report has come.
+    pub fn unmerged(&self) -> usize {
+        match self.fate {
+            Some(Fate::Kept { unmerged }) => unmerged as usize,
+            Some(_) => 0,
+            None => self.commits(),
+        }
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.fate.as_ref().is_some_and(Fate::is_gone)
+    }
+
+    /// Its report tells what has become of the branch.
+    pub fn rests_on_a_branch(&self) -> bool {
+        self.graph.as_ref().is_some_and(|Graph { state, .. }| {
+            state.branch.is_some() && state.status != GraphStatus::Running
+        })
     }
 
     pub fn taken_over(&self) -> impl Iterator<Item = Flight<'_>> {

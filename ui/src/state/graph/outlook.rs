@@ -12,13 +12,17 @@ const SPECS_TO_JUDGE_BY: usize = 2;
 /// Each figure of the budget with what is used of it, and whether it is reached.
 pub fn budgets(state: &GraphState, now: Timestamp, zone: &TimeZone) -> Vec<(String, bool)> {
     let (budget, spent) = (state.budget, state.launch_spend);
+    let span = if spent == state.spend { "" } else { " this launch" };
     let cost = budget.max_cost.map(|most| {
         let used = spent.cost().map_or("at most".into(), |cost| format!("{cost} of"));
-        (format!("{used} {}", as_dollars(most)), spent.cost_usd.is_some_and(|cost| cost >= most))
+        (
+            format!("{used} {}{span}", as_dollars(most)),
+            spent.cost_usd.is_some_and(|cost| cost >= most),
+        )
     });
     let tokens = budget.max_tokens.map(|most| {
         let used = spent.tokens.map_or(0, |tokens| tokens.total());
-        (format!("{} of {} tokens", as_count(used), as_count(most)), used >= most)
+        (format!("{} of {} tokens{span}", as_count(used), as_count(most)), used >= most)
     });
     let deadline =
         budget.until.map(|at| (format!("until {}", when::brief(at, now, zone)), at <= now));

@@ -5,6 +5,7 @@ pub mod daemon;
 mod ensembles;
 mod night;
 mod report;
+mod standing;
 mod steering;
 mod takeover;
 

@@ -4,7 +4,9 @@ use canopy_protocol::Error;
 use canopy_protocol::graph::{
     Continuation, ContinueGraph, PauseGraph, ResetGraph, RetrySpec, RunGraph, TypedBudget,
 };
+use canopy_protocol::review::{Comment, Diff, GetDiff, SendComments, Sent};
 use canopy_protocol::sandbox::GetSandbox;
+use canopy_protocol::takeover::{HandBack, Handback};
 use canopy_protocol::trigger::{ScheduleAutorun, ScheduleContinue, ScheduleRun, Scheduled};
 
 use super::daemon::{push, sandbox};
@@ -150,4 +152,39 @@ fn a_key_that_cannot_act_says_why_and_asks_for_nothing() {
         assert!(rig.text().lines().last().unwrap().contains(reason), "{key}:\n{}", rig.text());
         assert_eq!((rig.sent.len(), rig.state.dialogs.len()), (0, 0), "{key}");
     }
+}
+
+#[test]
+fn steering_one_spec_says_that_a_stopped_graph_starts_again_and_landed_work_is_asked_about() {
+    const RESTART: &str = "This starts the whole graph again";
+    for (graph, keys, said, restarts) in [
+        (fixtures::blocked(), "s", "Skip", true),
+        (fixtures::blocked(), "hf", "Run from", true),
+        (lanes(), "s", "Skip", false),
+        (lanes(), "khf", "is done, and its commit", false),
+    ] {
+        let rig = pressing(watching(super::daemon::in_one_lane(graph), 80, 24), keys);
+        rig.find(said);
+        assert_eq!(rig.text().contains(RESTART), restarts, "{}", rig.text());
+        assert_eq!(rig.requests::<ContinueGraph>(), []);
+    }
+
+    let mut rig = watching(morning(), 120, 24);
+    let diff = Diff { comments: vec![Comment::default()], ..Diff::default() };
+    rig.on(move |_: GetDiff| Ok(diff.clone()));
+    rig.on(|_: SendComments| Ok(Sent { count: 1, to: vec!["FIX-3".into()], kept: Vec::new() }));
+    pressing(pressing(rig, "D"), "S").find("The whole graph is running again. Sent 1 comment");
+}
+
+#[test]
+fn a_typed_hint_or_note_outlasts_one_escape_and_enter_alone_passes_no_work() {
+    for keys in ["Rmind it\x1b", "T\tmind it\x1b"] {
+        let graph = if keys.starts_with('T') { taken_over() } else { lanes() };
+        let mut rig = pressing(watching(graph, 80, 24), keys);
+        rig.find("Press esc again");
+        rig.press("\x1b");
+        assert!(rig.state.dialogs.is_empty());
+    }
+    let rig = pressing(watching(taken_over(), 80, 24), "T\r");
+    assert_eq!(rig.requests::<HandBack>()[0].answer, Handback::Retry);
 }

@@ -38,7 +38,7 @@ fn what_is_typed_after_the_key_reaches_the_agent_and_the_prefix_hands_it_back() 
         assert_eq!(rig.requests::<TakeOver>()[0].run_id.as_deref(), Some("FEAT-6/2"));
         assert_eq!(rig.inputs("held"), [Input::Text("go on".into())]);
         assert_eq!(rig.layout.tabs.len(), tabs);
-        rig.press("\x02Tl\tthe lock is wrong\r");
+        rig.press("\x02Th\tthe lock is wrong\r");
         let note = Some("the lock is wrong".into());
         let (graph_id, spec_id) = ("g".into(), Some("FEAT-6".into()));
         let handed = HandBack { graph_id, spec_id, answer: Handback::Fail, note };

@@ -34,7 +34,7 @@ impl Step<'_> {
             Intent::Create { queue, workdir } => {
                 let (name, description) = match answers.given("Spec") {
                     Some(text) => forms::split_text(&text)?,
-                    None => (answers.text("Title").into(), answers.text("Text").into()),
+                    None => title_and_text(answers),
                 };
                 let (workdir, after) = (Some(workdir), listed(answers.text("After")));
                 let request = CreateSpec {
@@ -51,7 +51,7 @@ impl Step<'_> {
             Intent::Edit { spec, title, headed } => {
                 let (name, body) = match answers.given("Spec") {
                     Some(text) => forms::split_text(&text)?,
-                    None => (answers.text("Title").into(), answers.text("Text").into()),
+                    None => title_and_text(answers),
                 };
                 let rewritten = answers.changed("Spec").or(answers.changed("Text")).is_some();
                 let description = match headed {
@@ -138,6 +138,12 @@ impl Step<'_> {
         }
         Ok(())
     }
+}
+
+/// A title alone is its own text.
+fn title_and_text(answers: &Answers) -> (String, String) {
+    let title = answers.text("Title");
+    (title.into(), answers.given("Text").unwrap_or(title.into()))
 }
 
 fn listed(typed: &str) -> Vec<String> {

@@ -42,8 +42,10 @@ impl Step<'_> {
         });
     }
 
-    pub(super) fn comments_sent(&mut self, Sent { count, to, kept }: Sent) {
-        let sent = format!("Sent {} to {}.", counted(count as usize, "comment"), to.join(", "));
+    pub(super) fn comments_sent(&mut self, Sent { count, to, kept }: Sent, restarts: bool) {
+        let lead = if restarts && count > 0 { "The whole graph is running again. " } else { "" };
+        let sent =
+            format!("{lead}Sent {} to {}.", counted(count as usize, "comment"), to.join(", "));
         match kept.is_empty() {
             true => self.state.announce(Role::Done, sent),
             false => {

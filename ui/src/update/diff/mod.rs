@@ -6,6 +6,7 @@ mod landing;
 mod moving;
 
 use canopy_protocol::Error;
+use canopy_protocol::graph::GraphStatus;
 use canopy_protocol::layout::View;
 use canopy_protocol::review::{DeleteComment, SaveComment, SendComments, Subject};
 use canopy_protocol::sandbox::{GetSandbox, RestoreSandbox};
@@ -22,7 +23,10 @@ use crate::theme::Role;
 pub enum Asked {
     Diff(Subject),
     Comment(Subject),
-    Send,
+    /// `restarts` if the graph that gets them had stopped.
+    Send {
+        restarts: bool,
+    },
     /// What a sandbox holds at this moment, for the confirmation of this action.
     Before(DiffAction),
     /// The first step of landing this sandbox.
@@ -66,7 +70,17 @@ impl Step<'_> {
             Delete => self.confirm_deleting_comment(subject),
             Send => {
                 self.state.notify(Role::Muted, "Sending…");
-                self.ask(&SendComments { subject: subject.clone() }, Purpose::Diff(Asked::Send));
+                let graph = match subject {
+                    Subject::Spec { graph_id: id, .. } | Subject::Sandbox(id) => {
+                        self.state.graph(id)
+                    }
+                    Subject::Session(_) => None,
+                };
+                let restarts = graph.is_some_and(|graph| graph.status != GraphStatus::Running);
+                self.ask(
+                    &SendComments { subject: subject.clone() },
+                    Purpose::Diff(Asked::Send { restarts }),
+                );
             }
             Land | Discard | Restore => {
                 self.ask(&GetSandbox { sandbox_id }, Purpose::Diff(Asked::Before(action)))
@@ -86,7 +100,7 @@ impl Step<'_> {
         match asked {
             Asked::Diff(subject) => self.put_diff(&subject, reply.and_then(read)),
             Asked::Comment(subject) => reply.map(|_| self.diff_view(&subject).anchor = None)?,
-            Asked::Send => self.comments_sent(read(reply?)?),
+            Asked::Send { restarts } => self.comments_sent(read(reply?)?, restarts),
             Asked::Before(action) => self.confirm_in_diff(action, read(reply?)?),
             Asked::Commit(sandbox) => reply.map(|_| self.land_sandbox(sandbox, None))?,
             Asked::Land => self.sandbox_landed(read(reply?)?),

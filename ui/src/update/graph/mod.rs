@@ -138,7 +138,7 @@ impl Step<'_> {
             Errand::Sandbox => self.confirm_landing(id, read(reply?)?),
             Errand::Land => {
                 let Landed { branch, into, commits, .. } = read(reply?)?;
-                self.graph_view(id).landed = true;
+                self.graph_view(id).landed = Some(commits);
                 let commits = counted(commits as usize, "commit");
                 self.state
                     .announce(Role::Done, format!("Landed {commits} from {branch} on {into}."));

@@ -34,7 +34,7 @@ fn dialog_for(state: &State, id: &str, action: GraphAction) -> Option<Dialog> {
             Dialog::Form(forms::retry(id, &flight.spec?.id, &title_of(flight.spec?), stopped_at))
         }
         GraphAction::Schedule => Dialog::Form(forms::schedule(state, graph)),
-        GraphAction::Skip => Dialog::Confirm(forms::skip(id, flight.spec?, flight.is_live())),
+        GraphAction::Skip => Dialog::Confirm(forms::skip(id, flight.spec?, flight)),
         GraphAction::Reset => Dialog::Confirm(forms::reset(graph)),
         _ => return None,
     })
@@ -92,7 +92,13 @@ impl Step<'_> {
         let (Some(flight), Some(node)) = (view.flight(), view.picked.node.clone()) else { return };
         match flight.spec.filter(|_| flight.state.status != GraphStatus::Draft) {
             None => self.ask_how_to_run(id, Some(node), false),
-            Some(spec) if flight.is_live() => self.confirm_first(forms::run_from(id, spec, &node)),
+            Some(spec)
+                if flight.is_live()
+                    || spec.status.is_done()
+                    || flight.state.status != GraphStatus::Running =>
+            {
+                self.confirm_first(forms::run_from(id, spec, &node, flight))
+            }
             Some(spec) => self.run_from(id, spec.id.clone(), node),
         }
     }

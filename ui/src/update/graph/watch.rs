@@ -147,7 +147,9 @@ impl Step<'_> {
         {
             view.history = Some(History { spec: spec.clone(), runs: flight.runs.to_vec() });
         }
-        view.landed &= state.status != GraphStatus::Running;
+        if state.status == GraphStatus::Running {
+            (view.landed, view.fate) = (None, None);
+        }
         if let Some(graph) = &mut view.graph {
             (graph.state, self.state.dirty) = (state, true);
         }

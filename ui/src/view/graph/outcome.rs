@@ -1,16 +1,18 @@
 //! Why the graph or the shown spec stands still, and the keys that do something about it.
 
-use canopy_protocol::graph::{GraphStatus, SpecStatus};
+use canopy_protocol::graph::{Fate, GraphState, GraphStatus, SpecStatus};
 use ratatui::text::{Line, Span};
 
 use super::Shown;
-use crate::action::Action::{self, HandBack, InGraph};
+use crate::action::Action::{self, HandBack, InDiff, InGraph};
+use crate::action::diff::DiffAction::Restore;
 use crate::action::graph::GraphAction::*;
 use crate::keymap::Context;
 use crate::state::graph::flight::{Hold, title_of};
-use crate::state::graph::has_only_parked_left;
+use crate::state::graph::left_after_ending;
 use crate::text::counted;
 use crate::view::canvas::Canvas;
+use crate::view::report::loss;
 use crate::view::status::{DONE, FAILED, IDLE, Mark, NEEDS_YOU, PAUSED, TAKEN_OVER, WAITING};
 use crate::when;
 
@@ -23,7 +25,7 @@ pub fn lines(canvas: &Canvas, shown: Shown, width: u16) -> Vec<Line<'static>> {
     let state = shown.flight.state;
     let (of_spec, of_graph) = (of_spec(canvas, shown), of_graph(canvas, shown));
     let is_enough = of_spec.is_some() && !shown.view.is_following();
-    let due = state.autorun_at.map(|at| -> Outcome {
+    let due = state.autorun_at.filter(|_| would_be_set_going(state)).map(|at| -> Outcome {
         let verb = if matches!(state.status, GraphStatus::Draft | GraphStatus::Completed) {
             "Starts"
         } else {
@@ -50,12 +52,23 @@ pub fn lines(canvas: &Canvas, shown: Shown, width: u16) -> Vec<Line<'static>> {
     outcomes.into_iter().flatten().flat_map(lay_out).collect()
 }
 
+/// Whether what is scheduled would do anything to the graph as it stands.
+fn would_be_set_going(state: &GraphState) -> bool {
+    match state.status {
+        GraphStatus::Draft | GraphStatus::Failed => true,
+        GraphStatus::Completed => state.autorun_launches,
+        GraphStatus::Paused => !state.autorun_launches,
+        GraphStatus::Running => state.pause_pending && !state.autorun_launches,
+    }
+}
+
 /// As many of those that apply as fit on a line.
 fn keys(canvas: &Canvas, shown: Shown, keys: Keys, width: u16) -> Line<'static> {
     let applies = |action| !matches!(action, InGraph(it) if shown.view.refusal(it).is_some());
     let mut line = Line::default();
     for &(action, label) in keys.iter().filter(|(action, _)| applies(*action)) {
-        let hint = Line::from(canvas.hint(Some(Context::Graph), action, label));
+        let context = if matches!(action, InDiff(_)) { Context::Diff } else { Context::Graph };
+        let hint = Line::from(canvas.hint(Some(context), action, label));
         let gap = Span::raw(if line.spans.is_empty() { "" } else { KEY_GAP });
         if hint.width() > 0 && line.width() + gap.width() + hint.width() + 2 <= width.into() {
             line.extend([gap].into_iter().chain(hint));
@@ -109,15 +122,41 @@ fn of_graph(canvas: &Canvas, Shown { graph, view, .. }: Shown) -> Option<Outcome
         (InGraph(Land), "merges the work"),
     ];
     let state = &graph.state;
-    let commits = counted(view.commits(), "commit");
-    let made =
-        state.branch.as_ref().map_or(commits.clone(), |branch| format!("{commits} on {branch}"));
-    let is_through = canvas.state.graph(&graph.id).is_some_and(has_only_parked_left);
-    let (status, blocker) = match is_through {
-        true => (GraphStatus::Completed, &None),
-        false => (state.status, &state.blocker),
+    if let Some(text) = loss(view.fate.as_ref(), state.branch.as_deref()) {
+        let keys: Keys = match view.fate {
+            Some(Fate::Discarded { .. }) => {
+                &[(InGraph(DiffAll), "shows it"), (InDiff(Restore), "there restores it")]
+            }
+            _ => &[],
+        };
+        return Some((NEEDS_YOU, text, keys));
+    }
+    let made = match &state.branch {
+        None => counted(view.commits(), "commit"),
+        Some(_) if view.unmerged() == 0 && view.commits() > 0 => "all of its work merged".into(),
+        Some(branch) => format!("{} on {branch}", counted(view.unmerged(), "commit")),
+    };
+    let (status, blocker) = match canvas.state.graph(&graph.id).and_then(left_after_ending) {
+        Some(0) => (GraphStatus::Completed, &None),
+        Some(left) => {
+            let text = format!("Stopped, with {} to do.", counted(left, "spec"));
+            return Some((
+                PAUSED,
+                text,
+                &[(InGraph(Continue), "continues"), (InGraph(Run), "runs it anew")],
+            ));
+        }
+        None => (state.status, &state.blocker),
     };
     Some(match (status, blocker) {
+        (GraphStatus::Running, Some(blocker)) => (
+            NEEDS_YOU,
+            format!(
+                "{}\nIt stops when its running nodes end.",
+                blocker.lines().next().unwrap_or_default()
+            ),
+            &[(InGraph(Pause), "interrupts now")],
+        ),
         (GraphStatus::Failed, Some(blocker)) => (FAILED, blocker.clone(), GOING_ON),
         (_, Some(blocker)) => (NEEDS_YOU, blocker.clone(), GOING_ON),
         (GraphStatus::Running, _) if state.pause_pending => (
@@ -145,8 +184,8 @@ fn of_graph(canvas: &Canvas, Shown { graph, view, .. }: Shown) -> Option<Outcome
                 format!("A draft, with {} to do in {place}.", counted(waiting.count(), "spec"));
             (IDLE, text, &[(InGraph(Run), "runs it")])
         }
-        (GraphStatus::Completed, _) if view.landed => {
-            (DONE, format!("Landed {commits}."), &READING[..1])
+        (GraphStatus::Completed, _) if let Some(commits) = view.landed => {
+            (DONE, format!("Landed {}.", counted(commits as usize, "commit")), &READING[..1])
         }
         (GraphStatus::Completed, _) => (DONE, format!("Finished, with {made}."), READING),
         (GraphStatus::Failed, _) => (FAILED, format!("Failed, with {made}."), GOING_ON),

@@ -7,6 +7,7 @@ use ratatui::text::Line;
 
 use super::{Shown, window};
 use crate::state::graph::{PAGES, Page, Spot};
+use crate::state::visit::Visit;
 use crate::state::{Extent, Target};
 use crate::theme::Role;
 use crate::view::canvas::{Canvas, take_left, take_top};
@@ -48,13 +49,17 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, shown: Shown, page: Page) {
 
 fn list(canvas: &mut Canvas, mut area: Rect, runs: &[RunSummary], index: usize) {
     canvas.write(take_top(&mut area, 1), canvas.strong(Role::Heading, " RUNS"));
-    for (row, run) in area.rows().zip(window(runs, index, area.height.into())) {
-        let is_shown = run.id == runs[index].id;
+    let places = Vec::from_iter(0..runs.len());
+    for (row, &at) in area.rows().zip(window(&places, index, area.height.into())) {
+        let (run, is_shown) = (&runs[at], at == index);
+        let result = Some(Visit::ending(&runs[..=at])).filter(|visit| visit.has_result());
+        let name = result.map_or(run.name(), |_| "result".into());
         let name = match is_shown {
-            true => canvas.strong(Role::Text, run.name()),
-            false => canvas.span(Role::Text, run.name()),
+            true => canvas.strong(Role::Text, name),
+            false => canvas.span(Role::Text, name),
         };
-        let mut facts = format!("{:>4}", canvas.elapsed((run.started_at, run.ended_at)));
+        let period = result.and_then(Visit::period).unwrap_or((run.started_at, run.ended_at));
+        let mut facts = format!("{:>4}", canvas.elapsed(period));
         if row.width >= WIDE_LIST_WIDTH {
             let (agent, cost) = (run.platform.as_deref(), run.spend.cost());
             facts =

@@ -4,14 +4,18 @@ mod rows;
 
 use std::mem::discriminant;
 
-use canopy_protocol::graph::{GraphStatus, Report, as_duration};
+use canopy_protocol::graph::{Fate, GraphStatus, Report, as_duration};
 use canopy_protocol::layout::View;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
 use super::canvas::{Canvas, take_left, take_top};
 use super::status::{DONE, FAILED, IDLE, Label, Mark, NEEDS_YOU, PAUSED, WORKING};
-use crate::state::graph::has_only_parked_left;
+use crate::action::Action;
+use crate::action::diff::DiffAction;
+use crate::action::report::ReportAction;
+use crate::keymap::Context;
+use crate::state::graph::left_after_ending;
 use crate::state::report::{ReportView, Row, Spot};
 use crate::state::{Extent, State, Target};
 use crate::text::{counted, wrap};
@@ -44,18 +48,18 @@ pub fn draw(canvas: &mut Canvas, room: Rect, id: &str) {
     let top = canvas.state.extent(&pane).top.min(fullest).max(least).min(most);
     canvas.frame.measures.extents.insert(pane, Extent { top, overflow: fullest });
     canvas.scrollbar(area, top, fullest + usize::from(area.height));
-    list(canvas, area, &rows, top, Some(view.cursor));
+    list(canvas, area, &rows, top, Some(view.cursor), report.is_gone());
 }
 
 /// The same rows with no cursor, for the view of a graph that has finished.
 pub fn digest(canvas: &mut Canvas, area: Rect, id: &str, scroll: usize) {
-    let Some((view, _)) = loaded(canvas, area, id) else { return };
+    let Some((view, report)) = loaded(canvas, area, id) else { return };
     let rows = view.rows();
     let Some(last) = rows.len().checked_sub(1) else { return };
     let overflow = first_that_shows(canvas, area, &rows, last);
     let top = scroll.min(overflow);
     canvas.frame.measures.extents.insert(View::Graph(id.into()), Extent { top, overflow });
-    list(canvas, area, &rows, top, None);
+    list(canvas, area, &rows, top, None, report.is_gone());
 }
 
 /// Says why, if the report could not be had.
@@ -70,10 +74,22 @@ fn loaded<'a>(
     Some((view, view.report.as_ref()?))
 }
 
+/// What to say if the branch has gone with its work.
+pub fn loss(fate: Option<&Fate>, branch: Option<&str>) -> Option<String> {
+    match (fate?, branch?) {
+        (Fate::Kept { .. }, _) => None,
+        (Fate::Discarded { .. }, branch) => Some(format!("The work on {branch} was discarded.")),
+        (Fate::Deleted { restore }, branch) => {
+            Some(format!("{branch} was deleted with its work. To restore it: {restore}"))
+        }
+    }
+}
+
 fn summary(canvas: &Canvas, report: &Report, width: u16) -> Vec<Line<'static>> {
-    let is_through = canvas.state.graph(&report.graph_id).is_some_and(has_only_parked_left);
+    let left = canvas.state.graph(&report.graph_id).and_then(left_after_ending);
     let (mark, word) = match report.status {
-        _ if is_through => (DONE, "Finished"),
+        _ if left == Some(0) => (DONE, "Finished"),
+        _ if left.is_some() => (PAUSED, "Stopped"),
         _ if report.blocked => (NEEDS_YOU, "Blocked"),
         GraphStatus::Completed => (DONE, "Finished"),
         GraphStatus::Failed => (FAILED, "Failed"),
@@ -82,8 +98,8 @@ fn summary(canvas: &Canvas, report: &Report, width: u16) -> Vec<Line<'static>> {
         GraphStatus::Draft => (IDLE, "A draft"),
     };
     let branch = report.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
-    let landed =
-        format!(": {} of {} landed{branch}", report.landed.len(), counted(report.total(), "spec"));
+    let done = if report.is_gone() { "completed".into() } else { format!("landed{branch}") };
+    let landed = format!(": {} of {} {done}", report.landed.len(), counted(report.total(), "spec"));
     let mut first = Line::from(vec![
         canvas.mark(mark),
         canvas.strong(Role::Text, word),
@@ -93,6 +109,22 @@ fn summary(canvas: &Canvas, report: &Report, width: u16) -> Vec<Line<'static>> {
         first.push_span(canvas.span(Role::Failed, format!(", {} parked", report.parked.len())));
     }
     let mut lines = wrap(&first, width.into());
+    if let Some(text) = loss(report.fate.as_ref(), report.branch.as_deref()) {
+        lines.extend(canvas.marked(NEEDS_YOU, NEEDS_YOU.role, &text, width));
+    }
+    if let Some(Fate::Discarded { .. }) = report.fate {
+        let show = canvas.hint(
+            Some(Context::Report),
+            Action::InReport(ReportAction::DiffAll),
+            "shows it   ",
+        );
+        let restore = canvas.hint(
+            Some(Context::Diff),
+            Action::InDiff(DiffAction::Restore),
+            "there restores it",
+        );
+        lines.push(["  ".into()].into_iter().chain(show).chain(restore).collect());
+    }
     let agents = report.agent_seconds();
     let facts = [
         (report.wall_seconds > 0.0).then(|| format!("ran {}", as_duration(report.wall_seconds))),
@@ -104,8 +136,12 @@ fn summary(canvas: &Canvas, report: &Report, width: u16) -> Vec<Line<'static>> {
     let blank = Mark { glyph: " ", ..IDLE };
     lines.extend(canvas.marked(blank, Role::Muted, &facts.join(" · "), width));
     let waiting = report.waiting.as_ref().map(|waiting| &waiting.reason);
-    let why =
-        report.blocker.as_ref().filter(|_| !is_through).or(waiting).map_or("", String::as_str);
+    let why = report
+        .blocker
+        .as_ref()
+        .filter(|_| left.is_none() && !report.is_gone())
+        .or(waiting)
+        .map_or("", String::as_str);
     lines.extend(canvas.marked(blank, mark.role, why, width));
     lines
 }
@@ -127,14 +163,21 @@ fn first_that_shows(canvas: &Canvas, area: Rect, rows: &[Row], last: usize) -> u
     fitting.last().unwrap_or(last)
 }
 
-fn list(canvas: &mut Canvas, mut area: Rect, rows: &[Row], top: usize, cursor: Option<usize>) {
+fn list(
+    canvas: &mut Canvas,
+    mut area: Rect,
+    rows: &[Row],
+    top: usize,
+    cursor: Option<usize>,
+    is_gone: bool,
+) {
     for (at, &row) in rows.iter().enumerate().skip(top) {
         if at == top || opens_section(rows, at) {
             take_top(&mut area, usize::from(at != top));
             if area.height < 2 {
                 return;
             }
-            let heading = canvas.strong(Role::Heading, format!(" {}", rows::section(row)));
+            let heading = canvas.strong(Role::Heading, format!(" {}", rows::section(row, is_gone)));
             canvas.write(take_top(&mut area, 1), heading);
         }
         let notes = rows::notes(canvas, row, area.width);

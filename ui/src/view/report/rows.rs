@@ -17,10 +17,11 @@ const MOST_NOTE_LINES: usize = 8;
 /// With less, a row leaves out its time and tokens.
 const ALL_FIGURES_FROM_WIDTH: u16 = 64;
 
-pub fn section(row: Row) -> &'static str {
+pub fn section(row: Row, is_gone: bool) -> &'static str {
     match row {
         Row::Parked(_) => "PARKED",
         Row::Limit(_) => "LIMITS",
+        Row::Landed(_) if is_gone => "DISCARDED",
         Row::Landed(_) => "LANDED",
         Row::Remaining(_) => "STILL TO DO",
         Row::Skipped(_) => "SKIPPED",
@@ -94,7 +95,10 @@ fn of_reported(spec: &ReportedSpec) -> Vec<(Role, String)> {
     let is_unsaid = |work: &&String| spec.why.as_ref().is_none_or(|why| !why.contains(*work));
     let work =
         spec.work.as_ref().filter(is_unsaid).map(|work| format!("Its work is kept in {work}"));
-    let minor = [conflicts, rechecks]
+    let earlier = Vec::from_iter(spec.earlier_commits.iter().map(|commit| format!("{commit:.7}")));
+    let earlier =
+        (!earlier.is_empty()).then(|| format!("Landed earlier as {}", earlier.join(", ")));
+    let minor = [earlier, conflicts, rechecks]
         .into_iter()
         .flatten()
         .chain(spec.findings.iter().cloned())
