@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use canopy_protocol::Error;
+use canopy_protocol::graph::SpecStatus;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use tokio::task::spawn_blocking;
 
-use super::Sandboxes;
 use super::store::{self, Base, Record};
+use super::{DISCARDED_REFS, Sandboxes};
+use crate::backlog::{queue, spec};
 use crate::git::Repo;
 use crate::graph::{Launch, Preparation, Worktree, graphs};
 use crate::process::Environment;
@@ -96,6 +98,9 @@ impl Sandboxes {
                 (1..).zip(project.setup_commands(&worktree).await?).map(setup_step).collect();
             launch.course.worktree = Some(record.worktree.clone());
             self.store(record).await?;
+            let queue_id =
+                launch.course.queue_id.clone().unwrap_or(graph.definition.queue_id.clone());
+            self.reopen_discarded(&repo, queue_id).await?;
             self.engine.run(graph_id, launch, env).await
         };
         let launched = launched.await;
@@ -105,6 +110,21 @@ impl Sandboxes {
             self.services.store.transact(move |tx| store::remove(tx, &id)).await?;
         }
         launched
+    }
+
+    /// A new sandbox lacks what was discarded with an earlier one, so those specs are to do again.
+    async fn reopen_discarded(&self, repo: &Repo, queue_id: String) -> Result<()> {
+        let gone = repo.commits_only_under(&format!("{DISCARDED_REFS}/*")).await?;
+        let reopened = self.services.store.transact(move |tx| {
+            for member in queue::summaries(tx, &queue_id)? {
+                if member.commit.is_some_and(|commit| gone.contains(&commit)) {
+                    spec::set_commit(tx, &member.id, None)?;
+                    spec::set_status(tx, &member.id, SpecStatus::Pending, None)?;
+                }
+            }
+            Ok(())
+        });
+        reopened.await
     }
 }
 

@@ -150,7 +150,7 @@ fn the_editor_looks_as_recorded_and_survives_any_size() {
 #[test]
 fn the_dialog_makes_a_graph_from_a_template_or_an_empty_one() {
     let mut rig = new_graph("l\tnight\t/app\tcodex/mini, claude\tgemini\tmake test", 80, 24);
-    rig.on(|_: NewGraph| Err(Error::not_found("/work/api/app is not a folder")));
+    rig.on(|_: NewGraph| Err(Error::not_found("/srv/api/app is not a folder")));
     rig.press("\r");
     let [asked] = &rig.requests::<NewGraph>()[..] else { panic!() };
     let given = [&asked.template, &asked.agent, &asked.reviewer, &asked.check]

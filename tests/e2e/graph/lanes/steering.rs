@@ -124,3 +124,17 @@ fn a_reviewer_that_knows_the_spec_is_told_the_hint_too() {
     rig.ends(0);
     assert_eq!(rig.world.read("resumed").matches("a.review<a.review").count(), 2);
 }
+
+#[test]
+fn a_new_sandbox_gets_the_specs_that_were_discarded_with_the_last() {
+    let rig = Rig::new();
+    let write = check("write", r#"touch "$CANOPY_SPEC_NAME""#);
+    rig.import(GRAPH, &[write, commit()], &["write pass commit"]);
+    rig.bind_spec("a");
+    rig.graph("run", &["--sandbox", "--wait"]).ok();
+    rig.project().canopy(&["sandbox", "discard", GRAPH, "--discard-unique-commits"]).ok();
+    rig.bind_spec("b");
+    rig.graph("run", &["--sandbox", "--wait"]).ok();
+    rig.project().canopy(&["land", GRAPH]).ok();
+    assert_eq!(rig.project().git(&["ls-files", "a", "b"]), "a\nb");
+}
