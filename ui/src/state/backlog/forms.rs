@@ -51,10 +51,6 @@ pub enum Intent {
         graph: String,
         spec: String,
     },
-    Retry {
-        graph: String,
-        spec: String,
-    },
     Run {
         queue: String,
         name: String,
@@ -170,10 +166,7 @@ pub fn enqueue(view: &BacklogView, row: &Listed) -> Form {
 }
 
 pub fn retry(graph: &str, row: &Listed) -> Form {
-    let intent = Intent::Retry { graph: graph.into(), spec: row.spec.id.clone() };
-    let hint = Field::lines("Hint", "", ".md").placeholder("What should it do differently?");
-    form(&format!("Retry {}", title(&row.spec)), "retry", intent, vec![hint])
-        .noting("The implementer gets this with the work done so far, and the graph goes on.")
+    crate::state::graph::forms::retry(graph, &row.spec.id, &title(&row.spec), None)
 }
 
 pub fn new_queue() -> Form {

@@ -6,7 +6,7 @@ use canopy_protocol::backlog::{
     SetSpecStatus, UpdateSpec,
 };
 use canopy_protocol::documents::NewGraph;
-use canopy_protocol::graph::{Continuation, ContinueGraph, RetrySpec, RunGraph, SpecStatus};
+use canopy_protocol::graph::{Continuation, ContinueGraph, RunGraph, SpecStatus};
 
 use super::Asked;
 use crate::state::backlog::{Intent, forms};
@@ -97,11 +97,6 @@ impl Step<'_> {
                 let request =
                     ContinueGraph { graph_id: graph, action, spec_id, ..ContinueGraph::default() };
                 self.ask(&request, Purpose::Announce("Skipped.".into()));
-            }
-            Intent::Retry { graph, spec } => {
-                let request =
-                    RetrySpec { graph_id: graph, spec_id: spec, hint: answers.given("Hint") };
-                self.ask(&request, Purpose::Announce("It goes back to its implementer.".into()));
             }
             Intent::Run { queue, name, workdir, graphs } => {
                 let launch = RunGraph {
