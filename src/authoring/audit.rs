@@ -64,8 +64,12 @@ impl Authoring {
             Ok((graphs, crews::all(bench.db)?, bench.harnesses.clone()))
         });
         let (graphs, crews, harnesses) = stored.await?;
-        let auditor =
-            Auditor { home: self.services.home.clone(), env: call.environment(), crews, harnesses };
+        let auditor = Auditor {
+            home: self.services.home.clone(),
+            env: self.services.launch_environment(call.environment(), None),
+            crews,
+            harnesses,
+        };
         let audit = move || Audit {
             nodes: graphs
                 .iter()

@@ -158,7 +158,8 @@ impl Engine {
         }
         graph.refuse_if_running()?;
         graph.refuse_if_archived()?;
-        let mut warnings = admission::staffed(&graph, &self.services.config.current(), &env)?;
+        let of_nodes = self.services.launch_environment(env.clone(), None);
+        let mut warnings = admission::staffed(&graph, &self.services.config.current(), &of_nodes)?;
         if next.is_some() || launch.idea.is_some() {
             self.reopen(&graph, &env).await?;
         }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Outcome, World};
+use crate::support::{Outcome, Socket, World};
 
 #[test]
 fn each_demo_shows_lanes_bounces_and_a_limit_with_no_agent_and_no_git_identity() {
@@ -39,4 +39,15 @@ fn each_demo_shows_lanes_bounces_and_a_limit_with_no_agent_and_no_git_identity()
     assert_eq!(tested.lines().count(), 6, "{tested}");
     let readme = world.read(".canopy/demos/demo/README.md");
     assert_eq!(readme.lines().skip(2).map(|line| &line[..2]).collect::<String>(), "- - - ");
+}
+
+#[test]
+fn the_stand_ins_count_as_installed_where_canopy_is_not_on_the_path() {
+    let mut world = World::new();
+    world.env.insert("CANOPY_DEMO_PACE_MS".into(), "0".into());
+    let _ = std::fs::remove_file(std::path::Path::new(&world.env["PATH"]).join("canopy"));
+    world.canopy(&["demo"]).ok();
+    let request = serde_json::json!({"t": "graph_audit_node_configs", "graph_id": "demo"});
+    let audit = Socket::open(&world).call(request);
+    assert!(audit["t"] != "error" && !audit.to_string().contains("not installed"), "{audit}");
 }
