@@ -31,6 +31,7 @@ pub mod settings;
 pub mod takeover;
 pub mod tools;
 pub mod trigger;
+pub mod upload;
 
 pub use error::{Error, ErrorCode};
 pub use event::Event;
