@@ -78,6 +78,10 @@ impl Home {
         self.short_path("daemon.sock")
     }
 
+    pub fn keeper_socket(&self) -> Result<PathBuf> {
+        self.short_path("keeper.sock")
+    }
+
     pub fn ssh_agent(&self) -> Result<PathBuf> {
         self.short_path("ssh-agent")
     }

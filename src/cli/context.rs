@@ -9,12 +9,19 @@ use canopy_protocol::frame::Request;
 
 use crate::dispatch::CALLER_VARIABLE;
 use crate::home::Home;
-use crate::keeper::{self, AlreadyRunning};
+use crate::keeper::{self, AlreadyRunning, Standing};
 use crate::process;
 
 /// How long another keeper may take to finish starting or stopping.
 const CHANGE_OF_KEEPER: Duration = Duration::from_secs(10);
 const RETRY_PAUSE: Duration = Duration::from_millis(10);
+const SILENT: &str =
+    "the daemon does not answer; `canopy daemon restart` replaces it and keeps your sessions";
+
+/// Why a daemon cannot be reached although its keeper is there.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct OutOfOrder(pub String);
 
 #[derive(Clone)]
 pub struct Context {
@@ -26,12 +33,21 @@ impl Context {
     /// Never starts the daemon.
     pub fn connect(&self) -> Result<Connection> {
         let began = Instant::now();
-        match self.connect_once() {
-            // A daemon that died in mid-greeting has a successor, behind the same socket.
-            Err(failure) if is_unreachable(&failure) && began.elapsed() < CHANGE_OF_KEEPER => {
-                self.connect_once()
+        loop {
+            match self.connect_once() {
+                Err(failure) if is_unreachable(&failure) => match keeper::standing(&self.home) {
+                    None => return Err(failure),
+                    Some(Standing { gave_up: Some(why), .. }) => {
+                        return Err(failure.context(OutOfOrder(why)));
+                    }
+                    // A daemon that died in mid-greeting has a successor, behind the same socket.
+                    Some(_) if began.elapsed() < CHANGE_OF_KEEPER => {
+                        std::thread::sleep(RETRY_PAUSE);
+                    }
+                    Some(_) => return Err(failure.context(OutOfOrder(SILENT.into()))),
+                },
+                outcome => return outcome,
             }
-            outcome => outcome,
         }
     }
 
@@ -52,16 +68,26 @@ impl Context {
     /// `None` means that no daemon is running.
     pub fn connect_if_running(&self) -> Result<Option<Connection>> {
         match self.connect() {
-            Err(failure) if is_unreachable(&failure) => Ok(None),
+            Err(failure) if is_unreachable(&failure) && !failure.is::<OutOfOrder>() => Ok(None),
             outcome => outcome.map(Some),
         }
+    }
+
+    pub fn keeper_gave_up(&self) -> bool {
+        keeper::standing(&self.home).is_some_and(|keeper| keeper.gave_up.is_some())
     }
 
     pub fn connect_or_start(&self) -> Result<Connection> {
         let deadline = Instant::now() + CHANGE_OF_KEEPER;
         loop {
-            if let Some(connection) = self.connect_if_running()? {
-                return Ok(connection);
+            match self.connect_if_running() {
+                Ok(None) => {}
+                Ok(Some(connection)) => return Ok(connection),
+                Err(failure) if self.keeper_gave_up() => {
+                    keeper::restart(&self.home, None).map_err(|_| failure)?;
+                    return self.connect();
+                }
+                Err(failure) => return Err(failure),
             }
             match keeper::start_in_background(&self.home, self.port) {
                 Ok(()) => return self.connect(),

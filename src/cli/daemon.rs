@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use canopy_protocol::client::{ClientError, Connection};
 use canopy_protocol::daemon::{GetStatus, Stop};
 use canopy_protocol::graph::{GraphStatus, ListGraphs};
@@ -14,7 +14,9 @@ use canopy_protocol::session::ListSessions;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use serde_json::json;
 
+use super::context::OutOfOrder;
 use super::{Context, EXIT_UNREACHABLE, output};
+use crate::dispatch::CALLER_VARIABLE;
 use crate::keeper::{self, Mode};
 use crate::wording;
 
@@ -26,6 +28,8 @@ pub enum Command {
         #[arg(long)]
         foreground: bool,
     },
+    /// Replace the daemon with one from this binary; sessions and graphs go on
+    Restart,
     /// End the daemon with all its sessions and running graphs
     Stop {
         /// Do not ask first
@@ -51,6 +55,14 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Start { foreground: true } => {
             keeper::run(&context.home, context.port, Mode::Foreground)?;
         }
+        Command::Start { foreground: false } if context.keeper_gave_up() => {
+            restart(context)?;
+            return status(context, false);
+        }
+        Command::Restart => {
+            restart(context)?;
+            return status(context, false);
+        }
         Command::Start { foreground: false } => {
             keeper::start_in_background(&context.home, context.port)?;
             return status(context, false);
@@ -62,8 +74,34 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Starts a daemon if there is none. An older client leaves a newer daemon its own binary.
+pub fn restart(context: &Context) -> Result<()> {
+    let Some(keeper) = keeper::standing(&context.home) else {
+        return keeper::start_in_background(&context.home, context.port);
+    };
+    refuse_agents("restart")?;
+    let is_newer = |theirs: &String| release(theirs) > release(env!("CARGO_PKG_VERSION"));
+    let own = std::env::current_exe()?;
+    let keeps_binary = keeper.daemon_version.as_ref().is_some_and(is_newer) || !own.exists();
+    keeper::restart(&context.home, (!keeps_binary).then_some(&own))
+}
+
+fn release(version: &str) -> Vec<u64> {
+    version.split('.').map_while(|number| number.parse().ok()).collect()
+}
+
+/// The keeper knows no tokens, so what is asked of it is guarded here.
+fn refuse_agents(verb: &str) -> Result<()> {
+    let is_agent = std::env::var_os(CALLER_VARIABLE).is_some();
+    ensure!(!is_agent, "an agent may not {verb} the daemon; ask its owner to");
+    Ok(())
+}
+
 fn status(context: &Context, json: bool) -> Result<ExitCode> {
-    let connection = context.connect_if_running()?;
+    let (connection, fault) = match context.connect_if_running() {
+        Ok(connection) => (connection, None),
+        Err(failure) => (None, Some(failure.downcast::<OutOfOrder>()?.0)),
+    };
     let status = connection.map(|mut connection| connection.call(&GetStatus {})).transpose()?;
     let status = status.as_ref();
     match status {
@@ -73,27 +111,47 @@ fn status(context: &Context, json: bool) -> Result<ExitCode> {
             "keeper_pid": status.map(|status| status.keeper_pid),
             "port": status.map(|status| status.port),
             "version": status.map(|status| &status.version),
+            "fault": fault,
         }))?,
         Some(status) => output::line(&format!(
             "running: version {}, pid {}, port {}",
             status.version, status.pid, status.port
         ))?,
-        None => output::line("not running")?,
+        None => match fault {
+            Some(fault) => output::line(&format!("not running: {fault}"))?,
+            None => output::line("not running")?,
+        },
     }
     Ok(if status.is_some() { ExitCode::SUCCESS } else { ExitCode::from(EXIT_UNREACHABLE) })
 }
 
 fn stop(context: &Context, force: bool) -> Result<()> {
-    let Some(mut connection) = context.connect_if_running()? else {
-        return output::line("not running");
+    let mut connection = match context.connect_if_running() {
+        Ok(Some(connection)) => connection,
+        Ok(None) => return output::line("not running"),
+        Err(failure) if failure.is::<OutOfOrder>() => return stop_keeper(context, force),
+        Err(failure) => return Err(failure),
     };
     if !force && let Some(live) = live_work(&mut connection)? {
         output::confirm(&format!("this ends {live}"), "--force")?;
     }
     match connection.call(&Stop {}) {
-        Ok(_) | Err(ClientError::Unreachable) => keeper::wait_until_stopped(&context.home)?,
+        Ok(_) => keeper::wait_until_stopped(&context.home)?,
+        Err(ClientError::Unreachable) => return stop_keeper(context, true),
         Err(refusal) => bail!(refusal),
     }
+    output::line("stopped")
+}
+
+fn stop_keeper(context: &Context, force: bool) -> Result<()> {
+    refuse_agents("stop")?;
+    let live = keeper::standing(&context.home).map_or(0, |keeper| keeper.processes);
+    if !force && live > 0 {
+        output::confirm(&format!("this ends {}", wording::counted(live, "program")), "--force")?;
+    }
+    // A keeper that does not answer is on its way out.
+    let _ = keeper::stop(&context.home);
+    keeper::wait_until_stopped(&context.home)?;
     output::line("stopped")
 }
 

@@ -177,7 +177,10 @@ fn report(failure: &anyhow::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     if context::is_unreachable(failure) {
-        output::note("canopy: daemon not reachable; start it with `canopy daemon start`");
+        output::note(&match failure.downcast_ref::<context::OutOfOrder>() {
+            Some(why) => format!("canopy: daemon not reachable: {why}"),
+            None => "canopy: daemon not reachable; start it with `canopy daemon start`".into(),
+        });
         return ExitCode::from(EXIT_UNREACHABLE);
     }
     output::note(&format!("canopy: {failure:#}"));

@@ -7,10 +7,10 @@ use canopy_protocol::takeover::NO_REPORT_WHILE_TAKEN_OVER;
 
 use super::context::{Context, is_unreachable};
 use crate::dispatch::CALLER_VARIABLE;
+use crate::keeper;
 use crate::takeover::TAKEN_OVER_VARIABLE;
 
-/// The same verdict twice is one report, so one that a restart cut off is sent again.
-const TRIES: usize = 5;
+const RETRY_PAUSE: std::time::Duration = std::time::Duration::from_millis(200);
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Verdict {
@@ -43,14 +43,16 @@ pub fn send(
     deliver(context, &CompleteNode { status, summary, output, findings, ..Default::default() })
 }
 
-/// The keeper holds the socket, so connecting waits for a daemon that is starting again.
+/// The same verdict twice is one report, so it is sent again for as long as a daemon may come.
 fn deliver(context: &Context, report: &impl Operation) -> Result<()> {
-    let attempt = || anyhow::Ok(context.connect()?.call(report).map(drop)?);
-    for _ in 1..TRIES {
-        match attempt() {
-            Err(failure) if is_unreachable(&failure) => {}
-            outcome => return outcome,
+    loop {
+        match context.connect().and_then(|mut daemon| Ok(daemon.call(report)?)) {
+            Err(failure)
+                if is_unreachable(&failure) && keeper::standing(&context.home).is_some() =>
+            {
+                std::thread::sleep(RETRY_PAUSE);
+            }
+            outcome => return outcome.map(drop),
         }
     }
-    attempt()
 }

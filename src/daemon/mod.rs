@@ -22,7 +22,7 @@ use crate::home::Home;
 use crate::layout::LayoutDesk;
 use crate::planning::Planning;
 use crate::preflight::Preflights;
-use crate::process::{Handover, Processes};
+use crate::process::{Departure, Handover, Processes};
 use crate::review::Reviews;
 use crate::roster::RosterDesk;
 use crate::run::Runs;
@@ -70,7 +70,8 @@ pub fn run(home: Home, log_to_stderr: bool) -> Result<()> {
             processes.report_start(Err(format!("{reason:#}")));
         }
     }
-    runtime.shutdown_background();
+    // Dropping the tasks would cut off the git commands that they wait for.
+    std::mem::forget(runtime);
     Ok(())
 }
 
@@ -127,10 +128,19 @@ async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
 }
 
 async fn serve_until_stopped(services: &Services) {
-    services.processes.stopping().await;
-    tracing::info!("stopping");
-    services.events.publish(Event::Stopping);
-    tokio::time::sleep(FAREWELL).await;
+    let departure = tokio::select! {
+        biased;
+        departure = services.processes.departure() => departure,
+        // The keeper starts another, unless the system is ending it too.
+        Ok(()) = crate::process::asked_to_end() => Departure::Restart,
+    };
+    if departure == Departure::Stop {
+        tracing::info!("stopping");
+        services.events.publish(Event::Stopping);
+        tokio::time::sleep(FAREWELL).await;
+    } else {
+        tracing::info!("making way for another daemon");
+    }
     // The writer works in order, so this waits for everything that was queued.
     let _ = services.store.transact(|_| Ok(())).await;
 }

@@ -7,13 +7,18 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 
 use crate::process::channel::Notice;
-use crate::process::{Launch, SpawnError, family};
+use crate::process::{Launch, SHUTDOWN_SPREAD, SpawnError, family};
 
 /// Interactive shells ignore TERM, and a stopped process hears nothing until it continues.
 pub const POLITE: [Signal; 3] = [Signal::TERM, Signal::HUP, Signal::CONT];
 const POLITE_WITHOUT_TERMINAL: [Signal; 2] = [Signal::TERM, Signal::CONT];
 pub const FORCE: [Signal; 1] = [Signal::KILL];
 const SWEEP_GRACE: Duration = Duration::from_secs(2);
+
+/// By HUP, KILL or TERM, or as a shell says that its child was.
+pub fn was_signalled_to_end(code: i32) -> bool {
+    [libc::SIGHUP, libc::SIGKILL, libc::SIGTERM].contains(&(code - 128))
+}
 
 #[derive(Default)]
 pub struct Brood {
@@ -27,6 +32,9 @@ struct Held {
     pid: Pid,
     terminal: Option<OwnedFd>,
     code: Option<i32>,
+    /// When to tell of an exit that may be the start of a shutdown.
+    tell_at: Option<Instant>,
+    was_told_to_end: bool,
     sweep_on_exit: bool,
 }
 
@@ -39,6 +47,11 @@ struct Ending {
 }
 
 impl Held {
+    fn exited(&self, key: &str) -> Option<Notice> {
+        let code = self.code.filter(|_| self.tell_at.is_none())?;
+        Some(Notice::Exited { key: key.into(), code })
+    }
+
     fn started(&self, key: &str) -> (Notice, Option<BorrowedFd<'_>>) {
         let pid = self.pid.as_raw_pid().unsigned_abs();
         (Notice::Started { key: key.into(), pid }, self.terminal.as_ref().map(AsFd::as_fd))
@@ -51,7 +64,14 @@ impl Brood {
         launch: &Launch,
     ) -> Result<(Notice, Option<BorrowedFd<'_>>), SpawnError> {
         let (pid, terminal) = launch.start()?;
-        let held = Held { pid, terminal, code: None, sweep_on_exit: launch.sweep_on_exit };
+        let held = Held {
+            pid,
+            terminal,
+            code: None,
+            tell_at: None,
+            was_told_to_end: false,
+            sweep_on_exit: launch.sweep_on_exit,
+        };
         self.leaders.insert(pid, launch.key.clone());
         Ok(self.held.entry(launch.key.clone()).insert_entry(held).into_mut().started(&launch.key))
     }
@@ -59,9 +79,13 @@ impl Brood {
     /// What a new daemon must be told.
     pub fn notices(&self) -> impl Iterator<Item = (Notice, Option<BorrowedFd<'_>>)> {
         self.held.iter().flat_map(|(key, held)| {
-            let exited = held.code.map(|code| (Notice::Exited { key: key.clone(), code }, None));
+            let exited = held.exited(key).map(|notice| (notice, None));
             [held.started(key)].into_iter().chain(exited)
         })
+    }
+
+    pub fn running(&self) -> usize {
+        self.leaders.len()
     }
 
     pub fn forget(&mut self, key: &str) {
@@ -72,16 +96,20 @@ impl Brood {
         self.leaders.remove(&pid);
     }
 
-    /// Gives the key of the launch whose first process this was.
-    pub fn exited(&mut self, pid: Pid, code: i32) -> Option<String> {
+    /// Gives the key of the launch whose first process this was, and what to tell of it now.
+    pub fn exited(&mut self, pid: Pid, code: i32) -> Option<(String, Option<Notice>)> {
         let key = self.leaders.remove(&pid)?;
         let held = self.held.get_mut(&key).filter(|held| held.pid == pid)?;
         held.code = Some(code);
+        if was_signalled_to_end(code) && !held.was_told_to_end {
+            held.tell_at = Some(Instant::now() + SHUTDOWN_SPREAD);
+        }
         if held.sweep_on_exit {
             // Where descendants cannot be listed, the group still reaches most of them.
             let _ = kill_process_group(pid, Signal::TERM);
         }
-        Some(key)
+        let notice = held.exited(&key);
+        Some((key, notice))
     }
 
     /// Ends what a launch that has exited left behind, if it asked for that.
@@ -92,7 +120,8 @@ impl Brood {
     }
 
     pub fn end(&mut self, key: &str, grace: Duration, daemon: Option<Pid>) {
-        let Some(held) = self.held.get(key) else { return };
+        let Some(held) = self.held.get_mut(key) else { return };
+        held.was_told_to_end = true;
         let signals: &[_] =
             if held.terminal.is_some() { &POLITE } else { &POLITE_WITHOUT_TERMINAL };
         let kill_at = Instant::now() + grace;
@@ -104,15 +133,21 @@ impl Brood {
     }
 
     pub fn next_due(&self) -> Option<Instant> {
-        self.endings.iter().map(|ending| ending.kill_at).min()
+        let untold = self.held.values().filter_map(|held| held.tell_at);
+        self.endings.iter().map(|ending| ending.kill_at).chain(untold).min()
     }
 
-    pub fn do_what_is_due(&mut self, daemon: Option<Pid>) {
+    /// Gives the exits that are to be told now.
+    pub fn do_what_is_due(&mut self, daemon: Option<Pid>) -> Vec<Notice> {
         let now = Instant::now();
         let due: Vec<_> = self.endings.extract_if(.., |ending| ending.kill_at <= now).collect();
         for ending in due {
             self.signal_family(&ending, &FORCE, daemon);
         }
+        let told = self.held.iter_mut().filter_map(|(key, held)| {
+            held.tell_at.take_if(|at| *at <= now).and_then(|_| held.exited(key))
+        });
+        told.collect()
     }
 
     /// Gives the processes that it found.

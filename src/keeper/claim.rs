@@ -6,7 +6,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
@@ -22,7 +22,10 @@ pub struct AlreadyRunning;
 pub struct Claim {
     lock: File,
     socket_path: PathBuf,
-    listeners: Option<(UnixListener, TcpListener)>,
+    control_path: PathBuf,
+    pub control: UnixListener,
+    local: Option<UnixListener>,
+    tcp: Option<TcpListener>,
 }
 
 impl Claim {
@@ -35,30 +38,50 @@ impl Claim {
             Err(TryLockError::WouldBlock) => bail!(AlreadyRunning),
             Err(TryLockError::Error(cause)) => bail!("cannot lock {:?}: {cause}", home.lock()),
         }
-        let tcp = listen_on_loopback(port)?;
-        let socket_path = home.socket()?;
-        // With the lock held, a socket file can only be what a crash left.
-        let _ = fs::remove_file(&socket_path);
-        let local = UnixListener::bind(&socket_path)
-            .with_context(|| format!("cannot listen on {}", socket_path.display()))?;
-        fs::set_permissions(&socket_path, Permissions::from_mode(0o600))?;
-        Ok(Self { lock, socket_path, listeners: Some((local, tcp)) })
+        let tcp = Some(listen_on_loopback(port)?);
+        let (socket_path, control_path) = (home.socket()?, home.keeper_socket()?);
+        let (local, control) = (Some(listen_at(&socket_path)?), listen_at(&control_path)?);
+        control.set_nonblocking(true)?;
+        Ok(Self { lock, socket_path, control_path, control, local, tcp })
     }
 
     /// What a new daemon is handed.
-    pub fn notices(&self) -> Vec<(Notice, Option<BorrowedFd<'_>>)> {
-        let mut notices = vec![(Notice::Lock, Some(self.lock.as_fd()))];
-        if let Some((local, tcp)) = &self.listeners {
-            notices.push((Notice::LocalListener, Some(local.as_fd())));
-            notices.push((Notice::TcpListener, Some(tcp.as_fd())));
+    pub fn notices(&self) -> [(Notice, Option<BorrowedFd<'_>>); 3] {
+        [
+            (Notice::Lock, Some(self.lock.as_fd())),
+            (Notice::LocalListener, self.local.as_ref().map(AsFd::as_fd)),
+            (Notice::TcpListener, self.tcp.as_ref().map(AsFd::as_fd)),
+        ]
+    }
+
+    /// So that none waits for a daemon that is not coming. The port is kept: agents know it.
+    pub fn turn_clients_away(&mut self) {
+        let _ = fs::remove_file(&self.socket_path);
+        self.local = None;
+    }
+
+    /// Also mends a socket whose file was removed.
+    pub fn admit_clients(&mut self) -> Result<()> {
+        if self.local.is_none() || !self.socket_path.exists() {
+            self.local = Some(listen_at(&self.socket_path)?);
         }
-        notices
+        Ok(())
     }
 
     pub fn stop_listening(&mut self) {
-        let _ = fs::remove_file(&self.socket_path);
-        self.listeners = None;
+        self.turn_clients_away();
+        let _ = fs::remove_file(&self.control_path);
+        self.tcp = None;
     }
+}
+
+fn listen_at(path: &Path) -> Result<UnixListener> {
+    // With the lock held, a socket file can only be what a crash left.
+    let _ = fs::remove_file(path);
+    let listener =
+        UnixListener::bind(path).with_context(|| format!("cannot listen on {}", path.display()))?;
+    fs::set_permissions(path, Permissions::from_mode(0o600))?;
+    Ok(listener)
 }
 
 fn listen_on_loopback(asked: Option<u16>) -> Result<TcpListener> {

@@ -5,31 +5,36 @@
 
 mod brood;
 mod claim;
+mod control;
+mod patience;
+mod signals;
 mod starter;
 mod supervisor;
 
-use std::io::Read;
+use std::collections::HashMap;
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::WaitOptions;
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 
 use crate::home::Home;
-use crate::process::channel::{Notice, Order};
+use crate::process::channel::{self, Notice, Order};
 use crate::process::family;
 use brood::Brood;
 use claim::Claim;
 pub use claim::{AlreadyRunning, wait_until_stopped};
+use control::{Answer, Plea};
+pub use control::{Standing, restart, standing, stop};
+use signals::Signals;
 pub use starter::start_in_background;
-use supervisor::Supervisor;
+use supervisor::{News, Supervisor};
 
 /// How long processes get to end by themselves when everything stops.
 const STOP_GRACE: Duration = Duration::from_secs(2);
+const TIME_TO_PLEAD: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -43,7 +48,8 @@ pub fn run(home: &Home, port: Option<u16>, mode: Mode) -> Result<()> {
     family::adopt_orphans()?;
     let signals = Signals::register()?;
     let daemon = Supervisor::new(home, mode)?;
-    let mut keeper = Keeper { claim, signals, daemon, brood: Brood::default(), mode };
+    let (brood, memory, awaiting_restart) = Default::default();
+    let mut keeper = Keeper { claim, signals, daemon, brood, memory, awaiting_restart, mode };
     // The daemon goes first, so that it never takes the end of the rest for a failure.
     let outcome = keeper.serve();
     keeper.claim.stop_listening();
@@ -56,37 +62,128 @@ struct Keeper {
     signals: Signals,
     daemon: Supervisor,
     brood: Brood,
+    /// What daemons have asked it to remember.
+    memory: HashMap<String, String>,
+    awaiting_restart: Vec<UnixStream>,
     mode: Mode,
 }
 
 impl Keeper {
     fn serve(&mut self) -> Result<()> {
         while !self.daemon.has_stopped() {
-            self.daemon.do_what_is_due(&self.claim, &self.brood)?;
-            self.brood.do_what_is_due(self.daemon.pid());
+            let news = self.daemon.do_what_is_due()?;
+            self.hear(news);
+            for notice in self.brood.do_what_is_due(self.daemon.pid()) {
+                self.tell_of_exit(&notice);
+            }
             let due = self.brood.next_due().into_iter().chain(self.daemon.next_due()).min();
+            let sockets =
+                [self.daemon.channel().map(AsFd::as_fd), Some(self.claim.control.as_fd())];
+            let [has_order, has_plea] = self.signals.wait(sockets, due)?;
+            if self.signals.stop.load(Ordering::Relaxed) {
+                self.daemon.stop();
+            }
             // One order at a time, and orders first: a daemon's last words explain its exit.
-            if self.signals.wait(self.daemon.channel(), due)? {
+            if has_order {
                 self.obey()?;
             } else {
                 self.reap()?;
             }
-            if self.signals.stop.load(Ordering::Relaxed) {
-                self.daemon.stop();
+            if has_plea {
+                // Whoever cannot say what they want has gone, or is of a later version.
+                let _ = self.take_plea();
             }
         }
         Ok(())
     }
 
+    fn hear(&mut self, news: Option<News>) {
+        match news {
+            None => {}
+            Some(News::Started) => self.hand_over(),
+            Some(News::Failed(reason)) => {
+                if self.daemon.gave_up().is_some() {
+                    self.claim.turn_clients_away();
+                }
+                self.answer_restarts(&Err(format!(
+                    "the new daemon cannot start: {reason}. Sessions and nodes are still running; mend that, then run `canopy daemon restart`"
+                )));
+            }
+        }
+    }
+
+    fn hand_over(&self) {
+        for (notice, descriptor) in self.claim.notices().into_iter().chain(self.brood.notices()) {
+            self.daemon.tell(&notice, descriptor);
+        }
+        for (key, value) in self.memory.clone() {
+            self.daemon.tell(&Notice::Remembered { key, value }, None);
+        }
+        let restarted = self.daemon.was_ready();
+        self.daemon.tell(&Notice::Welcome { version: channel::VERSION, restarted }, None);
+    }
+
+    fn take_plea(&mut self) -> Result<()> {
+        let (asker, _) = self.claim.control.accept()?;
+        asker.set_nonblocking(false)?;
+        asker.set_read_timeout(Some(TIME_TO_PLEAD))?;
+        let answer: Answer = match channel::receive(&asker)?.0 {
+            Plea::Standing => Ok(self.standing()),
+            Plea::Stop => {
+                self.daemon.stop();
+                Ok(self.standing())
+            }
+            Plea::Restart { .. } if self.daemon.is_stopping() => Err("Canopy is stopping".into()),
+            Plea::Restart { binary } => match self.claim.admit_clients() {
+                Ok(()) => {
+                    self.daemon.restart(binary);
+                    self.awaiting_restart.push(asker);
+                    return Ok(());
+                }
+                Err(cause) => Err(format!("{cause:#}")),
+            },
+        };
+        Ok(channel::send(&asker, &answer, None)?)
+    }
+
+    fn standing(&self) -> Standing {
+        Standing {
+            pid: std::process::id(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            daemon_version: self.daemon.version().map(Into::into),
+            gave_up: self.daemon.gave_up().map(Into::into),
+            processes: self.brood.running(),
+        }
+    }
+
+    fn answer_restarts(&mut self, answer: &Answer) {
+        for asker in self.awaiting_restart.drain(..) {
+            let _ = channel::send(&asker, answer, None);
+        }
+    }
+
+    /// What ends in a stop has not failed, and the next start must find it unfinished.
+    fn tell_of_exit(&self, notice: &Notice) {
+        if !self.daemon.is_stopping() {
+            self.daemon.tell(notice, None);
+        }
+    }
+
     fn obey(&mut self) -> Result<()> {
         match self.daemon.receive() {
             None => {}
-            Some(Order::Ready) => {
-                let is_first = self.daemon.mark_ready();
-                if is_first && self.mode == Mode::Background {
+            Some(Order::Ready { version }) => {
+                if !self.daemon.was_ready() && self.mode == Mode::Background {
                     starter::announce_ready()?;
                 }
+                if self.daemon.mark_ready(version) {
+                    self.answer_restarts(&Ok(self.standing()));
+                }
             }
+            Some(Order::Remember { key, value: Some(value) }) => {
+                self.memory.insert(key, value);
+            }
+            Some(Order::Remember { key, value: None }) => drop(self.memory.remove(&key)),
             Some(Order::CannotStart { reason }) => self.daemon.mark_failed(reason),
             Some(Order::Spawn(launch)) => match self.brood.spawn(&launch) {
                 Ok((notice, terminal)) => self.daemon.tell(&notice, terminal),
@@ -106,10 +203,11 @@ impl Keeper {
             let signalled = status.terminating_signal().map(|signal| 128 + signal);
             let code = status.exit_status().or(signalled).unwrap_or(1);
             if Some(pid) == self.daemon.pid() {
-                self.daemon.exited(code)?;
-            } else if let Some(key) = self.brood.exited(pid, code) {
+                let news = self.daemon.exited(code)?;
+                self.hear(news);
+            } else if let Some((key, notice)) = self.brood.exited(pid, code) {
                 // The daemon stores the end meanwhile, and no order of its is read before the sweep.
-                self.daemon.tell(&Notice::Exited { key: key.clone(), code }, None);
+                notice.inspect(|notice| self.tell_of_exit(notice));
                 self.brood.sweep(&key, self.daemon.pid());
             }
         }
@@ -125,48 +223,14 @@ impl Keeper {
             match rustix::process::wait(WaitOptions::NOHANG) {
                 Ok(Some((pid, _))) => self.brood.reaped(pid),
                 Ok(None) if Instant::now() < kill_at => {
-                    self.signals.wait(None, Some(kill_at))?;
+                    self.signals.wait([], Some(kill_at))?;
                 }
                 Ok(None) if Instant::now() < give_up_at => {
                     self.brood.signal_everything(&brood::FORCE);
-                    self.signals.wait(None, Some(give_up_at))?;
+                    self.signals.wait([], Some(give_up_at))?;
                 }
                 _ => return Ok(()),
             }
         }
-    }
-}
-
-struct Signals {
-    wakes: UnixStream,
-    stop: Arc<AtomicBool>,
-}
-
-impl Signals {
-    fn register() -> Result<Self> {
-        let (wakes, waker) = UnixStream::pair()?;
-        wakes.set_nonblocking(true)?;
-        let stop = Arc::new(AtomicBool::new(false));
-        for signal in [SIGTERM, SIGINT, SIGHUP] {
-            signal_hook::flag::register(signal, stop.clone())?;
-        }
-        for signal in [SIGTERM, SIGINT, SIGHUP, SIGCHLD] {
-            signal_hook::low_level::pipe::register(signal, waker.try_clone()?)?;
-        }
-        Ok(Self { wakes, stop })
-    }
-
-    /// Sleeps until a signal, the deadline, or something to read on `channel`, which gives `true`.
-    fn wait(&self, channel: Option<&UnixStream>, until: Option<Instant>) -> Result<bool> {
-        let sockets = [&self.wakes].into_iter().chain(channel);
-        let mut polled: Vec<_> = sockets.map(|socket| PollFd::new(socket, PollFlags::IN)).collect();
-        let left = until.map(|until| until.saturating_duration_since(Instant::now()));
-        let timeout = left.map(Timespec::try_from).transpose()?;
-        rustix::io::retry_on_intr(|| rustix::event::poll(&mut polled, timeout.as_ref()))?;
-        let readable = polled.get(1).is_some_and(|channel| !channel.revents().is_empty());
-        if !readable {
-            let _ = (&self.wakes).read(&mut [0; 256]);
-        }
-        Ok(readable)
     }
 }

@@ -1,6 +1,9 @@
 //! Keeps a daemon running.
 
+use std::fs::File;
+use std::io::Write;
 use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -11,15 +14,12 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal};
 
 use super::Mode;
-use super::brood::Brood;
-use super::claim::Claim;
+use super::brood::was_signalled_to_end;
+use super::patience::{Life, MOST_FAILURES, Patience};
 use crate::home::{HOME_VARIABLE, Home};
 use crate::process::channel::{self, Notice, Order};
 
-const FIRST_BACKOFF: Duration = Duration::from_millis(100);
-/// Also how long a daemon must live for its crash to count as a first one.
-const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
-const TIME_TO_STOP: Duration = Duration::from_secs(3);
+const TIME_TO_LEAVE: Duration = Duration::from_secs(5);
 
 pub struct Supervisor {
     /// Taken at the start, since an upgrade replaces the file.
@@ -27,18 +27,27 @@ pub struct Supervisor {
     home: Home,
     mode: Mode,
     running: Option<Running>,
-    /// When to start a daemon if none runs, or to kill one that was told to stop.
+    /// When to start a daemon if none runs, or to kill one that was told to leave.
     due: Option<Instant>,
-    backoff: Duration,
-    was_ready: bool,
+    patience: Patience,
+    gave_up: Option<String>,
+    /// That of the last daemon that became ready.
+    version: Option<String>,
     stopping: bool,
 }
 
 struct Running {
     pid: Pid,
     channel: Option<UnixStream>,
-    since: Instant,
+    ready_since: Option<Instant>,
     failure: Option<String>,
+    is_leaving: bool,
+}
+
+/// What came of an attempt to have a daemon.
+pub enum News {
+    Started,
+    Failed(String),
 }
 
 impl Supervisor {
@@ -49,8 +58,9 @@ impl Supervisor {
             mode,
             running: None,
             due: Some(Instant::now()),
-            backoff: Duration::ZERO,
-            was_ready: false,
+            patience: Patience::default(),
+            gave_up: None,
+            version: None,
             stopping: false,
         })
     }
@@ -67,28 +77,43 @@ impl Supervisor {
         self.due
     }
 
+    pub fn gave_up(&self) -> Option<&str> {
+        self.gave_up.as_deref()
+    }
+
+    pub fn was_ready(&self) -> bool {
+        self.version.is_some()
+    }
+
+    pub fn version(&self) -> Option<&str> {
+        self.version.as_deref()
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stopping
+    }
+
     pub fn has_stopped(&self) -> bool {
         self.stopping && self.running.is_none()
     }
 
-    pub fn do_what_is_due(&mut self, claim: &Claim, brood: &Brood) -> Result<()> {
+    pub fn do_what_is_due(&mut self) -> Result<Option<News>> {
         if self.due.take_if(|due| *due <= Instant::now()).is_none() {
-            return Ok(());
+            return Ok(None);
         }
         if let Some(pid) = self.pid() {
-            return Ok(rustix::process::kill_process(pid, Signal::KILL)?);
+            rustix::process::kill_process(pid, Signal::KILL)?;
+            return Ok(None);
         }
         match self.spawn() {
             Ok(running) => self.running = Some(running),
             // The binary may be in the middle of an upgrade.
-            Err(_) if self.was_ready => self.back_off(),
-            Err(cause) => return Err(cause),
+            Err(cause) => {
+                let life = Life { served: None, was_killed: false };
+                return self.try_again(life, format!("{cause:#}")).map(Some);
+            }
         }
-        for (notice, descriptor) in claim.notices().into_iter().chain(brood.notices()) {
-            self.tell(&notice, descriptor);
-        }
-        self.tell(&Notice::Welcome { version: channel::VERSION, restarted: self.was_ready }, None);
-        Ok(())
+        Ok(Some(News::Started))
     }
 
     fn spawn(&self) -> Result<Running> {
@@ -101,8 +126,10 @@ impl Supervisor {
             Mode::Foreground => command.arg("--foreground"),
             Mode::Background => command.stderr(Stdio::null()),
         };
-        let pid = Pid::from_child(&command.spawn().context("cannot start the daemon")?);
-        Ok(Running { pid, channel: Some(ours), since: Instant::now(), failure: None })
+        let child = command.spawn();
+        let child = child.with_context(|| format!("cannot start {}", self.binary.display()))?;
+        let (pid, channel) = (Pid::from_child(&child), Some(ours));
+        Ok(Running { pid, channel, ready_since: None, failure: None, is_leaving: false })
     }
 
     pub fn tell(&self, notice: &Notice, descriptor: Option<BorrowedFd<'_>>) {
@@ -110,16 +137,20 @@ impl Supervisor {
         let _ = self.channel().map(|socket| channel::send(socket, notice, descriptor));
     }
 
+    /// An order that cannot be read is a newer daemon's, and is passed over.
     pub fn receive(&mut self) -> Option<Order> {
         let running = self.running.as_mut()?;
-        let order = channel::receive(running.channel.as_ref()?).ok().map(|(order, _)| order);
-        running.channel.take_if(|_| order.is_none());
-        order
+        let received = channel::receive(running.channel.as_ref()?);
+        running.channel.take_if(|_| received.as_ref().is_err_and(|it| !channel::is_unknown(it)));
+        received.ok().map(|(order, _)| order)
     }
 
-    /// Gives `true` the first time.
-    pub fn mark_ready(&mut self) -> bool {
-        !std::mem::replace(&mut self.was_ready, true)
+    /// Gives `false` for a daemon that has already been told to leave.
+    pub fn mark_ready(&mut self, version: String) -> bool {
+        self.version = Some(version);
+        let Some(running) = &mut self.running else { return false };
+        running.ready_since = Some(Instant::now());
+        !running.is_leaving
     }
 
     pub fn mark_failed(&mut self, reason: String) {
@@ -130,28 +161,73 @@ impl Supervisor {
 
     pub fn stop(&mut self) {
         if !std::mem::replace(&mut self.stopping, true) {
-            self.tell(&Notice::Stop, None);
-            self.due = Some(Instant::now() + TIME_TO_STOP);
+            self.dismiss(&Notice::Stop);
         }
+    }
+
+    pub fn restart(&mut self, binary: Option<PathBuf>) {
+        binary.into_iter().for_each(|binary| self.binary = binary);
+        (self.patience, self.gave_up) = (Patience::default(), None);
+        self.dismiss(&Notice::Leave);
+    }
+
+    fn dismiss(&mut self, notice: &Notice) {
+        self.tell(notice, None);
+        match &mut self.running {
+            Some(Running { is_leaving: true, .. }) => {}
+            Some(running) => {
+                running.is_leaving = true;
+                self.due = Some(Instant::now() + TIME_TO_LEAVE);
+            }
+            None => self.due = Some(Instant::now()),
+        }
+    }
+
+    pub fn exited(&mut self, code: i32) -> Result<Option<News>> {
+        let Some(ended) = self.running.take().filter(|it| !it.is_leaving) else {
+            self.due = Some(Instant::now());
+            return Ok(None);
+        };
+        let life = Life {
+            served: ended.ready_since.map(|since| since.elapsed()),
+            // It leaves with 0 on TERM.
+            was_killed: ended.failure.is_none() && (code == 0 || was_signalled_to_end(code)),
+        };
+        let reason = ended.failure.unwrap_or_else(|| match code {
+            129.. => format!("the daemon was ended by signal {}", code - 128),
+            _ => format!("the daemon ended with code {code}"),
+        });
+        self.try_again(life, reason).map(Some)
     }
 
     /// Fails if no daemon has ever been ready, since then nothing is at stake.
-    pub fn exited(&mut self, code: i32) -> Result<()> {
-        let Some(ended) = self.running.take().filter(|_| !self.stopping) else { return Ok(()) };
-        match ended.failure {
-            _ if self.was_ready => {}
-            Some(reason) => bail!("{reason}"),
-            None => bail!("the daemon ended with code {code}; see `canopy daemon logs`"),
+    fn try_again(&mut self, life: Life, reason: String) -> Result<News> {
+        if !self.was_ready() && !life.was_killed {
+            bail!("{reason}");
         }
-        if ended.since.elapsed() > LONGEST_BACKOFF {
-            self.backoff = Duration::ZERO;
+        let pause = self.patience.pause_after(life);
+        self.due = pause.map(|pause| Instant::now() + pause);
+        match pause {
+            Some(pause) => self.log(&format!("{reason}; starting another in {pause:?}")),
+            None => {
+                let message = format!(
+                    "the daemon failed {MOST_FAILURES} times in a row, and the keeper has given up ({reason}). Sessions and nodes are still running; see `canopy daemon logs`, then run `canopy daemon restart`"
+                );
+                self.log(&message);
+                self.gave_up = Some(message);
+            }
         }
-        self.back_off();
-        Ok(())
+        Ok(News::Failed(reason))
     }
 
-    fn back_off(&mut self) {
-        self.due = Some(Instant::now() + self.backoff);
-        self.backoff = (self.backoff * 2).clamp(FIRST_BACKOFF, LONGEST_BACKOFF);
+    /// Only while no daemon has the log.
+    fn log(&self, message: &str) {
+        let line = format!("{:.6}  WARN canopy::keeper: {message}\n", jiff::Timestamp::now());
+        let log = File::options().create(true).append(true).mode(0o600).open(self.home.log());
+        // A full disk must not end the keeper.
+        let _ = log.and_then(|mut log| log.write_all(line.as_bytes()));
+        if self.mode == Mode::Foreground {
+            let _ = std::io::stderr().write_all(line.as_bytes());
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The protocol between keeper and daemon: length-prefixed JSON, each with at most one descriptor.
 //!
-//! A keeper outlives upgrades of the daemon, so a change here needs a new `VERSION`.
+//! A keeper outlives upgrades of the daemon, so messages only ever gain variants and optional
+//! fields. Each side passes over what it cannot read, and `VERSION` says what a keeper can do.
 
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
@@ -19,15 +20,17 @@ use serde::{Deserialize, Serialize};
 use super::{Launch, SpawnError};
 
 pub const VERSION: u32 = 1;
+const LONGEST_MESSAGE: usize = 64 << 20;
 
 /// From the daemon.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Order {
-    Ready,
+    Ready { version: String },
     CannotStart { reason: String },
     Spawn(Launch),
     End { key: String, grace: Duration },
     Forget { key: String },
+    Remember { key: String, value: Option<String> },
     Stop,
 }
 
@@ -58,7 +61,18 @@ pub enum Notice {
         key: String,
         code: i32,
     },
+    Remembered {
+        key: String,
+        value: String,
+    },
+    /// Make way for another daemon.
+    Leave,
     Stop,
+}
+
+/// Whether `receive` read a whole message that this version does not know.
+pub fn is_unknown(failure: &io::Error) -> bool {
+    failure.kind() == io::ErrorKind::InvalidData
 }
 
 pub fn send(
@@ -96,7 +110,11 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<(T, O
         rustix::io::fcntl_setfd(descriptor, FdFlags::CLOEXEC)?;
     }
     socket.read_exact(&mut length[received.bytes..])?;
-    let mut body = vec![0; u32::from_le_bytes(length) as usize];
+    let length = u32::from_le_bytes(length) as usize;
+    if length > LONGEST_MESSAGE {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    let mut body = vec![0; length];
     socket.read_exact(&mut body)?;
     Ok((serde_json::from_slice(&body)?, descriptor))
 }

@@ -22,7 +22,10 @@ use tokio::io::unix::AsyncFd;
 pub use awake::stay_awake;
 pub use launch::{Io, Launch, SHELL, SpawnError};
 pub use login::login_environment;
-pub use processes::{Handover, Process, Processes};
+pub use processes::{Departure, Handover, Process, Processes};
+
+/// A shutdown ends processes one by one, so the end of one is believed only after this long.
+pub const SHUTDOWN_SPREAD: std::time::Duration = std::time::Duration::from_millis(300);
 
 pub type Environment = BTreeMap<String, String>;
 
@@ -45,4 +48,13 @@ where
 {
     // SAFETY: an owned descriptor stays open, and the same, for as long as its owner lives.
     unsafe { AsyncFd::register_with_interest(file, interest) }.map_err(|error| error.into_parts().1)
+}
+
+/// Ends when this process gets TERM or HUP, which no longer end it.
+pub async fn asked_to_end() -> std::io::Result<()> {
+    let (heard, teller) = std::os::unix::net::UnixStream::pair()?;
+    for signal in [libc::SIGTERM, libc::SIGHUP] {
+        signal_hook::low_level::pipe::register(signal, teller.try_clone()?)?;
+    }
+    register(heard, Interest::READABLE)?.readable().await.map(drop)
 }

@@ -7,10 +7,9 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
-use tokio_util::sync::CancellationToken;
 
 use super::channel::{self, Notice, Order};
 use super::{Launch, SpawnError};
@@ -22,6 +21,10 @@ pub struct Process {
 }
 
 impl Process {
+    pub fn has_ended(&self) -> bool {
+        self.exit.borrow().is_some()
+    }
+
     /// The exit code, or 128 plus the signal that ended it.
     pub async fn wait(&self) -> i32 {
         let code = self.exit.clone().wait_for(Option::is_some).await.ok().and_then(|code| *code);
@@ -42,13 +45,21 @@ pub struct Handover {
     pub restarted: bool,
 }
 
+/// Why a daemon ends.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Departure {
+    /// Everything else ends with it.
+    Stop,
+    Restart,
+}
+
 #[derive(Clone)]
 pub struct Processes(Arc<Shared>);
 
 struct Shared {
     orders: Mutex<UnixStream>,
     table: Mutex<Table>,
-    stop: CancellationToken,
+    departure: watch::Sender<Option<Departure>>,
 }
 
 #[derive(Default)]
@@ -57,6 +68,7 @@ struct Table {
     exits: HashMap<String, watch::Sender<Option<i32>>>,
     /// Started by an earlier daemon.
     inherited: HashMap<String, Process>,
+    memory: HashMap<String, String>,
 }
 
 impl Processes {
@@ -66,17 +78,19 @@ impl Processes {
         let shared = Arc::new(Shared {
             orders: Mutex::new(socket.try_clone()?),
             table: Mutex::new(table),
-            stop: CancellationToken::new(),
+            departure: watch::Sender::default(),
         });
         let listener = shared.clone();
         std::thread::Builder::new().name("keeper".into()).spawn(move || {
-            while let Ok((notice, descriptor)) = channel::receive(&socket) {
+            let depart = |why| _ = listener.departure.send_replace(Some(why));
+            while let Ok((notice, descriptor)) = next_notice(&socket) {
                 match notice {
-                    Notice::Stop => listener.stop.cancel(),
+                    Notice::Stop => depart(Departure::Stop),
+                    Notice::Leave => depart(Departure::Restart),
                     notice => listener.table.lock().note(notice, descriptor),
                 }
             }
-            listener.stop.cancel();
+            depart(Departure::Stop);
         })?;
         Ok((Self(shared), handover))
     }
@@ -98,6 +112,26 @@ impl Processes {
         self.0.table.lock().inherited.remove(key)
     }
 
+    /// The keys of the processes that an earlier daemon started, and that nobody has adopted.
+    pub fn unclaimed(&self) -> Vec<String> {
+        self.0.table.lock().inherited.keys().cloned().collect()
+    }
+
+    /// Keeps a value for later daemons, in the keeper's memory and never on disk. `None` drops it.
+    pub fn remember(&self, key: &str, value: Option<String>) {
+        let before = match value.clone() {
+            Some(value) => self.0.table.lock().memory.insert(key.into(), value),
+            None => self.0.table.lock().memory.remove(key),
+        };
+        if before != value {
+            self.order(&Order::Remember { key: key.into(), value });
+        }
+    }
+
+    pub fn recall(&self, key: &str) -> Option<String> {
+        self.0.table.lock().memory.get(key).cloned()
+    }
+
     /// Asks a process and all its descendants to end, and kills what is left after `grace`.
     pub fn end(&self, key: &str, grace: Duration) {
         self.order(&Order::End { key: key.into(), grace });
@@ -105,12 +139,16 @@ impl Processes {
 
     /// Lets the keeper drop a process's terminal and exit code. Its end is not told after this.
     pub fn forget(&self, key: &str) {
+        self.adopt(key);
         self.0.table.lock().exits.remove(key);
         self.order(&Order::Forget { key: key.into() });
     }
 
     pub fn report_start(&self, outcome: Result<(), String>) {
-        self.order(&outcome.map_or_else(|reason| Order::CannotStart { reason }, |()| Order::Ready));
+        self.order(&match outcome {
+            Ok(()) => Order::Ready { version: env!("CARGO_PKG_VERSION").into() },
+            Err(reason) => Order::CannotStart { reason },
+        });
     }
 
     /// Has the keeper end the daemon, and then everything else.
@@ -118,13 +156,14 @@ impl Processes {
         self.order(&Order::Stop);
     }
 
-    /// Ends when the keeper tells the daemon to stop, or is gone.
-    pub async fn stopping(&self) {
-        self.0.stop.cancelled().await;
+    /// Ends when the keeper tells the daemon to leave, or is gone.
+    pub async fn departure(&self) -> Departure {
+        let mut told = self.0.departure.subscribe();
+        told.wait_for(Option::is_some).await.ok().and_then(|why| *why).unwrap_or(Departure::Stop)
     }
 
     fn order(&self, order: &Order) {
-        // A keeper that is gone stops the daemon through `stopping`.
+        // A keeper that is gone stops the daemon through `departure`.
         let _ = channel::send(&self.0.orders.lock(), order, None);
     }
 }
@@ -151,6 +190,7 @@ impl Table {
                     ended.send_replace(Some(code));
                 }
             }
+            Notice::Remembered { key, value } => drop(self.memory.insert(key, value)),
             other => tracing::warn!("the keeper said {other:?} out of turn"),
         }
     }
@@ -159,22 +199,28 @@ impl Table {
 fn receive_handover(socket: &UnixStream, table: &mut Table) -> Result<Handover> {
     let (mut local, mut tcp, mut lock) = (None, None, None);
     loop {
-        let (notice, descriptor) = channel::receive(socket)
+        let (notice, descriptor) = next_notice(socket)
             .context("only the keeper starts this role; run `canopy daemon start`")?;
         match notice {
             Notice::Lock => lock = descriptor,
             Notice::LocalListener => local = descriptor.map(Into::into),
             Notice::TcpListener => tcp = descriptor.map(Into::into),
-            Notice::Welcome { version, restarted } => {
-                ensure!(
-                    version == channel::VERSION,
-                    "the keeper is of another version; run `canopy daemon stop`, then start again"
-                );
+            Notice::Welcome { restarted, .. } => {
                 let handover =
                     || Some(Handover { local: local?, tcp: tcp?, lock: lock?, restarted });
                 return handover().context("the keeper did not hand over its sockets");
             }
             notice => table.note(notice, descriptor),
+        }
+    }
+}
+
+/// Passes over those of a newer keeper.
+fn next_notice(socket: &UnixStream) -> std::io::Result<(Notice, Option<OwnedFd>)> {
+    loop {
+        match channel::receive(socket) {
+            Err(failure) if channel::is_unknown(&failure) => {}
+            received => return received,
         }
     }
 }
