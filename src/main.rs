@@ -15,6 +15,7 @@ mod review;
 mod run;
 mod sandbox;
 mod trigger;
+mod upkeep;
 
 mod errand;
 

@@ -13,6 +13,7 @@ use tungstenite::{ClientRequestBuilder, HandshakeError, Message, WebSocket};
 
 use crate::daemon::Hello;
 use crate::frame::{self, Incoming, Request};
+use crate::skew::Reader;
 use crate::{Error, Event, MAX_FRAME_BYTES, Operation};
 
 /// The socket accepts while the daemon restarts, so a handshake may have to wait for one.
@@ -33,6 +34,7 @@ pub enum ClientError {
 pub struct Connection {
     socket: WebSocket<UnixStream>,
     hello: Hello,
+    reader: Reader,
     /// What arrived while `call` waited for its own reply.
     set_aside: VecDeque<Incoming>,
     last_req: u64,
@@ -62,8 +64,13 @@ impl Connection {
             }
             Err(_) => return Err(ClientError::Unreachable),
         };
-        let mut connection =
-            Self { socket, hello: Hello::default(), set_aside: VecDeque::new(), last_req: 0 };
+        let mut connection = Self {
+            socket,
+            hello: Hello::default(),
+            reader: Reader::default(),
+            set_aside: VecDeque::new(),
+            last_req: 0,
+        };
         let Some(Incoming::Event(Event::Hello(hello))) = connection.read()? else {
             return Err(ClientError::Unreachable);
         };
@@ -83,7 +90,7 @@ impl Connection {
             match self.read()?.ok_or(ClientError::Unreachable)? {
                 Incoming::Reply { req, result } if req == sent => {
                     return frame::decode(O::DECLARATION.reply, result?)
-                        .map_err(|error| ClientError::Garbled(error.message));
+                        .map_err(|error| ClientError::Garbled(self.hello.explain(&error.message)));
                 }
                 other => self.set_aside.push_back(other),
             }
@@ -138,11 +145,7 @@ impl Connection {
         loop {
             match unless_blocked(self.socket.read())? {
                 None => return Ok(None),
-                Some(Message::Text(text)) => {
-                    return Incoming::parse(&text)
-                        .map(Some)
-                        .map_err(|cause| ClientError::Garbled(cause.to_string()));
-                }
+                Some(Message::Text(text)) => return Ok(Some(self.reader.read(&text, &self.hello))),
                 Some(_) => {}
             }
         }

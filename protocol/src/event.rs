@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::advisory::Advisory;
 use crate::daemon::Hello;
 use crate::graph::{GraphState, GraphSummary, TranscriptEntry};
 use crate::layout::Layout;
@@ -17,6 +18,10 @@ pub enum Event {
     Error(Error),
     /// The daemon is ending on purpose, so there is nothing to reconnect to.
     Stopping,
+    /// All that stand now, the most urgent first.
+    AdvisoriesChanged {
+        items: Vec<Advisory>,
+    },
     SettingsChanged {
         items: Vec<SettingRow>,
     },

@@ -6,6 +6,7 @@
 #[macro_use]
 mod operation;
 
+pub mod advisory;
 pub mod agent;
 pub mod authoring;
 pub mod backlog;
@@ -28,6 +29,7 @@ pub mod sandbox;
 pub mod screen;
 pub mod session;
 pub mod settings;
+pub mod skew;
 pub mod takeover;
 pub mod tools;
 pub mod trigger;

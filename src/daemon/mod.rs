@@ -13,7 +13,7 @@ use canopy_protocol::Event;
 
 use crate::authoring::Authoring;
 use crate::config::Config;
-use crate::dispatch::{Events, Routes, Services, Tokens};
+use crate::dispatch::{Advisories, Events, Routes, Services, Tokens};
 use crate::documents::Documents;
 use crate::door::Doors;
 use crate::graph::Engine;
@@ -32,6 +32,7 @@ use crate::settings::SettingsDesk;
 use crate::store::Store;
 use crate::takeover::Takeovers;
 use crate::trigger::Triggers;
+use crate::upkeep::Upkeep;
 use lifecycle::Lifecycle;
 pub use migrations::MIGRATIONS;
 
@@ -89,8 +90,9 @@ async fn ground(
     }
     let store = Store::open(&home.database(), MIGRATIONS)?;
     let tokens = Tokens::load(&home, store.clone()).await?;
-    let services =
-        Services { home, store, config, processes, events: Events::default(), tokens, port };
+    let events = Events::default();
+    let advisories = Advisories::new(events.clone());
+    let services = Services { home, store, config, processes, events, advisories, tokens, port };
     services.link_own_binary()?;
     plugins::install(&services.home.plugins())?;
     Ok(Arc::new(services))
@@ -100,6 +102,7 @@ async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
     let mut routes = Routes::default();
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
+    Upkeep::start(services.clone()).routes(&mut routes);
     SettingsDesk::start(services.clone()).routes(&mut routes);
     let sessions = Sessions::start(services.clone()).await?;
     sessions.routes(&mut routes);

@@ -8,6 +8,7 @@ use tokio::sync::broadcast;
 /// A listener that falls this far behind is told that it missed some.
 const BACKLOG: usize = 1024;
 
+#[derive(Clone)]
 pub struct Events(broadcast::Sender<Arc<Event>>);
 
 impl Default for Events {

@@ -1,5 +1,6 @@
 //! Who is calling, whether they may, and which capability answers. Every door comes through here.
 
+mod advisories;
 mod client;
 mod events;
 mod routes;
@@ -13,6 +14,7 @@ use canopy_protocol::{Error, Role};
 use tokio_util::sync::CancellationToken;
 
 use crate::process::{self, Environment};
+pub use advisories::Advisories;
 pub use client::Client;
 pub use events::Events;
 pub use routes::{Dispatcher, Routes};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::frame::{self, Request};
+use canopy_protocol::skew::{UNKNOWN_OPERATION, VERSION};
 use canopy_protocol::{Declaration, Error, ErrorCode, Operation, Role};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -113,10 +114,8 @@ impl Dispatcher {
 
     pub async fn dispatch(&self, call: Call, request: Request) -> Result<Reply, Error> {
         let route = self.routes.0.get(request.name.as_str()).ok_or_else(|| {
-            let (name, version) = (&request.name, env!("CARGO_PKG_VERSION"));
-            Error::bad_request(format!(
-                "unknown frame type '{name}'; this daemon ({version}) may be older than its client"
-            ))
+            let name = &request.name;
+            Error::bad_request(format!("{UNKNOWN_OPERATION} '{name}' in Canopy {VERSION}"))
         })?;
         let Declaration { name, reply, .. } = route.declaration;
         self.permit(&call.caller, &route.declaration)?;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{CALLER_VARIABLE, Events, Tokens};
+use super::{Advisories, CALLER_VARIABLE, Events, Tokens};
 use crate::config::Config;
 use crate::home::{self, HOME_VARIABLE, Home};
 use crate::process::{Environment, Processes};
@@ -14,6 +14,7 @@ pub struct Services {
     pub config: Config,
     pub processes: Processes,
     pub events: Events,
+    pub advisories: Advisories,
     pub tokens: Tokens,
     pub port: u16,
 }
