@@ -15,6 +15,9 @@ pub struct Hello {
     pub features: Vec<String>,
     /// The installed agent CLIs, sorted.
     pub harnesses: Vec<String>,
+    /// The user's home folder on the daemon's machine.
+    #[serde(default)]
+    pub home: Option<String>,
 }
 
 operation! {

@@ -31,6 +31,7 @@ impl Lifecycle {
 
     pub fn hello(&self) -> Hello {
         Hello {
+            home: std::env::home_dir().map(|path| path.to_string_lossy().into_owned()),
             proto: PROTOCOL_VERSION,
             version: VERSION.into(),
             host_label: rustix::system::uname().nodename().to_string_lossy().into(),

@@ -8,6 +8,7 @@ mod appearance;
 mod cell_style;
 mod data_file;
 mod diagram;
+mod host;
 mod input;
 mod keymap;
 mod notification;
@@ -24,6 +25,7 @@ mod when;
 
 pub use appearance::{Appearance, Names};
 pub use data_file::FileError;
+pub use host::{Absence, Connect, Host, Reach};
 pub use keymap::Keymap;
 pub use notification::Notifier;
 pub use runtime::{Failure, pane_size, require_terminal, run};

@@ -4,7 +4,9 @@ mod collection;
 
 use anyhow::Result;
 use canopy_protocol::client::Connection;
-use canopy_ui::{Appearance, ColorDepth, Exit, Keymap, Names, Notifier, Options, Theme};
+use canopy_ui::{
+    Absence, Appearance, ColorDepth, Exit, Host, Keymap, Names, Notifier, Options, Reach, Theme,
+};
 
 use super::context::{Context, current_folder};
 use super::{nesting, output};
@@ -27,7 +29,7 @@ pub fn open(context: &Context, mut connection: Connection, start: Start) -> Resu
     }
     let options = options(&context.home, start)?;
     let load = |names: &Names| appearance(&context.home, names);
-    match canopy_ui::run(options, connection, &|| context.connect().ok(), &load)? {
+    match canopy_ui::run(options, vec![local_host(context, connection)], &load)? {
         Exit::Detached => {
             output::note("Detached. Everything is still running; `canopy` goes back.")
         }
@@ -35,6 +37,19 @@ pub fn open(context: &Context, mut connection: Connection, start: Start) -> Resu
         Exit::HungUp => {}
     }
     Ok(())
+}
+
+fn local_host(context: &Context, connection: Connection) -> Host {
+    let context = context.clone();
+    let connect = move |reach| {
+        let found = match reach {
+            Reach::IfRunning => context.connect_if_running(),
+            Reach::OrStart => context.connect_or_start().map(Some),
+        };
+        found.map_err(|cause| Absence::Unreachable(format!("{cause:#}")))?.ok_or(Absence::Stopped)
+    };
+    let (name, connection) = ("local".into(), Some(connection));
+    Host { name, remote: false, connection, connect: Box::new(connect) }
 }
 
 fn appearance(home: &Home, names: &Names) -> Appearance {

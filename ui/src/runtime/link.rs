@@ -9,16 +9,15 @@ use canopy_protocol::frame::{Incoming, Request};
 use rustix::event::{PollFd, PollFlags};
 
 use super::Failure;
+use crate::host::{Connect, Reach};
 use crate::update::{Event, Purpose};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 /// The pauses double, so all attempts together take about twice this.
 const LAST_PAUSE: Duration = Duration::from_secs(6);
 
-pub type Connect<'a> = &'a dyn Fn() -> Option<Connection>;
-
-pub struct Link<'a> {
-    connect: Connect<'a>,
+pub struct Link {
+    connect: Connect,
     connection: Option<Connection>,
     /// By `req`.
     awaited: HashMap<String, Purpose>,
@@ -30,8 +29,8 @@ pub struct Link<'a> {
     retry_at: Instant,
 }
 
-impl<'a> Link<'a> {
-    pub fn new(connection: Connection, connect: Connect<'a>) -> Result<Self, Failure> {
+impl Link {
+    pub fn new(connection: Connection, connect: Connect) -> Result<Self, Failure> {
         connection.set_nonblocking()?;
         Ok(Self {
             connect,
@@ -113,8 +112,9 @@ impl<'a> Link<'a> {
         if self.pause > LAST_PAUSE {
             return Err(Failure::DaemonGone);
         }
-        self.connection =
-            (self.connect)().filter(|connection| connection.set_nonblocking().is_ok());
+        self.connection = (self.connect)(Reach::IfRunning)
+            .ok()
+            .filter(|connection| connection.set_nonblocking().is_ok());
         self.pause *= 2;
         self.retry_at = Instant::now() + self.pause;
         Ok(self.connection.is_some())

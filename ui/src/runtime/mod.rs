@@ -9,7 +9,7 @@ use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use canopy_protocol::client::{ClientError, Connection};
+use canopy_protocol::client::ClientError;
 use canopy_protocol::frame::Request;
 use jiff::Timestamp;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -19,12 +19,13 @@ use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
 use crate::appearance::LoadAppearance;
+use crate::host::Host;
 use crate::input::Parser;
 use crate::paint::Painter;
 use crate::state::geometry::{Regions, inside};
 use crate::state::{Options, State};
 use crate::update::{Effect, Event, Exit, update};
-use link::{Connect, Link};
+use link::Link;
 use tty::Tty;
 
 /// How many frames are taken before keys get their turn.
@@ -56,14 +57,16 @@ pub fn pane_size() -> (u16, u16) {
     (room.width.max(1), room.height.max(1))
 }
 
-/// Runs the interface until it is left. `connect` is tried whenever the connection drops.
+/// Runs the interface until it is left. It opens on the first host.
 pub fn run(
     options: Options,
-    connection: Connection,
-    connect: Connect,
+    hosts: Vec<Host>,
     load_appearance: LoadAppearance,
 ) -> Result<Exit, Failure> {
     require_terminal()?;
+    let Some(Host { connection: Some(connection), connect, .. }) = hosts.into_iter().next() else {
+        return Err(Failure::DaemonGone);
+    };
     let (read, write) = UnixStream::pair()?;
     let handled = [SIGWINCH, SIGTERM, SIGHUP, SIGINT, SIGTSTP, SIGCONT];
     let mut runtime = Runtime {
@@ -94,7 +97,7 @@ pub fn run(
 
 struct Runtime<'a> {
     signals: SignalDelivery<UnixStream, SignalOnly>,
-    link: Link<'a>,
+    link: Link,
     load_appearance: LoadAppearance<'a>,
     tty: Tty,
     state: State,

@@ -1,0 +1,32 @@
+//! The daemons that the interface shows, and how it reaches them.
+
+use canopy_protocol::client::Connection;
+
+pub struct Host {
+    /// For the sidebar and the bars.
+    pub name: String,
+    /// Its files are not this machine's.
+    pub remote: bool,
+    /// Made already. Without one, `connect` is called at once.
+    pub connection: Option<Connection>,
+    pub connect: Connect,
+}
+
+/// It may block, since each host's has a thread of its own. It must leave the terminal alone.
+pub type Connect = Box<dyn FnMut(Reach) -> Result<Connection, Absence> + Send>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    IfRunning,
+    /// Only when the person asks for it, so that a daemon that was stopped stays stopped.
+    OrStart,
+}
+
+/// Why there is no connection.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Absence {
+    /// The machine answers, and nothing there is going to start a daemon.
+    Stopped,
+    /// With the cause, in words for the person.
+    Unreachable(String),
+}
