@@ -1,34 +1,52 @@
 //! SQLite, with one writer on a thread of its own. It knows no table: capabilities bring theirs.
 
-use std::panic::AssertUnwindSafe;
-use std::path::Path;
+pub mod backup;
+mod opening;
+mod room;
+mod trouble;
+mod writer;
+
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-use anyhow::{Context, Result, ensure};
-use rusqlite::{Connection, OpenFlags, Transaction};
-use tokio::sync::oneshot;
+use anyhow::{Context, Result};
+use rusqlite::{Connection, Transaction};
+use tokio::sync::{oneshot, watch};
 
-type Job = Box<dyn FnOnce(&mut Connection) + Send>;
+use opening::Opened;
+pub use opening::open_read_only;
+pub use trouble::Trouble;
+use writer::{Job, Writer};
 
 #[derive(Clone)]
 pub struct Store {
     jobs: mpsc::Sender<Job>,
+    trouble: watch::Receiver<Option<Trouble>>,
+    is_stand_in: bool,
 }
 
 impl Store {
     /// Opens the database and runs the migrations that it has not had, all or none of them.
     /// A migration's number is its place in the list, counted from 1.
     pub fn open(path: &Path, migrations: &[&str]) -> Result<Self> {
-        let mut connection = open_migrated(path, migrations)
+        let opened = opening::open(path, migrations)
             .with_context(|| format!("cannot open {}", path.display()))?;
-        let (jobs, queue) = mpsc::channel::<Job>();
-        std::thread::Builder::new().name("store".into()).spawn(move || {
-            for job in queue {
-                // A panic rolls its transaction back and fails that one request.
-                let _ = std::panic::catch_unwind(AssertUnwindSafe(|| job(&mut connection)));
-            }
-        })?;
-        Ok(Self { jobs })
+        let (connection, found) = match opened {
+            Opened::Shared(connection) => (connection, None),
+            Opened::Alone(connection) => (connection, Some(Trouble::Full)),
+            Opened::StandIn(connection, detail) => (connection, Some(Trouble::Damaged(detail))),
+        };
+        if found.is_none() {
+            room::reserve(path);
+        }
+        let is_alone = found == Some(Trouble::Full);
+        let is_stand_in = matches!(found, Some(Trouble::Damaged(_)));
+        let ((jobs, queue), (tell, trouble)) = (mpsc::channel(), watch::channel(found));
+        let writer = Writer { connection, path: path.into(), trouble: tell, is_alone };
+        std::thread::Builder::new().name("store".into()).spawn(move || writer.serve(&queue))?;
+        Ok(Self { jobs, trouble, is_stand_in })
     }
 
     /// Runs `work` in one transaction, which commits if it succeeds. Work is queued when this is
@@ -38,97 +56,84 @@ impl Store {
         T: Send + 'static,
         W: FnOnce(&Transaction) -> Result<T> + Send + 'static,
     {
+        self.with_connection(move |connection| {
+            let transaction = connection.transaction()?;
+            let value = work(&transaction)?;
+            transaction.commit()?;
+            Ok(value)
+        })
+    }
+
+    /// For what no transaction may hold, such as `VACUUM`.
+    pub fn with_connection<T, W>(&self, work: W) -> impl Future<Output = Result<T>> + use<T, W>
+    where
+        T: Send + 'static,
+        W: FnOnce(&mut Connection) -> Result<T> + Send + 'static,
+    {
+        self.queue(move |writer| writer.attempt(work))
+    }
+
+    /// Makes all that was queued survive a loss of power. A commit alone survives only a crash,
+    /// so this comes before an act that must not be forgotten and repeated.
+    pub fn flush(&self) -> impl Future<Output = Result<()>> + use<> {
+        let is_stand_in = self.is_stand_in;
+        self.queue(move |writer| {
+            // SQLite keeps no lock on its log, so opening and closing that costs it none.
+            let log = beside(&writer.path, "-wal");
+            writer.attempt(|_| {
+                Ok(if !is_stand_in {
+                    File::open(log)?.sync_data()?
+                })
+            })
+        })
+    }
+
+    /// `Full` clears by itself once there is room. `Damaged` stays.
+    pub fn trouble(&self) -> watch::Receiver<Option<Trouble>> {
+        self.trouble.clone()
+    }
+
+    /// Whether this is an empty database in memory, in place of one that was damaged at start.
+    /// What it lacks says nothing of what exists, so nothing may be removed for being unknown.
+    pub fn is_stand_in(&self) -> bool {
+        self.is_stand_in
+    }
+
+    /// Sets or clears `Full` now, for a caller that has reason to think that it has changed.
+    pub fn look_for_room(&self) -> impl Future<Output = Result<()>> + use<> {
+        self.queue(|writer| {
+            writer.look_for_room();
+            Ok(())
+        })
+    }
+
+    /// Tells of damage that another connection has found.
+    pub fn report_damage(&self, detail: String) -> impl Future<Output = Result<bool>> + use<> {
+        self.queue(|writer| Ok(writer.raise(Trouble::Damaged(detail))))
+    }
+
+    fn queue<T, J>(&self, job: J) -> impl Future<Output = Result<T>> + use<T, J>
+    where
+        T: Send + 'static,
+        J: FnOnce(&mut Writer) -> Result<T> + Send + 'static,
+    {
         let (done, result) = oneshot::channel();
-        let _ = self.jobs.send(Box::new(move |connection| {
-            let outcome = (|| {
-                let transaction = connection.transaction()?;
-                let value = work(&transaction)?;
-                transaction.commit()?;
-                Ok(value)
-            })();
-            let _ = done.send(outcome);
-        }));
+        let _ = self.jobs.send(Box::new(move |writer| drop(done.send(job(writer)))));
         async { result.await.context("the database failed; see `canopy daemon logs`")? }
     }
 }
 
-/// For commands that work without the daemon. `None` means that nothing has been stored yet.
-pub fn open_read_only(path: &Path, migrations: &[&str]) -> Result<Option<Connection>> {
-    if !path.exists() {
-        return Ok(None);
-    }
-    let open = || {
-        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        let version = known_version(&connection, migrations)?;
-        ensure!(
-            version == 0 || version == migrations.len(),
-            "it is from an older Canopy; run `canopy daemon start` to bring it up to date"
-        );
-        Ok((version > 0).then_some(connection))
-    };
-    open().with_context(|| format!("cannot open {}", path.display()))
+/// The file whose name is that of `path` and then `suffix`.
+pub fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
 }
 
-fn open_migrated(path: &Path, migrations: &[&str]) -> Result<Connection> {
-    let mut connection = Connection::open(path)?;
-    let version = known_version(&connection, migrations)?;
-    connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
-         PRAGMA wal_autocheckpoint = 4000;",
-    )?;
-    connection.set_prepared_statement_cache_capacity(128);
-    if version < migrations.len() {
-        let transaction = connection.transaction()?;
-        for (number, migration) in (1..).zip(migrations).skip(version) {
-            transaction.execute_batch(migration).with_context(|| format!("migration {number}"))?;
-            transaction.pragma_update(None, "user_version", number)?;
-        }
-        transaction.commit()?;
-    }
-    Ok(connection)
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new("."))
 }
 
-fn known_version(connection: &Connection, migrations: &[&str]) -> Result<usize> {
-    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    ensure!(
-        version as usize <= migrations.len(),
-        "it was written by a newer Canopy; upgrade this one"
-    );
-    Ok(version as usize)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const FIRST: &str = "CREATE TABLE fruit (name TEXT); INSERT INTO fruit VALUES ('fig');";
-    const SECOND: &str = "ALTER TABLE fruit ADD COLUMN ripe INTEGER DEFAULT 1;";
-
-    #[test]
-    fn a_later_migration_keeps_what_was_stored() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("db");
-        open_migrated(&path, &[FIRST]).unwrap();
-        let connection = open_migrated(&path, &[FIRST, SECOND]).unwrap();
-        let row = connection.query_one("SELECT name, ripe FROM fruit", [], |row| row.try_into());
-        assert_eq!(row.ok(), Some(("fig".to_owned(), 1)));
-    }
-
-    #[test]
-    fn a_failed_migration_changes_nothing() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("db");
-        open_migrated(&path, &[FIRST]).unwrap();
-        open_migrated(&path, &[FIRST, SECOND, "nonsense"]).unwrap_err();
-        let connection = open_migrated(&path, &[FIRST]).unwrap();
-        assert!(connection.prepare("SELECT ripe FROM fruit").is_err());
-    }
-
-    #[test]
-    fn a_newer_database_is_refused() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("db");
-        open_migrated(&path, &[FIRST, SECOND]).unwrap();
-        assert!(open_migrated(&path, &[FIRST]).unwrap_err().to_string().contains("newer Canopy"));
-    }
+fn create_private(path: &Path) -> std::io::Result<File> {
+    File::options().write(true).create(true).truncate(true).mode(0o600).open(path)
 }
