@@ -81,8 +81,8 @@ pub struct Resumable {
 }
 
 operation! {
-    /// Starts an ended agent again on its conversation, under the same id and name.
-    /// For one that is live, it does nothing.
+    /// Starts an ended agent again on its conversation, under the same id and name, or runs a
+    /// session's `offer`. For any other that is live, it does nothing.
     "session_resume", High, [Owner, Device],
     Resume { id: String }
     -> Spawned, "spawned"

@@ -71,6 +71,9 @@ pub struct Session {
     pub changes: Option<Changes>,
     /// The spec that a person has taken over in it. Handing that back ends the session.
     pub holds: Option<HeldSpec>,
+    /// The command that it ran when Canopy last stopped, which `session_resume` runs again. With
+    /// an `exit_code`, nothing runs in it, and `detail` may say why. Without, a new shell does.
+    pub offer: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
