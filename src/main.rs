@@ -16,6 +16,7 @@ mod run;
 mod sandbox;
 mod trigger;
 mod upkeep;
+mod upload;
 
 mod errand;
 

@@ -33,6 +33,7 @@ use crate::store::Store;
 use crate::takeover::Takeovers;
 use crate::trigger::Triggers;
 use crate::upkeep::Upkeep;
+use crate::upload::Uploads;
 use lifecycle::Lifecycle;
 pub use migrations::MIGRATIONS;
 
@@ -104,6 +105,7 @@ async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
     lifecycle.routes(&mut routes);
     Upkeep::start(services.clone()).routes(&mut routes);
     SettingsDesk::start(services.clone()).routes(&mut routes);
+    Uploads::start(services).routes(&mut routes);
     let sessions = Sessions::start(services.clone()).await?;
     sessions.routes(&mut routes);
     let listed = sessions.clone();

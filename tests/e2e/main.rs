@@ -27,4 +27,5 @@ mod run;
 mod session;
 mod status;
 mod tui;
+mod upload;
 mod worktree;
