@@ -40,6 +40,7 @@ mod id;
 mod process;
 mod project;
 mod schedule;
+mod ssh;
 mod store;
 mod takeover;
 mod terminal;

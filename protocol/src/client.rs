@@ -1,15 +1,17 @@
 //! A client's connection to the daemon. It needs no async runtime, so commands start fast.
 
+use std::any::Any;
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::Duration;
 
-use tungstenite::http::StatusCode;
-use tungstenite::protocol::WebSocketConfig;
-use tungstenite::{ClientRequestBuilder, HandshakeError, Message, WebSocket};
+use tungstenite::client::IntoClientRequest;
+use tungstenite::handshake::client::generate_request;
+use tungstenite::protocol::{Role, WebSocketConfig};
+use tungstenite::{ClientRequestBuilder, Message, WebSocket};
 
 use crate::daemon::Hello;
 use crate::frame::{self, Incoming, Request};
@@ -38,38 +40,30 @@ pub struct Connection {
     /// What arrived while `call` waited for its own reply.
     set_aside: VecDeque<Incoming>,
     last_req: u64,
+    /// Whatever carries the bytes to a daemon on another machine.
+    _carrier: Box<dyn Any + Send + Sync>,
 }
 
 impl Connection {
     pub fn open(socket: &Path, token: &str) -> Result<Self, ClientError> {
-        let stream = UnixStream::connect(socket).map_err(unreachable)?;
+        Self::over(admitted(socket, token)?, ())
+    }
+
+    /// Over a stream that leads to a `tunnel`. `carrier` is dropped with the connection.
+    pub fn over(stream: UnixStream, carrier: impl Any + Send + Sync) -> Result<Self, ClientError> {
         stream.set_read_timeout(Some(HANDSHAKE_TIMEOUT)).map_err(unreachable)?;
-        let address = tungstenite::http::Uri::from_static("ws://localhost/sessions/ws");
-        let request = ClientRequestBuilder::new(address)
-            .with_header("Authorization", format!("Bearer {token}"));
         let limits = WebSocketConfig::default()
             // The buffer is zeroed before each read, which a key's echo would pay for.
             .read_buffer_size(16 << 10)
             .max_frame_size(Some(MAX_FRAME_BYTES))
             .max_message_size(Some(MAX_FRAME_BYTES));
-        let socket = match tungstenite::client::client_with_config(request, stream, Some(limits)) {
-            Ok((socket, _)) => socket,
-            Err(HandshakeError::Failure(tungstenite::Error::Http(response)))
-                if response.status() == StatusCode::UNAUTHORIZED =>
-            {
-                return Err(ClientError::Unauthorized);
-            }
-            Err(HandshakeError::Failure(tungstenite::Error::HttpFormat(_))) => {
-                return Err(ClientError::Unauthorized);
-            }
-            Err(_) => return Err(ClientError::Unreachable),
-        };
         let mut connection = Self {
-            socket,
+            socket: WebSocket::from_raw_socket(stream, Role::Client, Some(limits)),
             hello: Hello::default(),
             reader: Reader::default(),
             set_aside: VecDeque::new(),
             last_req: 0,
+            _carrier: Box::new(carrier),
         };
         let Some(Incoming::Event(Event::Hello(hello))) = connection.read()? else {
             return Err(ClientError::Unreachable);
@@ -155,6 +149,38 @@ impl Connection {
 impl AsFd for Connection {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.socket.get_ref().as_fd()
+    }
+}
+
+/// A stream to the daemon for a client that is elsewhere and so never sees the token. `first` is
+/// sent in that client's name.
+pub fn tunnel(socket: &Path, token: &str, first: Request) -> Result<UnixStream, ClientError> {
+    let stream = admitted(socket, token)?;
+    stream.set_read_timeout(None).map_err(unreachable)?;
+    let first = Message::text(frame::encode(&first.name, None, first.fields));
+    unless_blocked(WebSocket::from_raw_socket(&stream, Role::Client, None).send(first))?;
+    Ok(stream)
+}
+
+/// Shakes hands, and reads no byte of the frames that follow.
+fn admitted(socket: &Path, token: &str) -> Result<UnixStream, ClientError> {
+    let mut stream = UnixStream::connect(socket).map_err(unreachable)?;
+    stream.set_read_timeout(Some(HANDSHAKE_TIMEOUT)).map_err(unreachable)?;
+    let address = tungstenite::http::Uri::from_static("ws://localhost/sessions/ws");
+    let request = ClientRequestBuilder::new(address)
+        .with_header("Authorization", format!("Bearer {token}"))
+        .into_client_request();
+    let (request, _) = request.and_then(generate_request).or(Err(ClientError::Unauthorized))?;
+    stream.write_all(&request).map_err(unreachable)?;
+    let (mut response, mut byte) = (Vec::new(), [0]);
+    while !response.ends_with(b"\r\n\r\n") {
+        stream.read_exact(&mut byte).map_err(unreachable)?;
+        response.extend(byte);
+    }
+    match response.split(|byte| *byte == b' ').nth(1) {
+        Some(b"101") => Ok(stream),
+        Some(b"401") => Err(ClientError::Unauthorized),
+        _ => Err(ClientError::Unreachable),
     }
 }
 

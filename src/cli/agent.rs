@@ -9,8 +9,9 @@ use canopy_protocol::agent::{
 use canopy_protocol::session::{Session, SessionStatus};
 use jiff::ZonedDateTime;
 
+use super::waiting::Wait;
 use super::when::{future_time, local};
-use super::{Context, output};
+use super::{Context, output, person};
 use crate::text;
 
 /// More than any prompt may hold, even in UTF-16.
@@ -97,7 +98,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Cancel { session: id } => drop(context.connect()?.call(&CancelPrompts { id })?),
         Command::Wait { session: id, condition, timeout } => {
             let request = WaitForSession { id, condition, timeout_secs: timeout };
-            in_time(context.connect()?.call(&request)?)?;
+            Wait::Session(request).run(context)?;
         }
         Command::Signal { status, detail, conversation } => {
             // The same hook also runs outside Canopy, where there is nobody to tell.
@@ -114,7 +115,7 @@ fn prompt_text(argument: String) -> Result<String> {
         return Ok(argument);
     }
     let mut bytes = Vec::new();
-    std::io::stdin().take(MOST_INPUT_BYTES).read_to_end(&mut bytes)?;
+    person::stdin()?.take(MOST_INPUT_BYTES).read_to_end(&mut bytes)?;
     ensure!(
         (bytes.len() as u64) < MOST_INPUT_BYTES,
         "a prompt may hold 1 MiB at most; put it in a file and name that instead"
@@ -122,7 +123,7 @@ fn prompt_text(argument: String) -> Result<String> {
     text::decode(&bytes, "the prompt")
 }
 
-fn in_time(waited: Waited) -> Result<Session> {
+pub fn in_time(waited: Waited) -> Result<Session> {
     ensure!(!waited.timed_out, "timed out while {}", standing(&waited.session));
     Ok(waited.session)
 }

@@ -1,9 +1,10 @@
 //! How a command reaches the daemon.
 
+use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
-use canopy_protocol::client::{ClientError, Connection};
+use canopy_protocol::client::{self, ClientError, Connection};
 use canopy_protocol::daemon::Introduce;
 use canopy_protocol::frame::Request;
 
@@ -52,17 +53,22 @@ impl Context {
     }
 
     fn connect_once(&self) -> Result<Connection> {
-        // A launched process acts under its own token, and never falls back to the owner's.
-        let token = match std::env::var_os(CALLER_VARIABLE) {
-            Some(token) => token.to_string_lossy().into_owned(),
-            None => std::fs::read_to_string(self.home.token()).or(Err(ClientError::Unreachable))?,
-        };
-        let mut connection = Connection::open(&self.home.socket()?, token.trim())?;
-        let mut env = process::own_environment();
-        // The daemon looks here first for what is named, and only a shell keeps PWD true.
-        env.extend(current_folder().ok().map(|here| ("PWD".into(), here.display().to_string())));
-        connection.tell(Request::new(&Introduce { env })?)?;
+        let mut connection = Connection::open(&self.home.socket()?, self.token()?.trim())?;
+        connection.tell(introduction()?)?;
         Ok(connection)
+    }
+
+    /// A connection with this process's token and environment, for a TUI on another machine.
+    pub fn tunnel(&self) -> Result<UnixStream> {
+        Ok(client::tunnel(&self.home.socket()?, self.token()?.trim(), introduction()?)?)
+    }
+
+    /// A launched process acts under its own token, and never falls back to the owner's.
+    fn token(&self) -> Result<String, ClientError> {
+        match std::env::var_os(CALLER_VARIABLE) {
+            Some(token) => Ok(token.to_string_lossy().into_owned()),
+            None => std::fs::read_to_string(self.home.token()).or(Err(ClientError::Unreachable)),
+        }
     }
 
     /// `None` means that no daemon is running.
@@ -100,6 +106,13 @@ impl Context {
             }
         }
     }
+}
+
+fn introduction() -> Result<Request> {
+    let mut env = process::own_environment();
+    // The daemon looks here first for what is named, and only a shell keeps PWD true.
+    env.extend(current_folder().ok().map(|here| ("PWD".into(), here.display().to_string())));
+    Ok(Request::new(&Introduce { env })?)
 }
 
 pub fn is_unreachable(failure: &anyhow::Error) -> bool {

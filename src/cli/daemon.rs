@@ -12,9 +12,11 @@ use canopy_protocol::daemon::{GetStatus, Stop};
 use canopy_protocol::graph::{GraphStatus, ListGraphs};
 use canopy_protocol::session::ListSessions;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::context::OutOfOrder;
+use super::waiting::Wait;
 use super::{Context, EXIT_UNREACHABLE, output};
 use crate::dispatch::CALLER_VARIABLE;
 use crate::keeper::{self, Mode};
@@ -173,20 +175,24 @@ fn logs(path: &Path, follow: bool) -> Result<()> {
         bail!("there is no log yet; start the daemon with `canopy daemon start`");
     }
     let mut tail = Tail::default();
-    if !follow {
-        return tail.print(path);
-    }
+    if follow { follow_log(path, tail) } else { tail.print(path) }
+}
+
+pub fn follow_log(path: &Path, mut tail: Tail) -> Result<()> {
     let (changed, changes) = std::sync::mpsc::channel();
     let writes = notify::Config::default().with_event_kinds(EventKindMask::CORE);
     let mut watcher = RecommendedWatcher::new(changed, writes)?;
     watcher.watch(path.parent().context("the log has no folder")?, RecursiveMode::NonRecursive)?;
-    tail.print(path)?;
-    changes.iter().try_for_each(|_| tail.print(path))
+    loop {
+        Wait::DaemonLog(tail).mark()?;
+        tail.print(path)?;
+        let _ = changes.recv()?;
+    }
 }
 
 /// How much of which file has been printed.
-#[derive(Default)]
-struct Tail {
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Tail {
     inode: u64,
     offset: u64,
 }

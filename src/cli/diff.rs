@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use anstream::ColorChoice;
 use anyhow::{Result, ensure};
 use canopy_protocol::client::Connection;
 use canopy_protocol::review::{
@@ -57,7 +58,8 @@ pub fn run(context: &Context, arguments: Diff) -> Result<()> {
     if stat && !files.is_empty() {
         return output::table(["change", "added", "removed", "file"], files.iter().map(row));
     }
-    let colours = anstream::AutoStream::choice(&std::io::stdout());
+    let colours =
+        if super::person::terminal().colours { ColorChoice::Always } else { ColorChoice::Never };
     files.iter().try_for_each(|file| {
         let mut patch = anstream::AutoStream::new(Vec::new(), colours);
         write_patch(&mut patch, file)?;

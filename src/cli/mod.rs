@@ -9,12 +9,15 @@ mod daemon;
 mod diff;
 mod editor;
 mod graph;
+mod host;
 mod installing;
 mod mcp;
 mod mutex;
 mod nesting;
 mod node;
 mod output;
+mod over_ssh;
+mod person;
 mod queue;
 mod report;
 mod roster;
@@ -23,17 +26,21 @@ mod sandbox;
 mod session;
 mod spec;
 mod tui;
+mod waiting;
 mod when;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use clap::{Parser, Subcommand};
 
 use crate::home::Home;
 use crate::keeper::{self, Mode};
+use crate::ssh;
 use context::Context;
 
+const EXIT_USAGE: u8 = 2;
 const EXIT_UNREACHABLE: u8 = 3;
 
 /// The terminal multiplexer that finishes your backlog. With no command, it opens the TUI.
@@ -43,6 +50,13 @@ struct Arguments {
     /// The port on which a daemon that this starts serves MCP [default: 7755, or a free one]
     #[arg(short, long, global = true, display_order = 100)]
     port: Option<u16>,
+    /// Do it on this server: a saved host, or whatever `ssh` takes. Paths are the server's
+    #[arg(long, global = true, display_order = 101, value_name = "SSH TARGET")]
+    #[arg(value_parser = ssh::checked_target, allow_hyphen_values = true)]
+    host: Option<String>,
+    /// Do it in this folder, which with --host is one of the server's
+    #[arg(short = 'C', global = true, display_order = 102, value_name = "FOLDER")]
+    start_in: Option<PathBuf>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -110,6 +124,9 @@ enum Command {
         #[arg(long)]
         finding: Vec<canopy_protocol::graph::Finding>,
     },
+    /// Save the servers that the TUI shows beside this machine
+    #[command(subcommand)]
+    Host(host::Command),
     /// Read and change settings
     #[command(subcommand)]
     Config(config::Command),
@@ -123,6 +140,9 @@ enum Command {
         #[arg(long)]
         has_limit: bool,
     },
+    /// The server's side of --host
+    #[command(hide = true)]
+    OverSsh,
     /// The keeper's role, in the background
     #[command(hide = true)]
     Keeper,
@@ -135,9 +155,22 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { port, command } = Arguments::parse();
-    let outcome = Home::locate().and_then(|home| run(&Context { home, port }, command));
+    let arguments = Arguments::parse();
+    let outcome = match &arguments.host {
+        Some(host) => over_ssh::near::run(host),
+        None => run_here(arguments),
+    };
     outcome.unwrap_or_else(|failure| report(&failure))
+}
+
+fn run_here(Arguments { port, start_in, command, .. }: Arguments) -> Result<ExitCode> {
+    let home = Home::locate()?;
+    if let Some(folder) = start_in {
+        let whole = crate::home::expand(&folder.to_string_lossy(), std::env::home_dir());
+        std::env::set_current_dir(whole)
+            .with_context(|| format!("cannot enter {}, which -C names", folder.display()))?;
+    }
+    run(&Context { home, port }, command)
 }
 
 fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
@@ -164,6 +197,8 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Report { verdict, summary, output, finding } => {
             report::send(context, verdict, summary.unwrap_or_default(), output, finding)?
         }
+        Command::Host(command) => host::run(context, command)?,
+        Command::OverSsh => return over_ssh::far::serve(),
         Command::Config(command) => config::run(context, command)?,
         Command::Daemon(command) => return daemon::run(context, command),
         Command::Keeper => keeper::run(&context.home, context.port, Mode::Background)?,
@@ -179,10 +214,19 @@ fn report(failure: &anyhow::Error) -> ExitCode {
     if context::is_unreachable(failure) {
         output::note(&match failure.downcast_ref::<context::OutOfOrder>() {
             Some(why) => format!("canopy: daemon not reachable: {why}"),
+            None if Home::locate().is_ok_and(|home| keeper::standing(&home).is_some()) => {
+                "canopy: daemon not reachable: it went away before it answered; the request was \
+                 not sent again, so see whether it took effect"
+                    .into()
+            }
             None => "canopy: daemon not reachable; start it with `canopy daemon start`".into(),
         });
         return ExitCode::from(EXIT_UNREACHABLE);
     }
     output::note(&format!("canopy: {failure:#}"));
-    ExitCode::FAILURE
+    if failure.is::<ssh::Unreachable>() {
+        ExitCode::from(EXIT_UNREACHABLE)
+    } else {
+        ExitCode::FAILURE
+    }
 }

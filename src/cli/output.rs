@@ -1,11 +1,13 @@
 //! Results go to standard output, and everything else to standard error.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
+use super::over_ssh::far;
+use super::person;
 use crate::text::printable;
 
 /// The other end of the pipe has what it wanted, as `head` does.
@@ -15,6 +17,9 @@ pub struct ReaderLeft;
 
 /// Prints exactly these bytes.
 pub fn raw(bytes: &[u8]) -> Result<()> {
+    if let Some(caller) = far::caller() {
+        return Ok(caller.print(bytes)?);
+    }
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => bail!(ReaderLeft),
@@ -29,7 +34,10 @@ pub fn line(text: &str) -> Result<()> {
 
 /// As `line`, for what is not a result.
 pub fn note(text: &str) {
-    let _ = io::stderr().write_all(as_lines(text).as_bytes());
+    let _ = match far::caller() {
+        Some(caller) => caller.note(text),
+        None => io::stderr().write_all(as_lines(text).as_bytes()),
+    };
 }
 
 fn as_lines(text: &str) -> String {
@@ -58,10 +66,9 @@ pub fn table<const N: usize>(
 
 /// Asks before a risky step, and fails unless the answer is yes. `flag` skips the question.
 pub fn confirm(consequence: &str, flag: &str) -> Result<()> {
-    ensure!(io::stdin().is_terminal(), "{consequence}; pass {flag} to go ahead");
-    write!(io::stderr(), "canopy: {}. Go ahead? [y/N] ", printable(consequence))?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
+    ensure!(person::terminal().input, "{consequence}; pass {flag} to go ahead");
+    let answer =
+        person::ask(&format!("canopy: {consequence}. Go ahead? [y/N] "))?.unwrap_or_default();
     ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was changed");
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `run`, `demo` and `land`: the main job, and the demo's stand-in agent.
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
@@ -13,7 +13,7 @@ use super::budget::BudgetFlags;
 use super::context::{Context, current_folder};
 use super::report::{self, Verdict};
 use super::tui::{self, Start};
-use super::{graph, output};
+use super::{graph, output, person};
 use crate::run::stand_in;
 
 #[derive(Args)]
@@ -119,18 +119,20 @@ fn follow(
     if !launched {
         return Ok(ExitCode::SUCCESS);
     }
-    if !watch.wait && io::stdin().is_terminal() && io::stdout().is_terminal() {
+    if !watch.wait && person::terminal().can_show_tui() {
         tui::open(context, connection, Start::Graph { id: graph_id, notes })?;
         return Ok(ExitCode::SUCCESS);
     }
-    if io::stderr().is_terminal() {
+    if person::terminal().errors {
         output::note("Ctrl+C only stops the watching; the run goes on.");
     }
-    let result = graph::wait(context, connection, &graph_id)?;
-    if result == ExitCode::SUCCESS && !in_place {
-        output::note(&format!("Merge it with `canopy land {}`.", shlex::try_quote(&name)?));
-    }
-    Ok(result)
+    let farewell = format!("Merge it with `canopy land {}`.", shlex::try_quote(&name)?);
+    graph::follow(
+        context,
+        connection,
+        graph::latest_launch(&graph_id),
+        (!in_place).then_some(farewell),
+    )
 }
 
 pub fn land(context: &Context, wanted: Option<String>) -> Result<()> {

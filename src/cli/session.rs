@@ -13,7 +13,7 @@ use canopy_protocol::session::{
 use super::context::current_folder;
 use super::tui::{self, Start};
 use super::when::local;
-use super::{Context, agent, output};
+use super::{Context, agent, output, person};
 use crate::id;
 
 #[derive(clap::Args)]
@@ -113,8 +113,8 @@ impl New {
 }
 
 pub fn open_new(context: &Context, new: New) -> Result<()> {
-    canopy_ui::require_terminal()?;
-    let (cols, rows) = canopy_ui::pane_size();
+    person::require_terminal()?;
+    let (cols, rows) = person::terminal().pane;
     let request = Spawn { cols: Some(cols), rows: Some(rows), ..new.request()? };
     let mut connection = context.connect_or_start()?;
     let id = connection.call(&request)?.id;
@@ -123,7 +123,7 @@ pub fn open_new(context: &Context, new: New) -> Result<()> {
 
 pub fn attach(context: &Context, session: Option<String>) -> Result<()> {
     let Some(id) = session else { return tui::resume(context) };
-    canopy_ui::require_terminal()?;
+    person::require_terminal()?;
     let mut connection = context.connect_or_start()?;
     let id = connection.call(&GetSession { id })?.id;
     tui::open(context, connection, Start::Session(id))

@@ -1,6 +1,5 @@
 //! The commands of `canopy graph` that change a stored graph.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -9,7 +8,7 @@ use canopy_protocol::crew::{Assignment, ListAssignments};
 use canopy_protocol::editing::{GetRevision, ReplaceGraph, Replaced, Revision};
 
 use super::nearest;
-use crate::cli::{Context, crew, editor, output};
+use crate::cli::{Context, crew, editor, output, person};
 use crate::documents::file;
 use crate::{id, text};
 
@@ -118,11 +117,9 @@ fn in_editor(context: &Context, before: &Revision) -> Result<(Revision, Vec<Stri
             let replaced = replace(context, before, edited).context(again.clone())?;
             if let Replaced::Rejected { message, .. } = &replaced {
                 output::note(message);
-                write!(io::stderr(), "Open it again? [Y/n] ")?;
-                let mut answer = String::new();
-                let is_answered = io::stdin().read_line(&mut answer)? > 0;
-                let declined = answer.trim().to_lowercase().starts_with('n');
-                ensure!(is_answered && !declined, "{again} once it is mended");
+                let answer = person::ask("Open it again? [Y/n] ")?;
+                let agrees = answer.is_some_and(|it| !it.trim().to_lowercase().starts_with('n'));
+                ensure!(agrees, "{again} once it is mended");
             }
             Ok(replaced)
         };

@@ -11,6 +11,7 @@ use canopy_protocol::graph::{GraphState, GraphStatus, GraphSummary, LogEntry, Lo
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use super::progress;
+use crate::cli::waiting::Wait;
 use crate::cli::{Context, output};
 use crate::graph::report::in_full;
 use crate::id;
@@ -35,12 +36,13 @@ pub fn print(context: &Context, request: ReadLog, follow: bool) -> Result<()> {
             "{created_at:.0} {kind} spec={spec} node={node} {message}"
         )))
     };
-    read(context, context.connect()?, request, follow, show).map(drop)
+    let rest: Rest = &Wait::Log;
+    read(context, context.connect()?, request, follow.then_some(rest), show).map(drop)
 }
 
 pub fn print_json(context: &Context, request: ReadLog) -> Result<()> {
     let (mut entries, request) = (Vec::new(), ReadLog { include_payload: true, ..request });
-    read(context, context.connect()?, request, false, |entry, _| {
+    read(context, context.connect()?, request, None, |entry, _| {
         entries.push(entry);
         Ok(())
     })?;
@@ -58,11 +60,25 @@ pub fn say_budget(context: &Context, graph: &str) -> Result<()> {
 
 /// Prints the progress of the graph's latest launch, and gives the exit code of its result.
 pub fn wait(context: &Context, connection: Connection, graph: &str) -> Result<ExitCode> {
-    let request = ReadLog { graph_id: graph.into(), latest_launch: true, ..ReadLog::default() };
+    follow(context, connection, latest_launch(graph), None)
+}
+
+pub fn latest_launch(graph: &str) -> ReadLog {
+    ReadLog { graph_id: graph.into(), latest_launch: true, ..ReadLog::default() }
+}
+
+/// As `wait`, from where `request` begins. `farewell` is said if the graph completes.
+pub fn follow(
+    context: &Context,
+    connection: Connection,
+    request: ReadLog,
+    farewell: Option<String>,
+) -> Result<ExitCode> {
     let show = |entry, graph: &GraphSummary| {
         progress::line(entry, graph.lanes > 1).map_or(Ok(()), |line| output::line(&line))
     };
-    let graph = read(context, connection, request, true, show)?;
+    let rest = |log| Wait::Progress { log, farewell: farewell.clone() };
+    let graph = read(context, connection, request, Some(&rest), show)?;
     if graph.spend.usage().is_some() {
         print_spending(context, &graph.id)?;
     }
@@ -76,7 +92,10 @@ pub fn wait(context: &Context, connection: Connection, graph: &str) -> Result<Ex
         graph.name
     );
     Ok(match graph.status {
-        GraphStatus::Completed => ExitCode::SUCCESS,
+        GraphStatus::Completed => {
+            farewell.inspect(|farewell| output::note(farewell));
+            ExitCode::SUCCESS
+        }
         GraphStatus::Failed => ExitCode::FAILURE,
         _ => ExitCode::from(EXIT_PAUSED),
     })
@@ -89,15 +108,20 @@ fn print_spending(context: &Context, graph_id: &str) -> Result<()> {
     output::line(&format!("Spent: {}.{earlier}", in_full(&launch_spend)))
 }
 
+/// What is left of a command that follows, when a request is its next.
+type Rest<'a> = &'a dyn Fn(ReadLog) -> Wait;
+
 /// Hands each entry to `take`, and gives the graph as it was after the last.
 fn read(
     context: &Context,
     mut connection: Connection,
     mut request: ReadLog,
-    follow: bool,
+    rest: Option<Rest>,
     mut take: impl FnMut(LogEntry, &GraphSummary) -> Result<()>,
 ) -> Result<GraphSummary> {
+    let follow = rest.is_some();
     loop {
+        rest.map_or(Ok(()), |rest| rest(request.clone()).mark())?;
         let page = match connection.call(&request) {
             // The daemon may be starting again, and the graph goes on through that.
             Err(ClientError::Unreachable) if follow => {

@@ -27,7 +27,7 @@ use super::{Context, output};
 use crate::daemon::MIGRATIONS;
 use crate::graph::view;
 use crate::{git, id, store};
-pub use log::wait;
+pub use log::{follow, latest_launch, print as print_log, wait};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,6 +1,5 @@
 //! `canopy graph take-over` and `hand-back`.
 
-use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -8,7 +7,7 @@ use canopy_protocol::takeover::{HandBack, Handback, TakeOver};
 
 use super::{nearest, wait};
 use crate::cli::tui::{self, Start};
-use crate::cli::{Context, output};
+use crate::cli::{Context, output, person};
 use crate::id;
 use crate::takeover::TAKEN_OVER_VARIABLE;
 
@@ -58,7 +57,7 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
                 shlex::try_quote(&graph)?,
                 id::short(&taken.spec_id)
             ));
-            if io::stdin().is_terminal() && io::stdout().is_terminal() {
+            if person::terminal().can_show_tui() {
                 tui::open(context, connection, Start::Session(taken.session_id))?;
             } else {
                 output::line(&taken.session_id)?;

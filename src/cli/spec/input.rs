@@ -1,18 +1,19 @@
 //! Text that reaches a `spec` command through a pipe.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::Read;
 use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
 use crate::backlog::tasks::MAX_FILE_BYTES;
+use crate::cli::person;
 use crate::text;
 
 /// The argument itself, or for `-` all of standard input.
 pub fn text(argument: String) -> Result<String> {
-    if argument == "-" { drain(io::stdin(), "standard input") } else { Ok(argument) }
+    if argument == "-" { drain(person::stdin()?, "standard input") } else { Ok(argument) }
 }
 
 /// The paths that the daemon can read, and the contents of those that only this process can.

@@ -1,55 +1,70 @@
 //! Opens the TUI with the user's settings, theme and keymap.
 
 mod collection;
+mod hosts;
 
 use anyhow::Result;
 use canopy_protocol::client::Connection;
-use canopy_ui::{
-    Absence, Appearance, ColorDepth, Exit, Host, Keymap, Names, Notifier, Options, Reach, Theme,
-};
+use canopy_ui::{Appearance, ColorDepth, Exit, Host, Keymap, Names, Notifier, Options, Theme};
 
 use super::context::{Context, current_folder};
-use super::{nesting, output};
+use super::over_ssh::far;
+use super::{nesting, output, person};
 use crate::config::Config;
 use crate::home::Home;
+use crate::ssh::{self, Saved, Server};
 use collection::{KEYMAPS, THEMES};
 
 pub use canopy_ui::Start;
 
 /// Opens the TUI as it was left, starting the daemon if need be.
 pub fn resume(context: &Context) -> Result<()> {
-    canopy_ui::require_terminal()?;
+    person::require_terminal()?;
     open(context, context.connect_or_start()?, Start::AsLeft)
 }
 
-/// A command that makes something first calls `canopy_ui::require_terminal` before it does.
+/// A command that makes something first calls `person::require_terminal` before it does.
 pub fn open(context: &Context, mut connection: Connection, start: Start) -> Result<()> {
+    if let Some(caller) = far::caller() {
+        drop(connection);
+        return caller.open_tui(context, start);
+    }
     if nesting::is_inside_a_pane(&mut connection) {
         return nesting::open_in_a_tab(&mut connection, start);
     }
-    let options = options(&context.home, start)?;
-    let load = |names: &Names| appearance(&context.home, names);
-    match canopy_ui::run(options, vec![local_host(context, connection)], &load)? {
+    let workdir = current_folder()?.to_string_lossy().into_owned();
+    let mut options = options(&context.home, workdir, start)?;
+    let mut shown = vec![hosts::local(context, connection)];
+    match Saved::read(&context.home) {
+        Ok(saved) => shown.extend(saved.servers.iter().map(|it| hosts::remote(it, None))),
+        Err(fault) => options.warnings.push(format!("No saved host is shown: {fault:#}")),
+    }
+    show(&context.home, options, shown, "canopy")
+}
+
+/// Opens it on one server alone. `workdir` is that server's.
+pub fn open_on(
+    home: &Home,
+    server: &Server,
+    connection: Option<Connection>,
+    workdir: String,
+    start: Start,
+) -> Result<()> {
+    let options = Options { terminal_leader: None, ..options(home, workdir, start)? };
+    show(home, options, vec![hosts::remote(server, connection)], &server.command())
+}
+
+fn show(home: &Home, options: Options, hosts: Vec<Host>, way_back: &str) -> Result<()> {
+    let exit = canopy_ui::run(options, hosts, &|names: &Names| appearance(home, names));
+    ssh::end_all();
+    match exit? {
         Exit::Detached => {
-            output::note("Detached. Everything is still running; `canopy` goes back.")
+            output::note(&format!("Detached. Everything is still running; `{way_back}` goes back."))
         }
         Exit::DaemonStopped => output::note("The daemon was stopped."),
         Exit::HungUp => {}
     }
     Ok(())
-}
-
-fn local_host(context: &Context, connection: Connection) -> Host {
-    let context = context.clone();
-    let connect = move |reach| {
-        let found = match reach {
-            Reach::IfRunning => context.connect_if_running(),
-            Reach::OrStart => context.connect_or_start().map(Some),
-        };
-        found.map_err(|cause| Absence::Unreachable(format!("{cause:#}")))?.ok_or(Absence::Stopped)
-    };
-    let (name, connection) = ("local".into(), Some(connection));
-    Host { name, remote: false, connection, connect: Box::new(connect) }
 }
 
 fn appearance(home: &Home, names: &Names) -> Appearance {
@@ -65,7 +80,7 @@ fn appearance(home: &Home, names: &Names) -> Appearance {
 
 /// With the built-in theme and keymap, which stand if the user's own have a fault: that must not
 /// keep them from their sessions.
-fn options(home: &Home, start: Start) -> Result<Options> {
+fn options(home: &Home, workdir: String, start: Start) -> Result<Options> {
     let config = Config::new(home.config());
     let warning = |fault| format!("The default settings are in force: {fault:#}");
     let warnings = config.reload().err().map(warning).into_iter().collect();
@@ -79,7 +94,7 @@ fn options(home: &Home, start: Start) -> Result<Options> {
         notifier: Notifier::detect(|name| std::env::var(name).ok()),
         mouse: settings.mouse,
         scroll_step: settings.scroll_step,
-        workdir: current_folder()?.to_string_lossy().into_owned(),
+        workdir,
         home: std::env::home_dir().map(|path| path.to_string_lossy().into_owned()),
         terminal_leader: nesting::terminal_leader(),
         warnings,

@@ -3,6 +3,7 @@ mod person;
 mod project;
 mod real_agents;
 mod socket;
+mod sshd;
 mod terminal;
 mod world;
 
@@ -13,6 +14,7 @@ pub use person::PREFIX;
 pub use project::Project;
 pub use real_agents::ScriptedModel;
 pub use socket::Socket;
+pub use sshd::Sshd;
 pub use terminal::Terminal;
 pub use world::{Outcome, World};
 
