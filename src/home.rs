@@ -1,9 +1,9 @@
 //! Where Canopy keeps its state.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, Permissions};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -13,6 +13,8 @@ pub const HOME_VARIABLE: &str = "CANOPY_HOME";
 
 /// macOS allows 103 bytes, Linux 107.
 const LONGEST_SOCKET_PATH: usize = 100;
+/// The mode bit of a folder that is meant for everyone, such as `/tmp`.
+const STICKY: u32 = 0o1000;
 
 /// A path as a person wrote it, in which a leading `~` is their folder.
 pub fn expand(written: &str, of_user: Option<impl AsRef<Path>>) -> PathBuf {
@@ -44,10 +46,23 @@ impl Home {
         self.0.join(name)
     }
 
+    /// Makes the folder, or closes to other users one that is there. All else rests on this.
     pub fn create(&self) -> Result<()> {
         create_private_folder(&self.0).with_context(|| {
             format!("set CANOPY_HOME to a folder that you can write, not {}", self.0.display())
-        })
+        })?;
+        let (found, shown) = (fs::metadata(&self.0)?, self.0.display());
+        ensure!(
+            found.uid() == rustix::process::geteuid().as_raw() && found.mode() & STICKY == 0,
+            "{shown} is another user's, or shared; set CANOPY_HOME to a folder of your own"
+        );
+        if found.mode() & 0o077 != 0 {
+            fs::set_permissions(&self.0, Permissions::from_mode(found.mode() & 0o700))
+                .with_context(|| {
+                    format!("cannot make {shown} private; choose another CANOPY_HOME")
+                })?;
+        }
+        Ok(())
     }
 
     pub fn config(&self) -> PathBuf {

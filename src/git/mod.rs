@@ -103,21 +103,28 @@ impl Repo {
 
     /// Adds a worktree with no branch checked out, so that every branch stays free for plain git.
     pub async fn add_worktree(&self, path: &Path, commit: &str) -> Result<Self> {
-        let mut add = self.command(["worktree", "add", "--quiet", "--force", "--detach", "--"]);
-        succeeded(run(add.arg(path).arg(commit)).await?)?;
+        let mut add = self.worktree_add(path)?;
+        succeeded(run(add.args(["--force", "--detach", "--"]).arg(path).arg(commit)).await?)?;
         Ok(self.other_checkout(path))
     }
 
     /// Adds a worktree on `branch`, which starts at `base` if it is new.
     pub async fn add_branch_worktree(&self, path: &Path, branch: &str, base: &str) -> Result<Self> {
         let is_new = self.branch_tip(branch).await?.is_none();
-        let mut add = self.command(["worktree", "add", "--quiet"]);
+        let mut add = self.worktree_add(path)?;
         match is_new {
             true => add.args(["--no-track", "-b", branch, "--"]).arg(path).arg(base),
             false => add.arg("--").arg(path).arg(branch),
         };
         succeeded(run(&mut add).await?)?;
         Ok(self.other_checkout(path))
+    }
+
+    /// Git would make the folders above the worktree as open as the umask lets it.
+    fn worktree_add(&self, path: &Path) -> Result<Command> {
+        crate::home::create_private_folder(path.parent().unwrap_or(path))
+            .with_context(|| format!("cannot make a folder for {}", path.display()))?;
+        Ok(self.command(["worktree", "add", "--quiet"]))
     }
 
     /// Gives `false` if git will not: the worktree has edits, new files or submodules.

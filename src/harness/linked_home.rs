@@ -56,7 +56,7 @@ impl LinkedHome {
 
     fn build(&self, own: Option<&Path>, linked: &Path, content: &str) -> io::Result<()> {
         let file = linked.join(&self.file.0);
-        fs::create_dir_all(file.parent().unwrap_or(linked))?;
+        crate::home::create_private_folder(file.parent().unwrap_or(linked))?;
         fs::write(file, content)?;
         let Some(own) = own else { return Ok(()) };
         for folder in &self.shared_folders {

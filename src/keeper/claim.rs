@@ -4,7 +4,7 @@ use std::fs::{self, File, Permissions, TryLockError};
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 
@@ -31,7 +31,7 @@ pub struct Claim {
 impl Claim {
     pub fn take(home: &Home, port: Option<u16>) -> Result<Self> {
         home.create()?;
-        let lock = File::options().create(true).append(true).open(home.lock());
+        let lock = File::options().create(true).append(true).mode(0o600).open(home.lock());
         let lock = lock.with_context(|| format!("cannot write in {}", home.path().display()))?;
         match lock.try_lock() {
             Ok(()) => {}

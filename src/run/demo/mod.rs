@@ -23,7 +23,7 @@ const LANES: u32 = 3;
 
 /// Makes a folder for one more demo, named `demo`, `demo-2` and so on.
 pub fn new_folder(parent: &Path) -> Result<PathBuf> {
-    fs::create_dir_all(parent)?;
+    crate::home::create_private_folder(parent)?;
     let mut folder = parent.join("demo");
     for number in 2.. {
         match fs::create_dir(&folder) {
