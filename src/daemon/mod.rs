@@ -90,7 +90,7 @@ async fn ground(
         loaded => loaded?,
     }
     let store = Store::open(&home.database(), MIGRATIONS)?;
-    let tokens = Tokens::load(&home, store.clone()).await?;
+    let tokens = Tokens::load(&home, processes.clone())?;
     let events = Events::default();
     let advisories = Advisories::new(events.clone());
     let services = Services { home, store, config, processes, events, advisories, tokens, port };

@@ -17,11 +17,9 @@ use crate::process::{self, Environment};
 pub use advisories::Advisories;
 pub use client::Client;
 pub use events::Events;
-pub use routes::{Dispatcher, Routes};
+pub use routes::{Dispatcher, Routes, token_has_ended};
 pub use services::Services;
-pub use tokens::{CALLER_VARIABLE, Minted, Scope, Tokens};
-
-pub const SCHEMA: &str = include_str!("schema.sql");
+pub use tokens::{CALLER_VARIABLE, Scope, Tokens};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Caller {

@@ -13,6 +13,7 @@ use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 
 use super::{Call, Caller, Services};
+use crate::redact::{hide_tokens, hide_tokens_in_json};
 
 type Fields = Map<String, Value>;
 type Handler = Box<dyn Fn(Call, Request) -> BoxFuture<'static, Result<Fields>> + Send + Sync>;
@@ -112,10 +113,21 @@ impl Dispatcher {
         Self { services, routes }
     }
 
-    pub async fn dispatch(&self, call: Call, request: Request) -> Result<Reply, Error> {
+    /// No token gets into an error, nor from an agent's request into what is stored or passed on.
+    pub async fn dispatch(&self, call: Call, mut request: Request) -> Result<Reply, Error> {
+        if call.caller.role != Role::Owner {
+            request.fields.values_mut().for_each(hide_tokens_in_json);
+        }
+        self.route(call, request).await.map_err(|mut error| {
+            hide_tokens(&mut error.message);
+            error
+        })
+    }
+
+    async fn route(&self, call: Call, request: Request) -> Result<Reply, Error> {
         let route = self.routes.0.get(request.name.as_str()).ok_or_else(|| {
             let name = &request.name;
-            Error::bad_request(format!("{UNKNOWN_OPERATION} '{name}' in Canopy {VERSION}"))
+            Error::bad_request(format!("{UNKNOWN_OPERATION} '{name:.60}' in Canopy {VERSION}"))
         })?;
         let Declaration { name, reply, .. } = route.declaration;
         self.permit(&call.caller, &route.declaration)?;
@@ -131,7 +143,7 @@ impl Dispatcher {
 
     fn permit(&self, caller: &Caller, declaration: &Declaration) -> Result<(), Error> {
         if caller.scope.as_ref().is_some_and(|scope| !self.services.tokens.is_live(scope)) {
-            return Err(Error::forbidden("this token has ended with its process"));
+            return Err(token_has_ended());
         }
         if !declaration.callers.contains(&caller.role) {
             let name = declaration.name;
@@ -145,6 +157,10 @@ impl Dispatcher {
         let routes = self.routes.0.values();
         routes.filter_map(|route| Some((route.tool?, route.declaration, route.node_tool)))
     }
+}
+
+pub fn token_has_ended() -> Error {
+    Error::forbidden("this token has ended with its process")
 }
 
 fn refusal(operation: &str, failure: &anyhow::Error) -> Error {

@@ -1,24 +1,31 @@
-//! The owner's token, and one for each launched process. Of those, only hashes are kept.
+//! The owner's token, and one for each launched process, which works while that process runs.
+//!
+//! Only hashes are kept, in the keeper's memory. So they outlive a daemon and no reboot, and a
+//! launch needs no disk.
 
 use std::collections::HashMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
 
 use anyhow::Result;
 use canopy_protocol::Role;
 use parking_lot::Mutex;
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::Caller;
 use crate::home::{self, Home};
-use crate::store::Store;
+use crate::process::Processes;
+use crate::redact::{self, TOKEN_MARK};
 
 /// Where a launched process finds its token. Agent CLIs drop variables named `*_TOKEN`.
 pub const CALLER_VARIABLE: &str = "CANOPY_CALLER";
 
-type Hash = [u8; 32];
+/// With a hash after it, the key under which the keeper remembers a scope.
+const REMEMBERED: &str = "token ";
 
-/// What a token was issued for, by id.
+/// What a token was issued for. Each id is also the key of its process.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
@@ -30,86 +37,88 @@ pub enum Scope {
     TakenOver(String),
 }
 
+impl Scope {
+    fn process(&self) -> &str {
+        let (Self::Run(id) | Self::Session(id) | Self::Errand(id) | Self::TakenOver(id)) = self;
+        id
+    }
+}
+
 pub struct Tokens {
-    store: Store,
-    owner: Hash,
-    issued: Mutex<HashMap<Hash, Scope>>,
+    processes: Processes,
+    owner: String,
+    /// By hash.
+    issued: Mutex<HashMap<String, Grant>>,
+}
+
+struct Grant {
+    scope: Scope,
+    /// Cancelled as the grant is dropped.
+    end: DropGuard,
+}
+
+impl Grant {
+    fn new(scope: Scope) -> Self {
+        Self { scope, end: CancellationToken::new().drop_guard() }
+    }
 }
 
 impl Tokens {
-    pub async fn load(home: &Home, store: Store) -> Result<Self> {
-        let issued = store.transact(|tx| {
-            let mut rows = tx.prepare("SELECT hash, scope FROM tokens")?;
-            let rows = rows.query_and_then([], |row| {
-                Ok((row.get(0)?, serde_json::from_value(row.get(1)?)?))
-            })?;
-            rows.collect::<Result<_>>()
-        });
-        let owner = hash(&owner_token(home)?);
-        Ok(Self { store, owner, issued: Mutex::new(issued.await?) })
+    pub fn load(home: &Home, processes: Processes) -> Result<Self> {
+        let mut issued = HashMap::new();
+        for (key, scope) in processes.recall_all(REMEMBERED) {
+            match serde_json::from_str::<Scope>(&scope) {
+                Ok(scope) if processes.is_running(scope.process()) => {
+                    issued.insert(key[REMEMBERED.len()..].into(), Grant::new(scope));
+                }
+                _ => processes.remember(&key, None),
+            }
+        }
+        Ok(Self { processes, owner: hash(&owner_token(home)?), issued: Mutex::new(issued) })
     }
 
-    /// Hashes are compared, so the time that it takes tells nothing about a token.
-    pub fn caller(&self, token: &str) -> Option<Caller> {
+    /// Also gives what is cancelled when the token ends. Hashes are compared, so the time that
+    /// this takes tells nothing about a token.
+    pub fn caller(&self, token: &str) -> Option<(Caller, CancellationToken)> {
         let hash = hash(token);
         if hash == self.owner {
-            return Some(Caller { role: Role::Owner, scope: None });
+            return Some((Caller { role: Role::Owner, scope: None }, CancellationToken::new()));
         }
-        let scope = self.issued.lock().get(&hash).cloned()?;
-        Some(Caller { role: Role::Agent, scope: Some(scope) })
+        let issued = self.issued.lock();
+        let Grant { scope, end } = issued.get(&hash).filter(|grant| self.is_live(&grant.scope))?;
+        Some((Caller { role: Role::Agent, scope: Some(scope.clone()) }, end.token().clone()))
     }
 
     pub fn is_live(&self, scope: &Scope) -> bool {
-        self.issued.lock().values().any(|issued| issued == scope)
+        self.processes.is_running(scope.process())
     }
 
-    pub async fn issue(&self, scope: Scope) -> Result<String> {
-        let minted = self.store.transact(move |tx| Minted::new(tx, scope)).await?;
-        Ok(self.admit(minted))
-    }
-
-    /// Puts a token in force, once the transaction that made it has committed.
-    pub fn admit(&self, Minted { token, scope }: Minted) -> String {
-        self.issued.lock().insert(hash(&token), scope);
+    /// Ends any earlier token of the same id, which the new process would bring back to life.
+    pub fn issue(&self, scope: Scope) -> String {
+        self.revoke(&scope);
+        let token = new_token();
+        let hash = hash(&token);
+        self.processes.remember(&format!("{REMEMBERED}{hash}"), serde_json::to_string(&scope).ok());
+        self.issued.lock().insert(hash, Grant::new(scope));
         token
     }
 
-    pub async fn revoke(&self, scope: &Scope) -> Result<()> {
-        self.dismiss(scope);
-        let scope = scope.clone();
-        self.store.transact(move |tx| Minted::erase(tx, &scope)).await
-    }
-
-    /// Takes out of force a token that a transaction has erased.
-    pub fn dismiss(&self, scope: &Scope) {
-        self.issued.lock().retain(|_, issued| issued != scope);
+    /// Forgets the token, and so closes the connections that were opened with it.
+    pub fn revoke(&self, scope: &Scope) {
+        let mut issued = self.issued.lock();
+        for (hash, _) in issued.extract_if(|_, grant| grant.scope.process() == scope.process()) {
+            self.processes.remember(&format!("{REMEMBERED}{hash}"), None);
+        }
     }
 }
 
-/// A token that is stored with whatever it is for, which saves that a transaction.
-pub struct Minted {
-    token: String,
-    scope: Scope,
-}
-
-impl Minted {
-    pub fn new(db: &Connection, scope: Scope) -> Result<Self> {
-        let token = new_token();
-        let row = (hash(&token), serde_json::to_string(&scope)?);
-        db.prepare_cached("INSERT INTO tokens (hash, scope) VALUES (?, ?)")?.execute(row)?;
-        Ok(Self { token, scope })
-    }
-
-    pub fn erase(db: &Connection, scope: &Scope) -> Result<()> {
-        let scope = serde_json::to_string(scope)?;
-        db.prepare_cached("DELETE FROM tokens WHERE scope = ?")?.execute([scope])?;
-        Ok(())
-    }
-}
-
+/// One that another user could have read or written is replaced.
 fn owner_token(home: &Home) -> Result<String> {
-    let saved = std::fs::read_to_string(home.token()).unwrap_or_default();
-    if hex::decode(saved.trim()).is_ok_and(|bytes| bytes.len() == 32) {
+    let is_private = fs::metadata(home.token()).is_ok_and(|file| {
+        file.mode() & 0o077 == 0 && file.uid() == rustix::process::geteuid().as_raw()
+    });
+    let saved = fs::read_to_string(home.token()).unwrap_or_default();
+    if is_private && redact::is_token(saved.trim().as_bytes()) {
         return Ok(saved.trim().into());
     }
     let token = new_token();
@@ -118,9 +127,9 @@ fn owner_token(home: &Home) -> Result<String> {
 }
 
 fn new_token() -> String {
-    hex::encode(rand::random::<[u8; 32]>())
+    format!("{TOKEN_MARK}{}", hex::encode(rand::random::<[u8; 28]>()))
 }
 
-fn hash(token: &str) -> Hash {
-    Sha256::digest(token).into()
+fn hash(token: &str) -> String {
+    hex::encode(Sha256::digest(token))
 }

@@ -1,47 +1,118 @@
-//! What every route asks of a request: a token, and that no web page is behind it.
+//! What every request must bring: a token, no web page behind it, and a body that fits.
 
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, HOST, ORIGIN};
+use axum::Router;
+use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
+use axum::http::header::{AUTHORIZATION, CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, HOST, ORIGIN};
 use axum::http::uri::Authority;
 use axum::http::{HeaderName, StatusCode};
-use axum::middleware::Next;
+use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
+use tokio_util::sync::CancellationToken;
 
+use super::lobby::Ticket;
 use crate::dispatch::Dispatcher;
 
-/// Passes the request on with its `Caller`, or refuses it.
-pub async fn admit(
+pub const MAX_BODY_BYTES: usize = 4 << 20;
+
+/// Cancelled when the token that a request came with has ended.
+#[derive(Clone)]
+pub struct TokenEnd(pub CancellationToken);
+
+/// Routes that can be reached only through the guard. None can be added beside it.
+pub struct Guarded(Router);
+
+impl Guarded {
+    pub fn new(routes: Router, dispatcher: Arc<Dispatcher>) -> Self {
+        let routes = routes.layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
+        let guard = middleware::from_fn_with_state(dispatcher, admit);
+        Self(Router::new().fallback_service(routes).layer(guard))
+    }
+
+    pub fn serve(self, local: super::local::Listener, tcp: super::lobby::Listener) {
+        let with_tickets = self.0.clone().into_make_service_with_connect_info::<Ticket>();
+        tokio::spawn(axum::serve(tcp, with_tickets).into_future());
+        tokio::spawn(axum::serve(local, self.0).into_future());
+    }
+}
+
+enum Refusal {
+    Host,
+    Origin,
+    Token,
+    Size,
+}
+
+/// Passes the request on with its `Caller` and `TokenEnd`, or refuses it with its body unread.
+async fn admit(
     State(dispatcher): State<Arc<Dispatcher>>,
     mut request: Request,
     next: Next,
-) -> Response {
-    let host = header(&request, HOST).unwrap_or_default();
-    // Any port will do, since a tunnel may forward one to another.
-    let is_loopback = |host: Authority| matches!(host.host(), "localhost" | "127.0.0.1" | "[::1]");
-    if !host.parse().is_ok_and(is_loopback) {
-        return refuse(StatusCode::FORBIDDEN, "forbidden_host");
-    }
-    if request.headers().get(ORIGIN).is_some_and(|origin| *origin != format!("http://{host}")) {
-        return refuse(StatusCode::FORBIDDEN, "forbidden_origin");
-    }
-    let caller = header(&request, AUTHORIZATION)
+) -> Result<Response, Refusal> {
+    check_source(&request)?;
+    let (caller, ended) = header(&request, AUTHORIZATION)
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .and_then(|(_, token)| dispatcher.services.tokens.caller(token.trim()));
-    let Some(caller) = caller else {
-        return refuse(StatusCode::UNAUTHORIZED, "unauthorized");
+        .and_then(|(_, token)| dispatcher.services.tokens.caller(token.trim()))
+        .ok_or(Refusal::Token)?;
+    let length = header(&request, CONTENT_LENGTH).and_then(|length| length.parse::<u64>().ok());
+    if length.is_some_and(|length| length > MAX_BODY_BYTES as u64) {
+        return Err(Refusal::Size);
+    }
+    let extensions = request.extensions_mut();
+    extensions.get::<ConnectInfo<Ticket>>().inspect(|ticket| ticket.admit());
+    extensions.insert(caller);
+    extensions.insert(TokenEnd(ended.clone()));
+    ended.run_until_cancelled(next.run(request)).await.ok_or(Refusal::Token)
+}
+
+fn check_source(request: &Request) -> Result<(), Refusal> {
+    // Any port will do, since a tunnel may forward one to another.
+    let is_loopback = |name: &Authority| {
+        matches!(name.host(), "localhost" | "127.0.0.1" | "[::1]") && !name.as_str().contains('@')
     };
-    request.extensions_mut().insert(caller);
-    next.run(request).await
+    let host = header(request, HOST).unwrap_or_default();
+    if !host.parse().is_ok_and(|host| is_loopback(&host))
+        || !request.uri().authority().is_none_or(is_loopback)
+    {
+        return Err(Refusal::Host);
+    }
+    let mut origins = request.headers().get_all(ORIGIN).iter();
+    origins.all(|origin| *origin == format!("http://{host}")).then_some(()).ok_or(Refusal::Origin)
 }
 
+/// One that is given twice counts as absent.
 fn header(request: &Request, name: HeaderName) -> Option<&str> {
-    request.headers().get(name)?.to_str().ok()
+    let mut values = request.headers().get_all(name).iter();
+    values.next().filter(|_| values.next().is_none())?.to_str().ok()
 }
 
-fn refuse(status: StatusCode, word: &str) -> Response {
-    let body = serde_json::json!({ "error": word }).to_string();
-    (status, [(CONTENT_TYPE, "application/json")], body).into_response()
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let (status, word, message) = match self {
+            Self::Host => (
+                StatusCode::FORBIDDEN,
+                "forbidden_host",
+                "address the daemon as localhost or 127.0.0.1".into(),
+            ),
+            Self::Origin => (
+                StatusCode::FORBIDDEN,
+                "forbidden_origin",
+                "another site's page may not call the daemon".into(),
+            ),
+            Self::Token => (
+                StatusCode::UNAUTHORIZED,
+                "unauthorized",
+                "send daemon.token or a running process's CANOPY_CALLER as a Bearer token".into(),
+            ),
+            Self::Size => (
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "too_large",
+                format!("a body may hold {} MiB at most", MAX_BODY_BYTES >> 20),
+            ),
+        };
+        let body = serde_json::json!({"error": word, "message": message}).to_string();
+        (status, [(CONTENT_TYPE, "application/json"), (CONNECTION, "close")], body).into_response()
+    }
 }

@@ -1,6 +1,7 @@
 //! The ways in. A door authenticates and translates; it decides nothing.
 
 mod guard;
+mod lobby;
 mod local;
 mod mcp;
 mod websocket;
@@ -8,12 +9,12 @@ mod websocket;
 use std::sync::Arc;
 
 use anyhow::Result;
+use axum::Router;
 use axum::routing::get;
-use axum::serve::ListenerExt;
-use axum::{Router, middleware};
 use canopy_protocol::daemon::Hello;
 
 use crate::dispatch::{Dispatcher, Routes, Services};
+use guard::Guarded;
 use mcp::Toolbox;
 pub use mcp::{McpRequest, McpServer, ToolSource};
 
@@ -44,19 +45,15 @@ impl Doors {
         local: std::os::unix::net::UnixListener,
         tcp: std::net::TcpListener,
     ) -> Result<()> {
-        let router = Router::new()
+        let routes = Router::new()
             .route("/sessions/ws", get(websocket::upgrade))
             .route_service("/mcp", mcp::service(self.toolbox.clone()))
-            .layer(middleware::from_fn_with_state(self.dispatcher.clone(), guard::admit))
-            .with_state(self);
+            .with_state(self.clone());
         local.set_nonblocking(true)?;
         tcp.set_nonblocking(true)?;
         let local = local::Listener(tokio::net::UnixListener::from_std(local)?);
-        let tcp = tokio::net::TcpListener::from_std(tcp)?.tap_io(|stream| {
-            let _ = stream.set_nodelay(true);
-        });
-        tokio::spawn(axum::serve(local, router.clone()).into_future());
-        tokio::spawn(axum::serve(tcp, router).into_future());
+        let tcp = lobby::Listener::new(tokio::net::TcpListener::from_std(tcp)?);
+        Guarded::new(routes, self.dispatcher).serve(local, tcp);
         Ok(())
     }
 }

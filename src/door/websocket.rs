@@ -1,9 +1,10 @@
 //! `/sessions/ws`: frames in, replies and pushes out.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Extension;
-use axum::extract::ws::{Message, WebSocket};
+use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
 use axum::extract::{State, WebSocketUpgrade};
 use axum::response::Response;
 use canopy_protocol::frame::{self, Request};
@@ -15,14 +16,18 @@ use tokio::sync::{Semaphore, broadcast, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use super::Doors;
-use crate::dispatch::{Call, Caller, Client, Dispatcher};
+use super::guard::TokenEnd;
+use crate::dispatch::{Call, Caller, Client, Dispatcher, token_has_ended};
 
 /// A client with this many requests unanswered is not read from until one ends.
 const OPEN_REQUESTS: usize = 256;
+/// How long a client that does not read is kept, to be told why it is closed.
+const PARTING: Duration = Duration::from_secs(1);
 
 pub async fn upgrade(
     State(doors): State<Doors>,
     Extension(caller): Extension<Caller>,
+    Extension(TokenEnd(ended)): Extension<TokenEnd>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
     upgrade
@@ -30,38 +35,54 @@ pub async fn upgrade(
         .read_buffer_size(8 << 10)
         .max_frame_size(MAX_FRAME_BYTES)
         .max_message_size(MAX_FRAME_BYTES)
-        .on_upgrade(|socket| converse(doors, caller, socket))
+        .on_upgrade(|socket| converse(doors, caller, ended, socket))
 }
 
-async fn converse(doors: Doors, caller: Caller, socket: WebSocket) {
+async fn converse(doors: Doors, caller: Caller, ended: CancellationToken, socket: WebSocket) {
     let (client, outbox) = Client::new();
     let events = doors.dispatcher.services.events.subscribe();
-    let (sink, stream) = socket.split();
-    let writer = write(sink, Event::Hello((doors.hello)()), outbox, events, caller.role);
-    tokio::select! {
+    let (mut sink, stream) = socket.split();
+    let writer = write(&mut sink, Event::Hello((doors.hello)()), outbox, events, caller.role);
+    let refusal = tokio::select! {
         biased;
-        () = read(stream, &doors.dispatcher, caller, &client) => {}
-        _ = writer => {}
-    }
+        () = ended.cancelled(), if caller.scope.is_some() => Some(token_has_ended()),
+        refusal = read(stream, &doors.dispatcher, caller.clone(), &client) => refusal,
+        _ = writer => None,
+    };
     client.close();
+    if let Some(refusal) = refusal {
+        let _ = tokio::time::timeout(PARTING, part(sink, refusal)).await;
+    }
 }
 
+async fn part(mut sink: SplitSink<WebSocket, Message>, refusal: Error) -> anyhow::Result<()> {
+    let code =
+        if refusal.code == ErrorCode::TooLarge { close_code::SIZE } else { close_code::POLICY };
+    let close = CloseFrame { code, reason: refusal.message.as_str().into() };
+    sink.feed(Message::text(serde_json::to_string(&Event::Error(refusal))?)).await?;
+    Ok(sink.send(Message::Close(Some(close))).await?)
+}
+
+/// Gives why it reads no further, if the client is still there to be told.
 async fn read(
     mut stream: SplitStream<WebSocket>,
     dispatcher: &Arc<Dispatcher>,
     caller: Caller,
     client: &Arc<Client>,
-) {
+) -> Option<Error> {
     let open_requests = Arc::new(Semaphore::new(OPEN_REQUESTS));
     let abandoned = CancellationToken::new();
     let _abandons_on_return = abandoned.clone().drop_guard();
-    while let Some(Ok(message)) = stream.next().await {
-        let (req, request) = match message {
-            Message::Text(text) => Request::parse(&text),
-            Message::Binary(_) => (None, Err(Error::bad_request("a frame must be a text message"))),
-            _ => continue,
+    loop {
+        let (req, request) = match stream.next().await? {
+            Ok(Message::Text(text)) => Request::parse(&text),
+            Ok(Message::Binary(_)) => {
+                (None, Err(Error::bad_request("a frame must be a text message")))
+            }
+            Ok(_) => continue,
+            Err(failure) => return unreadable(failure),
         };
-        let Ok(slot) = open_requests.clone().acquire_owned().await else { return };
+        let slot = open_requests.clone().acquire_owned().await.ok()?;
         let call = Call {
             caller: caller.clone(),
             client: Some(client.clone()),
@@ -82,6 +103,18 @@ async fn read(
     }
 }
 
+/// A frame that is too large is known by its header, so the rest is never read.
+fn unreadable(failure: axum::Error) -> Option<Error> {
+    let limit = MAX_FRAME_BYTES >> 20;
+    match *failure.into_inner().downcast().ok()? {
+        tungstenite::Error::Capacity(_) => {
+            Some(Error::too_large(format!("a frame may hold {limit} MiB at most")))
+        }
+        tungstenite::Error::Utf8(_) => Some(Error::bad_request("a frame must be UTF-8")),
+        _ => None,
+    }
+}
+
 /// A request with no `req` is answered only if it fails.
 async fn answer(
     dispatcher: &Dispatcher,
@@ -96,7 +129,7 @@ async fn answer(
 }
 
 async fn write(
-    mut sink: SplitSink<WebSocket, Message>,
+    sink: &mut SplitSink<WebSocket, Message>,
     hello: Event,
     mut outbox: mpsc::Receiver<String>,
     mut events: broadcast::Receiver<Arc<Event>>,

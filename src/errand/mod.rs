@@ -77,7 +77,7 @@ impl Errand {
     pub async fn clear(&self) -> Result<()> {
         self.services.processes.end(&self.id, KILL_GRACE);
         self.services.processes.forget(&self.id);
-        self.services.tokens.revoke(&Scope::Errand(self.id.clone())).await?;
+        self.services.tokens.revoke(&Scope::Errand(self.id.clone()));
         // One that is left is removed at the next start.
         let _ = tokio::fs::remove_dir_all(&self.folder).await;
         Ok(())
@@ -99,7 +99,7 @@ impl Errand {
         ensure!(cwd.is_dir(), "the folder {} is gone", cwd.display());
         let (folder, workdir) = (self.folder.clone(), cwd.clone());
         spawn_blocking(move || home::create_private_folder(&folder)).await??;
-        let token = self.services.tokens.issue(Scope::Errand(self.id.clone())).await?;
+        let token = self.services.tokens.issue(Scope::Errand(self.id.clone()));
         let mut env = self.services.launch_environment(env, Some(&token));
         env.insert("PWD".into(), cwd.display().to_string());
         let Invocation { program, args, env, stdin } = match work {

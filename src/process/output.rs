@@ -70,6 +70,11 @@ impl Follower {
         Ok((count > 0).then_some(Chunk { bytes, after_gap }))
     }
 
+    /// Where the last chunk ended.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
     /// Frees the disk under what was read long ago.
     pub fn trim(&mut self) -> io::Result<()> {
         let end = self.offset.saturating_sub(KEPT_END) / CHUNK_BYTES * CHUNK_BYTES;

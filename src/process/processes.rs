@@ -132,6 +132,19 @@ impl Processes {
         self.0.table.lock().memory.get(key).cloned()
     }
 
+    /// Every key that starts with `prefix`, with its value.
+    pub fn recall_all(&self, prefix: &str) -> Vec<(String, String)> {
+        let table = self.0.table.lock();
+        let found = table.memory.iter().filter(|(key, _)| key.starts_with(prefix));
+        found.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
+    /// From when it is asked for until it has ended or is forgotten.
+    pub fn is_running(&self, key: &str) -> bool {
+        let table = self.0.table.lock();
+        table.exits.contains_key(key) || table.starting.contains_key(key)
+    }
+
     /// Asks a process and all its descendants to end, and kills what is left after `grace`.
     pub fn end(&self, key: &str, grace: Duration) {
         self.order(&Order::End { key: key.into(), grace });

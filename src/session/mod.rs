@@ -189,7 +189,7 @@ impl Sessions {
             self.finish_closing(live).await;
         } else {
             let record = live.state().record.clone();
-            self.revoke_token(&record).await;
+            self.services.tokens.revoke(&record.scope());
         }
     }
 
@@ -255,16 +255,9 @@ impl Sessions {
     async fn release(&self, record: &Record) {
         let id = &record.item.id;
         self.services.processes.forget(id);
-        self.revoke_token(record).await;
+        self.services.tokens.revoke(&record.scope());
         // Most sessions have none.
         let _ = tokio::fs::remove_dir_all(spawning::scratch_folder(&self.services, id)).await;
-    }
-
-    async fn revoke_token(&self, record: &Record) {
-        if let Err(cause) = self.services.tokens.revoke(&record.scope()).await {
-            let id = &record.item.id;
-            tracing::warn!("the token of session {id} stays in the database: {cause:#}");
-        }
     }
 
     async fn follow_settings(self: Arc<Self>) {

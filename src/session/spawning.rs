@@ -189,7 +189,7 @@ async fn agent(
     env: Environment,
 ) -> Result<Program> {
     let profile = profile(services, request)?;
-    let token = services.tokens.issue(record.scope()).await?;
+    let token = services.tokens.issue(record.scope());
     let invocation = profile.interactive(InteractiveRequest {
         prompt: request.prompt.as_deref(),
         model: request.model.as_deref(),

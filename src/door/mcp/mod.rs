@@ -82,6 +82,7 @@ pub fn service(
 ) -> StreamableHttpService<McpServer<OverHttp>, NeverSessionManager> {
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
+        .with_max_request_body_bytes(super::guard::MAX_BODY_BYTES)
         .with_json_response(true);
     let server = move || Ok(McpServer(OverHttp(toolbox.clone())));
     StreamableHttpService::new(server, Arc::default(), config)

@@ -14,6 +14,7 @@ use super::families::{FAMILIES, Family, REPEATABLE};
 use super::schema::{self, Fields, Parameters, one_line};
 use crate::dispatch::{Call, Caller, Dispatcher, Routes, Scope};
 use crate::process;
+use crate::redact::{hide_tokens, hide_tokens_in_json};
 
 const ACTION: &str = "action";
 /// What a consolidated tool calls an operation's own `action`.
@@ -74,7 +75,10 @@ impl Toolbox {
         // Whoever comes by MCP is an agent, whatever its token.
         call.caller.role = Role::Agent;
         let (dispatcher, catalogue) = self.open()?;
-        let CallTool { name, mut arguments, again } = tool;
+        let CallTool { mut name, mut arguments, again } = tool;
+        // The refusals below repeat what they were given, and do not pass the dispatcher.
+        hide_tokens(&mut name);
+        arguments.values_mut().for_each(hide_tokens_in_json);
         let (label, target) = match catalogue.find(&name, &mut arguments) {
             Ok(found) => found,
             Err(outcome) => return Ok(outcome),

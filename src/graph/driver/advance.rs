@@ -11,7 +11,6 @@ use serde_json::json;
 
 use crate::backlog::{Spec, notes, spec};
 use crate::config::Settings;
-use crate::dispatch::{Minted, Scope};
 use crate::graph::budget;
 use crate::graph::machine::{self, Effect, Ending, Event, Limits, Rules, Setback, Timer};
 use crate::graph::shape::Shape;
@@ -41,8 +40,6 @@ pub struct Advanced {
     pub roster_changed: bool,
     /// The spec's notes, if a process is about to start.
     pub notes: Option<String>,
-    /// By seat, for those processes.
-    pub tokens: Vec<(usize, Minted)>,
 }
 
 impl Advance {
@@ -88,17 +85,12 @@ impl Advance {
         let owed_before = self.flight.pending.len();
         let alarms = self.book(&journal, effects, receipt)?;
         flights::save(db, &graph_id, &self.flight)?;
-        let mut tokens = Vec::new();
-        for (seat, run) in &self.flight.runs {
-            if self.flight.pending[owed_before..].contains(&Effect::Start(*seat)) {
-                tokens.push((*seat, Minted::new(db, Scope::Run(run.id.clone()))?));
-            }
-        }
-        let starts = !tokens.is_empty();
+        let starts =
+            self.flight.pending[owed_before..].iter().any(|it| matches!(it, Effect::Start(_)));
         let notes =
             journal.spec_id.filter(|_| starts).map(|id| notes::as_file(db, id)).transpose()?;
         let summary = view::summary(db, &graph_id)?;
-        Ok(Advanced { flight: self.flight, summary, alarms, roster_changed, notes, tokens })
+        Ok(Advanced { flight: self.flight, summary, alarms, roster_changed, notes })
     }
 
     fn rules<'a>(&'a self, staff: &'a StoredStaff, is_over_budget: bool) -> Rules<'a> {
@@ -175,7 +167,6 @@ impl Advance {
                     let receipt = receipt.take_if(|(ended, _)| ended == seat).unwrap_or_default().1;
                     if let Some(run) = flight.runs.remove(seat) {
                         journal.close(&run, finish, receipt)?;
-                        Minted::erase(journal.db, &Scope::Run(run.id))?;
                     }
                     flight.alarms.retain(|(timer, _)| *timer != Timer::Seat(*seat));
                 }

@@ -39,8 +39,6 @@ pub struct Pilot<'a> {
     pub monitors: JoinSet<Result<(usize, Exit, Printed)>>,
     /// By run id.
     pub tickets: HashMap<String, Ticket>,
-    /// By seat, for the processes that are about to start.
-    pub tokens: HashMap<usize, String>,
     /// While it has this, no other lane moves the branch.
     pub turn: Option<OwnedMutexGuard<()>>,
     /// The flight's alarms on a clock that nobody sets, and that stands while the machine sleeps.
@@ -56,7 +54,6 @@ impl<'a> Pilot<'a> {
             shape: driver.shape_for(flight.spec_id.as_deref())?,
             tickets: std::mem::take(&mut driver.seized),
             monitors: JoinSet::new(),
-            tokens: HashMap::new(),
             alarms: Vec::new(),
             news: None,
             turn: None,
@@ -225,7 +222,7 @@ impl<'a> Pilot<'a> {
         self.apply(Event::Ended(seat, Box::new(ending))).await?;
         let services = self.driver.services.clone();
         services.processes.forget(&run.id);
-        services.tokens.dismiss(&Scope::Run(run.id));
+        services.tokens.revoke(&Scope::Run(run.id));
         Ok(())
     }
 
@@ -250,13 +247,12 @@ impl<'a> Pilot<'a> {
             spec: self.spec.clone(),
             flight: std::mem::take(&mut self.flight),
         };
-        let Advanced { flight, summary, alarms, roster_changed, notes, tokens } =
+        let Advanced { flight, summary, alarms, roster_changed, notes } =
             services.store.transact(move |tx| advance.take(tx, event)).await?;
         services.events.publish(canopy_protocol::Event::GraphChanged { item: summary });
         if roster_changed {
             services.events.publish(canopy_protocol::Event::RosterChanged);
         }
-        self.tokens.extend(tokens.into_iter().map(|(seat, it)| (seat, services.tokens.admit(it))));
         self.news = flight.machine.waiting().map(|_| news);
         self.tickets.retain(|run_id, _| flight.seat_of(run_id).is_some());
         self.flight = flight;

@@ -63,10 +63,7 @@ impl Pilot<'_> {
             let for_launch_files = folder.path().to_owned();
             spawn_blocking(move || home::create_private_folder(&for_launch_files)).await??;
         }
-        let token = match self.tokens.remove(&seat) {
-            Some(token) => token,
-            None => services.tokens.issue(Scope::Run(run.id.clone())).await?,
-        };
+        let token = services.tokens.issue(Scope::Run(run.id.clone()));
         let cwd = self.driver.graph.folder().to_owned();
         if !cwd.is_dir() {
             return Ok(Err(Exit::Unstartable(format!("the folder {} is gone", cwd.display()))));

@@ -7,6 +7,7 @@ mod commits;
 mod control;
 mod costs;
 mod documents;
+mod doors;
 mod editor;
 mod ensembles;
 mod guards;

@@ -1,4 +1,5 @@
 mod bridge;
+mod door;
 mod person;
 mod project;
 mod real_agents;
@@ -10,6 +11,7 @@ mod world;
 use std::time::{Duration, Instant};
 
 pub use bridge::Bridge;
+pub use door::Door;
 pub use person::PREFIX;
 pub use project::Project;
 pub use real_agents::ScriptedModel;

@@ -14,6 +14,7 @@ use crate::graph::machine::{Exit, Printed};
 use crate::graph::transcript::{RunFolder, Stream};
 use crate::harness::{Event, Meter, Profile, Reading};
 use crate::process::output::Follower;
+use crate::redact::{hide_tokens, hide_tokens_in_file};
 
 /// How many chunks are read before the process is looked at again. It exceeds what a file keeps.
 const CHUNKS_AT_A_TIME: usize = 2048;
@@ -132,6 +133,15 @@ impl Digest {
             // A plain harness tells nothing of its work, so it has done some unless it could not.
             let has_run = matches!(exit, Exit::Code(_) | Exit::Lost) && printed.trouble.is_none();
             printed.usage.is_unpriced |= has_run && !health.streams();
+        }
+        // A check that prints its environment has printed its token.
+        let said = printed.trouble.as_mut().map(|trouble| &mut trouble.message);
+        let texts = [&mut printed.stdout, &mut printed.stderr, &mut printed.answer];
+        texts.into_iter().chain(&mut printed.error).chain(said).for_each(hide_tokens);
+        for (path, _) in self.files.iter().filter(|(_, stream)| stream.follower.offset() > 0) {
+            if let Err(cause) = hide_tokens_in_file(path) {
+                tracing::warn!("{} may still hold a token: {cause}", path.display());
+            }
         }
         Ok(printed)
     }

@@ -1,9 +1,15 @@
 //! Hides what looks like a secret in the text that is read back from runs.
 
+mod tokens;
+
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
+
+pub use tokens::{TOKEN_MARK, hide_tokens, hide_tokens_in_file, hide_tokens_in_json, is_token};
+
+const REDACTED: &str = "[redacted]";
 
 /// What stands before a secret is captured, and kept.
 const PATTERN: &str = r#"(?x-u)
@@ -21,9 +27,10 @@ const PATTERN: &str = r#"(?x-u)
 pub fn redact(text: &str) -> String {
     static SECRETS: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(PATTERN).expect("the pattern is tested"));
-    SECRETS
-        .replace_all(text, "${escape}${scheme}${variable}${field}${user}[redacted]${host}")
-        .into_owned()
+    let kept = "${escape}${scheme}${variable}${field}${user}[redacted]${host}";
+    let mut text = SECRETS.replace_all(text, kept).into_owned();
+    hide_tokens(&mut text);
+    text
 }
 
 pub fn redact_json(value: Value) -> Value {

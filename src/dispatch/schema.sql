@@ -1,4 +1,0 @@
-CREATE TABLE tokens (
-    hash BLOB PRIMARY KEY,
-    scope TEXT NOT NULL
-) STRICT, WITHOUT ROWID;
