@@ -28,6 +28,7 @@ mod run;
 mod session;
 mod status;
 mod tui;
+mod tui_outages;
 mod upload;
 mod waiting;
 mod worktree;

@@ -27,6 +27,8 @@ pub enum Reach {
 pub enum Absence {
     /// The machine answers, and nothing there is going to start a daemon.
     Stopped,
+    /// The keeper holds the sessions, and starts no daemon until it is asked to. With its words.
+    GaveUp(String),
     /// With the cause, in words for the person.
     Unreachable(String),
 }

@@ -8,6 +8,7 @@ mod appearance;
 mod cell_style;
 mod data_file;
 mod diagram;
+mod dropped;
 mod host;
 mod input;
 mod keymap;

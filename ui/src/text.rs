@@ -108,6 +108,16 @@ pub fn paragraphs(text: &str, style: Style, width: usize) -> Vec<Line<'static>> 
     text.lines().flat_map(|line| wrap(&Span::styled(plain(line), style).into(), width)).collect()
 }
 
+/// A message, with a capital and a full stop.
+pub fn sentence(text: &str) -> String {
+    let mut text = text.trim().to_owned();
+    text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    if !text.ends_with(['.', '?', '!']) {
+        text.push('.');
+    }
+    text
+}
+
 /// `1 commit`, `3 commits`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

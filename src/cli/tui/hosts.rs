@@ -14,7 +14,11 @@ pub fn local(context: &Context, connection: Connection) -> Host {
             Reach::IfRunning => context.connect_if_running(),
             Reach::OrStart => context.connect_or_start().map(Some),
         };
-        found.map_err(|cause| Absence::Unreachable(format!("{cause:#}")))?.ok_or(Absence::Stopped)
+        let explain = |cause: anyhow::Error| match context.keeper_gave_up() {
+            true => Absence::GaveUp(cause.to_string()),
+            false => Absence::Unreachable(format!("{cause:#}")),
+        };
+        found.map_err(explain)?.ok_or(Absence::Stopped)
     };
     let (name, connection) = ("local".into(), Some(connection));
     Host { name, remote: false, connection, connect: Box::new(connect) }

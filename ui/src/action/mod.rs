@@ -49,7 +49,7 @@ actions! {
     Compose "compose", "prompt", "Write a prompt for one or several agents";
     CancelPrompts "cancel-prompts", "drop prompts", "Drop the prompts that wait for this agent";
     ContinueAtReset "continue-at-reset", "after limit", "Have this agent go on when its usage limit resets";
-    Resume "resume", "resume", "Start this ended agent again on its conversation";
+    Resume "resume", "resume", "Start this ended agent, or this offered command, again";
     HandBack "hand-back", "hand back", "Let the graph go on with what you took over";
     SplitRight "split-right", "split right", "Open a shell to the right";
     SplitBelow "split-below", "split below", "Open a shell below";
@@ -77,6 +77,11 @@ actions! {
     NextTab "next-tab", "next tab", "Go to the next tab";
     PreviousTab "previous-tab", "previous tab", "Go to the previous tab";
     NextAttention "next-attention", "needs you", "Go to the next thing that needs you";
+    NextHost "next-host", "next host", "Show the next host";
+    PreviousHost "previous-host", "previous host", "Show the previous host";
+    Repaste "repaste", "upload or text", "Paste the last dropped file the other way: as text, or uploaded";
+    CancelUpload "cancel-upload", "cancel upload", "Stop uploading the dropped files";
+    Advisories "advisories", "advisories", "Read what the daemons want you to know";
     NextGraph "next-graph", "graphs", "Go to the next graph";
     Backlog "backlog", "backlog", "Write, order and queue specs";
     Roster "roster", "roster", "See which agents are out, and edit crews";

@@ -42,6 +42,9 @@ impl Painter {
 
     /// Appends the escape sequences, and gives the measures if the views were drawn.
     pub fn paint(&mut self, state: &State, out: &mut String) -> Option<Measures> {
+        if state.host.outage.quiet_until.is_some() && !self.strips.is_empty() {
+            return None;
+        }
         let measures = (state.dirty || self.strips.is_empty()).then(|| {
             let frame = view::draw(state);
             self.holes = frame.holes;

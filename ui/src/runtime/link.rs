@@ -1,56 +1,81 @@
-//! The connection to the daemon, made again when it drops.
+//! The connection to one host's daemon, made again when it drops.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::os::fd::AsFd;
-use std::time::{Duration, Instant};
 
 use canopy_protocol::client::{ClientError, Connection};
 use canopy_protocol::frame::{Incoming, Request};
 use rustix::event::{PollFd, PollFlags};
 
-use super::Failure;
-use crate::host::{Connect, Reach};
+use super::dialer::{Dialer, Outcome};
+use crate::host::Host;
 use crate::update::{Event, Purpose};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(20);
-/// The pauses double, so all attempts together take about twice this.
-const LAST_PAUSE: Duration = Duration::from_secs(6);
-
 pub struct Link {
-    connect: Connect,
+    pub dialer: Dialer,
     connection: Option<Connection>,
     /// By `req`.
     awaited: HashMap<String, Purpose>,
+    /// What has happened to the link itself, told before any frame.
+    news: VecDeque<Event>,
     /// Some of what was sent is still in the buffer.
     unflushed: bool,
     /// Nothing more is sent, but what has arrived is still read: it may say why.
     write_failed: bool,
-    pause: Duration,
-    retry_at: Instant,
+    /// There may be events that `poll` cannot see.
+    pub has_more: bool,
 }
 
 impl Link {
-    pub fn new(connection: Connection, connect: Connect) -> Result<Self, Failure> {
-        connection.set_nonblocking()?;
-        Ok(Self {
-            connect,
-            connection: Some(connection),
+    pub fn new(host: Host) -> Self {
+        let mut link = Self {
+            dialer: Dialer::new(host.connect, host.remote),
+            connection: None,
             awaited: HashMap::new(),
+            news: VecDeque::new(),
             unflushed: false,
             write_failed: false,
-            pause: FIRST_PAUSE,
-            retry_at: Instant::now(),
-        })
+            has_more: false,
+        };
+        match host.connection {
+            Some(connection) => link.take(Ok(connection)),
+            None => link.dialer.schedule(),
+        }
+        link
+    }
+
+    fn take(&mut self, outcome: Outcome) {
+        self.has_more = true;
+        match outcome {
+            Ok(connection) if connection.set_nonblocking().is_ok() => {
+                let greeting = canopy_protocol::Event::Hello(connection.hello().clone());
+                self.news.extend([Event::Pushed(greeting), Event::Connected]);
+                self.connection = Some(connection);
+            }
+            Ok(_) => self.dialer.schedule(),
+            Err(absence) => self.news.push_back(Event::Absent(absence)),
+        }
     }
 
     pub fn poll_fd(&self) -> Option<PollFd<'_>> {
+        let Some(connection) = &self.connection else { return self.dialer.poll_fd() };
         let writable = if self.unflushed { PollFlags::OUT } else { PollFlags::empty() };
-        Some(PollFd::from_borrowed_fd(self.connection.as_ref()?.as_fd(), PollFlags::IN | writable))
+        Some(PollFd::from_borrowed_fd(connection.as_fd(), PollFlags::IN | writable))
     }
 
-    /// A request that cannot be sent is refused, as the daemon would refuse it.
+    /// For when `poll_fd` is ready.
+    pub fn wake(&mut self) {
+        self.has_more = true;
+        if let Some(outcome) = self.dialer.finish() {
+            self.take(outcome);
+        }
+    }
+
+    /// A request that is too large is refused, as the daemon would refuse it.
     pub fn send(&mut self, request: Request, purpose: Option<Purpose>) -> Option<Event> {
-        let connection = self.connection.as_mut().filter(|_| !self.write_failed)?;
+        let Some(connection) = self.connection.as_mut().filter(|_| !self.write_failed) else {
+            return purpose.map(Event::Unanswered);
+        };
         let sent = match &purpose {
             Some(purpose) => {
                 connection.ask(request).map(|req| drop(self.awaited.insert(req, purpose.clone())))
@@ -59,15 +84,20 @@ impl Link {
         };
         match (sent, purpose) {
             (Err(ClientError::Refused(error)), Some(purpose)) => {
-                return Some(Event::Replied(purpose, Err(error)));
+                Some(Event::Replied(purpose, Err(error)))
             }
             (Err(ClientError::Refused(error)), None) => {
-                return Some(Event::Pushed(canopy_protocol::Event::Error(error)));
+                Some(Event::Pushed(canopy_protocol::Event::Error(error)))
             }
-            (Err(_), _) => self.write_failed = true,
-            (Ok(()), _) => self.unflushed = true,
+            (Err(_), purpose) => {
+                (self.write_failed, self.has_more) = (true, true);
+                purpose.map(Event::Unanswered)
+            }
+            (Ok(()), _) => {
+                self.unflushed = true;
+                None
+            }
         }
-        None
     }
 
     pub fn flush(&mut self) {
@@ -77,46 +107,30 @@ impl Link {
     }
 
     /// The next event, if one has arrived.
-    pub fn receive(&mut self) -> Result<Option<Event>, Failure> {
-        while let Some(connection) = &mut self.connection {
-            match connection.receive() {
-                Ok(Some(Incoming::Event(event))) => return Ok(Some(Event::Pushed(event))),
+    pub fn receive(&mut self) -> Option<Event> {
+        let event = self.news.pop_front().or_else(|| self.read());
+        self.has_more = event.is_some();
+        event
+    }
+
+    fn read(&mut self) -> Option<Event> {
+        loop {
+            match self.connection.as_mut()?.receive() {
+                Ok(Some(Incoming::Event(event))) => return Some(Event::Pushed(event)),
                 Ok(Some(Incoming::Reply { req, result })) => {
-                    self.pause = FIRST_PAUSE;
+                    self.dialer.reset();
                     if let Some(purpose) = self.awaited.remove(&req) {
-                        return Ok(Some(Event::Replied(purpose, result)));
+                        return Some(Event::Replied(purpose, result));
                     }
                 }
-                Ok(None) if !self.write_failed => break,
-                Ok(None) | Err(ClientError::Unreachable) => {
+                Ok(None) if !self.write_failed => return None,
+                Ok(None) | Err(_) => {
                     (self.connection, self.unflushed, self.write_failed) = (None, false, false);
-                    self.awaited.clear();
-                    self.retry_at = Instant::now() + self.pause;
-                    return Ok(Some(Event::Disconnected));
+                    self.news.extend(self.awaited.drain().map(|(_, it)| Event::Unanswered(it)));
+                    self.dialer.schedule();
+                    return Some(Event::Disconnected);
                 }
-                Err(error) => return Err(error.into()),
             }
         }
-        Ok(None)
-    }
-
-    pub fn retry_at(&self) -> Option<Instant> {
-        self.connection.is_none().then_some(self.retry_at)
-    }
-
-    /// Tries to connect if that is due, and tells whether it did connect.
-    pub fn retry(&mut self) -> Result<bool, Failure> {
-        if self.retry_at().is_none_or(|due| due > Instant::now()) {
-            return Ok(false);
-        }
-        if self.pause > LAST_PAUSE {
-            return Err(Failure::DaemonGone);
-        }
-        self.connection = (self.connect)(Reach::IfRunning)
-            .ok()
-            .filter(|connection| connection.set_nonblocking().is_ok());
-        self.pause *= 2;
-        self.retry_at = Instant::now() + self.pause;
-        Ok(self.connection.is_some())
     }
 }

@@ -1,17 +1,21 @@
 //! One thread that sleeps in `poll` until a key, a frame or a signal comes, or something is due.
+//! Only connecting, which may take long, is done on others.
 
+mod dialer;
 mod editor;
+pub mod files;
 mod link;
 mod tty;
 
+use std::collections::VecDeque;
 use std::io;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use canopy_protocol::client::ClientError;
 use canopy_protocol::frame::Request;
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGSTOP, SIGTERM, SIGTSTP, SIGWINCH};
@@ -23,13 +27,15 @@ use crate::host::Host;
 use crate::input::Parser;
 use crate::paint::Painter;
 use crate::state::geometry::{Regions, inside};
+use crate::state::host::HostId;
 use crate::state::{Options, State};
-use crate::update::{Effect, Event, Exit, update};
+use crate::update::{Effect, Event, Exit, route};
 use link::Link;
 use tty::Tty;
 
 /// How many frames are taken before keys get their turn.
 const FRAMES_PER_TURN: usize = 256;
+const HIDDEN_FRAMES_PER_TURN: usize = 32;
 /// An `ack` wakes the daemon, which would take the core that the terminal needs to show an echo.
 const ECHO_HEAD_START: Duration = Duration::from_micros(300);
 
@@ -41,8 +47,6 @@ pub enum Failure {
     NoTerminal,
     #[error("the daemon went away and did not come back; `canopy daemon logs` may say why")]
     DaemonGone,
-    #[error(transparent)]
-    Connection(#[from] ClientError),
     #[error("cannot use the terminal: {0}")]
     Terminal(#[from] io::Error),
 }
@@ -64,17 +68,17 @@ pub fn run(
     load_appearance: LoadAppearance,
 ) -> Result<Exit, Failure> {
     require_terminal()?;
-    let Some(Host { connection: Some(connection), connect, .. }) = hosts.into_iter().next() else {
-        return Err(Failure::DaemonGone);
-    };
+    let names: Vec<_> = hosts.iter().map(|host| (host.name.as_str(), host.remote)).collect();
+    let state = State::of_hosts(options, &names, tty::size(), Timestamp::now());
+    let state = state.ok_or(Failure::DaemonGone)?;
     let (read, write) = UnixStream::pair()?;
     let handled = [SIGWINCH, SIGTERM, SIGHUP, SIGINT, SIGTSTP, SIGCONT];
     let mut runtime = Runtime {
         signals: SignalDelivery::with_pipe(read, write, SignalOnly, handled)?,
         load_appearance,
-        link: Link::new(connection, connect)?,
-        tty: Tty::open(options.mouse)?,
-        state: State::new(options, tty::size(), Timestamp::now()),
+        links: hosts.into_iter().map(Link::new).collect(),
+        tty: Tty::open(state.options.mouse)?,
+        state,
         parser: Parser::default(),
         parser_due: None,
         painter: Painter::default(),
@@ -82,10 +86,9 @@ pub fn run(
         after_paint: Vec::new(),
         after_paint_due: None,
         awaits_echo: false,
-        frames_waiting: true,
         exit: None,
     };
-    runtime.handle(Event::Connected)?;
+    runtime.read_frames()?;
     let mut typed = vec![0; 64 << 10];
     loop {
         runtime.turn(&mut typed)?;
@@ -97,7 +100,8 @@ pub fn run(
 
 struct Runtime<'a> {
     signals: SignalDelivery<UnixStream, SignalOnly>,
-    link: Link,
+    /// By `HostId`.
+    links: Vec<Link>,
     load_appearance: LoadAppearance<'a>,
     tty: Tty,
     state: State,
@@ -106,22 +110,27 @@ struct Runtime<'a> {
     painter: Painter,
     /// For the terminal, at the end of this turn.
     out: String,
-    after_paint: Vec<Request>,
+    after_paint: Vec<(HostId, Request)>,
     after_paint_due: Option<Instant>,
     /// Nothing has been painted since the last key.
     awaits_echo: bool,
-    /// The connection may hold frames that `poll` cannot see.
-    frames_waiting: bool,
     exit: Option<Exit>,
 }
 
 impl Runtime<'_> {
     fn turn(&mut self, typed: &mut [u8]) -> Result<(), Failure> {
-        self.link.flush();
-        let [keys, signals, frames] = self.wait()?;
+        for link in &mut self.links {
+            link.flush();
+            link.dialer.begin_if_due()?;
+        }
+        let [keys, signals, hung_up] = self.wait()?;
         self.handle(Event::Clock(Timestamp::now()))?;
         if signals {
             self.take_signals()?;
+        }
+        // Keys must not be written to a connection that is known to be dead.
+        if hung_up {
+            self.read_frames()?;
         }
         if keys {
             self.read_keys(typed)?;
@@ -129,34 +138,33 @@ impl Runtime<'_> {
             let parsed = self.parser.expire();
             self.handle(Event::Typed(parsed))?;
         }
-        if frames || self.frames_waiting {
-            self.read_frames()?;
-        }
-        if self.link.retry()? {
-            self.frames_waiting = true;
-            self.handle(Event::Connected)?;
-        }
+        self.read_frames()?;
         self.paint()
     }
 
-    /// Tells which of the keyboard, the signals and the connection are ready.
-    fn wait(&self) -> io::Result<[bool; 3]> {
-        let timers =
-            self.parser_due.into_iter().chain(self.link.retry_at()).chain(self.after_paint_due);
+    /// Wakes the links that are ready. Tells of keys, of signals, and whether a link has closed.
+    fn wait(&mut self) -> io::Result<[bool; 3]> {
+        let attempts = self.links.iter().filter_map(|link| link.dialer.due());
+        let timers = self.parser_due.into_iter().chain(attempts).chain(self.after_paint_due);
         let timers = timers.map(|due| due.saturating_duration_since(Instant::now()));
-        let view = self.state.next_due().map(|due| due.duration_since(Timestamp::now()));
+        let view = self.state.hosts().filter_map(State::next_due).min();
+        let view = view.map(|due| due.duration_since(Timestamp::now()));
         let view = view.map(|left| left.try_into().unwrap_or(Duration::ZERO));
-        let timeout = timers.chain(view).chain(self.frames_waiting.then_some(Duration::ZERO)).min();
+        let at_once = self.links.iter().any(|link| link.has_more).then_some(Duration::ZERO);
+        let timeout = timers.chain(view).chain(at_once).min();
         let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
 
         let stdin = rustix::stdio::stdin();
-        let mut fds = vec![
-            PollFd::new(&stdin, PollFlags::IN),
-            PollFd::new(self.signals.get_read(), PollFlags::IN),
-        ];
-        fds.extend(self.link.poll_fd());
+        let mut fds = Vec::with_capacity(2 + self.links.len());
+        fds.push(PollFd::new(&stdin, PollFlags::IN));
+        fds.push(PollFd::new(self.signals.get_read(), PollFlags::IN));
+        fds.extend(self.links.iter().filter_map(Link::poll_fd));
         rustix::io::retry_on_intr(|| poll(&mut fds, timeout.as_ref()))?;
-        Ok([0, 1, 2].map(|index| fds.get(index).is_some_and(|fd| !fd.revents().is_empty())))
+        let ready: Vec<_> = fds.into_iter().map(|fd| fd.revents()).collect();
+        let polled = self.links.iter_mut().filter(|link| link.poll_fd().is_some());
+        polled.zip(&ready[2..]).filter(|(_, it)| !it.is_empty()).for_each(|(link, _)| link.wake());
+        let hung_up = ready[2..].iter().any(|flags| flags.contains(PollFlags::HUP));
+        Ok([!ready[0].is_empty(), !ready[1].is_empty(), hung_up])
     }
 
     fn read_keys(&mut self, typed: &mut [u8]) -> Result<(), Failure> {
@@ -174,11 +182,13 @@ impl Runtime<'_> {
     }
 
     fn read_frames(&mut self) -> Result<(), Failure> {
-        for _ in 0..FRAMES_PER_TURN {
-            let event = self.link.receive()?;
-            self.frames_waiting = event.is_some();
-            let Some(event) = event else { break };
-            self.handle(event)?;
+        for host in 0..self.links.len() {
+            let is_shown = host == self.state.host.id;
+            for _ in 0..if is_shown { FRAMES_PER_TURN } else { HIDDEN_FRAMES_PER_TURN } {
+                let link = &mut self.links[host];
+                let Some(event) = link.has_more.then(|| link.receive()).flatten() else { break };
+                self.handle_for(host, event)?;
+            }
         }
         Ok(())
     }
@@ -208,7 +218,7 @@ impl Runtime<'_> {
     }
 
     fn edit(&mut self, text: &str, suffix: &str) -> Result<(), Failure> {
-        self.link.flush();
+        self.links.iter_mut().for_each(Link::flush);
         tty::leave();
         let edited = editor::edit(text, suffix);
         // Ctrl+C and Ctrl+Z were meant for the editor.
@@ -226,46 +236,58 @@ impl Runtime<'_> {
         self.handle(Event::Resized(tty::size()))
     }
 
+    /// For what happens to the window.
     fn handle(&mut self, event: Event) -> Result<(), Failure> {
-        for effect in update(&mut self.state, event) {
-            match effect {
-                Effect::Ask(request, purpose) => self.send(request, Some(purpose))?,
-                Effect::Tell(request) => self.send(request, None)?,
-                Effect::TellPainted(request) => self.after_paint.push(request),
-                Effect::Bell => self.out.push('\x07'),
-                Effect::Copy(text) => {
-                    self.out.extend(["\x1b]52;c;", &BASE64_STANDARD.encode(text), "\x07"])
-                }
-                Effect::Notify(text) => {
-                    self.out += &self.state.options.notifier.sequence(&text, self.state.inside_tmux)
-                }
-                Effect::TakeMouse(taken) => self.out += self.tty.take_mouse(taken),
-                Effect::ReadAppearance(names) => {
-                    self.handle(Event::AppearanceRead((self.load_appearance)(&names).into()))?
-                }
-                Effect::ReadTimeZone => {
-                    self.handle(Event::TimeZoneRead(jiff::tz::TimeZone::system()))?
-                }
-                Effect::Edit { text, suffix } => self.edit(&text, suffix)?,
-                Effect::Suspend => self.suspend()?,
-                Effect::Exit(exit) => self.exit = Some(exit),
+        self.handle_for(self.state.host.id, event)
+    }
+
+    fn handle_for(&mut self, host: HostId, event: Event) -> Result<(), Failure> {
+        let (mut next, mut answers) = (Some((host, event)), VecDeque::new());
+        while let Some((host, event)) = next {
+            for (host, effect) in route(&mut self.state, host, event) {
+                answers.extend(self.carry_out(host, effect)?.map(|answer| (host, answer)));
             }
+            next = answers.pop_front();
         }
         Ok(())
     }
 
-    fn send(
-        &mut self,
-        request: Request,
-        purpose: Option<crate::update::Purpose>,
-    ) -> Result<(), Failure> {
-        self.link.send(request, purpose).map_or(Ok(()), |refusal| self.handle(refusal))
+    /// Gives the answer, if there is one at once.
+    fn carry_out(&mut self, host: HostId, effect: Effect) -> Result<Option<Event>, Failure> {
+        let link = &mut self.links[host];
+        match effect {
+            Effect::Ask(request, purpose) => return Ok(link.send(request, Some(purpose))),
+            Effect::Tell(request) => return Ok(link.send(request, None)),
+            Effect::TellPainted(request) => self.after_paint.push((host, request)),
+            Effect::Connect(reach) => link.dialer.hurry(reach),
+            Effect::Bell => self.out.push('\x07'),
+            Effect::Copy(text) => {
+                self.out.extend(["\x1b]52;c;", &BASE64_STANDARD.encode(text), "\x07"])
+            }
+            Effect::Notify(text) => {
+                self.out += &self.state.options.notifier.sequence(&text, self.state.inside_tmux)
+            }
+            Effect::TakeMouse(taken) => self.out += self.tty.take_mouse(taken),
+            Effect::ReadAppearance(names) => {
+                return Ok(Some(Event::AppearanceRead((self.load_appearance)(&names).into())));
+            }
+            Effect::ReadTimeZone => return Ok(Some(Event::TimeZoneRead(TimeZone::system()))),
+            Effect::Inspect(paths) => return Ok(Some(Event::Inspected(files::inspect(paths)))),
+            Effect::ReadFile { number, path, offset, length } => {
+                return Ok(Some(Event::FileRead(number, files::read(&path, offset, length))));
+            }
+            Effect::Edit { text, suffix } => self.edit(&text, suffix)?,
+            Effect::Suspend => self.suspend()?,
+            Effect::Exit(exit) => self.exit = Some(exit),
+            Effect::GiveUp => return Err(Failure::DaemonGone),
+            Effect::Show(..) => {}
+        }
+        Ok(None)
     }
 
     fn paint(&mut self) -> Result<(), Failure> {
         self.after_paint_due.take_if(|due| *due <= Instant::now());
-        // Drawing a blank screen would only delay the answers that fill it.
-        if self.exit.is_some() || !self.state.loaded && self.state.notice.is_none() {
+        if self.exit.is_some() || self.state.is_blank() {
             return Ok(());
         }
         let measures = self.painter.paint(&self.state, &mut self.out);
@@ -282,8 +304,9 @@ impl Runtime<'_> {
         if self.after_paint_due.is_some() {
             return Ok(());
         }
-        std::mem::take(&mut self.after_paint)
-            .into_iter()
-            .try_for_each(|request| self.send(request, None))
+        for (host, request) in self.after_paint.drain(..) {
+            self.links[host].send(request, None);
+        }
+        Ok(())
     }
 }

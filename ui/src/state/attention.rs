@@ -6,6 +6,7 @@ use canopy_protocol::session::{Session, SessionStatus};
 
 use super::State;
 use super::graph::has_ended_with_parked;
+use super::host::Standing;
 use super::sidebar::Entry;
 
 /// The most pressing first.
@@ -39,7 +40,7 @@ impl Need {
 }
 
 impl State {
-    /// The most pressing first.
+    /// Of this host, the most pressing first.
     pub fn needs(&self) -> Vec<(Need, Entry)> {
         let sessions = self.sessions.iter().filter_map(|session| {
             Some((Need::of_session(session)?, View::Terminal(session.id.clone())))
@@ -58,15 +59,22 @@ impl State {
         needs
     }
 
+    /// Of every host. One that is away must not keep the person from what they can see to.
     pub fn needing_attention(&self) -> Vec<Entry> {
-        self.needs().into_iter().map(|(_, entry)| entry).collect()
+        let counts = |it: &&Self| self.others.is_empty() || it.standing() == Standing::Present;
+        let all = self.hosts().filter(counts).flat_map(|owner| {
+            owner.needs().into_iter().map(|(need, entry)| (need, self.entry_of(owner, entry)))
+        });
+        let mut needs: Vec<_> = all.collect();
+        needs.sort_by_key(|(need, _)| *need);
+        needs.into_iter().map(|(_, entry)| entry).collect()
     }
 
     /// The most pressing need of each tab that has one, by the tab's place.
     pub fn needs_by_tab(&self) -> Vec<Option<Need>> {
         let views = self.needs().into_iter().map(|(need, entry)| match entry {
-            Entry::View(view) => (need, view),
             Entry::Aside { graph, .. } => (need, View::Graph(graph)),
+            entry => (need, self.view_of(&entry)),
         });
         let needs: Vec<_> = views.collect();
         let tabs = self.layout.tabs.iter().map(|tab| {

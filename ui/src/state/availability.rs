@@ -7,8 +7,19 @@ use canopy_protocol::session::SessionKind;
 use super::sidebar::Entry;
 use super::{State, geometry};
 use crate::action::Action;
+use crate::action::copy::CopyAction;
 
 impl State {
+    /// Whether the action is worth listing. Some mean nothing with only this machine's daemon.
+    pub fn offers(&self, action: Action) -> bool {
+        match action {
+            Action::NextHost | Action::PreviousHost => self.host.among_others,
+            Action::Repaste | Action::CancelUpload => self.host.remote,
+            Action::Advisories => !self.advisories().is_empty(),
+            _ => true,
+        }
+    }
+
     /// Why the action cannot run now.
     pub fn refusal(&self, action: Action) -> Option<&'static str> {
         use Action::*;
@@ -21,6 +32,18 @@ impl State {
         match action {
             Palette | Hub | Filter => None,
             Detach | Suspend | Help | Back | Up | Down | FocusSidebar | ToggleSidebar => None,
+            NextAttention => unless(!self.needing_attention().is_empty(), "Nothing needs you."),
+            NextHost | PreviousHost => unless(
+                self.host.among_others,
+                "There is no other host; `canopy host add` saves one.",
+            ),
+            Advisories => None,
+            Open if self.sidebar_cursor.is_some() || self.standing().awaits_start() => None,
+            InCopyMode(CopyAction::Cancel | CopyAction::Leave)
+                if self.focused_terminal().is_some() =>
+            {
+                None
+            }
             _ if !self.connected => Some("The daemon is away; wait for it to come back."),
             SplitRight => can_split(Side::Right),
             SplitBelow => can_split(Side::Below),
@@ -38,6 +61,10 @@ impl State {
             CopyMode | InCopyMode(_) => {
                 unless(self.focused_terminal().is_some(), "Go to a session first.")
             }
+            Repaste => {
+                unless(self.uploads.last.is_some(), "No file has been dropped on this host.")
+            }
+            CancelUpload => unless(!self.uploads.queue.is_empty(), "Nothing is being uploaded."),
             Paste if self.last_selection.is_none() => Some("Nothing has been copied yet."),
             Paste => unless(
                 self.focused_session().is_some_and(|it| it.exit_code.is_none()),
@@ -49,7 +76,6 @@ impl State {
             Tab(number) => {
                 unless(usize::from(number) <= self.layout.tabs.len(), "There is no such tab.")
             }
-            NextAttention => unless(!self.needing_attention().is_empty(), "Nothing needs you."),
             Compose => unless(
                 !self.live_agents().is_empty() || !self.composer.text.is_empty(),
                 "No agent is running; start one first.",
@@ -64,9 +90,10 @@ impl State {
             ),
             Resume => unless(
                 self.session_at_hand().is_some_and(|session| {
-                    session.kind == SessionKind::Agent && session.exit_code.is_some()
+                    session.offer.is_some()
+                        || session.kind == SessionKind::Agent && session.exit_code.is_some()
                 }),
-                "Only an agent that has ended can be resumed.",
+                "Only an agent that has ended, or a command that is offered, can be resumed.",
             ),
             Review => unless(self.subject_at_hand().is_some(), "Go to a session or a graph first."),
             HandBack => unless(self.taken_over_at_hand().is_some(), "Nothing here is taken over."),

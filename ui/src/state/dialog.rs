@@ -54,6 +54,7 @@ pub enum Part {
 pub enum Page {
     /// Of the graph with this id.
     Details(String),
+    Advisories,
     Text {
         title: String,
         text: String,
@@ -75,6 +76,7 @@ pub struct Confirm {
 pub enum Intent {
     Launch(Launch),
     Kill { session: String },
+    RunOffer { session: String },
     Dismiss { graph: String },
     CancelPrompts { sessions: Vec<String> },
     Graph(graph::Intent),

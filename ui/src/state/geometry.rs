@@ -4,10 +4,12 @@ use canopy_protocol::layout::{Pane, PaneId, Side, Tab, Tile, WHOLE_SHARE};
 use ratatui::layout::{Margin, Position, Rect, Size};
 
 use super::State;
+use crate::text::paragraphs;
 
 const SIDEBAR_WIDTH: u16 = 28;
 /// On a narrower screen the sidebar opens over the panes, so that no session is resized.
 const SIDEBAR_FROM_WIDTH: u16 = 100;
+pub const BANNER_MARGIN: u16 = 3;
 const SMALLEST_FRAME: Size = Size::new(8, 3);
 
 #[derive(Debug, Clone, Copy)]
@@ -16,6 +18,8 @@ pub struct Regions {
     pub sidebar: Rect,
     /// Whether the sidebar has room of its own.
     pub docked: bool,
+    /// For what does not work. It takes its rows from the panes, so that it hides nothing.
+    pub banner: Rect,
     pub panes: Rect,
     pub hint_bar: Rect,
 }
@@ -31,6 +35,7 @@ impl Regions {
             tab_bar: Rect::new(0, 0, width, bar),
             sidebar: Rect { width: SIDEBAR_WIDTH.min(width), ..body },
             docked,
+            banner: Rect::default(),
             panes: Rect { x: taken, width: width - taken, ..body },
             hint_bar: Rect::new(0, height - bar, width, bar),
         }
@@ -145,11 +150,18 @@ fn find_borders<'a>(tile: &'a Tile, area: Rect, found: &mut Vec<Border<'a>>) {
 
 impl State {
     pub fn regions(&self) -> Regions {
-        Regions::new(self.size, self.sidebar_hidden)
+        let mut regions = Regions::new(self.size, self.sidebar_hidden);
+        let panes = &mut regions.panes;
+        let width = panes.width.saturating_sub(2 * BANNER_MARGIN);
+        let lines = paragraphs(&self.faults(), Default::default(), width.into()).len();
+        let height = lines.min(usize::from(panes.height) / 3) as u16;
+        regions.banner = Rect { height, ..*panes };
+        (panes.y, panes.height) = (panes.y + height, panes.height - height);
+        regions
     }
 
     pub fn tab(&self) -> Option<&Tab> {
-        self.layout.tabs.get(self.tab_index()).filter(|_| self.loaded)
+        self.layout.tabs.get(self.tab_index()).filter(|_| self.loaded && !self.host.hidden)
     }
 
     pub fn is_zoomed(&self) -> bool {

@@ -12,6 +12,7 @@ pub mod form;
 pub mod geometry;
 pub mod graph;
 pub mod graph_editor;
+pub mod host;
 pub mod hub;
 pub mod launch;
 pub mod menu;
@@ -27,6 +28,7 @@ pub mod settings;
 pub mod sidebar;
 pub mod terminal;
 pub mod transcript;
+pub mod upload;
 pub mod visit;
 
 use std::collections::BTreeMap;
@@ -106,6 +108,14 @@ pub struct Notice {
     pub text: String,
     /// Mere news goes away by itself.
     pub until: Option<Timestamp>,
+    /// Keys leave it until then, so that someone who is typing gets to read it.
+    pub firm_until: Option<Timestamp>,
+}
+
+impl Notice {
+    fn new(role: Role, text: impl Into<String>) -> Self {
+        Self { role, text: text.into(), until: None, firm_until: None }
+    }
 }
 
 /// What a click can hit, besides a pane.
@@ -148,7 +158,7 @@ pub struct Measures {
     pub dialog_top: usize,
     pub sidebar_top: usize,
     /// What had the focus when the sidebar was last drawn.
-    pub sidebar_follows: View,
+    pub sidebar_follows: Option<View>,
     pub extents: BTreeMap<View, Extent>,
     /// How many columns each diff has for code.
     pub code_widths: BTreeMap<Subject, usize>,
@@ -167,6 +177,10 @@ pub struct State {
     pub dirty: bool,
     pub measures: Measures,
 
+    pub host: host::HostState,
+    /// The other hosts' states in their order, while this one is on screen.
+    pub others: Vec<State>,
+    pub uploads: upload::Uploads,
     pub connected: bool,
     /// Whether the daemon has said what there is to show.
     pub loaded: bool,
@@ -228,6 +242,7 @@ pub struct State {
     pub typed_ahead: Vec<Input>,
     /// When input last came. A wait for the daemon must not part a double click or a repeat.
     pub typed_at: Timestamp,
+    pub typing: host::Typing,
 }
 
 impl State {
@@ -240,6 +255,9 @@ impl State {
             zone: TimeZone::UTC,
             dirty: true,
             measures: Measures::default(),
+            host: Default::default(),
+            others: Vec::new(),
+            uploads: Default::default(),
             connected: false,
             loaded: false,
             layout: Layout::default(),
@@ -276,7 +294,7 @@ impl State {
             submissions: 0,
             editing: false,
             prefix: Prefix::Idle,
-            notice: warning.map(|text| Notice { role: Role::Attention, text, until: None }),
+            notice: warning.map(|text| Notice::new(Role::Attention, text)),
             last_selection: None,
             host_background: None,
             host_foreground: None,
@@ -284,6 +302,7 @@ impl State {
             moves_awaited: 0,
             typed_ahead: Vec::new(),
             typed_at: now,
+            typing: Default::default(),
         }
     }
 
@@ -373,8 +392,13 @@ impl State {
 
     /// The running session that typing reaches.
     pub fn typing_into(&self) -> Option<&str> {
+        self.typing_for().filter(|_| self.connected)
+    }
+
+    /// The same, even while the daemon is away.
+    pub fn typing_for(&self) -> Option<&str> {
         let covered = self.sidebar_cursor.is_some() || !self.dialogs.is_empty();
-        let session = self.focused_session().filter(|_| !covered && self.connected)?;
+        let session = self.focused_session().filter(|_| !covered && !self.host.hidden)?;
         (session.exit_code.is_none() && !self.runs_inside(&session.id)).then_some(&session.id)
     }
 
@@ -403,17 +427,35 @@ impl State {
             .chain([&self.backlog_refresh, &self.roster_view.refresh]);
         let fetches = refreshes.map(|refresh| refresh.due);
         let own = [explain, notice, self.pointer.due, self.measures.stale_at];
-        own.into_iter().chain(fetches).flatten().min()
+        let outage = &self.host.outage;
+        let link = [outage.quiet_until, outage.hold_until, outage.give_up_at, self.typing.late_at];
+        own.into_iter().chain(link).chain(fetches).flatten().min()
+    }
+
+    pub fn has_held_keys(&self) -> bool {
+        self.typed_ahead.iter().any(|input| !matches!(input, Input::Focus(_)))
     }
 
     pub fn notify(&mut self, role: Role, text: impl Into<String>) {
-        self.notice = Some(Notice { role, text: text.into(), until: None });
+        self.notice = Some(Notice::new(role, text));
         self.dirty = true;
     }
 
     pub fn announce(&mut self, role: Role, text: impl Into<String>) {
         let until = self.now.checked_add(NEWS_LASTS).ok();
-        self.notice = Some(Notice { role, text: text.into(), until });
+        self.notice = Some(Notice { until, ..Notice::new(role, text) });
         self.dirty = true;
+    }
+
+    /// For what the person has lost, and may not be looking for.
+    pub fn insist(&mut self, role: Role, text: impl Into<String>) {
+        let firm_until = self.now.checked_add(NEWS_LASTS).ok();
+        self.notice = Some(Notice { firm_until, ..Notice::new(role, text) });
+        self.dirty = true;
+    }
+
+    pub fn dismiss_notice(&mut self) {
+        let is_firm = |notice: &Notice| notice.firm_until.is_some_and(|until| self.now < until);
+        self.dirty |= self.notice.take_if(|notice| !is_firm(notice)).is_some();
     }
 }

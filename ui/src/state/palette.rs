@@ -12,9 +12,10 @@ use nucleo_matcher::{Config, Matcher, Utf32Str};
 
 use super::State;
 use super::editor::{Editor, line_editor};
+use super::host::HostId;
 use crate::action::Action;
 use crate::keymap::Context;
-use crate::text::{has_words, plain};
+use crate::text::{counted, has_words, plain};
 
 /// No title is this long, and matching costs by the letter.
 const LONGEST_QUERY: usize = 200;
@@ -37,6 +38,8 @@ pub enum Pick {
     View(View),
     Spec { graph: String, spec: String, status: SpecStatus },
     Resume(String),
+    Host(HostId),
+    Elsewhere(HostId, View),
 }
 
 #[derive(Debug)]
@@ -54,9 +57,10 @@ impl Pick {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Action(_) => "action",
-            Self::View(View::Graph(_)) => "graph",
+            Self::Host(_) => "host",
+            Self::View(View::Graph(_)) | Self::Elsewhere(_, View::Graph(_)) => "graph",
             Self::View(View::Diff(_)) => "sandbox",
-            Self::View(_) => "session",
+            Self::View(_) | Self::Elsewhere(..) => "session",
             Self::Spec { .. } => "spec",
             Self::Resume(_) => "resume",
         }
@@ -87,7 +91,7 @@ impl Palette {
         let pattern =
             Pattern::new(&query, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
         let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
-        let all = actions(state).chain(views(state)).chain(self.fetched(state));
+        let all = actions(state).chain(hosts(state)).chain(self.fetched(state));
         let mut scored: Vec<_> = all
             .take_while(|_| !self.is_only_sandboxes)
             .chain(self.sandboxes.iter().flatten().filter_map(|it| sandbox(state, it)))
@@ -129,7 +133,8 @@ impl Palette {
 fn actions(state: &State) -> impl Iterator<Item = Offer> {
     let tabs = (1..=u8::MAX).take(state.layout.tabs.len()).map(Action::Tab);
     let here = state.context().filter(|&context| context != Context::Copy);
-    let shared = Action::SHARED.iter().copied().filter(|&action| action != Action::Palette);
+    let shared =
+        Action::SHARED.iter().copied().filter(|&it| it != Action::Palette && state.offers(it));
     here.into_iter().flat_map(Action::table).chain(shared).chain(tabs).map(|action| {
         let wording = action.wording();
         let title = match action {
@@ -147,6 +152,26 @@ fn sandbox(state: &State, sandbox: &Sandbox) -> Option<Offer> {
     let about = format!("{status}, {branch} in {}", state.short_path(workdir));
     (*status != SandboxStatus::Cleaned)
         .then(|| Pick::View(View::Diff(subject)).offered(name, about))
+}
+
+/// Each host, and its sessions and graphs.
+fn hosts(state: &State) -> impl Iterator<Item = Offer> {
+    state.hosts().flat_map(|owner| {
+        let (id, name) = (owner.host.id, &owner.host.name);
+        let about = counted(owner.sessions.len(), "session");
+        let host = owner.host.among_others.then(|| Pick::Host(id).offered(name, about));
+        host.into_iter().chain(views(owner).map(move |mut offer| {
+            if owner.host.among_others {
+                offer.about = format!("{name} · {}", offer.about);
+            }
+            match offer.pick {
+                Pick::View(view) if owner.host.hidden => {
+                    Offer { pick: Pick::Elsewhere(id, view), ..offer }
+                }
+                _ => offer,
+            }
+        }))
+    })
 }
 
 fn views(state: &State) -> impl Iterator<Item = Offer> {

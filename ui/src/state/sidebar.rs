@@ -8,11 +8,14 @@ use super::State;
 use super::aside::Aside;
 use super::dialog::Dialog;
 use super::editor::Editor;
+use super::host::HostId;
 use crate::text::has_words;
 
 #[derive(Debug)]
 pub enum Heading<'a> {
     NeedsYou,
+    /// It is its own entry, unless a filter leaves only what is under it.
+    Host,
     Project {
         path: &'a str,
         branch: Option<&'a str>,
@@ -30,12 +33,16 @@ pub enum Entry {
         graph: String,
         spec: String,
     },
+    Host(HostId),
+    /// Of a host that is not on screen.
+    Elsewhere(HostId, Box<Entry>),
 }
 
 pub const BACKLOG: Entry = Entry::View(View::Backlog(Scope::All));
 
 #[derive(Debug)]
 pub struct Section<'a> {
+    pub owner: &'a State,
     pub heading: Heading<'a>,
     pub entries: Vec<Entry>,
 }
@@ -51,11 +58,28 @@ impl State {
         self.graphs.iter().map(|graph| Entry::View(View::Graph(graph.id.clone()))).collect()
     }
 
-    /// Where the entry leads.
+    /// An entry of any host, as this one lists it.
+    pub fn entry_of(&self, owner: &Self, entry: Entry) -> Entry {
+        match owner.host.id {
+            host if host == self.host.id => entry,
+            host => Entry::Elsewhere(host, entry.into()),
+        }
+    }
+
+    /// The reverse of `entry_of`.
+    pub fn owner_of<'a>(&'a self, entry: &'a Entry) -> (&'a Self, &'a Entry) {
+        match entry {
+            Entry::Elsewhere(host, entry) => (self.of_host(*host), entry),
+            entry => (self, entry),
+        }
+    }
+
+    /// Where the entry leads on this host.
     pub fn view_of(&self, entry: &Entry) -> View {
         let (graph, spec) = match entry {
             Entry::View(view) => return view.clone(),
             Entry::Aside { graph, spec } => (graph, spec),
+            Entry::Host(_) | Entry::Elsewhere(..) => return View::Empty,
         };
         let holds = |it: &&Session| it.holds.as_ref().is_some_and(|held| held.spec_id == *spec);
         match (self.sessions.iter().find(holds), self.aside(graph, spec)) {
@@ -69,6 +93,7 @@ impl State {
     pub fn is_at(&self, entry: &Entry) -> bool {
         let selected = self.focused_backlog().and_then(|view| view.selected());
         match (entry, self.focused_view()) {
+            (Entry::Host(_) | Entry::Elsewhere(..), _) => false,
             (&BACKLOG, here) => matches!(here, View::Backlog(_)),
             (_, here) if *here != self.view_of(entry) => false,
             (Entry::Aside { spec, .. }, _) => selected.is_none_or(|row| row.spec.id == *spec),
@@ -83,11 +108,32 @@ impl State {
 
     pub fn sidebar(&self) -> Vec<Section<'_>> {
         let filter = self.sidebar_filter().map_or("", |editor| editor.lines()[0].trim());
+        let urgent = if filter.is_empty() { self.needing_attention() } else { Vec::new() };
+        let mut sections =
+            vec![Section { owner: self, heading: Heading::NeedsYou, entries: urgent }];
+        sections.retain(|section| !section.entries.is_empty());
+        for owner in self.hosts() {
+            let is_named = owner.host.among_others && has_words(&owner.host.name, filter);
+            let own = owner.own_sections(filter);
+            if is_named || owner.host.among_others && !own.is_empty() {
+                let entries = Vec::from_iter(is_named.then_some(Entry::Host(owner.host.id)));
+                sections.push(Section { owner, heading: Heading::Host, entries });
+            }
+            sections.extend(own.into_iter().map(|section| {
+                let entries = section.entries.into_iter().map(|it| self.entry_of(owner, it));
+                Section { entries: entries.collect(), ..section }
+            }));
+        }
+        sections
+    }
+
+    fn own_sections(&self, filter: &str) -> Vec<Section<'_>> {
+        let host = if self.host.among_others { self.host.name.as_str() } else { "" };
         let mut sessions: Vec<_> = self.sessions.iter().collect();
         sessions.retain(|Session { name, cli, project, branch, status, .. }| {
             let (project, branch) = (folder_name(project), branch.as_deref().unwrap_or_default());
             filter.is_empty()
-                || has_words(&format!("{name} {cli} {project} {branch} {status}"), filter)
+                || has_words(&format!("{name} {cli} {project} {branch} {status} {host}"), filter)
         });
         sessions.sort_by_key(|session| place(session));
         let together = |a: &&Session, b: &&Session| {
@@ -97,16 +143,16 @@ impl State {
             let (path, _, branch) = place(group[0]);
             let entries = group.iter().map(|session| View::Terminal(session.id.clone()));
             let entries = entries.map(Entry::View).collect();
-            Section { heading: Heading::Project { path, branch }, entries }
+            Section { owner: self, heading: Heading::Project { path, branch }, entries }
         });
-        let urgent = if filter.is_empty() { self.needing_attention() } else { Vec::new() };
-        let graphs = self.graphs.iter().filter(|graph| has_words(&graph.name, filter));
+        let graphs =
+            self.graphs.iter().filter(|it| has_words(&format!("{} {host}", it.name), filter));
         let graphs = graphs.map(|graph| Entry::View(View::Graph(graph.id.clone()))).collect();
-        let first = Section { heading: Heading::NeedsYou, entries: urgent };
-        let last = Section { heading: Heading::Graphs, entries: graphs };
+        let last = Section { owner: self, heading: Heading::Graphs, entries: graphs };
         let backlog = (self.backlog_size > 0 && filter.is_empty()).then_some(BACKLOG);
-        let backlog = Section { heading: Heading::Backlog, entries: Vec::from_iter(backlog) };
-        let sections = [first].into_iter().chain(projects).chain([last, backlog]);
+        let backlog =
+            Section { owner: self, heading: Heading::Backlog, entries: Vec::from_iter(backlog) };
+        let sections = projects.chain([last, backlog]);
         sections.filter(|section| !section.entries.is_empty()).collect()
     }
 
@@ -125,13 +171,21 @@ impl State {
 
     /// Makes a change that may reorder the sidebar, without another entry sliding under the cursor.
     pub fn keeping_selection(&mut self, change: impl FnOnce(&mut Self)) {
-        let selected = self.selected_entry();
-        // What needs the person is listed twice.
-        let urgent = self.sidebar_cursor.is_some_and(|cursor| cursor < self.needs().len())
-            && self.sidebar_filter().is_none();
+        let selection = self.selection();
         change(self);
         self.dirty = true;
-        if let Some(entry) = selected {
+        self.select_again(selection);
+    }
+
+    /// The selected entry, and whether it is among what needs the person, which is listed twice.
+    pub fn selection(&self) -> Option<(Entry, bool)> {
+        let is_urgent = self.sidebar_cursor? < self.needing_attention().len()
+            && self.sidebar_filter().is_none();
+        Some((self.selected_entry()?, is_urgent))
+    }
+
+    pub fn select_again(&mut self, selection: Option<(Entry, bool)>) {
+        if let Some((entry, urgent)) = selection {
             let entries = self.sidebar_entries();
             let mut places = (0..entries.len()).filter(|&at| entries[at] == entry);
             let place = if urgent { places.next() } else { places.next_back() };

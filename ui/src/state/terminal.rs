@@ -1,6 +1,6 @@
 //! This client's copy of a session's screen, and where it looks in the scrollback.
 
-use canopy_protocol::screen::{Row, Screen, ScreenUpdate};
+use canopy_protocol::screen::{Row, Screen, ScreenState, ScreenUpdate};
 use canopy_protocol::session::Place;
 use jiff::Timestamp;
 use ratatui::layout::{Position, Size};
@@ -17,6 +17,8 @@ pub struct TerminalView {
     pub scrollback: Option<Scrollback>,
     /// When its bell rang, until the focus comes or goes.
     pub rang_at: Option<Timestamp>,
+    /// The screen is from a daemon that has gone, and the next may number its lines anew.
+    is_orphaned: bool,
 }
 
 impl TerminalView {
@@ -26,6 +28,11 @@ impl TerminalView {
         let drew = self.current && old.epoch == new.epoch && !update.changed.is_empty();
         let was_current = std::mem::replace(&mut self.current, true);
         self.screen.apply(update);
+        let numbering = |it: ScreenState| (it.epoch, it.oldest, it.top, it.cols, it.rows);
+        if std::mem::take(&mut self.is_orphaned) && numbering(old) != numbering(new) {
+            self.scrollback = self.scrollback.take().and_then(|held| held.renumbered(&self.screen));
+            return true;
+        }
         let resized = (old.cols, old.rows) != (new.cols, new.rows);
         let Some(scrollback) = &mut self.scrollback else { return resized };
         let became_outdated = drew && !std::mem::replace(&mut scrollback.outdated, true);
@@ -40,6 +47,14 @@ impl TerminalView {
             self.scrollback = None;
         }
         true
+    }
+
+    /// Copy mode goes on, or else the keys that are meant for it would reach the program.
+    pub fn lose_daemon(&mut self) {
+        (self.attached, self.is_orphaned) = (None, true);
+        if let Some(held) = &mut self.scrollback {
+            held.fetch = Fetch::Idle;
+        }
     }
 
     pub fn is_held(&self) -> bool {

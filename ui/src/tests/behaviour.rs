@@ -43,7 +43,6 @@ fn only_the_tab_in_view_is_attached_and_again_after_a_reconnection() {
     rig.press("\x02c");
     assert_eq!(rig.requests::<Detach>(), [Detach { id: "s1".into() }]);
     rig.handle(Event::Disconnected);
-    assert!(rig.text().contains("Reconnecting"));
     rig.sent.clear();
     rig.handle(Event::Connected);
     let attached: Vec<_> = rig.requests::<Attach>().into_iter().map(|attach| attach.id).collect();

@@ -1,6 +1,7 @@
 //! A day's work to show.
 
 use canopy_protocol::Event as Pushed;
+use canopy_protocol::daemon::Hello;
 use canopy_protocol::graph::{Graph, GraphState, GraphStatus, GraphSummary, RunStatus, SpecStatus};
 use canopy_protocol::screen::Row;
 use canopy_protocol::session::{Catalog, CatalogCli, Changes, Session, SessionKind, SessionStatus};
@@ -40,6 +41,15 @@ pub fn options() -> Options {
         home: Some("/home/me".into()),
         terminal_leader: None,
         warnings: Vec::new(),
+    }
+}
+
+pub fn hello() -> Hello {
+    Hello {
+        proto: canopy_protocol::PROTOCOL_VERSION,
+        version: env!("CARGO_PKG_VERSION").into(),
+        home: Some("/srv/me".into()),
+        ..Hello::default()
     }
 }
 

@@ -46,6 +46,7 @@ fn written_text_outlasts_one_escape_a_huge_paste_and_the_daemon() {
     rig.find("holds 1 MiB");
     rig.handle(Event::Disconnected);
     rig.press("\x13");
+    rig.wait(2000);
     rig.find("The daemon is away");
     rig.handle(Event::Connected);
     rig.press("\x13");

@@ -1,5 +1,6 @@
 //! The interface from bytes typed to bytes painted, read back by an independent terminal.
 
+mod advisories;
 mod agents;
 mod arranging;
 mod backlog;
@@ -12,10 +13,14 @@ mod fixtures;
 mod forms;
 mod graph_editor;
 mod graphs;
+mod hosts;
 mod hub;
 mod input;
+mod offers;
+mod outages;
 mod painting;
 mod rig;
 mod roster;
 mod session_text;
+mod uploads;
 mod views;

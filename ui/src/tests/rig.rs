@@ -14,6 +14,7 @@ use canopy_protocol::screen::{Row, ScreenUpdate};
 use canopy_protocol::session::{SendKeys, Session, Sessions, Spawned};
 use canopy_protocol::settings::{SetSetting, SettingRow, SettingRows, Source};
 use canopy_protocol::{Error, Event as Pushed, Operation};
+use jiff::SignedDuration;
 use ratatui::layout::Size;
 
 use super::fixtures;
@@ -21,8 +22,10 @@ use super::session_text::SessionText;
 use crate::Appearance;
 use crate::input::Parser;
 use crate::paint::Painter;
+use crate::runtime::files;
+use crate::state::host::HostId;
 use crate::state::{Options, State};
-use crate::update::{Effect, Event, Purpose, Reply, update};
+use crate::update::{Effect, Event, Purpose, Reply, route, update};
 
 pub struct Rig {
     pub state: State,
@@ -41,6 +44,10 @@ pub struct Rig {
     pub settings: Vec<SettingRow>,
     /// The answer to the next `spawn`, `run` or `config_set`.
     pub refusal: Option<Error>,
+    /// While there is a list, the daemon hangs, and what it is asked is put here.
+    pub unanswered: Option<Vec<Purpose>>,
+    /// They play the daemons of the hosts after the first.
+    pub other_hosts: Vec<Rig>,
     /// By operation. They come before the fixtures.
     answerers: HashMap<&'static str, Box<dyn FnMut(Request) -> Reply>>,
 }
@@ -52,8 +59,10 @@ fn non_zero(count: u16) -> NonZeroU16 {
 impl Rig {
     /// Not yet connected.
     pub fn new(options: Options, cols: u16, rows: u16) -> Self {
+        let mut state = State::new(options, Size::new(cols, rows), fixtures::now());
+        state.host.hello = fixtures::hello();
         Self {
-            state: State::new(options, Size::new(cols, rows), fixtures::now()),
+            state,
             terminal: vt100::Parser::new(non_zero(rows), non_zero(cols), 0),
             painter: Painter::default(),
             painted: String::new(),
@@ -66,6 +75,8 @@ impl Rig {
             graph: None,
             settings: fixtures::settings(),
             refusal: None,
+            unanswered: None,
+            other_hosts: Vec::new(),
             answerers: HashMap::new(),
         }
     }
@@ -86,27 +97,15 @@ impl Rig {
     }
 
     pub fn handle(&mut self, event: Event) {
-        let mut events = VecDeque::from([event]);
-        while let Some(event) = events.pop_front() {
-            for effect in update(&mut self.state, event) {
-                match effect {
-                    // An agent may take any time, so a test answers for it.
-                    Effect::Ask(request, Purpose::Prompt(_)) => self.sent.push(request),
-                    Effect::Ask(request, purpose) => {
-                        let reply = self.answer(request, &mut events);
-                        events.push_back(Event::Replied(purpose, reply));
-                    }
-                    Effect::Tell(request) | Effect::TellPainted(request) => {
-                        self.answer(request, &mut events).unwrap();
-                    }
-                    Effect::ReadAppearance(names) => {
-                        let theme = Ok(self.state.options.theme.clone());
-                        let read = Appearance { theme, ..fixtures::appearance(&names) };
-                        events.push_back(Event::AppearanceRead(read.into()))
-                    }
-                    Effect::ReadTimeZone => {}
-                    other => self.effects.push(other),
-                }
+        self.handle_for(self.state.host.id, event);
+    }
+
+    pub fn handle_for(&mut self, host: HostId, event: Event) {
+        let mut events = VecDeque::from([(host, event)]);
+        while let Some((host, event)) = events.pop_front() {
+            for (host, effect) in route(&mut self.state, host, event) {
+                let answers = self.daemon(host).carry_out(effect);
+                events.extend(answers.into_iter().map(|answer| (host, answer)));
             }
         }
         self.painted.clear();
@@ -116,6 +115,52 @@ impl Rig {
         if let Some(measures) = measures {
             assert_eq!(update(&mut self.state, Event::Drawn(measures)), []);
         }
+    }
+
+    pub fn daemon(&mut self, host: HostId) -> &mut Self {
+        match host {
+            0 => self,
+            _ => &mut self.other_hosts[host - 1],
+        }
+    }
+
+    fn carry_out(&mut self, effect: Effect) -> VecDeque<Event> {
+        let mut events = VecDeque::new();
+        match effect {
+            Effect::Ask(_, purpose) if let Some(list) = &mut self.unanswered => list.push(purpose),
+            // An agent may take any time, so a test answers for it.
+            Effect::Ask(request, Purpose::Prompt(_)) => self.sent.push(request),
+            Effect::Ask(request, purpose) => {
+                let reply = self.answer(request, &mut events);
+                events.push_back(Event::Replied(purpose, reply));
+            }
+            Effect::Tell(request) | Effect::TellPainted(request) => {
+                self.answer(request, &mut events).unwrap();
+            }
+            Effect::ReadAppearance(names) => {
+                let theme = Ok(self.state.options.theme.clone());
+                let read = Appearance { theme, ..fixtures::appearance(&names) };
+                events.push_back(Event::AppearanceRead(read.into()))
+            }
+            Effect::Inspect(paths) => events.push_back(Event::Inspected(files::inspect(paths))),
+            Effect::ReadFile { number, path, offset, length } => {
+                events.push_back(Event::FileRead(number, files::read(&path, offset, length)))
+            }
+            Effect::ReadTimeZone => {}
+            other => self.effects.push(other),
+        }
+        events
+    }
+
+    /// Ends the link to the host on screen, as the runtime tells of it.
+    pub fn drop_link(&mut self) {
+        let lost = self.unanswered.take().unwrap_or_default();
+        self.handle(Event::Disconnected);
+        lost.into_iter().for_each(|purpose| self.handle(Event::Unanswered(purpose)));
+    }
+
+    pub fn wait(&mut self, milliseconds: i64) {
+        self.handle(Event::Clock(self.state.now + SignedDuration::from_millis(milliseconds)));
     }
 
     /// Plays the daemon for one operation.
@@ -231,6 +276,16 @@ impl Rig {
     pub fn text(&self) -> String {
         let rows = self.terminal.screen().rows(0, self.state.size.width);
         rows.map(|row| format!("{}\n", row.trim_end())).collect()
+    }
+
+    /// Whether the words are on screen, even if they are wrapped.
+    pub fn says(&self, words: &str) -> bool {
+        self.text()
+            .replace('│', " ")
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .contains(words)
     }
 
     /// The column and row of text on a line with no wide characters.

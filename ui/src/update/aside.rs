@@ -7,10 +7,12 @@ use canopy_protocol::layout::{Edit, EditLayout, View};
 use canopy_protocol::{Error, Event};
 
 use super::daemon::read;
+use super::hosts::Arrival;
 use super::{Purpose, Reply, Step};
 use crate::state::aside::{Aside, Asides};
 use crate::state::dialog::{Confirm, Intent};
 use crate::state::sidebar::Entry;
+use crate::theme::Role;
 
 /// What a request was sent for.
 #[derive(Debug, Clone, PartialEq)]
@@ -111,6 +113,11 @@ impl Step<'_> {
 
     pub(super) fn open_entry(&mut self, entry: Entry) {
         match (self.state.view_of(&entry), entry) {
+            (_, Entry::Host(host)) => self.go_to_host(host, Arrival::AsLeft),
+            (_, Entry::Elsewhere(host, entry)) => self.go_to_host(host, Arrival::Open(*entry)),
+            _ if !self.state.connected => self
+                .state
+                .announce(Role::Attention, "The daemon is away; wait for it to come back."),
             (View::Backlog(_), Entry::Aside { graph, spec }) => self.open_spec(graph, spec),
             (View::Backlog(_), _) => {
                 self.state.sidebar_cursor.get_or_insert_default();

@@ -96,7 +96,7 @@ impl Step<'_> {
         }
     }
 
-    fn insert_in_draft(&mut self, text: &str) {
+    pub(super) fn insert_in_draft(&mut self, text: &str) {
         let composer = &mut self.state.composer;
         if composer.draft().len() + text.len() > MAX_DRAFT_BYTES {
             let limit = MAX_DRAFT_BYTES >> 10;

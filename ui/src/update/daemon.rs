@@ -1,5 +1,6 @@
 //! What the daemon pushes and answers.
 
+use canopy_protocol::advisory::{Advisories, ListAdvisories};
 use canopy_protocol::editing::Templates;
 use canopy_protocol::graph::{Graphs, ListGraphs};
 use canopy_protocol::layout::{Edit, GetLayout, Layout, Side, View};
@@ -10,50 +11,21 @@ use canopy_protocol::{Error, ErrorCode, Event, frame};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{Effect, Exit, Purpose, Reply, Step};
-use crate::state::Start;
+use super::{Effect, Purpose, Reply, Step};
 use crate::state::dialog::Dialog;
 use crate::state::launch::Launch;
 use crate::theme::Role;
 
+/// Starts the complaint about a reply that cannot be read.
+const REPLY: &str = "the daemon's reply";
+
 impl Step<'_> {
-    /// Asks for everything at once, so that starting costs one round trip.
-    pub(super) fn connected(&mut self) {
-        (self.state.connected, self.state.dirty) = (true, true);
-        // A daemon that has started again may count from an older revision.
-        self.state.layout.revision = 0;
-        self.tell_host_colors();
-        self.ask(&ListSessions {}, Purpose::Sessions);
-        match std::mem::take(&mut self.state.options.start) {
-            _ if self.state.loaded => self.ask(&GetLayout {}, Purpose::Layout),
-            Start::AsLeft => self.ask(&GetLayout {}, Purpose::Move),
-            Start::Session(id) => self.open(View::Terminal(id)),
-            Start::Graph { id, notes } => self.open_run(id, notes),
-        }
-        self.ask(&ListGraphs::default(), Purpose::Graphs);
-        self.ask(&ListSettings {}, Purpose::Settings);
-    }
-
-    pub(super) fn disconnected(&mut self) {
-        self.abandon_prompts();
-        let state = &mut *self.state;
-        (state.connected, state.catalog_asked, state.dirty) = (false, false, true);
-        (state.moves_awaited, state.told_focus) = (0, None);
-        state.typed_ahead.clear();
-        state.watching = None;
-        // A daemon that starts again numbers its lines anew.
-        for terminal in state.terminals.values_mut() {
-            (terminal.attached, terminal.scrollback) = (None, None);
-        }
-        state.dialogs.retain(|dialog| !matches!(dialog, Dialog::Search(_)));
-        self.outdate_graph();
-        self.outdate_views();
-        self.abandon_forms();
-    }
-
     pub(super) fn pushed(&mut self, event: Event) {
         match event {
             Event::Rows { id, update } => {
+                if self.state.typing_into() == Some(&id) {
+                    self.state.typing.unechoed_at = None;
+                }
                 let terminal = self.state.terminals.get_mut(&id);
                 if let Some(terminal) = terminal.filter(|terminal| terminal.attached.is_some()) {
                     self.state.dirty |= terminal.apply(update) || self.state.measures.covered;
@@ -63,7 +35,9 @@ impl Step<'_> {
             Event::Bell { id } => self.ring(&id),
             Event::Warning { id, text } => self.warn(&id, &text),
             Event::Clipboard { id, text } => self.program_copied(&id, text),
-            Event::Stopping => self.effects.push(Effect::Exit(Exit::DaemonStopped)),
+            Event::Hello(hello) => self.greeted(hello),
+            Event::Stopping => self.stopping(),
+            Event::AdvisoriesChanged { items } => self.put_advisories(items),
             Event::Error(error) => self.resynchronise(error),
             Event::SessionAdded { ref item } | Event::SessionChanged { ref item } => {
                 self.put_session(item.clone());
@@ -97,6 +71,7 @@ impl Step<'_> {
         self.ask(&GetLayout {}, Purpose::Layout);
         self.ask(&ListGraphs::default(), Purpose::Graphs);
         self.ask(&ListSettings {}, Purpose::Settings);
+        self.ask(&ListAdvisories {}, Purpose::Advisories);
     }
 
     fn put_layout(&mut self, layout: Layout) {
@@ -127,6 +102,12 @@ impl Step<'_> {
             purpose => purpose,
         };
         let outcome = match purpose.clone() {
+            Purpose::Upload(number) => return self.upload_replied(number, reply),
+            // An older daemon has none, and may still be of another version.
+            Purpose::Advisories => {
+                let listed = reply.and_then(read::<Advisories>).unwrap_or_default();
+                return self.put_advisories(listed.items);
+            }
             Purpose::Aside(asked) => self.aside_replied(asked, reply),
             Purpose::Graph(asked) => self.graph_replied(asked, reply),
             Purpose::Backlog(asked) => self.backlog_replied(asked, reply),
@@ -136,7 +117,10 @@ impl Step<'_> {
             Purpose::GraphEditor(asked) => self.graph_editor_replied(asked, reply),
             purpose => reply.and_then(|fields| self.take_reply(purpose, fields)),
         };
-        let Err(error) = outcome else { return };
+        let Err(mut error) = outcome else { return };
+        if error.message.starts_with(REPLY) {
+            error.message = self.state.host.hello.explain(&error.message);
+        }
         match purpose {
             Purpose::Rename if let Some(Dialog::Rename(rename)) = self.state.dialogs.last_mut() => {
                 rename.error = Some(error.message)
@@ -197,6 +181,8 @@ impl Step<'_> {
             Purpose::Announce(text) => self.state.announce(Role::Text, text),
             // `replied` has handed these on.
             Purpose::Submitted(..)
+            | Purpose::Advisories
+            | Purpose::Upload(_)
             | Purpose::Aside(_)
             | Purpose::Graph(_)
             | Purpose::Backlog(_)
@@ -240,5 +226,5 @@ impl Step<'_> {
 }
 
 pub(super) fn read<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, Error> {
-    frame::decode("the daemon's reply", fields)
+    frame::decode(REPLY, fields)
 }

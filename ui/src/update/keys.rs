@@ -8,6 +8,7 @@ use super::Step;
 use crate::action::Action;
 use crate::keymap::Context;
 use crate::state::Prefix;
+use crate::state::dialog::Dialog;
 use crate::state::pointer::Grab;
 use crate::state::terminal::TerminalView;
 use crate::theme::Role;
@@ -18,9 +19,12 @@ const EXPLAIN_AFTER: SignedDuration = SignedDuration::from_millis(400);
 impl Step<'_> {
     /// Handles input in order, up to where it has to wait for the focus to move.
     pub(super) fn take_typed(&mut self) {
+        self.find_way_out();
         let mut inputs = std::mem::take(&mut self.state.typed_ahead).into_iter().peekable();
-        while self.state.moves_awaited == 0
+        while !self.state.holds_keys()
             && !self.state.editing
+            && self.state.uploads.inspecting.is_none()
+            && !self.is_leaving()
             && let Some(input) = inputs.next()
         {
             match input {
@@ -35,6 +39,7 @@ impl Step<'_> {
                     self.state.window_focused = focused;
                     self.report_focus();
                 }
+                Input::Paste(text) if self.inspect_paste(&text) => {}
                 Input::Paste(text) | Input::Text(text) if !self.state.dialogs.is_empty() => {
                     self.dialog_paste(&text);
                 }
@@ -46,7 +51,8 @@ impl Step<'_> {
     }
 
     fn key(&mut self, key: Key) {
-        self.state.dirty |= self.state.notice.take().is_some();
+        let is_about_a_drop = self.is_about_a_drop(key);
+        self.state.dismiss_notice();
         self.stop_lingering();
         let repeats =
             self.state.repeat_until.take().is_some_and(|until| self.state.typed_at < until);
@@ -65,7 +71,7 @@ impl Step<'_> {
                     .state
                     .announce(Role::Muted, format!("Nothing is on {key} after the prefix.")),
             }
-        } else if !self.state.dialogs.is_empty() {
+        } else if !self.state.dialogs.is_empty() && !is_about_a_drop {
             self.dialog_key(key);
         } else if self.is_typing_a_search() {
             self.edit_search(Input::Key(key));
@@ -82,7 +88,24 @@ impl Step<'_> {
         }
     }
 
+    /// The composer takes every key, but for those that a drop on it has just offered.
+    fn is_about_a_drop(&self, key: Key) -> bool {
+        let (state, keymap) = (&*self.state, &self.state.options.keymap);
+        let action = || keymap.action(Context::Everywhere, key);
+        matches!(state.dialogs.last(), Some(Dialog::Composer))
+            && state.uploads.last.is_some()
+            && (state.notice.is_some() || !state.uploads.queue.is_empty())
+            && (keymap.prefix == Some(key)
+                || matches!(action(), Some(Action::Repaste | Action::CancelUpload)))
+    }
+
     fn plain_key(&mut self, key: Key) {
+        if key.code == KeyCode::Enter
+            && self.state.sidebar_cursor.is_none()
+            && self.state.standing().awaits_start()
+        {
+            return self.start_if_stopped();
+        }
         let (keymap, context) = (&self.state.options.keymap, self.state.context());
         let mut contexts = context.into_iter().chain([Context::Everywhere]);
         match (contexts.find_map(|context| keymap.action(context, key)), key.code) {
@@ -95,12 +118,17 @@ impl Step<'_> {
         }
     }
 
-    fn is_typing_a_search(&self) -> bool {
+    pub(super) fn is_typing_a_search(&self) -> bool {
         self.state.focused_terminal().is_some_and(TerminalView::is_asking_for_text)
     }
 
     pub(super) fn type_in(&mut self, input: Input) {
-        let Some(id) = self.state.typing_into().map(str::to_owned) else { return };
+        let Some(id) = self.state.typing_for().map(str::to_owned) else { return };
+        let is_broken = self.state.typing.broken_until.is_some_and(|until| self.state.now < until);
+        if is_broken || !self.state.connected {
+            return self.drop_key(&input);
+        }
+        self.state.typing.unechoed_at = Some(self.state.now);
         if let Some(terminal) = self.state.terminals.get_mut(&id) {
             self.state.dirty |= terminal.return_to_live();
         }

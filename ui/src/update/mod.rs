@@ -1,5 +1,6 @@
 //! `update` changes the state for an event and says what should be done. It does no I/O.
 
+mod advisories;
 mod arrange;
 mod aside;
 mod backlog;
@@ -11,11 +12,13 @@ mod diff;
 mod form;
 mod graph;
 mod graph_editor;
-mod host;
+mod hosts;
 mod hub;
 mod keys;
 mod line;
 mod mouse;
+mod outage;
+mod outer;
 mod palette;
 mod perform;
 mod report;
@@ -28,7 +31,10 @@ mod settings;
 mod sidebar;
 mod subscriptions;
 mod trail;
+mod upload;
 mod views;
+
+use std::path::PathBuf;
 
 use canopy_protocol::frame::Request;
 use canopy_protocol::layout::{Edit, EditLayout, PaneId, Side, View};
@@ -39,11 +45,16 @@ use ratatui::layout::Size;
 use serde_json::{Map, Value};
 
 use crate::appearance::{Appearance, Names};
+use crate::dropped::LocalFile;
+use crate::host::{Absence, Reach};
 use crate::input::{MAX_PASTE_BYTES, Parsed};
+use crate::state::host::HostId;
 use crate::state::launch::Launch;
 use crate::state::{Measures, Prefix, State};
 use crate::theme::Role;
 pub use form::{Edited, MAX_TEXT_BYTES};
+use hosts::Arrival;
+pub use hosts::route;
 
 pub type Reply = Result<Map<String, Value>, Error>;
 
@@ -58,9 +69,18 @@ pub enum Event {
     TimeZoneRead(jiff::tz::TimeZone),
     Connected,
     Disconnected,
+    /// An attempt to connect has failed.
+    Absent(Absence),
+    /// The link dropped before the reply came.
+    Unanswered(Purpose),
+    Shown(Arrival),
+    Hidden,
     Pushed(canopy_protocol::Event),
     Replied(Purpose, Reply),
     Edited(Edited),
+    Inspected(Vec<LocalFile>),
+    /// For the upload with this number.
+    FileRead(u64, Result<Vec<u8>, String>),
 }
 
 #[derive(Debug, PartialEq)]
@@ -80,6 +100,20 @@ pub enum Effect {
         text: String,
         suffix: &'static str,
     },
+    /// Finds which of these lists of paths names files of this machine.
+    Inspect(Vec<Vec<PathBuf>>),
+    ReadFile {
+        number: u64,
+        path: PathBuf,
+        offset: u64,
+        length: usize,
+    },
+    /// Without waiting out the pause between attempts.
+    Connect(Reach),
+    /// Carried out by `route`.
+    Show(HostId, Arrival),
+    /// The only daemon is gone, and nothing is going to start it.
+    GiveUp,
     Suspend,
     Exit(Exit),
 }
@@ -116,6 +150,9 @@ pub enum Purpose {
     Settings,
     /// A change to the setting with this key.
     Setting(String),
+    Advisories,
+    /// By its number.
+    Upload(u64),
     Specs,
     Resumables,
     Sandboxes,
@@ -155,9 +192,11 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
         Event::Clock(now) if step.state.pointer.due.is_some_and(|due| due <= now) => {
             set_clock(step.state, now);
             step.pointer_is_due();
+            step.outage_goes_on();
         }
         Event::Clock(now) if step.state.next_due().is_some_and(|due| due <= now) => {
-            set_clock(step.state, now)
+            set_clock(step.state, now);
+            step.outage_goes_on();
         }
         Event::Clock(now) => {
             step.state.now = now;
@@ -171,6 +210,10 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
         Event::Typed(parsed) => {
             step.take_reports(&parsed.reports);
             step.state.typed_at = step.state.now;
+            if !step.state.connected && !parsed.inputs.is_empty() {
+                step.effects.push(Effect::Connect(Reach::IfRunning));
+            }
+            step.state.dirty |= step.state.typing.is_late;
             step.state.typed_ahead.extend(parsed.inputs);
             step.take_typed();
             if parsed.refused_paste {
@@ -187,6 +230,18 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
         }
         Event::Connected => step.connected(),
         Event::Disconnected => step.disconnected(),
+        Event::Absent(absence) => step.absent(absence),
+        Event::Unanswered(purpose) => step.unanswered(purpose),
+        Event::Hidden => step.hidden(),
+        Event::Shown(arrival) => {
+            step.shown(arrival);
+            step.take_typed();
+        }
+        Event::Inspected(files) => {
+            step.inspected(files);
+            step.take_typed();
+        }
+        Event::FileRead(number, outcome) => step.file_read(number, outcome),
         Event::Pushed(event) => step.pushed(event),
         Event::Replied(purpose, result) => {
             step.replied(purpose, result);
@@ -205,6 +260,7 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     }
     step.follow_names();
     step.send_outgoing();
+    step.time_the_answer();
     step.effects
 }
 
@@ -250,7 +306,7 @@ impl Step<'_> {
             Some(number) => Purpose::Submitted(number, purpose.into()),
             None => purpose,
         };
-        self.state.moves_awaited += usize::from(purpose.moves_focus());
+        self.state.moves_awaited += usize::from(purpose.moves_focus() && self.state.connected);
         self.send(operation, |request| Effect::Ask(request, purpose));
     }
 

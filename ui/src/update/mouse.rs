@@ -212,8 +212,7 @@ impl Step<'_> {
                 self.state.pointer.forget_clicks();
                 self.perform(action)
             }
-            Target::Entry(entry) if self.state.connected => self.open_entry(entry),
-            Target::Entry(_) => {}
+            Target::Entry(entry) => self.open_entry(entry),
             Target::Dialog(part) => self.dialog_click(part),
             within => self.click_in_view(within, clicks),
         }

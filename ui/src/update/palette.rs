@@ -6,10 +6,12 @@ use canopy_protocol::input::{Key, KeyCode};
 use canopy_protocol::sandbox::{ListSandboxes, Sandboxes};
 
 use super::dialog::{edit_text, list_step};
+use super::hosts::Arrival;
 use super::perform::moved;
 use super::{Purpose, Step};
 use crate::state::dialog::Dialog;
 use crate::state::palette::{Palette, Pick};
+use crate::state::sidebar::Entry;
 use crate::theme::Role;
 
 /// The specs of this many graphs are offered, the most recently active first.
@@ -18,7 +20,11 @@ const GRAPHS_SEARCHED: usize = 50;
 impl Step<'_> {
     pub(super) fn open_palette(&mut self) {
         self.state.dialogs.push(Dialog::Palette(Palette::default()));
-        if self.state.connected {
+        self.fill_palette();
+    }
+
+    pub(super) fn fill_palette(&mut self) {
+        if self.state.connected && self.palette().is_some() {
             let graphs = self.state.graphs.iter().take(GRAPHS_SEARCHED);
             let requests: Vec<_> =
                 graphs.map(|graph| GetGraph { graph_id: graph.id.clone() }).collect();
@@ -92,6 +98,8 @@ impl Step<'_> {
         self.state.dialogs.pop();
         match offer.pick {
             Pick::Action(action) => self.perform(action),
+            Pick::Host(host) => self.go_to_host(host, Arrival::AsLeft),
+            Pick::Elsewhere(host, view) => self.go_to_host(host, Arrival::Open(Entry::View(view))),
             _ if !self.state.connected => {
                 self.state.notify(Role::Failed, "The daemon is away, so nothing was done.")
             }

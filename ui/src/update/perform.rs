@@ -20,6 +20,9 @@ use crate::theme::Role;
 impl Step<'_> {
     pub(super) fn perform(&mut self, action: Action) {
         self.state.dirty = true;
+        if self.follows_cursor(action) {
+            return;
+        }
         if let Some(reason) = self.state.refusal(action) {
             return self.state.announce(Role::Attention, reason);
         }
@@ -61,6 +64,11 @@ impl Step<'_> {
             Action::PreviousTab => self.go_to_tab((tab + tabs - 1) % tabs),
             Action::Tab(number) => self.go_to_tab(usize::from(number) - 1),
             Action::NextAttention => self.open_next(self.state.needing_attention()),
+            Action::NextHost => self.turn_hosts(true),
+            Action::PreviousHost => self.turn_hosts(false),
+            Action::Repaste => self.repaste(),
+            Action::CancelUpload => self.cancel_uploads(),
+            Action::Advisories => self.open_advisories(),
             Action::NextGraph => self.open_next(self.state.graph_entries()),
             Action::FocusSidebar if self.state.sidebar_cursor.is_none() => self.enter_sidebar(),
             Action::FocusSidebar => self.state.sidebar_cursor = None,
@@ -76,7 +84,7 @@ impl Step<'_> {
                 self.confirm_cancelling(self.chosen_id().into_iter().collect())
             }
             Action::ContinueAtReset => self.continue_at_reset(),
-            Action::Resume => self.chosen_id().into_iter().for_each(|id| self.resume(id)),
+            Action::Resume => self.resume_chosen(),
             Action::HandBack => self.ask_how_to_hand_back(),
             Action::Open => self.open_selection(),
             Action::Back => self.back(),
@@ -155,6 +163,15 @@ impl Step<'_> {
         let session = if let View::Terminal(id) = &view { self.state.session(id) } else { None };
         match session {
             None => self.close_pane(),
+            // Enter closes an ended session, and here it may have been meant to run the command.
+            Some(session) if session.exit_code.is_some() && session.offer.is_some() => {
+                self.state.dialogs.push(Dialog::Confirm(Confirm {
+                    title: format!("Close {}?", session.name),
+                    consequence: "Its restored text and its offered command are lost.".into(),
+                    verb: "close it",
+                    intent: Intent::Kill { session: session.id.clone() },
+                }))
+            }
             Some(session) if session.exit_code.is_some() => {
                 self.tell(&Kill { id: session.id.clone() })
             }
@@ -177,8 +194,10 @@ impl Step<'_> {
     }
 
     fn enter_sidebar(&mut self) {
-        let here = self.state.sidebar_entries().iter().rposition(|entry| self.state.is_at(entry));
-        self.state.sidebar_cursor = Some(here.unwrap_or_default());
+        let entries = self.state.sidebar_entries();
+        let here = entries.iter().rposition(|entry| self.state.is_at(entry));
+        let host = || entries.iter().position(|entry| *entry == Entry::Host(self.state.host.id));
+        self.state.sidebar_cursor = Some(here.or_else(host).unwrap_or_default());
     }
 
     /// Where the sidebar has no room of its own, it opens over the panes.
@@ -194,6 +213,7 @@ impl Step<'_> {
     fn open_selection(&mut self) {
         match (self.state.selected_entry(), self.state.context()) {
             (Some(entry), _) => self.open_entry(entry),
+            (None, _) if !self.state.connected => self.start_if_stopped(),
             (None, Some(Context::Start)) => self.perform(START_CHOICES[self.state.start_cursor]),
             (None, _) => self.state.sidebar_cursor = None,
         }

@@ -6,8 +6,10 @@ use canopy_protocol::session::Session;
 
 use super::{Effect, Purpose, Step};
 use crate::state::attention::Need;
+use crate::state::dialog::{Confirm, Dialog, Intent};
 use crate::state::sidebar::Entry;
 use crate::state::{State, Target};
+use crate::text::sentence;
 use crate::theme::Role;
 use crate::when;
 
@@ -15,7 +17,15 @@ impl Step<'_> {
     pub(super) fn put_sessions(&mut self, items: Vec<Session>) {
         self.effects
             .extend(items.iter().any(|it| it.limit.is_some()).then_some(Effect::ReadTimeZone));
-        self.state.sessions = items;
+        let program = |state: &State| state.focused_session().map(|session| session.pid);
+        let before = program(self.state);
+        self.state.keeping_selection(|state| state.sessions = items);
+        let State { terminals, sessions, .. } = &mut *self.state;
+        terminals.retain(|id, _| sessions.iter().any(|session| session.id == *id));
+        // Keys that waited out an outage are for the program that they were typed to.
+        if self.state.host.outage.hold_until.take().is_some() && program(self.state) != before {
+            self.drop_held_keys();
+        }
     }
 
     pub(super) fn put_session(&mut self, item: Session) {
@@ -42,6 +52,10 @@ impl Step<'_> {
 
     /// Even an empty list is sent at first, since only clients that send one get `attention`.
     pub(super) fn report_watching(&mut self) {
+        // On the way to an entry of this host, the tab that it was left on is only passed through.
+        if self.state.moves_awaited > 0 && self.state.watching.as_ref().is_some_and(Vec::is_empty) {
+            return;
+        }
         let placements = self.state.placements();
         let ids = placements.iter().filter_map(|placed| match &placed.pane.view {
             View::Terminal(id) if self.state.window_focused => self.state.session(id),
@@ -63,7 +77,8 @@ impl Step<'_> {
         };
         let detail = item.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
         if self.state.options.notifications {
-            self.effects.push(Effect::Notify(format!("{} {what}{detail}", item.name)));
+            let host = self.state.host_name().map(|name| format!(" on {name}")).unwrap_or_default();
+            self.effects.push(Effect::Notify(format!("{}{host} {what}{detail}", item.name)));
         }
     }
 
@@ -81,6 +96,23 @@ impl Step<'_> {
         let time = at.map_or_else(|| "at the reset".into(), |at| when::describe(at, *now, zone));
         let how = if by_itself { "goes on by itself" } else { "will be told to go on" };
         self.state.announce(Role::Done, format!("It {how} {time}."));
+    }
+
+    /// An offered command is shown whole first: a stray key must not deploy anything.
+    pub(super) fn resume_chosen(&mut self) {
+        let Some(session) = self.state.session_at_hand() else { return };
+        let Some(command) = &session.offer else { return self.resume(session.id.clone()) };
+        let folder = self.state.short_path(&session.workdir);
+        let why = session.detail.as_deref().map(|why| format!("\n\n{}", sentence(why)));
+        self.state.dialogs.push(Dialog::Confirm(Confirm {
+            title: "Run it again?".into(),
+            consequence: format!(
+                "{command}\n\nThis was running in {folder} when Canopy stopped.{}",
+                why.unwrap_or_default()
+            ),
+            verb: "run it",
+            intent: Intent::RunOffer { session: session.id.clone() },
+        }));
     }
 
     pub(super) fn resume(&mut self, id: String) {
@@ -106,7 +138,7 @@ fn shows(state: &State, old: &Session, new: &Session) -> bool {
     let moves = Need::of_session(old) != Need::of_session(new)
         || (&old.name, &old.project, &old.branch) != (&new.name, &new.project, &new.branch)
         || (old.kind, old.exit_code) != (new.kind, new.exit_code);
-    let listed = !state.dialogs.is_empty() || {
+    let listed = state.host.hidden || !state.dialogs.is_empty() || {
         let row = Target::Entry(Entry::View(view));
         state.measures.targets.iter().any(|(_, target)| *target == row)
     };

@@ -10,8 +10,11 @@ use crate::state::settings::{KEYMAP, THEME, typed};
 use crate::theme::Role;
 
 impl Step<'_> {
-    pub(super) fn put_settings(&mut self, rows: Vec<SettingRow>) {
+    pub(super) fn put_settings(&mut self, mut rows: Vec<SettingRow>) {
         let state = &mut *self.state;
+        // The window keeps this machine's look and keys, whichever host it shows.
+        let is_of_window = |key: &str| key.starts_with("tui.") || key == "notifications.enabled";
+        rows.retain(|row| !(state.host.remote && is_of_window(&row.key)));
         let before = std::mem::replace(&mut state.settings.rows, rows);
         let (settings, options) = (&state.settings, &mut state.options);
         let switch = |key| settings.value(key).and_then(Value::as_bool);

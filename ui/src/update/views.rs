@@ -86,6 +86,7 @@ impl Step<'_> {
             Intent::Launch(Launch::Backlog) => {
                 self.ask(&self.state.run_request(answers)?, Purpose::Run)
             }
+            Intent::RunOffer { session } => self.resume(session),
             Intent::Kill { session } => self.tell(&Kill { id: session }),
             Intent::Dismiss { graph } => self.dismiss(graph),
             Intent::CancelPrompts { sessions } => {

@@ -5,16 +5,19 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
 use super::canvas::{Canvas, take_bottom, take_left};
+use super::host;
 use super::status::{Label, NEEDS_YOU};
 use crate::action::copy::CopyAction;
 use crate::action::{self, Action};
 use crate::keymap::Context;
 use crate::state::dialog::Dialog;
+use crate::state::geometry::Regions;
 use crate::state::{Prefix, State, Target};
-use crate::text::fit;
+use crate::text::{counted, fit};
 use crate::theme::Role;
 
 const TAB_NAME_WIDTH: usize = 18;
+const SIGNATURE_WIDTH: usize = 28;
 const HINT_GAP: usize = 3;
 
 pub fn tabs(canvas: &mut Canvas, area: Rect) {
@@ -28,7 +31,20 @@ pub fn tabs(canvas: &mut Canvas, area: Rect) {
         canvas.target(taken, Target::Action(Action::NextAttention));
         area.width = area.width.saturating_sub(taken.width + 1);
     }
-    canvas.write(take_left(&mut area, 8), canvas.strong(Role::Accent, "canopy"));
+    for (chip, action) in chips(canvas) {
+        let taken = canvas.write_right(area, chip);
+        canvas.target(taken, Target::Action(action));
+        area.width = area.width.saturating_sub(taken.width + 1);
+    }
+    let name = fit(canvas.strong(Role::Accent, signature(state)).into(), SIGNATURE_WIDTH);
+    let taken = canvas.write(area, name);
+    take_left(&mut area, usize::from(taken.width) + 2);
+    if state.host.among_others {
+        canvas.target(taken, Target::Action(Action::NextHost));
+    }
+    if !state.loaded {
+        return;
+    }
 
     let fronts =
         (0..state.layout.tabs.len()).filter_map(|index| Some((index, state.front_pane(index)?)));
@@ -57,6 +73,29 @@ pub fn tabs(canvas: &mut Canvas, area: Rect) {
     }
 }
 
+/// Names the host that keys go to, as a shell's prompt would.
+pub fn signature(state: &State) -> String {
+    state.host_name().map_or("canopy".into(), |host| format!("canopy@{host}"))
+}
+
+/// For advisories, and for hosts that are missing where no sidebar says so.
+fn chips(canvas: &Canvas) -> Vec<(Line<'static>, Action)> {
+    let (state, mut chips) = (canvas.state, Vec::new());
+    let advisories = state.advisories();
+    if let Some((_, first)) = advisories.first() {
+        let (mark, more) = (host::of_level(first.level), advisories.len() - 1);
+        let more = if more > 0 { format!(" +{more}") } else { String::new() };
+        let text = format!("{} {}{more} ", mark.glyph, first.topic);
+        chips.push((canvas.span(mark.role, text).into(), Action::Advisories));
+    }
+    let missing = state.others.iter().filter_map(|other| other.standing().cause()).count();
+    if missing > 0 && !state.regions().docked {
+        let text = format!("{} away ", counted(missing, "host"));
+        chips.push((canvas.span(Role::Muted, text).into(), Action::FocusSidebar));
+    }
+    chips
+}
+
 fn tab(canvas: &Canvas, index: usize, front: PaneId) -> Line<'static> {
     let state = canvas.state;
     let label = state.layout.pane(front).and_then(|pane| Label::of(state, &pane.view));
@@ -72,6 +111,7 @@ fn tab(canvas: &Canvas, index: usize, front: PaneId) -> Line<'static> {
 fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
     use Action::*;
     let fixed: &[Action] = match context {
+        Some(Context::Start) if !state.connected => &[NextHost, Palette, FocusSidebar, Detach],
         Some(Context::Start) => &[Open, Palette, FocusSidebar, Detach],
         Some(Context::Sidebar) => &[Open, Filter, Review, Resume, Compose, NewAgent, Close, Back],
         Some(Context::Graph) => return state.graph_hints(),
@@ -93,7 +133,9 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
         Some(Context::Ended) => &[HandBack, Resume, Close, PageUp],
         _ => &[
             HandBack,
+            Resume,
             NextAttention,
+            NextHost,
             Palette,
             NewAgent,
             Compose,
@@ -156,9 +198,6 @@ pub fn notice_lines(canvas: &Canvas) -> Vec<Line<'static>> {
     let width = state.size.width.saturating_sub(2);
     match &state.notice {
         Some(notice) => canvas.paragraphs(notice.role, &notice.text, width),
-        None if state.loaded && !state.connected => {
-            canvas.paragraphs(Role::Attention, "The daemon went away. Reconnecting…", width)
-        }
         None => Vec::new(),
     }
 }
@@ -168,4 +207,40 @@ pub fn notice(canvas: &mut Canvas, lines: Vec<Line<'static>>) {
     let area = take_bottom(&mut canvas.frame.buffer.area.clone(), lines.len());
     canvas.clear(area);
     canvas.write_lines(area.inner(Margin::new(1, 0)), lines);
+}
+
+/// How the link or an upload stands. One line lies on the panes' lower edge, and more get a box.
+pub struct Status {
+    lines: Vec<Line<'static>>,
+    action: Option<Action>,
+    area: Rect,
+    pub covers_panes: bool,
+}
+
+impl Status {
+    pub fn new(canvas: &Canvas, regions: Regions, notice_rows: usize) -> Self {
+        let mut room = Rect { y: 0, height: canvas.state.size.height, ..regions.panes };
+        let has_hints = matches!(canvas.state.dialogs.last(), None | Some(Dialog::Line { .. }));
+        take_bottom(&mut room, notice_rows.max(usize::from(has_hints)));
+        let (lines, action) = host::status(canvas, room.width.saturating_sub(4));
+        let area = match lines.len() {
+            rows @ (0 | 1) => take_bottom(&mut room, rows).inner(Margin::new(1, 0)),
+            rows => take_bottom(&mut room, rows + 2),
+        };
+        let covers_panes = !lines.is_empty() && area.y + 1 < regions.panes.bottom();
+        Self { lines, action, area, covers_panes }
+    }
+
+    pub fn draw(self, canvas: &mut Canvas) {
+        let Some(widest) = self.lines.iter().map(Line::width).max() else { return };
+        if self.lines.len() > 1 {
+            canvas.clear(self.area);
+            canvas.border(self.area, Role::Attention);
+            return canvas.write_lines(self.area.inner(Margin::new(2, 1)), self.lines);
+        }
+        let area = take_left(&mut { self.area }, widest + 2);
+        canvas.clear(area);
+        canvas.write_lines(area.inner(Margin::new(1, 0)), self.lines);
+        self.action.into_iter().for_each(|action| canvas.target(area, Target::Action(action)));
+    }
 }

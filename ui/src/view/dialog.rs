@@ -5,7 +5,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::canvas::{Canvas, centred, take_bottom, take_left};
-use super::{composer, form, graph, hub, menu, palette, rename, search};
+use super::{composer, form, graph, host, hub, menu, palette, rename, search};
 use crate::state::Target;
 use crate::state::dialog::{Confirm, Dialog, Page, Part};
 use crate::theme::Role;
@@ -43,6 +43,7 @@ fn reading(canvas: &mut Canvas, page: &Page, scroll: usize) {
     let width = canvas.dialog_width(90);
     let (title, lines) = match page {
         Page::Details(id) => ("Details", graph::details(canvas, id, width)),
+        Page::Advisories => ("Advisories", host::advisories(canvas, width)),
         Page::Text { title, text } => (title.as_str(), canvas.paragraphs(Role::Text, text, width)),
     };
     let fits = lines.len() + 4 <= canvas.state.size.height.into();
@@ -68,7 +69,14 @@ impl Canvas<'_> {
         keys: &[(&str, &str)],
     ) -> Rect {
         let area = centred(self.frame.buffer.area, usize::from(width) + 6, height + 4);
-        self.titled_box(area, title);
+        let is_of_all = matches!(
+            self.state.dialogs.last(),
+            Some(Dialog::Palette(_) | Dialog::Page { page: Page::Advisories, .. })
+        );
+        match self.state.host_name().filter(|_| !is_of_all) {
+            Some(host) => self.titled_box(area, &format!("{title} · {host}")),
+            None => self.titled_box(area, title),
+        }
         self.clickable_hints(take_bottom(&mut area.inner(Margin::new(2, 0)), 1), keys);
         area.inner(Margin::new(3, 2))
     }

@@ -4,6 +4,7 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::Span;
 
 use super::canvas::{Canvas, row, take_bottom, take_left};
+use crate::action::Action;
 use crate::keymap::Context;
 use crate::state::Target;
 use crate::theme::Role;
@@ -12,7 +13,9 @@ const BOX_COLUMN_WIDTH: usize = 24;
 
 pub fn prefix_box(canvas: &mut Canvas, mut panes: Rect) {
     let (state, keymap) = (canvas.state, &canvas.state.options.keymap);
-    let table = keymap.table(Context::AfterPrefix);
+    let mut table = keymap.table(Context::AfterPrefix);
+    let is_idle = |action| action == Action::Resume && state.refusal(action).is_some();
+    table.retain(|&(_, action)| state.offers(action) && !is_idle(action));
     let columns = (usize::from(panes.width).saturating_sub(4) / BOX_COLUMN_WIDTH).clamp(1, 3);
     let rows = table.len().div_ceil(columns).max(1);
     let mut area = take_bottom(&mut panes, rows + 2);

@@ -12,6 +12,7 @@ mod form;
 mod graph;
 mod graph_editor;
 mod help;
+mod host;
 mod hub;
 mod list;
 mod menu;
@@ -63,20 +64,24 @@ pub fn draw(state: &State) -> Frame {
     let mut canvas = Canvas::new(state, Rect::from((Default::default(), state.size)));
     let notice = bars::notice_lines(&canvas);
     let floating_sidebar = state.sidebar_cursor.is_some() && !regions.docked;
+    let status = bars::Status::new(&canvas, regions, notice.len());
     let covered = !state.dialogs.is_empty()
         || state.prefix == Prefix::Explained
         || floating_sidebar
+        || status.covers_panes
         || notice.len() > regions.hint_bar.height.into();
 
     canvas.frame.measures.covered = covered;
 
-    if state.loaded {
-        bars::tabs(&mut canvas, regions.tab_bar);
+    bars::tabs(&mut canvas, regions.tab_bar);
+    host::banner(&mut canvas, regions.banner);
+    if !state.loaded {
+        host::page(&mut canvas, regions.panes);
     }
     for placed in state.placements() {
         pane::draw(&mut canvas, placed);
     }
-    if state.loaded && (regions.docked || floating_sidebar) {
+    if regions.docked || floating_sidebar {
         sidebar::draw(&mut canvas, regions.sidebar, floating_sidebar);
     }
     if state.prefix == Prefix::Explained {
@@ -86,9 +91,9 @@ pub fn draw(state: &State) -> Frame {
         dialog::draw(&mut canvas, dialog);
     }
     match notice.is_empty() {
-        true if state.loaded => bars::hints(&mut canvas, regions.hint_bar),
-        true => {}
+        true => bars::hints(&mut canvas, regions.hint_bar),
         false => bars::notice(&mut canvas, notice),
     }
+    status.draw(&mut canvas);
     canvas.frame
 }

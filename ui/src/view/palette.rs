@@ -7,7 +7,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::canvas::{Canvas, take_left, take_top};
 use super::form;
-use super::status::{IDLE, Label, Mark, of_spec};
+use super::status::{IDLE, Label, Mark, OFFERED, of_spec};
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::palette::{Offer, Palette, Pick};
@@ -57,8 +57,13 @@ fn entry(canvas: &mut Canvas, row: Rect, offer: &Offer, selected: bool) {
     let mark = match &offer.pick {
         Pick::Action(_) => None,
         Pick::View(view) => Label::of(state, view).map(|label| label.mark),
+        Pick::Elsewhere(host, view) => Label::of(state.of_host(*host), view).map(|it| it.mark),
+        Pick::Host(host) => {
+            let absent = super::host::in_a_word(state.of_host(*host).standing());
+            Some(absent.map_or(Mark { glyph: "@", ..IDLE }, |(mark, _)| mark))
+        }
         Pick::Spec { status, .. } => Some(of_spec(*status)),
-        Pick::Resume(_) => Some(Mark { glyph: "↻", ..IDLE }),
+        Pick::Resume(_) => Some(OFFERED),
     };
     let mark = mark.map(|mark| canvas.mark(Mark { role: role(mark.role), ..mark }));
     canvas.write(take_left(&mut rest, 2), mark.unwrap_or_default());

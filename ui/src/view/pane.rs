@@ -8,7 +8,7 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, take_bottom};
-use super::status::{Label, TAKEN_OVER};
+use super::status::{Label, OFFERED, TAKEN_OVER};
 use super::{Hole, backlog, diff, graph, graph_editor, report, roster, scrollback, start};
 use crate::action::Action;
 use crate::cell_style::to_ratatui;
@@ -24,6 +24,7 @@ use crate::when;
 
 /// How long the focused pane shows that its bell rang.
 const BELL_SHOWS: SignedDuration = SignedDuration::from_secs(1);
+const WORDY_FOOTER_WIDTH: u16 = 60;
 const WINDOW_TITLE_WIDTH: usize = 120;
 
 pub fn draw(canvas: &mut Canvas, placed: Placed) {
@@ -88,7 +89,8 @@ fn padded(spans: Vec<Span<'static>>, width: u16) -> Line<'static> {
 pub fn window_title(state: &State) -> String {
     let label = Label::of(state, state.focused_view());
     let (name, about) = (label.as_ref().map(|it| it.name), label.as_ref().and_then(Label::about));
-    let parts: Vec<_> = [name, about, Some("canopy")].into_iter().flatten().collect();
+    let signature = super::bars::signature(state);
+    let parts: Vec<_> = [name, about, Some(&signature)].into_iter().flatten().collect();
     fit(plain(&parts.join(" · ")).into(), WINDOW_TITLE_WIDTH).to_string()
 }
 
@@ -145,6 +147,17 @@ fn footer(canvas: &mut Canvas, edge: Rect, id: &str, terminal: &TerminalView) {
         left.extend(canvas.hint(None, Action::HandBack, "hands it back  "));
         let what = flight.spec.map(title_of).zip(flight.node());
         left.extend(what.map(|(spec, node)| canvas.span(Role::Muted, format!("{node} of {spec}"))));
+    } else if let Some(session) = canvas.state.session(id)
+        && let Some(command) = &session.offer
+    {
+        let context = session.exit_code.map(|_| Context::Ended);
+        let words = if edge.width < WORDY_FOOTER_WIDTH { "reruns" } else { "runs it again" };
+        let hint = Line::from(canvas.hint(context, Action::Resume, words));
+        let room = usize::from(edge.width).saturating_sub(hint.width() + 4);
+        let mark = canvas.span(Role::Attention, format!("{} ", OFFERED.glyph));
+        left = fit(vec![mark, canvas.strong(Role::Text, command)].into(), room).spans;
+        left.push("  ".into());
+        left.extend(hint);
     } else if let Some(code) = canvas.state.session(id).and_then(|session| session.exit_code) {
         let role = if code == 0 { Role::Done } else { Role::Failed };
         left.push(canvas.span(role, format!("ended with code {code}  ")));

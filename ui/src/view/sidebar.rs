@@ -3,21 +3,31 @@
 use canopy_protocol::layout::View;
 use canopy_protocol::session::Session;
 use ratatui::layout::{Margin, Rect};
-use ratatui::text::Span;
+use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, take_bottom, take_left, take_top};
-use super::form;
 use super::list::first_in_view;
 use super::status::{FAILED, Label, Mark, NEEDS_YOU};
+use super::{form, host};
 use crate::action::Action;
 use crate::state::geometry::inside;
+use crate::state::host::Standing;
 use crate::state::sidebar::{BACKLOG, Entry, Heading, Section, folder_name};
 use crate::state::{State, Target};
+use crate::text::fit;
 use crate::theme::Role;
+
+const CAUSE_ROWS: usize = 3;
 
 enum Item<'a> {
     Gap,
-    Heading(&'a Heading<'a>),
+    Heading(&'a Section<'a>),
+    Host {
+        owner: &'a State,
+        selected: bool,
+    },
+    /// Why the host above cannot be reached.
+    Cause(&'a State, Line<'static>),
     Entry {
         entry: &'a Entry,
         urgent: bool,
@@ -48,8 +58,11 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, floating: bool) {
         form::text(canvas, line, editor, "name, agent or branch", true);
     }
     let mut sections = state.sidebar();
-    if sections.pop_if(|section| matches!(section.heading, Heading::Backlog)).is_some() {
-        backlog(canvas, take_bottom(&mut area, 1));
+    let is_foot =
+        |it: &mut Section| matches!(it.heading, Heading::Backlog) && state.others.is_empty();
+    if sections.pop_if(is_foot).is_some() {
+        let selected = state.selected_entry() == Some(BACKLOG);
+        backlog(canvas, take_bottom(&mut area, 1), &BACKLOG, selected);
         take_bottom(&mut area, 1);
     }
     match &sections[..] {
@@ -58,15 +71,14 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, floating: bool) {
     }
 }
 
-fn backlog(canvas: &mut Canvas, row: Rect) {
+fn backlog(canvas: &mut Canvas, row: Rect, entry: &Entry, selected: bool) {
     let state = canvas.state;
-    let selected = state.selected_entry() == Some(BACKLOG);
     let role = |role| if selected { Role::Selection } else { role };
-    highlight(canvas, row, selected, state.is_at(&BACKLOG));
-    let count = canvas.span(role(Role::Muted), state.backlog_size.to_string());
+    highlight(canvas, row, selected, state.is_at(entry));
+    let count = canvas.span(role(Role::Muted), state.owner_of(entry).0.backlog_size.to_string());
     let name = canvas.strong(role(Role::Heading), "BACKLOG");
     canvas.write_ends(row.inner(Margin::new(1, 0)), name, count);
-    canvas.target(row, Target::Entry(BACKLOG));
+    canvas.target(row, Target::Entry(entry.clone()));
 }
 
 /// What needs you stays at the top, in half the room at most, while the rest scrolls.
@@ -78,12 +90,22 @@ fn lists(canvas: &mut Canvas, mut area: Rect, sections: &[Section]) {
     for section in sections {
         let urgent = matches!(section.heading, Heading::NeedsYou);
         let items = if urgent { &mut pinned } else { &mut rest };
-        items.extend((!items.is_empty()).then_some(Item::Gap));
-        items.push(Item::Heading(&section.heading));
+        let (owner, is_host) = (section.owner, matches!(section.heading, Heading::Host));
+        let is_under_host =
+            !is_host && matches!(items.last(), Some(Item::Host { .. } | Item::Cause(..)));
+        items.extend((!items.is_empty() && !is_under_host).then_some(Item::Gap));
+        if is_host {
+            let selected = !section.entries.is_empty() && places.next() == cursor;
+            items.push(Item::Host { owner, selected });
+            items.extend(cause(canvas, owner, area.width).map(|line| Item::Cause(owner, line)));
+            continue;
+        }
+        let has_heading = !matches!(section.heading, Heading::Backlog);
+        items.extend(has_heading.then_some(Item::Heading(section)));
         for entry in &section.entries {
             items.push(Item::Entry { entry, urgent, selected: places.next() == cursor });
-            let session = match entry {
-                Entry::View(View::Terminal(id)) => state.session(id),
+            let session = match state.owner_of(entry) {
+                (owner, Entry::View(View::Terminal(id))) => owner.session(id),
                 _ => None,
             };
             let noted = |session: &&Session| match urgent {
@@ -106,14 +128,18 @@ fn lists(canvas: &mut Canvas, mut area: Rect, sections: &[Section]) {
     // The list follows the focus when that moves, and is otherwise left where it was scrolled to.
     let focused = state.focused_view();
     let here = |item: &Item| matches!(item, Item::Entry { entry, .. } if state.is_at(entry));
-    let here = rest.iter().position(here).filter(|_| state.measures.sidebar_follows != *focused);
+    let host = |item: &Item| matches!(item, Item::Host { owner, .. } if !owner.host.hidden);
+    let here = rest.iter().position(here).or_else(|| rest.iter().position(host));
+    let here = here.filter(|_| state.measures.sidebar_follows.as_ref() != Some(focused));
     let top = list(canvas, area, &rest, state.measures.sidebar_top, selected(&rest).or(here));
     let measures = &mut canvas.frame.measures;
-    (measures.sidebar_top, measures.sidebar_follows) = (top, focused.clone());
+    (measures.sidebar_top, measures.sidebar_follows) = (top, Some(focused.clone()));
 }
 
 fn selected(items: &[Item]) -> Option<usize> {
-    items.iter().position(|item| matches!(item, Item::Entry { selected: true, .. }))
+    items.iter().position(|item| {
+        matches!(item, Item::Entry { selected: true, .. } | Item::Host { selected: true, .. })
+    })
 }
 
 /// Gives the first item in view.
@@ -134,6 +160,14 @@ fn list(
         match *item {
             Item::Gap => {}
             Item::Heading(kind) => heading(canvas, row.inner(Margin::new(1, 0)), kind),
+            Item::Host { owner, selected } => host_heading(canvas, row, owner, selected),
+            Item::Cause(owner, ref line) => {
+                canvas.write(row.inner(Margin::new(1, 0)), line.clone());
+                canvas.target(row, Target::Entry(Entry::Host(owner.host.id)));
+            }
+            Item::Entry { entry, selected, .. } if *canvas.state.owner_of(entry).1 == BACKLOG => {
+                backlog(canvas, row, entry, selected)
+            }
             Item::Entry { entry, urgent, selected } => line(canvas, row, entry, urgent, selected),
             Item::Note { entry, session, urgent } => {
                 canvas.target(row, Target::Entry(entry.clone()));
@@ -152,14 +186,51 @@ fn list(
     first
 }
 
-fn heading(canvas: &mut Canvas, row: Rect, heading: &Heading) {
-    let line = match *heading {
+/// A rule across the sidebar, with the name of the host on screen lit up.
+fn host_heading(canvas: &mut Canvas, row: Rect, owner: &State, selected: bool) {
+    let role = |role| if selected { Role::Selection } else { role };
+    let name = match owner.host.hidden {
+        true => canvas.strong(role(Role::Text), format!(" {} ", owner.host.name)),
+        false => canvas.strong(Role::Badge, format!(" {} ", owner.host.name)),
+    };
+    let advisory = owner.host.advisories.first().map(|it| (host::of_level(it.level), &*it.topic));
+    let standing = host::in_a_word(owner.standing()).or(advisory);
+    let standing = standing
+        .map(|(mark, word)| canvas.span(role(mark.role), format!(" {} {word}", mark.glyph)));
+    let mut rest = Rect { width: row.width.saturating_sub(1), ..row };
+    highlight(canvas, row, selected, false);
+    rest.width -= canvas.write_right(rest, standing.unwrap_or_default()).width;
+    let taken = canvas.write(rest, name);
+    take_left(&mut rest, usize::from(taken.width) + usize::from(!owner.host.hidden));
+    canvas.write(rest, canvas.span(role(Role::Border), "─".repeat(rest.width.into())));
+    canvas.target(row, Target::Entry(Entry::Host(owner.host.id)));
+}
+
+/// The host's own page has all of it.
+fn cause(
+    canvas: &Canvas,
+    owner: &State,
+    width: u16,
+) -> impl Iterator<Item = Line<'static>> + use<> {
+    let (width, mut lines) = (width.saturating_sub(2), Vec::new());
+    if let Some(cause) = owner.standing().cause() {
+        lines = canvas.paragraphs(Role::Muted, cause, width);
+    }
+    if lines.len() > CAUSE_ROWS {
+        lines.truncate(CAUSE_ROWS);
+        lines[CAUSE_ROWS - 1].push_span(canvas.span(Role::Muted, "…"));
+    }
+    lines.into_iter().map(move |line| fit(line, width.into()))
+}
+
+fn heading(canvas: &mut Canvas, row: Rect, section: &Section) {
+    let line = match section.heading {
         Heading::NeedsYou => vec![canvas.strong(Role::Attention, "NEEDS YOU")],
         Heading::Graphs => vec![canvas.strong(Role::Heading, "GRAPHS")],
-        Heading::Backlog => Vec::new(),
+        Heading::Backlog | Heading::Host => Vec::new(),
         Heading::Project { path, branch } => {
             let branch = canvas.span(Role::Muted, format!("  {}", branch.unwrap_or_default()));
-            vec![canvas.strong(Role::Text, folder_name(&canvas.state.short_path(path))), branch]
+            vec![canvas.strong(Role::Text, folder_name(&section.owner.short_path(path))), branch]
         }
     };
     canvas.write(row, line);
@@ -169,6 +240,7 @@ fn label<'a>(state: &'a State, entry: &Entry) -> Option<Label<'a>> {
     let aside = match entry {
         Entry::View(view) => return Label::of(state, view),
         Entry::Aside { graph, spec } => state.aside(graph, spec)?,
+        Entry::Host(_) | Entry::Elsewhere(..) => return None,
     };
     let (mark, condition) =
         if aside.parked { (FAILED, "parked") } else { (NEEDS_YOU, "taken over") };
@@ -184,9 +256,17 @@ fn highlight(canvas: &mut Canvas, row: Rect, selected: bool, has_focus: bool) {
 }
 
 fn line(canvas: &mut Canvas, row: Rect, entry: &Entry, urgent: bool, selected: bool) {
-    let Some(label) = label(canvas.state, entry) else { return };
-    let role = |role| if selected { Role::Selection } else { role };
+    let (owner, own) = canvas.state.owner_of(entry);
+    let Some(label) = label(owner, own) else { return };
+    // What was last heard of a host that is away may no longer be so.
+    let is_stale = owner.standing() != Standing::Present;
+    let role = |role| match role {
+        _ if selected => Role::Selection,
+        _ if is_stale => Role::Muted,
+        role => role,
+    };
     let detail = match urgent {
+        true if owner.host.among_others => canvas.span(role(label.mark.role), &owner.host.name),
         true => canvas.span(role(label.mark.role), &label.condition),
         false => canvas.span(role(Role::Muted), &label.brief),
     };

@@ -31,6 +31,7 @@ pub const WAITING: Mark = Mark { glyph: "◔", role: Role::Muted };
 pub const PAUSED: Mark = Mark { glyph: "‖", role: Role::Text };
 pub const PENDING: Mark = Mark { glyph: "·", role: Role::Muted };
 pub const TAKEN_OVER: Mark = Mark { glyph: "◇", role: Role::Attention };
+pub const OFFERED: Mark = Mark { glyph: "↻", ..IDLE };
 const LIMITED: Mark = Mark { role: Role::Attention, ..WAITING };
 const UNKNOWN: Mark = Mark { glyph: "?", role: Role::Muted };
 
@@ -120,6 +121,7 @@ impl<'a> Label<'a> {
 
     fn of_session(state: &State, session: &'a Session) -> Self {
         let (mark, condition) = match (session.exit_code, Need::of_session(session)) {
+            (Some(_), _) if session.offer.is_some() => (OFFERED, "not running".into()),
             (Some(code), _) => (if code == 0 { DONE } else { FAILED }, format!("exit {code}")),
             _ if let Some(limit) = &session.limit => {
                 let goes_on =
@@ -161,7 +163,9 @@ impl<'a> Label<'a> {
         }
         let brief = if session.limit.is_some() { condition.clone() } else { brief + &session.cli };
         let detail = detail + &session.cli;
-        Self { mark, name: &session.name, detail, brief, condition, about: session.title.clone() }
+        let why = session.detail.clone().filter(|_| mark == OFFERED);
+        let about = why.or_else(|| session.title.clone());
+        Self { mark, name: &session.name, detail, brief, condition, about }
     }
 
     fn of_graph(state: &State, graph: &'a GraphSummary) -> Self {

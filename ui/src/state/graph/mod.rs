@@ -92,6 +92,8 @@ pub struct GraphView {
     pub history: Option<History>,
     /// The run that `transcript` belongs to.
     pub watched_run: Option<String>,
+    /// The run whose transcript is from a daemon that has gone, until the next sends it anew.
+    pub orphaned_run: Option<String>,
     pub transcript: Transcript,
     /// The run whose detail was last asked for, as it stood then.
     pub detail_asked: Option<(String, RunStatus)>,

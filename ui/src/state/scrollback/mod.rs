@@ -201,6 +201,18 @@ impl Scrollback {
         }
     }
 
+    /// For when line numbers no longer hold: as far from the end as before, with no selection.
+    pub fn renumbered(self, screen: &Screen) -> Option<Self> {
+        let (back, row) = (self.position().0, self.cursor.line.saturating_sub(self.top));
+        let Self { copy_mode, search, prompt, shown, .. } = self;
+        let mut new = Self { copy_mode, search, prompt, ..Self::new(screen, self.height) };
+        new.scroll(-(back as i64));
+        new.go_to(Place { line: new.top + row, col: self.cursor.col });
+        new.shown = (new.top, shown.1);
+        new.refresh_shown();
+        (copy_mode || !new.is_at_end()).then_some(new)
+    }
+
     pub fn start_yank(&mut self) {
         self.yank = self.selected().map(|range| Yank::new(range, &self.lines));
     }

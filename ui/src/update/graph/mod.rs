@@ -51,6 +51,10 @@ enum Errand {
 }
 
 impl Asked {
+    pub(super) fn is_routine(&self) -> bool {
+        matches!(self.errand, Errand::Watch | Errand::History(..) | Errand::Detail)
+    }
+
     /// What is typed meanwhile is meant for the form or the session that the reply opens.
     pub(super) fn moves_focus(&self) -> bool {
         matches!(self.errand, Errand::Queues { .. } | Errand::Sandbox | Errand::TakeOver)

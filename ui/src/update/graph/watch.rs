@@ -48,7 +48,9 @@ impl Step<'_> {
         let detail_is_stale = std::mem::replace(&mut view.detail_asked, run.clone()) != run;
         if wanted != view.watched_run {
             let old = std::mem::replace(&mut view.watched_run, wanted.clone());
-            (view.transcript, view.scroll) = Default::default();
+            if wanted.is_none() || wanted != view.orphaned_run {
+                (view.transcript, view.scroll, view.orphaned_run) = Default::default();
+            }
             old.into_iter().for_each(|run_id| self.tell(&UnwatchRun { run_id }));
             wanted.iter().for_each(|run_id| self.tell(&WatchRun { run_id: run_id.clone() }));
         }
@@ -112,7 +114,8 @@ impl Step<'_> {
     /// The daemon went away, and its watches with it.
     pub(in crate::update) fn outdate_graph(&mut self) {
         for view in self.state.graph_views.values_mut() {
-            (view.watched, view.watched_run) = (false, None);
+            view.orphaned_run = view.watched_run.take().or(view.orphaned_run.take());
+            view.watched = false;
             (view.detail_asked, view.history) = (None, None);
         }
     }
@@ -129,9 +132,13 @@ impl Step<'_> {
             Event::RunOutput { run_id, entries } => {
                 let mut views = self.state.graph_views.values_mut();
                 if let Some(view) = views.find(|view| view.watched_run.as_ref() == Some(&run_id)) {
+                    let is_anew = view.orphaned_run.take().is_some();
+                    if is_anew {
+                        view.transcript = Default::default();
+                    }
                     let added = view.transcript.extend(entries);
                     let shows_it = view.reader.as_ref().is_none_or(|it| it.page == Page::Output);
-                    view.scroll += if view.scroll > 0 && shows_it { added } else { 0 };
+                    view.scroll += if view.scroll > 0 && shows_it && !is_anew { added } else { 0 };
                     self.state.dirty = true;
                 }
             }
