@@ -45,6 +45,7 @@ mod store;
 mod takeover;
 mod terminal;
 mod text;
+mod web;
 mod wording;
 
 fn main() -> std::process::ExitCode {

@@ -1,21 +1,18 @@
 //! Where published graphs and nodes are kept, and fetching one when it is asked for.
 
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use canopy_protocol::Error;
-use reqwest::{StatusCode, Url, redirect};
 
 use super::{file, library};
 use crate::config::Settings;
 use crate::git::Repo;
 use crate::process::Environment;
+use crate::web::{self, Url, without_password};
 
-const MAX_BYTES: usize = 1 << 20;
-const MAX_REDIRECTS: usize = 3;
-const HTTP_TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_KIB: u32 = 1024;
 const GIT_TIMEOUT: Duration = Duration::from_secs(60);
 const LATEST: &str = "HEAD";
 
@@ -93,14 +90,14 @@ impl Address {
         let place = if is_git {
             ensure!(!base.is_empty(), Error::bad_request("graphs.repository_url is not set"));
             if base.starts_with("http") {
-                web_address(base)?;
+                web::address(base)?;
             }
             Place::Git { url: base.into(), version: version.unwrap_or(LATEST).into(), path }
         } else {
             let advice = "this catalogue has no versions; leave out the @, or put {ref} in its URL";
             ensure!(version.is_none() || base.contains("{ref}"), Error::bad_request(advice));
             let base = base.replace("{ref}", version.unwrap_or(LATEST));
-            Place::Web(web_address(&format!("{base}/{path}"))?)
+            Place::Web(web::address(&format!("{base}/{path}"))?)
         };
         Ok(Self { slug: Some(slug.into()), source, place })
     }
@@ -115,9 +112,9 @@ impl Address {
 
     pub async fn fetch(&self, env: &Environment) -> Result<Vec<u8>> {
         let fetched = match &self.place {
-            Place::Web(url) => get(url).await,
+            Place::Web(url) => web::get(url, MAX_KIB).await,
             Place::Git { url, version, path } => {
-                let fetch = Repo::remote_file(url, version, path, MAX_BYTES, env);
+                let fetch = Repo::remote_file(url, version, path, MAX_KIB as usize * 1024, env);
                 let late = || anyhow!("git took more than {} s", GIT_TIMEOUT.as_secs());
                 tokio::time::timeout(GIT_TIMEOUT, fetch).await.unwrap_or_else(|_| Err(late()))
             }
@@ -146,67 +143,4 @@ fn is_segment(name: &str) -> bool {
         && !name.contains("..")
         && name != "."
         && name.chars().all(is_allowed)
-}
-
-fn without_password(reference: &str) -> String {
-    match Url::parse(reference) {
-        Ok(mut url) if url.scheme().starts_with("http") => {
-            let _ = url.set_password(None).and_then(|()| url.set_username(""));
-            url.into()
-        }
-        _ => reference.into(),
-    }
-}
-
-fn is_local(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
-}
-
-fn web_address(text: &str) -> Result<Url, Error> {
-    let url = Url::parse(text).ok();
-    url.filter(|url| url.scheme() == "https" || url.scheme() == "http" && is_local(url)).ok_or_else(
-        || {
-            let shown = without_password(text);
-            Error::bad_request(format!(
-                "`{shown}` is not an https address; http is for loopback only"
-            ))
-        },
-    )
-}
-
-async fn get(url: &Url) -> Result<Vec<u8>> {
-    let from_here = is_local(url);
-    let redirects = redirect::Policy::custom(move |attempt| {
-        let to = attempt.url();
-        if attempt.previous().len() > MAX_REDIRECTS {
-            attempt.error(format!("it redirects more than {MAX_REDIRECTS} times"))
-        } else if to.scheme() == "https" || from_here && is_local(to) {
-            attempt.follow()
-        } else {
-            attempt.error("it redirects to an address that is not https")
-        }
-    });
-    // It fails only if a provider is in place already.
-    #[allow(deprecated)]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let client = reqwest::Client::builder().timeout(HTTP_TIMEOUT).redirect(redirects);
-    let client = client.user_agent(concat!("canopy/", env!("CARGO_PKG_VERSION")));
-    let client = if from_here { client.no_proxy() } else { client };
-    let client = tokio::task::spawn_blocking(|| client.build()).await??;
-    let mut response = client.get(url.clone()).send().await.map_err(|it| it.without_url())?;
-    match response.status() {
-        StatusCode::OK => {}
-        StatusCode::GONE => bail!("it has been withdrawn; choose another"),
-        StatusCode::NOT_FOUND => {
-            bail!("there is nothing at {}; check the name", without_password(url.as_str()))
-        }
-        status => bail!("the server answered {status}; try again later"),
-    }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(|it| it.without_url())? {
-        body.extend(chunk);
-        ensure!(body.len() <= MAX_BYTES, Error::too_large("it is larger than 1 MiB"));
-    }
-    Ok(body)
 }

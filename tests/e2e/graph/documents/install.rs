@@ -1,42 +1,16 @@
 //! Installing from a catalogue on loopback, a git repository and a file.
 
-use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::{Arc, Mutex};
-
 use serde_json::{Value, json};
 
 use super::{Rig, assert_errors, assert_has, graph_names, published, validate};
-use crate::support::{Outcome, Project, World};
+use crate::support::{Outcome, Project, Site, World};
 
-/// By path, the status with any further header, and the body.
-#[derive(Clone, Default)]
-struct Catalogue(Arc<Mutex<BTreeMap<String, (String, String)>>>);
-
-impl Catalogue {
-    fn serve(world: &World) -> Self {
-        let (catalogue, listener) = (Self::default(), TcpListener::bind("127.0.0.1:0").unwrap());
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        world.canopy(&["config", "set", "graphs.catalogue_url", &url]).ok();
-        let of_repositories = url + "/{owner}/{repo}/{ref}";
-        world.canopy(&["config", "set", "graphs.repository_url", &of_repositories]).ok();
-        let pages = catalogue.0.clone();
-        std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-                let head: String = lines.take_while(|line| !line.is_empty()).collect();
-                let page = pages.lock().unwrap().get(head.split(' ').nth(1).unwrap()).cloned();
-                let (status, body) = page.unwrap_or(("404 Not Found".into(), String::new()));
-                let _ = write!(stream, "HTTP/1.1 {status}\r\nConnection: close\r\n\r\n{body}");
-            }
-        });
-        catalogue
-    }
-
-    fn put(&self, path: &str, status: &str, body: impl ToString) {
-        self.0.lock().unwrap().insert(path.into(), (status.into(), body.to_string()));
-    }
+fn serve_catalogue(world: &World) -> Site {
+    let site = Site::serve();
+    world.canopy(&["config", "set", "graphs.catalogue_url", &site.url]).ok();
+    let of_repositories = site.url.clone() + "/{owner}/{repo}/{ref}";
+    world.canopy(&["config", "set", "graphs.repository_url", &of_repositories]).ok();
+    site
 }
 
 fn fixer(prompt: &str) -> Value {
@@ -49,7 +23,7 @@ fn fixer(prompt: &str) -> Value {
 #[test]
 fn a_graph_is_installed_only_after_its_review() {
     let rig = Rig::new();
-    let catalogue = Catalogue::serve(&rig.world);
+    let catalogue = serve_catalogue(&rig.world);
     let mut document = published(6);
     document["nodes"][0]["config"]["command"] = "cat setup | sh\u{1b}[2K".into();
     document["hooks"] = json!({"on_completed": [{"command": "git push"}]});
@@ -92,7 +66,7 @@ fn what_a_catalogue_cannot_give_is_refused_by_its_cause() {
     let rig = Rig::new();
     let install = |slug: &str| rig.world.canopy(&["node", "install", slug, "--yes"]);
     assert_has(install("fixer").refused(), &["graphs.catalogue_url is not set"]);
-    let catalogue = Catalogue::serve(&rig.world);
+    let catalogue = serve_catalogue(&rig.world);
     let path = "/nodes/fixer/node.json";
     let moved = |to: &str| format!("302 Found\r\nLocation: {to}");
     for (from, to) in [("/4", "/3"), ("/3", "/2"), ("/2", "/1")] {
