@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 pub const HOME_VARIABLE: &str = "CANOPY_HOME";
+pub const REGISTRY_FILE: &str = "registry.json";
 
 /// macOS allows 103 bytes, Linux 107.
 const LONGEST_SOCKET_PATH: usize = 100;
@@ -67,6 +68,11 @@ impl Home {
 
     pub fn config(&self) -> PathBuf {
         self.join("config.toml")
+    }
+
+    /// What was taken from the registry of harnesses.
+    pub fn registry(&self) -> PathBuf {
+        self.join(REGISTRY_FILE)
     }
 
     pub fn database(&self) -> PathBuf {

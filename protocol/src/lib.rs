@@ -33,6 +33,7 @@ pub mod skew;
 pub mod takeover;
 pub mod tools;
 pub mod trigger;
+pub mod upkeep;
 pub mod upload;
 
 pub use error::{Error, ErrorCode};

@@ -8,6 +8,7 @@ use canopy_protocol::client::{self, ClientError, Connection};
 use canopy_protocol::daemon::Introduce;
 use canopy_protocol::frame::Request;
 
+use crate::config::Config;
 use crate::dispatch::CALLER_VARIABLE;
 use crate::home::Home;
 use crate::keeper::{self, AlreadyRunning, Standing};
@@ -77,6 +78,12 @@ impl Context {
             Err(failure) if is_unreachable(&failure) && !failure.is::<OutOfOrder>() => Ok(None),
             outcome => outcome.map(Some),
         }
+    }
+
+    /// The settings as their files have them, for a command that needs no daemon.
+    pub fn config(&self) -> Result<Config> {
+        let config = Config::new(self.home.config());
+        config.reload().map(|()| config)
     }
 
     pub fn keeper_gave_up(&self) -> bool {

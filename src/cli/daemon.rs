@@ -11,15 +11,16 @@ use canopy_protocol::client::{ClientError, Connection};
 use canopy_protocol::daemon::{GetStatus, Stop};
 use canopy_protocol::graph::{GraphStatus, ListGraphs};
 use canopy_protocol::session::ListSessions;
+use canopy_protocol::skew::{self, VERSION};
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::context::OutOfOrder;
 use super::waiting::Wait;
-use super::{Context, EXIT_UNREACHABLE, output};
+use super::{Context, EXIT_UNREACHABLE, output, service};
 use crate::dispatch::CALLER_VARIABLE;
-use crate::keeper::{self, Mode};
+use crate::keeper::{self, AlreadyRunning, Mode};
 use crate::wording;
 
 #[derive(clap::Subcommand)]
@@ -50,12 +51,23 @@ pub enum Command {
         #[arg(short, long)]
         follow: bool,
     },
+    /// Have systemd or launchd start the daemon at each login; nothing that is running is ended
+    InstallService {
+        #[command(flatten)]
+        choice: service::Choice,
+        /// Print the unit or the property list, and change nothing
+        #[arg(long)]
+        print: bool,
+    },
+    /// Remove that service; a daemon that is running goes on
+    UninstallService(service::Choice),
 }
 
 pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     match command {
         Command::Start { foreground: true } => {
-            keeper::run(&context.home, context.port, Mode::Foreground)?;
+            keeper::run(&context.home, context.port, Mode::Foreground)
+                .map_err(|failure| name_the_older(context, failure))?;
         }
         Command::Start { foreground: false } if context.keeper_gave_up() => {
             restart(context)?;
@@ -66,12 +78,16 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
             return status(context, false);
         }
         Command::Start { foreground: false } => {
-            keeper::start_in_background(&context.home, context.port)?;
+            keeper::start_in_background(&context.home, context.port)
+                .map_err(|failure| name_the_older(context, failure))?;
             return status(context, false);
         }
         Command::Stop { force } => stop(context, force)?,
         Command::Status { json } => return status(context, json),
         Command::Logs { follow } => logs(&context.home.log(), follow)?,
+        Command::InstallService { choice, print: true } => service::print(context, &choice)?,
+        Command::InstallService { choice, .. } => service::install(context, &choice)?,
+        Command::UninstallService(choice) => service::uninstall(context, &choice)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -82,18 +98,21 @@ pub fn restart(context: &Context) -> Result<()> {
         return keeper::start_in_background(&context.home, context.port);
     };
     refuse_agents("restart")?;
-    let is_newer = |theirs: &String| release(theirs) > release(env!("CARGO_PKG_VERSION"));
+    let is_newer = |theirs: &String| skew::compare(theirs, VERSION).is_some_and(|it| it.is_gt());
     let own = std::env::current_exe()?;
     let keeps_binary = keeper.daemon_version.as_ref().is_some_and(is_newer) || !own.exists();
     keeper::restart(&context.home, (!keeps_binary).then_some(&own))
 }
 
-fn release(version: &str) -> Vec<u64> {
-    version.split('.').map_while(|number| number.parse().ok()).collect()
+/// Whoever starts a daemon beside one of another version has upgraded, and must not stop it.
+fn name_the_older(context: &Context, failure: anyhow::Error) -> anyhow::Error {
+    let daemon = failure.is::<AlreadyRunning>().then(|| context.connect().ok()).flatten();
+    let skew = daemon.and_then(|daemon| daemon.hello().skew());
+    skew.map_or(failure, |skew| anyhow::anyhow!("a daemon is already running, and {skew}"))
 }
 
 /// The keeper knows no tokens, so what is asked of it is guarded here.
-fn refuse_agents(verb: &str) -> Result<()> {
+pub fn refuse_agents(verb: &str) -> Result<()> {
     let is_agent = std::env::var_os(CALLER_VARIABLE).is_some();
     ensure!(!is_agent, "an agent may not {verb} the daemon; ask its owner to");
     Ok(())
@@ -104,6 +123,9 @@ fn status(context: &Context, json: bool) -> Result<ExitCode> {
         Ok(connection) => (connection, None),
         Err(failure) => (None, Some(failure.downcast::<OutOfOrder>()?.0)),
     };
+    if let Some(skew) = connection.as_ref().and_then(|connection| connection.hello().skew()) {
+        output::note(&format!("canopy: {skew}"));
+    }
     let status = connection.map(|mut connection| connection.call(&GetStatus {})).transpose()?;
     let status = status.as_ref();
     match status {

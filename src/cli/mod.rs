@@ -7,6 +7,7 @@ mod context;
 mod crew;
 mod daemon;
 mod diff;
+mod doctor;
 mod editor;
 mod graph;
 mod host;
@@ -19,13 +20,17 @@ mod output;
 mod over_ssh;
 mod person;
 mod queue;
+mod registry;
 mod report;
 mod roster;
 mod run;
 mod sandbox;
+mod service;
 mod session;
+mod setup;
 mod spec;
 mod tui;
+mod update;
 mod waiting;
 mod when;
 
@@ -133,6 +138,15 @@ enum Command {
     /// Start, stop and inspect the daemon
     #[command(subcommand)]
     Daemon(daemon::Command),
+    /// Find the agent CLIs, and offer the optional steps
+    Setup(setup::Setup),
+    /// Check each part of Canopy, and name the fix for what is wrong
+    Doctor(doctor::Doctor),
+    /// Install the latest release from update.url; sessions and graphs go on
+    Update(update::Update),
+    /// Take harness profiles from a registry
+    #[command(subcommand)]
+    Registry(registry::Command),
 
     /// The demo's agent
     #[command(hide = true)]
@@ -201,10 +215,19 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::OverSsh => return over_ssh::far::serve(),
         Command::Config(command) => config::run(context, command)?,
         Command::Daemon(command) => return daemon::run(context, command),
+        Command::Setup(arguments) => setup::run(context, arguments)?,
+        Command::Doctor(arguments) => return doctor::run(context, arguments),
+        Command::Update(arguments) => return update::run(context, arguments),
+        Command::Registry(registry::Command::Refresh(how)) => registry::refresh(context, how)?,
         Command::Keeper => keeper::run(&context.home, context.port, Mode::Background)?,
         Command::Serve { foreground } => crate::daemon::run(context.home.clone(), foreground)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// For the few commands that do the work themselves, since they must work with no daemon.
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
 }
 
 fn report(failure: &anyhow::Error) -> ExitCode {

@@ -60,10 +60,8 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Install { reference, renamed, replace, yes } => {
             let (wanted, settings) =
                 (installing::whole(&reference)?, installing::settings(context));
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             let env = process::own_environment();
-            let (node, review) =
-                runtime.block_on(install::offered_node(&wanted, &settings, &env))?;
+            let (node, review) = super::block_on(install::offered_node(&wanted, &settings, &env))?;
             installing::ask(&review, yes)?;
             output::line(&library::install(home, node, renamed.as_deref(), replace)?)
         }

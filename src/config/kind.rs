@@ -4,12 +4,16 @@ use std::fmt;
 
 use serde_json::Value;
 
+use crate::web;
+
 #[derive(Debug, Clone, Copy)]
 pub enum Kind {
     Switch,
     /// From the first to the second, both included.
     Whole(i64, i64),
     Text,
+    /// One that Canopy may fetch from. Empty means none.
+    Address,
 }
 
 impl Kind {
@@ -20,6 +24,9 @@ impl Kind {
             Self::Text => value
                 .as_str()
                 .is_some_and(|text| !text.trim().is_empty() && !text.contains(char::is_control)),
+            Self::Address => {
+                value.as_str().is_some_and(|text| text.is_empty() || web::address(text).is_ok())
+            }
         }
     }
 
@@ -36,7 +43,7 @@ impl Kind {
                 let number: i64 = typed.replace('_', "").parse().ok()?;
                 self.accepts(&number.into()).then(|| number.into())
             }
-            Self::Text => self.accepts(&typed.into()).then(|| typed.into()),
+            Self::Text | Self::Address => self.accepts(&typed.into()).then(|| typed.into()),
         }
     }
 }
@@ -47,6 +54,7 @@ impl fmt::Display for Kind {
             Self::Switch => f.write_str("true or false"),
             Self::Whole(least, most) => write!(f, "a whole number from {least} to {most}"),
             Self::Text => f.write_str("a line of text"),
+            Self::Address => f.write_str("an https address (http on loopback only)"),
         }
     }
 }

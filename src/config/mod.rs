@@ -2,19 +2,22 @@
 
 mod file;
 mod kind;
+mod profiles;
 mod registry;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use canopy_protocol::Error;
 use canopy_protocol::settings::{ApplyTime, SettingRow, Source};
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tokio::sync::watch;
 
+use crate::home::REGISTRY_FILE;
 use file::File;
+pub use profiles::{FROM_REGISTRY, is_own};
 pub use registry::Settings;
 use registry::{DECLARATIONS, Declaration};
 
@@ -57,6 +60,7 @@ impl Config {
     /// Reads the file again. An invalid value, or a file that does not parse, changes nothing.
     pub fn reload(&self) -> Result<()> {
         let written = File::read(&self.path).and_then(|file| file.values());
+        let taken = profiles::taken(&self.path.with_file_name(REGISTRY_FILE));
         let mut loaded = self.loaded.lock();
         loaded.fault = written.as_ref().err().map(|fault| format!("{fault:#}"));
         let written = written?;
@@ -68,13 +72,24 @@ impl Config {
                 None => (setting.set)(&mut settings, (setting.get)(&defaults))?,
             }
         }
-        settings.clis = cli_tables(&written).unwrap_or(settings.clis);
+        settings.clis.retain(is_own);
+        settings.clis = [taken, cli_tables(&written).unwrap_or(settings.clis)].concat();
         if settings != *loaded.settings {
             loaded.settings = Arc::new(settings);
             self.changes.send_replace(loaded.settings.clone());
         }
         loaded.written = written;
         Ok(())
+    }
+
+    /// The value of a setting that names a server, or why there is none to contact.
+    pub fn address(&self, key: &str) -> Result<String> {
+        let row = self.loaded.lock().row(declaration(key)?);
+        ensure!(row.status == "ok", "{key} in config.toml is not {}; mend it", row.accepts);
+        let address = row.value.as_str().filter(|address| !address.is_empty());
+        address.map(Into::into).with_context(|| {
+            format!("{key} is not set; set it with `canopy config set {key} <address>`")
+        })
     }
 
     pub fn set(&self, key: &str, typed: &str) -> Result<SettingRow> {

@@ -3,7 +3,7 @@
 use canopy_protocol::settings::ApplyTime;
 use serde_json::{Map, Value};
 
-use super::kind::Kind::{self, Switch, Text, Whole};
+use super::kind::Kind::{self, Address, Switch, Text, Whole};
 
 const RAW_FILES_OF_GITHUB: &str = "https://raw.githubusercontent.com/{owner}/{repo}/{ref}";
 
@@ -25,7 +25,7 @@ macro_rules! settings {
         #[derive(Debug, Clone, PartialEq)]
         pub struct Settings {
             $($(#[doc = $doc])+ pub $field: $type,)+
-            /// The `[[clis]]` tables, which `harness` reads.
+            /// What `harness` reads: the registry's profiles, then the `[[clis]]` tables.
             pub clis: Vec<Map<String, Value>>,
         }
 
@@ -99,4 +99,9 @@ settings! {
     "tui.scroll_step" => scroll_step: u16 = 3, Whole(1, 100), Now;
     /// Whether an agent that blocks or finishes out of sight raises a notification.
     "notifications.enabled" => notifications: bool = true, Switch, Now;
+
+    /// Where `canopy update` and the daily notice look for releases. Empty means nowhere.
+    "update.url" => update_url: String = String::new(), Address, Now;
+    /// Where harness profiles are refreshed from each day. Empty means nowhere.
+    "registry.url" => registry_url: String = String::new(), Address, Now;
 }

@@ -1,6 +1,7 @@
 //! Agent CLIs as data: how to launch each one, and how to read what it prints.
 
 mod dialect;
+mod identity;
 mod launch;
 mod linked_home;
 mod moving;
@@ -12,15 +13,17 @@ mod signals;
 mod usage;
 mod vitals;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use canopy_protocol::Error;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
+use crate::config::{FROM_REGISTRY, is_own};
 use crate::wording::nearest;
 pub use dialect::Event;
+pub use identity::Found;
 pub use launch::{Conversation, HeadlessRequest, InteractiveRequest, Invocation};
 pub use own_settings::OwnServer;
 pub use profile::Profile;
@@ -39,7 +42,7 @@ const BUILT_IN: [&str; 6] = [
     include_str!("profiles/stand-in-2.toml"),
 ];
 
-type Table = Map<String, Value>;
+pub type Table = Map<String, Value>;
 
 #[derive(Debug, Clone)]
 pub struct Harnesses {
@@ -47,7 +50,7 @@ pub struct Harnesses {
 }
 
 impl Harnesses {
-    /// The built-in profiles, with each `[[clis]]` table overriding one or adding another.
+    /// The built-in profiles, with each of `Settings::clis` overriding one or adding another.
     pub fn load(clis: &[Table]) -> Result<Self> {
         // Every greeting and every look at a session asks, and the tables seldom change.
         static LAST: Mutex<Option<(Vec<Table>, Harnesses)>> = Mutex::new(None);
@@ -59,28 +62,31 @@ impl Harnesses {
     }
 
     fn parse(clis: &[Table]) -> Result<Self> {
-        let mut tables = BUILT_IN
-            .iter()
-            .map(|text| toml_edit::de::from_str(text).context("a built-in profile is broken"))
-            .collect::<Result<Vec<Table>>>()?;
-        for (index, entry) in clis.iter().enumerate() {
-            let Some(name) = entry.get("name").filter(|name| name.is_string()) else {
+        let mut tables = built_in()?;
+        let (own, taken): (Vec<_>, Vec<_>) = clis.iter().partition(|table| is_own(table));
+        // One that another version of Canopy took may mean nothing to this one.
+        let taken = taken
+            .into_iter()
+            .filter_map(|table| with_registry_fields(table.get("name")?.as_str()?, table).ok());
+        taken.for_each(|table| lay_over(&mut tables, table));
+        for (index, entry) in own.into_iter().enumerate() {
+            if !entry.get("name").is_some_and(Value::is_string) {
                 bail!(Error::bad_request(format!(
                     "[[clis]] entry {} in config.toml has no name; give it one, as in name = \"mine\"",
                     index + 1
                 )));
-            };
-            match tables.iter_mut().find(|table| table.get("name") == Some(name)) {
-                Some(table) => table.extend(entry.clone()),
-                None => tables.push(entry.clone()),
             }
+            lay_over(&mut tables, entry.clone());
         }
-        Ok(Self {
-            profiles: tables
-                .into_iter()
-                .map(|table| Profile::parse(table).map(Arc::new))
-                .collect::<Result<_>>()?,
-        })
+        let parse = |table: Table| {
+            let name = table.get("name").cloned().unwrap_or_default();
+            Profile::parse(table).map(Arc::new).map_err(|problem| {
+                Error::bad_request(format!(
+                    "[[clis]] entry {name} {problem}; fix it in config.toml"
+                ))
+            })
+        };
+        Ok(Self { profiles: tables.into_iter().map(parse).collect::<Result<_, _>>()? })
     }
 
     pub fn get(&self, name: &str) -> Result<&Profile> {
@@ -110,6 +116,31 @@ impl Harnesses {
     pub fn iter(&self) -> impl Iterator<Item = &Profile> {
         self.profiles.iter().map(Arc::as_ref).filter(|profile| !profile.hidden)
     }
+}
+
+fn built_in() -> Result<Vec<Table>> {
+    let parse = |text| toml_edit::de::from_str(text).context("a built-in profile is broken");
+    BUILT_IN.into_iter().map(parse).collect()
+}
+
+fn lay_over(tables: &mut Vec<Table>, entry: Table) {
+    match tables.iter_mut().find(|table| table.get("name") == entry.get("name")) {
+        Some(table) => table.extend(entry),
+        None => tables.push(entry),
+    }
+}
+
+/// The whole profile that a registry's `fields` make of `name`, if they make one.
+pub fn with_registry_fields(name: &str, fields: &Table) -> Result<Table> {
+    static TABLES: LazyLock<Vec<Table>> = LazyLock::new(|| built_in().unwrap_or_default());
+    let base = TABLES.iter().find(|table| table.get("name").is_some_and(|it| it == name));
+    let mut table = base.cloned().unwrap_or_default();
+    ensure!(!table.contains_key("hidden"), "it is Canopy's own");
+    table.extend(fields.clone());
+    table.remove(FROM_REGISTRY);
+    table.insert("name".into(), name.into());
+    Profile::parse(table.clone()).map_err(|problem| anyhow::anyhow!("it {problem:.300}"))?;
+    Ok(table)
 }
 
 #[cfg(test)]

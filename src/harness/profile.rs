@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use canopy_protocol::Error;
 use serde::Deserialize;
 use serde_json::Value;
@@ -33,6 +33,12 @@ pub struct Profile {
     /// What a person runs to log in.
     login_command: Option<String>,
     pub(super) env_vars: Variables,
+
+    /// What it prints for these must match the pattern, or it is another program of that name.
+    pub(super) identity_args: Words,
+    pub(super) identity_pattern: Option<String>,
+    /// These have it list its models, one to a line.
+    pub(super) models_list_cmd: Words,
 
     pub(super) interactive_args: Words,
     /// What precedes the first prompt of an interactive launch.
@@ -84,27 +90,30 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub(super) fn parse(table: Table) -> Result<Self> {
-        let name = table.get("name").cloned().unwrap_or_default();
-        let refuse = |problem: &str| {
-            Error::bad_request(format!("[[clis]] entry {name} {problem}; fix it in config.toml"))
-        };
+    /// An error completes a sentence about the profile.
+    pub(super) fn parse(table: Table) -> Result<Self, String> {
         // Each key is read alone first, because serde does not say which one it stumbled on.
         for (key, value) in &table {
             let alone = Table::from_iter([(key.clone(), value.clone())]);
             if let Err(cause) = Self::deserialize(alone) {
-                bail!(refuse(&format!("has a bad key `{key}`: {cause}")));
+                return Err(format!("has a bad key `{key}`: {cause}"));
             }
         }
-        let mut profile = Self::deserialize(table)?;
+        let mut profile = Self::deserialize(table).map_err(|cause| format!("is bad: {cause}"))?;
         if profile.name.is_empty() || profile.name.contains(['/', ',', ' ']) {
-            bail!(refuse("needs a name with no slash, comma or space"));
+            return Err("needs a name with no slash, comma or space".into());
         }
         if profile.binary.is_empty() {
-            bail!(refuse("needs `binary`, the program to run"));
+            return Err("needs `binary`, the program to run".into());
         }
-        if let Some(Err(_)) = profile.conversation_pattern.as_deref().map(regex_syntax::parse) {
-            bail!(refuse("has a `conversation_pattern` that is no regular expression"));
+        let patterns = [
+            ("a `conversation_pattern`", &profile.conversation_pattern),
+            ("an `identity_pattern`", &profile.identity_pattern),
+        ];
+        for (key, pattern) in patterns {
+            if let Some(Err(_)) = pattern.as_deref().map(regex_syntax::parse) {
+                return Err(format!("has {key} that is no regular expression"));
+            }
         }
         if profile.label.is_empty() {
             profile.label = profile.name.clone();

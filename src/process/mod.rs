@@ -1,6 +1,7 @@
 //! Starting and ending processes, which the keeper does on the daemon's behalf.
 //! What only Linux can do stays in here.
 
+mod ask;
 mod awake;
 pub mod channel;
 pub mod family;
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
+pub use ask::ask;
 pub use awake::stay_awake;
 pub use launch::{Io, Launch, SHELL, SpawnError};
 pub use login::login_environment;

@@ -29,6 +29,7 @@ mod session;
 mod status;
 mod tui;
 mod tui_outages;
+mod upkeep;
 mod upload;
 mod waiting;
 mod worktree;

@@ -2,14 +2,12 @@
 
 mod bridge;
 
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::{Context, output};
-use crate::config::Config;
 use crate::harness::{Harnesses, OwnServer, Profile};
 use crate::process::{self, Environment};
+use crate::upkeep::binary;
 pub use bridge::serve as serve_stdio;
 
 #[derive(clap::Subcommand)]
@@ -29,8 +27,7 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
-    let config = Config::new(context.home.config());
-    config.reload()?;
+    let config = context.config()?;
     let (harnesses, env) = (Harnesses::load(&config.current().clis)?, process::own_environment());
     let (Command::Install { clis } | Command::Remove { clis }) = &command;
     let mut profiles = clis.iter().map(|name| harnesses.get(name)).collect::<Result<Vec<_>>>()?;
@@ -56,10 +53,10 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     Ok(())
 }
 
-fn install(context: &Context, profile: &Profile, env: &Environment) -> Result<String> {
+pub fn install(context: &Context, profile: &Profile, env: &Environment) -> Result<String> {
     let usual_home = std::env::home_dir().map(|home| home.join(".canopy"));
     let home = Some(context.home.path()).filter(|home| Some(*home) != usual_home.as_deref());
-    let server = OwnServer { program: &own_program(context.home.path())?, home };
+    let server = OwnServer { program: &binary::lasting_path(&context.home)?, home };
     Ok(match profile.own_settings()?.install(&server, env)? {
         (file, true) => format!("added to {}", file.display()),
         (file, false) => format!("already in {}", file.display()),
@@ -73,17 +70,4 @@ fn remove(profile: &Profile, env: &Environment) -> Result<String> {
         true => "nothing to remove".into(),
         false => format!("removed from {}", files.join(" and ")),
     })
-}
-
-/// By its name on PATH if it has one, since a package manager's link outlives an upgrade.
-fn own_program(home: &Path) -> Result<PathBuf> {
-    let own = std::env::current_exe().and_then(|path| path.canonicalize());
-    let own = own.context("cannot tell where this program is")?;
-    let mut on_path = which::which_all("canopy").into_iter().flatten();
-    let is_own = |found: &PathBuf| {
-        found.is_absolute()
-            && !found.starts_with(home)
-            && found.canonicalize().is_ok_and(|it| it == own)
-    };
-    Ok(on_path.find(is_own).unwrap_or(own))
 }

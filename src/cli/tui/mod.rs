@@ -67,7 +67,7 @@ fn show(home: &Home, options: Options, hosts: Vec<Host>, way_back: &str) -> Resu
     Ok(())
 }
 
-fn appearance(home: &Home, names: &Names) -> Appearance {
+pub fn appearance(home: &Home, names: &Names) -> Appearance {
     let explain = |fault| format!("{fault:#}");
     let (theme, keymap) = (Theme::new(color_depth()), Keymap::default());
     Appearance {

@@ -75,6 +75,12 @@ impl OwnSettings {
         Ok((file.clone(), document.save()?))
     }
 
+    pub fn is_installed(&self, env: &BTreeMap<String, String>) -> Result<bool> {
+        self.files(env)?.iter().try_fold(false, |found, file| {
+            Ok(found || self.has_own_entry(&Document::read(file)?, file)?)
+        })
+    }
+
     /// Gives the files that had it.
     pub fn remove(&self, env: &BTreeMap<String, String>) -> Result<Vec<PathBuf>> {
         let mut changed = Vec::new();

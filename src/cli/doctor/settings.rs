@@ -1,0 +1,63 @@
+//! `config.toml`, and what it names.
+
+use canopy_ui::Names;
+
+use super::{Finding, Status};
+use crate::cli::tui;
+use crate::cli::when::local;
+use crate::config::{self, Config, Settings};
+use crate::home::Home;
+use crate::upkeep::record::Look;
+use crate::upkeep::{registry, release};
+use crate::web;
+
+const PART: &str = "settings";
+
+pub fn file(config: &Config) -> Vec<Finding> {
+    let rows = config.rows().into_iter().filter(|row| row.status != "ok");
+    let findings = rows.map(|row| match (row.key.as_str(), row.status.strip_prefix("invalid: ")) {
+        // No daemon starts with it.
+        ("config.toml", Some(fault)) => Status::Fault.of(PART, fault),
+        (key, Some(fault)) => {
+            Status::Warning.of(PART, format!("{key}: {fault}; mend it in config.toml"))
+        }
+        (key, None) => {
+            let refusal = config::check_key(key).err().map(|refusal| refusal.message);
+            Status::Warning.of(PART, refusal.unwrap_or(format!("{key}: {}", row.status)))
+        }
+    });
+    let findings: Vec<_> = findings.collect();
+    if findings.is_empty() { vec![Status::Ok.of(PART, "all are valid")] } else { findings }
+}
+
+pub fn appearance(home: &Home, settings: &Settings) -> Vec<Finding> {
+    let names = Names { theme: settings.theme.clone(), keymap: settings.keymap.clone() };
+    let loaded = tui::appearance(home, &names);
+    let faults = [("theme", loaded.theme.err()), ("keymap", loaded.keymap.err())].into_iter();
+    faults.filter_map(|(part, fault)| Some(Status::Warning.of(part, fault?))).collect()
+}
+
+/// What the last looks found. The daemon makes them, and logs those that fail.
+pub async fn addresses(home: &Home, settings: &Settings) -> [Finding; 2] {
+    let (known, taken) = (release::Known::read(home).await, registry::Taken::read(home).await);
+    [
+        address("release", "update.url", &settings.update_url, known.notice(), known.look),
+        address(
+            "registry",
+            "registry.url",
+            &settings.registry_url,
+            taken.awaiting_review(),
+            taken.look,
+        ),
+    ]
+}
+
+fn address(part: &str, key: &str, url: &str, news: Option<String>, look: Option<Look>) -> Finding {
+    let shown = web::without_password(url);
+    match (look.filter(|look| look.was_at(url)), news) {
+        _ if url.is_empty() => Status::Ok.of(part, format!("off, since {key} is not set")),
+        (None, _) => Status::Ok.of(part, format!("no daily look at {shown} has been answered yet")),
+        (Some(_), Some(news)) => Status::Warning.of(part, news),
+        (Some(look), None) => Status::Ok.of(part, format!("{shown}, last read {}", local(look.at))),
+    }
+}
