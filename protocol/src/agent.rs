@@ -114,6 +114,9 @@ operation! {
         #[serde(default)]
         wait: bool,
         timeout_secs: Option<u32>,
+        /// When it was first asked. Asked again with this after a restart, it is still typed once.
+        #[schemars(skip)]
+        asked_at: Option<Timestamp>,
     }
     -> Waited, "waited"
 }
@@ -129,6 +132,9 @@ operation! {
         #[serde(rename = "for")]
         condition: String,
         timeout_secs: Option<u32>,
+        /// When it was first asked. Asked again with this after a restart, it misses no text.
+        #[schemars(skip)]
+        asked_at: Option<Timestamp>,
     }
     -> Waited, "waited"
 }

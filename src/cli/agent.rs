@@ -9,7 +9,7 @@ use canopy_protocol::agent::{
 use canopy_protocol::session::{Session, SessionStatus};
 use jiff::ZonedDateTime;
 
-use super::waiting::Wait;
+use super::waiting::{Wait, through_restarts};
 use super::when::{future_time, local};
 use super::{Context, output, person};
 use crate::text;
@@ -79,8 +79,10 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Prompt { session: id, text, wait, timeout, at: None } => {
             let request =
-                PromptSession { id, text: prompt_text(text)?, wait, timeout_secs: timeout };
-            let waited = context.connect()?.call(&request)?;
+                PromptSession { id, text: prompt_text(text)?, wait, ..Default::default() };
+            let waited = through_restarts(context, timeout, |timeout_secs, asked_at| {
+                PromptSession { timeout_secs, asked_at, ..request.clone() }
+            })?;
             let session = in_time(waited).context("the prompt was submitted")?;
             if wait && session.status == SessionStatus::Failed {
                 bail!("the prompt was submitted, but {}", standing(&session));
@@ -97,13 +99,14 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Cancel { session: id } => drop(context.connect()?.call(&CancelPrompts { id })?),
         Command::Wait { session: id, condition, timeout } => {
-            let request = WaitForSession { id, condition, timeout_secs: timeout };
+            let request = WaitForSession { id, condition, timeout_secs: timeout, asked_at: None };
             Wait::Session(request).run(context)?;
         }
         Command::Signal { status, detail, conversation } => {
             // The same hook also runs outside Canopy, where there is nobody to tell.
             if let Ok(id) = std::env::var("CANOPY_SESSION_ID") {
-                context.connect()?.call(&SignalStatus { id, status, detail, conversation })?;
+                let request = SignalStatus { id, status, detail, conversation };
+                through_restarts(context, None, |_, _| request.clone())?;
             }
         }
     }

@@ -85,7 +85,7 @@ pub enum Command {
     },
     /// Give a session another name
     Rename { session: String, name: String },
-    /// Start an ended agent again on its conversation, and print its id
+    /// Start an ended agent again on its conversation, or run what a restored session offers
     Resume { session: String },
     /// End a session with all that it started
     Kill { session: String },
@@ -169,9 +169,10 @@ fn list(sessions: Vec<Session>, json: bool) -> Result<()> {
         return output::json(&sessions);
     }
     let rows = sessions.into_iter().map(|session| {
-        let status = match session.exit_code {
-            Some(code) => format!("{} (exit {code})", session.status),
-            None => format!("{}{}", session.status, limit_note(&session)),
+        let status = match (&session.offer, session.exit_code) {
+            (Some(offer), _) => format!("offers {offer}"),
+            (None, Some(code)) => format!("{} (exit {code})", session.status),
+            (None, None) => format!("{}{}", session.status, limit_note(&session)),
         };
         [id::short(&session.id).into(), session.name, session.cli, status, session.workdir]
     });

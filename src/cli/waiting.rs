@@ -4,11 +4,14 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::Result;
+use canopy_protocol::Operation;
 use canopy_protocol::agent::WaitForSession;
 use canopy_protocol::client::ClientError;
 use canopy_protocol::graph::ReadLog;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::context::OutOfOrder;
 use super::over_ssh::far;
 use super::{Context, agent, daemon, graph};
 
@@ -62,14 +65,32 @@ fn shortened(request: &WaitForSession, by_secs: u32) -> WaitForSession {
 
 fn for_session(context: &Context, request: &WaitForSession) -> Result<()> {
     Wait::Session(request.clone()).mark()?;
-    let began = Instant::now();
+    let waited = through_restarts(context, request.timeout_secs, |timeout_secs, asked_at| {
+        WaitForSession { timeout_secs, asked_at, ..request.clone() }
+    });
+    agent::in_time(waited?).map(drop)
+}
+
+/// Asks again of each daemon that takes another's place. `request` gets the seconds that are left,
+/// and when it was first asked.
+pub fn through_restarts<O: Operation>(
+    context: &Context,
+    timeout_secs: Option<u32>,
+    request: impl Fn(Option<u32>, Option<Timestamp>) -> O,
+) -> Result<O::Reply> {
+    let mut connection = context.connect()?;
+    let (asked_at, began) = (Timestamp::now(), Instant::now());
     loop {
-        let mut connection = context.connect()?;
         let waited_secs = began.elapsed().as_secs().try_into().unwrap_or(u32::MAX);
-        match connection.call(&shortened(request, waited_secs)) {
-            // The daemon may be starting again, and the session goes on through that.
+        let left = timeout_secs.map(|secs| secs.saturating_sub(waited_secs));
+        match connection.call(&request(left, Some(asked_at))) {
             Err(ClientError::Unreachable) => {}
-            waited => return agent::in_time(waited?).map(drop),
+            outcome => return Ok(outcome?),
         }
+        let stopped = "it stopped before it could answer; start it, and look at the session";
+        connection = context.connect().map_err(|failure| match failure.is::<OutOfOrder>() {
+            true => failure,
+            false => failure.context(OutOfOrder(stopped.into())),
+        })?;
     }
 }

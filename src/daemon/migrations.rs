@@ -1,9 +1,8 @@
 //! The database's migrations. A number is a place in this list, so released ones never change.
 
-use crate::{backlog, documents, graph, layout, review, roster, sandbox, session, trigger};
+use crate::{backlog, documents, graph, review, roster, sandbox, session, trigger};
 
 pub const MIGRATIONS: &[&str] = &[
-    layout::SCHEMA,
     session::SCHEMA,
     backlog::SCHEMA,
     graph::SCHEMA,

@@ -19,6 +19,7 @@ use crate::door::Doors;
 use crate::graph::Engine;
 use crate::harness::plugins;
 use crate::home::Home;
+use crate::kept::Kept;
 use crate::layout::LayoutDesk;
 use crate::planning::Planning;
 use crate::preflight::Preflights;
@@ -53,11 +54,12 @@ pub fn run(home: Home, log_to_stderr: bool) -> Result<()> {
     let started = runtime.block_on(async {
         logging::start(&home, log_to_stderr)?;
         let services = ground(home, processes.clone(), tcp.local_addr()?.port(), restarted).await?;
-        doors(&services, restarted).await?.open(local, tcp)?;
-        anyhow::Ok(services)
+        let sessions = Sessions::start(services.clone()).await?;
+        doors(&services, sessions.clone(), restarted).await?.open(local, tcp)?;
+        anyhow::Ok((services, sessions))
     });
     match started {
-        Ok(services) => {
+        Ok((services, sessions)) => {
             tracing::info!(
                 port = services.port,
                 restarted,
@@ -65,7 +67,7 @@ pub fn run(home: Home, log_to_stderr: bool) -> Result<()> {
                 lifecycle::VERSION
             );
             processes.report_start(Ok(()));
-            runtime.block_on(serve_until_stopped(&services));
+            runtime.block_on(serve_until_stopped(&services, &sessions));
         }
         Err(reason) => {
             tracing::error!("cannot start: {reason:#}");
@@ -93,23 +95,28 @@ async fn ground(
     let tokens = Tokens::load(&home, processes.clone())?;
     let events = Events::default();
     let advisories = Advisories::new(events.clone());
-    let services = Services { home, store, config, processes, events, advisories, tokens, port };
+    let kept = Kept::start(&home, processes.clone())?;
+    let services =
+        Services { home, store, kept, config, processes, events, advisories, tokens, port };
     services.link_own_binary()?;
     plugins::install(&services.home.plugins())?;
     Ok(Arc::new(services))
 }
 
-async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
+async fn doors(
+    services: &Arc<Services>,
+    sessions: Arc<Sessions>,
+    restarted: bool,
+) -> Result<Doors> {
     let mut routes = Routes::default();
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
     Upkeep::start(services.clone()).routes(&mut routes);
     SettingsDesk::start(services.clone()).routes(&mut routes);
     Uploads::start(services).routes(&mut routes);
-    let sessions = Sessions::start(services.clone()).await?;
     sessions.routes(&mut routes);
     let listed = sessions.clone();
-    LayoutDesk::start(services.clone(), move |id| listed.exists(id)).await?.routes(&mut routes);
+    LayoutDesk::start(services.clone(), move |id| listed.exists(id)).routes(&mut routes);
     let roster = RosterDesk::start(services.clone());
     roster.routes(&mut routes);
     let engine = Engine::start(services.clone(), roster.arbiter(), restarted).await?;
@@ -132,7 +139,7 @@ async fn doors(services: &Arc<Services>, restarted: bool) -> Result<Doors> {
     Ok(Doors::new(services.clone(), routes, move || lifecycle.hello()))
 }
 
-async fn serve_until_stopped(services: &Services) {
+async fn serve_until_stopped(services: &Services, sessions: &Sessions) {
     let departure = tokio::select! {
         biased;
         departure = services.processes.departure() => departure,
@@ -146,6 +153,8 @@ async fn serve_until_stopped(services: &Services) {
     } else {
         tracing::info!("making way for another daemon");
     }
+    sessions.put_away().await;
+    services.kept.flush().await;
     // The writer works in order, so this waits for everything that was queued.
     let _ = services.store.transact(|_| Ok(())).await;
 }

@@ -5,12 +5,14 @@ use anyhow::Result;
 use super::{Advisories, CALLER_VARIABLE, Events, Tokens};
 use crate::config::Config;
 use crate::home::{self, HOME_VARIABLE, Home};
+use crate::kept::Kept;
 use crate::process::{Environment, Processes};
 use crate::store::Store;
 
 pub struct Services {
     pub home: Home,
     pub store: Store,
+    pub kept: Kept,
     pub config: Config,
     pub processes: Processes,
     pub events: Events,

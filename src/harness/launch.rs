@@ -90,6 +90,14 @@ impl Profile {
         Ok(launch)
     }
 
+    /// What a person would type to go on with a conversation.
+    pub fn resume_command(&self, id: &str) -> Option<Vec<String>> {
+        let (program, env) = Default::default();
+        let mut line = Invocation { program, args: vec![self.binary.clone()], env, stdin: None };
+        line.add_value(&self.resume_args, Some(id));
+        self.resumes_by_id().then_some(line.args)
+    }
+
     fn resume(&self, launch: &mut Invocation, id: &str, workdir: &Path) {
         let workdir = workdir.to_str().filter(|_| !self.workdir_flag.0.is_empty());
         launch.add_value(&self.workdir_flag, workdir);

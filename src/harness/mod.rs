@@ -10,6 +10,7 @@ pub mod plugins;
 mod profile;
 mod reader;
 mod signals;
+mod trail;
 mod usage;
 mod vitals;
 

@@ -14,6 +14,7 @@ use super::linked_home::LinkedHome;
 use super::own_settings::OwnSettings;
 use super::reader::Reader;
 use super::signals::{InputBox, StatusRules};
+use super::trail::Trail;
 use super::vitals::Vital;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -48,6 +49,8 @@ pub struct Profile {
     pub(super) session_id_set_flag: Words,
     /// Finds a conversation's id, as its first group, in what the agent prints when it leaves.
     conversation_pattern: Option<String>,
+    /// Finds that id while it runs.
+    pub conversation_trail: Option<Trail>,
     /// It prints that id when Ctrl+C makes it leave, and not when a signal does.
     pub leaves_by_ctrl_c: bool,
     /// These go back to a conversation whose id is not known.

@@ -134,7 +134,7 @@ fn crop(row: &Row, columns: &Range<usize>, without_hints: bool) -> String {
 /// Compiled on first use, since most loads of a profile never look at a screen.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "String")]
-struct Pattern {
+pub(super) struct Pattern {
     source: String,
     compiled: std::sync::OnceLock<Option<Regex>>,
 }
@@ -151,7 +151,7 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
-    fn regex(&self) -> Option<&Regex> {
+    pub(super) fn regex(&self) -> Option<&Regex> {
         self.compiled.get_or_init(|| Regex::new(&self.source).ok()).as_ref()
     }
 

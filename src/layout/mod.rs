@@ -6,13 +6,12 @@ use anyhow::{Result, ensure};
 use canopy_protocol::layout::{Edit, EditLayout, GetLayout, Layout, View};
 use canopy_protocol::{Error, Event};
 use parking_lot::Mutex;
-use rusqlite::OptionalExtension;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
 use crate::dispatch::{Call, Routes, Services};
 
-pub const SCHEMA: &str = include_str!("schema.sql");
+const KEPT_AS: &str = "layout";
 
 pub struct LayoutDesk {
     services: Arc<Services>,
@@ -21,26 +20,19 @@ pub struct LayoutDesk {
 }
 
 impl LayoutDesk {
-    pub async fn start(
+    pub fn start(
         services: Arc<Services>,
         session_exists: impl Fn(&str) -> bool + Send + Sync + 'static,
-    ) -> Result<Arc<Self>> {
+    ) -> Arc<Self> {
         let events = services.events.subscribe();
-        let stored = services.store.transact(|tx| {
-            let query = "SELECT document FROM layout";
-            Ok(tx.query_row(query, [], |row| row.get::<_, String>(0)).optional()?)
-        });
-        let layout = stored.await?.map_or_else(Layout::default, |document| {
-            serde_json::from_str(&document).unwrap_or_else(|cause| {
-                tracing::warn!("the stored layout cannot be read, so it starts empty: {cause}");
-                Layout::default()
-            })
-        });
+        let kept = services.kept.get(KEPT_AS);
+        let kept = kept.inspect_err(|cause| tracing::warn!("the layout starts empty: {cause:#}"));
+        let layout = kept.ok().flatten().unwrap_or_default();
         let session_exists = Box::new(session_exists);
         let desk = Arc::new(Self { services, layout: Mutex::new(layout), session_exists });
         desk.drop_lost_sessions();
         tokio::spawn(desk.clone().follow_sessions(events));
-        Ok(desk)
+        desk
     }
 
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
@@ -87,18 +79,8 @@ impl LayoutDesk {
         }
     }
 
-    /// The store writes in order, and nobody waits for it: a change of focus must feel instant.
     fn announce(&self, layout: &Layout) {
         self.services.events.publish(Event::LayoutChanged { layout: layout.clone() });
-        let layout = layout.clone();
-        let saved = self.services.store.transact(move |tx| {
-            let statement = "INSERT OR REPLACE INTO layout (id, document) VALUES (1, ?1)";
-            Ok(tx.execute(statement, [serde_json::to_string(&layout)?])?)
-        });
-        tokio::spawn(async {
-            if let Err(cause) = saved.await {
-                tracing::warn!("cannot save the layout: {cause:#}");
-            }
-        });
+        self.services.kept.put(KEPT_AS, layout);
     }
 }

@@ -15,6 +15,11 @@ pub fn command_line(pid: Pid) -> Vec<String> {
     String::from_utf8_lossy(&bytes).split_terminator('\0').map(str::to_owned).collect()
 }
 
+pub fn open_files(pid: Pid) -> Vec<std::path::PathBuf> {
+    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok()).collect()
+}
+
 /// A group's leader, then its only child in that group, and so on.
 pub fn launch_chain(leader: Pid) -> impl Iterator<Item = Pid> {
     let only_child = move |parent: &Pid| match family::children(*parent)[..] {

@@ -23,7 +23,7 @@ impl Sessions {
     ) -> Result<Spawned> {
         let caller = call.caller.session().and_then(|id| self.find(id).ok());
         // Never an environment that the agent hands over, since its PATH would choose the program.
-        let env = caller.as_ref().and_then(|live| live.environment.get().cloned());
+        let env = caller.as_ref().and_then(|live| live.asked_in());
         let workdir = request.workdir.or_else(|| caller.map(|live| live.item().workdir));
         let workdir = workdir.with_context(|| {
             Error::bad_request("session_start: field 'workdir' is needed outside a session")
@@ -52,7 +52,7 @@ impl Sessions {
         let id = self.create(spawn, env.unwrap_or_else(process::own_environment)).await?;
         let live = self.find(&id)?;
         live.state().record.started_by_agent = true;
-        live.save().await?;
+        live.save();
         Ok(Spawned { id })
     }
 }

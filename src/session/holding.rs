@@ -12,7 +12,6 @@ use super::records::{self, Record};
 use super::{KILL_GRACE, Sessions, spawning};
 use crate::harness::Conversation;
 use crate::process::Environment;
-use crate::text::printable;
 
 /// Enough to close a dialog, end a turn, clear a draft, and then leave slowly.
 const CTRL_C_PRESSES: u32 = 12;
@@ -52,8 +51,6 @@ impl Sessions {
             false => Conversation::Resumed(id.as_deref()),
         };
         let plan = spawning::prepare(&self.services, record.clone(), &spawn, conversation, env);
-        let dim = |line: &String| format!("\x1b[2m{}\x1b[0m\r\n", printable(line));
-        let banner = banner.iter().map(dim).collect();
         let plan = plan.await.map(|plan| spawning::Plan { banner, ..plan });
         self.launch_new(record, plan).await
     }
@@ -63,7 +60,7 @@ impl Sessions {
         self.closing.subscribe().wait_for(|&count| count == 0).await?;
         let record = match self.find(id) {
             Ok(live) => Some(live.state().record.clone()),
-            Err(_) => records::get(&self.services.store, id.into()).await?,
+            Err(_) => records::get_ended(&self.services.store, id.into()).await?,
         };
         Ok(record.map_or_else(Trace::default, |Record { item, conversation, .. }| Trace {
             is_running: self.exists(id) && item.exit_code.is_none(),
@@ -94,7 +91,7 @@ pub(super) async fn ask_to_leave(live: Arc<Live>) {
             return;
         }
         // Once it has given the terminal back, another press would cut its farewell off.
-        if live.pty.is_raw() {
+        if live.pty().is_some_and(|pty| pty.is_raw()) {
             let _ = live.write(b"\x03", None);
         }
         tokio::time::sleep(BETWEEN_PRESSES).await;

@@ -1,6 +1,6 @@
 //! One session: its terminal, its screen, and who is looking.
 
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use canopy_protocol::input::Input;
@@ -11,9 +11,11 @@ use canopy_protocol::{Error, Event};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, watch};
 
+use super::memory::{Asks, Progress, Slot, Standing};
 use super::prompt::Queue;
 use super::pty::Pty;
 use super::records::{self, Record};
+use super::screen::{Change, Journal, Screen};
 use super::sizing::Sizing;
 use super::status::{Observer, Tracker};
 use super::viewer::Viewer;
@@ -25,7 +27,7 @@ pub struct Live {
     pub id: String,
     pub services: Arc<Services>,
     pub observer: Arc<Observer>,
-    pub pty: Pty,
+    pub journal: Arc<Journal>,
     /// Fires for viewers when the screen may have changed.
     pub redrawn: watch::Sender<()>,
     /// Fires for everyone else once the viewers have had their turn.
@@ -34,19 +36,18 @@ pub struct Live {
     pub looked: watch::Sender<()>,
     pub typed: Notify,
     pub prompts: Queue,
-    /// What an agent was asked for in, for the agents that it starts. It is never stored.
-    pub environment: OnceLock<Environment>,
     state: Mutex<State>,
 }
 
 pub struct State {
     pub record: Record,
+    /// While its program runs.
+    pub pty: Option<Arc<Pty>>,
     pub emulator: Emulator,
     pub tracker: Tracker,
     pub sizing: Sizing,
     pub typed_at: Option<Instant>,
-    /// It has been taken off the list, and nothing more is said of it.
-    pub removed: bool,
+    pub asks: Asks,
     viewers: Vec<Weak<Viewer>>,
 }
 
@@ -58,6 +59,20 @@ impl State {
             (item.kind, item.cli) = (SessionKind::Agent, agent.name.clone());
         }
         item
+    }
+
+    /// Makes way for another launch, and keeps what has been shown.
+    pub fn begin_anew(&mut self, mut record: Record) {
+        self.emulator.start_afresh();
+        // What an agent showed before must not be taken for its input box or its last words.
+        if record.item.kind == SessionKind::Agent {
+            self.emulator.feed(b"\x1b[2J\x1b[H");
+        }
+        record.output_from = self.emulator.bookmark(self.emulator.state().top);
+        let Session { name, cols, rows, waiting_prompts, continues_at, .. } =
+            self.record.item.clone();
+        record.item = Session { name, cols, rows, waiting_prompts, continues_at, ..record.item };
+        self.record = record;
     }
 
     pub fn add_viewer(&mut self, viewer: &Arc<Viewer>) {
@@ -75,27 +90,25 @@ impl Live {
         services: Arc<Services>,
         observer: Arc<Observer>,
         mut record: Record,
-        pty: Pty,
+        Screen { emulator, journal, .. }: Screen,
     ) -> Arc<Self> {
         (record.item.waiting_prompts, record.item.continues_at) = (0, None);
-        let size = Size::clamped(record.item.cols, record.item.rows);
-        let emulator = Emulator::new(size, services.config.current().scrollback_lines);
+        let Size { cols, rows } = emulator.size();
+        (record.item.cols, record.item.rows) = (cols, rows);
+        record.item.title = emulator.title().map(Into::into);
         let id = record.item.id.clone();
-        let (sizing, viewers) = Default::default();
-        let tracker = observer.tracker(&record.item, &services.config);
-        let state =
-            State { record, emulator, tracker, sizing, typed_at: None, removed: false, viewers };
+        let (pty, tracker, sizing, typed_at, asks, viewers) = Default::default();
+        let state = State { record, pty, emulator, tracker, sizing, typed_at, asks, viewers };
         Arc::new(Self {
             id,
             services,
             observer,
-            pty,
+            journal,
             redrawn: watch::Sender::new(()),
             changed: watch::Sender::new(()),
             looked: watch::Sender::new(()),
             typed: Notify::new(),
             prompts: Queue::default(),
-            environment: OnceLock::new(),
             state: state.into(),
         })
     }
@@ -108,35 +121,65 @@ impl Live {
         self.state().item()
     }
 
+    pub fn pty(&self) -> Option<Arc<Pty>> {
+        self.state().pty.clone()
+    }
+
+    /// What an agent was asked for in, for the agents that it starts.
+    pub fn asked_in(&self) -> Option<Environment> {
+        Slot::Environment.recall(&self.services.processes, &self.id)
+    }
+
     pub fn is_over(&self) -> bool {
         let state = self.state();
-        state.removed || state.record.item.exit_code.is_some()
+        state.record.is_closed || state.record.item.exit_code.is_some()
     }
 
     /// Tells every client how the session now stands.
     pub fn announce(&self) {
         let state = self.state();
-        if !state.removed {
+        if !state.record.is_closed {
             self.services.events.publish(Event::SessionChanged { item: state.item() });
         }
     }
 
-    pub fn save(&self) -> impl Future<Output = anyhow::Result<()>> + use<> {
-        records::save(&self.services.store, self.state().record.clone())
+    pub fn save(&self) {
+        let record = &self.state().record;
+        if !record.is_closed {
+            records::save(&self.services.kept, record);
+        }
+    }
+
+    pub fn remember_standing(&self) {
+        let state = self.state();
+        if state.pty.is_some() {
+            Slot::Standing.put(&self.services.processes, &self.id, Some(&Standing::of(&state)));
+        }
+    }
+
+    pub fn note_progress(&self, key: &str, progress: Progress) {
+        self.state().asks.note(key, progress);
+        self.remember_standing();
     }
 
     /// Remembers which conversation the agent is in, so that it can be resumed.
     pub fn note_conversation(&self, id: &str) {
         let known = self.state().record.conversation.replace(id.into());
         if known.as_deref() != Some(id) {
-            // The work is queued by the call; a failure costs only this, and only after a crash.
-            drop(self.save());
+            self.save();
         }
     }
 
     pub fn text(&self, history: bool, ansi: bool) -> String {
         let from = if history { 0 } else { self.state().emulator.state().top };
         self.text_from(from, ansi)
+    }
+
+    /// All that the running program has shown, without what came before it.
+    pub fn text_of_this_launch(&self) -> String {
+        let State { record, emulator, .. } = &mut *self.state();
+        let from = emulator.locate(record.output_from).line;
+        as_text(emulator.lines_from(from), false)
     }
 
     pub fn text_from(&self, line: u64, ansi: bool) -> String {
@@ -159,25 +202,28 @@ impl Live {
 
     pub fn write(&self, bytes: &[u8], typist: Option<&Arc<Client>>) -> Result<(), Error> {
         let mut state = self.state();
-        if let Session { name, exit_code: Some(code), .. } = &state.record.item {
-            return Err(Error::forbidden(format!(
-                "session `{name}` has ended with code {code}, so it takes no input"
-            )));
-        }
+        let Some(pty) = state.pty.clone() else { return Err(takes_no_input(&state.record.item)) };
         state.typed_at = Some(Instant::now());
         if let Some(client) = typist {
             state.sizing.note_typing(client.id);
             state.tracker.note_keys(bytes);
             client.note_activity();
         }
+        // The person has gone on to something else.
+        let has_entered = state.tracker.has_unseen_enter();
+        let declined = state.record.item.offer.take_if(|_| has_entered);
         drop(state);
+        if declined.is_some() {
+            self.announce();
+            self.save();
+        }
         self.typed.notify_waiters();
         // An Enter may start something that prints nothing, so it is looked into.
         if typist.is_some() && self.state().tracker.has_unseen_enter() {
             self.changed.send_replace(());
         }
         self.fit();
-        self.pty.write(bytes)
+        pty.write(bytes)
     }
 
     /// Takes the size that its viewers ask for.
@@ -219,19 +265,33 @@ impl Live {
         self.fit();
     }
 
-    fn resize(&self, size: Size) {
+    pub fn resize(&self, size: Size) {
         let mut state = self.state();
-        if size == state.emulator.size() || state.removed {
+        if size == state.emulator.size() || state.record.is_closed {
             return;
         }
         state.emulator.resize(size);
+        self.journal.add(Change::Resize(size));
+        self.journal.write();
         let Size { cols, rows } = size;
         (state.record.item.cols, state.record.item.rows) = (cols, rows);
-        self.pty.resize(size);
+        state.pty.iter().for_each(|pty| pty.resize(size));
         self.redrawn.send_replace(());
         self.changed.send_replace(());
         self.services.events.publish(Event::Resized { id: self.id.clone(), cols, rows });
     }
+}
+
+fn takes_no_input(Session { name, exit_code, offer, .. }: &Session) -> Error {
+    Error::forbidden(match offer {
+        Some(_) => format!(
+            "nothing has run in session `{name}` since Canopy stopped; start it with `canopy session resume`"
+        ),
+        None => {
+            let code = exit_code.unwrap_or_default();
+            format!("session `{name}` has ended with code {code}, so it takes no input")
+        }
+    })
 }
 
 /// A line that was wrapped is one line again, and empty rows at the end are left out.

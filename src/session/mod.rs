@@ -1,9 +1,11 @@
 //! Programs in terminals that outlive whoever is looking at them.
 
+mod activity;
 mod catalog;
 mod delegating;
 mod holding;
 mod live;
+mod memory;
 mod outside;
 mod place;
 mod prompt;
@@ -11,7 +13,9 @@ mod pty;
 mod pump;
 mod records;
 mod requests;
+mod restoring;
 mod resuming;
+mod screen;
 mod search;
 mod sizing;
 mod spawning;
@@ -27,19 +31,23 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use canopy_protocol::session::{HostColors, SessionKind, SessionStatus, Spawn};
 use canopy_protocol::{Error, ErrorCode, Event};
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use crate::dispatch::Services;
 use crate::id;
 use crate::process::{self, Environment, Process};
-use crate::terminal::Size;
+use crate::text::printable;
 pub use holding::{Opening, Trace};
 use live::Live;
+use memory::Slot;
 pub use prompt::SCHEMA as PROMPTS_SCHEMA;
 use pty::Pty;
 use records::Record;
 pub use records::SCHEMA;
+use screen::{Screen, Screens};
 pub use spawning::ID_VARIABLE;
 use spawning::Plan;
 use viewer::Viewer;
@@ -51,6 +59,9 @@ const KILL_GRACE: Duration = Duration::from_secs(3);
 pub struct Sessions {
     services: Arc<Services>,
     observer: Arc<status::Observer>,
+    screens: Screens,
+    /// From then on, output is left for the next daemon to read.
+    leaving: CancellationToken,
     /// Oldest first.
     open: Mutex<Vec<Arc<Live>>>,
     /// Those of the terminal that attached last.
@@ -62,9 +73,11 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    /// Takes over the sessions that the keeper still holds.
+    /// Takes over the sessions that the keeper still holds, and restores the others.
     pub async fn start(services: Arc<Services>) -> Result<Arc<Self>> {
         let sessions = Arc::new(Self {
+            screens: Screens::start(services.clone())?,
+            leaving: CancellationToken::new(),
             services,
             observer: Arc::default(),
             open: Mutex::default(),
@@ -73,13 +86,7 @@ impl Sessions {
             resuming: Default::default(),
             delegating: Default::default(),
         });
-        for record in records::load(&sessions.services.store, false).await? {
-            match sessions.services.processes.adopt(&record.item.id) {
-                Some(process) => redraw(sessions.run(record, process)?),
-                None => sessions.retire(record).await,
-            }
-        }
-        sessions.restore_timed_prompts().await?;
+        sessions.restore().await?;
         tokio::spawn(sessions.clone().follow_settings());
         Ok(sessions)
     }
@@ -122,47 +129,65 @@ impl Sessions {
         if let Err(failure) = async { self.launch(plan?).await }.await {
             self.release(&record).await;
             self.tidy(&record).await;
-            records::delete(&self.services.store, record.item.id).await?;
             return Err(failure);
         }
         Ok(record.item.id)
     }
 
-    async fn launch(self: &Arc<Self>, plan: Plan) -> Result<()> {
-        let Plan { mut record, launch, asked_in, banner } = plan;
+    /// Starts a session that is not listed.
+    async fn launch(self: &Arc<Self>, mut plan: Plan) -> Result<()> {
+        (plan.record.listed_at, plan.record.output_from) = (Timestamp::now(), Default::default());
+        let process = self.spawn_process(&plan).await;
+        let Plan { mut record, banner, .. } = plan;
+        let process =
+            process.inspect_err(|_| records::delete(&self.services.kept, &record.item.id))?;
         let wanted = record.item.name.clone();
-        // Stored first, so that no process can exist that the next daemon does not know of.
-        records::save(&self.services.store, record.clone()).await?;
-        let process = self.services.processes.spawn(launch).await;
-        let process = process.map_err(|error| Error::new(ErrorCode::SpawnFailed, error.message))?;
         let mut names = [wanted.clone()].into_iter().chain((2..).map(|n| format!("{wanted}-{n}")));
         record.item.name = names.find(|name| !self.is_name_taken(name)).unwrap_or_default();
-        let live = self.run(record, process)?;
-        live.state().emulator.feed(banner.as_bytes());
-        if let Some(env) = asked_in {
-            live.environment.get_or_init(|| env);
-        }
+        let screen = self.screens.blank(&record.item);
+        let live = self.enlist(record, screen);
+        show_banner(&live, &banner);
+        self.run(&live, process)?;
+        live.save();
         self.services.events.publish(Event::SessionAdded { item: live.item() });
-        if live.item().name != wanted {
-            live.save().await?;
-        }
         Ok(())
     }
 
-    /// Lists the session and follows its program to the end.
-    fn run(self: &Arc<Self>, mut record: Record, mut process: Process) -> Result<Arc<Live>> {
-        let pty = Pty::new(process.terminal.take().context("the session has no terminal")?)?;
-        let Size { cols, rows } = pty.size()?;
-        (record.item.pid, record.item.cols, record.item.rows) = (Some(process.pid), cols, rows);
-        let live = Live::new(self.services.clone(), self.observer.clone(), record, pty);
+    async fn spawn_process(&self, plan: &Plan) -> Result<Process> {
+        let Services { kept, processes, .. } = &*self.services;
+        // Kept first, so that no process can exist that the next daemon does not know of.
+        records::save(kept, &plan.record);
+        Slot::Environment.put(processes, &plan.record.item.id, plan.asked_in.as_ref());
+        let process = processes.spawn(plan.launch.clone()).await;
+        Ok(process.map_err(|error| Error::new(ErrorCode::SpawnFailed, error.message))?)
+    }
+
+    fn enlist(&self, record: Record, screen: Screen) -> Arc<Live> {
+        let live = Live::new(self.services.clone(), self.observer.clone(), record, screen);
         live.state().emulator.set_host_colors(self.host_colors.lock().clone());
         self.open.lock().push(live.clone());
-        let (sessions, followed) = (self.clone(), live.clone());
+        tokio::spawn(screen::follow(live.clone()));
+        live
+    }
+
+    /// Follows a listed session's program to its end.
+    fn run(self: &Arc<Self>, live: &Arc<Live>, mut process: Process) -> Result<()> {
+        let terminal = process.terminal.take().context("the session has no terminal")?;
+        let pty = Arc::new(Pty::new(terminal)?);
+        let mut state = live.state();
+        pty.resize(state.emulator.size());
+        (state.record.item.pid, state.record.item.exit_code) = (Some(process.pid), None);
+        state.tracker = self.observer.tracker(&state.record.item, &self.services.config);
+        (state.pty, state.asks) = (Some(pty.clone()), Default::default());
+        let (sessions, live) = (self.clone(), live.clone());
         tokio::spawn(async move {
-            let code = pump::run(&followed, &process).await;
-            sessions.ended(&followed, code).await;
+            tokio::select! {
+                biased;
+                () = sessions.leaving.cancelled() => {}
+                code = pump::run(&live, &pty, &process) => sessions.ended(&live, code).await,
+            }
         });
-        Ok(live)
+        Ok(())
     }
 
     async fn ended(&self, live: &Arc<Live>, code: i32) {
@@ -175,14 +200,16 @@ impl Sessions {
             let mut state = live.state();
             let item = &mut state.record.item;
             item.status = if code == 0 { SessionStatus::Done } else { SessionStatus::Failed };
-            (item.pid, item.exit_code) = (None, Some(code));
+            (item.pid, item.exit_code, item.offer) = (None, Some(code), None);
+            state.pty = None;
             let ended_well = code == 0 || state.record.is_shell;
-            (state.removed, ended_well && state.viewers().next().is_some())
+            (state.record.is_closed, ended_well && state.viewers().next().is_some())
         };
         status::note_exit(live);
         if !was_removed {
             self.services.events.publish(Event::Exited { id: live.id.clone(), code });
             live.announce();
+            live.save();
         }
         if was_removed || closes {
             self.close(live);
@@ -207,22 +234,13 @@ impl Sessions {
     }
 
     fn close(&self, live: &Arc<Live>) {
-        if !live.state().removed {
-            self.closing.send_modify(|count| *count += 1);
-            self.unlist(live);
-        }
-    }
-
-    async fn finish_closing(&self, live: &Live) {
-        let record = live.state().record.clone();
-        self.retire(record).await;
-        self.closing.send_modify(|count| *count -= 1);
-    }
-
-    fn unlist(&self, live: &Arc<Live>) {
-        if std::mem::replace(&mut live.state().removed, true) {
+        if std::mem::replace(&mut live.state().record.is_closed, true) {
             return;
         }
+        self.closing.send_modify(|count| *count += 1);
+        records::save(&self.services.kept, &live.state().record);
+        live.journal.remove();
+        live.looked.send_replace(());
         self.open.lock().retain(|open| open.id != live.id);
         let viewers: Vec<_> = live.state().viewers().collect();
         viewers.iter().for_each(|viewer| Viewer::detach(live, &viewer.client));
@@ -230,17 +248,18 @@ impl Sessions {
     }
 
     /// Of a session that is over and unlisted, keeps only work and an agent's way back.
-    async fn retire(&self, record: Record) {
-        let (store, id) = (&self.services.store, record.item.id.clone());
+    async fn finish_closing(&self, live: &Live) {
+        let record = live.state().record.clone();
         self.release(&record).await;
         self.tidy(&record).await;
-        let stored = match record.item.kind {
-            SessionKind::Agent => records::retire(store, record).await,
-            SessionKind::Terminal => records::delete(store, id.clone()).await,
-        };
-        if let Err(cause) = stored {
-            tracing::warn!("the end of session {id} is not stored: {cause:#}");
+        if record.item.kind == SessionKind::Agent
+            && let Err(cause) = records::retire(&self.services.store, record).await
+        {
+            tracing::warn!("session {} cannot be resumed later: {cause:#}", live.id);
         }
+        Slot::Screen.clear(&self.services.processes, &live.id);
+        records::delete(&self.services.kept, &live.id);
+        self.closing.send_modify(|count| *count -= 1);
     }
 
     async fn tidy(&self, record: &Record) {
@@ -255,6 +274,7 @@ impl Sessions {
     async fn release(&self, record: &Record) {
         let id = &record.item.id;
         self.services.processes.forget(id);
+        memory::forget(&self.services.processes, id);
         self.services.tokens.revoke(&record.scope());
         // Most sessions have none.
         let _ = tokio::fs::remove_dir_all(spawning::scratch_folder(&self.services, id)).await;
@@ -269,13 +289,9 @@ impl Sessions {
     }
 }
 
-/// Has a program draw itself again, for a screen that this daemon has not seen.
-fn redraw(live: Arc<Live>) {
-    const LONG_ENOUGH_TO_NOTICE: Duration = Duration::from_millis(100);
-    let size = live.state().emulator.size();
-    live.pty.resize(Size::clamped(size.cols - 1, size.rows));
-    tokio::spawn(async move {
-        tokio::time::sleep(LONG_ENOUGH_TO_NOTICE).await;
-        live.pty.resize(live.state().emulator.size());
-    });
+fn show_banner(live: &Live, lines: &[String]) {
+    for line in lines {
+        live.state().emulator.feed(format!("\x1b[2m{}\x1b[0m\r\n", printable(line)).as_bytes());
+    }
+    screen::save_whole(live);
 }

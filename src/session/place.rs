@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use canopy_protocol::session::{Session, SessionKind};
 
+use super::activity;
 use super::live::Live;
 use crate::git;
 use crate::process::{self, family};
@@ -24,7 +25,7 @@ pub fn move_to(item: &mut Session, folder: &Path) {
 /// Where a terminal's foreground program is, which the stored place may not show yet.
 pub fn folder_now(live: &Live) -> Option<String> {
     let is_terminal = live.item().kind == SessionKind::Terminal;
-    let group = live.pty.foreground().filter(|_| is_terminal)?;
+    let group = live.pty()?.foreground().filter(|_| is_terminal)?;
     family::current_folder(group.as_raw_pid().unsigned_abs())?.into_os_string().into_string().ok()
 }
 
@@ -33,6 +34,7 @@ pub async fn follow(live: &Live, pid: u32) -> std::convert::Infallible {
     let (mut changed, mut pause) = (live.changed.subscribe(), PACE);
     let worktree = live.state().record.worktree.clone();
     let mut last_folder = Some(live.item().workdir.into());
+    let mut saved = live.item().workdir;
     loop {
         tokio::time::sleep(pause).await;
         changed.mark_unchanged();
@@ -54,6 +56,10 @@ pub async fn follow(live: &Live, pid: u32) -> std::convert::Infallible {
         };
         if differs {
             live.announce();
+        }
+        activity::note(live);
+        if std::mem::replace(&mut saved, live.item().workdir) != saved {
+            live.save();
         }
         pause = PACE.max(began.elapsed() * ONE_PART_IN);
         // The sender lives as long as `live` does.

@@ -33,11 +33,6 @@ impl Pty {
         Ok(Self { file, unsent: Mutex::default(), has_unsent: Notify::new() })
     }
 
-    pub fn size(&self) -> io::Result<Size> {
-        let size = termios::tcgetwinsize(&self.file)?;
-        Ok(Size::clamped(size.ws_col, size.ws_row))
-    }
-
     pub fn resize(&self, size: Size) {
         let size = Winsize { ws_col: size.cols, ws_row: size.rows, ws_xpixel: 0, ws_ypixel: 0 };
         // It fails only once the program has gone.
@@ -98,6 +93,10 @@ impl Pty {
             self.has_unsent.notify_one();
         }
         Ok(())
+    }
+
+    pub fn take_unsent(&self) -> Vec<u8> {
+        std::mem::take(&mut *self.unsent.lock()).into()
     }
 
     /// Feeds the program what had to wait, for as long as this is polled.

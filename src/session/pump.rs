@@ -7,10 +7,13 @@ use canopy_protocol::Event;
 use jiff::Timestamp;
 
 use super::live::Live;
+use super::memory::Slot;
 use super::place;
+use super::pty::Pty;
+use super::screen::Change;
 use super::status::{self, Signal};
 use crate::process::Process;
-use crate::terminal::{Emulator, Notice};
+use crate::terminal::{Modes, Notice};
 
 /// One turn parses no more than this, so a key never waits long behind a flood.
 const READ_BYTES: usize = 4096;
@@ -20,31 +23,37 @@ const READS_AFTER_EXIT: usize = 64;
 const ANNOUNCE_DELAY: Duration = Duration::from_millis(250);
 
 /// Gives the program's exit code, once all that it wrote is on the screen.
-pub async fn run(live: &Live, process: &Process) -> i32 {
-    let mut pump = Pump { live, announce_at: None };
+pub async fn run(live: &Live, pty: &Pty, process: &Process) -> i32 {
+    let modes = live.state().emulator.modes();
+    let mut pump = Pump { live, pty, modes, announce_at: None, has_signals: false };
     let mut buffer = vec![0; READ_BYTES];
     let code = tokio::select! {
         biased;
         never = pump.follow(&mut buffer) => match never {},
-        never = live.pty.send_backlog() => match never {},
+        never = pty.send_backlog() => match never {},
         never = place::follow(live, process.pid) => match never {},
         never = status::follow(live) => match never {},
         code = process.wait() => code,
     };
     for _ in 0..READS_AFTER_EXIT {
-        match live.pty.read_now(&mut buffer) {
+        match pty.read_now(&mut buffer) {
             0 => break,
-            count => pump.change(|emulator| emulator.feed(&buffer[..count])),
+            count => pump.change(Change::Output(&buffer[..count])),
         }
     }
-    pump.change(Emulator::end_update);
-    live.changed.send_replace(());
+    pump.change(Change::EndOfUpdate);
+    pump.follow_up();
     code
 }
 
 struct Pump<'a> {
     live: &'a Live,
+    pty: &'a Pty,
+    /// As the keeper has them.
+    modes: Modes,
     announce_at: Option<Instant>,
+    /// The agent has said something of itself that the keeper has not been told.
+    has_signals: bool,
 }
 
 impl Pump<'_> {
@@ -57,7 +66,7 @@ impl Pump<'_> {
                 continue;
             }
             let count = {
-                let read = pin!(self.live.pty.read(buffer));
+                let read = pin!(self.pty.read(buffer));
                 match due {
                     Some(due) => tokio::time::timeout_at(due.into(), read).await.ok(),
                     None => Some(read.await),
@@ -67,9 +76,9 @@ impl Pump<'_> {
                 None => {}
                 Some(0) => std::future::pending().await,
                 Some(count) => {
-                    self.change(|emulator| emulator.feed(&buffer[..count]));
+                    self.change(Change::Output(&buffer[..count]));
                     tokio::task::yield_now().await;
-                    self.live.changed.send_replace(());
+                    self.follow_up();
                 }
             }
         }
@@ -78,26 +87,41 @@ impl Pump<'_> {
     fn do_what_is_due(&mut self, update_deadline: Option<Instant>) {
         let now = Instant::now();
         if update_deadline.is_some_and(|deadline| deadline <= now) {
-            self.change(Emulator::end_update);
-            self.live.changed.send_replace(());
+            self.change(Change::EndOfUpdate);
+            self.follow_up();
         }
         if self.announce_at.take_if(|at| *at <= now).is_some() {
             self.live.announce();
         }
     }
 
-    fn change(&mut self, work: impl FnOnce(&mut Emulator)) {
+    /// What can wait until the viewers have had their turn.
+    fn follow_up(&mut self) {
+        self.live.changed.send_replace(());
+        if std::mem::take(&mut self.has_signals) {
+            self.live.remember_standing();
+        }
+        self.live.journal.write();
+    }
+
+    fn change(&mut self, change: Change) {
         let mut state = self.live.state();
-        work(&mut state.emulator);
+        change.apply(&mut state.emulator);
+        if std::mem::replace(&mut self.modes, state.emulator.modes()) != self.modes {
+            Slot::Modes.put(&self.live.services.processes, &self.live.id, Some(&self.modes));
+        }
+        self.live.journal.add(change);
         state.record.item.last_output_at = Timestamp::now();
         let id = || self.live.id.clone();
         for notice in state.emulator.take_notices() {
+            let is_signal = matches!(notice, Notice::Title(_) | Notice::Status(_));
+            self.has_signals |= is_signal && state.tracker.agent.is_some();
             if let Notice::Title(title) = &notice {
                 state.tracker.hear(Signal::Title(title.clone().unwrap_or_default()));
             }
             match notice {
                 // A program that asks and never reads gets no more answers.
-                Notice::Reply(text) => drop(self.live.pty.write(text.as_bytes())),
+                Notice::Reply(text) => drop(self.pty.write(text.as_bytes())),
                 Notice::Bell => state.viewers().for_each(|to| to.alert(Event::Bell { id: id() })),
                 Notice::Clipboard(text) => state.viewers().for_each(|viewer| {
                     viewer.alert(Event::Clipboard { id: id(), text: text.clone() });

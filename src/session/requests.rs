@@ -74,6 +74,10 @@ impl Sessions {
     }
 
     async fn end(self: Arc<Self>, _: Call, request: Kill) -> Result<Done> {
+        let _not_while_it_starts = match self.find(&request.id)?.is_over() {
+            true => Some(self.resuming.lock().await),
+            false => None,
+        };
         self.kill(&self.find(&request.id)?).await;
         Ok(Done {})
     }
@@ -156,7 +160,7 @@ impl Sessions {
             self.check_name_is_free(&name)?;
             live.state().record.item.name = name;
             live.announce();
-            live.save().await?;
+            live.save();
         }
         Ok(Done {})
     }

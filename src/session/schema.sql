@@ -1,6 +1,5 @@
--- What it takes to adopt a session from the keeper or, once it is retired, to resume it.
-CREATE TABLE sessions (
+-- Agents that are listed no more, for their conversations.
+CREATE TABLE ended_sessions (
     id TEXT PRIMARY KEY,
-    record TEXT NOT NULL,
-    retired INTEGER NOT NULL DEFAULT 0
+    record TEXT NOT NULL
 ) STRICT;

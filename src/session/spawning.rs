@@ -51,8 +51,8 @@ pub struct Plan {
     pub launch: Launch,
     /// For an agent, the environment of whoever asked for it.
     pub asked_in: Option<Environment>,
-    /// What its screen shows before the program's first output.
-    pub banner: String,
+    /// Lines that its screen shows before the program's first output.
+    pub banner: Vec<String>,
 }
 
 /// The folder of a session's launch files.
@@ -91,15 +91,12 @@ pub async fn describe(services: &Services, request: &Spawn, env: &Environment) -
         ..Session::default()
     };
     let (is_shell, yolo) = (!is_agent && request.command.is_empty(), request.yolo == Some(true));
-    Ok(Record {
-        item,
-        is_shell,
-        yolo,
-        conversation,
-        is_fresh: true,
-        worktree,
-        started_by_agent: false,
-    })
+    let command = match is_shell {
+        true => request.cli.iter().cloned().collect(),
+        false => request.command.clone(),
+    };
+    let (is_fresh, rest) = (true, Record::default());
+    Ok(Record { item, is_shell, command, yolo, conversation, is_fresh, worktree, ..rest })
 }
 
 /// Makes what a new session needs, up to its process.
@@ -113,12 +110,20 @@ pub async fn plan(
     prepare(services, record, request, Conversation::New(id.as_deref()), env).await
 }
 
-/// As `plan`, for an agent that goes on with its conversation.
+/// As `plan`, for a session that has run before. Unless the record `is_fresh`, an agent goes on with
+/// its conversation, without the person's own arguments, which may hold a prompt.
 pub async fn replan(services: &Services, mut record: Record, env: Environment) -> Result<Plan> {
-    record.is_fresh = false;
     let Session { kind, cli, model, .. } = record.item.clone();
-    let request =
-        Spawn { kind, cli: Some(cli), model, yolo: Some(record.yolo), ..Spawn::default() };
+    let (cli, yolo) = ((kind == SessionKind::Agent).then_some(cli), Some(record.yolo));
+    let mut request = Spawn { kind, cli, model, yolo, ..Spawn::default() };
+    if record.is_fresh {
+        request.command = record.command.clone();
+        let is_ours_to_name = kind == SessionKind::Agent
+            && request.command.is_empty()
+            && profile(services, &request)?.takes_conversation_id();
+        (record.conversation, record.has_turns) = (is_ours_to_name.then(id::new), false);
+        return plan(services, record, &request, env).await;
+    }
     let id = record.conversation.clone();
     prepare(services, record, &request, Conversation::Resumed(id.as_deref()), env).await
 }
@@ -134,6 +139,9 @@ pub async fn prepare(
         Some(worktree) => worktree.make(&env).await?,
         None => (folder("spawn", "workdir", &record.item.workdir, &env)?, Vec::new()),
     };
+    let earlier = Some(PathBuf::from(&record.item.workdir)).filter(|it| it.is_dir());
+    let cwd = earlier.filter(|_| !record.launched_in.is_empty()).unwrap_or(cwd);
+    (record.launched_in, record.is_closed) = (cwd.display().to_string(), false);
     let Session { id, name, kind, cli, model, cols, rows, holds, .. } = record.item.clone();
     let asked_in = (kind == SessionKind::Agent).then(|| env.clone());
     let mut env = terminal_environment(ssh_agent::linked(&services.home, env), &id);
@@ -159,7 +167,7 @@ pub async fn prepare(
     if let Some(worktree) = &record.worktree {
         worktree.prepare_in(&mut launch, commands);
     }
-    Ok(Plan { record, launch, asked_in, banner: String::new() })
+    Ok(Plan { record, launch, asked_in, banner: Vec::new() })
 }
 
 fn profile(services: &Services, request: &Spawn) -> Result<Profile> {

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 
 use super::Sessions;
 use super::live::Live;
+use super::memory::Progress;
 use super::status::is_at_rest;
 use crate::dispatch::Call;
 
@@ -76,7 +77,16 @@ impl Sessions {
         request: WaitForSession,
     ) -> Result<Waited> {
         let (live, condition) = (self.find(&request.id)?, Condition::parse(&request.condition)?);
-        let mut unread_from = live.state().emulator.state();
+        let screen = live.state().emulator.state();
+        let mut unread_from = (screen.epoch, screen.top);
+        if let (Some(asked_at), Condition::Text(_)) = (request.asked_at, &condition) {
+            let (key, (epoch, line)) = (format!("wait {asked_at}"), unread_from);
+            let earlier = live.state().asks.get(&key);
+            match earlier {
+                Some(Progress::Watching { epoch, line }) => unread_from = (epoch, line),
+                _ => live.note_progress(&key, Progress::Watching { epoch, line }),
+            }
+        }
         let holds = || {
             let item = live.item();
             let holds = match &condition {
@@ -90,8 +100,8 @@ impl Sessions {
                 // What has scrolled off since the last look counts too.
                 Condition::Text(pattern) => {
                     let now = live.state().emulator.state();
-                    let then = std::mem::replace(&mut unread_from, now);
-                    let from = if then.epoch == now.epoch { then.top } else { now.top };
+                    let (epoch, line) = std::mem::replace(&mut unread_from, (now.epoch, now.top));
+                    let from = if epoch == now.epoch { line } else { now.top };
                     pattern.is_match(&live.text_from(from, false))
                 }
             };

@@ -39,6 +39,9 @@ pub struct Display {
     /// The primary screen, while the alternate one hides it.
     pub hidden: Hidden,
     pub host_colors: HostColors,
+    /// With those that have been pushed, which `Term` would keep private.
+    pub title: Option<String>,
+    pub titles: Vec<Option<String>>,
     stale: Vec<bool>,
     all_stale: bool,
     builder: RowBuilder,
@@ -69,6 +72,8 @@ impl Display {
             rows: Vec::new(),
             hidden: Hidden::default(),
             host_colors: HostColors::default(),
+            title: None,
+            titles: Vec::new(),
             stale: Vec::new(),
             all_stale: true,
             builder: RowBuilder::default(),
@@ -129,7 +134,12 @@ impl Display {
 
     /// How many rows there are down to the last one that shows anything.
     pub fn used_lines(&self) -> i32 {
-        let is_used = |&line: &i32| !self.term.grid()[Line(line)][..].iter().all(cells::is_blank);
+        let is_used = |&line: &i32| {
+            let cells = &self.term.grid()[Line(line)][..];
+            // A tab, or half of a wide character, is in a cell and shows nothing.
+            !cells.iter().all(cells::is_blank)
+                && !cells::to_row(cells, &mut RowBuilder::default()).text.is_empty()
+        };
         (0..self.term.screen_lines() as i32).rfind(is_used).map_or(0, |line| line + 1)
     }
 
@@ -235,8 +245,6 @@ impl EventListener for Notices {
         self.push(match event {
             Event::PtyWrite(text) => Notice::Reply(text),
             Event::Bell => Notice::Bell,
-            Event::Title(title) => Notice::Title(Some(title).filter(|title| !title.is_empty())),
-            Event::ResetTitle => Notice::Title(None),
             Event::ClipboardStore(_, text) => Notice::Clipboard(text),
             _ => return,
         });

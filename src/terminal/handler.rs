@@ -9,9 +9,11 @@ use alacritty_terminal::vte::ansi::{
     PrivateMode, Rgb, StandardCharset, TabulationClearMode,
 };
 
+use super::Notice;
 use super::display::Display;
 
 const LONGEST_TITLE: usize = 256;
+const MOST_TITLES: usize = 16;
 const LONGEST_LINK: usize = 4096;
 
 /// Passes calls on to `Term`, after any pending text, and notes which rows they may change.
@@ -54,8 +56,6 @@ impl Handler for Display {
         set_color(index: usize, color: Rgb);
         reset_color(index: usize);
         clipboard_store(clipboard: u8, base64: &[u8]);
-        push_title();
-        pop_title();
         text_area_size_chars();
     }
 
@@ -189,7 +189,7 @@ impl Handler for Display {
         self.print_pending();
         self.remember(self.used_lines());
         self.term.reset_state();
-        (self.keyboard, self.charset) = Default::default();
+        (self.keyboard, self.charset, self.titles) = Default::default();
         self.follow_size();
     }
 
@@ -203,7 +203,21 @@ impl Handler for Display {
         let clean = |title: String| {
             title.chars().filter(|character| !character.is_control()).take(LONGEST_TITLE).collect()
         };
-        self.term.set_title(title.map(clean));
+        self.title = title.map(clean).filter(|title: &String| !title.is_empty());
+        self.notices.push(Notice::Title(self.title.clone()));
+    }
+
+    fn push_title(&mut self) {
+        if self.titles.len() == MOST_TITLES {
+            self.titles.remove(0);
+        }
+        self.titles.push(self.title.clone());
+    }
+
+    fn pop_title(&mut self) {
+        if let Some(title) = self.titles.pop() {
+            self.set_title(title);
+        }
     }
 
     fn set_hyperlink(&mut self, link: Option<Hyperlink>) {

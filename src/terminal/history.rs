@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use canopy_protocol::screen::{Bookmark, Row};
+use serde::{Deserialize, Serialize};
 
 #[derive(Default)]
 pub struct History {
@@ -14,9 +15,35 @@ pub struct History {
     ended: u64,
 }
 
+/// Counted at the scrollback's end, so that it holds however many of the older rows are kept.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Numbering {
+    epoch: u32,
+    rows: u64,
+    whole_lines: u64,
+}
+
+fn whole_lines(rows: &VecDeque<Row>) -> u64 {
+    rows.iter().filter(|row| !row.wrapped).count() as u64
+}
+
 impl History {
     pub fn new(limit: usize) -> Self {
         Self { limit, ..Self::default() }
+    }
+
+    pub fn restored(rows: Vec<Row>, numbering: Numbering, limit: usize) -> Self {
+        let rows = VecDeque::from(rows);
+        let oldest = numbering.rows.saturating_sub(rows.len() as u64);
+        let ended = numbering.whole_lines.saturating_sub(whole_lines(&rows));
+        let mut history = Self { rows, limit, oldest, epoch: numbering.epoch, ended };
+        history.keep_newest(limit);
+        history
+    }
+
+    pub fn numbering(&self) -> Numbering {
+        let whole_lines = self.ended + whole_lines(&self.rows);
+        Numbering { epoch: self.epoch, rows: self.end(), whole_lines }
     }
 
     pub fn oldest(&self) -> u64 {

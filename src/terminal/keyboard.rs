@@ -47,6 +47,16 @@ impl Keyboard {
         });
     }
 
+    pub fn stacks(&self) -> [Vec<u8>; 2] {
+        self.stacks.each_ref().map(|stack| stack.iter().map(KeyboardModes::bits).collect())
+    }
+
+    pub fn set_stacks(&mut self, stacks: &[Vec<u8>; 2]) {
+        let flags = |bits: &u8| KeyboardModes::from_bits_truncate(*bits);
+        self.stacks =
+            stacks.each_ref().map(|it| it.iter().take(DEEPEST_STACK).map(flags).collect());
+    }
+
     /// A program that crashed there must not leave its flags to the next one.
     pub fn leave_alternate(&mut self) {
         self.stacks[1].clear();

@@ -5,12 +5,16 @@ mod display;
 mod escapes;
 mod handler;
 mod history;
+mod image;
 mod keyboard;
 mod keys;
+mod modes;
 mod mouse;
+mod packing;
 mod printing;
 mod resize;
 mod scanner;
+mod unfinished;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -25,7 +29,11 @@ use canopy_protocol::session::{HostColors, Place};
 
 use display::Display;
 pub use escapes::{EscapeStream, Escapes};
+pub use image::Image;
+pub use modes::Modes;
+pub use packing::{pack, unpack};
 use scanner::{Found, Scanner};
+use unfinished::Unfinished;
 
 /// A screen's size, within what the emulator can hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,16 +69,19 @@ pub struct Emulator {
     display: Display,
     parser: Processor,
     scanner: Scanner,
+    unfinished: Unfinished,
 }
 
 impl Emulator {
     pub fn new(size: Size, scrollback: usize) -> Self {
         let display = Display::new(size, history::History::new(scrollback));
-        Self { display, parser: Processor::new(), scanner: Scanner::default() }
+        let (parser, scanner, unfinished) = Default::default();
+        Self { display, parser, scanner, unfinished }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
-        self.guarded(|Self { display, parser, scanner }| {
+        self.unfinished.follow(bytes);
+        self.guarded(|Self { display, parser, scanner, .. }| {
             let mut rest = bytes;
             while !rest.is_empty() {
                 let (piece, found) = scanner.next(&mut rest);
@@ -125,8 +136,9 @@ impl Emulator {
         }));
         if finished.is_err() {
             let history = std::mem::take(&mut self.display.history);
-            self.display = Display::new(self.size(), history);
-            self.parser = Processor::new();
+            let fresh = Display::new(self.size(), history);
+            self.display.host_colors = std::mem::replace(&mut self.display, fresh).host_colors;
+            (self.parser, self.scanner, self.unfinished) = Default::default();
         }
     }
 
@@ -154,6 +166,24 @@ impl Emulator {
             }
             Input::Focus(_) => {}
         }
+    }
+
+    pub fn modes(&self) -> Modes {
+        self.display.modes()
+    }
+
+    pub fn set_modes(&mut self, modes: Modes) {
+        self.guarded(|emulator| emulator.display.set_modes(modes));
+    }
+
+    pub fn title(&self) -> Option<&str> {
+        self.display.title.as_deref()
+    }
+
+    /// The newest rows that have scrolled off, the oldest of them first.
+    pub fn scrollback(&self, most: usize) -> impl Iterator<Item = &Row> {
+        let history = &self.display.history;
+        history.rows().skip(((history.end() - history.oldest()) as usize).saturating_sub(most))
     }
 
     pub fn brackets_pastes(&self) -> bool {
@@ -218,6 +248,8 @@ fn read_osc(text: &str) -> Option<Notice> {
         // An echo tells the program that its reports will be read.
         ("7501", "?") => Some(Notice::Reply("\x1b]7501;?\x1b\\".into())),
         ("7501", report) => Some(Notice::Status(report.into())),
+        // No output is known to make the emulator panic, and tests need some that does.
+        ("7999", "canopy=panic") if cfg!(debug_assertions) => panic!("asked to"),
         _ => None,
     }
 }

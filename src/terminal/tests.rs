@@ -237,6 +237,63 @@ fn random_output(rng: &mut StdRng) -> String {
 }
 
 #[test]
+fn an_emulator_made_from_an_image_goes_on_as_the_first_does() {
+    const SETTINGS: &[&str] = &[
+        "\x1b]2;one\x07",
+        "\x1b[22t\x1b]2;two\x1b\\",
+        "\x1b[23t",
+        "\x1b(0",
+        "\x1b(B",
+        "\x1b)0\x0e",
+        "\x0f",
+        "\x1bH",
+        "\x1b[3g",
+        "\x1b[>5u",
+        "\x1b[<u",
+        "\x1b[?1003h\x1b[?1006h\x1b[?2004h\x1b=",
+        "\x1b[?1003l\x1b>",
+        "\x1b[?25l\x1b[5 q",
+        "\x1b]4;1;rgb:01/02/03\x07",
+        "\x1b]4;1;?\x07\x1b[6n",
+    ];
+    for seed in 0..300 {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let piece = |_| match rng.random_bool(0.15) {
+            true => (*SETTINGS.choose(rng).unwrap()).into(),
+            false => random_output(rng),
+        };
+        // A repeat of the last character is the one thing that an image does not hold.
+        let output: String = (0..120).map(piece).filter(|it: &String| !it.ends_with('b')).collect();
+        let (before, after) = output.as_bytes().split_at(rng.random_range(0..output.len()));
+        let [mut first, mut imaged] = [(), ()].map(|()| fed(20, 6, ""));
+        first.feed(before);
+        imaged.feed(before);
+        let mut packed = Vec::new();
+        imaged.scrollback(usize::MAX).for_each(|row| pack(row, &mut packed));
+        let image = serde_json::from_value(serde_json::to_value(imaged.image()).unwrap()).unwrap();
+        let mut second = Emulator::from_image(image, unpack(&packed).collect(), 1000);
+
+        let [expected, undisturbed, restored] = [&mut first, &mut imaged, &mut second].map(|it| {
+            it.take_notices();
+            it.feed(after);
+            let rows: Vec<_> = it.lines_from(0).cloned().collect();
+            (it.state(), it.modes(), it.take_notices(), rows)
+        });
+        assert_eq!(undisturbed, expected, "seed {seed}");
+        assert_eq!(restored, expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn starting_afresh_keeps_the_text_of_both_screens_and_no_mode() {
+    let mut emulator = fed(10, 3, "1\r\n2\r\n3\r\n4\x1b[?1049h\x1b[?1000h\x1b[>1u\x1b[Hfull\x1b[");
+    emulator.start_afresh();
+    emulator.feed(b"new");
+    assert_eq!(lines(&mut emulator), ["1", "2", "3", "4", "full", "new"]);
+    assert_eq!(emulator.modes(), fed(10, 3, "").modes());
+}
+
+#[test]
 fn a_viewer_that_applies_each_update_sees_the_true_screen() {
     for seed in 0..300 {
         let rng = &mut StdRng::seed_from_u64(seed);

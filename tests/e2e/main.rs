@@ -27,6 +27,7 @@ mod review;
 mod run;
 mod session;
 mod status;
+mod surviving;
 mod tui;
 mod tui_outages;
 mod upkeep;

@@ -171,8 +171,10 @@ fn the_tui_outlives_a_crash_of_the_daemon_and_ends_when_it_is_stopped() {
     assert_eq!(terminal.wait_for_exit(), 0);
     terminal.wait_for("The daemon was stopped.");
 
-    // The panes of sessions that ended with the daemon are gone too.
-    open(&world, &[]).wait_for("Start an agent");
+    // The next start brings both panes back, with what they showed.
+    let mut terminal = open(&world, &[]);
+    terminal.wait_for("││42x");
+    terminal.wait_for("A new shell.");
 }
 
 #[test]

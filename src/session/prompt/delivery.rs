@@ -6,8 +6,10 @@ use canopy_protocol::input::{Input, KeyCode};
 use canopy_protocol::session::SessionStatus::{Blocked, Unknown, Working};
 use canopy_protocol::{Error, ErrorCode};
 use rustix::process::Pid;
+use serde::{Deserialize, Serialize};
 
 use crate::session::live::{Live, State};
+use crate::session::memory::Progress;
 use crate::session::status::{self, Scene, is_at_rest};
 
 /// How long an agent must have looked ready, and a person not have typed.
@@ -29,10 +31,18 @@ const TURN_PATIENCE: Duration = Duration::from_secs(10);
 const COMMAND_TURN_PATIENCE: Duration = Duration::from_secs(1);
 
 /// The agent's counts from just before the prompt was submitted.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Receipt {
     pub stirs: u64,
     pub turns_ended: u64,
+}
+
+/// A prompt that has been pasted. With this, another daemon can see it through.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Typing {
+    is_command: bool,
+    /// Once Enter has been pressed.
+    receipt: Option<Receipt>,
 }
 
 pub fn not_submitted(why: impl std::fmt::Display) -> Error {
@@ -70,7 +80,7 @@ fn is_loading(live: &Live) -> bool {
         tracker.agent.clone().filter(|_| is_resumed && !tracker.has_loaded)
     };
     let Some(agent) = agent else { return false };
-    let has_loaded = age(live) >= LOADING || agent.status.has_loaded(|| live.text(true, false));
+    let has_loaded = age(live) >= LOADING || agent.status.has_loaded(|| live.text_of_this_launch());
     live.state().tracker.has_loaded = has_loaded;
     !has_loaded
 }
@@ -125,20 +135,53 @@ pub async fn await_readiness(live: &Live) -> Result<(), Error> {
 }
 
 /// For an agent that is ready. The text is never sent a second time.
-pub async fn submit(live: &Live, text: &str) -> Result<Receipt, Error> {
+pub async fn submit(live: &Live, key: &str, text: &str) -> Result<Receipt, Error> {
     let before = sight(live);
     let is_command = text.starts_with('/');
     // On a last word such as `@src`, Enter would pick a completion and so change the prompt.
     let last_word = text.rsplit(char::is_whitespace).next().unwrap_or_default();
     let opens_menu = !is_command && last_word.starts_with(['@', '$', '#', ':', '/']);
-    paste(live, &format!("{text}{}", if opens_menu { " " } else { "" }))?;
+    let typing = Typing { is_command, receipt: None };
+    live.note_progress(key, Progress::Typing(typing));
+    let outcome = match paste(live, &format!("{text}{}", if opens_menu { " " } else { "" })) {
+        Ok(()) => enter(live, key, typing, before).await,
+        Err(cause) => Err(cause),
+    };
+    settle(live, key, outcome)
+}
+
+/// For a prompt that the last daemon was typing.
+pub async fn finish(live: &Live, key: &str, typing: Typing) -> Result<Receipt, Error> {
+    let Some(receipt) = typing.receipt else {
+        let outcome = enter(live, key, typing, sight(live)).await;
+        return settle(live, key, outcome);
+    };
+    let has_begun = |now: &Sight| now.stirs != receipt.stirs;
+    let patience = Duration::from_millis(COMMAND_PATIENCE[0]);
+    let outcome = match until(live, patience, |now| has_begun(now) || !holds_text(now)).await {
+        true => {
+            let patience = if typing.is_command { COMMAND_TURN_PATIENCE } else { TURN_PATIENCE };
+            until(live, patience, has_begun).await;
+            Ok(receipt)
+        }
+        false => enter(live, key, typing, sight(live)).await,
+    };
+    settle(live, key, outcome)
+}
+
+fn settle(live: &Live, key: &str, outcome: Result<Receipt, Error>) -> Result<Receipt, Error> {
+    live.note_progress(key, Progress::Settled(outcome.clone()));
+    outcome
+}
+
+async fn enter(live: &Live, key: &str, typing: Typing, before: Sight) -> Result<Receipt, Error> {
+    let Typing { is_command, mut receipt } = typing;
     until(live, PASTE_PATIENCE, holds_text).await;
     tokio::time::sleep(AFTER_PASTE).await;
     // The agent may be drawing its box again just now, as Gemini does to add a hint on a long paste.
     status::look(live);
     until(live, PASTE_PATIENCE, holds_text).await;
 
-    let mut receipt = None;
     for patience in if is_command { &COMMAND_PATIENCE[..] } else { &ENTER_PATIENCE } {
         check_undisturbed(live, &before)?;
         let first = *receipt.get_or_insert_with(|| {
@@ -146,6 +189,7 @@ pub async fn submit(live: &Live, text: &str) -> Result<Receipt, Error> {
             tracker.expect_turn();
             Receipt { stirs: tracker.stirs, turns_ended: tracker.turns_ended }
         });
+        live.note_progress(key, Progress::Typing(Typing { is_command, receipt }));
         live.send(&[Input::Key(KeyCode::Enter.into())], None)?;
         let has_begun = |now: &Sight| now.stirs != first.stirs || now.agent != before.agent;
         let is_taken = |now: &Sight| has_begun(now) || !holds_text(now);

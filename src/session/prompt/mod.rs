@@ -12,18 +12,20 @@ use anyhow::{Result, bail, ensure};
 use canopy_protocol::agent::{CancelPrompts, Prompt, PromptSession, Waited};
 use canopy_protocol::session::SessionKind;
 use canopy_protocol::session::SessionStatus::Working;
-use canopy_protocol::{Done, Error, Role};
+use canopy_protocol::{Done, Error, ErrorCode, Role};
 use jiff::Timestamp;
 use tokio::sync::oneshot;
 
 use super::Sessions;
 use super::live::Live;
+use super::memory::Progress;
 use super::waiting::{self, Deadline};
 use crate::dispatch::{Call, Caller, Routes};
 use crate::id;
-use delivery::{Receipt, not_submitted};
-pub use queue::Queue;
+use delivery::not_submitted;
+pub use delivery::{Receipt, Typing};
 use queue::Waiting;
+pub use queue::{Queue, finish_typing};
 pub use schedule::SCHEMA;
 
 const LONGEST_PROMPT: usize = 1 << 20;
@@ -55,7 +57,7 @@ impl Sessions {
         let live = self.find(&request.id)?;
         let text = accept(&live, &call.caller, &request.text)?;
         match request.at {
-            None => drop(submit(&live, &call, text, Deadline::NEVER).await?),
+            None => drop(submit(&live, &call, id::new(), text, Deadline::NEVER).await?),
             Some(due) => {
                 let prompt = Waiting { id: id::new(), text, due, after_limit: false, asker: None };
                 schedule::save(&self.services.store, &live.id, &prompt, |_| Ok(())).await?;
@@ -88,10 +90,16 @@ impl Sessions {
         request: PromptSession,
     ) -> Result<Waited> {
         let live = self.find(&request.id)?;
-        let text = accept(&live, &call.caller, &request.text)?;
         let deadline = Deadline::of(&call, request.timeout_secs);
-        let receipt =
-            submit(&live, &call, text, deadline.over_mcp(&call, MCP_QUEUE_PATIENCE)).await?;
+        let receipt = match earlier_receipt(&live, request.asked_at).await? {
+            Some(receipt) => receipt,
+            None => {
+                let text = accept(&live, &call.caller, &request.text)?;
+                let key = request.asked_at.map_or_else(id::new, |at| at.to_string());
+                submit(&live, &call, key, text, deadline.over_mcp(&call, MCP_QUEUE_PATIENCE))
+                    .await?
+            }
+        };
         let turn_is_over = || {
             let state = live.state();
             let (tracker, status) = (&state.tracker, state.record.item.status);
@@ -148,14 +156,34 @@ fn accept(live: &Live, caller: &Caller, text: &str) -> Result<String> {
     Ok(text)
 }
 
+/// What came of a prompt that was asked for before, if it got as far as being typed.
+async fn earlier_receipt(live: &Live, asked_at: Option<Timestamp>) -> Result<Option<Receipt>> {
+    let Some(asked_at) = asked_at else { return Ok(None) };
+    ensure!(
+        asked_at >= live.item().started_at,
+        Error::new(
+            ErrorCode::DeliveryFailed,
+            "the agent has been started again since, so the prompt may be lost; look at the session"
+        )
+    );
+    let progress = || live.state().asks.get(&asked_at.to_string());
+    let mut looked = live.looked.subscribe();
+    looked.wait_for(|()| !matches!(progress(), Some(Progress::Typing(_)))).await?;
+    match progress() {
+        Some(Progress::Settled(outcome)) => Ok(Some(outcome?)),
+        _ => Ok(None),
+    }
+}
+
 /// A prompt is withdrawn when its asker goes or gives up, unless it is already being typed.
 async fn submit(
     live: &Arc<Live>,
     call: &Call,
+    id: String,
     text: String,
     deadline: Deadline,
 ) -> Result<Receipt> {
-    let (id, (asker, mut answer)) = (id::new(), oneshot::channel());
+    let (asker, mut answer) = oneshot::channel();
     let due = Timestamp::now();
     queue::add(live, Waiting { id: id.clone(), text, due, after_limit: false, asker: Some(asker) });
     tokio::select! {

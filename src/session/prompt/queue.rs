@@ -76,6 +76,22 @@ pub fn add(live: &Arc<Live>, prompt: Waiting) {
     }
 }
 
+/// Sees through the prompt that the last daemon was typing, before any other.
+pub fn finish_typing(live: &Arc<Live>) {
+    let Some((key, typing)) = live.state().asks.being_typed() else { return };
+    change(live, |line| (line.is_served, line.is_typing) = (true, true));
+    let live = live.clone();
+    tokio::spawn(async move {
+        if let Err(cause) = delivery::finish(&live, &key, typing).await {
+            let text = format!("A prompt for {} failed in a restart: {cause}", live.item().name);
+            tracing::warn!("{text}");
+            live.services.events.publish(Event::Warning { id: live.id.clone(), text });
+        }
+        change(&live, |line| line.is_typing = false);
+        serve(live).await;
+    });
+}
+
 /// Gives nothing if it is too late, because the prompt is being typed or has been.
 pub fn withdraw(live: &Live, id: &str) -> Option<Waiting> {
     change(live, |line| line.waiting.extract_if(.., |prompt| prompt.id == id).next())
@@ -137,17 +153,17 @@ async fn deliver(live: &Live, prompt: Waiting, readiness: Result<bool, Error>) {
     let Waiting { id, text, asker, .. } = prompt;
     if let Some(asker) = asker {
         let outcome = match readiness {
-            Ok(_) => delivery::submit(live, &text).await,
+            Ok(_) => delivery::submit(live, &id, &text).await,
             Err(cause) => Err(cause),
         };
         return drop(asker.send(outcome));
     }
     let outcome = async {
         // Forgotten first, so that no later daemon can send it again.
-        schedule::remove(&live.services.store, id).await?;
+        schedule::remove(&live.services.store, id.clone()).await?;
         if readiness? {
             delivery::await_readiness(live).await?;
-            delivery::submit(live, &text).await?;
+            delivery::submit(live, &id, &text).await?;
         }
         anyhow::Ok(())
     };

@@ -23,7 +23,7 @@ pub struct LimitWatch {
     /// What was last read, so that a key's echo costs no reading.
     read: String,
     /// A limit that a turn has followed, and that may still be on the screen.
-    outlived: Option<String>,
+    pub outlived: Option<String>,
 }
 
 /// The text of each row, without the frame around it.
@@ -81,7 +81,7 @@ pub fn update(item: &mut Session, tracker: &mut Tracker, emulator: &mut Emulator
         (Some(Trouble { resets_at, message, .. }), limit) => {
             *limit = Some(Limit { message, resets_at, resumes_itself });
         }
-        // A new daemon has an empty screen until the agent draws it again.
+        // A screen that could not be restored is empty until the agent draws it again.
         (None, Some(_)) if lines.iter().all(String::is_empty) => {}
         (None, Some(old)) if has_spoken || agent.status.reports() => {
             old.resumes_itself = resumes_itself;

@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use canopy_protocol::session::SessionStatus::{
     self, Blocked, Done, Failed, Idle, Unknown, Working,
 };
+use serde::{Deserialize, Serialize};
 
 use crate::harness::StatusRules;
 use crate::text;
@@ -14,7 +15,7 @@ use crate::text;
 const LONGEST_DETAIL: usize = 200;
 const MOST_ASKS: usize = 16;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
     pub status: SessionStatus,
     pub detail: Option<String>,
@@ -34,7 +35,7 @@ impl From<SessionStatus> for Reading {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Signal {
     /// The body of an OSC 7501.
     Report(String),
@@ -60,7 +61,7 @@ pub enum Scene {
     Other,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Machine {
     report: Option<Reading>,
     /// The parts that are blocked, such as a start-up dialog, by their id in reports.

@@ -25,7 +25,8 @@ use crate::process::foreground;
 use audience::Audience;
 pub use machine::{Scene, Signal};
 pub use menu::Menu;
-pub use tracker::{Tracker, is_at_rest};
+pub use occupant::is_interactive_shell;
+pub use tracker::{Recollection, Tracker, is_at_rest};
 
 /// Output is looked at this long after it begins, so a flood costs 20 looks a second.
 const SETTLE: Duration = Duration::from_millis(50);
@@ -78,14 +79,14 @@ async fn follow_output(live: &Live) -> Infallible {
 pub fn look(live: &Live) -> Option<Instant> {
     let mut guard = live.state();
     let before = guard.item();
-    let State { record, tracker, emulator, .. } = &mut *guard;
+    let State { record, tracker, emulator, pty, .. } = &mut *guard;
     let item = &mut record.item;
     if item.exit_code.is_some() {
         return None;
     }
     let known = occupant::known_profiles(&live.services.config);
     let own_shell = first_process(item).filter(|_| record.is_shell);
-    tracker.identify(|| live.pty.foreground(), own_shell, &known);
+    tracker.identify(|| pty.as_ref()?.foreground(), own_shell, &known);
     let now = Instant::now();
     let finding = tracker.find(emulator, now);
     let stale_at = finding.stale_at.into_iter().chain(tracker.enter_shows_at(now)).min();
@@ -99,13 +100,18 @@ pub fn look(live: &Live) -> Option<Instant> {
         && (before.status != Blocked || (item.detail != before.detail && !item.unseen));
     let calls = (asks || finding.finished) && !live.observer.audience.sees(&live.id);
     item.unseen |= calls;
+    let known_before = (record.has_spoken, record.has_turns);
+    record.has_spoken |= tracker.has_spoken();
+    record.has_turns |= tracker.stirs > 0;
+    let knows_more = (record.has_spoken, record.has_turns) != known_before;
     let after = guard.item();
     drop(guard);
+    live.remember_standing();
     if after != before {
         live.announce();
     }
-    if after.unseen != before.unseen || after.limit != before.limit {
-        drop(live.save());
+    if after.unseen != before.unseen || after.limit != before.limit || knows_more {
+        live.save();
     }
     if calls {
         live.observer.audience.tell(Event::Attention { item: after });
@@ -118,7 +124,7 @@ pub fn look(live: &Live) -> Option<Instant> {
 pub fn note_exit(live: &Live) {
     let mut state = live.state();
     state.tracker.agent = None;
-    let is_listed = !state.removed;
+    let is_listed = !state.record.is_closed;
     let item = &mut state.record.item;
     (item.detail, item.limit, item.background_jobs) = (None, None, 0);
     if is_listed && !live.observer.audience.sees(&live.id) {

@@ -28,7 +28,7 @@ impl Sessions {
         for live in watched {
             if std::mem::take(&mut live.state().record.item.unseen) {
                 live.announce();
-                drop(live.save());
+                live.save();
             }
         }
         Ok(Done {})

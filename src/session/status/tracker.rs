@@ -8,11 +8,13 @@ use canopy_protocol::session::SessionStatus::{
     self, Blocked, Done, Failed, Idle, Unknown, Working,
 };
 use rustix::process::Pid;
+use serde::{Deserialize, Serialize};
 
 use super::limit::{self, LimitWatch};
 use super::machine::{Machine, Reading, Scene, Signal};
 use super::menu::Menu;
 use super::occupant;
+use crate::config::Config;
 use crate::harness::{Profile, StatusRules};
 use crate::process::foreground;
 use crate::terminal::Emulator;
@@ -48,6 +50,23 @@ pub struct Tracker {
     doubted_at: Option<Instant>,
 }
 
+/// What a tracker cannot find out again by looking.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recollection {
+    agent: Option<String>,
+    group: Option<i32>,
+    stirs: u64,
+    turns_ended: u64,
+    may_hold_draft: bool,
+    has_loaded: bool,
+    outlived_limit: Option<String>,
+    machine: Machine,
+    unread: VecDeque<Signal>,
+    has_finished: bool,
+    is_printing: bool,
+}
+
 pub struct Finding {
     /// `None` leaves the status as it was.
     pub reading: Option<Reading>,
@@ -61,6 +80,41 @@ impl Tracker {
     /// For a terminal that holds this agent from start to end.
     pub fn launched(agent: Arc<Profile>, pid: Option<Pid>) -> Self {
         Self { agent: Some(agent), group: pid, is_launched: true, ..Self::default() }
+    }
+
+    pub fn recollection(&self) -> Recollection {
+        Recollection {
+            agent: self.agent.as_ref().map(|agent| agent.name.clone()),
+            group: self.group.map(Pid::as_raw_pid),
+            stirs: self.stirs,
+            turns_ended: self.turns_ended,
+            may_hold_draft: self.last_key.is_some_and(|(_, drafts)| drafts),
+            has_loaded: self.has_loaded,
+            outlived_limit: self.limit_watch.outlived.clone(),
+            machine: self.machine.clone(),
+            unread: self.unread.clone(),
+            has_finished: self.has_finished,
+            is_printing: self.printed_at.is_some_and(|at| at.elapsed() < QUIET),
+        }
+    }
+
+    pub fn take_on(&mut self, past: Recollection, config: &Config) {
+        if !self.is_launched {
+            let known = occupant::known_profiles(config);
+            self.agent = known.iter().find(|it| Some(&it.name) == past.agent.as_ref()).cloned();
+            self.group = past.group.and_then(Pid::from_raw);
+        }
+        (self.stirs, self.turns_ended) = (past.stirs, past.turns_ended);
+        (self.has_loaded, self.has_finished) = (past.has_loaded, past.has_finished);
+        (self.machine, self.unread) = (past.machine, past.unread);
+        self.last_key = past.may_hold_draft.then(|| (Instant::now(), true));
+        self.printed_at = past.is_printing.then(Instant::now);
+        self.limit_watch.outlived = past.outlived_limit;
+    }
+
+    /// The foreground process group, unless a shell waits at its prompt.
+    pub fn command_group(&self) -> Option<Pid> {
+        self.group.filter(|_| !self.at_shell_prompt)
     }
 
     /// Only keeps it for the next look, since this is on the path of output.
