@@ -7,6 +7,7 @@ use canopy_protocol::daemon::{GetStatus, Hello, Introduce, Status, Stop};
 use canopy_protocol::{Done, PROTOCOL_VERSION};
 
 use crate::dispatch::{Call, Routes, Services};
+use crate::graph::graphs;
 use crate::harness::Harnesses;
 use crate::process;
 
@@ -67,6 +68,11 @@ impl Lifecycle {
     }
 
     async fn stop(self: Arc<Self>, _: Call, _: Stop) -> Result<Done> {
+        // Whoever ends everything does not expect the next start to spend tokens.
+        let paused = self.services.store.transact(|db| graphs::pause_all_at_next_start(db));
+        if let Err(cause) = paused.await {
+            tracing::warn!("running graphs will go on at the next start: {cause:#}");
+        }
         self.services.processes.stop_everything();
         Ok(Done {})
     }

@@ -21,8 +21,7 @@ pub fn checkout_holding(folder: &Path) -> Option<&Path> {
 pub fn locate(folder: &Path) -> Option<Location> {
     let root = checkout_holding(folder)?;
     let git_dir = git_dir(root);
-    let main_checkout = line(&git_dir.join("commondir"), "")
-        .and_then(|common| git_dir.join(common).canonicalize().ok())
+    let main_checkout = common_dir(&git_dir)
         .filter(|common| common.ends_with(".git"))
         .and_then(|common| common.parent().map(Path::to_owned));
     Some(Location {
@@ -39,8 +38,13 @@ pub fn plain_head(root: &Path) -> Option<String> {
 }
 
 /// In a worktree or a submodule, `.git` is a file that points to the real folder.
-fn git_dir(root: &Path) -> PathBuf {
+pub(super) fn git_dir(root: &Path) -> PathBuf {
     root.join(line(&root.join(".git"), "gitdir: ").unwrap_or(".git".into()))
+}
+
+/// What a worktree shares with the main checkout, which has none itself.
+pub(super) fn common_dir(git_dir: &Path) -> Option<PathBuf> {
+    git_dir.join(line(&git_dir.join("commondir"), "")?).canonicalize().ok()
 }
 
 fn line(file: &Path, prefix: &str) -> Option<String> {

@@ -2,6 +2,7 @@
 
 mod changes;
 mod counting;
+pub mod debris;
 mod diff;
 mod history;
 mod locate;
@@ -18,6 +19,7 @@ use std::process::{Output, Stdio};
 
 use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
+use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::Command;
 
 pub use changes::Change;
@@ -28,6 +30,9 @@ pub use locate::{checkout_holding, locate};
 /// Who makes the commits that are Canopy's own rather than the user's.
 const OWN_NAME: &str = "Canopy";
 const OWN_EMAIL: &str = "canopy@localhost";
+
+/// Git syncs neither loose objects nor refs unless told to, and a power cut would leave them empty.
+pub const DURABLE: [&str; 2] = ["-c", "core.fsync=objects,reference"];
 
 /// Left by a hook or an alias that Canopy was started from, these would aim git elsewhere.
 /// With `GPG_TTY`, a passphrase prompt would appear on the terminal that the run came from.
@@ -149,9 +154,9 @@ impl Repo {
         // Left to search another PATH, the standard library forks, which stalls a large daemon.
         let found = crate::process::find_program("git", &self.env, &self.root);
         let mut command = Command::new(found.unwrap_or_else(|| "git".into()));
-        command.args(args).current_dir(&self.root).env_clear().envs(&self.env);
+        command.args(DURABLE).args(args).current_dir(&self.root).env_clear().envs(&self.env);
         // Outside the terminal's foreground group, a prompt cannot read from it.
-        command.stdin(Stdio::null()).process_group(0).kill_on_drop(true);
+        command.stdin(Stdio::null()).process_group(0);
         command
     }
 
@@ -169,10 +174,29 @@ impl Repo {
 
 async fn run(command: &mut Command) -> Result<Output> {
     let folder = command.as_std().get_current_dir().map(Path::to_owned).unwrap_or_default();
-    command.output().await.with_context(|| match folder.is_dir() {
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let child = child.with_context(|| match folder.is_dir() {
         true => "cannot run git; install it, or add it to PATH".to_owned(),
         false => format!("the folder {} is gone", folder.display()),
-    })
+    })?;
+    let unfinished = Unfinished(child.id().and_then(|pid| Pid::from_raw(pid.try_into().ok()?)));
+    let output = child.wait_with_output().await;
+    std::mem::forget(unfinished);
+    let output = output?;
+    if output.status.code().is_none_or(|code| code > 128) {
+        // If the machine is going down, the failure must not be stored as the work's own.
+        tokio::time::sleep(crate::process::SHUTDOWN_SPREAD).await;
+    }
+    Ok(output)
+}
+
+/// Ends a git that nobody waits for any more. On TERM it removes its locks, and on KILL it cannot.
+struct Unfinished(Option<Pid>);
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        self.0.map(|group| kill_process_group(group, Signal::TERM));
+    }
 }
 
 fn succeeded(output: Output) -> Result<String> {

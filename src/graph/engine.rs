@@ -11,12 +11,12 @@ use parking_lot::Mutex;
 use rusqlite::Transaction;
 use tokio::sync::{mpsc, oneshot};
 
-use super::driver::{self, Answer, Assignment, Order, Start};
+use super::driver::{self, Aftermath, Answer, Assignment, Order, Start};
 use super::store::graphs::{self, Record};
 use super::store::log::{self, Line};
 use super::store::{flights, lease, view};
 use super::watch::DeviceWatches;
-use super::{Course, admission, control};
+use super::{Course, admission, control, environments};
 use crate::backlog::queue;
 use crate::dispatch::Services;
 use crate::process::{self, Environment};
@@ -51,7 +51,6 @@ pub struct Engine {
     arbiter: Arbiter,
     pub(super) device_watches: DeviceWatches,
     drivers: Mutex<HashMap<String, mpsc::UnboundedSender<Order>>>,
-    environments: Mutex<HashMap<String, Environment>>,
     /// Held while a spec is taken over or handed back, which takes several steps.
     pub(super) holding: tokio::sync::Mutex<()>,
 }
@@ -63,9 +62,8 @@ impl Engine {
         arbiter: Arbiter,
         restarted: bool,
     ) -> Result<Arc<Self>> {
-        let (device_watches, drivers, environments, holding) = Default::default();
-        let engine =
-            Arc::new(Self { services, arbiter, device_watches, drivers, environments, holding });
+        let (device_watches, drivers, holding) = Default::default();
+        let engine = Arc::new(Self { services, arbiter, device_watches, drivers, holding });
         let start = if restarted { Start::Restarted } else { Start::Rebooted };
         let running = engine.services.store.transact(|tx| {
             let running =
@@ -74,18 +72,21 @@ impl Engine {
                 .map(|graph| Ok((flights::all(tx, &graph.id)?, graph)))
                 .collect::<Result<Vec<_>>>()
         });
+        let running = running.await?;
+        let aftermath = (!running.is_empty()).then(Aftermath::survey);
+        let mut pausing = Vec::new();
         // No driver runs before this ends, so every holder has its mutexes back before one is claimed.
-        for (flights, graph) in running.await? {
+        for (flights, graph) in running {
             let seized = flights.iter().flat_map(|it| driver::seize(&engine.arbiter, &graph, it));
-            let seized = seized.collect();
-            engine.drive(Assignment { graph, env: process::own_environment(), start, seized });
+            let (seized, aftermath) = (seized.collect(), aftermath.clone());
+            let env = environments::recall(&engine.services.processes, &graph.id);
+            let pauses = !restarted && graph.pause_pending;
+            let orders = engine.drive(Assignment { graph, env, start, aftermath, seized });
+            pausing.extend(pauses.then_some(orders));
         }
-        if !restarted {
-            // Each is about to be paused, and no client should see it as running.
-            let orders = Vec::from_iter(engine.drivers.lock().values().cloned());
-            let paused = futures_util::future::join_all(orders.iter().map(|it| it.closed()));
-            let _ = tokio::time::timeout(RECOVERY_PATIENCE, paused).await;
-        }
+        // No client should see as running a graph that is about to be paused.
+        let paused = futures_util::future::join_all(pausing.iter().map(|it| it.closed()));
+        let _ = tokio::time::timeout(RECOVERY_PATIENCE, paused).await;
         Ok(engine)
     }
 
@@ -210,8 +211,7 @@ impl Engine {
 
     /// The environment with which the graph was last launched, or else the login shell's.
     pub async fn environment_of(&self, id: &str) -> Environment {
-        let launched_with = self.environments.lock().get(id).cloned();
-        match launched_with {
+        match environments::recall(&self.services.processes, id) {
             Some(env) => env,
             None => process::login_environment().await,
         }
@@ -276,19 +276,23 @@ impl Engine {
             let id = graph.id.clone();
             engine.services.events.publish(Event::GraphChanged { item });
             engine.services.events.publish(Event::RosterChanged);
-            engine.drive(Assignment { graph, env, start: Start::Asked, seized: HashMap::new() });
+            let is_running =
+                |id: &str| engine.drivers.lock().get(id).is_some_and(|it| !it.is_closed());
+            environments::remember(&engine.services.processes, &id, env.clone(), is_running);
+            let (env, seized) = (Some(env), HashMap::new());
+            engine.drive(Assignment { graph, env, start: Start::Asked, aftermath: None, seized });
             Ok(id)
         });
         begun.await?
     }
 
-    fn drive(&self, assignment: Assignment) {
+    fn drive(&self, assignment: Assignment) -> mpsc::UnboundedSender<Order> {
         let id = assignment.graph.id.clone();
-        self.environments.lock().insert(id.clone(), assignment.env.clone());
+        let orders = driver::conduct(self.services.clone(), self.arbiter.clone(), assignment);
         let mut drivers = self.drivers.lock();
         drivers.retain(|_, orders| !orders.is_closed());
-        drivers
-            .insert(id, driver::conduct(self.services.clone(), self.arbiter.clone(), assignment));
+        drivers.insert(id, orders.clone());
+        orders
     }
 }
 

@@ -9,6 +9,7 @@ mod definition;
 mod directed;
 mod driver;
 mod engine;
+mod environments;
 mod holding;
 mod machine;
 mod operations;

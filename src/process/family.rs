@@ -7,7 +7,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getpid, getppid, kill_process};
 
 /// Holds a launch's key in its environment, from where its descendants inherit it.
 pub const MARK: &str = "CANOPY_PROCESS";
@@ -58,11 +58,7 @@ fn is_marked(pid: Pid, key: &str) -> bool {
 /// Ends what is left of a launch whose keeper was killed. A key is never used twice, so nothing
 /// else bears its mark. It blocks.
 pub fn end_survivors(key: &str, grace: Duration) {
-    let survivors = || {
-        let names = fs::read_dir("/proc").into_iter().flatten().flatten().map(|it| it.file_name());
-        let pids = names.filter_map(|name| Pid::from_raw(name.to_str()?.parse().ok()?));
-        with_descendants(pids.filter(|&pid| is_marked(pid, key)).collect())
-    };
+    let survivors = || with_descendants(all_pids().filter(|&pid| is_marked(pid, key)).collect());
     let kill_at = Instant::now() + grace;
     survivors().into_iter().for_each(|pid| _ = kill_process(pid, Signal::TERM));
     // They are nobody's children, so nothing tells of their end.
@@ -70,4 +66,45 @@ pub fn end_survivors(key: &str, grace: Duration) {
         std::thread::sleep(grace / 40);
     }
     survivors().into_iter().for_each(|pid| _ = kill_process(pid, Signal::KILL));
+}
+
+/// A process that this one did not start.
+#[derive(Clone)]
+pub struct Stranger {
+    pid: Pid,
+    pub folder: PathBuf,
+    /// All that a keeper launches has a session of its own, and a daemon's children share its.
+    pub is_of_last_daemon: bool,
+}
+
+/// Those of the user's processes that run this program.
+pub fn all_named(program: &str) -> Vec<Stranger> {
+    let (siblings, session) = (getppid().map(children).unwrap_or_default(), session_of(getpid()));
+    let is_named = |pid: &Pid| {
+        fs::read_to_string(format!("/proc/{pid}/comm")).is_ok_and(|it| it.trim_end() == program)
+    };
+    let found = all_pids().filter(is_named).filter_map(|pid| {
+        let folder = fs::read_link(format!("/proc/{pid}/cwd")).ok()?;
+        let is_of_last_daemon = siblings.contains(&pid) && session_of(pid) == session;
+        Some(Stranger { pid, folder, is_of_last_daemon })
+    });
+    found.collect()
+}
+
+/// Tells whether they all ended in time. It blocks, and looks, since nothing tells of their end.
+pub fn await_end(strangers: &[Stranger], patience: Duration) -> bool {
+    let deadline = Instant::now() + patience;
+    // A process that has ended has no folder, even before it is reaped.
+    while strangers.iter().any(|it| fs::read_link(format!("/proc/{}/cwd", it.pid)).is_ok()) {
+        if Instant::now() > deadline {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    true
+}
+
+fn all_pids() -> impl Iterator<Item = Pid> {
+    let names = fs::read_dir("/proc").into_iter().flatten().flatten().map(|it| it.file_name());
+    names.filter_map(|name| Pid::from_raw(name.to_str()?.parse().ok()?))
 }

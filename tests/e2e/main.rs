@@ -16,6 +16,7 @@ mod fidelity;
 mod graph;
 mod hosts;
 mod hub;
+mod keeper;
 mod mcp_settings;
 mod pane_limits;
 mod panes;

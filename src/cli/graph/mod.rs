@@ -165,7 +165,7 @@ pub fn database(context: &Context) -> Result<Option<Database>> {
     store::open_read_only(&context.home.database(), MIGRATIONS)
 }
 
-/// With no daemon nothing runs, whatever was stored last. The next one finds it paused.
+/// With no daemon nothing runs, whatever was stored last.
 fn stopped(status: GraphStatus) -> GraphStatus {
     if status == GraphStatus::Running { GraphStatus::Paused } else { status }
 }

@@ -16,7 +16,7 @@ use tokio::task::JoinSet;
 
 use super::fly::KILL_GRACE;
 use super::round::Round;
-use super::{Answer, Driver, LaneOrder, Order, Steering};
+use super::{Aftermath, Answer, Driver, LaneOrder, Order, Steering};
 use crate::backlog::queue;
 use crate::dispatch::Services;
 use crate::graph::budget;
@@ -42,8 +42,11 @@ pub enum Start {
 pub struct Assignment {
     /// Its status is `running`.
     pub graph: Record,
-    pub env: Environment,
+    /// Absent for the login shell's.
+    pub env: Option<Environment>,
     pub start: Start,
+    /// For a graph that an earlier daemon was running.
+    pub aftermath: Option<Arc<Aftermath>>,
     /// By run id, what its processes already hold.
     pub seized: HashMap<String, Ticket>,
 }
@@ -81,13 +84,13 @@ pub fn conduct(
     arbiter: Arbiter,
     assignment: Assignment,
 ) -> mpsc::UnboundedSender<Order> {
-    let Assignment { graph, env, start, seized } = assignment;
+    let Assignment { graph, env, start, aftermath, seized } = assignment;
     let (sender, orders) = mpsc::unbounded_channel();
     let mut conductor = Conductor {
-        pause_pending: start == Start::Rebooted || graph.pause_pending,
+        pause_pending: graph.pause_pending,
         graph: Arc::new(graph),
         shape: Arc::default(),
-        env: Arc::new(env),
+        env: Arc::default(),
         branch: Arc::default(),
         flying: BTreeMap::new(),
         ends: JoinSet::new(),
@@ -101,8 +104,12 @@ pub fn conduct(
         seized,
     };
     tokio::spawn(async move {
+        conductor.env = Arc::new(match env {
+            Some(env) => env,
+            None => process::login_environment().await,
+        });
         let _awake = process::stay_awake(conductor.graph.name(), &conductor.env);
-        if let Err(cause) = without_panic(conductor.work()).await
+        if let Err(cause) = without_panic(conductor.work(aftermath)).await
             && let Err(unstored) = conductor.give_up(&cause).await
         {
             tracing::error!("graph {} stopped: {cause:#}; {unstored:#}", conductor.graph.id);
@@ -117,9 +124,10 @@ async fn without_panic(work: impl Future<Output = Result<()>>) -> Result<()> {
 }
 
 impl Conductor {
-    async fn work(&mut self) -> Result<()> {
+    async fn work(&mut self, aftermath: Option<Arc<Aftermath>>) -> Result<()> {
         self.shape = Arc::new(Shape::compile(&self.graph.definition.document)?);
         home::create_private_folder(&self.services.home.join("runs"))?;
+        self.recover(aftermath).await?;
         loop {
             let mut news = self.services.events.subscribe();
             let round = self.begin_round().await?;

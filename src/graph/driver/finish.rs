@@ -61,12 +61,12 @@ impl Conductor {
     /// Says why not, if it stays.
     async fn remove_worktree(&self, lane: u32) -> Option<String> {
         let graph = self.graph_in(lane);
-        let worktree = graph.worktree().filter(|worktree| worktree.path.exists())?;
+        let worktree = graph.worktree()?;
         let removed = async {
-            let Some(mut workspace) = Workspace::open(&graph, &self.env).await? else {
-                return Ok(false);
-            };
-            let (id, removed) = (graph.id.clone(), workspace.remove_if_clean(worktree).await?);
+            let (id, mut removed) = (graph.id.clone(), !worktree.path.exists());
+            if !removed && let Some(mut workspace) = Workspace::open(&graph, &self.env).await? {
+                removed = workspace.remove_if_clean(worktree).await?;
+            }
             if removed {
                 let store = &self.services.store;
                 store.transact(move |db| lanes::set_prepared(db, &id, lane, false)).await?;

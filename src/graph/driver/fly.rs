@@ -22,7 +22,7 @@ use crate::graph::shape::{Node, Shape};
 use crate::graph::store::flights::Flight;
 use crate::graph::transcript::RunFolder;
 use crate::graph::workspace::Author;
-use crate::process::family;
+use crate::process::{Process, family};
 use crate::roster::Ticket;
 
 /// Between TERM and KILL.
@@ -129,6 +129,10 @@ impl<'a> Pilot<'a> {
             let is_owed = !has_run && self.flight.pending.contains(&Effect::Start(seat));
             if is_owed && start != Start::Rebooted {
                 continue;
+            }
+            // Its time may have run out since it ended.
+            if process.as_ref().is_none_or(Process::has_ended) {
+                self.alarms.retain(|(timer, _)| *timer != Timer::Seat(seat));
             }
             if process.is_none() {
                 tokio::task::spawn_blocking(move || family::end_survivors(&id, SURVIVOR_GRACE))

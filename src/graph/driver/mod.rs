@@ -12,6 +12,7 @@ mod fly;
 mod landing;
 pub mod monitor;
 mod orders;
+mod recovery;
 mod round;
 mod spawn;
 
@@ -28,6 +29,7 @@ pub use self::conductor::{Assignment, Start, conduct};
 use self::fly::Pilot;
 use self::orders::LaneOrder;
 pub use self::orders::{Answer, Order, Steering, run_is_over};
+pub use self::recovery::Aftermath;
 pub use self::spawn::{RUN_TRAILER, lane_files, lane_variables};
 use super::shape::Shape;
 use super::store::flights::{self, Flight};

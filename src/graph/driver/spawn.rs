@@ -157,7 +157,8 @@ impl Pilot<'_> {
             let tree = workspace.repo.staged_tree().await?;
             tokio::fs::write(message.with_file_name(STAGED_TREE), tree).await?;
         }
-        let args = ["commit", "--cleanup=whitespace", "--file=-"].map(String::from).into();
+        let args = git::DURABLE.into_iter().chain(["commit", "--cleanup=whitespace", "--file=-"]);
+        let args = args.map(String::from).collect();
         Ok(Some(Invocation { program, args, env: git::unattended(env), stdin: Some(message) }))
     }
 

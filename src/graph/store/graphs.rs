@@ -291,6 +291,10 @@ pub fn set_status(
     Ok(())
 }
 
+pub fn pause_all_at_next_start(db: &Connection) -> Result<()> {
+    Ok(db.execute("UPDATE graphs SET pause_pending = 1 WHERE status = 'running'", []).map(drop)?)
+}
+
 pub fn set_pause_pending(db: &Connection, id: &str, pending: bool) -> Result<()> {
     db.execute("UPDATE graphs SET pause_pending = ? WHERE id = ?", params![pending, id])?;
     Ok(())

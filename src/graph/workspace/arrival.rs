@@ -1,44 +1,15 @@
 //! Making a lane's worktree ready for the flight that comes to it.
 
-use anyhow::{Context, Result};
-use tokio::sync::Mutex;
+use anyhow::Result;
 
 use super::{Author, Workspace};
-use crate::git::Repo;
 use crate::graph::machine::conflict_feedback;
 use crate::graph::store::flights::Flight;
 use crate::graph::store::graphs::Record;
 use crate::id;
-use crate::process::Environment;
-
-/// Git reads the records of all worktrees as it adds one, and trips over one that is half made.
-static ADDING: Mutex<()> = Mutex::const_new(());
 
 pub fn saving_ref(graph: &Record, unique: &str) -> String {
     format!("refs/canopy/saved/{}/{}", id::short(&graph.id), id::short(unique))
-}
-
-/// Adds the graph's worktree if it is not there, at its branch's tip or else the checkout's HEAD.
-pub async fn make_worktree(graph: &Record, env: &Environment) -> Result<()> {
-    let Some(worktree) = graph.worktree().filter(|it| !it.path.join(".git").is_file()) else {
-        return Ok(());
-    };
-    let _alone = ADDING.lock().await;
-    let checkout = Repo::discover(graph.workdir(), env).await?;
-    let tip = match checkout.branch_tip(&worktree.branch).await? {
-        Some(tip) => tip,
-        None => checkout.head().await?,
-    };
-    checkout.add_worktree(&worktree.path, &tip).await?;
-    for file in &worktree.withheld {
-        let (from, to) = (checkout.root().join(file), worktree.path.join(file));
-        if from.is_file() {
-            tokio::fs::create_dir_all(to.parent().unwrap_or(&worktree.path)).await?;
-            let copied = tokio::fs::copy(from, to).await;
-            copied.with_context(|| format!("cannot copy {}", file.display()))?;
-        }
-    }
-    Ok(())
 }
 
 impl Workspace {

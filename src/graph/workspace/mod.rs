@@ -2,6 +2,7 @@
 
 mod arrival;
 mod leftovers;
+mod worktrees;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
@@ -13,9 +14,10 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use tokio::task::spawn_blocking;
 
-pub use self::arrival::{make_worktree, saving_ref};
+pub use self::arrival::saving_ref;
 use self::leftovers::Leftovers;
 pub use self::leftovers::{Author, only_work};
+pub use self::worktrees::{clear_unfinished, make_worktree};
 use super::definition::Worktree;
 use super::machine::Snapshot;
 use super::store::graphs::Record;
@@ -178,7 +180,7 @@ impl Workspace {
             && self.is_on_branch(worktree, &snapshot.head).await?
             && !self.repo.has_unpushed_submodules().await?;
         if is_clean {
-            self.repo.remove_worktree(&worktree.path).await?;
+            worktrees::remove(&self.repo, worktree).await?;
         }
         Ok(is_clean)
     }

@@ -219,6 +219,12 @@ impl Rig {
         wait_until("the daemon's end", || !is_alive(pid));
     }
 
+    fn reboot(&self) {
+        let keeper = self.world.status()["keeper_pid"].as_u64().unwrap();
+        crate::support::kill_tree(keeper, &mut rand::rng());
+        self.world.canopy(&["daemon", "start"]).ok();
+    }
+
     /// Has the next slot of the graph's schedule pass while the daemon is down.
     fn fire_schedule(&self) {
         let starts = || self.graph("log", &["--kind", "graph_started"]).ok().lines().count();

@@ -91,6 +91,61 @@ fn what_outlives_a_killed_keeper_is_ended_before_the_graph_can_go_on() {
     send_signal(status["keeper_pid"].as_u64().unwrap(), Signal::KILL);
     wait_until("the daemon's end", || !is_alive(status["pid"].as_u64().unwrap()));
     rig.world.canopy(&["daemon", "start"]).ok();
-    rig.stops(4, "a:interrupted");
+    rig.stops(0, "a:interrupted a:pass");
     wait_until("the node's end", || !is_alive(node));
+}
+
+#[test]
+fn later_nodes_get_the_launchers_environment_after_a_restart_and_the_logins_after_a_reboot() {
+    let tell = "echo $CANOPY_NODE_NAME:$COLOUR >> ~/seen";
+    let second =
+        agent("b", &format!("{tell}; test $N = 1 && {{ touch ~/second; sleep 600; }}; pass"));
+    let mut rig = Rig::new();
+    rig.world.write(".profile", "export COLOUR=login");
+    rig.import(GRAPH, &[agent("a", "hold; pass"), second], BOTH);
+    rig.world.env.insert("COLOUR".into(), "launcher".into());
+    rig.launch("One");
+    rig.held();
+    rig.world.canopy(&["daemon", "restart"]).ok();
+    rig.release();
+    wait_until("the second node", || rig.world.path("second").exists());
+    rig.reboot();
+    rig.stops(0, "a:pass b:interrupted b:pass");
+    assert_eq!(
+        rig.world.read("seen"),
+        "b:launcher
+b:login
+"
+    );
+}
+
+#[test]
+fn a_commit_that_a_reboot_cuts_off_is_made_once_whatever_locks_it_left() {
+    for (hook, runs) in [
+        ("pre-commit", "a:pass commit:interrupted commit:pass"),
+        ("post-commit", "a:pass commit:pass"),
+    ] {
+        let rig = Rig::new();
+        let locks = ".git/index.lock .git/HEAD.lock .git/refs/heads/main.lock";
+        rig.hook(hook, &format!("test -e ~/cut || {{ touch {locks} ~/cut; sleep 600; }}"));
+        rig.import(GRAPH, &[agent("a", "touch one; pass"), commit()], &["a pass commit"]);
+        rig.launch("One");
+        wait_until("the hook", || rig.world.path("cut").exists());
+        rig.reboot();
+        rig.stops(0, runs);
+        assert_eq!(rig.project().subjects("main"), ["By the user", "One"]);
+    }
+}
+
+#[test]
+fn a_node_whose_time_ran_out_while_the_machine_was_off_has_not_timed_out() {
+    let rig = Rig::started(&[agent("a", "echo working; test $N = 1 && hold; pass")], &[]);
+    rig.held();
+    crate::support::kill_tree(rig.world.status()["keeper_pid"].as_u64().unwrap(), &mut rand::rng());
+    let db = rusqlite::Connection::open(rig.world.path(".canopy/canopy.db")).unwrap();
+    let long_ago =
+        "UPDATE lanes SET flight = json_set(flight, '$.alarms[0][1]', '2020-01-01T00:00:00Z')";
+    assert_eq!(db.execute(long_ago, []), Ok(1));
+    rig.world.canopy(&["daemon", "start"]).ok();
+    rig.stops(0, "a:interrupted a:pass");
 }

@@ -7,6 +7,7 @@ mod site;
 mod socket;
 mod sshd;
 mod terminal;
+mod tree;
 mod world;
 
 use std::time::{Duration, Instant};
@@ -20,6 +21,7 @@ pub use site::Site;
 pub use socket::Socket;
 pub use sshd::Sshd;
 pub use terminal::Terminal;
+pub use tree::kill_tree;
 pub use world::{Outcome, World};
 
 /// Far longer than anything should take, even beside a compiler.

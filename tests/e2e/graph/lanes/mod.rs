@@ -1,5 +1,7 @@
 //! Several specs at once, each in a worktree, landing one at a time.
 
+#[cfg(target_os = "linux")]
+mod chaos;
 mod landing;
 mod steering;
 
