@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use canopy_protocol::client::{ClientError, Connection};
+use canopy_protocol::client::ClientError;
 use canopy_protocol::daemon::{GetStatus, Stop};
 use canopy_protocol::graph::{GraphStatus, ListGraphs};
 use canopy_protocol::session::ListSessions;
@@ -156,7 +156,12 @@ fn stop(context: &Context, force: bool) -> Result<()> {
         Err(failure) if failure.is::<OutOfOrder>() => return stop_keeper(context, force),
         Err(failure) => return Err(failure),
     };
-    if !force && let Some(live) = live_work(&mut connection)? {
+    let sessions = connection.call(&ListSessions {})?.items;
+    let sessions = sessions.iter().filter(|session| session.exit_code.is_none()).count();
+    // A damaged database must not keep anybody from stopping.
+    let graphs = connection.call(&ListGraphs::default()).map(|it| it.graphs).unwrap_or_default();
+    let graphs = graphs.iter().filter(|graph| graph.status == GraphStatus::Running).count();
+    if !force && let Some(live) = live_work(sessions, graphs) {
         output::confirm(&format!("this ends {live}"), "--force")?;
     }
     match connection.call(&Stop {}) {
@@ -164,7 +169,13 @@ fn stop(context: &Context, force: bool) -> Result<()> {
         Err(ClientError::Unreachable) => return stop_keeper(context, true),
         Err(refusal) => bail!(refusal),
     }
-    output::line("stopped")
+    match graphs {
+        0 => output::line("stopped"),
+        _ => output::line(&format!(
+            "stopped, and paused {}; go on with `canopy graph continue`",
+            wording::counted(graphs, "graph")
+        )),
+    }
 }
 
 fn stop_keeper(context: &Context, force: bool) -> Result<()> {
@@ -179,17 +190,13 @@ fn stop_keeper(context: &Context, force: bool) -> Result<()> {
     output::line("stopped")
 }
 
-fn live_work(connection: &mut Connection) -> Result<Option<String>> {
-    let sessions = connection.call(&ListSessions {})?.items;
-    let sessions = sessions.iter().filter(|session| session.exit_code.is_none()).count();
-    let graphs = connection.call(&ListGraphs::default())?.graphs;
-    let graphs = graphs.iter().filter(|graph| graph.status == GraphStatus::Running).count();
+fn live_work(sessions: usize, graphs: usize) -> Option<String> {
     let counted = [(sessions, "session"), (graphs, "running graph")].into_iter();
     let parts: Vec<_> = counted
         .filter(|(count, _)| *count > 0)
         .map(|(count, noun)| wording::counted(count, noun))
         .collect();
-    Ok((!parts.is_empty()).then(|| parts.join(" and ")))
+    (!parts.is_empty()).then(|| parts.join(" and "))
 }
 
 fn logs(path: &Path, follow: bool) -> Result<()> {

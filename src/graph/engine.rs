@@ -16,11 +16,12 @@ use super::store::graphs::{self, Record};
 use super::store::log::{self, Line};
 use super::store::{flights, lease, view};
 use super::watch::DeviceWatches;
-use super::{Course, admission, control, environments};
+use super::{Course, admission, control, environments, strays};
 use crate::backlog::queue;
 use crate::dispatch::Services;
 use crate::process::{self, Environment};
 use crate::roster::{self, Arbiter};
+use crate::store::Trouble;
 
 const RECOVERY_PATIENCE: std::time::Duration = std::time::Duration::from_secs(3);
 
@@ -72,7 +73,12 @@ impl Engine {
                 .map(|graph| Ok((flights::all(tx, &graph.id)?, graph)))
                 .collect::<Result<Vec<_>>>()
         });
-        let running = running.await?;
+        let running = match running.await {
+            // Terminals must work all the same. A restore pauses the graphs.
+            Err(failure) if failure.is::<Trouble>() => Vec::new(),
+            running => running?,
+        };
+        strays::end_all_but(&engine.services, running.iter().flat_map(|(flights, _)| flights));
         let aftermath = (!running.is_empty()).then(Aftermath::survey);
         let mut pausing = Vec::new();
         // No driver runs before this ends, so every holder has its mutexes back before one is claimed.
@@ -256,6 +262,7 @@ impl Engine {
     where
         A: FnOnce(&Transaction) -> Result<String> + Send + 'static,
     {
+        self.services.store.ensure_sound().await?;
         let (engine, settings) = (self.clone(), self.services.config.current());
         // In a task of its own, so that a client that leaves cannot strand a graph with no driver.
         let begun = tokio::spawn(async move {

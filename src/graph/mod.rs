@@ -21,6 +21,7 @@ pub mod shape;
 pub mod simulation;
 mod steering;
 mod store;
+mod strays;
 pub mod template;
 pub mod transcript;
 mod watch;

@@ -17,6 +17,7 @@ use tokio::sync::{oneshot, watch};
 
 use opening::Opened;
 pub use opening::open_read_only;
+pub use room::has_room;
 pub use trouble::Trouble;
 use writer::{Job, Writer};
 
@@ -81,9 +82,10 @@ impl Store {
             // SQLite keeps no lock on its log, so opening and closing that costs it none.
             let log = beside(&writer.path, "-wal");
             writer.attempt(|_| {
-                Ok(if !is_stand_in {
-                    File::open(log)?.sync_data()?
-                })
+                if !is_stand_in {
+                    File::open(log)?.sync_data()?;
+                }
+                Ok(())
             })
         })
     }
@@ -91,6 +93,25 @@ impl Store {
     /// `Full` clears by itself once there is room. `Damaged` stays.
     pub fn trouble(&self) -> watch::Receiver<Option<Trouble>> {
         self.trouble.clone()
+    }
+
+    /// Ends when there is trouble, or at once if there is some now.
+    pub fn next_trouble(&self) -> impl Future<Output = Trouble> + use<> {
+        let mut trouble = self.trouble();
+        async move {
+            match trouble.wait_for(Option::is_some).await.ok().and_then(|it| it.clone()) {
+                Some(trouble) => trouble,
+                None => std::future::pending().await,
+            }
+        }
+    }
+
+    /// Fails with the trouble that there is. Room that has just been freed counts.
+    pub async fn ensure_sound(&self) -> Result<()> {
+        if *self.trouble.borrow() == Some(Trouble::Full) {
+            self.look_for_room().await?;
+        }
+        self.trouble.borrow().clone().map_or(Ok(()), |trouble| Err(trouble.into()))
     }
 
     /// Whether this is an empty database in memory, in place of one that was damaged at start.

@@ -16,10 +16,14 @@ pub fn is_lacking(failure: &io::Error) -> bool {
     matches!(failure.kind(), StorageFull | QuotaExceeded | FileTooLarge)
 }
 
-/// Found by writing, since the figure of free space knows nothing of quotas and limits.
 pub fn is_left(database: &Path) -> bool {
-    let written = tempfile::tempfile_in(folder_of(database))
-        .and_then(|mut file| file.write_all(&filling(ENOUGH_BYTES)));
+    has_room(folder_of(database))
+}
+
+/// Found by writing, since the figure of free space knows nothing of quotas and limits.
+pub fn has_room(folder: &Path) -> bool {
+    let written =
+        tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(&filling(ENOUGH_BYTES)));
     !written.is_err_and(|failure| is_lacking(&failure))
 }
 

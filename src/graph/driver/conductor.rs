@@ -14,9 +14,8 @@ use tokio::sync::broadcast::Receiver;
 use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinSet;
 
-use super::fly::KILL_GRACE;
 use super::round::Round;
-use super::{Aftermath, Answer, Driver, LaneOrder, Order, Steering};
+use super::{Aftermath, Answer, Driver, LaneOrder, Order, Steering, abandon, room};
 use crate::backlog::queue;
 use crate::dispatch::Services;
 use crate::graph::budget;
@@ -26,6 +25,7 @@ use crate::graph::store::graphs::Record;
 use crate::graph::store::stopping::{self, Stop};
 use crate::process::{self, Environment};
 use crate::roster::{Arbiter, Ticket};
+use crate::store::Trouble;
 use crate::{clock, home};
 
 /// How a conductor comes to its graph.
@@ -109,10 +109,16 @@ pub fn conduct(
             None => process::login_environment().await,
         });
         let _awake = process::stay_awake(conductor.graph.name(), &conductor.env);
-        if let Err(cause) = without_panic(conductor.work(aftermath)).await
-            && let Err(unstored) = conductor.give_up(&cause).await
+        let trouble = conductor.services.store.next_trouble();
+        let worked = tokio::select! {
+            biased;
+            trouble = trouble => Err(trouble.into()),
+            worked = without_panic(conductor.work(aftermath)) => worked,
+        };
+        if let Err(cause) = worked
+            && let Err(unstored) = conductor.give_up(cause).await
         {
-            tracing::error!("graph {} stopped: {cause:#}; {unstored:#}", conductor.graph.id);
+            tracing::error!("graph {} has stopped: {unstored:#}", conductor.graph.id);
         }
     });
     sender
@@ -215,7 +221,7 @@ impl Conductor {
             Err(fault) => {
                 self.faulty.insert(lane);
                 self.end_processes(move |flight| flight.lane == lane).await?;
-                let stop = Stop::fault(&self.graph.id, &fault);
+                let stop = self.stop_for(fault, lane).await;
                 self.change(move |db, id| stopping::ask(db, id, stop, Some(lane))).await?;
             }
         }
@@ -259,17 +265,35 @@ impl Conductor {
     }
 
     /// Blocks the graph on a fault outside its lanes. Their flights stay as they were last stored.
-    async fn give_up(&mut self, cause: &anyhow::Error) -> Result<()> {
+    async fn give_up(&mut self, cause: anyhow::Error) -> Result<()> {
+        tracing::warn!("graph {} stops: {cause:#}", self.graph.id);
         self.ends.shutdown().await;
-        self.end_processes(|_| true).await?;
-        self.stop(Stop::fault(&self.graph.id, cause)).await
+        // Whoever asks from here on finds that the graph is not running.
+        self.orders = mpsc::unbounded_channel().1;
+        // The lanes have ended what they followed, and the rest may be unreadable.
+        let _ = self.end_processes(|_| true).await;
+        let (stop, store) = (self.stop_for(cause, 1).await, &self.services.store);
+        loop {
+            match self.stop(stop.clone()).await {
+                Err(failure) if failure.downcast_ref() == Some(&Trouble::Full) => {
+                    store.trouble().wait_for(|it| *it != Some(Trouble::Full)).await?;
+                }
+                stored => return stored,
+            }
+        }
+    }
+
+    /// Git and the file system have many ways to say that a disk is full.
+    async fn stop_for(&self, fault: anyhow::Error, lane: u32) -> Stop {
+        let lack = room::ensure_room(&self.services, self.graph_in(lane).folder()).await.err();
+        Stop::fault(&self.graph.id, &lack.unwrap_or(fault))
     }
 
     async fn end_processes(&self, is_meant: impl Fn(&Flight) -> bool) -> Result<()> {
         let id = self.graph.id.clone();
         let flights = self.services.store.transact(move |db| flights::all(db, &id)).await?;
         for run in flights.iter().filter(|it| is_meant(it)).flat_map(|it| it.runs.values()) {
-            self.services.processes.end(&run.id, KILL_GRACE);
+            abandon(&self.services, &run.id);
         }
         Ok(())
     }

@@ -17,6 +17,9 @@ use crate::process::{Io, Launch};
 const SESSION_END_TIMEOUT: Duration = Duration::from_secs(10);
 const PATHS_NAMED: usize = 20;
 
+/// After a run's id, the key of the process that ends its conversation.
+pub const SESSION_END_SUFFIX: &str = "-end";
+
 impl Pilot<'_> {
     pub(super) async fn ending(
         &mut self,
@@ -78,7 +81,7 @@ impl Pilot<'_> {
         let profile = self.driver.profile(&run.dispatch.worker).ok()?;
         let Invocation { program, args, env, stdin } =
             profile.session_end(conversation, (*self.driver.env).clone())?;
-        let (services, key) = (&self.driver.services, format!("{}-end", run.id));
+        let (services, key) = (&self.driver.services, format!("{}{SESSION_END_SUFFIX}", run.id));
         let log = RunFolder::new(&services.home, &run.id).path().join("session-end");
         let io = Io::Files { stdin, stdout: log.clone(), stderr: log };
         let cwd = self.driver.graph.folder().to_owned();

@@ -1,14 +1,14 @@
 //! How a conductor brings its graph to a stop.
 
 use anyhow::Result;
-use canopy_protocol::graph::{LogKind, SpecStatus};
+use canopy_protocol::graph::{GraphStatus, LogKind, SpecStatus};
 
 use super::conductor::Conductor;
 use super::spawn::lane_files;
 use crate::backlog::queue;
-use crate::graph::store::lanes;
 use crate::graph::store::log::{self, Line};
 use crate::graph::store::stopping::{self, Stop};
+use crate::graph::store::{graphs, lanes};
 use crate::graph::workspace::Workspace;
 
 impl Conductor {
@@ -20,7 +20,12 @@ impl Conductor {
                 let _ = tokio::fs::remove_file(file).await;
             }
         }
-        self.change(move |db, id| stopping::carry_out(db, id, stop)).await
+        // Trouble with the database may have come between a stop and the news that it is stored.
+        self.change(move |db, id| match graphs::get(db, id)?.status {
+            GraphStatus::Running => stopping::carry_out(db, id, stop),
+            _ => Ok(()),
+        })
+        .await
     }
 
     pub(super) async fn warn_of(&self, warning: Option<String>) -> Result<()> {

@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
 use super::advance::{Advance, Advanced};
-use super::{Driver, LaneOrder, Start};
+use super::{Driver, LaneOrder, Start, room};
 use crate::backlog::Spec;
 use crate::clock;
 use crate::dispatch::Scope;
@@ -210,6 +210,7 @@ impl<'a> Pilot<'a> {
             return Ok(Err(Error::bad_request(message).into()));
         }
         self.apply(Event::Reported(seat, verdict.clone())).await?;
+        self.driver.services.store.flush().await?;
         Ok(match self.flight.machine.verdict(seat) {
             Some(taken) if *taken == verdict => Ok(()),
             Some(_) => {
@@ -222,6 +223,13 @@ impl<'a> Pilot<'a> {
     async fn end_run(&mut self, (seat, exit, printed): (usize, Exit, Printed)) -> Result<()> {
         let run =
             self.flight.runs.get(&seat).cloned().context("a run ended that had not started")?;
+        let has_passed = match self.node()? {
+            Node::Check(_) | Node::Commit(_) => exit == Exit::Code(0),
+            _ => false,
+        };
+        if !has_passed {
+            room::ensure_room(&self.driver.services, self.driver.graph.folder()).await?;
+        }
         let ending = self.ending(&run, exit, printed).await?;
         self.apply(Event::Ended(seat, Box::new(ending))).await?;
         let services = self.driver.services.clone();

@@ -62,6 +62,8 @@ impl Pilot<'_> {
         if was_tidied || !rechecked.unwrap_or(!self.flight.machine.has_stale_checks(&self.shape)) {
             return self.recheck(base).await.map(|()| None);
         }
+        // After a power cut, the flight must be no further back than the branch.
+        self.driver.services.store.flush().await?;
         self.flight.machine.committed_head = Some(self.workspace()?.advance(&worktree).await?);
         Ok(Some(Outcome::Completed))
     }
@@ -128,6 +130,7 @@ impl Pilot<'_> {
         self.flight.rebasing = Some(head.into());
         let flight = self.flight.clone();
         self.driver.change(move |tx, id| flights::save(tx, id, &flight)).await?;
+        self.driver.services.store.flush().await?;
         let conflicts = self.workspace()?.repo.rebase(base, head, &tip).await?;
         self.flight.rebasing = None;
         if !conflicts.is_empty() {

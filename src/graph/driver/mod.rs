@@ -13,6 +13,7 @@ mod landing;
 pub mod monitor;
 mod orders;
 mod recovery;
+mod room;
 mod round;
 mod spawn;
 
@@ -26,11 +27,12 @@ use tokio::sync::{Mutex, mpsc};
 
 pub use self::claims::seize;
 pub use self::conductor::{Assignment, Start, conduct};
+pub use self::ending::SESSION_END_SUFFIX;
 use self::fly::Pilot;
 use self::orders::LaneOrder;
 pub use self::orders::{Answer, Order, Steering, run_is_over};
 pub use self::recovery::Aftermath;
-pub use self::spawn::{RUN_TRAILER, lane_files, lane_variables};
+pub use self::spawn::{RUN_TRAILER, abandon, lane_files, lane_variables};
 use super::shape::Shape;
 use super::store::flights::{self, Flight};
 use super::store::graphs::Record;
@@ -97,6 +99,8 @@ impl Driver {
         let Some(workspace) = self.workspace.as_mut().filter(|_| flight.arrival.is_some()) else {
             return Ok(());
         };
+        // The last flight's end must outlast a power cut, as the loss of its files will.
+        self.services.store.flush().await?;
         let (found, flight) = (workspace.receive(&self.graph, flight).await?, flight.clone());
         self.change(move |tx, id| flights::save_arrived(tx, id, &flight, found.as_deref())).await
     }

@@ -1,15 +1,16 @@
 //! Starts a seat's process through the keeper, and has a task stay with it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use canopy_protocol::graph::Member;
 use tokio::task::spawn_blocking;
 
 use super::Driver;
-use super::fly::Pilot;
+use super::fly::{KILL_GRACE, Pilot};
 use super::monitor::{Digest, monitor};
-use crate::dispatch::Scope;
+use crate::dispatch::{Scope, Services};
 use crate::graph::machine::Exit;
 use crate::graph::prompt::{Briefing, Facts, variable_of};
 use crate::graph::shape::Node;
@@ -34,6 +35,28 @@ pub fn lane_files(home: &Home, graph_id: &str, lane: u32) -> [PathBuf; 2] {
 pub fn lane_variables(lane: u32, port: Option<u16>) -> impl Iterator<Item = (String, String)> {
     let port = port.map(|port| ("PORT".into(), port.to_string()));
     [("CANOPY_LANE".into(), lane.to_string())].into_iter().chain(port)
+}
+
+/// Ends a run whose result nobody will store. A flight that still has it finds it interrupted.
+pub fn abandon(services: &Services, run_id: &str) {
+    services.processes.end(run_id, KILL_GRACE);
+    services.processes.forget(run_id);
+    services.tokens.revoke(&Scope::Run(run_id.into()));
+}
+
+/// Abandons a run if its lane is cut off, even when the database can no longer name it.
+struct Leash(Option<(Arc<Services>, String)>);
+
+impl Leash {
+    fn slip(&mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Leash {
+    fn drop(&mut self) {
+        self.0.take().inspect(|(services, run_id)| abandon(services, run_id));
+    }
 }
 
 impl Driver {
@@ -157,6 +180,8 @@ impl Pilot<'_> {
             let tree = workspace.repo.staged_tree().await?;
             tokio::fs::write(message.with_file_name(STAGED_TREE), tree).await?;
         }
+        // A commit whose run a power cut has erased would be made again.
+        self.driver.services.store.flush().await?;
         let args = git::DURABLE.into_iter().chain(["commit", "--cleanup=whitespace", "--file=-"]);
         let args = args.map(String::from).collect();
         Ok(Some(Invocation { program, args, env: git::unattended(env), stdin: Some(message) }))
@@ -175,8 +200,12 @@ impl Pilot<'_> {
         let kept_bytes = services.config.current().check_output_max_kib << 10;
         let digest = Digest::new(&folder, profile, needle, kept_bytes).watched(services, &run.id);
         let ended = monitor(process, folder, digest);
-        self.monitors
-            .spawn(async move { ended.await.map(|(exit, printed)| (seat, exit, printed)) });
+        let mut leash = Leash(Some((services.clone(), run.id.clone())));
+        self.monitors.spawn(async move {
+            let (exit, printed) = ended.await?;
+            leash.slip();
+            Ok((seat, exit, printed))
+        });
         Ok(())
     }
 }

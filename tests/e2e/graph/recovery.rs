@@ -104,19 +104,14 @@ fn later_nodes_get_the_launchers_environment_after_a_restart_and_the_logins_afte
     rig.world.write(".profile", "export COLOUR=login");
     rig.import(GRAPH, &[agent("a", "hold; pass"), second], BOTH);
     rig.world.env.insert("COLOUR".into(), "launcher".into());
-    rig.launch("One");
+    rig.graph("run", &["--idea", "One"]).ok();
     rig.held();
     rig.world.canopy(&["daemon", "restart"]).ok();
     rig.release();
     wait_until("the second node", || rig.world.path("second").exists());
     rig.reboot();
     rig.stops(0, "a:pass b:interrupted b:pass");
-    assert_eq!(
-        rig.world.read("seen"),
-        "b:launcher
-b:login
-"
-    );
+    assert_eq!(rig.world.read("seen"), "b:launcher\nb:login\n");
 }
 
 #[test]
