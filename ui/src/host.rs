@@ -7,6 +7,8 @@ pub struct Host {
     pub name: String,
     /// Its files are not this machine's.
     pub remote: bool,
+    /// Where new work starts on a remote host. It may be relative to the home there.
+    pub folder: Option<String>,
     /// Made already. Without one, `connect` is called at once.
     pub connection: Option<Connection>,
     pub connect: Connect,

@@ -21,11 +21,17 @@ pub fn local(context: &Context, connection: Connection) -> Host {
         found.map_err(explain)?.ok_or(Absence::Stopped)
     };
     let (name, connection) = ("local".into(), Some(connection));
-    Host { name, remote: false, connection, connect: Box::new(connect) }
+    Host { name, remote: false, folder: None, connection, connect: Box::new(connect) }
 }
 
 pub fn remote(server: &Server, connection: Option<Connection>) -> Host {
     let (name, mut redial) = (server.name.clone(), Redial::new(server.clone()));
     let connect = move |reach| redial.connect(reach);
-    Host { name, remote: true, connection, connect: Box::new(connect) }
+    Host {
+        name,
+        remote: true,
+        folder: server.folder.clone(),
+        connection,
+        connect: Box::new(connect),
+    }
 }

@@ -50,8 +50,8 @@ pub fn open_on(
     workdir: String,
     start: Start,
 ) -> Result<()> {
-    let options = Options { terminal_leader: None, ..options(home, workdir, start)? };
-    show(home, options, vec![hosts::remote(server, connection)], &server.command())
+    let host = Host { folder: Some(workdir.clone()), ..hosts::remote(server, connection) };
+    show(home, options(home, workdir, start)?, vec![host], &server.command())
 }
 
 fn show(home: &Home, options: Options, hosts: Vec<Host>, way_back: &str) -> Result<()> {

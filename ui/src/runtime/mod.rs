@@ -68,8 +68,7 @@ pub fn run(
     load_appearance: LoadAppearance,
 ) -> Result<Exit, Failure> {
     require_terminal()?;
-    let names: Vec<_> = hosts.iter().map(|host| (host.name.as_str(), host.remote)).collect();
-    let state = State::of_hosts(options, &names, tty::size(), Timestamp::now());
+    let state = State::of_hosts(options, &hosts, tty::size(), Timestamp::now());
     let state = state.ok_or(Failure::DaemonGone)?;
     let (read, write) = UnixStream::pair()?;
     let handled = [SIGWINCH, SIGTERM, SIGHUP, SIGINT, SIGTSTP, SIGCONT];

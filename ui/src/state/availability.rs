@@ -38,7 +38,7 @@ impl State {
                 "There is no other host; `canopy host add` saves one.",
             ),
             Advisories => None,
-            Open if self.sidebar_cursor.is_some() || self.standing().awaits_start() => None,
+            Open if self.sidebar_cursor.is_some() || self.standing().can_be_revived() => None,
             InCopyMode(CopyAction::Cancel | CopyAction::Leave)
                 if self.focused_terminal().is_some() =>
             {

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use ratatui::layout::Size;
 
 use super::{Options, Start, State};
-use crate::host::Absence;
+use crate::host::{Absence, Host};
 
 /// A host's place in the list that the interface was given.
 pub type HostId = usize;
@@ -63,9 +63,9 @@ pub enum Standing<'a> {
 }
 
 impl<'a> Standing<'a> {
-    /// Whether the daemon comes back only if the person starts it.
-    pub fn awaits_start(self) -> bool {
-        matches!(self, Self::Stopped | Self::GaveUp(_))
+    /// Whether the person may ask for an attempt that starts the daemon if need be.
+    pub fn can_be_revived(self) -> bool {
+        matches!(self, Self::Stopped | Self::GaveUp(_) | Self::Unreachable(_))
     }
 
     pub fn cause(self) -> Option<&'a str> {
@@ -77,23 +77,19 @@ impl<'a> Standing<'a> {
 }
 
 impl State {
-    /// Takes each host's name and whether it is remote. The first is on screen.
-    pub fn of_hosts(
-        options: Options,
-        hosts: &[(&str, bool)],
-        size: Size,
-        now: Timestamp,
-    ) -> Option<Self> {
-        let mut states = hosts.iter().enumerate().map(|(id, &(name, remote))| {
-            let mut own = options.clone();
+    /// The first is on screen.
+    pub fn of_hosts(options: Options, hosts: &[Host], size: Size, now: Timestamp) -> Option<Self> {
+        let mut states = hosts.iter().enumerate().map(|(id, host)| {
+            let (mut own, remote) = (options.clone(), host.remote);
             if id > 0 {
                 (own.start, own.warnings) = (Start::AsLeft, Vec::new());
             }
             if remote {
-                (own.workdir, own.home, own.terminal_leader) = ("/".into(), None, None);
+                own.workdir = host.folder.clone().unwrap_or_default();
+                (own.home, own.terminal_leader) = (None, None);
             }
             let mut state = Self::new(own, size, now);
-            let (name, among_others, hidden) = (name.into(), hosts.len() > 1, id > 0);
+            let (name, among_others, hidden) = (host.name.clone(), hosts.len() > 1, id > 0);
             state.host = HostState { id, name, remote, among_others, hidden, ..state.host };
             state.uploads.local_home = options.home.clone();
             state

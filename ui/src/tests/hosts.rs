@@ -13,7 +13,7 @@ use super::views::{Scene, look_as_recorded, pressing, survive_any_size};
 use crate::state::State;
 use crate::state::host::HostId;
 use crate::update::{Effect, Event};
-use crate::{Absence, Exit, Reach};
+use crate::{Absence, Exit, Host, Reach};
 
 const LOCAL: HostId = 0;
 pub const BUILD: HostId = 1;
@@ -30,7 +30,14 @@ const SCENES: &[(&str, Scene)] = &[
 /// Not yet connected. Only a host called `local` is on this machine.
 pub fn of_hosts(names: &[&str], cols: u16, rows: u16) -> Rig {
     let daemon = || Rig::new(fixtures::options(), cols, rows);
-    let (mut rig, hosts) = (daemon(), Vec::from_iter(names.iter().map(|&it| (it, it != "local"))));
+    let host = |&name: &&str| Host {
+        name: name.into(),
+        remote: name != "local",
+        folder: None,
+        connection: None,
+        connect: Box::new(|_| Err(Absence::Stopped)),
+    };
+    let (mut rig, hosts) = (daemon(), Vec::from_iter(names.iter().map(host)));
     rig.state =
         State::of_hosts(fixtures::options(), &hosts, rig.state.size, fixtures::now()).unwrap();
     rig.other_hosts = names[1..].iter().map(|_| daemon()).collect();
@@ -129,12 +136,25 @@ fn the_sidebar_and_the_palette_act_on_the_host_of_their_entry() {
 }
 
 #[test]
-fn new_work_on_a_server_starts_in_its_home() {
-    let mut rig = of_hosts(&["build"], 80, 24);
-    rig.push(Pushed::Hello(hello()));
-    rig.handle(Event::Connected);
-    rig.press("c");
-    assert_eq!(rig.requests::<Spawn>()[0].workdir, "/srv/me");
+fn new_work_on_a_server_starts_in_its_folder_or_else_its_home() {
+    let (home, api) = ("/srv/me", "/srv/me/api");
+    for (folder, wanted) in [("", home), ("~", home), ("~/api/", api), ("api", api), ("/x", "/x")] {
+        let mut rig = of_hosts(&["build"], 80, 24);
+        rig.state.options.workdir += folder;
+        (0..2).for_each(|_| rig.push(Pushed::Hello(hello())));
+        rig.handle(Event::Connected);
+        rig.press("c");
+        assert_eq!(rig.requests::<Spawn>()[0].workdir, wanted);
+    }
+}
+
+#[test]
+fn enter_insists_on_a_host_that_cannot_be_reached() {
+    let mut rig = pressing(three_hosts(160, 45), "\x02(\r");
+    assert!(rig.daemon(LAB).effects.contains(&Effect::Connect(Reach::OrStart)));
+    assert!(rig.says("Connecting to lab…") && !rig.says(REFUSED));
+    rig.handle(Event::Absent(Absence::Unreachable(REFUSED.into())));
+    assert!(rig.says(REFUSED));
 }
 
 #[test]

@@ -112,7 +112,7 @@ impl Step<'_> {
     pub(super) fn go_to_host(&mut self, host: HostId, arrival: Arrival) {
         if host == self.state.host.id {
             self.state.sidebar_cursor = None;
-            return self.start_if_stopped();
+            return self.revive();
         }
         self.send_outgoing();
         self.effects.push(Effect::Show(host, arrival));

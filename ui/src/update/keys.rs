@@ -102,9 +102,9 @@ impl Step<'_> {
     fn plain_key(&mut self, key: Key) {
         if key.code == KeyCode::Enter
             && self.state.sidebar_cursor.is_none()
-            && self.state.standing().awaits_start()
+            && self.state.standing().can_be_revived()
         {
-            return self.start_if_stopped();
+            return self.revive();
         }
         let (keymap, context) = (&self.state.options.keymap, self.state.context());
         let mut contexts = context.into_iter().chain([Context::Everywhere]);

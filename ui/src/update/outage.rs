@@ -3,6 +3,8 @@
 //! Keys wait out a short outage and are then sent. After a longer one the person no longer knows
 //! what they would do, so they are dropped, and that is said.
 
+use std::path::Path;
+
 use canopy_protocol::advisory::ListAdvisories;
 use canopy_protocol::daemon::Hello;
 use canopy_protocol::graph::ListGraphs;
@@ -18,7 +20,7 @@ use crate::action::Action;
 use crate::host::{Absence, Reach};
 use crate::keymap::Context;
 use crate::state::dialog::Dialog;
-use crate::state::host::Standing;
+use crate::state::host::{Outage, Standing};
 use crate::state::sidebar::Entry;
 use crate::state::{Prefix, Start, Target};
 use crate::theme::Role;
@@ -59,8 +61,13 @@ impl Step<'_> {
     }
 
     pub(super) fn greeted(&mut self, hello: Hello) {
-        if let Some(home) = hello.home.clone().filter(|_| self.state.host.remote) {
-            (self.state.options.workdir, self.state.options.home) = (home.clone(), Some(home));
+        if self.state.host.remote {
+            let options = &mut self.state.options;
+            let (home, folder) =
+                (hello.home.as_deref().unwrap_or("/"), Path::new(&options.workdir));
+            let folder = Path::new(home).join(folder.strip_prefix("~").unwrap_or(folder));
+            options.workdir = folder.components().as_path().display().to_string();
+            options.home = hello.home.clone();
         }
         self.state.host.hello = hello;
     }
@@ -168,10 +175,12 @@ impl Step<'_> {
         self.state.dirty |= before != (outage.absence.clone(), false);
     }
 
-    pub(super) fn start_if_stopped(&mut self) {
-        if self.state.standing().awaits_start() {
-            let outage = &mut self.state.host.outage;
-            (outage.starting, outage.give_up_at, self.state.dirty) = (true, None, true);
+    pub(super) fn revive(&mut self) {
+        let standing = self.state.standing();
+        if standing.can_be_revived() {
+            let starting = !matches!(standing, Standing::Unreachable(_));
+            self.state.host.outage = Outage { starting, ..Outage::default() };
+            (self.state.typing.broken_until, self.state.dirty) = (None, true);
             self.effects.push(Effect::Connect(Reach::OrStart));
         }
     }

@@ -213,7 +213,7 @@ impl Step<'_> {
     fn open_selection(&mut self) {
         match (self.state.selected_entry(), self.state.context()) {
             (Some(entry), _) => self.open_entry(entry),
-            (None, _) if !self.state.connected => self.start_if_stopped(),
+            (None, _) if !self.state.connected => self.revive(),
             (None, Some(Context::Start)) => self.perform(START_CHOICES[self.state.start_cursor]),
             (None, _) => self.state.sidebar_cursor = None,
         }

@@ -56,7 +56,7 @@ fn trouble(state: &State) -> Option<(Mark, String, &'static str)> {
         Standing::GaveUp(cause) => (FAILED, sentence(cause), "Enter restarts it."),
         Standing::Unreachable(cause) => {
             let text = format!("Cannot reach {daemon}: {}.", cause.trim().trim_end_matches('.'));
-            (WAITING, text, "Still trying; any key tries now.")
+            (WAITING, text, "Still trying; Enter tries now.")
         }
     })
 }
@@ -72,7 +72,7 @@ pub fn page(canvas: &mut Canvas, frame: Rect) {
     lines.extend(canvas.marked(Mark { glyph: " ", ..mark }, Role::Muted, next, width));
     let area = centred(room, lines.iter().map(Line::width).max().unwrap_or_default(), lines.len());
     canvas.write_lines(area, lines);
-    if state.standing().awaits_start() {
+    if state.standing().can_be_revived() {
         canvas.target(area, Target::Action(Action::Open));
     }
 }
