@@ -72,6 +72,19 @@ pub struct Sessions {
     delegating: tokio::sync::Mutex<()>,
 }
 
+/// A process whose terminal is ready to be read.
+struct Attached {
+    process: Process,
+    pty: Arc<Pty>,
+}
+
+impl Attached {
+    fn to(mut process: Process) -> Result<Self> {
+        let terminal = process.terminal.take().context("the session has no terminal")?;
+        Ok(Self { pty: Arc::new(Pty::new(terminal)?), process })
+    }
+}
+
 impl Sessions {
     /// Takes over the sessions that the keeper still holds, and restores the others.
     pub async fn start(services: Arc<Services>) -> Result<Arc<Self>> {
@@ -147,19 +160,20 @@ impl Sessions {
         let screen = self.screens.blank(&record.item);
         let live = self.enlist(record, screen);
         show_banner(&live, &banner);
-        self.run(&live, process)?;
+        self.run(&live, process);
         live.save();
         self.services.events.publish(Event::SessionAdded { item: live.item() });
         Ok(())
     }
 
-    async fn spawn_process(&self, plan: &Plan) -> Result<Process> {
+    async fn spawn_process(&self, plan: &Plan) -> Result<Attached> {
         let Services { kept, processes, .. } = &*self.services;
         // Kept first, so that no process can exist that the next daemon does not know of.
         records::save(kept, &plan.record);
         Slot::Environment.put(processes, &plan.record.item.id, plan.asked_in.as_ref());
         let process = processes.spawn(plan.launch.clone()).await;
-        Ok(process.map_err(|error| Error::new(ErrorCode::SpawnFailed, error.message))?)
+        let process = process.map_err(|error| Error::new(ErrorCode::SpawnFailed, error.message))?;
+        Attached::to(process).inspect_err(|_| processes.end(&plan.launch.key, Duration::ZERO))
     }
 
     fn enlist(&self, record: Record, screen: Screen) -> Arc<Live> {
@@ -171,9 +185,7 @@ impl Sessions {
     }
 
     /// Follows a listed session's program to its end.
-    fn run(self: &Arc<Self>, live: &Arc<Live>, mut process: Process) -> Result<()> {
-        let terminal = process.terminal.take().context("the session has no terminal")?;
-        let pty = Arc::new(Pty::new(terminal)?);
+    fn run(self: &Arc<Self>, live: &Arc<Live>, Attached { process, pty }: Attached) {
         let mut state = live.state();
         pty.resize(state.emulator.size());
         (state.record.item.pid, state.record.item.exit_code) = (Some(process.pid), None);
@@ -187,7 +199,6 @@ impl Sessions {
                 code = pump::run(&live, &pty, &process) => sessions.ended(&live, code).await,
             }
         });
-        Ok(())
     }
 
     async fn ended(&self, live: &Arc<Live>, code: i32) {

@@ -16,7 +16,7 @@ use super::live::Live;
 use super::memory::{Slot, Standing};
 use super::records::{self, Record};
 use super::resuming::{self, Way};
-use super::{KILL_GRACE, Sessions, activity, place, prompt, screen, status};
+use super::{Attached, KILL_GRACE, Sessions, activity, place, prompt, screen, status};
 use crate::harness::Harnesses;
 use crate::process::{self, Environment, Process, family};
 use crate::terminal::Size;
@@ -90,7 +90,7 @@ impl Sessions {
 
     fn adopt(self: &Arc<Self>, live: &Arc<Live>, process: Process, is_whole: bool) -> Result<()> {
         let processes = &self.services.processes;
-        self.run(live, process)?;
+        self.run(live, Attached::to(process)?);
         if let Some(standing) = Slot::Standing.recall::<Standing>(processes, &live.id) {
             standing.restore(&mut live.state(), &self.services.config);
         }

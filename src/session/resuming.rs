@@ -128,7 +128,7 @@ impl Sessions {
         }
         live.state().begin_anew(record);
         show_banner(live, &banner);
-        self.run(live, process)?;
+        self.run(live, process);
         live.save();
         live.announce();
         Ok(())
@@ -156,6 +156,9 @@ impl Sessions {
             plan.banner.push(format!("The folder {wanted} is gone."));
             // It was meant for another folder.
             plan.record.foreground = None;
+        }
+        if !plan.record.is_fresh && !plan.record.command.is_empty() {
+            plan.banner.push(format!("Resumed without: {}", plan.record.command.join(" ")));
         }
         Ok(plan)
     }

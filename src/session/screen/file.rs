@@ -13,6 +13,8 @@ const BEFORE_BODY: usize = 13;
 /// What one damaged byte may cost.
 const ROWS_IN_AN_ENTRY: usize = 256;
 
+const CANCEL: &[u8] = b"\x18";
+
 const SCROLLBACK: u8 = b'S';
 const IMAGE: u8 = b'I';
 const OUTPUT: u8 = b'O';
@@ -159,6 +161,10 @@ pub fn load(bytes: &[u8], size: Size, scrollback_lines: usize) -> Loaded {
     }
     is_whole &= emulator.is_some();
     let mut emulator = emulator.unwrap_or_else(|| without_image(rows));
+    if !is_whole {
+        // The end of a sequence may be among what is missing, and all output would be taken for it.
+        emulator.feed(CANCEL);
+    }
     emulator.take_notices();
     Loaded { emulator, is_whole, replayed }
 }

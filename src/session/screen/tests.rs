@@ -52,6 +52,16 @@ fn a_file_that_is_cut_short_gives_its_beginning() {
 }
 
 #[test]
+fn a_sequence_whose_end_is_lost_swallows_nothing() {
+    let mut draft = Draft::of(&mut Emulator::new(SIZE, 10), 0);
+    draft.add(Change::Output(b"before \x1b]2;half a ti"));
+    draft.add_gap();
+    let Loaded { mut emulator, is_whole, .. } = load(&draft.seal(), SIZE, 10);
+    emulator.feed(b"after");
+    assert_eq!((is_whole, lines(&mut emulator)), (false, vec!["before after".into()]));
+}
+
+#[test]
 fn a_later_version_is_not_guessed_at() {
     let mut bytes = sample().0;
     bytes["canopy screen ".len()] = b'2';

@@ -100,7 +100,8 @@ fn agents_in_one_folder_each_go_on_with_their_own_conversation() {
     start(&world);
 
     for name in ["ash", "birch"] {
-        world.await_text(name, &format!("started [--again=of-{name}]"));
+        let screen = world.await_text(name, &format!("started [--again=of-{name}]"));
+        assert!(screen.starts_with("Resumed without: a first prompt"), "{screen}");
         assert!(history(&world, name).starts_with("started [a first prompt]"));
     }
     assert_eq!(world.item("ash")["waiting_prompts"], 1);
