@@ -172,8 +172,12 @@ impl Handler for Display {
 
     fn set_private_mode(&mut self, mode: PrivateMode) {
         self.print_pending();
-        let mode = self.before_mode_change(mode);
+        let (mode, was_alternate) = (self.before_mode_change(mode), self.is_alternate());
         self.term.set_private_mode(mode);
+        if self.is_alternate() != was_alternate {
+            // `Term` would keep the cursor that the last program saved there.
+            self.term.grid_mut().saved_cursor = Default::default();
+        }
     }
 
     fn unset_private_mode(&mut self, mode: PrivateMode) {

@@ -147,11 +147,12 @@ impl Display {
     /// `Term` keeps them private, so the cursor walks them.
     fn tabs(&mut self) -> Vec<usize> {
         let (cursor, mut tabs) = (self.term.grid().cursor.clone(), Vec::new());
-        self.term.grid_mut().cursor.point.column = Column(0);
+        self.term.grid_mut().cursor.point.column = self.term.last_column();
         loop {
-            self.term.move_forward_tabs(1);
+            let from = self.term.grid().cursor.point.column;
+            self.term.move_backward_tabs(1);
             match self.term.grid().cursor.point.column {
-                column if column < self.term.last_column() => tabs.push(column.0),
+                column if column < from => tabs.push(column.0),
                 _ => break,
             }
         }
@@ -161,7 +162,7 @@ impl Display {
 
     fn take_on(&mut self, image: &Image) {
         self.term.clear_tabs(TabulationClearMode::All);
-        for &column in [0].iter().chain(&image.tabs) {
+        for &column in &image.tabs {
             self.term.goto(0, column);
             self.term.set_horizontal_tabstop();
         }
