@@ -1,5 +1,6 @@
 """The measurements. Each gives rows of the table for one multiplexer."""
 
+import json
 import os
 import random
 import signal
@@ -13,7 +14,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter as now
 
-from multiplexers import HISTORY, PROMPT, Mux, Zellij
+from multiplexers import HISTORY, PROMPT, Canopy, Mux, Zellij
 from outer_terminal import Term
 from usage import cpu, descendants, proc, pss, switches
 
@@ -175,24 +176,54 @@ class Bench:
                 times.append((term.expect(char) - sent) * 1e3)
         return {"ctrl-c p50 ms": median(times), "ctrl-c max ms": max(times)}
 
+    def fill_sessions(self, mux: Mux, term: Term) -> None:
+        """Gives the shown session, and all the others, a whole scrollback."""
+        fill, deadline = f"cat '{self.payload('ascii', HISTORY)}'; : >~/done$$", now() + 180
+        term.send(fill + "\r")
+        for n in range(1, SESSIONS + 1):
+            while len(list(mux.home.glob("done*"))) < n:
+                term.drain(0.02)
+                if now() > deadline:
+                    raise TimeoutError(f"session {n} did not take in its scrollback")
+            if n < SESSIONS:
+                mux.detached(f"s{n}", mux.script(f"s{n}", fill))
+        term.drain(3)
+
+    def restart(self) -> Row:
+        """Until the client shows what was printed after the kill. No peer survives one."""
+        if self.adapter is not Canopy:
+            return {}
+        times = list[float]()
+        with self.fresh() as mux:
+            assert isinstance(mux, Canopy)
+            self.fill_sessions(mux, term := mux.shell()[0])
+            os.mkfifo(fifo := mux.home / "fifo")
+            read_last = ("session", "read", "--history", f"s{SESSIONS - 1}")
+            scrollback = mux.ask(*read_last)
+            for _ in range(3 if self.quick else 7):
+                term.send("cat ~/fifo\r")
+                term.drain(0.5)
+                pid, char = (
+                    json.loads(mux.ask("daemon", "status", "--json"))["pid"],
+                    mux.marker()[0],
+                )
+                killed = now()
+                os.kill(pid, signal.SIGKILL)
+                fifo.write_text(char + "\n")
+                times.append((term.expect(char) - killed) * 1e3)
+                if mux.ask(*read_last) != scrollback:
+                    raise OSError("a scrollback came back changed")
+        return {"back after kill -9 p50 ms": median(times), "back after kill -9 max ms": max(times)}
+
     def memory(self) -> Row:
         """PSS, then idle cost. One client stays attached throughout and is counted."""
         if self.adapter is Mux:
             return {}
-        fill = f"cat '{self.payload('ascii', HISTORY)}'; : >~/done$$"
         with self.fresh() as mux:
             term = mux.shell()[0]
             term.drain(1.5)
-            row, deadline = {"PSS 1 session MiB": pss()}, now() + 180
-            term.send(fill + "\r")
-            for n in range(1, SESSIONS + 1):
-                while len(list(mux.home.glob("done*"))) < n:
-                    term.drain(0.02)
-                    if now() > deadline:
-                        raise TimeoutError(f"session {n} did not take in its scrollback")
-                if n < SESSIONS:
-                    mux.detached(f"s{n}", mux.script(f"s{n}", fill))
-            term.drain(3)
+            row = {"PSS 1 session MiB": pss()}
+            self.fill_sessions(mux, term)
             row[f"PSS {SESSIONS} full sessions MiB"] = pss()
             used, switched = cpu(), switches()
             term.drain(5)

@@ -38,16 +38,18 @@ class Mux:
     def detached(self, name: str, script: str) -> None:
         subprocess.Popen(["cat"], stdin=self.term([script]).fd, stdout=subprocess.DEVNULL)
 
-    def run(self, *args: str) -> None:
-        subprocess.run(
+    def run(self, *args: str, output: int = subprocess.DEVNULL) -> str:
+        done = subprocess.run(
             [self.exe, *args],
             env=self.env,
             cwd=self.home,
             check=True,
             timeout=60,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
+            stdout=output,
+            text=True,
         )
+        return done.stdout
 
     def term(self, argv: list[str]) -> Term:
         self.terms.append(Term(argv, self.env, answer=type(self) is not Mux))
@@ -134,3 +136,6 @@ class Canopy(Mux):
 
     def stop(self) -> None:
         self.run("daemon", "stop", "--force")
+
+    def ask(self, *args: str) -> str:
+        return self.run(*args, output=subprocess.PIPE)

@@ -26,6 +26,7 @@ METRICS = {
     "stalled": Bench.stalled,
     "flood": Bench.flood,
     "interrupt": Bench.interrupt,
+    "restart": Bench.restart,
     "memory": Bench.memory,
     "idle": Bench.memory,
 }
