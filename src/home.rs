@@ -52,11 +52,7 @@ impl Home {
         create_private_folder(&self.0).with_context(|| {
             format!("set CANOPY_HOME to a folder that you can write, not {}", self.0.display())
         })?;
-        let (found, shown) = (fs::metadata(&self.0)?, self.0.display());
-        ensure!(
-            found.uid() == rustix::process::geteuid().as_raw() && found.mode() & STICKY == 0,
-            "{shown} is another user's, or shared; set CANOPY_HOME to a folder of your own"
-        );
+        let (found, shown) = (self.own_folder()?, self.0.display());
         if found.mode() & 0o077 != 0 {
             fs::set_permissions(&self.0, Permissions::from_mode(found.mode() & 0o700))
                 .with_context(|| {
@@ -64,6 +60,17 @@ impl Home {
                 })?;
         }
         Ok(())
+    }
+
+    /// Refuses a folder that is not the user's to make private.
+    pub fn own_folder(&self) -> Result<fs::Metadata> {
+        let found = fs::metadata(&self.0)?;
+        ensure!(
+            found.uid() == rustix::process::geteuid().as_raw() && found.mode() & STICKY == 0,
+            "{} is another user's, or shared; set CANOPY_HOME to a folder of your own",
+            self.0.display()
+        );
+        Ok(found)
     }
 
     pub fn config(&self) -> PathBuf {

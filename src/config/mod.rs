@@ -27,6 +27,8 @@ pub struct Config {
     changes: watch::Sender<Arc<Settings>>,
     /// Held from reading the file to writing it.
     editing: Mutex<()>,
+    /// Held through a reload, so that an earlier reading never replaces a later one.
+    reading: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -46,6 +48,7 @@ impl Config {
             loaded: Mutex::default(),
             changes: Default::default(),
             editing: Mutex::default(),
+            reading: Mutex::default(),
         }
     }
 
@@ -57,8 +60,9 @@ impl Config {
         self.changes.subscribe()
     }
 
-    /// Reads the file again. An invalid value, or a file that does not parse, changes nothing.
+    /// Reads the files again. An invalid value, or a file that does not parse, changes nothing.
     pub fn reload(&self) -> Result<()> {
+        let _reading = self.reading.lock();
         let written = File::read(&self.path).and_then(|file| file.values());
         let taken = profiles::taken(&self.path.with_file_name(REGISTRY_FILE));
         let mut loaded = self.loaded.lock();

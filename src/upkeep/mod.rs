@@ -45,7 +45,7 @@ impl Upkeep {
         if self.binary.as_ref().is_some_and(Running::was_replaced) {
             let text = "Canopy's binary was replaced; `canopy daemon restart` runs the new one, \
                         and keeps agents running";
-            self.services.advisories.set("binary", Level::Notice, text);
+            self.services.advisories.set("upgrade", Level::Notice, text);
         }
         Ok(Advisories { items: self.services.advisories.list() })
     }

@@ -12,18 +12,19 @@ use crate::keeper;
 
 const PART: &str = "daemon";
 
-pub fn examine(context: &Context) -> Vec<Finding> {
+/// What is found of it, and what it advises.
+pub fn examine(context: &Context) -> (Vec<Finding>, Vec<Finding>) {
     let found = context.connect_if_running().and_then(|connection| match connection {
         Some(connection) => running(context, connection),
-        None => Ok(vec![Status::Ok.of(PART, "not running; `canopy` starts it")]),
+        None => Ok((vec![Status::Ok.of(PART, "not running; `canopy` starts it")], Vec::new())),
     });
     found.unwrap_or_else(|failure| {
         let why = failure.downcast_ref::<OutOfOrder>().map(ToString::to_string);
-        vec![Status::Fault.of(PART, why.unwrap_or_else(|| format!("{failure:#}")))]
+        (vec![Status::Fault.of(PART, why.unwrap_or_else(|| format!("{failure:#}")))], Vec::new())
     })
 }
 
-fn running(context: &Context, mut connection: Connection) -> Result<Vec<Finding>> {
+fn running(context: &Context, mut connection: Connection) -> Result<(Vec<Finding>, Vec<Finding>)> {
     let status = connection.call(&GetStatus {})?;
     let mut detail =
         format!("version {}, pid {}, port {}", status.version, status.pid, status.port);
@@ -35,9 +36,9 @@ fn running(context: &Context, mut connection: Connection) -> Result<Vec<Finding>
     findings.extend(connection.hello().skew().map(|it| Status::Warning.of(PART, it.to_string())));
     // An agent may not list them.
     let advisories = connection.call(&ListAdvisories {}).unwrap_or_default().items;
-    findings.extend(advisories.into_iter().map(|advisory| {
+    let advised = advisories.into_iter().map(|advisory| {
         let status = if advisory.level == Level::Fault { Status::Fault } else { Status::Warning };
         status.of(&advisory.topic, advisory.text)
-    }));
-    Ok(findings)
+    });
+    Ok((findings, advised.collect()))
 }

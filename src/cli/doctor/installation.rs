@@ -1,7 +1,6 @@
 //! The binary, the home and the service.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::skew::VERSION;
@@ -31,11 +30,11 @@ pub fn binary(home: &Home) -> Finding {
 }
 
 pub fn home(home: &Home) -> Finding {
-    Status::Fault.unless("home", check_home(home.path()))
+    Status::Fault.unless("home", check_home(home))
 }
 
-fn check_home(path: &Path) -> Result<String> {
-    let shown = path.display();
+fn check_home(home: &Home) -> Result<String> {
+    let (path, shown) = (home.path(), home.path().display());
     let nearest = path.ancestors().find(|it| it.symlink_metadata().is_ok()).unwrap_or(path);
     ensure!(
         nearest.is_dir() && rustix::fs::access(nearest, Access::WRITE_OK | Access::EXEC_OK).is_ok(),
@@ -45,13 +44,8 @@ fn check_home(path: &Path) -> Result<String> {
     if nearest != path {
         return Ok(format!("{shown} is made at the first start"));
     }
-    let folder = path.metadata()?;
     ensure!(
-        folder.uid() == rustix::process::getuid().as_raw(),
-        "{shown} is another user's; set {HOME_VARIABLE} to a folder of your own"
-    );
-    ensure!(
-        folder.mode() & 0o077 == 0,
+        home.own_folder()?.mode() & 0o077 == 0,
         "other users can reach {shown}; run `chmod 700 {}`",
         shlex::try_quote(&path.to_string_lossy())?
     );

@@ -52,13 +52,17 @@ async fn examine(context: &Context) -> Vec<Finding> {
     let mut findings = vec![installation::binary(home), installation::home(home)];
     findings.extend(settings::file(&config));
     findings.extend(settings::appearance(home, &settings));
-    findings.extend(daemon::examine(context));
+    let (daemon, advisories) = daemon::examine(context);
+    findings.extend(daemon);
     findings.push(installation::service(home));
     findings.push(tools::git(&env).await);
     findings.extend(tools::harnesses(&settings, &env).await);
     findings.extend(settings::addresses(home, &settings).await);
     // The daemon's advisories say again some of what was found without it.
-    let mut said = std::collections::BTreeSet::new();
-    findings.retain(|finding| finding.status == Status::Ok || said.insert(finding.detail.clone()));
+    for advisory in advisories {
+        if !findings.iter().any(|it| it.part == advisory.part && it.status == advisory.status) {
+            findings.push(advisory);
+        }
+    }
     findings
 }

@@ -64,7 +64,7 @@ impl Source {
     async fn offer(&self, mut entry: Table) -> Offer {
         let name = name_of(&entry).to_owned();
         if !is_plain(&name) {
-            let fault = anyhow!("a name may hold only letters, digits, `-`, `_` and `.`");
+            let fault = anyhow!("it needs a `name` of ASCII letters, digits, `-`, `_` and `.`");
             return Offer { name: format!("{:?}", format!("{name:.64}")), fields: Err(fault) };
         }
         let platform = self.read(&["platforms", &format!("{name}.toml")]).await;
@@ -80,6 +80,8 @@ impl Source {
             Self::Folder(folder) => read_file(folder.join(&shown)).await,
         };
         let text = text::decode(&bytes.with_context(|| format!("cannot get {shown}"))?, &shown)?;
+        // It would read as a platform that has lost every field.
+        ensure!(!text.trim().is_empty(), "{shown} is empty");
         toml_edit::de::from_str(&text).map_err(|fault| {
             let start = fault.span().map_or(0, |span| span.start);
             let line = 1 + text.bytes().take(start).filter(|&byte| byte == b'\n').count();

@@ -70,6 +70,8 @@ fn it_works_when_the_daemon_cannot_start() {
     std::fs::set_permissions(world.path(".canopy"), PermissionsExt::from_mode(0o755)).unwrap();
     let faults: [&[_]; 2] = [&["fault: home", "chmod 700"], &["fault: settings", "at line 2"]];
     assert_troubles(&world, 1, &faults);
+    std::fs::set_permissions(world.path(".canopy"), PermissionsExt::from_mode(0o1777)).unwrap();
+    assert_has(&troubles(&world).1[0], &["fault: home", "or shared; set CANOPY_HOME"]);
 
     world.env.insert(
         "CANOPY_HOME".into(),

@@ -82,7 +82,7 @@ fn a_bad_or_oversized_registry_changes_nothing() {
     let taken = world.read(".canopy/registry.json");
     for (index, cause) in [
         ("<html>".into(), "index.toml, line 1"),
-        (String::new(), "missing field `platforms`"),
+        ("version = 6".into(), "missing field `platforms`"),
         ("\0\0".into(), "is not UTF-8 text"),
         ("#".repeat(10 << 20), "larger than 64 KiB"),
         (format!("platforms = {}", "[".repeat(30_000)), "index.toml, line 1"),
@@ -92,6 +92,10 @@ fn a_bad_or_oversized_registry_changes_nothing() {
         assert_has(refresh().refused(), &[cause]);
         assert_eq!(world.read(".canopy/registry.json"), taken);
     }
+
+    publish(&site, &[("zed", "")]);
+    site.file("/platforms/zed.toml", "\n");
+    assert_has(refresh().stdout, &["zed: failed, and left as it was: platforms/zed.toml is empty"]);
 
     let huge = format!("label = '{}'", "x".repeat(70_000));
     let platforms = [

@@ -48,13 +48,14 @@ fn an_open_tui_goes_on_through_an_upgrade_by_a_package_manager() {
     let pid = start_witness(&world);
     let mut tui = crate::support::Terminal::open(world.command(&["attach", "witness"]), 160, 24);
     tui.wait_for("first from");
-    assert_eq!(advisory(&world, "binary"), None);
+    assert_eq!(advisory(&world, "upgrade"), None);
 
     install(&world, "usr/canopy", &NEWER_BINARY);
-    assert_has(advisory(&world, "binary").unwrap(), &["was replaced; `canopy daemon restart`"]);
+    assert_has(advisory(&world, "upgrade").unwrap(), &["was replaced; `canopy daemon restart`"]);
     run(&world, &installed, &["daemon", "restart"]).ok();
 
-    assert_eq!(advisory(&world, "binary"), None);
+    assert_eq!(advisory(&world, "upgrade"), None);
+    tui.wait_for("is older than the daemon");
     assert_eq!(ask_witness(&world, "second"), pid);
     tui.wait_for("second from");
     tui.send("third\r");

@@ -4,7 +4,7 @@ use std::os::unix::fs::MetadataExt;
 use sha2::{Digest, Sha256};
 
 use super::*;
-use crate::support::{Site, wait_until};
+use crate::support::{Site, Terminal, wait_until};
 
 fn world_with_site() -> (World, Site) {
     let (world, site) = (World::new(), Site::serve());
@@ -168,6 +168,7 @@ fn the_daemon_looks_once_a_day_and_only_where_it_is_told() {
     wait_until("the notice", || advisory(&world, "release").as_ref() == Some(&notice));
     world.canopy(&["daemon", "restart"]).ok();
     wait_until("the notice again", || advisory(&world, "release").as_ref() == Some(&notice));
+    Terminal::open(world.command(&[]), 120, 24).wait_for(&format!("Canopy {} is out", *NEWER));
     assert_eq!(world.canopy(&["doctor"]).ok().matches(&notice).count(), 1);
 
     world.canopy(&["config", "reset", "update.url"]).ok();
