@@ -109,3 +109,24 @@ fn a_keeper_that_gave_up_on_a_bad_upgrade_is_named_and_enter_tries_again() {
     });
     assert!(!terminal.text().contains("typed-blind"));
 }
+
+#[test]
+fn a_restored_pane_runs_its_command_again_only_after_a_yes() {
+    let world = World::new();
+    let script = "echo ran >>runs; echo \"run $(wc -l <runs).\"; exec cat";
+    let command = ["new", "--name", "job", "--", "sh", "-c", script];
+    let mut terminal = Terminal::open(world.command(&command), 160, 30);
+    terminal.wait_for("1.");
+    world.canopy(&["daemon", "stop", "--force"]).ok();
+    terminal.wait_for_exit();
+
+    let mut terminal = Terminal::open(world.command(&[]), 160, 30);
+    assert!(terminal.wait_for("r runs it again").contains("echo ran >>runs"));
+    terminal.send("r");
+    terminal.wait_for("Run it again?");
+    assert_eq!(world.read("runs"), "ran\n");
+    terminal.send("y");
+    terminal.wait("its second run", |text| text.contains("2.") && !text.contains("again"));
+    terminal.send("typed\r");
+    terminal.wait_for("│typed");
+}

@@ -50,6 +50,27 @@ pub struct Typing {
     pub unechoed_at: Option<Timestamp>,
     /// A line has lost its start, so until then its rest is dropped too.
     pub broken_until: Option<Timestamp>,
+    pub probe: Probe,
+}
+
+/// A dead link looks like a program that does not echo, until the daemon is asked something.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Probe {
+    #[default]
+    Needless,
+    Due(Timestamp),
+    /// With when the answer will be late.
+    Sent(Timestamp),
+    Late,
+}
+
+impl Probe {
+    pub fn due(self) -> Option<Timestamp> {
+        match self {
+            Self::Due(at) | Self::Sent(at) => Some(at),
+            Self::Needless | Self::Late => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

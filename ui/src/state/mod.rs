@@ -429,7 +429,7 @@ impl State {
         let own = [explain, notice, self.pointer.due, self.measures.stale_at];
         let outage = &self.host.outage;
         let link = [outage.quiet_until, outage.hold_until, outage.give_up_at, self.typing.late_at];
-        own.into_iter().chain(link).chain(fetches).flatten().min()
+        own.into_iter().chain(link).chain([self.typing.probe.due()]).chain(fetches).flatten().min()
     }
 
     pub fn has_held_keys(&self) -> bool {

@@ -170,6 +170,23 @@ fn a_host_that_hangs_holds_up_no_other() {
 }
 
 #[test]
+fn a_link_that_has_gone_silent_is_told_from_a_program_that_does_not_echo() {
+    let mut rig = pressing(three_hosts(160, 45), "l");
+    assert_eq!(rig.state.typing.probe.due(), None, "a key on this machine sets no timer");
+    rig.press("\x02)secret");
+    (0..3).for_each(|_| rig.wait(1000));
+    assert!(!rig.says("Waiting for") && rig.state.typing.probe.due().is_none());
+
+    rig.daemon(BUILD).unanswered = Some(Vec::new());
+    rig.press("ls");
+    (0..2).for_each(|_| rig.wait(1000));
+    assert!(rig.says("Waiting for build to answer…"), "{}", rig.text());
+    let probe = rig.daemon(BUILD).unanswered.take().unwrap().remove(0);
+    rig.handle(Event::Replied(probe, Ok(Default::default())));
+    assert!(!rig.says("Waiting for"));
+}
+
+#[test]
 fn what_a_lost_host_needed_waits_for_its_return() {
     let mut rig = three_hosts(160, 45);
     rig.handle_for(BUILD, Event::Disconnected);

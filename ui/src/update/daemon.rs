@@ -13,6 +13,7 @@ use serde_json::{Map, Value};
 
 use super::{Effect, Purpose, Reply, Step};
 use crate::state::dialog::Dialog;
+use crate::state::host::Probe;
 use crate::state::launch::Launch;
 use crate::theme::Role;
 
@@ -24,7 +25,7 @@ impl Step<'_> {
         match event {
             Event::Rows { id, update } => {
                 if self.state.typing_into() == Some(&id) {
-                    self.state.typing.unechoed_at = None;
+                    self.echoed();
                 }
                 let terminal = self.state.terminals.get_mut(&id);
                 if let Some(terminal) = terminal.filter(|terminal| terminal.attached.is_some()) {
@@ -103,6 +104,10 @@ impl Step<'_> {
         };
         let outcome = match purpose.clone() {
             Purpose::Upload(number) => return self.upload_replied(number, reply),
+            Purpose::Probe => {
+                self.state.typing.probe = Probe::Needless;
+                Ok(())
+            }
             // An older daemon has none, and may still be of another version.
             Purpose::Advisories => {
                 let listed = reply.and_then(read::<Advisories>).unwrap_or_default();
@@ -182,6 +187,7 @@ impl Step<'_> {
             // `replied` has handed these on.
             Purpose::Submitted(..)
             | Purpose::Advisories
+            | Purpose::Probe
             | Purpose::Upload(_)
             | Purpose::Aside(_)
             | Purpose::Graph(_)

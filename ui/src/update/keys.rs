@@ -128,7 +128,7 @@ impl Step<'_> {
         if is_broken || !self.state.connected {
             return self.drop_key(&input);
         }
-        self.state.typing.unechoed_at = Some(self.state.now);
+        self.await_echo();
         if let Some(terminal) = self.state.terminals.get_mut(&id) {
             self.state.dirty |= terminal.return_to_live();
         }

@@ -151,6 +151,8 @@ pub enum Purpose {
     /// A change to the setting with this key.
     Setting(String),
     Advisories,
+    /// To hear that the link still carries.
+    Probe,
     /// By its number.
     Upload(u64),
     Specs,

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use canopy_protocol::advisory::ListAdvisories;
-use canopy_protocol::daemon::Hello;
+use canopy_protocol::daemon::{GetStatus, Hello};
 use canopy_protocol::graph::ListGraphs;
 use canopy_protocol::input::{Input, KeyCode, MouseAction};
 use canopy_protocol::layout::{GetLayout, View};
@@ -20,7 +20,7 @@ use crate::action::Action;
 use crate::host::{Absence, Reach};
 use crate::keymap::Context;
 use crate::state::dialog::Dialog;
-use crate::state::host::{Outage, Standing};
+use crate::state::host::{Outage, Probe, Standing};
 use crate::state::sidebar::Entry;
 use crate::state::{Prefix, Start, Target};
 use crate::theme::Role;
@@ -43,7 +43,10 @@ impl Purpose {
     fn is_routine(&self) -> bool {
         use Purpose::*;
         matches!(self, Sessions | Graphs | Layout | Settings | Advisories | Catalog(None))
-            || matches!(self, Specs | Resumables | Sandboxes | Scrollback(..) | Search(_))
+            || matches!(
+                self,
+                Self::Probe | Specs | Resumables | Sandboxes | Scrollback(..) | Search(_)
+            )
             || matches!(self, Aside(aside::Asked::Graph(_) | aside::Asked::Size) | Report(_))
             || matches!(self, Graph(asked) if asked.is_routine())
             || matches!(self, Backlog(backlog::Asked::Window { .. }))
@@ -124,12 +127,38 @@ impl Step<'_> {
             self.state.host.outage.hold_until =
                 self.state.host.outage.hold_until.or(self.after(KEYS_KEEP));
         }
+        self.state.typing.probe = Probe::Needless;
         self.doubt_last_keys();
         self.abandon_prompts();
         self.abandon_uploads();
         self.outdate_graph();
         self.outdate_views();
         self.abandon_forms();
+    }
+
+    pub(super) fn await_echo(&mut self) {
+        self.state.typing.unechoed_at = Some(self.state.now);
+        if self.state.host.remote && self.state.typing.probe == Probe::Needless {
+            self.state.typing.probe = self.after(LATE).map_or(Probe::Needless, Probe::Due);
+        }
+    }
+
+    pub(super) fn echoed(&mut self) {
+        self.state.typing.unechoed_at = None;
+        if let Probe::Due(_) = self.state.typing.probe {
+            self.state.typing.probe = Probe::Needless;
+        }
+    }
+
+    fn probe_if_due(&mut self) {
+        match self.state.typing.probe {
+            Probe::Due(at) if at <= self.state.now => {
+                self.state.typing.probe = self.after(LATE).map_or(Probe::Late, Probe::Sent);
+                self.ask(&GetStatus {}, Purpose::Probe);
+            }
+            Probe::Sent(at) if at <= self.state.now => self.state.typing.probe = Probe::Late,
+            _ => {}
+        }
     }
 
     /// What follows keys that may be lost must not be sent as if they had arrived.
@@ -197,6 +226,7 @@ impl Step<'_> {
         if is_over(&mut self.state.host.outage.hold_until) && self.state.connected {
             self.drop_held_keys();
         }
+        self.probe_if_due();
         self.take_typed();
     }
 

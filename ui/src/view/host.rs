@@ -10,7 +10,7 @@ use super::canvas::{Canvas, centred};
 use super::status::{FAILED, IDLE, Mark, WAITING};
 use crate::action::Action;
 use crate::state::geometry::{BANNER_MARGIN, inside};
-use crate::state::host::Standing;
+use crate::state::host::{Probe, Standing};
 use crate::state::upload::{Transfer, bytes_in_words};
 use crate::state::{State, Target};
 use crate::text::{fit, sentence};
@@ -42,8 +42,9 @@ pub fn of_level(level: Level) -> Mark {
 fn trouble(state: &State) -> Option<(Mark, String, &'static str)> {
     let daemon = state.host_name().unwrap_or("the daemon");
     let on_host = state.host_name().map(|name| format!(" on {name}")).unwrap_or_default();
+    let holds_up = state.typing.is_late && (!state.loaded || state.has_held_keys());
     Some(match state.standing() {
-        Standing::Present if state.typing.is_late && (!state.loaded || state.has_held_keys()) => {
+        Standing::Present if holds_up || state.typing.probe == Probe::Late => {
             (WAITING, format!("Waiting for {daemon} to answer…"), "")
         }
         Standing::Present => return None,

@@ -206,7 +206,7 @@ fn host_heading(canvas: &mut Canvas, row: Rect, owner: &State, selected: bool) {
     canvas.target(row, Target::Entry(Entry::Host(owner.host.id)));
 }
 
-/// The host's own page has all of it.
+/// Without its advice, which the host's own page has.
 fn cause(
     canvas: &Canvas,
     owner: &State,
@@ -214,6 +214,7 @@ fn cause(
 ) -> impl Iterator<Item = Line<'static>> + use<> {
     let (width, mut lines) = (width.saturating_sub(2), Vec::new());
     if let Some(cause) = owner.standing().cause() {
+        let cause = cause.split_once("; ").map_or(cause, |(cause, _)| cause);
         lines = canvas.paragraphs(Role::Muted, cause, width);
     }
     if lines.len() > CAUSE_ROWS {
