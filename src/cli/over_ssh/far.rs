@@ -123,12 +123,17 @@ fn perform(caller: &Caller, job: Job) -> Result<ExitCode> {
         }
         Job::Connect { may_start } => {
             let context = context()?;
-            if may_start {
-                context.connect_or_start()?;
-            }
-            match context.connect_if_running()? {
-                Some(_) => caller.open_tui(&context, Start::AsLeft)?,
-                None => caller.tell(&Told::NoDaemon)?,
+            let is_running = match may_start {
+                true => context.connect_or_start().map(|_| true),
+                false => context.connect_if_running().map(|found| found.is_some()),
+            };
+            match is_running {
+                Ok(true) => caller.open_tui(&context, Start::AsLeft)?,
+                Ok(false) => caller.tell(&Told::NoDaemon)?,
+                Err(why) if context.keeper_gave_up() => {
+                    caller.tell(&Told::KeeperGaveUp(why.to_string()))?;
+                }
+                Err(failure) => return Err(failure),
             }
             Ok(ExitCode::SUCCESS)
         }

@@ -60,8 +60,9 @@ pub enum Told {
         start: Opening,
         workdir: String,
     },
-    /// In answer to `Job::Connect`.
+    /// In answer to `Job::Connect`, as is the next.
     NoDaemon,
+    KeeperGaveUp(String),
     /// From now on the channel is the command's standard input and output.
     Stdio,
     Exit(u8),

@@ -1,6 +1,7 @@
 //! The person's side: it sends a command line to a server, and does what that asks for.
 
 use std::io::{self, Read};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -83,7 +84,15 @@ impl Errand<'_> {
                     Some(waiting) => waiting.unprinted(&bytes),
                     None => &bytes,
                 })?,
-                Told::Note(note) => output::note(&as_typed_here(&note, self.server)),
+                Told::Note(note) => {
+                    output::note(&as_typed_here(&note, self.server));
+                    if let Some(path) = path_meant_here(&note) {
+                        let name = &self.server.name;
+                        output::note(&format!(
+                            "{path} is on this machine, and paths are {name}'s: copy it there."
+                        ));
+                    }
+                }
                 Told::Question(question) => {
                     let _ = channel.send(&Answer::Line(person::ask(&question)?));
                 }
@@ -104,7 +113,7 @@ impl Errand<'_> {
                     tui::open_on(self.home, self.server, first, workdir, start)?;
                     return Ok(Some(ExitCode::SUCCESS));
                 }
-                Told::NoDaemon => {}
+                Told::NoDaemon | Told::KeeperGaveUp(_) => {}
                 Told::Stdio => return Ok(channel.join_to_stdio()?.then_some(ExitCode::SUCCESS)),
                 Told::Exit(code) => {
                     channel.close();
@@ -171,6 +180,13 @@ fn edit(channel: &mut Channel, server: &Server, body: &str, suffix: &str) -> Res
 /// A command that the server advises needs `--host` when it is typed here.
 pub(super) fn as_typed_here(note: &str, server: &Server) -> String {
     note.replace("`canopy ", &format!("`{} ", server.command()))
+}
+
+/// An argument that the server did not find, and that this machine has.
+fn path_meant_here(note: &str) -> Option<String> {
+    let is_about_a_file = ["no file or folder", "No such file"].iter().any(|it| note.contains(it));
+    let mut words = std::env::args_os().skip(1).filter_map(|word| word.into_string().ok());
+    words.find(|word| is_about_a_file && note.contains(word) && Path::new(word).exists())
 }
 
 #[cfg(test)]

@@ -53,6 +53,9 @@ impl Redial {
                     return channel.into_connection().map_err(|_| dropped());
                 }
                 Told::NoDaemon => return Err(Absence::Stopped),
+                Told::KeeperGaveUp(why) => {
+                    return Err(Absence::GaveUp(as_typed_here(&why, &self.server)));
+                }
                 Told::Note(note) if note.starts_with("canopy: ") => {
                     let reason = note.trim_start_matches("canopy: ");
                     return Err(Absence::Unreachable(as_typed_here(reason, &self.server)));

@@ -28,6 +28,12 @@ fn output_errors_and_exit_codes_are_the_servers_own_whatever_its_login_prints() 
     }
     assert_eq!(far.world.item("café")["name"], "café");
     assert!(!near.path(".canopy").exists());
+
+    near.write("todo.md", "# Only here");
+    let mistaken = on_box(&near, &["spec", "import", "todo.md"]).stderr;
+    assert!(
+        mistaken.ends_with("todo.md is on this machine, and paths are box's: copy it there.\n")
+    );
     near.await_no_ssh();
 }
 

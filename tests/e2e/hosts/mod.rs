@@ -4,6 +4,7 @@ mod commands;
 mod drops;
 mod failures;
 mod saved;
+mod tui;
 
 use crate::support::{Outcome, Sshd, Terminal, World};
 

@@ -47,7 +47,7 @@ impl Sshd {
         let key = near.ssh_key();
         let host_key = world.path("host-key");
         Outcome::of(keygen(&world).arg(&host_key)).ok();
-        world.write(".profile", &format!("PATH={}\n", world.env["PATH"]));
+        world.write(".profile", &format!("PATH={}\nexport PS1='$ '\n", world.env["PATH"]));
         world.write("login-shell", "/bin/sh");
         world.write("on-login", "");
         std::fs::create_dir_all(world.path(".cargo/bin")).unwrap();
