@@ -7,6 +7,7 @@ mod door;
 mod keeper;
 
 mod authoring;
+mod data;
 mod documents;
 mod own_graph;
 mod planning;

@@ -101,6 +101,10 @@ pub enum Event {
     GraphEdited {
         id: String,
     },
+    /// Its project was forgotten by `clean`.
+    GraphRemoved {
+        id: String,
+    },
     /// Specs or queues were edited.
     BacklogChanged,
     /// The roster or a crew was changed.

@@ -2,6 +2,7 @@
 
 mod agent;
 mod budget;
+mod clean;
 mod config;
 mod context;
 mod crew;
@@ -22,6 +23,7 @@ mod person;
 mod queue;
 mod registry;
 mod report;
+mod restore;
 mod roster;
 mod run;
 mod sandbox;
@@ -132,6 +134,8 @@ enum Command {
     /// Save the servers that the TUI shows beside this machine
     #[command(subcommand)]
     Host(host::Command),
+    /// Remove output, logs, uploads, demos and worktrees that are past their retention
+    Clean(clean::Clean),
     /// Read and change settings
     #[command(subcommand)]
     Config(config::Command),
@@ -213,6 +217,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         }
         Command::Host(command) => host::run(context, command)?,
         Command::OverSsh => return over_ssh::far::serve(),
+        Command::Clean(arguments) => clean::run(context, arguments)?,
         Command::Config(command) => config::run(context, command)?,
         Command::Daemon(command) => return daemon::run(context, command),
         Command::Setup(arguments) => setup::run(context, arguments)?,

@@ -88,6 +88,12 @@ settings! {
     "ensemble_concurrency_cap" => ensemble_concurrency_cap: usize = 4, Whole(1, 64), Now;
     /// How long a graph's log entries are kept.
     "graph_event_retention_days" => graph_event_retention_days: u32 = 90, Whole(1, 3650), Now;
+    /// How long the output of node runs, and the daemon's older logs, are kept.
+    "log_retention_days" => log_retention_days: u32 = 30, Whole(1, 3650), Now;
+    /// How old a file, a worktree or a saved ref must be for `canopy clean` to remove it.
+    "clean.retention_days" => clean_retention_days: u32 = 7, Whole(1, 3650), Now;
+    /// How many rows `canopy clean` must delete before it rewrites the database.
+    "clean.reclaim_min_deleted_rows" => reclaim_min_deleted_rows: u64 = 50, Whole(0, 100_000), Now;
 
     /// The theme: a built-in one, or a file in the `themes` folder.
     "tui.theme" => theme: String = "default".into(), Text, Now;

@@ -15,4 +15,5 @@ pub const MIGRATIONS: &[&str] = &[
     documents::SCHEMA,
     graph::spend::SCHEMA,
     review::SCHEMA,
+    graph::restored::SCHEMA,
 ];

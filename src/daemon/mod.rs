@@ -13,6 +13,7 @@ use canopy_protocol::Event;
 
 use crate::authoring::Authoring;
 use crate::config::Config;
+use crate::data::{self, Cleaner, Data};
 use crate::dispatch::{Advisories, Events, Routes, Services, Tokens};
 use crate::documents::Documents;
 use crate::door::Doors;
@@ -52,14 +53,16 @@ pub fn run(home: Home, log_to_stderr: bool) -> Result<()> {
         .thread_keep_alive(Duration::from_secs(1))
         .build()?;
     let started = runtime.block_on(async {
+        data::outlive_size_limits()?;
         logging::start(&home, log_to_stderr)?;
         let services = ground(home, processes.clone(), tcp.local_addr()?.port(), restarted).await?;
+        let data = Data::start(services.clone());
         let sessions = Sessions::start(services.clone()).await?;
         doors(&services, sessions.clone(), restarted).await?.open(local, tcp)?;
-        anyhow::Ok((services, sessions))
+        anyhow::Ok((services, sessions, data))
     });
     match started {
-        Ok((services, sessions)) => {
+        Ok((services, sessions, data)) => {
             tracing::info!(
                 port = services.port,
                 restarted,
@@ -67,7 +70,7 @@ pub fn run(home: Home, log_to_stderr: bool) -> Result<()> {
                 lifecycle::VERSION
             );
             processes.report_start(Ok(()));
-            runtime.block_on(serve_until_stopped(&services, &sessions));
+            runtime.block_on(serve_until_stopped(&services, &sessions, &data));
         }
         Err(reason) => {
             tracing::error!("cannot start: {reason:#}");
@@ -91,6 +94,7 @@ async fn ground(
         Err(fault) if restarted => tracing::warn!("the defaults are in force: {fault:#}"),
         loaded => loaded?,
     }
+    data::restore::finish(&home).await?;
     let store = Store::open(&home.database(), MIGRATIONS)?;
     let tokens = Tokens::load(&home, processes.clone())?;
     let events = Events::default();
@@ -131,6 +135,7 @@ async fn doors(
     sandboxes.routes(&mut routes);
     Reviews::start(services.clone(), engine.clone(), sessions.clone(), sandboxes.clone())
         .routes(&mut routes);
+    Cleaner::start(services.clone(), sessions.clone(), sandboxes.clone()).routes(&mut routes);
     Triggers::start(services.clone(), engine.clone(), sessions, sandboxes)
         .await?
         .routes(&mut routes);
@@ -139,7 +144,7 @@ async fn doors(
     Ok(Doors::new(services.clone(), routes, move || lifecycle.hello()))
 }
 
-async fn serve_until_stopped(services: &Services, sessions: &Sessions) {
+async fn serve_until_stopped(services: &Services, sessions: &Sessions, data: &Data) {
     let departure = tokio::select! {
         biased;
         departure = services.processes.departure() => departure,
@@ -155,6 +160,10 @@ async fn serve_until_stopped(services: &Services, sessions: &Sessions) {
     }
     sessions.put_away().await;
     services.kept.flush().await;
+    // A daemon that only ever runs briefly must not go without one.
+    if departure == Departure::Stop {
+        data.back_up_if_due().await;
+    }
     // The writer works in order, so this waits for everything that was queued.
     let _ = services.store.transact(|_| Ok(())).await;
 }

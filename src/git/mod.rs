@@ -8,6 +8,7 @@ mod history;
 mod locate;
 mod notes;
 mod rebase;
+mod refs;
 mod remote;
 mod saving;
 mod working_state;
@@ -26,6 +27,7 @@ pub use changes::Change;
 pub use diff::{Comparison, NewSide};
 pub use history::Merge;
 pub use locate::{checkout_holding, locate};
+pub use refs::DatedRef;
 
 /// Who makes the commits that are Canopy's own rather than the user's.
 const OWN_NAME: &str = "Canopy";

@@ -10,6 +10,10 @@ pub const NOTES_REF: &str = "refs/notes/canopy";
 static WRITING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 impl Repo {
+    pub async fn has_note(&self, commit: &str) -> Result<bool> {
+        Ok(self.ask(["notes", "--ref", NOTES_REF, "list", "--", commit]).await?.is_some())
+    }
+
     /// Replaces the commit's note under `NOTES_REF`. It needs no identity, key or hook.
     pub async fn add_note(&self, commit: &str, text: &str) -> Result<()> {
         let file = tempfile::NamedTempFile::new()?;

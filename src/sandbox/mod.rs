@@ -1,5 +1,6 @@
 //! The worktrees of graphs and sessions: making, listing, landing, discarding and restoring them.
 
+mod clearing;
 mod extent;
 mod fate;
 mod land;
@@ -29,6 +30,7 @@ use crate::graph::{Engine, graphs};
 use crate::process::Environment;
 use crate::session::Sessions;
 use crate::wording::listed;
+pub use clearing::{Footprint, forget_project, forget_ref};
 pub use extent::Extent;
 pub use store::SCHEMA;
 use store::{Entry, Record};

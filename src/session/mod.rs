@@ -43,7 +43,7 @@ use crate::text::printable;
 pub use holding::{Opening, Trace};
 use live::Live;
 use memory::Slot;
-pub use prompt::SCHEMA as PROMPTS_SCHEMA;
+pub use prompt::{SCHEMA as PROMPTS_SCHEMA, forget_due_prompts};
 use pty::Pty;
 use records::Record;
 pub use records::SCHEMA;

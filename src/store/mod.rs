@@ -16,7 +16,7 @@ use rusqlite::{Connection, Transaction};
 use tokio::sync::{oneshot, watch};
 
 use opening::Opened;
-pub use opening::open_read_only;
+pub use opening::{TooNew, known_version, migrate, open_read_only, refuse_if_lost};
 pub use room::has_room;
 pub use trouble::Trouble;
 use writer::{Job, Writer};
@@ -25,13 +25,16 @@ use writer::{Job, Writer};
 pub struct Store {
     jobs: mpsc::Sender<Job>,
     trouble: watch::Receiver<Option<Trouble>>,
+    /// An empty database in memory stands in for one that was damaged at start.
     is_stand_in: bool,
+    is_new: bool,
 }
 
 impl Store {
     /// Opens the database and runs the migrations that it has not had, all or none of them.
     /// A migration's number is its place in the list, counted from 1.
     pub fn open(path: &Path, migrations: &[&str]) -> Result<Self> {
+        let is_new = !path.exists();
         let opened = opening::open(path, migrations)
             .with_context(|| format!("cannot open {}", path.display()))?;
         let (connection, found) = match opened {
@@ -47,7 +50,7 @@ impl Store {
         let ((jobs, queue), (tell, trouble)) = (mpsc::channel(), watch::channel(found));
         let writer = Writer { connection, path: path.into(), trouble: tell, is_alone };
         std::thread::Builder::new().name("store".into()).spawn(move || writer.serve(&queue))?;
-        Ok(Self { jobs, trouble, is_stand_in })
+        Ok(Self { jobs, trouble, is_stand_in, is_new })
     }
 
     /// Runs `work` in one transaction, which commits if it succeeds. Work is queued when this is
@@ -57,9 +60,17 @@ impl Store {
         T: Send + 'static,
         W: FnOnce(&Transaction) -> Result<T> + Send + 'static,
     {
+        let damage = self.is_stand_in.then(|| self.trouble.borrow().clone()).flatten();
         self.with_connection(move |connection| {
-            let transaction = connection.transaction()?;
-            let value = work(&transaction)?;
+            let (before, transaction) = (connection.total_changes(), connection.transaction()?);
+            let value = work(&transaction);
+            // A stand-in would lose what it is given, and what it lacks may well exist.
+            if let Some(damage) = damage
+                && (value.is_err() || transaction.total_changes() != before)
+            {
+                return Err(damage.into());
+            }
+            let value = value?;
             transaction.commit()?;
             Ok(value)
         })
@@ -114,10 +125,9 @@ impl Store {
         self.trouble.borrow().clone().map_or(Ok(()), |trouble| Err(trouble.into()))
     }
 
-    /// Whether this is an empty database in memory, in place of one that was damaged at start.
-    /// What it lacks says nothing of what exists, so nothing may be removed for being unknown.
-    pub fn is_stand_in(&self) -> bool {
-        self.is_stand_in
+    /// Whether there was no database before this one was opened.
+    pub fn is_new(&self) -> bool {
+        self.is_new
     }
 
     /// Sets or clears `Full` now, for a caller that has reason to think that it has changed.

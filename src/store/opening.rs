@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use rusqlite::Connection;
 use rusqlite::config::DbConfig;
+use rusqlite::{Connection, TransactionBehavior};
 
 use super::{Trouble, backup, beside, create_private, trouble};
 
@@ -33,7 +33,7 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Opened> {
         Some(Trouble::Damaged(detail)) => {
             trouble::suspect(path);
             let mut connection = Connection::open_in_memory()?;
-            configure(&connection)?;
+            configure(&mut connection)?;
             migrate(&mut connection, migrations, 0)?;
             Ok(Opened::StandIn(connection, detail))
         }
@@ -62,7 +62,7 @@ fn open_migrated(path: &Path, migrations: &[&str], alone: bool) -> Result<Connec
             "it needs an upgrade, which is not made without a backup; mend this, then start again",
         )?;
     }
-    configure(&connection)?;
+    configure(&mut connection)?;
     migrate(&mut connection, migrations, version)?;
     Ok(connection)
 }
@@ -79,11 +79,13 @@ pub fn refuse_if_lost(path: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn configure(connection: &Connection) -> Result<()> {
+pub fn configure(connection: &mut Connection) -> Result<()> {
     connection.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
          PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;",
     )?;
+    // One that began as a reader would fail at once, and not wait, if another program is writing.
+    connection.set_transaction_behavior(TransactionBehavior::Immediate);
     connection.set_prepared_statement_cache_capacity(128);
     Ok(())
 }

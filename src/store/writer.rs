@@ -92,7 +92,7 @@ impl Writer {
         if self.is_alone {
             // It takes no lock until it is used, and by then the old one has closed.
             self.connection = Connection::open(&self.path)?;
-            opening::configure(&self.connection)?;
+            opening::configure(&mut self.connection)?;
             self.is_alone = false;
         }
         Ok(())

@@ -184,7 +184,7 @@ fn update(db: &Connection, appointment: &Appointment) -> Result<()> {
     if stands(db, appointment)? { make(db, appointment) } else { Ok(()) }
 }
 
-fn all(db: &Connection) -> Result<Vec<Appointment>> {
+pub fn all(db: &Connection) -> Result<Vec<Appointment>> {
     db.prepare_cached("SELECT appointment FROM appointments")?
         .query_and_then([], |row| Ok(serde_json::from_value(row.get(0)?)?))?
         .collect()

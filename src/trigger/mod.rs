@@ -8,7 +8,6 @@ mod arming;
 mod arrivals;
 mod firings;
 mod hooks;
-mod retention;
 mod scheduling;
 
 use std::collections::HashMap;
@@ -58,7 +57,6 @@ impl Triggers {
         tokio::spawn(triggers.clone().follow_triggers());
         tokio::spawn(triggers.clone().keep_appointments());
         tokio::spawn(triggers.clone().run_hooks());
-        tokio::spawn(retention::enforce(triggers.services.clone()));
         Ok(triggers)
     }
 
@@ -78,6 +76,15 @@ impl Triggers {
         let outcome = self.services.store.transact(move |tx| work(tx, &id)).await?;
         self.engine.announce(graph_id).await.map(|()| outcome)
     }
+}
+
+/// For a restored database: what fell due since the backup has been seen to, or is too late.
+pub fn forget_the_past(db: &Connection) -> Result<()> {
+    db.execute_batch("DELETE FROM firings; DELETE FROM armed_triggers")?;
+    for past in appointments::all(db)?.iter().filter(|it| it.due <= Timestamp::now()) {
+        appointments::cancel(db, &past.graph_id, past.purpose)?;
+    }
+    Ok(())
 }
 
 /// Ends when a graph is edited or is seen to stand still, or when events were missed.

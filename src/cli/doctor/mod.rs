@@ -1,4 +1,4 @@
-//! `canopy doctor`. It changes nothing, starts no daemon and contacts no server.
+//! `canopy doctor`. Without `--restore` it changes nothing, starts no daemon and contacts no server.
 
 mod daemon;
 mod finding;
@@ -20,9 +20,18 @@ pub struct Doctor {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Take the database back to its latest sound backup, and keep the present one aside
+    #[arg(long, conflicts_with = "json")]
+    restore: bool,
+    /// With --restore, do not ask first
+    #[arg(short, long, requires = "restore")]
+    yes: bool,
 }
 
-pub fn run(context: &Context, Doctor { json }: Doctor) -> Result<ExitCode> {
+pub fn run(context: &Context, Doctor { json, restore, yes }: Doctor) -> Result<ExitCode> {
+    if restore {
+        return super::restore::run(context, yes).map(|()| ExitCode::SUCCESS);
+    }
     let findings = block_on(async { Ok(examine(context).await) })?;
     let count = |status| findings.iter().filter(|finding| finding.status == status).count();
     let (faults, warnings) = (count(Status::Fault), count(Status::Warning));

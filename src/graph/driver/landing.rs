@@ -7,6 +7,7 @@ use super::LaneOrder;
 use super::fly::Pilot;
 use crate::graph::definition::Worktree;
 use crate::graph::machine::{Event, Outcome};
+use crate::graph::restored::ledger::{self, Landing};
 use crate::graph::store::flights;
 use crate::graph::store::log::{self, Line};
 use crate::graph::workspace::{Author, Workspace, saving_ref};
@@ -20,7 +21,12 @@ impl Pilot<'_> {
     /// `None` means that the machine has more to do first.
     pub(super) async fn land(&mut self) -> Result<Option<Outcome>> {
         let worktree = self.driver.graph.worktree().filter(|_| self.spec.is_some()).cloned();
-        let Some(worktree) = worktree else { return Ok(Some(Outcome::Completed)) };
+        let Some(worktree) = worktree else {
+            if let Some(head) = self.flight.machine.committed_head.clone() {
+                self.enter_in_ledger(&head).await?;
+            }
+            return Ok(Some(Outcome::Completed));
+        };
         if !self.await_turn().await? {
             return Ok(Some(Outcome::Paused));
         }
@@ -64,6 +70,7 @@ impl Pilot<'_> {
         }
         // After a power cut, the flight must be no further back than the branch.
         self.driver.services.store.flush().await?;
+        self.enter_in_ledger(&head).await?;
         self.flight.machine.committed_head = Some(self.workspace()?.advance(&worktree).await?);
         Ok(Some(Outcome::Completed))
     }
@@ -94,6 +101,14 @@ impl Pilot<'_> {
             }
         }
         Ok(true)
+    }
+
+    async fn enter_in_ledger(&mut self, head: &str) -> Result<()> {
+        let (Some(spec), Some(start)) = (&self.spec, &self.flight.machine.start) else {
+            return Ok(());
+        };
+        let landing = Landing::new(&self.driver.graph, spec, &start.head, head);
+        ledger::add(&self.driver.services.home, &landing).await
     }
 
     async fn make_branch(&mut self, worktree: &Worktree, has_moved: bool) -> Result<()> {

@@ -10,6 +10,7 @@ use super::graphs::{Record, get, set_status};
 use super::log::{self, Line};
 use crate::backlog::queue;
 use crate::graph::definition::Worktree;
+use crate::graph::restored;
 use crate::graph::shape::{Shape, unbound};
 use crate::wording::listed;
 
@@ -63,6 +64,8 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
             Error::bad_request(format!("`{}` has no spec left to run; {remedy}", record.name()))
         );
     }
+    restored::recognise(db, &record)?;
+    let (done, total) = queue::progress(db, queue_id)?;
     db.execute("UPDATE graphs SET parked_in_a_row = 0, stopping = NULL WHERE id = ?", [id])?;
     let mut place = worktree.map_or(format!("in {folder}"), |w| format!("on {}", w.branch));
     place.extend((record.lanes() > 1).then(|| format!(", in {} lanes", record.lanes())));

@@ -120,16 +120,18 @@ pub fn payloads(db: &Connection, graph_id: &str, kind: LogKind) -> Result<Vec<Pa
     .collect()
 }
 
-/// Spares the graphs that may still go on, and the newest entry, so that no id is used twice.
-pub fn drop_before(db: &Connection, oldest: Timestamp) -> Result<()> {
-    db.prepare_cached(
+/// Spares the graphs that may still go on, the entries that reports are made of, and the newest,
+/// so that no id is used twice. Gives how many went.
+pub fn drop_before(db: &Connection, oldest: Timestamp) -> Result<usize> {
+    let mut delete = db.prepare_cached(
         "DELETE FROM graph_events WHERE id < coalesce(
              (SELECT id FROM graph_events WHERE created_at >= ? ORDER BY id LIMIT 1),
              (SELECT max(id) FROM graph_events))
+         AND kind NOT IN (?, ?)
          AND graph_id NOT IN (SELECT id FROM graphs WHERE status IN ('running', 'paused'))",
-    )?
-    .execute([oldest])?;
-    Ok(())
+    )?;
+    let [conflicts, limits] = [LogKind::SpecSentBack, LogKind::LimitHit].map(LogKind::as_str);
+    Ok(delete.execute(params![oldest, conflicts, limits])?)
 }
 
 fn parse_time(text: &str) -> Result<Timestamp, Error> {

@@ -11,6 +11,7 @@ pub mod left_dirty;
 pub mod log;
 pub mod owed;
 pub mod parked;
+pub mod retention;
 pub mod runs;
 pub mod spend;
 pub mod staff;

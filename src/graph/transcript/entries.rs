@@ -18,8 +18,14 @@ const OUTCOME_LINE_CHARS: usize = 300;
 
 pub const LEFT_OUT: &str = "\n[output left out]\n";
 
-/// A run's two files, each with whether it is skimmed. Its methods block.
-pub struct Entries([(Stream, bool); 2]);
+const EXPIRED: &str = "[this run's output is past its retention, and no longer kept]\n";
+
+/// A run's two files. Its methods block.
+pub struct Entries {
+    /// Each with whether it is skimmed.
+    streams: [(Stream, bool); 2],
+    has_expired: bool,
+}
 
 impl Entries {
     /// From the start of all that is kept. With `is_live`, a flood of plain output is skimmed.
@@ -27,20 +33,24 @@ impl Entries {
         let harnesses = Harnesses::load(&services.config.current().clis)?;
         let profile = run.platform.as_ref().and_then(|name| harnesses.get(name).ok().cloned());
         let folder = RunFolder::new(&services.home, &run.id);
-        Ok(Self([(folder.stdout(), profile), (folder.stderr(), None)].map(|(path, profile)| {
-            let is_skimmed = is_live && !profile.as_ref().is_some_and(Profile::streams);
-            let follower = match is_skimmed {
-                true => Follower::tail(path, LIVE_WINDOW_BYTES),
-                false => Follower::whole(path),
-            };
-            (Stream::new(follower, profile), is_skimmed)
-        })))
+        let has_run = run.ended_at.is_some() && run.spend.seconds > 0.0;
+        let streams =
+            [(folder.stdout(), profile), (folder.stderr(), None)].map(|(path, profile)| {
+                let is_skimmed = is_live && !profile.as_ref().is_some_and(Profile::streams);
+                let follower = match is_skimmed {
+                    true => Follower::tail(path, LIVE_WINDOW_BYTES),
+                    false => Follower::whole(path),
+                };
+                (Stream::new(follower, profile), is_skimmed)
+            });
+        Ok(Self { streams, has_expired: has_run && !folder.path().exists() })
     }
 
     /// The next entries, and whether more can be read at once.
     pub fn read(&mut self, has_ended: bool) -> Result<(Vec<TranscriptEntry>, bool)> {
         let (mut events, mut has_more) = (Vec::new(), false);
-        for (stream, is_skimmed) in &mut self.0 {
+        events.extend(std::mem::take(&mut self.has_expired).then(|| Event::Output(EXPIRED.into())));
+        for (stream, is_skimmed) in &mut self.streams {
             let start = events.len();
             for _ in 0..CHUNKS_AT_A_TIME {
                 let more = stream.read()?;

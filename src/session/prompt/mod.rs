@@ -26,7 +26,7 @@ use delivery::not_submitted;
 pub use delivery::{Receipt, Typing};
 use queue::Waiting;
 pub use queue::{Queue, finish_typing};
-pub use schedule::SCHEMA;
+pub use schedule::{SCHEMA, forget_due_prompts};
 
 const LONGEST_PROMPT: usize = 1 << 20;
 /// Leaves time to type a prompt and confirm it before an MCP client gives up.

@@ -41,3 +41,9 @@ pub async fn load(store: &Store) -> Result<Vec<(String, Waiting)>> {
     });
     prompts.await
 }
+
+/// For a restored database, which cannot tell whether they were sent.
+pub fn forget_due_prompts(db: &Connection) -> Result<()> {
+    db.execute("DELETE FROM timed_prompts WHERE due <= ?", [jiff::Timestamp::now()])?;
+    Ok(())
+}

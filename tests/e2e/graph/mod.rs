@@ -6,6 +6,7 @@ mod commands;
 mod commits;
 mod control;
 mod costs;
+mod data;
 mod documents;
 mod doors;
 mod editor;

@@ -58,6 +58,7 @@ impl Step<'_> {
                 self.put_graph(item.clone());
                 self.push_to_views(event);
             }
+            Event::GraphRemoved { .. } => self.ask(&ListGraphs::default(), Purpose::Graphs),
             other => self.push_to_views(other),
         }
     }

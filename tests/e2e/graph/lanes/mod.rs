@@ -19,7 +19,11 @@ own() { echo "$S" > "$S.txt"; }
 
 impl Rig {
     /// Has each name as a task. Front matter may come before a name, on its line.
-    fn in_lanes(tasks: &[&str], [implement, check, review]: [&str; 3], lanes: u32) -> Self {
+    pub(super) fn in_lanes(
+        tasks: &[&str],
+        [implement, check, review]: [&str; 3],
+        lanes: u32,
+    ) -> Self {
         let rig = Self::configured(&CONFIG.replace("per_node = 3", "per_node = 2"));
         // The usual harness counts launches by node, which specs at once would race for.
         let harness = HARNESS.replace(r#"~/prompt-"$CANOPY_NODE_NAME$M-$N""#, "~/stdin-$$");
