@@ -19,9 +19,9 @@ pub fn encode_text(text: &str, protocol: Protocol, out: &mut Vec<u8>) {
 
 pub fn encode_paste(text: &str, mode: TermMode, out: &mut Vec<u8>) {
     if mode.contains(TermMode::BRACKETED_PASTE) {
-        // An escape in the text could end the paste early and have the rest run as keys.
+        // An ESC or CSI in the text could end the paste early and have the rest run as keys.
         out.extend(b"\x1b[200~");
-        out.extend(text.bytes().filter(|&byte| byte != ESC));
+        text.split(['\x1b', '\u{9b}']).for_each(|part| out.extend(part.as_bytes()));
         out.extend(b"\x1b[201~");
     } else {
         out.extend(text.as_bytes());

@@ -1,6 +1,8 @@
 //! Spots, ahead of the parser, the few sequences that it drops or must be kept from.
 
 const BEL: u8 = 0x07;
+const CAN: u8 = 0x18;
+const SUB: u8 = 0x1a;
 const ESC: u8 = 0x1b;
 /// The parser holds an OSC whole. This leaves room for a clipboard write of 6 MiB.
 pub const LONGEST_OSC: usize = 8 << 20;
@@ -66,17 +68,18 @@ impl Scanner {
                         return (at, Some(Found::Overlong));
                     }
                     if length <= LONGEST_READ {
-                        self.osc.extend(piece);
+                        self.osc.extend(piece.iter().filter(|&&byte| byte >= b' '));
                     }
                     State::Osc { length }
                 }
-                (State::Osc { length: ..=LONGEST_READ }, BEL | ESC)
-                    if self.osc.starts_with(b"7") =>
-                {
+                (State::Osc { length: ..=LONGEST_READ }, _) if self.osc.starts_with(b"7") => {
                     self.state = if byte == ESC { State::Escape } else { State::Ground };
                     return (at, Some(Found::Osc(String::from_utf8_lossy(&self.osc).into())));
                 }
                 (_, ESC) => State::Escape,
+                (State::Escape | State::Csi | State::PrivateCsi, _) if is_passed_over(byte) => {
+                    self.state
+                }
                 (State::Escape, b'[') => State::Csi,
                 (State::Escape, b']') => {
                     self.osc.clear();
@@ -97,8 +100,13 @@ impl Scanner {
     }
 }
 
+/// Within a sequence, the parser obeys or ignores these and goes on with the sequence.
+fn is_passed_over(byte: u8) -> bool {
+    !matches!(byte, b' '..=b'~' | CAN | SUB)
+}
+
 fn ends_string(byte: u8) -> bool {
-    matches!(byte, BEL | 0x18 | 0x1a | ESC)
+    matches!(byte, BEL | CAN | SUB | ESC)
 }
 
 fn string_end(bytes: &[u8]) -> Option<usize> {
