@@ -77,6 +77,7 @@ pub struct Run {
 #[serde(default)]
 pub struct Row {
     /// Holds no control characters, and no unstyled blanks at its end unless it wraps.
+    #[serde(deserialize_with = "without_controls")]
     pub text: Box<str>,
     #[serde(skip_serializing_if = "is_default")]
     pub runs: Box<[Run]>,
@@ -85,6 +86,16 @@ pub struct Row {
     /// The line goes on in the next row.
     #[serde(skip_serializing_if = "is_default")]
     pub wrapped: bool,
+}
+
+/// Rows are painted as they are, and may come from another machine. Runs keep their bytes.
+fn without_controls<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Box<str>, D::Error> {
+    let text = String::deserialize(from)?;
+    if !text.contains(char::is_control) {
+        return Ok(text.into());
+    }
+    let harmless = |it: char| if it.is_control() { " ".repeat(it.len_utf8()) } else { it.into() };
+    Ok(text.chars().map(harmless).collect::<String>().into())
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

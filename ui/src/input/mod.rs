@@ -12,7 +12,7 @@ pub use report::Report;
 const ESC: u8 = 0x1b;
 const PASTE_END: &[u8] = b"\x1b[201~";
 pub const MAX_PASTE_BYTES: usize = 16 << 20;
-/// Longer than any key or report; the rest of such a sequence is skipped.
+/// Longer than any key or report; such a sequence is no key.
 const MAX_PARAMETER_BYTES: usize = 64;
 
 /// How long the Escape key is told apart from the start of a sequence.
@@ -94,6 +94,9 @@ impl Parser {
             (Mode::Ground, _) | (Mode::Utf8, 0x80..0xc0) => self.utf8(byte),
             (Mode::Escape, _) => self.after_escape(byte),
             (Mode::Csi | Mode::Ss3, 0x20..0x40) => self.hold(byte),
+            (Mode::Csi | Mode::Ss3, 0x40..0x7f) if self.held.len() == MAX_PARAMETER_BYTES => {
+                self.finish(None);
+            }
             (Mode::Csi, b'M') if self.held.is_empty() => self.mode = Mode::OldMouse,
             (Mode::Csi, b'~') if self.held == b"200" => {
                 self.finish(None);
