@@ -36,7 +36,10 @@ fn in_loose_home() -> (Rig, PathBuf, Vec<PathBuf>) {
     rig.staying("agent");
     rig.world.session("shell", "echo mask $(umask); cat");
     rig.world.await_text("shell", "mask 0000");
+    std::os::unix::fs::symlink(&home, rig.world.path(".canopy")).unwrap();
+    rig.must("upload_begin", json!({"name": "picture.png", "size": 0}));
     rig.world.canopy(&["daemon", "restart"]).ok();
+    wait_until("the daily backup", || home.join("backups").exists());
 
     let digest = <sha2::Sha256 as sha2::Digest>::digest(home.as_os_str().as_encoded_bytes());
     let start =
@@ -50,7 +53,17 @@ fn the_home_and_all_directly_in_it_are_private_and_no_umask_is_handed_down() {
     let (rig, home, sockets) = in_loose_home();
     let entries = fs::read_dir(&home).unwrap().map(|entry| entry.unwrap().path());
     let mut private: Vec<_> = entries.filter(|path| !path.is_symlink()).collect();
-    for name in ["canopy.db", "canopy.db-wal", "logs", "runs", "sessions", "worktrees"] {
+    for name in [
+        "canopy.db",
+        "canopy.db-wal",
+        "kept",
+        "screens",
+        "uploads",
+        "logs",
+        "runs",
+        "sessions",
+        "worktrees",
+    ] {
         assert!(private.contains(&home.join(name)), "{name} in {private:#?}");
     }
     private.extend([
