@@ -19,6 +19,8 @@ pub mod editing;
 mod error;
 mod event;
 pub mod frame;
+#[cfg(test)]
+mod fuzz;
 pub mod graph;
 pub mod input;
 pub mod layout;

@@ -255,4 +255,6 @@ fn read_osc(text: &str) -> Option<Notice> {
 }
 
 #[cfg(test)]
+mod fuzz;
+#[cfg(test)]
 mod tests;

@@ -13,6 +13,7 @@ mod daemon;
 mod demo;
 mod doors;
 mod fidelity;
+mod fuzz;
 mod graph;
 mod hosts;
 mod hub;

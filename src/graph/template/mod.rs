@@ -1,5 +1,7 @@
 //! Text with `{{markers}}`. It is split once, when written, so a value is never read as a marker.
 
+#[cfg(test)]
+mod fuzz;
 mod quoting;
 
 use quoting::{MARKER, Quoting};
@@ -72,10 +74,16 @@ impl Template {
             match piece {
                 Piece::Text(text) => command += text,
                 Piece::Marker(marker) => {
-                    let variable = variable_of(marker);
-                    command += &match quotings.next() {
+                    let (variable, quoting) = (variable_of(marker), quotings.next());
+                    if quoting != Some(Quoting::Single) && ends_in_lone_dollar(&command) {
+                        // It would join the reference. This makes it a plain `$` in any quotes.
+                        command += "{0+$}";
+                    }
+                    command += &match quoting {
                         Some(Quoting::Bare) | None => format!("\"${{{variable}}}\""),
-                        Some(Quoting::Double | Quoting::Sealed) => format!("${{{variable}}}"),
+                        Some(Quoting::Double | Quoting::Sealed | Quoting::Sum) => {
+                            format!("${{{variable}}}")
+                        }
                         Some(Quoting::Single) => format!("'\"${{{variable}}}\"'"),
                     };
                 }
@@ -84,13 +92,19 @@ impl Template {
         command
     }
 
-    /// Why it cannot be a command, if it has a marker where the shell expands nothing.
+    /// Why it cannot be a command, if it has a marker whose value could not be given as text.
     pub fn command_fault(&self) -> Option<String> {
-        let (marker, _) = self.markers().zip(self.quotings()).find(|it| it.1 == Quoting::Sealed)?;
-        Some(format!(
-            "{{{{{marker:.80}}}}} cannot be expanded in a quoted heredoc or a delimiter; write \
-             <<EOF in place of <<'EOF', or put a backslash before the marker to keep it as text"
-        ))
+        self.markers().zip(self.quotings()).find_map(|(marker, quoting)| match quoting {
+            Quoting::Sealed => Some(format!(
+                "{{{{{marker:.80}}}}} cannot be expanded in a quoted heredoc or a delimiter; write \
+                 <<EOF in place of <<'EOF', or put a backslash before the marker to keep it as text"
+            )),
+            Quoting::Sum => Some(format!(
+                "{{{{{marker:.80}}}}} cannot stand in ((…)), where some shells would run its value; \
+                 use `expr` or `test`"
+            )),
+            _ => None,
+        })
     }
 
     fn quotings(&self) -> Vec<Quoting> {
@@ -100,6 +114,13 @@ impl Template {
         });
         quoting::of_markers(&String::from_iter(scanned))
     }
+}
+
+/// Neither escaped nor the second of `$$`.
+fn ends_in_lone_dollar(shell: &str) -> bool {
+    let before = shell.trim_end_matches('$');
+    let backslashes = before.len() - before.trim_end_matches('\\').len();
+    (shell.len() - before.len()).saturating_sub(backslashes % 2) % 2 == 1
 }
 
 impl<'de> serde::Deserialize<'de> for Template {
@@ -121,7 +142,7 @@ mod tests {
 
     const VALUE: &str = "a  'b' \"c\" $(echo d) `echo e`; *\nEOF";
 
-    fn printed(command: &str) -> String {
+    pub fn printed(command: &str) -> String {
         let command = Template::parse(command);
         assert_eq!(command.command_fault(), None);
         let output = std::process::Command::new("sh")
@@ -148,9 +169,20 @@ mod tests {
             ("cat <<- É # it's\n\tit's {{x}}\n\tÉ\nprintf %s {{x}}", "it's V\nV"),
             ("cat <<'A'; printf %s {{x}}; cat <<B\n\"\nA\n{{x}}\nB", "\"\nVV\n"),
             ("printf %s \"$(cat <<EOF\n{{x}}\nEOF\n)\" {{x}}", "VV"),
+            (r#"printf %s "${{x}}" ${{x}} '${{x}}' "\${{x}}""#, "$V$V$V$V"),
+            ("true;# it's\nprintf %s \"`true # it's`\" {{x}}", "V"),
+            (r#"printf %s "$(case a in a) printf %s {{x}};; esac; echo case a)""#, "Vcase a"),
             ("echo $(((1) << 2)) '<<A' \"<<B\"\nprintf %s {{x}}", "4 <<A <<B\nV"),
         ] {
             assert_eq!(printed(command), expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn a_marker_in_a_sum_is_a_fault() {
+        for command in ["echo $((1 + {{b}}))", r#"echo "$(( ("{{b}}") ))""#, "(({{b}} > 1))"] {
+            let fault = Template::parse(command).command_fault();
+            assert!(fault.unwrap().starts_with("{{b}} cannot stand in"), "{command}");
         }
     }
 

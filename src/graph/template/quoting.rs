@@ -14,6 +14,8 @@ pub enum Quoting {
     Single,
     /// No variable can be expanded, as in the body of `<<'EOF'`.
     Sealed,
+    /// In `$((…))`, where bash runs what a value such as `a[$(…)]` holds.
+    Sum,
 }
 
 #[derive(Clone, Copy)]
@@ -25,6 +27,8 @@ enum Open {
     /// One parenthesis of a sum, in which `<<` is a shift.
     Arithmetic,
     Heredoc,
+    /// Up to its `esac`. Its patterns end in a `)` that closes nothing.
+    Case,
 }
 
 /// One for each `MARKER`. Quoting starts afresh inside `$(…)` and backticks, and the quotes of a
@@ -35,16 +39,21 @@ pub fn of_markers(shell: &str) -> Vec<Quoting> {
     found
 }
 
-fn scan(mut rest: &str, depth: usize, found: &mut Vec<Quoting>) {
+fn scan(shell: &str, depth: usize, found: &mut Vec<Quoting>) {
+    let mut rest = shell;
     let mut open = Vec::from_iter((depth > 0).then_some(Open::Heredoc));
     let (mut heredocs, mut before) = (Vec::<Heredoc>::new(), '\n');
     while let Some(character) = rest.chars().next() {
         let mut length = character.len_utf8();
-        let mut quoting = match open.last() {
-            Some(Open::Single) => Quoting::Single,
-            Some(Open::Double | Open::Heredoc) => Quoting::Double,
+        let mut quoting = match open[..] {
+            [.., Open::Arithmetic] | [.., Open::Arithmetic, Open::Single | Open::Double] => {
+                Quoting::Sum
+            }
+            [.., Open::Single] => Quoting::Single,
+            [.., Open::Double | Open::Heredoc] => Quoting::Double,
             _ => Quoting::Bare,
         };
+        let is_at = |keyword| is_keyword(&shell[..shell.len() - rest.len()], rest, keyword);
         match (open.last(), character) {
             (Some(Open::Single), '\'')
             | (Some(Open::Double), '"')
@@ -60,7 +69,12 @@ fn scan(mut rest: &str, depth: usize, found: &mut Vec<Quoting>) {
             (_, '"') => open.push(Open::Double),
             (_, '\'') => open.push(Open::Single),
             (Some(Open::Arithmetic), _) => {}
-            (_, '#') if before.is_whitespace() => length = rest.find('\n').unwrap_or(rest.len()),
+            (_, 'c') if is_at("case") => open.push(Open::Case),
+            (Some(Open::Case), 'e') if is_at("esac") => drop(open.pop()),
+            (Some(Open::Backtick), '#') if starts_word(before) || before == '`' => {
+                length = rest.find(['\n', '`']).unwrap_or(rest.len());
+            }
+            (_, '#') if starts_word(before) => length = rest.find('\n').unwrap_or(rest.len()),
             (_, '<') if rest.starts_with("<<<") => length = 3,
             (_, '<') if rest.starts_with("<<") => {
                 let (heredoc, after) = Heredoc::opened_by(&rest[2..]);
@@ -76,6 +90,20 @@ fn scan(mut rest: &str, depth: usize, found: &mut Vec<Quoting>) {
         }
         note(&rest[..length], quoting, found);
         (rest, before) = (&rest[length..], character);
+    }
+}
+
+fn starts_word(before: char) -> bool {
+    " \t\n;&|(".contains(before)
+}
+
+/// A keyword is one only where a command starts.
+fn is_keyword(before: &str, rest: &str, keyword: &str) -> bool {
+    let ends_word = |after: &str| after.chars().next().is_none_or(|it| " \t\n;&|<>)`".contains(it));
+    rest.strip_prefix(keyword).is_some_and(ends_word) && {
+        let before = before.trim_end_matches([' ', '\t']);
+        let leads = ["\n", ";", "&", "|", "(", ")", "`", "{", " then", " do", " else"];
+        before.is_empty() || leads.iter().any(|lead| before.ends_with(lead))
     }
 }
 

@@ -120,4 +120,6 @@ fn pattern(source: &str) -> Regex {
 }
 
 #[cfg(test)]
+mod fuzz;
+#[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ fn morning() -> ZonedDateTime {
     clock("2027-01-12T09:00:00Z", "UTC")
 }
 
-fn clock(now: &str, host_zone: &str) -> ZonedDateTime {
+pub fn clock(now: &str, host_zone: &str) -> ZonedDateTime {
     let zone = zone::named(&host_zone.to_lowercase()).unwrap();
     now.parse::<Timestamp>().unwrap().to_zoned_datetime(zone)
 }
@@ -17,7 +17,7 @@ fn reading(text: &str, now: &ZonedDateTime) -> String {
 }
 
 /// Each row's clock, message and reading.
-fn rows() -> impl Iterator<Item = (ZonedDateTime, &'static str, String)> {
+pub fn rows() -> impl Iterator<Item = (ZonedDateTime, &'static str, String)> {
     let tables = [include_str!("limits.tsv"), include_str!("wordings.tsv")];
     tables.into_iter().flat_map(|table| table.lines().skip(1)).map(|row| {
         let cells: Vec<_> = row.split('\t').collect();

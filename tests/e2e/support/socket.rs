@@ -35,6 +35,10 @@ impl Socket {
         self.next_where(|frame| frame["req"] == "call")
     }
 
+    pub fn forget_pushed(&mut self) {
+        self.set_aside.clear();
+    }
+
     /// The next frame of this type.
     pub fn next(&mut self, kind: &str) -> Value {
         self.next_where(|frame| frame["t"] == kind)

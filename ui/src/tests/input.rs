@@ -11,7 +11,7 @@ fn key(name: &str) -> Input {
     Input::Key(name.parse().unwrap())
 }
 
-fn cases() -> Vec<(&'static str, Option<Input>)> {
+pub fn cases() -> Vec<(&'static str, Option<Input>)> {
     let keys = [
         ("a", "a"),
         ("G", "G"),

@@ -11,6 +11,7 @@ mod diffs;
 mod files;
 mod fixtures;
 mod forms;
+mod fuzz;
 mod graph_editor;
 mod graphs;
 mod hosts;
