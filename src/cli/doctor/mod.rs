@@ -4,6 +4,7 @@ mod daemon;
 mod finding;
 mod installation;
 mod settings;
+mod stored;
 mod tools;
 
 use std::process::ExitCode;
@@ -32,6 +33,7 @@ pub fn run(context: &Context, Doctor { json, restore, yes }: Doctor) -> Result<E
     if restore {
         return super::restore::run(context, yes).map(|()| ExitCode::SUCCESS);
     }
+    crate::data::outlive_size_limits()?;
     let findings = block_on(async { Ok(examine(context).await) })?;
     let count = |status| findings.iter().filter(|finding| finding.status == status).count();
     let (faults, warnings) = (count(Status::Fault), count(Status::Warning));
@@ -63,6 +65,7 @@ async fn examine(context: &Context) -> Vec<Finding> {
     findings.extend(settings::appearance(home, &settings));
     let (daemon, advisories) = daemon::examine(context);
     findings.extend(daemon);
+    findings.extend(stored::examine(home));
     findings.push(installation::service(home));
     findings.push(tools::git(&env).await);
     findings.extend(tools::harnesses(&settings, &env).await);

@@ -81,6 +81,51 @@ fn it_works_when_the_daemon_cannot_start() {
 }
 
 #[test]
+fn a_damaged_or_newer_database_and_a_bad_backup_are_named_and_left_untouched() {
+    let world = healthy();
+    let (database, backup) = (world.path(".canopy/canopy.db"), ".canopy/backups/daily.db");
+    // The daemon that makes a database does not back it up at once.
+    world.canopy(&["daemon", "start"]).ok();
+    world.canopy(&["daemon", "restart"]).ok();
+    crate::support::wait_until("the backup", || world.path(backup).exists());
+    world.canopy(&["daemon", "stop"]).ok();
+    assert_has(world.canopy(&["doctor"]).ok(), &["it checks clean", "daily.db, of"]);
+
+    // Closing this also empties the write-ahead log into the file.
+    rusqlite::Connection::open(&database)
+        .unwrap()
+        .pragma_update(None, "user_version", 9999)
+        .unwrap();
+    assert_troubles(&world, 1, &[&["fault: database", "a newer Canopy wrote it"]]);
+
+    let rubbish = "no database ".repeat(1000);
+    world.write(&database, &rubbish);
+    let damaged: &[_] = &["fault: database", "damaged", "`canopy doctor --restore`"];
+    assert_troubles(&world, 1, &[damaged]);
+    assert_eq!(world.read(&database), rubbish);
+    // The daemon says it too, and it is listed once.
+    world.canopy(&["daemon", "start"]).ok();
+    assert_troubles(&world, 1, &[damaged]);
+    world.canopy(&["doctor", "--restore", "--yes"]).ok();
+    assert_troubles(&world, 0, &[]);
+
+    world.canopy(&["daemon", "stop"]).ok();
+    world.write(backup, &rubbish);
+    assert_troubles(&world, 0, &[&["warning: backup", "cannot be restored"]]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_disk_that_takes_no_more_is_a_fault() {
+    let world = healthy();
+    world.canopy(&["daemon", "start"]).ok();
+    let limited =
+        run(&world, Path::new("sh"), &["-c", r#"ulimit -f 100; exec "$0" doctor"#, BINARY]);
+    assert_eq!(limited.code, 1, "{limited:#?}");
+    assert_has(limited.stdout, &["the disk is full; free some room", "Claude Code 2.1.7"]);
+}
+
+#[test]
 fn a_keeper_that_has_given_up_is_a_fault() {
     let world = healthy();
     let installed = install_this(&world, "tools/canopy");
