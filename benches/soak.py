@@ -2,7 +2,7 @@
 """Whether the daemon and the keeper stay flat over a long life (Linux, Python 3.11).
 
 Each round drains specs through an agent and three checks, and opens and closes sessions. What the
-two hold at the end is compared with what they held once warm. It exits with 1 if they have grown.
+two hold at the end is compared with what they held halfway. It exits with 1 if they have grown.
 
 Bounded caches fill during the first 2,000 nodes and 400 sessions. A run that is too short to pass
 that while it warms up is allowed the memory that they take.
@@ -21,11 +21,11 @@ from itertools import pairwise
 from scratch_home import Home, scratch_home
 from usage import proc
 
-ROUNDS, WARM_ROUNDS = 10, 4
+ROUNDS, WARM_ROUNDS = 20, 10
 CHECKS = ["true", "seq 500", "echo {{spec_name}} >&2"]
 NODES = 1 + len(CHECKS)
-# An idle worker thread ends after a second.
-REST_SECONDS = 4
+# An idle worker thread ends after a second, so each round also starts new ones.
+REST_SECONDS = 2.5
 # The allocator keeps some of what is freed.
 SLACK_KIB = {"daemon": 1024, "keeper": 64}
 CACHES_KIB, NODES_TO_FILL, SESSIONS_TO_FILL = 3072, 2000, 400
@@ -117,16 +117,15 @@ def soak(home: Home, canopy: str, specs: int, sessions: int) -> list[str]:
         drain(home, canopy, f"round-{done}", specs)
         for number in range((done - 1) * sessions, done * sessions):
             open_and_close(home, canopy, number)
-        rests = done in (WARM_ROUNDS, ROUNDS)
-        time.sleep(REST_SECONDS if rests else 0)
+        time.sleep(REST_SECONDS)
         held = {name: Holdings.of(pid) for name, pid in pids.items()}
-        at_rest += [held] if rests else []
+        at_rest.append(held)
         row = f"{done * specs * NODES:>9}{done * sessions:>10}{''.join(map(str, held.values()))}"
-        print(row + ("  at rest" if rests else ""), flush=True)
+        print(row, flush=True)
     ended = home.run(canopy, "graph", "log", "soak", "--kind", "node_finished").splitlines()
     if len(ended) != ROUNDS * specs * NODES:
         sys.exit(f"{len(ended)} nodes ran, not {ROUNDS * specs * NODES}")
-    warm, last = at_rest
+    warm, last = at_rest[WARM_ROUNDS - 1], at_rest[-1]
     allowed = dict(SLACK_KIB)
     if WARM_ROUNDS * specs * NODES < NODES_TO_FILL or WARM_ROUNDS * sessions < SESSIONS_TO_FILL:
         print(f"caches were still filling, so the daemon is allowed {CACHES_KIB} KiB more")
