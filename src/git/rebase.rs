@@ -106,7 +106,7 @@ impl Repo {
     }
 
     /// Also ends a rebase that was cut short.
-    async fn stand_at(&self, commit: &str) -> Result<()> {
+    pub async fn stand_at(&self, commit: &str) -> Result<()> {
         self.git(["cherry-pick", "--quit"]).await?;
         self.reset_tracked(commit).await?;
         self.sync_submodules().await

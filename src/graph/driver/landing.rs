@@ -33,7 +33,10 @@ impl Pilot<'_> {
         let base = self.flight.machine.start.clone().context("the spec has no start")?.head;
         let repo = self.workspace()?.repo.clone();
         let tip = repo.branch_tip(&worktree.branch).await?.unwrap_or(base.clone());
-        if let Some(head) = self.flight.rebasing.clone() {
+        if let Some(mut head) = self.flight.rebasing.clone() {
+            // A git that was cut off may have written files that its index does not know.
+            repo.stand_at(&head).await?;
+            self.tidy(&base, &mut head).await?;
             return self.rebase(&base, &head, tip).await.map(|()| None);
         }
         let mut head = repo.head().await?;

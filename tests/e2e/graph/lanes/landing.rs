@@ -29,6 +29,20 @@ fn a_conflict_that_is_left_with_its_markers_never_lands() {
 }
 
 #[test]
+fn a_rebase_that_a_reboot_cuts_off_between_two_files_is_made_again() {
+    let implement = r#"own; meet 2; test $S = a || {
+        after a.txt; echo z > z.txt
+        git config filter.cut.smudge 'test -e ~/cut || { touch half ~/cut; sleep 600; }; cat'
+        echo 'z.txt filter=cut' > "$(git rev-parse --git-common-dir)/info/attributes"; }; pass"#;
+    let rig = Rig::in_lanes(&["a", "b"], [implement, "true", "pass"], 2);
+    wait_until("the cut", || rig.world.path("cut").exists());
+    rig.reboot();
+    rig.ends(0);
+    let files = rig.project().git(&["diff", "--name-only", "HEAD", "canopy/tasks"]);
+    assert_eq!((rig.landed(), files.trim()), ("a b".into(), "a.txt\nb.txt\nz.txt"));
+}
+
+#[test]
 fn a_crash_or_a_pause_during_the_recheck_still_lands_once_and_checked() {
     let check = r#"test -e a.txt -a -e b.txt || exit 0
         git status --porcelain >> ~/rechecks; echo $$ > ~/pid; touch ~/held; until test -e ~/go; do sleep 0.02; done"#;
