@@ -74,12 +74,14 @@ impl Cleaner {
         sweep.inhabited = sessions.iter().filter_map(|(item, _)| now_in(&item.id)).collect();
         // Listed before worktrees go, so that what this sweep saves gets its full time.
         let refs = sweep.old_refs(&self.sandboxes).await?;
+        // Deleting a ref or a worktree would make its demo look new.
+        let demos = sweep.old_demos().await;
         sweep.worktrees(&self.sandboxes).await?;
         for (repo, saved) in refs {
             let outcome = sweep.saved_ref(&repo, saved).await;
             sweep.note(outcome);
         }
-        sweep.demos().await;
+        sweep.demos(demos).await;
         sweep.lost_projects().await?;
 
         let is_worth_it = sweep.report.rows >= settings.reclaim_min_deleted_rows;

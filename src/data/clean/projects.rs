@@ -12,16 +12,20 @@ use super::files;
 use super::sweep::Sweep;
 use crate::backlog::queue;
 use crate::git::Repo;
-use crate::graph::{graphs, retention};
+use crate::graph::{graphs, restored, retention};
 use crate::sandbox;
 use crate::wording::counted;
 
 impl Sweep<'_> {
-    pub async fn demos(&mut self) {
+    pub async fn old_demos(&self) -> Vec<(PathBuf, u64)> {
         let folder = self.services.home.join("demos");
         let mut demos = files::entries(folder.canonicalize().unwrap_or(folder)).await;
         demos.retain(|path| path.is_dir() && !path.is_symlink());
-        for (path, bytes) in files::older_than(self.cutoff, demos).await {
+        files::older_than(self.cutoff, demos).await
+    }
+
+    pub async fn demos(&mut self, old: Vec<(PathBuf, u64)>) {
+        for (path, bytes) in old {
             match self.remove_demo(&path).await {
                 Ok(()) => self.removed(Stale::Demo, format!("the demo {}", path.display()), bytes),
                 Err(why) => self.kept(path.display(), format!("{why:#}")),
@@ -94,6 +98,7 @@ fn workdirs(db: &Connection) -> Result<BTreeSet<PathBuf>> {
 /// A spec stays if a graph of another project has it in its queue, or has run it.
 fn forget(db: &Connection, workdir: &Path) -> Result<(Vec<String>, usize)> {
     sandbox::forget_project(db, workdir)?;
+    restored::forget_project(db, workdir)?;
     let (own, others): (Vec<_>, Vec<_>) =
         graphs::all(db)?.into_iter().partition(|graph| graph.workdir() == workdir);
     for graph in &own {

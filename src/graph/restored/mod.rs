@@ -2,6 +2,9 @@
 
 pub mod ledger;
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use anyhow::Result;
 use canopy_protocol::graph::{GraphStatus, LogKind, SpecStatus};
 use rusqlite::{Connection, params};
@@ -32,7 +35,7 @@ pub fn unknown_to(db: &Connection, mut landings: Vec<Landing>) -> Result<Vec<Lan
         "SELECT head FROM landings UNION SELECT head FROM forgotten_landings
          UNION SELECT committed_head FROM specs WHERE committed_head IS NOT NULL",
     )?;
-    let known: std::collections::HashSet<String> =
+    let known: HashSet<String> =
         query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
     landings.retain(|landing| !known.contains(&landing.head));
     Ok(landings)
@@ -75,7 +78,8 @@ pub fn settle(db: &Connection, landings: Vec<Landing>) -> Result<Recovered> {
             let graph = graphs.iter().find(|graph| graph.id == landing.graph_id);
             complete(db, graph, &landing.spec_id, landing)?;
             recovered.landed.push(landing.clone());
-        } else {
+        // A folder that is made anew in the place of one that is gone is another project.
+        } else if landing.workdir.exists() {
             let row = params![landing.head, serde_json::to_value(landing)?];
             db.execute("INSERT INTO forgotten_landings VALUES (?, ?)", row)?;
             recovered.forgotten.push(landing.clone());
@@ -128,6 +132,12 @@ pub fn recognise(db: &Connection, graph: &Record) -> Result<()> {
             db.execute("DELETE FROM forgotten_landings WHERE head = ?", [&landing.head])?;
         }
     }
+    Ok(())
+}
+
+pub fn forget_project(db: &Connection, workdir: &Path) -> Result<()> {
+    let delete = "DELETE FROM forgotten_landings WHERE landing ->> 'workdir' = ?";
+    db.execute(delete, [workdir.to_string_lossy()])?;
     Ok(())
 }
 

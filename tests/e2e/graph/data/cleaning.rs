@@ -239,3 +239,19 @@ fn an_old_demo_goes_with_its_graph_unless_it_was_edited() {
     assert!(rig.files_in("demos").is_empty());
     assert_eq!(rig.world.canopy(&["graph", "list", "--json"]).json(), json!([]));
 }
+
+#[test]
+fn a_demo_in_the_place_of_one_that_went_inherits_none_of_its_landings() {
+    let mut rig = Rig::new();
+    rig.world.env.insert("CANOPY_DEMO_PACE_MS".into(), "0".into());
+    let restore = || rig.world.canopy(&["doctor", "--restore", "--yes"]).ok();
+    rig.back_up();
+    rig.world.canopy(&["demo"]).ok();
+    assert_has(restore(), &["5 tasks that the backup lacks"]);
+    assert_has(rig.clean(&["--older-than", "0"]), &["Removed the demo"]);
+    assert_eq!(count(&rig.world.path(DATABASE), "forgotten_landings"), 0);
+    assert!(!restore().contains("landed since"));
+
+    assert!(!rig.world.canopy(&["demo"]).ok().contains("restored"));
+    assert_has(rig.clean(&["--older-than", "0"]), &["Removed refs/", "Removed the demo"]);
+}
