@@ -10,6 +10,7 @@ mod daemon;
 mod diff;
 mod doctor;
 mod editor;
+mod faults;
 mod graph;
 mod host;
 mod installing;

@@ -80,6 +80,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Create { name } => return output::line(&daemon.call(&CreateQueue { name })?.id),
         Command::List { json } => {
             let queues = daemon.call(&ListQueues {})?.queues;
+            let queues = super::faults::tell_if_empty(&mut daemon, queues);
             return if json { output::json(&queues) } else { list(&queues) };
         }
         Command::Show { queue, json } => {

@@ -202,7 +202,8 @@ fn list(
     let workdir = workdir.map(whole).transpose()?.map(|path| path.display().to_string());
     let mut graphs = match context.connect_if_running()? {
         Some(mut connection) => {
-            connection.call(&ListGraphs { workdir, include_archived: true })?.graphs
+            let graphs = connection.call(&ListGraphs { workdir, include_archived: true })?.graphs;
+            super::faults::tell_if_empty(&mut connection, graphs)
         }
         // A script that asks what is running must not be told what was.
         None if running || json => bail!(ClientError::Unreachable),

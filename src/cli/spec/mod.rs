@@ -155,6 +155,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::List { workdir, status, spec_type, json } => {
             let filter = ListSpecs { workdir: absolute(workdir)?, status, spec_type };
             let specs = daemon.call(&filter)?.specs;
+            let specs = super::faults::tell_if_empty(daemon, specs);
             if json { output::json(&specs) } else { show::list(&specs) }
         }
         Command::Show { spec, section: None, json } => {

@@ -164,6 +164,9 @@ fn every_kind_of_damage_at_start_leaves_terminals_working_until_a_restore() {
         for command in [["queue", "create", "lost"], ["graph", "run", GRAPH]] {
             assert_has(rig.world.canopy(&command).refused(), &[detail, "doctor --restore"]);
         }
+        for listed in ["graph", "spec", "queue"] {
+            assert_has(rig.world.canopy(&[listed, "list"]).stderr, &["doctor --restore"]);
+        }
         assert!(fs::read(&database).ok() == damaged, "{detail}");
 
         assert_has(rig.restore(), &["(2 days ago)"]);
