@@ -45,7 +45,8 @@ use clap::{Parser, Subcommand};
 
 use crate::home::Home;
 use crate::keeper::{self, Mode};
-use crate::ssh;
+use crate::store::Trouble;
+use crate::{redact, ssh};
 use context::Context;
 
 const EXIT_USAGE: u8 = 2;
@@ -174,12 +175,23 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::try_parse().unwrap_or_else(|misuse| leave_on(&misuse));
     let outcome = match &arguments.host {
         Some(host) => over_ssh::near::run(host),
         None => run_here(arguments),
     };
     outcome.unwrap_or_else(|failure| report(&failure))
+}
+
+/// A usage error repeats what was typed, which may be a token.
+fn leave_on(misuse: &clap::Error) -> ! {
+    let mut text = misuse.to_string();
+    redact::hide_tokens(&mut text);
+    if text == misuse.to_string() {
+        misuse.exit()
+    }
+    output::note(text.trim_end());
+    std::process::exit(EXIT_USAGE.into())
 }
 
 fn run_here(Arguments { port, start_in, command, .. }: Arguments) -> Result<ExitCode> {
@@ -252,7 +264,14 @@ fn report(failure: &anyhow::Error) -> ExitCode {
         });
         return ExitCode::from(EXIT_UNREACHABLE);
     }
-    output::note(&format!("canopy: {failure:#}"));
+    // A command that reads the database itself may be the first to meet a bad page.
+    let trouble = Home::locate().ok().and_then(|home| Trouble::behind(failure, &home.database()));
+    output::note(&match trouble {
+        Some(damage @ Trouble::Damaged(_)) if failure.is::<rusqlite::Error>() => {
+            format!("canopy: {damage}")
+        }
+        _ => format!("canopy: {failure:#}"),
+    });
     if failure.is::<ssh::Unreachable>() {
         ExitCode::from(EXIT_UNREACHABLE)
     } else {

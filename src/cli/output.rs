@@ -8,6 +8,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::over_ssh::far;
 use super::person;
+use crate::redact::hide_tokens;
 use crate::text::printable;
 
 /// The other end of the pipe has what it wanted, as `head` does.
@@ -32,8 +33,15 @@ pub fn line(text: &str) -> Result<()> {
     raw(as_lines(text).as_bytes())
 }
 
+/// As `line`, for one that may name a command, to which the person's side adds `--host`.
+pub fn advice(text: &str) -> Result<()> {
+    far::caller().map_or_else(|| line(text), |caller| Ok(caller.advise(as_lines(text))?))
+}
+
 /// As `line`, for what is not a result.
 pub fn note(text: &str) {
+    let text = &mut text.to_owned();
+    hide_tokens(text);
     let _ = match far::caller() {
         Some(caller) => caller.note(text),
         None => io::stderr().write_all(as_lines(text).as_bytes()),

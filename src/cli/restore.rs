@@ -97,7 +97,10 @@ fn tell_of_graphs(Recovered { paused, landed, forgotten }: &Recovered) -> Result
         ))?;
     }
     if !paused.is_empty() {
-        output::line(&format!("Paused: {}. Go on with `canopy graph continue`.", listed(paused)))?;
+        output::advice(&format!(
+            "Paused: {}. Go on with `canopy graph continue`.",
+            listed(paused)
+        ))?;
     }
     Ok(())
 }

@@ -67,7 +67,32 @@ impl Config {
         let taken = profiles::taken(&self.path.with_file_name(REGISTRY_FILE));
         let mut loaded = self.loaded.lock();
         loaded.fault = written.as_ref().err().map(|fault| format!("{fault:#}"));
-        let written = written?;
+        self.take(&mut loaded, written?, taken)
+    }
+
+    /// What a file would hold that gave the settings in force.
+    pub fn as_written(&self) -> Map<String, Value> {
+        let (settings, defaults) = (self.current(), Settings::default());
+        let changed = DECLARATIONS.iter().filter(|it| (it.get)(&settings) != (it.get)(&defaults));
+        let own = settings.clis.iter().filter(|table| is_own(table)).cloned().collect();
+        changed
+            .map(|it| (it.key.into(), (it.get)(&settings)))
+            .chain([("clis".into(), own)])
+            .collect()
+    }
+
+    /// Puts in force what `as_written` gave, to stand wherever the file has a fault.
+    pub fn go_on_from(&self, written: Map<String, Value>) -> Result<()> {
+        let taken = profiles::taken(&self.path.with_file_name(REGISTRY_FILE));
+        self.take(&mut self.loaded.lock(), written, taken)
+    }
+
+    fn take(
+        &self,
+        loaded: &mut Loaded,
+        written: Map<String, Value>,
+        from_registry: Vec<Map<String, Value>>,
+    ) -> Result<()> {
         let (mut settings, defaults) = ((*loaded.settings).clone(), Settings::default());
         for setting in DECLARATIONS {
             match written.get(setting.key) {
@@ -77,7 +102,7 @@ impl Config {
             }
         }
         settings.clis.retain(is_own);
-        settings.clis = [taken, cli_tables(&written).unwrap_or(settings.clis)].concat();
+        settings.clis = [from_registry, cli_tables(&written).unwrap_or(settings.clis)].concat();
         if settings != *loaded.settings {
             loaded.settings = Arc::new(settings);
             self.changes.send_replace(loaded.settings.clone());
@@ -86,10 +111,18 @@ impl Config {
         Ok(())
     }
 
+    /// For a setting on which nothing may be done by guess.
+    pub fn ensure_valid(&self, key: &str) -> Result<()> {
+        let row = self.loaded.lock().row(declaration(key)?);
+        let refusal = format!("{key} in config.toml is not {}; mend it", row.accepts);
+        ensure!(row.status == "ok", Error::bad_request(refusal));
+        Ok(())
+    }
+
     /// The value of a setting that names a server, or why there is none to contact.
     pub fn address(&self, key: &str) -> Result<String> {
+        self.ensure_valid(key)?;
         let row = self.loaded.lock().row(declaration(key)?);
-        ensure!(row.status == "ok", "{key} in config.toml is not {}; mend it", row.accepts);
         let address = row.value.as_str().filter(|address| !address.is_empty());
         address.map(Into::into).with_context(|| {
             format!("{key} is not set; set it with `canopy config set {key} <address>`")

@@ -12,7 +12,6 @@ use anyhow::Result;
 use canopy_protocol::Event;
 
 use crate::authoring::Authoring;
-use crate::config::Config;
 use crate::data::{self, Cleaner, Data};
 use crate::dispatch::{Advisories, Events, Routes, Services, Tokens};
 use crate::documents::Documents;
@@ -30,7 +29,7 @@ use crate::roster::RosterDesk;
 use crate::run::Runs;
 use crate::sandbox::Sandboxes;
 use crate::session::Sessions;
-use crate::settings::SettingsDesk;
+use crate::settings::{self, SettingsDesk};
 use crate::store::Store;
 use crate::takeover::Takeovers;
 use crate::trigger::Triggers;
@@ -88,12 +87,7 @@ async fn ground(
     port: u16,
     restarted: bool,
 ) -> Result<Arc<Services>> {
-    let config = Config::new(home.config());
-    match config.reload() {
-        // Sessions are waiting for this daemon, and a typing error must not cost them.
-        Err(fault) if restarted => tracing::warn!("the defaults are in force: {fault:#}"),
-        loaded => loaded?,
-    }
+    let config = settings::load(&home, &processes, restarted)?;
     data::restore::finish(&home).await?;
     let store = Store::open(&home.database(), MIGRATIONS)?;
     let tokens = Tokens::load(&home, processes.clone())?;

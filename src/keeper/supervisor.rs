@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::{BorrowedFd, OwnedFd};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -18,6 +18,7 @@ use super::brood::was_signalled_to_end;
 use super::patience::{Life, MOST_FAILURES, Patience};
 use crate::home::{HOME_VARIABLE, Home};
 use crate::process::channel::{self, Notice, Order};
+use crate::text::printable;
 
 const TIME_TO_LEAVE: Duration = Duration::from_secs(5);
 
@@ -41,6 +42,8 @@ struct Running {
     channel: Option<UnixStream>,
     ready_since: Option<Instant>,
     failure: Option<String>,
+    /// Its standard error, where one that cannot even log says why.
+    stderr: Option<File>,
     is_leaving: bool,
 }
 
@@ -122,14 +125,17 @@ impl Supervisor {
         command.arg("serve").env(HOME_VARIABLE, self.home.path()).current_dir("/");
         // In its own group, so that Ctrl+C reaches the keeper alone.
         command.process_group(0).stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
-        match self.mode {
-            Mode::Foreground => command.arg("--foreground"),
-            Mode::Background => command.stderr(Stdio::null()),
+        // A full disk must not keep a daemon from starting.
+        let stderr = tempfile::tempfile_in(self.home.path()).ok();
+        match (&self.mode, &stderr) {
+            (Mode::Foreground, _) => command.arg("--foreground"),
+            (Mode::Background, Some(file)) => command.stderr(file.try_clone()?),
+            (Mode::Background, None) => command.stderr(Stdio::null()),
         };
         let child = command.spawn();
         let child = child.with_context(|| format!("cannot start {}", self.binary.display()))?;
         let (pid, channel) = (Pid::from_child(&child), Some(ours));
-        Ok(Running { pid, channel, ready_since: None, failure: None, is_leaving: false })
+        Ok(Running { pid, channel, ready_since: None, failure: None, stderr, is_leaving: false })
     }
 
     pub fn tell(&self, notice: &Notice, descriptor: Option<BorrowedFd<'_>>) {
@@ -193,9 +199,11 @@ impl Supervisor {
             // It leaves with 0 on TERM.
             was_killed: ended.failure.is_none() && (code == 0 || was_signalled_to_end(code)),
         };
+        let said =
+            ended.stderr.and_then(first_line).map(|it| format!(": {it}")).unwrap_or_default();
         let reason = ended.failure.unwrap_or_else(|| match code {
-            129.. => format!("the daemon was ended by signal {}", code - 128),
-            _ => format!("the daemon ended with code {code}"),
+            129.. => format!("the daemon was ended by signal {}{said}", code - 128),
+            _ => format!("the daemon ended with code {code}{said}"),
         });
         self.try_again(life, reason).map(Some)
     }
@@ -230,4 +238,10 @@ impl Supervisor {
             let _ = std::io::stderr().write_all(line.as_bytes());
         }
     }
+}
+
+fn first_line(file: File) -> Option<String> {
+    let mut bytes = [0; 300];
+    let length = file.read_at(&mut bytes, 0).ok()?;
+    String::from_utf8_lossy(&bytes[..length]).trim().lines().next().map(printable)
 }

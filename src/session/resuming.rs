@@ -65,6 +65,11 @@ impl Sessions {
             live.state().record.item.offer = None;
             live.announce();
             live.save();
+        } else if record.item.kind == SessionKind::Terminal {
+            let name = record.item.name;
+            bail!(Error::bad_request(format!(
+                "`{name}` is running, and offers nothing to run again"
+            )));
         }
         Ok(live.id.clone())
     }
@@ -122,7 +127,7 @@ impl Sessions {
         if record.runs_a_shell() {
             record.item.offer = record.foreground.take();
             banner.push(match &record.item.offer {
-                Some(line) => format!("A new shell. `canopy session resume` runs again: {line}"),
+                Some(line) => format!("A new shell. The last was running: {line}"),
                 None => "A new shell.".into(),
             });
         }

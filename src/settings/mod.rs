@@ -1,5 +1,6 @@
 //! The capability that lists and changes settings.
 
+mod last_good;
 mod watcher;
 
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use anyhow::Result;
 use canopy_protocol::Event;
 use canopy_protocol::settings::{ListSettings, ResetSetting, SetSetting, SettingRow, SettingRows};
 
+pub use last_good::load;
 use watcher::Watcher;
 
 use crate::config::Config;
@@ -76,6 +78,7 @@ impl SettingsDesk {
         let services = self.services.clone();
         let before = services.config.rows();
         let result = tokio::task::spawn_blocking(move || work(&services.config)).await?;
+        last_good::remember(&self.services.config, &self.services.processes);
         let items = self.services.config.rows();
         if items != before {
             self.services.events.publish(Event::SettingsChanged { items });

@@ -2,6 +2,7 @@
 
 pub mod backup;
 mod opening;
+mod presence;
 mod room;
 mod trouble;
 mod writer;
@@ -11,12 +12,13 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, Transaction};
 use tokio::sync::{oneshot, watch};
 
 use opening::Opened;
 pub use opening::{TooNew, known_version, migrate, open_read_only, refuse_if_lost};
+use presence::Presence;
 pub use room::has_room;
 pub use trouble::Trouble;
 use writer::{Job, Writer};
@@ -48,7 +50,8 @@ impl Store {
         let is_alone = found == Some(Trouble::Full);
         let is_stand_in = matches!(found, Some(Trouble::Damaged(_)));
         let ((jobs, queue), (tell, trouble)) = (mpsc::channel(), watch::channel(found));
-        let writer = Writer { connection, path: path.into(), trouble: tell, is_alone };
+        let presence = (!is_stand_in).then(|| Presence::of(path)).transpose()?;
+        let writer = Writer { connection, path: path.into(), presence, trouble: tell, is_alone };
         std::thread::Builder::new().name("store".into()).spawn(move || writer.serve(&queue))?;
         Ok(Self { jobs, trouble, is_stand_in, is_new })
     }
@@ -94,6 +97,8 @@ impl Store {
             let log = beside(&writer.path, "-wal");
             writer.attempt(|_| {
                 if !is_stand_in {
+                    let missing = || Trouble::Damaged("its log is missing".into());
+                    ensure!(log.exists(), missing());
                     File::open(log)?.sync_data()?;
                 }
                 Ok(())

@@ -9,7 +9,7 @@ use anyhow::Result;
 use rusqlite::Connection;
 use tokio::sync::watch;
 
-use super::{Trouble, opening, room, trouble};
+use super::{Presence, Trouble, backup, opening, room, trouble};
 
 /// Nothing tells of room that has come free, so a full disk is looked at this often.
 const LOOK_FOR_ROOM: Duration = Duration::from_secs(2);
@@ -19,6 +19,8 @@ pub type Job = Box<dyn FnOnce(&mut Writer) + Send>;
 pub struct Writer {
     pub connection: Connection,
     pub path: PathBuf,
+    /// A stand-in has none.
+    pub presence: Option<Presence>,
     pub trouble: watch::Sender<Option<Trouble>>,
     /// It was opened on a full disk, in a way that keeps every other connection out.
     pub is_alone: bool,
@@ -50,6 +52,13 @@ impl Writer {
 
     /// Runs `work`, and puts a failure that comes of trouble in words for people.
     pub fn attempt<T>(&mut self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        if let Some(loss) = self.presence.and_then(|it| it.loss(&self.path)) {
+            if !matches!(*self.trouble.borrow(), Some(Trouble::Damaged(_))) {
+                self.rescue();
+            }
+            self.raise(loss.clone());
+            return Err(loss.into());
+        }
         work(&mut self.connection).map_err(|failure| {
             let Some(trouble) = Trouble::behind(&failure, &self.path) else { return failure };
             if self.raise(trouble.clone()) {
@@ -57,6 +66,16 @@ impl Writer {
             }
             trouble.into()
         })
+    }
+
+    /// The connection still reads a deleted file, so a restore need lose nothing.
+    fn rescue(&self) {
+        // A home that was deleted whole is meant to be gone.
+        if super::folder_of(&self.path).exists()
+            && let Err(cause) = backup::make(&self.connection, &self.path, backup::DAILY)
+        {
+            tracing::warn!("what the database held cannot be rescued: {cause:#}");
+        }
     }
 
     /// Damage outranks a full disk, and lasts as long as this daemon. Tells whether it is news.

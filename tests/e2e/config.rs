@@ -110,3 +110,16 @@ fn a_hand_edit_applies_by_itself_and_a_broken_one_is_logged_once() {
     socket.next("appearance_changed");
     assert_eq!(world.canopy(&["daemon", "logs"]).ok().matches("not valid TOML").count(), 1);
 }
+
+#[test]
+fn a_new_daemon_goes_on_with_the_last_good_settings() {
+    let world = World::new();
+    world.write(FILE, "[[clis]]\nname = 'mine'\nbinary = 'cat'\n");
+    world.canopy(&["config", "set", "tui.scroll_step", "7"]).ok();
+    for typo in [world.read(FILE).replace('7', "700"), "[[clis]\n".into()] {
+        world.write(FILE, &typo);
+        world.canopy(&["daemon", "restart"]).ok();
+        assert_eq!(world.canopy(&["config", "get", "tui.scroll_step"]).stdout.trim(), "7");
+        world.canopy(&["session", "new", "--cli", "mine"]).ok();
+    }
+}

@@ -109,3 +109,15 @@ fn with_twenty_idle_sessions_on_show_nothing_wakes() {
         wake_ups(&pids) == before
     });
 }
+
+#[test]
+fn a_token_typed_in_the_wrong_place_is_not_repeated() {
+    let world = World::new();
+    world.canopy(&["daemon", "start"]).ok();
+    let token = world.read(".canopy/daemon.token");
+    for words in [&["daemon", &token][..], &["--port", &token], &["-C", &token, "session", "list"]]
+    {
+        let said = world.canopy(words).stderr;
+        assert!(said.contains("[redacted]") && !said.contains(&token), "{said}");
+    }
+}

@@ -54,7 +54,11 @@ fn the_keeper_gives_up_on_a_broken_binary_and_keeps_the_sessions() {
     Outcome::of(world.program(&binary).args(["daemon", "start"])).ok();
     let session = start_session(&world);
     let break_it = || {
-        std::fs::rename(world.add_script("broken", "echo >> ~/tries; exit 9"), &binary).unwrap();
+        std::fs::rename(
+            world.add_script("broken", "echo >> ~/tries; echo no libc >&2; exit 9"),
+            &binary,
+        )
+        .unwrap();
         send_signal(world.status()["pid"].as_u64().unwrap(), Signal::KILL);
         wait_until("giving up", || world.status()["fault"].is_string());
     };
@@ -62,7 +66,7 @@ fn the_keeper_gives_up_on_a_broken_binary_and_keeps_the_sessions() {
     let outcome = world.canopy(&["session", "list"]);
     assert_eq!((outcome.code, world.read("tries").len()), (3, 7));
     for said in [outcome.stderr, world.canopy(&["daemon", "logs"]).ok()] {
-        let parts = ["given up", "code 9", "still running", "`canopy daemon restart`"];
+        let parts = ["given up", "code 9: no libc", "still running", "`canopy daemon restart`"];
         assert!(parts.iter().all(|part| said.contains(part)), "{said}");
     }
 

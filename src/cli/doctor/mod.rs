@@ -70,6 +70,7 @@ async fn examine(context: &Context) -> Vec<Finding> {
     findings.push(tools::git(&env).await);
     findings.extend(tools::harnesses(&settings, &env).await);
     findings.extend(settings::addresses(home, &settings).await);
+    findings.extend(settings::registry_file(home));
     // The daemon's advisories say again some of what was found without it.
     for advisory in advisories {
         if !findings.iter().any(|it| it.part == advisory.part && it.status == advisory.status) {

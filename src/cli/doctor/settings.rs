@@ -52,6 +52,13 @@ pub async fn addresses(home: &Home, settings: &Settings) -> [Finding; 2] {
     ]
 }
 
+pub fn registry_file(home: &Home) -> Option<Finding> {
+    let bytes = std::fs::read(home.registry()).ok()?;
+    let fault = serde_json::from_slice::<registry::Taken>(&bytes).err()?;
+    let fix = "so its profiles are not in use; delete it, or run `canopy registry refresh`";
+    Some(Status::Warning.of("registry", format!("registry.json is damaged ({fault}), {fix}")))
+}
+
 fn address(part: &str, key: &str, url: &str, news: Option<String>, look: Option<Look>) -> Finding {
     let shown = web::without_password(url);
     match (look.filter(|look| look.was_at(url)), news) {

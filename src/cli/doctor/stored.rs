@@ -26,6 +26,7 @@ pub fn examine(home: &Home) -> Vec<Finding> {
             "the disk is full; free some room for {} (`canopy clean` may help)",
             home.path().display()
         );
+        findings.retain(|finding| finding.status != Status::Ok);
         findings.push(Status::Fault.of(DATABASE, fix));
     }
     if found.backups.is_empty() {

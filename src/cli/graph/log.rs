@@ -75,7 +75,7 @@ pub fn follow(
     farewell: Option<String>,
 ) -> Result<ExitCode> {
     let show = |entry, graph: &GraphSummary| {
-        progress::line(entry, graph.lanes > 1).map_or(Ok(()), |line| output::line(&line))
+        progress::line(entry, graph.lanes > 1).map_or(Ok(()), |line| output::advice(&line))
     };
     let rest = |log| Wait::Progress { log, farewell: farewell.clone() };
     let graph = read(context, connection, request, Some(&rest), show)?;
@@ -84,7 +84,7 @@ pub fn follow(
     }
     if graph.status == GraphStatus::Paused && !graph.blocked {
         let id = id::short(&graph.id);
-        output::line(&format!("Paused. Go on with `canopy graph continue {id}`."))?;
+        output::advice(&format!("Paused. Go on with `canopy graph continue {id}`."))?;
     }
     ensure!(
         graph.status != GraphStatus::Draft,

@@ -177,6 +177,10 @@ impl Caller {
         bytes.chunks(OUTPUT_AT_ONCE).try_for_each(|it| self.tell(&Told::Output(Bytes(it.into()))))
     }
 
+    pub fn advise(&self, line: String) -> io::Result<()> {
+        self.tell(&Told::Advice(line))
+    }
+
     pub fn note(&self, text: &str) -> io::Result<()> {
         self.tell(&Told::Note(text.into()))
     }

@@ -40,6 +40,8 @@ pub enum Job {
 #[derive(Serialize, Deserialize)]
 pub enum Told {
     Output(Bytes),
+    /// A line of output that may advise a command.
+    Advice(String),
     Note(String),
     /// Wants `Answer::Line`.
     Question(String),

@@ -60,6 +60,10 @@ struct Waiting {
 }
 
 impl Errand<'_> {
+    fn print(&mut self, bytes: &[u8]) -> Result<()> {
+        output::raw(self.waiting.as_mut().map_or(bytes, |waiting| waiting.unprinted(bytes)))
+    }
+
     /// `None` means that the connection dropped.
     fn attend(&mut self, mut channel: Channel, job: Job) -> Result<Option<ExitCode>> {
         channel.show_errors();
@@ -80,10 +84,8 @@ impl Errand<'_> {
                 }
             };
             match told {
-                Told::Output(Bytes(bytes)) => output::raw(match &mut self.waiting {
-                    Some(waiting) => waiting.unprinted(&bytes),
-                    None => &bytes,
-                })?,
+                Told::Output(Bytes(bytes)) => self.print(&bytes)?,
+                Told::Advice(line) => self.print(as_typed_here(&line, self.server).as_bytes())?,
                 Told::Note(note) => {
                     output::note(&as_typed_here(&note, self.server));
                     if let Some(path) = path_meant_here(&note) {

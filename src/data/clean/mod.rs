@@ -59,6 +59,9 @@ impl Cleaner {
     async fn sweep_all(&self, request: Clean, env: Environment) -> Result<Cleaned> {
         let _alone = self.sweeping.lock().await;
         self.refuse_if_damaged()?;
+        if request.older_than_days.is_none() {
+            self.refuse_if_unsure_of("clean.retention_days")?;
+        }
         let (settings, home) = (self.services.config.current(), &self.services.home);
         let days = request.older_than_days.unwrap_or(settings.clean_retention_days);
         let event_days = request.older_than_days.unwrap_or(settings.graph_event_retention_days);
@@ -104,6 +107,12 @@ impl Cleaner {
         }
     }
 
+    /// Whoever mistyped a retention may have meant a longer one.
+    fn refuse_if_unsure_of(&self, retention: &str) -> Result<()> {
+        self.services.config.ensure_valid(retention)?;
+        self.services.config.ensure_valid("graph_event_retention_days")
+    }
+
     async fn enforce_retention(self: Arc<Self>) {
         let mut settings = self.services.config.subscribe();
         let days_of = |it: &Arc<Settings>| (it.log_retention_days, it.graph_event_retention_days);
@@ -111,7 +120,10 @@ impl Cleaner {
             let days @ (log_days, event_days) = days_of(&settings.borrow());
             let alone = self.sweeping.lock().await;
             let mut sweep = Sweep::new(&self.services, log_days, false, false, Environment::new());
-            sweep.logs_and_events(event_days).await;
+            match self.refuse_if_unsure_of("log_retention_days") {
+                Ok(()) => sweep.logs_and_events(event_days).await,
+                unsure => sweep.note(unsure),
+            }
             drop(alone);
             for removed in &sweep.report.removed {
                 tracing::info!("past its retention, and removed: {}", removed.what);

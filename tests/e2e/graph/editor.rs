@@ -40,7 +40,7 @@ fn a_graph_is_made_and_edited_by_keys_and_then_runs_in_lanes_and_lands() {
     tui.send("n");
     tui.wait_for("○ implement");
     tui.send(format!("\t{GRAPH}\t\tscript\t\ttrue\r"));
-    tui.wait("the graph view", |text| !text.contains("New graph") && text.contains("○ commit"));
+    tui.wait("the graph view", |text| !text.contains("New graph") && text.contains("e edit"));
     tui.send("e");
     tui.wait_for("Nothing stands in the way of a run.");
 

@@ -15,6 +15,7 @@ use crate::cell_style::to_ratatui;
 use crate::keymap::Context;
 use crate::state::geometry::{Placed, inside};
 use crate::state::graph::flight::title_of;
+use crate::state::host::Standing;
 use crate::state::pointer::Grab;
 use crate::state::terminal::TerminalView;
 use crate::state::{State, Target};
@@ -139,6 +140,10 @@ fn title(canvas: &mut Canvas, edge: Rect, pane: &Pane, focused: bool) {
 }
 
 fn footer(canvas: &mut Canvas, edge: Rect, id: &str, terminal: &TerminalView) {
+    // Its keys do nothing now, and the line that says why takes this edge.
+    if canvas.state.standing() != Standing::Present {
+        return;
+    }
     let mut left = Vec::new();
     if let Some(held) = terminal.scrollback.as_ref().filter(|held| held.copy_mode) {
         left = scrollback::mode(canvas, held, edge.width);

@@ -136,6 +136,22 @@ fn the_daemon_drops_output_past_its_retention_by_itself() {
 }
 
 #[test]
+fn nothing_is_removed_under_a_mistyped_retention() {
+    let rig = Rig::started(&[check("a", "true")], &[]);
+    rig.graph("wait", &[]).ok();
+    let output = rig.output_folders().remove(0);
+    age(&output, 31);
+    rig.stop();
+    let typos = "log_retention_days = 9999\nclean.retention_days = 9999\n";
+    rig.world.write(".canopy/config.toml", &format!("{typos}{CONFIG}"));
+    rig.start();
+    assert_has(rig.world.canopy(&["clean"]).refused(), &["clean.retention_days", "mend it"]);
+    let log = || rig.world.canopy(&["daemon", "logs"]).ok();
+    wait_until("the warning", || log().contains("log_retention_days in config.toml is not"));
+    assert!(output.exists());
+}
+
+#[test]
 fn a_stray_worktree_goes_only_with_all_its_work_saved() {
     let rig = Rig::new();
     rig.import(GRAPH, &[check("a", "true")], &[]);

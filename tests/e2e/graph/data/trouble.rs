@@ -86,6 +86,25 @@ fn damage_met_while_running_stops_graphs_and_cleaning_and_spares_terminals() {
     assert_eq!(rig.on_the_branch(), "a b");
 }
 
+#[test]
+fn a_database_that_is_deleted_in_use_is_rescued_whole() {
+    for suffixes in [&[""][..], &["", "-wal", "-shm"]] {
+        let rig = Rig::new();
+        rig.begin_work();
+        for suffix in suffixes {
+            fs::remove_file(rig.world.path(format!("{DATABASE}{suffix}"))).unwrap();
+        }
+        let refusal = rig.world.canopy(&["queue", "create", "more"]).refused();
+        assert_has(refusal, &["its file is missing", "canopy doctor --restore"]);
+        rig.shell_answers("shell", 1);
+        rig.world.canopy(&["doctor", "--restore", "--yes"]).ok();
+        rig.release();
+        rig.graph("continue", &[]).ok();
+        rig.graph("wait", &[]).ok();
+        assert_eq!(rig.on_the_branch(), "a b");
+    }
+}
+
 /// A world whose Canopy has a small file system to itself.
 struct SmallDisk(Rig);
 
