@@ -6,9 +6,12 @@ mod daemon;
 mod door;
 mod keeper;
 
+mod agents;
 mod authoring;
+mod consent;
 mod data;
 mod documents;
+mod inbox;
 mod own_graph;
 mod planning;
 mod preflight;

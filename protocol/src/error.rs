@@ -10,6 +10,10 @@ pub enum ErrorCode {
     TooLarge,
     SpawnFailed,
     DeliveryFailed,
+    /// It waits for a person, and takes effect by itself if they allow it.
+    Pending,
+    /// `always` was answered where it is not on offer.
+    NotEligible,
     /// A fault of the host, or a code from a newer one.
     #[serde(other)]
     Internal,

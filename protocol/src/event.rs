@@ -2,8 +2,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::advisory::Advisory;
+use crate::consent::Autonomy;
 use crate::daemon::Hello;
 use crate::graph::{GraphState, GraphSummary, TranscriptEntry};
+use crate::inbox::{AuditEntry, Item};
 use crate::layout::Layout;
 use crate::screen::ScreenUpdate;
 use crate::session::Session;
@@ -123,6 +125,20 @@ pub enum Event {
         run_id: String,
         entries: Vec<TranscriptEntry>,
     },
+
+    /// An item is new, or replaces the one of its id.
+    InboxItem {
+        item: Item,
+    },
+    InboxCleared {
+        id: String,
+    },
+    /// At `flow`, an agent's write that is going ahead.
+    Announced {
+        entry: AuditEntry,
+    },
+    AutonomyChanged(Autonomy),
+    GrantsChanged,
 
     /// From a newer daemon.
     #[serde(other)]

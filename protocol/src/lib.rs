@@ -12,6 +12,7 @@ pub mod authoring;
 pub mod backlog;
 pub mod clean;
 pub mod client;
+pub mod consent;
 pub mod crew;
 pub mod daemon;
 pub mod documents;
@@ -22,6 +23,7 @@ pub mod frame;
 #[cfg(test)]
 mod fuzz;
 pub mod graph;
+pub mod inbox;
 pub mod input;
 pub mod layout;
 pub mod preflight;

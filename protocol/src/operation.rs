@@ -14,17 +14,6 @@ pub enum Role {
     Guest,
 }
 
-/// How much harm an operation can do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Risk {
-    Read,
-    Low,
-    Medium,
-    High,
-    Critical,
-}
-
 #[derive(Debug, Clone, Copy)]
 pub struct Declaration {
     /// The `t` of the request frame, and the MCP tool's name.
@@ -139,4 +128,15 @@ macro_rules! words {
             }
         }
     };
+}
+
+words! {
+    /// How much harm an operation can do.
+    Risk {
+        Read = "read",
+        Low = "low",
+        Medium = "medium",
+        High = "high",
+        Critical = "critical",
+    }
 }

@@ -13,6 +13,7 @@ mod editor;
 mod faults;
 mod graph;
 mod host;
+mod inbox;
 mod installing;
 mod mcp;
 mod mutex;
@@ -87,6 +88,10 @@ enum Command {
     New(session::New),
     /// Open the TUI as it was left, or on a session
     Attach { session: Option<String> },
+    /// See and answer what waits for you
+    Inbox(inbox::Inbox),
+    /// Show or set how much agents may do unasked
+    Autonomy(inbox::Autonomy),
     /// Start, read, type into and end sessions
     #[command(subcommand)]
     Session(session::Command),
@@ -214,6 +219,8 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::StandIn { has_limit } => run::stand_in(context, has_limit)?,
         Command::New(new) => session::open_new(context, new)?,
         Command::Attach { session } => session::attach(context, session)?,
+        Command::Inbox(arguments) => return inbox::run(context, arguments),
+        Command::Autonomy(arguments) => inbox::autonomy(context, arguments)?,
         Command::Session(command) => session::run(context, command)?,
         Command::Graph(command) => return graph::run(context, command),
         Command::Spec(command) => spec::run(context, command)?,

@@ -12,6 +12,7 @@ pub enum Kind {
     /// From the first to the second, both included.
     Whole(i64, i64),
     Text,
+    OneOf(&'static [&'static str]),
     /// One that Canopy may fetch from. Empty means none.
     Address,
 }
@@ -24,6 +25,7 @@ impl Kind {
             Self::Text => value
                 .as_str()
                 .is_some_and(|text| !text.trim().is_empty() && !text.contains(char::is_control)),
+            Self::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
             Self::Address => {
                 value.as_str().is_some_and(|text| text.is_empty() || web::address(text).is_ok())
             }
@@ -43,7 +45,9 @@ impl Kind {
                 let number: i64 = typed.replace('_', "").parse().ok()?;
                 self.accepts(&number.into()).then(|| number.into())
             }
-            Self::Text | Self::Address => self.accepts(&typed.into()).then(|| typed.into()),
+            Self::Text | Self::OneOf(_) | Self::Address => {
+                self.accepts(&typed.into()).then(|| typed.into())
+            }
         }
     }
 }
@@ -54,6 +58,7 @@ impl fmt::Display for Kind {
             Self::Switch => f.write_str("true or false"),
             Self::Whole(least, most) => write!(f, "a whole number from {least} to {most}"),
             Self::Text => f.write_str("a line of text"),
+            Self::OneOf(words) => write!(f, "one of {}", words.join(", ")),
             Self::Address => f.write_str("an https address (http on loopback only)"),
         }
     }

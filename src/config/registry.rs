@@ -3,7 +3,7 @@
 use canopy_protocol::settings::ApplyTime;
 use serde_json::{Map, Value};
 
-use super::kind::Kind::{self, Address, Switch, Text, Whole};
+use super::kind::Kind::{self, Address, OneOf, Switch, Text, Whole};
 
 const RAW_FILES_OF_GITHUB: &str = "https://raw.githubusercontent.com/{owner}/{repo}/{ref}";
 
@@ -94,6 +94,11 @@ settings! {
     "clean.retention_days" => clean_retention_days: u32 = 7, Whole(1, 3650), Now;
     /// How many rows `canopy clean` must delete before it rewrites the database.
     "clean.reclaim_min_deleted_rows" => reclaim_min_deleted_rows: u64 = 50, Whole(0, 100_000), Now;
+
+    /// How much agents may do through Canopy unasked.
+    "consent.autonomy" => autonomy: String = "flow".into(), OneOf(&["ask", "flow", "trusted"]), Now;
+    /// How long an agent's call waits for your answer before it comes back as pending.
+    "consent.hold_seconds" => hold_seconds: u64 = 45, Whole(0, 86_400), Now;
 
     /// The theme: a built-in one, or a file in the `themes` folder.
     "tui.theme" => theme: String = "default".into(), Text, Now;

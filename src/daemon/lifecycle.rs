@@ -12,8 +12,8 @@ use crate::harness::Harnesses;
 use crate::process;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-const FEATURES: [&str; 6] =
-    ["rows", "history", "search", "graph_control", "session_resume", "dir_list"];
+const FEATURES: [&str; 7] =
+    ["rows", "history", "search", "graph_control", "session_resume", "dir_list", "inbox"];
 
 pub struct Lifecycle {
     services: Arc<Services>,

@@ -1,6 +1,6 @@
 //! The database's migrations. A number is a place in this list, so released ones never change.
 
-use crate::{backlog, documents, graph, review, roster, sandbox, session, trigger};
+use crate::{backlog, documents, graph, inbox, review, roster, sandbox, session, trigger};
 
 pub const MIGRATIONS: &[&str] = &[
     session::SCHEMA,
@@ -16,4 +16,5 @@ pub const MIGRATIONS: &[&str] = &[
     graph::spend::SCHEMA,
     review::SCHEMA,
     graph::restored::SCHEMA,
+    inbox::SCHEMA,
 ];

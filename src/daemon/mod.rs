@@ -11,7 +11,9 @@ use std::time::Duration;
 use anyhow::Result;
 use canopy_protocol::Event;
 
+use crate::agents::Agents;
 use crate::authoring::Authoring;
+use crate::consent::Consent;
 use crate::data::{self, Cleaner, Data};
 use crate::dispatch::{Advisories, Events, Routes, Services, Tokens};
 use crate::documents::Documents;
@@ -19,6 +21,7 @@ use crate::door::Doors;
 use crate::graph::Engine;
 use crate::harness::plugins;
 use crate::home::Home;
+use crate::inbox::Inbox;
 use crate::kept::Kept;
 use crate::layout::LayoutDesk;
 use crate::planning::Planning;
@@ -94,8 +97,19 @@ async fn ground(
     let events = Events::default();
     let advisories = Advisories::new(events.clone());
     let kept = Kept::start(&home, processes.clone())?;
-    let services =
-        Services { home, store, kept, config, processes, events, advisories, tokens, port };
+    let waiting = Default::default();
+    let services = Services {
+        home,
+        store,
+        kept,
+        config,
+        processes,
+        events,
+        advisories,
+        tokens,
+        waiting,
+        port,
+    };
     services.link_own_binary()?;
     plugins::install(&services.home.plugins())?;
     Ok(Arc::new(services))
@@ -110,7 +124,13 @@ async fn doors(
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
     Upkeep::start(services.clone()).routes(&mut routes);
-    SettingsDesk::start(services.clone()).routes(&mut routes);
+    let settings = SettingsDesk::start(services.clone());
+    settings.routes(&mut routes);
+    let inbox = Inbox::start(services.clone()).await;
+    inbox.routes(&mut routes);
+    inbox.add_askers(Arc::new(Agents { services: services.clone(), sessions: sessions.clone() }));
+    let consent = Consent::start(services.clone(), inbox.clone(), settings);
+    consent.routes(&mut routes);
     Uploads::start(services).routes(&mut routes);
     sessions.routes(&mut routes);
     let listed = sessions.clone();
@@ -135,7 +155,8 @@ async fn doors(
         .routes(&mut routes);
     Runs::start(services.clone(), engine).routes(&mut routes);
 
-    Ok(Doors::new(services.clone(), routes, move || lifecycle.hello()))
+    inbox.resume();
+    Ok(Doors::new(services.clone(), routes, consent, move || lifecycle.hello()))
 }
 
 async fn serve_until_stopped(services: &Services, sessions: &Sessions, data: &Data) {

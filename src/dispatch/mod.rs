@@ -2,7 +2,9 @@
 
 mod advisories;
 mod client;
+mod dispatcher;
 mod events;
+mod gate;
 mod routes;
 mod services;
 mod tokens;
@@ -16,10 +18,15 @@ use tokio_util::sync::CancellationToken;
 use crate::process::{self, Environment};
 pub use advisories::Advisories;
 pub use client::Client;
+pub use dispatcher::{Dispatcher, token_has_ended};
 pub use events::Events;
-pub use routes::{Dispatcher, Routes, token_has_ended};
+pub use gate::{Assessment, Caution, Gate};
+pub use routes::Routes;
 pub use services::Services;
 pub use tokens::{CALLER_VARIABLE, Scope, Tokens};
+
+/// Of a request or a reply.
+pub type Fields = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Caller {
@@ -31,10 +38,7 @@ pub struct Caller {
 impl Caller {
     /// The id of the session that it runs in.
     pub fn session(&self) -> Option<&str> {
-        match &self.scope {
-            Some(Scope::Session(id) | Scope::TakenOver(id)) => Some(id),
-            _ => None,
-        }
+        self.scope.as_ref()?.session()
     }
 }
 
@@ -66,7 +70,7 @@ impl Call {
         self.given_environment()?.remove("PWD").map(PathBuf::from)
     }
 
-    fn given_environment(&self) -> Option<Environment> {
+    pub fn given_environment(&self) -> Option<Environment> {
         let given = self.client.as_ref().and_then(|client| client.environment());
         given.or_else(|| self.relayed.clone())
     }

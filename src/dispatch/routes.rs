@@ -1,32 +1,35 @@
-//! The table of operations, and the one place where a request is checked and handed on.
+//! The table of operations.
 
 use std::collections::BTreeMap;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::frame::{self, Request};
-use canopy_protocol::skew::{UNKNOWN_OPERATION, VERSION};
-use canopy_protocol::{Declaration, Error, ErrorCode, Operation, Role};
-use futures_util::FutureExt;
+use canopy_protocol::{Declaration, Operation, Risk, Role};
 use futures_util::future::BoxFuture;
-use serde_json::{Map, Value};
 
-use super::{Call, Caller, Services};
-use crate::redact::{hide_tokens, hide_tokens_in_json};
+use super::{Assessment, Call, Fields};
 
-type Fields = Map<String, Value>;
-type Handler = Box<dyn Fn(Call, Request) -> BoxFuture<'static, Result<Fields>> + Send + Sync>;
+type Step<T> = Box<dyn Fn(Call, Request) -> BoxFuture<'static, Result<T>> + Send + Sync>;
 
 pub struct Route {
-    declaration: Declaration,
-    handler: Handler,
+    pub(super) declaration: Declaration,
+    pub(super) handler: Step<Fields>,
+    pub(super) assessor: Step<Assessment>,
+    /// Whether an agent's call comes before the gate.
+    pub(super) is_gated: bool,
     /// Its name as an MCP tool, if it is one.
-    tool: Option<&'static str>,
-    node_tool: bool,
+    pub(super) tool: Option<&'static str>,
+    pub(super) node_tool: bool,
 }
 
 impl Route {
+    /// For a write that is only an agent speaking of itself or to the user, so never asks.
+    pub fn ungated(&mut self) -> &mut Self {
+        self.is_gated = false;
+        self
+    }
+
     /// Shows it to a node's agent, which is listed only a few tools but may call the others.
     pub fn node_tool(&mut self) -> &mut Self {
         self.node_tool = true;
@@ -41,7 +44,7 @@ impl Route {
 }
 
 #[derive(Default)]
-pub struct Routes(BTreeMap<&'static str, Route>);
+pub struct Routes(pub(super) BTreeMap<&'static str, Route>);
 
 impl Routes {
     pub fn add<C, O, F>(
@@ -58,8 +61,32 @@ impl Routes {
         let declaration = O::DECLARATION;
         debug_assert!(!self.0.contains_key(declaration.name), "{} twice", declaration.name);
         let tool = declaration.callers.contains(&Role::Agent).then_some(declaration.name);
-        let route = Route { declaration, handler, tool, node_tool: false };
+        // A person is not asked about a call that could not even be read.
+        let assessor: Step<Assessment> = Box::new(move |_, request| {
+            Box::pin(async move { Ok(request.decode::<O>().map(|_| as_declared(declaration))?) })
+        });
+        let is_gated = declaration.risk != Risk::Read;
+        let route = Route { declaration, handler, assessor, is_gated, tool, node_tool: false };
         self.0.entry(declaration.name).insert_entry(route).into_mut()
+    }
+
+    /// Has `method` work out what an agent's call would do, from what the operation declares. It
+    /// changes nothing, and an error of its own refuses the call before anyone is asked.
+    pub fn assess<C, O, F>(
+        &mut self,
+        assessor: &Arc<C>,
+        method: fn(Arc<C>, Call, O, Assessment) -> F,
+    ) where
+        C: Send + Sync + 'static,
+        O: Operation,
+        F: Future<Output = Result<Assessment>> + Send + 'static,
+    {
+        let (name, assessor) = (O::DECLARATION.name, assessor.clone());
+        let Some(route) = self.0.get_mut(name) else { unreachable!("{name} has no route") };
+        route.assessor = Box::new(move |call, request| {
+            let (assessor, declared) = (assessor.clone(), as_declared(O::DECLARATION));
+            Box::pin(async move { method(assessor, call, request.decode()?, declared).await })
+        });
     }
 
     /// Takes from an operation that has a route the requests for which `is_wanted` holds.
@@ -84,7 +111,7 @@ impl Routes {
     }
 }
 
-fn handler<C, O, F>(capability: Arc<C>, method: fn(Arc<C>, Call, O) -> F) -> Handler
+fn handler<C, O, F>(capability: Arc<C>, method: fn(Arc<C>, Call, O) -> F) -> Step<Fields>
 where
     C: Send + Sync + 'static,
     O: Operation,
@@ -98,76 +125,7 @@ where
     })
 }
 
-pub struct Reply {
-    pub frame: &'static str,
-    pub fields: Fields,
-}
-
-pub struct Dispatcher {
-    pub services: Arc<Services>,
-    routes: Routes,
-}
-
-impl Dispatcher {
-    pub fn new(services: Arc<Services>, routes: Routes) -> Self {
-        Self { services, routes }
-    }
-
-    /// No token gets into an error, nor from an agent's request into what is stored or passed on.
-    pub async fn dispatch(&self, call: Call, mut request: Request) -> Result<Reply, Error> {
-        if call.caller.role != Role::Owner {
-            request.fields.values_mut().for_each(hide_tokens_in_json);
-        }
-        self.route(call, request).await.map_err(|mut error| {
-            hide_tokens(&mut error.message);
-            error
-        })
-    }
-
-    async fn route(&self, call: Call, request: Request) -> Result<Reply, Error> {
-        let route = self.routes.0.get(request.name.as_str()).ok_or_else(|| {
-            let name = &request.name;
-            Error::bad_request(format!("{UNKNOWN_OPERATION} '{name:.60}' in Canopy {VERSION}"))
-        })?;
-        let Declaration { name, reply, .. } = route.declaration;
-        self.permit(&call.caller, &route.declaration)?;
-        match AssertUnwindSafe((route.handler)(call, request)).catch_unwind().await {
-            Ok(Ok(fields)) => Ok(Reply { frame: reply, fields }),
-            Ok(Err(failure)) => Err(refusal(name, &failure)),
-            Err(_) => Err(Error::new(
-                ErrorCode::Internal,
-                format!("{name} hit a bug in Canopy; `canopy daemon logs` has the details"),
-            )),
-        }
-    }
-
-    fn permit(&self, caller: &Caller, declaration: &Declaration) -> Result<(), Error> {
-        if caller.scope.as_ref().is_some_and(|scope| !self.services.tokens.is_live(scope)) {
-            return Err(token_has_ended());
-        }
-        if !declaration.callers.contains(&caller.role) {
-            let name = declaration.name;
-            return Err(Error::forbidden(format!("`{name}` is for the user to do; ask them")));
-        }
-        Ok(())
-    }
-
-    /// The operations that are MCP tools, each with its name as one and whether nodes are shown it.
-    pub fn tools(&self) -> impl Iterator<Item = (&'static str, Declaration, bool)> {
-        let routes = self.routes.0.values();
-        routes.filter_map(|route| Some((route.tool?, route.declaration, route.node_tool)))
-    }
-}
-
-pub fn token_has_ended() -> Error {
-    Error::forbidden("this token has ended with its process")
-}
-
-fn refusal(operation: &str, failure: &anyhow::Error) -> Error {
-    let message = format!("{failure:#}");
-    let code = failure.downcast_ref::<Error>().map_or(ErrorCode::Internal, |error| error.code);
-    if code == ErrorCode::Internal {
-        tracing::warn!("{operation} failed: {message}");
-    }
-    Error::new(code, message)
+/// What an operation is taken for if nothing looks closer.
+fn as_declared(Declaration { name, risk, .. }: Declaration) -> Assessment {
+    Assessment { risk, caution: None, title: format!("call {name}"), details: Vec::new() }
 }

@@ -1,6 +1,9 @@
 //! The ground that every capability is handed.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
+use tokio::sync::watch;
 
 use super::{Advisories, CALLER_VARIABLE, Events, Tokens};
 use crate::config::Config;
@@ -18,6 +21,8 @@ pub struct Services {
     pub events: Events,
     pub advisories: Advisories,
     pub tokens: Tokens,
+    /// The keys of the processes that wait for a person's answer.
+    pub waiting: watch::Sender<BTreeSet<String>>,
     pub port: u16,
 }
 

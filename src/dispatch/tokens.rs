@@ -38,7 +38,14 @@ pub enum Scope {
 }
 
 impl Scope {
-    fn process(&self) -> &str {
+    pub fn session(&self) -> Option<&str> {
+        match self {
+            Self::Session(id) | Self::TakenOver(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    pub fn process(&self) -> &str {
         let (Self::Run(id) | Self::Session(id) | Self::Errand(id) | Self::TakenOver(id)) = self;
         id
     }

@@ -13,7 +13,7 @@ use axum::Router;
 use axum::routing::get;
 use canopy_protocol::daemon::Hello;
 
-use crate::dispatch::{Dispatcher, Routes, Services};
+use crate::dispatch::{Dispatcher, Gate, Routes, Services};
 use guard::Guarded;
 use mcp::Toolbox;
 pub use mcp::{McpRequest, McpServer, ToolSource};
@@ -30,11 +30,12 @@ impl Doors {
     pub fn new(
         services: Arc<Services>,
         mut routes: Routes,
+        gate: Arc<dyn Gate>,
         hello: impl Fn() -> Hello + Send + Sync + 'static,
     ) -> Self {
         let toolbox = Arc::new(Toolbox::default());
         toolbox.routes(&mut routes);
-        let dispatcher = Arc::new(Dispatcher::new(services, routes));
+        let dispatcher = Dispatcher::new(services, routes, gate);
         toolbox.serve(&dispatcher);
         Self { dispatcher, toolbox, hello: Arc::new(hello) }
     }

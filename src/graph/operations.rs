@@ -37,8 +37,8 @@ impl Engine {
         routes.add(self, Self::list_runs);
         routes.add(self, Self::get_run);
         routes.add(self, Self::get_transcript);
-        routes.add(self, Self::complete_node).node_tool();
-        routes.add(self, Self::report_blocker).node_tool();
+        routes.add(self, Self::complete_node).ungated().node_tool();
+        routes.add(self, Self::report_blocker).ungated().node_tool();
         routes.add(self, Self::watch_graph);
         routes.add(self, Self::unwatch_graph);
         routes.add(self, Self::watch_run);

@@ -71,7 +71,7 @@ impl SettingsDesk {
     }
 
     /// Does file work off the async thread, and tells everyone if it made a difference.
-    async fn change<T: Send + 'static>(
+    pub async fn change<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Config) -> Result<T> + Send + 'static,
     ) -> Result<T> {

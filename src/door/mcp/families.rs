@@ -7,8 +7,8 @@ pub struct Family {
 }
 
 /// Beside those that only read, the operations for which a second time changes nothing.
-pub const REPEATABLE: [&str; 3] =
-    ["graph_complete_node", "graph_report_blocker", "spec_note_write"];
+pub const REPEATABLE: [&str; 4] =
+    ["ask_user", "graph_complete_node", "graph_report_blocker", "spec_note_write"];
 
 pub const FAMILIES: &[Family] = &[
     Family {

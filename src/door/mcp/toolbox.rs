@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use anyhow::{Context, Result};
 use canopy_protocol::frame::Request;
 use canopy_protocol::tools::{CallTool, ListTools, Tool, ToolCalled, ToolOutcome, Tools};
-use canopy_protocol::{Declaration, Risk, Role};
+use canopy_protocol::{Declaration, Error, ErrorCode, Risk, Role};
 use serde_json::Value;
 
 use super::arguments::{self, did_you_mean};
@@ -84,11 +84,6 @@ impl Toolbox {
             Err(outcome) => return Ok(outcome),
         };
         let Declaration { name: operation, risk, ignores, .. } = target.declaration;
-        if again && risk != Risk::Read && !REPEATABLE.contains(&operation) {
-            return Ok(ToolOutcome::Refused(format!(
-                "the daemon restarted during {label}; look whether it took effect before you send it again"
-            )));
-        }
         let misused = |fault: &str| {
             let signature = target.parameters.signature();
             ToolOutcome::Refused(match signature.is_empty() {
@@ -109,8 +104,22 @@ impl Toolbox {
         {
             return Ok(misused(&fault));
         }
-        Ok(match dispatcher.dispatch(call, Request { name: operation.into(), fields }).await {
+        let request = Request { name: operation.into(), fields };
+        let is_repeatable = risk == Risk::Read || REPEATABLE.contains(&operation);
+        if again && !is_repeatable && !dispatcher.is_parked(&call, &request).await {
+            return Ok(ToolOutcome::Refused(format!(
+                "the daemon restarted during {label}; look whether it took effect before you send it again"
+            )));
+        }
+        Ok(match dispatcher.dispatch(call, request).await {
             Ok(reply) => ToolOutcome::Answered(reply.fields),
+            // An agent that is given an error looks for another way.
+            Err(Error { code: ErrorCode::Pending, message }) => {
+                ToolOutcome::Answered(Fields::from_iter([
+                    ("pending".into(), true.into()),
+                    ("message".into(), message.into()),
+                ]))
+            }
             Err(refusal) => match refusal.message.strip_prefix(&format!("{operation}: ")) {
                 Some(fault) if target.has_mode => misused(&fault.replace("'action'", "'mode'")),
                 Some(fault) => misused(fault),

@@ -15,7 +15,7 @@ const LONGEST_CONVERSATION_ID: usize = 200;
 impl Sessions {
     pub fn status_routes(self: &Arc<Self>, routes: &mut Routes) {
         routes.add(self, Self::watching);
-        routes.add(self, Self::signal).tool_name(None);
+        routes.add(self, Self::signal).ungated().tool_name(None);
     }
 
     async fn watching(self: Arc<Self>, call: Call, request: Watching) -> Result<Done> {

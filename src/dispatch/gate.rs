@@ -1,0 +1,45 @@
+//! What stands between an agent's write and its capability.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use canopy_protocol::Risk;
+use canopy_protocol::frame::Request;
+use canopy_protocol::inbox::Detail;
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Dispatcher, Fields};
+
+pub trait Gate: Send + Sync {
+    /// Gives it what assesses and performs calls, before the first.
+    fn serve(&self, dispatcher: &Arc<Dispatcher>);
+
+    /// Has it performed now, or once a person allows it.
+    fn pass(self: Arc<Self>, call: Call, request: Request) -> BoxFuture<'static, Result<Fields>>;
+
+    /// Whether sending this would join an ask that was made before, and so do nothing twice.
+    fn holds<'a>(&'a self, call: &'a Call, request: &'a Request) -> BoxFuture<'a, bool>;
+}
+
+/// What one call would do, as things stand. A person's answer holds only while this stays the same,
+/// so it has nothing in it that changes by itself.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Assessment {
+    /// `Read` if this call changes nothing.
+    pub risk: Risk,
+    pub caution: Option<Caution>,
+    /// Completes "wants to", as in "run the graph `night`".
+    pub title: String,
+    /// What the arguments do not say, such as the commands that would run. They are shown too.
+    pub details: Vec<Detail>,
+}
+
+/// Why a call is confirmed at every level, whatever its risk.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Caution {
+    RequiresApproval,
+    MachineWide,
+    WiderPowers,
+}
