@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::sync::broadcast::error::RecvError;
 
 use super::{Answer, Inbox, Settlement, likeness};
-use crate::dispatch::Call;
+use crate::dispatch::{Call, Scope};
 use crate::id;
 
 const MOST_OPTIONS: usize = 9;
@@ -80,7 +80,9 @@ impl Inbox {
             };
             while let Some(ask) = asks.pop() {
                 let Some(scope) = &ask.asker else { continue };
-                if !self.services.tokens.is_live(scope) && self.find_asker(scope).await.is_none() {
+                let is_hook =
+                    matches!(scope, Scope::Errand(_)) && self.services.tokens.is_live(scope);
+                if !is_hook && self.find_asker(scope).await.is_none() {
                     // It fails only if the question has just been answered, or the disk is full.
                     let _ = self.withdraw(&ask, "its asker has ended").await;
                 }

@@ -17,6 +17,7 @@ mod fuzz;
 mod graph;
 mod hosts;
 mod hub;
+mod inbox;
 mod keeper;
 mod mcp_settings;
 mod pane_limits;
