@@ -40,6 +40,7 @@ pub mod tools;
 pub mod trigger;
 pub mod upkeep;
 pub mod upload;
+pub mod vista;
 
 pub use error::{Error, ErrorCode};
 pub use event::Event;
