@@ -21,6 +21,7 @@ words! {
 }
 
 words! {
+    #[schemars(rename = "ConsentDecision")]
     Decision {
         /// Runs it once.
         Allow = "allow",
@@ -32,6 +33,7 @@ words! {
 
 words! {
     /// Why the gate stopped.
+    #[schemars(rename = "ConsentReason")]
     Reason {
         AutonomyAsk = "autonomy_ask",
         OrgCeiling = "org_ceiling",
@@ -82,6 +84,7 @@ pub struct Terms {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "AutonomyDto")]
 pub struct Autonomy {
     /// What is in force: the choice, under the ceiling.
     pub level: Level,

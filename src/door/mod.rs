@@ -4,6 +4,7 @@ mod guard;
 mod lobby;
 mod local;
 mod mcp;
+mod rest;
 mod websocket;
 
 use std::sync::Arc;
@@ -49,7 +50,8 @@ impl Doors {
         let routes = Router::new()
             .route("/sessions/ws", get(websocket::upgrade))
             .route_service("/mcp", mcp::service(self.toolbox.clone()))
-            .with_state(self.clone());
+            .with_state(self.clone())
+            .merge(rest::routes(self.dispatcher.clone()));
         local.set_nonblocking(true)?;
         tcp.set_nonblocking(true)?;
         let local = local::Listener(tokio::net::UnixListener::from_std(local)?);

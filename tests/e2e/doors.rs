@@ -62,7 +62,13 @@ fn every_route_wants_the_token_no_web_page_behind_it_and_a_body_that_fits() {
         (format!("{own}Content-Length: 4194305\r\n{token}"), 413, "4 MiB at most"),
     ];
     for door in Door::both(&world) {
-        for path in ["/mcp", "/mcp/", "/sessions/ws", "/", "/elsewhere", "/x/../mcp", "//mcp"] {
+        let document = door.knock("GET /canopy/openapi.json", &format!("{own}{token}")).1;
+        let document: Value = serde_json::from_str(&document).unwrap();
+        let rest =
+            document["paths"].as_object().unwrap().keys().map(|it| it.replace(['{', '}'], ""));
+        let others = ["/mcp", "/mcp/", "/sessions/ws", "/", "/elsewhere", "/x/../mcp", "//mcp"];
+        for path in rest.chain(["/canopy/openapi.json"].into_iter().chain(others).map(String::from))
+        {
             for method in ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE"] {
                 for (headers, status, word) in &refusals {
                     let (request, headers) =
