@@ -1,4 +1,4 @@
-//! Fetching a file from an address that the user gave: over https, or over http on loopback.
+//! Fetching from, and posting to, an address that the user gave: over https, or over http on loopback.
 
 use std::net::IpAddr;
 use std::time::Duration;
@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::Error;
 pub use reqwest::Url;
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{StatusCode, redirect};
 
 const MAX_REDIRECTS: usize = 3;
@@ -49,7 +50,9 @@ fn is_local(url: &Url) -> bool {
 }
 
 pub async fn get(url: &Url, max_kib: u32) -> Result<Vec<u8>> {
-    let client = client(is_local(url), PATIENCE * max_kib.div_ceil(1024)).await?;
+    let timeout = PATIENCE * max_kib.div_ceil(1024);
+    let options = reqwest::Client::builder().timeout(timeout).read_timeout(PATIENCE);
+    let client = client(url, options.redirect(safe_redirects(is_local(url)))).await?;
     let mut response = client.get(url.clone()).send().await.map_err(|it| it.without_url())?;
     match response.status() {
         StatusCode::OK => {}
@@ -68,6 +71,32 @@ pub async fn get(url: &Url, max_kib: u32) -> Result<Vec<u8>> {
     Ok(body)
 }
 
+/// The server has surely not acted on a post, which may so be sent again.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NotTaken(String);
+
+/// An error never names the address, which may be a secret.
+pub async fn post(url: &Url, text: String, timeout: Duration) -> Result<()> {
+    // A redirect would be followed with a GET, and the text lost.
+    let options = reqwest::Client::builder().redirect(redirect::Policy::none());
+    let client = client(url, options.timeout(timeout).connect_timeout(timeout / 2)).await?;
+    let request = client.post(url.clone()).header(CONTENT_TYPE, "text/plain; charset=utf-8");
+    match request.body(text).send().await.map(|response| response.status()) {
+        Ok(status) if status.is_success() => Ok(()),
+        Ok(status @ (StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE)) => {
+            bail!(NotTaken(format!("the server answered {status}")))
+        }
+        Ok(status) => bail!("the server answered {status}"),
+        Err(fault) if fault.is_connect() => {
+            let fault = anyhow::Error::from(fault.without_url());
+            bail!(NotTaken(format!("the server cannot be reached ({})", fault.root_cause())))
+        }
+        Err(fault) if fault.is_timeout() => bail!("the server did not answer in time"),
+        Err(fault) => Err(fault.without_url().into()),
+    }
+}
+
 pub fn check_size(bytes: u64, max_kib: u32) -> Result<()> {
     let limit = match max_kib {
         ..1024 => format!("{max_kib} KiB"),
@@ -80,8 +109,8 @@ pub fn check_size(bytes: u64, max_kib: u32) -> Result<()> {
     Ok(())
 }
 
-async fn client(from_here: bool, timeout: Duration) -> Result<reqwest::Client> {
-    let redirects = redirect::Policy::custom(move |attempt| {
+fn safe_redirects(from_here: bool) -> redirect::Policy {
+    redirect::Policy::custom(move |attempt| {
         let to = attempt.url();
         if attempt.previous().len() > MAX_REDIRECTS {
             attempt.error(format!("it redirects more than {MAX_REDIRECTS} times"))
@@ -90,13 +119,14 @@ async fn client(from_here: bool, timeout: Duration) -> Result<reqwest::Client> {
         } else {
             attempt.error("it redirects to an address that is not https")
         }
-    });
+    })
+}
+
+async fn client(url: &Url, options: reqwest::ClientBuilder) -> Result<reqwest::Client> {
     // It fails only if a provider is in place already.
     #[allow(deprecated)]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let client = reqwest::Client::builder().timeout(timeout).read_timeout(PATIENCE);
-    let client = client.redirect(redirects);
-    let client = client.user_agent(concat!("canopy/", env!("CARGO_PKG_VERSION")));
-    let client = if from_here { client.no_proxy() } else { client };
+    let client = options.user_agent(concat!("canopy/", env!("CARGO_PKG_VERSION")));
+    let client = if is_local(url) { client.no_proxy() } else { client };
     Ok(tokio::task::spawn_blocking(|| client.build()).await??)
 }

@@ -26,6 +26,7 @@ pub mod graph;
 pub mod inbox;
 pub mod input;
 pub mod layout;
+pub mod notify;
 pub mod preflight;
 pub mod review;
 pub mod roster;

@@ -19,6 +19,7 @@ mod mcp;
 mod mutex;
 mod nesting;
 mod node;
+mod notify;
 mod output;
 mod over_ssh;
 mod person;
@@ -92,6 +93,9 @@ enum Command {
     Inbox(inbox::Inbox),
     /// Show or set how much agents may do unasked
     Autonomy(inbox::Autonomy),
+    /// Try the way by which you are told when you are away
+    #[command(subcommand)]
+    Notify(notify::Command),
     /// Start, read, type into and end sessions
     #[command(subcommand)]
     Session(session::Command),
@@ -221,6 +225,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Attach { session } => session::attach(context, session)?,
         Command::Inbox(arguments) => return inbox::run(context, arguments),
         Command::Autonomy(arguments) => inbox::autonomy(context, arguments)?,
+        Command::Notify(command) => return notify::run(context, command),
         Command::Session(command) => session::run(context, command)?,
         Command::Graph(command) => return graph::run(context, command),
         Command::Spec(command) => spec::run(context, command)?,

@@ -110,6 +110,14 @@ settings! {
     "tui.scroll_step" => scroll_step: u16 = 3, Whole(1, 100), Now;
     /// Whether an agent that blocks or finishes out of sight raises a notification.
     "notifications.enabled" => notifications: bool = true, Switch, Now;
+    /// Where each inbox item and each run's end is posted while you are away, such as an ntfy topic.
+    "notifications.webhook" => notify_webhook: String = String::new(), Address, Now;
+    /// A shell command that gets the same messages on its standard input.
+    "notifications.command" => notify_command: String = String::new(), Text, Now;
+    /// How long after your last key you count as away.
+    "notifications.idle_seconds" => notify_idle_seconds: i64 = 120, Whole(0, 86_400), Now;
+    /// How long the webhook or the command may take over one message.
+    "notifications.timeout_seconds" => notify_timeout_seconds: u64 = 20, Whole(1, 600), Now;
 
     /// Where `canopy update` and the daily notice look for releases. Empty means nowhere.
     "update.url" => update_url: String = String::new(), Address, Now;

@@ -24,6 +24,7 @@ use crate::home::Home;
 use crate::inbox::Inbox;
 use crate::kept::Kept;
 use crate::layout::LayoutDesk;
+use crate::notify::Notifier;
 use crate::planning::Planning;
 use crate::preflight::Preflights;
 use crate::process::{Departure, Handover, Processes};
@@ -33,6 +34,7 @@ use crate::run::Runs;
 use crate::sandbox::Sandboxes;
 use crate::session::Sessions;
 use crate::settings::{self, SettingsDesk};
+use crate::standing::Standing;
 use crate::store::Store;
 use crate::takeover::Takeovers;
 use crate::trigger::Triggers;
@@ -106,6 +108,7 @@ async fn ground(
         processes,
         events,
         advisories,
+        presence: Default::default(),
         tokens,
         waiting,
         port,
@@ -153,6 +156,8 @@ async fn doors(
     Triggers::start(services.clone(), engine.clone(), sessions, sandboxes)
         .await?
         .routes(&mut routes);
+    Standing::start(services.clone(), inbox.clone(), engine.clone()).await;
+    Notifier::start(services.clone(), &inbox).routes(&mut routes);
     Runs::start(services.clone(), engine).routes(&mut routes);
 
     inbox.resume();

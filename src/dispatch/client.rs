@@ -90,6 +90,11 @@ impl Client {
         }
     }
 
+    /// It is attached to a session, or follows something else.
+    pub fn is_watching(&self) -> bool {
+        !self.subscriptions.lock().is_empty()
+    }
+
     pub fn unsubscribe(&self, key: &str) {
         if let Some(task) = self.subscriptions.lock().remove(key) {
             task.abort();

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use tokio::sync::watch;
 
-use super::{Advisories, CALLER_VARIABLE, Events, Tokens};
+use super::{Advisories, CALLER_VARIABLE, Events, Presence, Tokens};
 use crate::config::Config;
 use crate::home::{self, HOME_VARIABLE, Home};
 use crate::kept::Kept;
@@ -20,6 +20,7 @@ pub struct Services {
     pub processes: Processes,
     pub events: Events,
     pub advisories: Advisories,
+    pub presence: Presence,
     pub tokens: Tokens,
     /// The keys of the processes that wait for a person's answer.
     pub waiting: watch::Sender<BTreeSet<String>>,

@@ -33,6 +33,8 @@ pub use driver::RUN_TRAILER;
 pub use driver::monitor::{Digest, monitor};
 pub use engine::{Engine, Launch, Resumption, checked_lanes};
 pub use holding::{Held, Parting, held_run};
-pub use machine::{Exit, Printed};
-pub use store::{SCHEMA, graphs, history, intake, log, owed, parked, retention, runs, spend, view};
+pub use machine::{Exit, NO_AGENT, Printed};
+pub use store::{
+    SCHEMA, graphs, history, intake, log, owed, parked, retention, runs, spend, stuck, view,
+};
 pub use workspace::only_work;

@@ -40,7 +40,7 @@ impl Engine {
     }
 
     /// Does to one spec what `resume` does to the current one.
-    pub(super) async fn resume_spec(
+    pub async fn resume_spec(
         self: &Arc<Self>,
         graph_id: &str,
         spec_id: &str,

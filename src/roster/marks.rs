@@ -1,7 +1,7 @@
 //! What the engine itself writes in the roster. Its caller publishes `Event::RosterChanged`.
 
 use anyhow::Result;
-use canopy_protocol::roster::DEFAULT_MODEL;
+use canopy_protocol::roster::{DEFAULT_MODEL, RosterEntry};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, OptionalExtension, params};
 
@@ -11,6 +11,7 @@ use crate::config::Settings;
 
 /// Trouble that comes this long after a mark has lapsed is new trouble.
 const MEMORY: SignedDuration = SignedDuration::from_hours(6);
+const NEEDS_PAYING: &str = "needs paying";
 
 #[derive(Clone)]
 struct Mark {
@@ -91,6 +92,21 @@ pub fn forgive(db: &Connection, platform: &str) -> Result<()> {
     Ok(())
 }
 
+/// Drops one mark, and leaves a person's entries alone.
+pub fn lift(db: &Connection, mark: &RosterEntry) -> Result<()> {
+    db.execute(
+        "DELETE FROM roster
+         WHERE platform = ? AND model_pattern = coalesce(?, '') AND set_by = 'engine'",
+        params![mark.platform, mark.model_pattern],
+    )?;
+    Ok(())
+}
+
+/// Else a mark with no end is for a login.
+pub fn needs_paying(mark: &RosterEntry) -> bool {
+    mark.reason.as_ref().is_some_and(|reason| reason.starts_with(NEEDS_PAYING))
+}
+
 /// Drops all of a platform's marks.
 pub fn forget(db: &Connection, platform: &str) -> Result<()> {
     db.execute("DELETE FROM roster WHERE platform = ? AND set_by = 'engine'", [platform])?;
@@ -139,7 +155,7 @@ fn reason(trouble: &Trouble, login_hint: &str) -> String {
         TroubleKind::Wait => format!("usage limit: {message}"),
         TroubleKind::Retry => format!("turned away for now: {message}"),
         TroubleKind::Network => format!("network error: {message}"),
-        TroubleKind::Pay => format!("needs paying: {message}"),
+        TroubleKind::Pay => format!("{NEEDS_PAYING}: {message}"),
         TroubleKind::Login => format!("login rejected, so run `{login_hint}`: {message}"),
     }
 }

@@ -12,7 +12,7 @@ pub use arbiter::{Arbiter, Ticket};
 pub use desk::RosterDesk;
 pub use entries::{Absence, Roster};
 pub use line::Claim;
-pub use marks::{forget, forgive, mark_trouble, note_success};
+pub use marks::{forget, forgive, lift, mark_trouble, needs_paying, note_success};
 
 pub const SCHEMA: &str = include_str!("schema.sql");
 

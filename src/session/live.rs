@@ -208,6 +208,10 @@ impl Live {
             state.sizing.note_typing(client.id);
             state.tracker.note_keys(bytes);
             client.note_activity();
+            // A script sends keys blind.
+            if client.is_watching() {
+                self.services.presence.note_typing();
+            }
         }
         // The person has gone on to something else.
         let has_entered = state.tracker.has_unseen_enter();

@@ -113,7 +113,7 @@ impl Driver {
     }
 
     async fn end_idle(&self, flight: Flight, spec: Arc<Spec>, failure: Failure) -> Result<()> {
-        let stop = Stop::Completed(format!("idle, since {}", failure.reason));
+        let stop = Stop::Idle(format!("idle, since {}", failure.reason));
         let stopped = self.stop(Some(stop), move |tx, id| {
             flights::remove(tx, id, flight.lane)?;
             match flight.is_of_trigger {

@@ -55,7 +55,7 @@ impl Conductor {
             how.extend((failed > 0).then(|| format!(", and {failed} failed")));
             let held = total - done - failed;
             how.extend((held > 0).then(|| format!("; {held} held back by `after`")));
-            return self.stop(Stop::failed(&self.graph.id, &(how + "."))).await.map(|()| true);
+            return self.stop(Stop::drained(&self.graph.id, &(how + "."))).await.map(|()| true);
         }
         for lane in self.lanes().await? {
             how.extend(self.remove_worktree(lane).await);

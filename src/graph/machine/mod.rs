@@ -34,6 +34,7 @@ use self::landing::Landing;
 pub use self::landing::conflict_feedback;
 use self::seats::Seat;
 pub use self::signals::*;
+pub use self::staffing::NO_AGENT;
 pub use self::staffing::Staff;
 use super::shape::Shape;
 use crate::config::Settings;

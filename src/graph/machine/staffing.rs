@@ -18,6 +18,9 @@ pub trait Staff {
     fn turn(&self, ensemble: &str) -> usize;
 }
 
+/// In a blocker, what comes before each absent agent and its reason.
+pub const NO_AGENT: &str = "no agent is available. ";
+
 enum Next {
     Start(Vec<usize>),
     Busy,
@@ -91,7 +94,7 @@ impl Step<'_> {
         reasons.dedup();
         let reason = reasons.join("; ");
         let Some(until) = absences.iter().filter_map(|(_, away)| away.until).min() else {
-            return self.conclude(Outcome::Blocked(format!("no agent is available. {reason}")));
+            return self.conclude(Outcome::Blocked(format!("{NO_AGENT}{reason}")));
         };
         let waiting = Waiting { reason, until };
         if self.machine.waiting() != Some(&waiting) {

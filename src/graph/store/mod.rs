@@ -16,6 +16,7 @@ pub mod runs;
 pub mod spend;
 pub mod staff;
 pub mod stopping;
+pub mod stuck;
 pub mod view;
 
 pub const SCHEMA: &str = include_str!("schema.sql");

@@ -5,6 +5,7 @@ use canopy_protocol::graph::{GraphStatus, LogKind};
 use canopy_protocol::trigger::HookEvent;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::log::{self, Line};
 use super::owed::{self, Occasion};
@@ -16,7 +17,11 @@ pub enum Stop {
     Paused,
     Blocked(String),
     Failed(String),
+    /// It fails, with nothing left but specs that failed before and those that wait for them.
+    Drained(String),
     Completed(String),
+    /// It completes, since its trigger found nothing to do.
+    Idle(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,11 +51,17 @@ impl Stop {
     }
 
     pub fn failed(graph_id: &str, why: &str) -> Self {
-        let id = id::short(graph_id);
-        Self::Failed(format!(
-            "{why}\nSee `canopy graph info {id}`; `canopy graph continue {id}` tries again."
-        ))
+        Self::Failed(with_next_step(graph_id, why))
     }
+
+    pub fn drained(graph_id: &str, tally: &str) -> Self {
+        Self::Drained(with_next_step(graph_id, tally))
+    }
+}
+
+fn with_next_step(graph_id: &str, why: &str) -> String {
+    let id = id::short(graph_id);
+    format!("{why}\nSee `canopy graph info {id}`; `canopy graph continue {id}` tries again.")
 }
 
 /// To be called while the lane still has its flight. The first stop that is asked for stands.
@@ -107,17 +118,27 @@ pub fn carry_out(db: &Connection, id: &str, otherwise: Stop) -> Result<()> {
     let (status, kind, message) = match &stop {
         Stop::Paused => (GraphStatus::Paused, LogKind::GraphPaused, "paused"),
         Stop::Blocked(why) => (GraphStatus::Paused, LogKind::GraphBlocked, why.as_str()),
-        Stop::Failed(why) => (GraphStatus::Failed, LogKind::GraphFailed, why.as_str()),
-        Stop::Completed(how) => (GraphStatus::Completed, LogKind::GraphCompleted, how.as_str()),
+        Stop::Failed(why) | Stop::Drained(why) => {
+            (GraphStatus::Failed, LogKind::GraphFailed, why.as_str())
+        }
+        Stop::Completed(how) | Stop::Idle(how) => {
+            (GraphStatus::Completed, LogKind::GraphCompleted, how.as_str())
+        }
     };
-    let blocker = matches!(stop, Stop::Blocked(_) | Stop::Failed(_)).then_some(message);
+    let blocker =
+        matches!(stop, Stop::Blocked(_) | Stop::Failed(_) | Stop::Drained(_)).then_some(message);
     graphs::set_status(db, id, status, blocker)?;
-    log::append(db, id, Line::new(kind, message))?;
+    let payload = match stop {
+        Stop::Drained(_) => Some(json!({"drained": true})),
+        Stop::Idle(_) => Some(json!({"idle": true})),
+        _ => None,
+    };
+    log::append(db, id, Line { payload, ..Line::new(kind, message) })?;
     let event = match stop {
         Stop::Paused => return Ok(()),
         Stop::Blocked(_) => HookEvent::Blocked,
-        Stop::Failed(_) => HookEvent::Failed,
-        Stop::Completed(_) => HookEvent::Completed,
+        Stop::Failed(_) | Stop::Drained(_) => HookEvent::Failed,
+        Stop::Completed(_) | Stop::Idle(_) => HookEvent::Completed,
     };
     let occasion = Occasion { event, spec_id, node, blocker: blocker.map(String::from) };
     owed::owe(db, &graphs::get(db, id)?.in_lane(lane), &occasion)

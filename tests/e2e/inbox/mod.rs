@@ -2,7 +2,9 @@
 
 mod asks;
 mod dial;
+mod notifying;
 mod questions;
+mod rest;
 
 use serde_json::{Value, json};
 

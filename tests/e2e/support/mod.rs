@@ -8,6 +8,7 @@ mod socket;
 mod sshd;
 mod terminal;
 mod tree;
+mod webhook;
 mod world;
 
 use std::time::{Duration, Instant};
@@ -22,6 +23,7 @@ pub use socket::Socket;
 pub use sshd::Sshd;
 pub use terminal::Terminal;
 pub use tree::kill_tree;
+pub use webhook::Webhook;
 pub use world::{Outcome, World};
 
 /// Far longer than anything should take, even beside a compiler.

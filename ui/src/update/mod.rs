@@ -37,7 +37,9 @@ mod views;
 use std::path::PathBuf;
 
 use canopy_protocol::frame::Request;
+use canopy_protocol::input::Input;
 use canopy_protocol::layout::{Edit, EditLayout, PaneId, Side, View};
+use canopy_protocol::notify::Typing;
 use canopy_protocol::session::Match;
 use canopy_protocol::{Error, Operation};
 use jiff::Timestamp;
@@ -211,13 +213,19 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
         }
         Event::Typed(parsed) => {
             step.take_reports(&parsed.reports);
-            step.state.typed_at = step.state.now;
+            let last = std::mem::replace(&mut step.state.typed_at, step.state.now);
+            let is_news = last.as_second() != step.state.now.as_second()
+                && parsed.inputs.iter().any(|input| !matches!(input, Input::Focus(_)));
             if !step.state.connected && !parsed.inputs.is_empty() {
                 step.effects.push(Effect::Connect(Reach::IfRunning));
             }
             step.state.dirty |= step.state.typing.is_late;
             step.state.typed_ahead.extend(parsed.inputs);
             step.take_typed();
+            // Keys that go to a session say so themselves.
+            if is_news && step.state.connected && step.outgoing.is_none() {
+                step.tell(&Typing {});
+            }
             if parsed.refused_paste {
                 let limit = MAX_PASTE_BYTES >> 20;
                 let text = format!("That paste is over {limit} MiB and was not sent; use a file.");
