@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use canopy_protocol::inbox::Item;
 use canopy_protocol::layout::View;
 use futures_util::future::BoxFuture;
 
@@ -44,7 +45,12 @@ impl Askers for Agents {
         })
     }
 
-    fn tell<'a>(&'a self, scope: &'a Scope, text: &'a str) -> BoxFuture<'a, Result<bool>> {
+    fn tell<'a>(
+        &'a self,
+        scope: &'a Scope,
+        _: &'a Item,
+        text: &'a str,
+    ) -> BoxFuture<'a, Result<bool>> {
         Box::pin(async move {
             let Some(id) = scope.session().filter(|id| self.sessions.exists(id)) else {
                 return Ok(false);

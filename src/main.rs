@@ -53,6 +53,7 @@ mod store;
 mod takeover;
 mod terminal;
 mod text;
+mod thread;
 mod web;
 mod wording;
 

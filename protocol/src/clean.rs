@@ -34,6 +34,7 @@ words! {
         Project = "project",
         Worktree = "worktree",
         SavedRef = "saved_ref",
+        Thread = "thread",
     }
 }
 

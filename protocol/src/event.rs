@@ -10,6 +10,7 @@ use crate::layout::Layout;
 use crate::screen::ScreenUpdate;
 use crate::session::Session;
 use crate::settings::SettingRow;
+use crate::thread::{Thread, ThreadRow};
 
 /// A frame that the daemon pushes unasked.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -90,6 +91,19 @@ pub enum Event {
     Clipboard {
         id: String,
         text: String,
+    },
+
+    /// A thread is new, or differs in more than its `lastSeq`.
+    ThreadChanged {
+        item: Thread,
+    },
+    ThreadRemoved {
+        id: String,
+    },
+    /// The next row of the thread `id`.
+    ThreadRow {
+        id: String,
+        row: ThreadRow,
     },
 
     LayoutChanged {

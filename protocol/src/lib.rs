@@ -37,6 +37,7 @@ pub mod session;
 pub mod settings;
 pub mod skew;
 pub mod takeover;
+pub mod thread;
 pub mod tools;
 pub mod trigger;
 pub mod upkeep;

@@ -34,6 +34,7 @@ mod service;
 mod session;
 mod setup;
 mod spec;
+mod thread;
 mod tui;
 mod update;
 mod waiting;
@@ -96,6 +97,10 @@ enum Command {
     /// Try the way by which you are told when you are away
     #[command(subcommand)]
     Notify(notify::Command),
+    /// Ask Canopy about your runs, or have it queue work, and print the answer
+    Ask(thread::Ask),
+    /// Keep conversations with Canopy, and escalate them to full sessions
+    Thread(thread::Arguments),
     /// Start, read, type into and end sessions
     #[command(subcommand)]
     Session(session::Command),
@@ -226,6 +231,8 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Inbox(arguments) => return inbox::run(context, arguments),
         Command::Autonomy(arguments) => inbox::autonomy(context, arguments)?,
         Command::Notify(command) => return notify::run(context, command),
+        Command::Ask(arguments) => return thread::ask(context, arguments),
+        Command::Thread(arguments) => return thread::run(context, arguments),
         Command::Session(command) => session::run(context, command)?,
         Command::Graph(command) => return graph::run(context, command),
         Command::Spec(command) => spec::run(context, command)?,

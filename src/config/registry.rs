@@ -100,6 +100,9 @@ settings! {
     /// How long an agent's call waits for your answer before it comes back as pending.
     "consent.hold_seconds" => hold_seconds: u64 = 45, Whole(0, 86_400), Now;
 
+    /// The agent of a new thread, as NAME or NAME/MODEL. If empty, the first that is able.
+    "threads.agent" => thread_agent: String = String::new(), Text, Now;
+
     /// The theme: a built-in one, or a file in the `themes` folder.
     "tui.theme" => theme: String = "default".into(), Text, Now;
     /// The keymap: a built-in one, or a file in the `keymaps` folder.

@@ -1,6 +1,6 @@
 //! The database's migrations. A number is a place in this list, so released ones never change.
 
-use crate::{backlog, documents, graph, inbox, review, roster, sandbox, session, trigger};
+use crate::{backlog, documents, graph, inbox, review, roster, sandbox, session, thread, trigger};
 
 pub const MIGRATIONS: &[&str] = &[
     session::SCHEMA,
@@ -17,4 +17,5 @@ pub const MIGRATIONS: &[&str] = &[
     review::SCHEMA,
     graph::restored::SCHEMA,
     inbox::SCHEMA,
+    thread::SCHEMA,
 ];

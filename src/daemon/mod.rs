@@ -37,6 +37,7 @@ use crate::settings::{self, SettingsDesk};
 use crate::standing::Standing;
 use crate::store::Store;
 use crate::takeover::Takeovers;
+use crate::thread::Threads;
 use crate::trigger::Triggers;
 use crate::upkeep::Upkeep;
 use crate::upload::Uploads;
@@ -134,6 +135,8 @@ async fn doors(
     inbox.add_askers(Arc::new(Agents { services: services.clone(), sessions: sessions.clone() }));
     let consent = Consent::start(services.clone(), inbox.clone(), settings);
     consent.routes(&mut routes);
+    let threads = Threads::start(services.clone(), sessions.clone(), inbox.clone()).await;
+    threads.routes(&mut routes);
     Uploads::start(services).routes(&mut routes);
     sessions.routes(&mut routes);
     let listed = sessions.clone();
@@ -152,7 +155,8 @@ async fn doors(
     sandboxes.routes(&mut routes);
     Reviews::start(services.clone(), engine.clone(), sessions.clone(), sandboxes.clone())
         .routes(&mut routes);
-    Cleaner::start(services.clone(), sessions.clone(), sandboxes.clone()).routes(&mut routes);
+    Cleaner::start(services.clone(), sessions.clone(), sandboxes.clone(), threads.clone())
+        .routes(&mut routes);
     Triggers::start(services.clone(), engine.clone(), sessions, sandboxes)
         .await?
         .routes(&mut routes);

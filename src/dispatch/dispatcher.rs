@@ -10,7 +10,7 @@ use canopy_protocol::{Declaration, Error, ErrorCode, Role};
 use futures_util::FutureExt;
 
 use super::routes::Route;
-use super::{Assessment, Call, Caller, Fields, Gate, Routes, Services};
+use super::{Assessment, Call, Caller, Fields, Gate, Routes, Scope, Services};
 use crate::redact::{hide_tokens, hide_tokens_in_json};
 
 pub struct Reply {
@@ -36,7 +36,7 @@ impl Dispatcher {
         if call.caller.role != Role::Owner {
             request.fields.values_mut().for_each(hide_tokens_in_json);
         }
-        let route = self.route(&request)?;
+        let (call, route) = (self.placed(call), self.route(&request)?);
         let Declaration { name, reply, .. } = route.declaration;
         self.permit(&call.caller, &route.declaration)?;
         let work = match route.is_gated && call.caller.role == Role::Agent {
@@ -60,7 +60,15 @@ impl Dispatcher {
 
     /// Whether this call is parked, so that sending it again only waits on.
     pub async fn is_parked(&self, call: &Call, request: &Request) -> bool {
-        self.gate.holds(call, request).await
+        self.gate.holds(&self.placed(call.clone()), request).await
+    }
+
+    /// A thread's agent runs in an empty folder, and its calls are made from the thread's project.
+    fn placed(&self, mut call: Call) -> Call {
+        if let Some(Scope::Thread(id)) = &call.caller.scope {
+            call.relayed = self.services.thread_environment(id);
+        }
+        call
     }
 
     fn route(&self, Request { name, .. }: &Request) -> Result<&Route, Error> {

@@ -50,7 +50,7 @@ pub struct Call {
     pub caller: Caller,
     /// Absent at a door that cannot push.
     pub client: Option<Arc<Client>>,
-    /// The environment of the bridge that relayed it.
+    /// The environment of the bridge that relayed it, or of the thread that it comes from.
     pub relayed: Option<Environment>,
     /// Cancelled when nobody is left to read the answer.
     pub abandoned: CancellationToken,
@@ -73,7 +73,6 @@ impl Call {
     }
 
     pub fn given_environment(&self) -> Option<Environment> {
-        let given = self.client.as_ref().and_then(|client| client.environment());
-        given.or_else(|| self.relayed.clone())
+        self.relayed.clone().or_else(|| self.client.as_ref()?.environment())
     }
 }

@@ -48,6 +48,16 @@ impl Services {
         env
     }
 
+    /// That of whoever last wrote in the thread, with its project as `PWD`. A reboot forgets it.
+    pub fn thread_environment(&self, id: &str) -> Option<Environment> {
+        serde_json::from_str(&self.processes.recall(&format!("thread {id}"))?).ok()
+    }
+
+    pub fn set_thread_environment(&self, id: &str, env: Option<&Environment>) {
+        let env = env.and_then(|env| serde_json::to_string(env).ok());
+        self.processes.remember(&format!("thread {id}"), env);
+    }
+
     /// Puts this binary where `launch_environment` says that it is.
     pub fn link_own_binary(&self) -> Result<()> {
         let folder = self.home.join("bin");

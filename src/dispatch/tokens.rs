@@ -35,6 +35,8 @@ pub enum Scope {
     Errand(String),
     /// A session in which a node's conversation goes on with a person.
     TakenOver(String),
+    /// The same for each turn of a thread, so that its asks outlive the turn.
+    Thread(String),
 }
 
 impl Scope {
@@ -46,7 +48,11 @@ impl Scope {
     }
 
     pub fn process(&self) -> &str {
-        let (Self::Run(id) | Self::Session(id) | Self::Errand(id) | Self::TakenOver(id)) = self;
+        let (Self::Run(id)
+        | Self::Session(id)
+        | Self::Errand(id)
+        | Self::TakenOver(id)
+        | Self::Thread(id)) = self;
         id
     }
 }

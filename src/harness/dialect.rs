@@ -31,6 +31,7 @@ pub enum Event {
         name: String,
         detail: String,
         call: String,
+        arguments: Value,
     },
     /// How the call of this id ended, with its result.
     Outcome {
@@ -173,6 +174,7 @@ fn tool(call: &Value, name: &Value, arguments: &Value) -> Option<Event> {
         name: name.to_owned(),
         detail: on_one_line.take(MAX_DETAIL_CHARS).collect(),
         call: text(call).unwrap_or_default(),
+        arguments: arguments.clone(),
     })
 }
 

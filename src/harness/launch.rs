@@ -298,7 +298,7 @@ fn merge(into: &mut Table, addition: &Table) {
     }
 }
 
-fn write_file(path: &Path, content: &str) -> Result<()> {
+pub(super) fn write_file(path: &Path, content: &str) -> Result<()> {
     path.parent()
         .map_or(Ok(()), crate::home::create_private_folder)
         .and_then(|()| fs::write(path, content))

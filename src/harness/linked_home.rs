@@ -26,9 +26,9 @@ pub(super) struct LinkedHome {
 }
 
 /// A relative path that cannot leave its folder.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "PathBuf")]
-struct Inside(PathBuf);
+pub(super) struct Inside(pub PathBuf);
 
 impl TryFrom<PathBuf> for Inside {
     type Error = &'static str;

@@ -1,5 +1,6 @@
 //! Agent CLIs as data: how to launch each one, and how to read what it prints.
 
+mod confinement;
 mod dialect;
 mod identity;
 mod launch;

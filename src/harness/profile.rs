@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Table;
+use super::confinement::Confinement;
 use super::dialect::Dialect;
 use super::linked_home::LinkedHome;
 use super::own_settings::OwnSettings;
@@ -64,6 +65,8 @@ pub struct Profile {
     /// These let an agent edit files and run commands with nobody there to approve.
     pub(super) unattended_args: Words,
     pub(super) unattended_env: Variables,
+    /// Leaves it Canopy's tools and no others. Without this it cannot be a thread's agent.
+    pub(super) confined: Option<Confinement>,
     /// These end a conversation that outlives its process, whose id replaces `{session_id}`.
     pub(super) session_end_args: Words,
 
@@ -238,4 +241,24 @@ pub(super) type Variables = BTreeMap<String, Variable>;
 pub(super) enum Variable {
     Text(String),
     Json(Table),
+}
+
+impl Variable {
+    /// With each text in it put through `fill`.
+    pub fn filled(&self, fill: &impl Fn(&str) -> String) -> Self {
+        fn walk(value: &mut Value, fill: &impl Fn(&str) -> String) {
+            match value {
+                Value::String(text) => *text = fill(text),
+                Value::Array(items) => items.iter_mut().for_each(|it| walk(it, fill)),
+                Value::Object(fields) => fields.values_mut().for_each(|it| walk(it, fill)),
+                _ => {}
+            }
+        }
+        let mut filled = self.clone();
+        match &mut filled {
+            Self::Text(text) => *text = fill(text),
+            Self::Json(table) => table.values_mut().for_each(|it| walk(it, fill)),
+        }
+        filled
+    }
 }

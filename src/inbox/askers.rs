@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use canopy_protocol::inbox::Item;
 use canopy_protocol::layout::View;
 use futures_util::future::BoxFuture;
 
@@ -27,7 +28,12 @@ pub trait Askers: Send + Sync {
     fn identify<'a>(&'a self, scope: &'a Scope) -> BoxFuture<'a, Option<Asker>>;
 
     /// Gives whether it is one of these, and the message is now on its way.
-    fn tell<'a>(&'a self, scope: &'a Scope, text: &'a str) -> BoxFuture<'a, Result<bool>>;
+    fn tell<'a>(
+        &'a self,
+        scope: &'a Scope,
+        about: &'a Item,
+        text: &'a str,
+    ) -> BoxFuture<'a, Result<bool>>;
 }
 
 impl Inbox {
@@ -53,10 +59,10 @@ impl Inbox {
         None
     }
 
-    pub(super) async fn tell(&self, scope: &Scope, text: &str) -> Result<bool> {
+    pub(super) async fn tell(&self, scope: &Scope, about: &Item, text: &str) -> Result<bool> {
         let all = self.askers.lock().clone();
         for askers in all {
-            if askers.tell(scope, text).await? {
+            if askers.tell(scope, about, text).await? {
                 return Ok(true);
             }
         }

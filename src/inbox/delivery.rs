@@ -117,7 +117,7 @@ impl Inbox {
             };
             let telling = ask.settlement.and_then(|settlement| settlement.telling);
             if let Some((scope, text)) = ask.asker.zip(telling)
-                && self.tell(&scope, &text).await?
+                && self.tell(&scope, &ask.item, &text).await?
             {
                 store.transact(move |tx| asks::deliver(tx, &ask.ticket)).await?;
             }

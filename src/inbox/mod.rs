@@ -25,7 +25,7 @@ use tokio::sync::watch;
 
 use crate::dispatch::{Call, Routes, Services};
 use crate::id;
-pub use askers::{Asker, Askers};
+pub use askers::{Asker, Askers, ThreadTurn};
 pub use asking::likeness;
 pub use asks::{Ask, SCHEMA, Settlement};
 

@@ -16,6 +16,8 @@ use crate::graph::{graphs, runs, view};
 pub struct Asker {
     pub node: Option<Node>,
     folder: Option<PathBuf>,
+    /// Its folder is then a project that the user chose, and not just where it happens to be.
+    is_thread: bool,
 }
 
 /// A graph node that is calling.
@@ -30,12 +32,14 @@ pub struct Node {
 impl Asker {
     pub fn of(db: &Connection, call: &Call) -> Result<Self> {
         let (node, folder) = (None, call.folder());
-        let Some(Scope::Run(run_id)) = &call.caller.scope else { return Ok(Self { node, folder }) };
+        let is_thread = matches!(call.caller.scope, Some(Scope::Thread(_)));
+        let no_node = Self { node, folder, is_thread };
+        let Some(Scope::Run(run_id)) = &call.caller.scope else { return Ok(no_node) };
         let is_absent = |fault: &Error| fault.code == ErrorCode::NotFound;
         match Node::of_run(db, run_id) {
             // A hook has such a token too, and is no node.
-            Err(fault) if fault.downcast_ref().is_some_and(is_absent) => Ok(Self { node, folder }),
-            node => Ok(Self { node: Some(node?), folder }),
+            Err(fault) if fault.downcast_ref().is_some_and(is_absent) => Ok(no_node),
+            node => Ok(Self { node: Some(node?), ..no_node }),
         }
     }
 
@@ -53,7 +57,8 @@ impl Asker {
     }
 
     pub fn workdir(&self) -> Option<&str> {
-        self.node.as_ref().map(|node| node.workdir.as_str())
+        let of_thread = || self.folder.as_ref().filter(|_| self.is_thread)?.to_str();
+        self.node.as_ref().map(|node| node.workdir.as_str()).or_else(of_thread)
     }
 
     pub fn spec(&self, db: &Connection, wanted: &str) -> Result<Spec> {

@@ -9,7 +9,7 @@ use canopy_protocol::session::{SessionKind, Spawn, Spawned};
 
 use super::Sessions;
 use super::live::Live;
-use crate::dispatch::Call;
+use crate::dispatch::{Call, Scope};
 use crate::process;
 
 /// Wide enough that an answer reads well with nobody attached.
@@ -23,8 +23,14 @@ impl Sessions {
     ) -> Result<Spawned> {
         let caller = call.caller.session().and_then(|id| self.find(id).ok());
         // Never an environment that the agent hands over, since its PATH would choose the program.
-        let env = caller.as_ref().and_then(|live| live.asked_in());
-        let workdir = request.workdir.or_else(|| caller.map(|live| live.item().workdir));
+        let (env, here) = match call.caller.scope {
+            // The dispatcher has put the owner's in its place.
+            Some(Scope::Thread(_)) => {
+                (call.given_environment(), call.folder().map(|it| it.display().to_string()))
+            }
+            _ => caller.map_or((None, None), |it| (it.asked_in(), Some(it.item().workdir))),
+        };
+        let workdir = request.workdir.or(here);
         let workdir = workdir.with_context(|| {
             Error::bad_request("session_start: field 'workdir' is needed outside a session")
         })?;

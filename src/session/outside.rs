@@ -1,12 +1,28 @@
-//! What other capabilities may know of the sessions.
+//! What other capabilities may know and ask of the sessions.
+
+use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::Error;
-use canopy_protocol::session::Session;
+use canopy_protocol::session::{Session, Spawn};
 
-use super::{Sessions, Worktree, place};
+use super::{Sessions, Worktree, place, spawning};
+use crate::process::Environment;
 
 impl Sessions {
+    /// Starts one under an id that its caller has stored. A name that is taken gets a number.
+    pub async fn start_as(
+        self: &Arc<Self>,
+        id: &str,
+        spawn: Spawn,
+        env: Environment,
+    ) -> Result<()> {
+        let mut record = spawning::describe(&self.services, &spawn, &env).await?;
+        record.item.id = id.into();
+        let plan = spawning::plan(&self.services, record.clone(), &spawn, env).await;
+        self.launch_new(record, plan).await.map(drop)
+    }
+
     /// Each with its own worktree, if it has one. Killed ones have been tidied away by then.
     pub async fn with_worktrees(&self) -> Result<Vec<(Session, Option<Worktree>)>> {
         self.closing.subscribe().wait_for(|&count| count == 0).await?;

@@ -107,6 +107,7 @@ impl Triggers {
             Some(Scope::Run(_) | Scope::Errand(_)) => {
                 Some(self.engine.environment_of(&graph_id).await)
             }
+            Some(Scope::Thread(_)) => call.given_environment(),
             _ => call.client.as_ref().and_then(|client| client.environment()),
         };
         match env.filter(|_| due.is_some()) {

@@ -31,6 +31,7 @@ mod run;
 mod session;
 mod status;
 mod surviving;
+mod thread;
 mod tui;
 mod tui_outages;
 mod upkeep;

@@ -7,7 +7,7 @@ use super::{Budget, GraphStatus, Spend, Waiting};
 
 operation! {
     /// Tells what a graph has landed, what is parked and why, which limits it met, and what it cost.
-    "graph_report", Read, [Owner],
+    "graph_report", Read, [Owner, Agent],
     ReportOnGraph { graph_id: String }
     -> GraphReport, "graph_report"
 }

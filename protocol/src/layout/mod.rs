@@ -33,6 +33,8 @@ pub enum View {
     Terminal(String),
     /// A graph, by its whole id.
     Graph(String),
+    /// A thread, by its whole id. With an empty one, a thread that has not begun.
+    Thread(String),
     Backlog(Scope),
     Roster,
     /// Of a graph, by its whole id.

@@ -23,12 +23,15 @@ use crate::process::Environment;
 use crate::sandbox::Sandboxes;
 use crate::session::Sessions;
 use crate::store::{Trouble, beside};
+use crate::thread::Threads;
+use crate::wording::counted;
 use sweep::Sweep;
 
 pub struct Cleaner {
     services: Arc<Services>,
     sessions: Arc<Sessions>,
     sandboxes: Arc<Sandboxes>,
+    threads: Arc<Threads>,
     sweeping: Mutex<()>,
 }
 
@@ -37,8 +40,10 @@ impl Cleaner {
         services: Arc<Services>,
         sessions: Arc<Sessions>,
         sandboxes: Arc<Sandboxes>,
+        threads: Arc<Threads>,
     ) -> Arc<Self> {
-        let cleaner = Arc::new(Self { services, sessions, sandboxes, sweeping: Mutex::default() });
+        let cleaner =
+            Arc::new(Self { services, sessions, sandboxes, threads, sweeping: Mutex::default() });
         tokio::spawn(cleaner.clone().enforce_retention());
         cleaner
     }
@@ -71,6 +76,8 @@ impl Cleaner {
         sweep.remove_old(Stale::Upload, "upload", files::entries(home.join("uploads")).await).await;
         sweep.remove_old(Stale::Database, "replaced database file", restore::set_aside(home)).await;
         sweep.logs_and_events(event_days).await;
+        let outcome = sweep.threads(&self.threads).await;
+        sweep.note(outcome);
 
         let sessions = self.sessions.with_worktrees().await?;
         let now_in = |id: &str| Some(self.sessions.whereabouts(id).ok()?.0.workdir.into());
@@ -140,6 +147,18 @@ impl Cleaner {
 }
 
 impl Sweep<'_> {
+    async fn threads(&mut self, threads: &Arc<Threads>) -> Result<()> {
+        let old = threads.quiet_since(self.cutoff).await?;
+        for thread in old.iter().filter(|_| !self.dry_run) {
+            threads.remove(&thread.thread_id).await?;
+        }
+        if !old.is_empty() {
+            self.report.rows += old.iter().map(|thread| thread.last_seq + 1).sum::<u64>();
+            self.removed(Stale::Thread, counted(old.len(), "thread"), 0);
+        }
+        Ok(())
+    }
+
     /// Rewrites the database without its free pages. Graphs wait meanwhile.
     async fn reclaim(&mut self) -> Result<()> {
         let database = self.services.home.database();

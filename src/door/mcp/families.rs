@@ -10,6 +10,9 @@ pub struct Family {
 pub const REPEATABLE: [&str; 4] =
     ["ask_user", "graph_complete_node", "graph_report_blocker", "spec_note_write"];
 
+/// The operations that only a thread's agent is shown, beside all the others.
+pub const FOR_THREADS: [&str; 2] = ["escalate", "graph_report"];
+
 pub const FAMILIES: &[Family] = &[
     Family {
         name: "graph",

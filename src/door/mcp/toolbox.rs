@@ -10,7 +10,7 @@ use canopy_protocol::{Declaration, Error, ErrorCode, Risk, Role};
 use serde_json::Value;
 
 use super::arguments::{self, did_you_mean};
-use super::families::{FAMILIES, Family, REPEATABLE};
+use super::families::{FAMILIES, FOR_THREADS, Family, REPEATABLE};
 use super::schema::{self, Fields, Parameters, one_line};
 use crate::dispatch::{Call, Caller, Dispatcher, Routes, Scope};
 use crate::process;
@@ -68,7 +68,10 @@ impl Toolbox {
     pub(super) fn shown_to(&self, caller: &Caller) -> Result<Vec<Tool>> {
         let Catalogue { for_nodes, for_others, .. } = self.open()?.1;
         let is_node = matches!(caller.scope, Some(Scope::Run(_) | Scope::TakenOver(_)));
-        Ok(if is_node { for_nodes } else { for_others }.clone())
+        let is_thread = matches!(caller.scope, Some(Scope::Thread(_)));
+        let mut shown = if is_node { for_nodes } else { for_others }.clone();
+        shown.retain(|tool| is_thread || !FOR_THREADS.contains(&tool.name.as_str()));
+        Ok(shown)
     }
 
     pub(super) async fn call(&self, mut call: Call, tool: CallTool) -> Result<ToolOutcome> {

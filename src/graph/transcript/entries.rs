@@ -92,7 +92,7 @@ fn entry(event: Event) -> Option<TranscriptEntry> {
         Event::Text(text) => TranscriptEntry::Text { text: redact(&text) },
         Event::Output(text) => TranscriptEntry::Output { text: redact(&text) },
         Event::Error(text) => TranscriptEntry::Error { text: redact(&text) },
-        Event::Tool { name, detail, call } => {
+        Event::Tool { name, detail, call, .. } => {
             TranscriptEntry::Tool { name, detail: redact(&detail), call }
         }
         Event::Outcome { call, failed, text } => {

@@ -368,6 +368,7 @@ impl State {
     pub fn context(&self) -> Option<Context> {
         match self.focused_view() {
             _ if self.sidebar_cursor.is_some() => Some(Context::Sidebar),
+            View::Thread(_) => None,
             View::Empty => Some(Context::Start),
             _ if self.focused_graph().is_some_and(|it| it.reader.is_some()) => {
                 Some(Context::Reader)

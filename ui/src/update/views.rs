@@ -31,6 +31,7 @@ impl Step<'_> {
     pub(super) fn scroll(&mut self, view: &View, lines: i64) {
         self.state.dirty = true;
         match view {
+            View::Thread(_) => {}
             View::Empty => self.move_on_start(lines),
             View::Terminal(id) => self.scroll_terminal(id, lines),
             View::Graph(id) => self.scroll_graph(id, lines),
@@ -45,6 +46,7 @@ impl Step<'_> {
     /// Tells whether there was something to undo within the focused view.
     pub(super) fn back_in_view(&mut self) -> bool {
         match &self.state.focused_view().clone() {
+            View::Thread(_) => false,
             View::Empty | View::Roster => false,
             View::Terminal(id) => {
                 self.state.terminals.entry(id.clone()).or_default().return_to_live()
@@ -59,6 +61,7 @@ impl Step<'_> {
 
     pub(super) fn line_typed(&mut self, text: &str, typed: Typed) {
         match &self.state.focused_view().clone() {
+            View::Thread(_) => {}
             View::Empty | View::Terminal(_) | View::Roster | View::Report(_) => {}
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
@@ -106,6 +109,7 @@ impl Step<'_> {
         let (mut diffs, mut editors) = (Vec::new(), Vec::new());
         for view in shown.iter().cloned() {
             match view {
+                View::Thread(_) => {}
                 View::Empty | View::Terminal(_) | View::Roster => {}
                 View::Graph(id) => graphs.push(id),
                 View::Backlog(scope) => backlogs.push(scope),

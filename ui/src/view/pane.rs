@@ -42,6 +42,7 @@ pub fn draw(canvas: &mut Canvas, placed: Placed) {
         return;
     }
     match &pane.view {
+        View::Thread(_) => {}
         View::Empty => start::draw(canvas, room, focused),
         View::Graph(id) => graph::draw(canvas, room, id),
         View::Backlog(id) => backlog::draw(canvas, room, id),

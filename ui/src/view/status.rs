@@ -98,7 +98,7 @@ pub struct Label<'a> {
 impl<'a> Label<'a> {
     pub fn of(state: &'a State, view: &View) -> Option<Self> {
         match view {
-            View::Empty => None,
+            View::Empty | View::Thread(_) => None,
             View::Terminal(id) => state.session(id).map(|it| Self::of_session(state, it)),
             View::Graph(id) => state.graph(id).map(|it| Self::of_graph(state, it)),
             View::Backlog(id) => Some(backlog::label(state, id)),

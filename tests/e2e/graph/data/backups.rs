@@ -85,7 +85,8 @@ fn a_migration_is_preceded_by_a_backup_and_does_not_run_without_one() {
     let (database, newest) = (rig.world.path(DATABASE), version(&rig.world.path(DATABASE)));
     // What the last migration made.
     rig.sql(&format!(
-        "DROP TABLE asks; DROP TABLE audit; DROP TABLE grants; PRAGMA user_version = {}",
+        "DROP TABLE thread_rows; DROP TABLE thread_prompts; DROP TABLE thread_asks;
+         DROP TABLE threads; DROP TABLE escalations; PRAGMA user_version = {}",
         newest - 1
     ));
     let before = rig.world.path(".canopy/backups/before-upgrade.db");
