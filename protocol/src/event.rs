@@ -144,6 +144,10 @@ pub enum Event {
     InboxItem {
         item: Item,
     },
+    /// An item is new. One client gets this, and tells its person.
+    InboxAttention {
+        item: Item,
+    },
     InboxCleared {
         id: String,
     },

@@ -101,6 +101,8 @@ impl Sessions {
         });
         sessions.restore().await?;
         tokio::spawn(sessions.clone().follow_settings());
+        let (observer, events) = (sessions.observer.clone(), sessions.services.events.subscribe());
+        tokio::spawn(async move { observer.audience.follow_inbox(events).await });
         Ok(sessions)
     }
 

@@ -33,6 +33,7 @@ mod status;
 mod surviving;
 mod thread;
 mod tui;
+mod tui_inbox;
 mod tui_outages;
 mod upkeep;
 mod upload;

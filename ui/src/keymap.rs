@@ -18,6 +18,7 @@ pub enum Context {
     Reader,
     Backlog,
     Roster,
+    Inbox,
     Report,
     Diff,
     GraphEditor,
@@ -27,7 +28,7 @@ pub enum Context {
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 14] = [
+pub const CONTEXTS: [(Context, &str, &str); 15] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
@@ -36,6 +37,7 @@ pub const CONTEXTS: [(Context, &str, &str); 14] = [
     (Context::Reader, "run", "While reading a run"),
     (Context::Backlog, "backlog", "In the backlog"),
     (Context::Roster, "roster", "In the roster"),
+    (Context::Inbox, "inbox", "In the inbox"),
     (Context::Report, "report", "In a graph's report"),
     (Context::Diff, "diff", "In a diff"),
     (Context::GraphEditor, "graph-editor", "In the graph editor"),
@@ -136,7 +138,7 @@ impl Keymap {
             }
         }
         for (keys, action) in &mut rows {
-            if let (Action::Tab(_), [first, _, .., last]) = (action, keys.as_slice()) {
+            if let (Action::Tab(_) | Action::Choice(_), [first, _, .., last]) = (action, keys.as_slice()) {
                 *keys = vec![format!("{first}…{last}")];
             }
         }

@@ -37,6 +37,7 @@ pub enum View {
     Thread(String),
     Backlog(Scope),
     Roster,
+    Inbox,
     /// Of a graph, by its whole id.
     Report(String),
     /// Of a graph, by its whole id.

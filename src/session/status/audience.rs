@@ -1,10 +1,14 @@
 //! The clients that have a person in front of them, and what each can see.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use canopy_protocol::Event;
+use canopy_protocol::inbox::{Item, ItemKind};
+use canopy_protocol::layout::View;
 use parking_lot::Mutex;
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::RecvError;
 
 use crate::dispatch::Client;
 
@@ -41,4 +45,27 @@ impl Audience {
             tokio::spawn(async move { client.push(&event).await });
         }
     }
+
+    /// Tells of each item of the inbox once, when it is new.
+    pub async fn follow_inbox(&self, mut events: Receiver<Arc<Event>>) {
+        let mut known = HashSet::new();
+        loop {
+            match events.recv().await.as_deref() {
+                Ok(Event::InboxItem { item }) => {
+                    if known.insert(item.id.clone()) && !shows_in_status(item) {
+                        self.tell(Event::InboxAttention { item: item.clone() });
+                    }
+                }
+                Ok(Event::InboxCleared { id }) => drop(known.remove(id)),
+                Ok(_) | Err(RecvError::Lagged(_)) => {}
+                Err(RecvError::Closed) => return,
+            }
+        }
+    }
+}
+
+/// A session that is blocked or limited calls for its person itself.
+fn shows_in_status(item: &Item) -> bool {
+    matches!(item.view, Some(View::Terminal(_)))
+        && matches!(item.kind, ItemKind::Pane | ItemKind::Permission | ItemKind::Limit)
 }

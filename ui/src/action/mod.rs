@@ -8,6 +8,7 @@ pub mod copy;
 pub mod diff;
 pub mod graph;
 pub mod graph_editor;
+pub mod inbox;
 pub mod reader;
 pub mod report;
 pub mod roster;
@@ -16,7 +17,7 @@ use crate::keymap::{CONTEXTS, Context};
 pub use table::Wording;
 
 impl Action {
-    /// Without the tabs.
+    /// Without those that take a number.
     pub fn all() -> impl Iterator<Item = Self> {
         let tables = CONTEXTS.into_iter().flat_map(|(context, ..)| Self::table(context));
         Self::SHARED.iter().copied().chain(tables)
@@ -25,8 +26,9 @@ impl Action {
     /// Several tables may use a name, so the section's own comes first.
     pub fn named(name: &str, context: Context) -> Option<Self> {
         let mut known = Self::table(context).into_iter().chain(Self::all());
-        let tab = || name.strip_prefix("tab-")?.parse().ok().filter(|&n| n > 0).map(Self::Tab);
-        known.find(|action| action.wording().name == name).or_else(tab)
+        let number = |stem| name.strip_prefix(stem)?.parse().ok().filter(|&n| n > 0);
+        let numbered = || number("tab-").map(Self::Tab).or(number("choice-").map(Self::Choice));
+        known.find(|action| action.wording().name == name).or_else(numbered)
     }
 }
 
@@ -37,6 +39,7 @@ actions! {
         InReader(reader::ReaderAction) for Reader,
         InBacklog(backlog::BacklogAction) for Backlog,
         InRoster(roster::RosterAction) for Roster,
+        InInbox(inbox::InboxAction) for Inbox,
         InReport(report::ReportAction) for Report,
         InDiff(diff::DiffAction) for Diff,
         InGraphEditor(graph_editor::GraphEditorAction) for GraphEditor,
@@ -77,6 +80,9 @@ actions! {
     NextTab "next-tab", "next tab", "Go to the next tab";
     PreviousTab "previous-tab", "previous tab", "Go to the previous tab";
     NextAttention "next-attention", "needs you", "Go to the next thing that needs you";
+    Inbox "inbox", "inbox", "Answer what waits for you";
+    Autonomy "autonomy", "autonomy", "Set what agents may do unasked, and revoke grants";
+    AuditLog "audit-log", "audit log", "Read what agents did and what you answered";
     NextHost "next-host", "next host", "Show the next host";
     PreviousHost "previous-host", "previous host", "Show the previous host";
     Repaste "repaste", "upload or text", "Paste the last dropped file the other way: as text, or uploaded";

@@ -42,11 +42,13 @@ macro_rules! actions {
             $($variant,)+
             /// Counted from 1.
             Tab(u8),
+            /// Of the selected item of the inbox, counted from 1.
+            Choice(u8),
             $($within($table),)+
         }
 
         impl Action {
-            /// Without the tabs and the tables.
+            /// Without the tables, and those that take a number.
             pub const SHARED: &[Self] = &[$(Self::$variant),+];
 
             /// The table that belongs to a section of the keymap.
@@ -70,6 +72,7 @@ macro_rules! actions {
                     $(Self::$variant => ($name, $hint, $description),)+
                     $(Self::$within(action) => return action.wording(),)+
                     Self::Tab(_) => ("tab-N", "go to tab", "Go to that tab"),
+                    Self::Choice(_) => ("choice-N", "choose", "Give the answer with that number"),
                 };
                 Wording { name, hint, description }
             }

@@ -1,6 +1,8 @@
 //! What needs the person. The sidebar, the tabs, the count and its key all ask here.
 
+use canopy_protocol::backlog::Scope;
 use canopy_protocol::graph::{GraphStatus, GraphSummary};
+use canopy_protocol::inbox::{Item, ItemKind};
 use canopy_protocol::layout::View;
 use canopy_protocol::session::{Session, SessionStatus};
 
@@ -29,6 +31,10 @@ impl Need {
         }
     }
 
+    fn of_item(item: &Item) -> Self {
+        if item.kind == ItemKind::ParkedSpec { Self::Failed } else { Self::Blocked }
+    }
+
     fn of_graph(graph: &GraphSummary) -> Option<Self> {
         match graph.status {
             // Its parked specs are listed themselves.
@@ -39,7 +45,43 @@ impl Need {
     }
 }
 
+fn is_ask(item: &Item) -> bool {
+    matches!(item.kind, ItemKind::Consent | ItemKind::Question | ItemKind::Permission)
+}
+
+fn is_about(item: &Item, entry: &Entry) -> bool {
+    let graph = match &item.view {
+        Some(View::Graph(id) | View::Report(id) | View::Backlog(Scope::Graph(id))) => Some(id),
+        _ => None,
+    };
+    match entry {
+        Entry::Aside { graph: own, .. } => graph == Some(own),
+        Entry::View(View::Graph(own)) => item.kind != ItemKind::ParkedSpec && graph == Some(own),
+        Entry::View(view) => item.view.as_ref() == Some(view),
+        _ => false,
+    }
+}
+
 impl State {
+    /// An ask stands for its session, and a limit for the graphs that have no other cause.
+    fn is_told_by_an_item(&self, (need, entry): &(Need, Entry)) -> bool {
+        let items = &self.inbox.items;
+        match (need, entry) {
+            (_, Entry::View(View::Terminal(id))) => self.asks(id),
+            (Need::Blocked, Entry::View(View::Graph(_))) => {
+                items.iter().any(|item| item.kind == ItemKind::Limit)
+                    && !items.iter().any(|item| !is_ask(item) && is_about(item, entry))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the session waits for an answer from the inbox.
+    pub fn asks(&self, session: &str) -> bool {
+        let mut asks = self.inbox.items.iter().filter(|item| is_ask(item));
+        asks.any(|item| matches!(&item.view, Some(View::Terminal(id)) if id == session))
+    }
+
     /// Of this host, the most pressing first.
     pub fn needs(&self) -> Vec<(Need, Entry)> {
         let sessions = self.sessions.iter().filter_map(|session| {
@@ -55,6 +97,13 @@ impl State {
             })
         });
         let mut needs: Vec<_> = views.chain(asides).collect();
+        // Nothing counts twice: an item is left out if it only says what an entry does.
+        let is_listed = |item: &Item| needs.iter().any(|(_, entry)| is_about(item, entry));
+        let items = self.inbox.items.iter().filter(|item| is_ask(item) || !is_listed(item));
+        let items = items.map(|item| (Need::of_item(item), Entry::Item(item.id.clone())));
+        let items: Vec<_> = items.collect();
+        needs.retain(|need| !self.is_told_by_an_item(need));
+        needs.splice(..0, items);
         needs.sort_by_key(|(need, _)| *need);
         needs
     }
@@ -74,6 +123,9 @@ impl State {
     pub fn needs_by_tab(&self) -> Vec<Option<Need>> {
         let views = self.needs().into_iter().map(|(need, entry)| match entry {
             Entry::Aside { graph, .. } => (need, View::Graph(graph)),
+            Entry::Item(id) => {
+                (need, self.inbox.item(&id).and_then(|it| it.view.clone()).unwrap_or(View::Inbox))
+            }
             entry => (need, self.view_of(&entry)),
         });
         let needs: Vec<_> = views.collect();

@@ -15,6 +15,7 @@ impl State {
         match action {
             Action::NextHost | Action::PreviousHost => self.host.among_others,
             Action::Repaste | Action::CancelUpload => self.host.remote,
+            Action::Inbox | Action::Autonomy | Action::AuditLog => self.has_inbox(),
             Action::Advisories => !self.advisories().is_empty(),
             _ => true,
         }
@@ -45,6 +46,9 @@ impl State {
                 None
             }
             _ if !self.connected => Some("The daemon is away; wait for it to come back."),
+            Inbox | Autonomy | AuditLog => {
+                unless(self.has_inbox(), "This daemon is too old to have an inbox; upgrade it.")
+            }
             SplitRight => can_split(Side::Right),
             SplitBelow => can_split(Side::Below),
             NextPane | LastPane | Zoom | SwapPrevious | SwapNext => {
@@ -113,6 +117,7 @@ impl State {
             InReader(action) => self.reader_refusal(action),
             InBacklog(action) => self.backlog_refusal(action),
             InRoster(action) => self.roster_refusal(action),
+            InInbox(_) | Choice(_) => self.inbox_refusal(action),
             InReport(action) => self.report_refusal(action),
             InDiff(action) => self.diff_refusal(action),
             InGraphEditor(action) => self.graph_editor_refusal(action),

@@ -10,7 +10,7 @@ use super::menu::Menu;
 use super::palette::Palette;
 use super::rename::Rename;
 use super::search::SearchAll;
-use super::{backlog, diff, graph, graph_editor, roster};
+use super::{backlog, diff, graph, graph_editor, inbox, roster};
 
 #[derive(Debug)]
 pub enum Dialog {
@@ -82,6 +82,7 @@ pub enum Intent {
     Graph(graph::Intent),
     Backlog(backlog::Intent),
     Roster(roster::Intent),
+    Inbox(inbox::Intent),
     Diff(diff::Intent),
     GraphEditor(graph_editor::Intent),
 }

@@ -14,6 +14,7 @@ pub mod graph;
 pub mod graph_editor;
 pub mod host;
 pub mod hub;
+pub mod inbox;
 pub mod launch;
 pub mod menu;
 pub mod palette;
@@ -54,7 +55,7 @@ use graph::GraphView;
 use pointer::Pointer;
 use terminal::TerminalView;
 
-const NEWS_LASTS: SignedDuration = SignedDuration::from_secs(5);
+pub const NEWS_LASTS: SignedDuration = SignedDuration::from_secs(5);
 
 /// The ways on that an empty pane offers.
 pub const START_CHOICES: [Action; 5] =
@@ -130,6 +131,7 @@ pub enum Target {
     InGraph(graph::Spot),
     InBacklog(backlog::Spot),
     InRoster(roster::Spot),
+    InInbox(inbox::Spot),
     InReport(report::Spot),
     InDiff(diff::Spot),
     InGraphEditor(graph_editor::Spot),
@@ -162,6 +164,11 @@ pub struct Measures {
     pub extents: BTreeMap<View, Extent>,
     /// How many columns each diff has for code.
     pub code_widths: BTreeMap<Subject, usize>,
+    /// The first item in view of the inbox's list.
+    pub inbox_top: usize,
+    /// How many lines of its selected item are in view.
+    pub inbox_rows: u16,
+    pub inbox_showing: Option<inbox::sight::Showing>,
     /// When a time on screen will be out of date.
     pub stale_at: Option<Timestamp>,
 }
@@ -203,6 +210,7 @@ pub struct State {
     pub graph_views: BTreeMap<String, GraphView>,
     pub backlog_views: BTreeMap<Scope, backlog::BacklogView>,
     pub roster_view: roster::RosterView,
+    pub inbox: inbox::Inbox,
     pub report_views: BTreeMap<String, report::ReportView>,
     pub diff_views: BTreeMap<Subject, diff::DiffView>,
     pub graph_editor_views: BTreeMap<String, graph_editor::GraphEditorView>,
@@ -276,6 +284,7 @@ impl State {
             graph_views: BTreeMap::new(),
             backlog_views: BTreeMap::new(),
             roster_view: Default::default(),
+            inbox: Default::default(),
             report_views: BTreeMap::new(),
             diff_views: BTreeMap::new(),
             graph_editor_views: BTreeMap::new(),
@@ -376,6 +385,7 @@ impl State {
             View::Graph(_) => Some(Context::Graph),
             View::Backlog(_) => Some(Context::Backlog),
             View::Roster => Some(Context::Roster),
+            View::Inbox => Some(Context::Inbox),
             View::Report(_) => Some(Context::Report),
             View::Diff(_) => Some(Context::Diff),
             View::GraphEditor(_) => Some(Context::GraphEditor),
@@ -425,6 +435,7 @@ impl State {
             .chain(self.asides.values().map(|held| &held.refresh))
             .chain(self.diff_views.values().map(|view| &view.refresh))
             .chain(self.report_views.values().map(|view| &view.refresh))
+            .chain([&self.inbox.items_refresh, &self.inbox.dial_refresh, &self.inbox.log_refresh])
             .chain([&self.backlog_refresh, &self.roster_view.refresh]);
         let fetches = refreshes.map(|refresh| refresh.due);
         let own = [explain, notice, self.pointer.due, self.measures.stale_at];

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use canopy_protocol::agent::Resumable;
+use canopy_protocol::consent::Level;
 use canopy_protocol::graph::{SpecStatus, SpecSummary};
 use canopy_protocol::layout::View;
 use canopy_protocol::review::Subject;
@@ -13,6 +14,7 @@ use nucleo_matcher::{Config, Matcher, Utf32Str};
 use super::State;
 use super::editor::{Editor, line_editor};
 use super::host::HostId;
+use super::inbox::explain;
 use crate::action::Action;
 use crate::keymap::Context;
 use crate::text::{counted, has_words, plain};
@@ -38,6 +40,7 @@ pub enum Pick {
     View(View),
     Spec { graph: String, spec: String, status: SpecStatus },
     Resume(String),
+    Level(Level),
     Host(HostId),
     Elsewhere(HostId, View),
 }
@@ -57,6 +60,7 @@ impl Pick {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Action(_) => "action",
+            Self::Level(_) => "dial",
             Self::Host(_) => "host",
             Self::View(View::Graph(_)) | Self::Elsewhere(_, View::Graph(_)) => "graph",
             Self::View(View::Diff(_)) => "sandbox",
@@ -91,7 +95,7 @@ impl Palette {
         let pattern =
             Pattern::new(&query, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
         let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
-        let all = actions(state).chain(hosts(state)).chain(self.fetched(state));
+        let all = actions(state).chain(levels(state)).chain(hosts(state)).chain(self.fetched(state));
         let mut scored: Vec<_> = all
             .take_while(|_| !self.is_only_sandboxes)
             .chain(self.sandboxes.iter().flatten().filter_map(|it| sandbox(state, it)))
@@ -144,6 +148,11 @@ fn actions(state: &State) -> impl Iterator<Item = Offer> {
         let offer = Pick::Action(action).offered(&title, wording.description.into());
         Offer { refusal: state.refusal(action), ..offer }
     })
+}
+
+fn levels(state: &State) -> impl Iterator<Item = Offer> {
+    let offer = |&level| Pick::Level(level).offered(&format!("autonomy {level}"), explain(level).into());
+    Level::ALL.iter().filter(|_| state.has_inbox()).map(offer)
 }
 
 fn sandbox(state: &State, sandbox: &Sandbox) -> Option<Offer> {

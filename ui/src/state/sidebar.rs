@@ -21,8 +21,8 @@ pub enum Heading<'a> {
         branch: Option<&'a str>,
     },
     Graphs,
-    /// Its one entry is its own heading.
-    Backlog,
+    /// The inbox and the backlog, each of which is its own heading.
+    Counts,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -33,11 +33,14 @@ pub enum Entry {
         graph: String,
         spec: String,
     },
+    /// Of the inbox, by its id.
+    Item(String),
     Host(HostId),
     /// Of a host that is not on screen.
     Elsewhere(HostId, Box<Entry>),
 }
 
+pub const INBOX: Entry = Entry::View(View::Inbox);
 pub const BACKLOG: Entry = Entry::View(View::Backlog(Scope::All));
 
 #[derive(Debug)]
@@ -78,6 +81,7 @@ impl State {
     pub fn view_of(&self, entry: &Entry) -> View {
         let (graph, spec) = match entry {
             Entry::View(view) => return view.clone(),
+            Entry::Item(_) => return View::Inbox,
             Entry::Aside { graph, spec } => (graph, spec),
             Entry::Host(_) | Entry::Elsewhere(..) => return View::Empty,
         };
@@ -97,6 +101,7 @@ impl State {
             (&BACKLOG, here) => matches!(here, View::Backlog(_)),
             (_, here) if *here != self.view_of(entry) => false,
             (Entry::Aside { spec, .. }, _) => selected.is_none_or(|row| row.spec.id == *spec),
+            (Entry::Item(id), _) => self.inbox.selected().is_some_and(|item| item.id == *id),
             (Entry::View(_), _) => true,
         }
     }
@@ -149,10 +154,11 @@ impl State {
             self.graphs.iter().filter(|it| has_words(&format!("{} {host}", it.name), filter));
         let graphs = graphs.map(|graph| Entry::View(View::Graph(graph.id.clone()))).collect();
         let last = Section { owner: self, heading: Heading::Graphs, entries: graphs };
-        let backlog = (self.backlog_size > 0 && filter.is_empty()).then_some(BACKLOG);
-        let backlog =
-            Section { owner: self, heading: Heading::Backlog, entries: Vec::from_iter(backlog) };
-        let sections = projects.chain([last, backlog]);
+        let counted = [(INBOX, !self.inbox.items.is_empty()), (BACKLOG, self.backlog_size > 0)];
+        let counted = counted.into_iter().filter(|(_, has_any)| *has_any && filter.is_empty());
+        let entries = counted.map(|(entry, _)| entry).collect();
+        let counts = Section { owner: self, heading: Heading::Counts, entries };
+        let sections = projects.chain([last, counts]);
         sections.filter(|section| !section.entries.is_empty()).collect()
     }
 

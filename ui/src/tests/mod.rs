@@ -16,6 +16,7 @@ mod graph_editor;
 mod graphs;
 mod hosts;
 mod hub;
+mod inbox;
 mod input;
 mod offers;
 mod outages;

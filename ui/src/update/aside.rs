@@ -11,6 +11,7 @@ use super::hosts::Arrival;
 use super::{Purpose, Reply, Step};
 use crate::state::aside::{Aside, Asides};
 use crate::state::dialog::{Confirm, Intent};
+use crate::state::inbox::Page;
 use crate::state::sidebar::Entry;
 use crate::theme::Role;
 
@@ -118,6 +119,8 @@ impl Step<'_> {
             _ if !self.state.connected => self
                 .state
                 .announce(Role::Attention, "The daemon is away; wait for it to come back."),
+            (_, Entry::Item(id)) => self.open_item(&id),
+            (View::Inbox, _) => self.open_inbox(Page::Items),
             (View::Backlog(_), Entry::Aside { graph, spec }) => self.open_spec(graph, spec),
             (View::Backlog(_), _) => {
                 self.state.sidebar_cursor.get_or_insert_default();

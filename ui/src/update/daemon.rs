@@ -11,7 +11,7 @@ use canopy_protocol::{Error, ErrorCode, Event, frame};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{Effect, Purpose, Reply, Step};
+use super::{Effect, Purpose, Reply, Step, inbox};
 use crate::state::dialog::Dialog;
 use crate::state::host::Probe;
 use crate::state::launch::Launch;
@@ -96,6 +96,11 @@ impl Step<'_> {
             // It was meant for a pane that never opened.
             self.state.typed_ahead.retain(|_| reply.is_ok());
         }
+        if let (Purpose::Submitted(_, purpose), Err(_)) = (&purpose, &reply)
+            && let Purpose::Inbox(inbox::Asked::Answer(id)) = &**purpose
+        {
+            self.answer_refused(id);
+        }
         let purpose = match purpose {
             Purpose::Submitted(number, _) if self.form_answered(number, reply.as_ref().err()) => {
                 return;
@@ -118,6 +123,7 @@ impl Step<'_> {
             Purpose::Graph(asked) => self.graph_replied(asked, reply),
             Purpose::Backlog(asked) => self.backlog_replied(asked, reply),
             Purpose::Roster(asked) => self.roster_replied(asked, reply),
+            Purpose::Inbox(asked) => self.inbox_replied(asked, reply),
             Purpose::Report(asked) => self.report_replied(asked, reply),
             Purpose::Diff(asked) => self.diff_replied(asked, reply),
             Purpose::GraphEditor(asked) => self.graph_editor_replied(asked, reply),
@@ -194,6 +200,7 @@ impl Step<'_> {
             | Purpose::Graph(_)
             | Purpose::Backlog(_)
             | Purpose::Roster(_)
+            | Purpose::Inbox(_)
             | Purpose::Report(_)
             | Purpose::Diff(_)
             | Purpose::GraphEditor(_) => {}

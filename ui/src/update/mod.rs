@@ -14,6 +14,7 @@ mod graph;
 mod graph_editor;
 mod hosts;
 mod hub;
+mod inbox;
 mod keys;
 mod line;
 mod mouse;
@@ -173,6 +174,7 @@ pub enum Purpose {
     Graph(graph::Asked),
     Backlog(backlog::Asked),
     Roster(roster::Asked),
+    Inbox(inbox::Asked),
     Report(report::Asked),
     Diff(diff::Asked),
     GraphEditor(graph_editor::Asked),
@@ -206,7 +208,10 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             step.state.now = now;
             return Vec::new();
         }
-        Event::Drawn(measures) => (step.state.measures, step.state.dirty) = (measures, false),
+        Event::Drawn(measures) => {
+            step.state.inbox.sight.drawn(measures.inbox_showing, step.state.now);
+            (step.state.measures, step.state.dirty) = (measures, false);
+        }
         Event::Resized(size) => {
             (step.state.size, step.state.dirty) = (size, true);
             step.refit_text_boxes();

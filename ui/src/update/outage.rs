@@ -15,7 +15,7 @@ use canopy_protocol::settings::ListSettings;
 use jiff::{SignedDuration, Timestamp};
 
 use super::dialog::cancels;
-use super::{Effect, Exit, Purpose, Step, aside, backlog, diff, graph_editor, roster};
+use super::{Effect, Exit, Purpose, Step, aside, backlog, diff, graph_editor, inbox, roster};
 use crate::action::Action;
 use crate::host::{Absence, Reach};
 use crate::keymap::Context;
@@ -52,6 +52,7 @@ impl Purpose {
             || matches!(self, Backlog(backlog::Asked::Window { .. }))
             || matches!(self, Backlog(backlog::Asked::Detail(_) | backlog::Asked::Notes(_)))
             || matches!(self, Roster(roster::Asked::Entries | roster::Asked::Crews))
+            || matches!(self, Inbox(asked) if !matches!(asked, inbox::Asked::Answer(_) | inbox::Asked::Turned))
             || matches!(self, Diff(diff::Asked::Diff(_)))
             || matches!(self, GraphEditor(graph_editor::Asked::Read(..)))
             || matches!(self, GraphEditor(graph_editor::Asked::Audit(..)))
@@ -116,7 +117,7 @@ impl Step<'_> {
             if was_stopped {
                 (state.loaded, state.layout, state.backlog_size) = Default::default();
                 (state.sessions, state.graphs, state.asides) = Default::default();
-                (state.terminals, state.host.advisories) = Default::default();
+                (state.terminals, state.host.advisories, state.inbox) = Default::default();
             } else if state.loaded {
                 state.host.outage.quiet_until = state.now.checked_add(QUIET).ok();
             }

@@ -106,6 +106,7 @@ impl Step<'_> {
             Pick::View(view) => self.open(view),
             Pick::Spec { graph, spec, .. } => self.open_spec(graph, spec),
             Pick::Resume(id) => self.resume(id),
+            Pick::Level(level) => self.turn_dial(level),
         }
     }
 }

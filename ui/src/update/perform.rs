@@ -13,6 +13,7 @@ use crate::state::State;
 use crate::state::dialog::{Confirm, Dialog, Intent};
 use crate::state::geometry::{divide, inside};
 use crate::state::hub::HubTab;
+use crate::state::inbox::Page;
 use crate::state::launch::Launch;
 use crate::state::sidebar::Entry;
 use crate::theme::Role;
@@ -64,6 +65,10 @@ impl Step<'_> {
             Action::PreviousTab => self.go_to_tab((tab + tabs - 1) % tabs),
             Action::Tab(number) => self.go_to_tab(usize::from(number) - 1),
             Action::NextAttention => self.open_next(self.state.needing_attention()),
+            Action::Inbox => self.open_inbox(Page::Items),
+            Action::Autonomy => self.open_inbox(Page::Dial),
+            Action::AuditLog => self.open_inbox(Page::Log),
+            Action::Choice(_) => self.answer_selected(action),
             Action::NextHost => self.turn_hosts(true),
             Action::PreviousHost => self.turn_hosts(false),
             Action::Repaste => self.repaste(),
@@ -100,6 +105,7 @@ impl Step<'_> {
             | Action::InReader(_)
             | Action::InBacklog(_)
             | Action::InRoster(_)
+            | Action::InInbox(_)
             | Action::InReport(_)
             | Action::InDiff(_)
             | Action::InGraphEditor(_) => self.perform_in_view(action),
@@ -231,6 +237,10 @@ impl Step<'_> {
         let share = match self.state.context() {
             Some(Context::Graph) => 4,
             Some(Context::Reader | Context::Report) => 2,
+            // No line of an item may be skipped.
+            Some(Context::Inbox) if self.state.measures.inbox_rows > 0 => {
+                return i64::from(self.state.measures.inbox_rows - 1).max(1);
+            }
             _ => 1,
         };
         i64::from(height.saturating_sub(1) / share).max(1)

@@ -18,6 +18,7 @@ impl Step<'_> {
             (View::Graph(id), Action::InReader(action)) => self.perform_in_reader(id, action),
             (View::Backlog(id), Action::InBacklog(action)) => self.perform_in_backlog(id, action),
             (View::Roster, Action::InRoster(action)) => self.perform_in_roster(action),
+            (View::Inbox, Action::InInbox(action)) => self.perform_in_inbox(action),
             (View::Report(id), Action::InReport(action)) => self.perform_in_report(id, action),
             (View::Diff(id), Action::InDiff(action)) => self.perform_in_diff(id, action),
             (View::GraphEditor(id), Action::InGraphEditor(action)) => {
@@ -37,6 +38,7 @@ impl Step<'_> {
             View::Graph(id) => self.scroll_graph(id, lines),
             View::Backlog(id) => self.scroll_backlog(id, lines),
             View::Roster => self.scroll_roster(lines),
+            View::Inbox => self.scroll_inbox(lines),
             View::Report(id) => self.scroll_report(id, lines),
             View::Diff(id) => self.scroll_diff(id, lines),
             View::GraphEditor(id) => self.scroll_graph_editor(id, lines),
@@ -53,6 +55,7 @@ impl Step<'_> {
             }
             View::Graph(id) => self.back_in_graph(id),
             View::Backlog(id) => self.back_in_backlog(id),
+            View::Inbox => self.back_in_inbox(),
             View::Report(id) => self.back_in_report(id),
             View::Diff(id) => self.back_in_diff(id),
             View::GraphEditor(id) => self.back_in_graph_editor(id),
@@ -66,7 +69,7 @@ impl Step<'_> {
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
             View::Diff(id) => self.line_in_diff(id, text, typed),
-            View::GraphEditor(_) => {}
+            View::GraphEditor(_) | View::Inbox => {}
         }
     }
 
@@ -75,6 +78,7 @@ impl Step<'_> {
             Target::InGraph(spot) => self.click_in_graph(spot, clicks),
             Target::InBacklog(spot) => self.click_in_backlog(spot, clicks),
             Target::InRoster(spot) => self.click_in_roster(spot, clicks),
+            Target::InInbox(spot) => self.click_in_inbox(spot, clicks),
             Target::InReport(spot) => self.click_in_report(spot, clicks),
             Target::InDiff(spot) => self.click_in_diff(spot, clicks),
             Target::InGraphEditor(spot) => self.click_in_graph_editor(spot, clicks),
@@ -98,6 +102,7 @@ impl Step<'_> {
             Intent::Graph(intent) => self.carry_out_in_graph(intent, answers)?,
             Intent::Backlog(intent) => self.carry_out_in_backlog(intent, answers)?,
             Intent::Roster(intent) => self.carry_out_in_roster(intent, answers)?,
+            Intent::Inbox(intent) => self.carry_out_in_inbox(intent, answers),
             Intent::Diff(intent) => self.carry_out_in_diff(intent, answers)?,
             Intent::GraphEditor(intent) => self.carry_out_in_graph_editor(intent, answers)?,
         }
@@ -110,7 +115,7 @@ impl Step<'_> {
         for view in shown.iter().cloned() {
             match view {
                 View::Thread(_) => {}
-                View::Empty | View::Terminal(_) | View::Roster => {}
+                View::Empty | View::Terminal(_) | View::Roster | View::Inbox => {}
                 View::Graph(id) => graphs.push(id),
                 View::Backlog(scope) => backlogs.push(scope),
                 View::Report(id) => reports.push(id),
@@ -122,6 +127,7 @@ impl Step<'_> {
         self.follow_graph(&graphs);
         self.follow_backlog(&backlogs);
         self.follow_roster(shown.contains(&View::Roster));
+        self.follow_inbox(shown.contains(&View::Inbox));
         self.follow_report(&reports);
         self.follow_diff(&diffs);
         self.follow_graph_editor(&editors);
@@ -132,6 +138,7 @@ impl Step<'_> {
         self.outdate_asides();
         self.outdate_backlog();
         self.outdate_roster();
+        self.outdate_inbox();
         self.outdate_report();
         self.outdate_diff();
         self.outdate_graph_editor();
@@ -141,6 +148,7 @@ impl Step<'_> {
         self.asides_pushed(&event);
         self.backlog_pushed(&event);
         self.roster_pushed(&event);
+        self.inbox_pushed(&event);
         self.report_pushed(&event);
         self.diff_pushed(&event);
         self.graph_editor_pushed(&event);

@@ -28,7 +28,9 @@ pub fn tabs(canvas: &mut Canvas, area: Rect) {
         let text = format!("{waiting} {} you", if waiting == 1 { "needs" } else { "need" });
         let taken = canvas
             .write_right(area, vec![canvas.mark(NEEDS_YOU), canvas.span(Role::Attention, text)]);
-        canvas.target(taken, Target::Action(Action::NextAttention));
+        let is_empty = state.inbox.items.is_empty();
+        let action = if is_empty { Action::NextAttention } else { Action::Inbox };
+        canvas.target(taken, Target::Action(action));
         area.width = area.width.saturating_sub(taken.width + 1);
     }
     for (chip, action) in chips(canvas) {
@@ -118,6 +120,7 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
         Some(Context::Reader) => action::reader::HINTED,
         Some(Context::Backlog) => action::backlog::HINTED,
         Some(Context::Roster) => action::roster::HINTED,
+        Some(Context::Inbox) => action::inbox::HINTED,
         Some(Context::Report) => action::report::HINTED,
         Some(Context::Diff) => action::diff::HINTED,
         Some(Context::GraphEditor) => action::graph_editor::HINTED,
@@ -146,7 +149,8 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
             Close,
         ],
     };
-    fixed.into()
+    let inbox = (context.is_none() && !state.inbox.items.is_empty()).then_some(Inbox);
+    inbox.into_iter().chain(fixed.iter().copied()).collect()
 }
 
 pub fn hints(canvas: &mut Canvas, area: Rect) {

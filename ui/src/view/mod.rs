@@ -14,6 +14,7 @@ mod graph_editor;
 mod help;
 mod host;
 mod hub;
+mod inbox;
 mod list;
 mod menu;
 mod output;
@@ -81,6 +82,7 @@ pub fn draw(state: &State) -> Frame {
     for placed in state.placements() {
         pane::draw(&mut canvas, placed);
     }
+    inbox::announcement::draw(&mut canvas, regions.panes);
     if regions.docked || floating_sidebar {
         sidebar::draw(&mut canvas, regions.sidebar, floating_sidebar);
     }

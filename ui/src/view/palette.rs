@@ -55,7 +55,7 @@ fn entry(canvas: &mut Canvas, row: Rect, offer: &Offer, selected: bool) {
     }
     let mut rest = row.inner(Margin::new(1, 0));
     let mark = match &offer.pick {
-        Pick::Action(_) => None,
+        Pick::Action(_) | Pick::Level(_) => None,
         Pick::View(view) => Label::of(state, view).map(|label| label.mark),
         Pick::Elsewhere(host, view) => Label::of(state.of_host(*host), view).map(|it| it.mark),
         Pick::Host(host) => {

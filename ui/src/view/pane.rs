@@ -9,7 +9,7 @@ use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, take_bottom};
 use super::status::{Label, OFFERED, TAKEN_OVER};
-use super::{Hole, backlog, diff, graph, graph_editor, report, roster, scrollback, start};
+use super::{Hole, backlog, diff, graph, graph_editor, inbox, report, roster, scrollback, start};
 use crate::action::Action;
 use crate::cell_style::to_ratatui;
 use crate::keymap::Context;
@@ -47,6 +47,7 @@ pub fn draw(canvas: &mut Canvas, placed: Placed) {
         View::Graph(id) => graph::draw(canvas, room, id),
         View::Backlog(id) => backlog::draw(canvas, room, id),
         View::Roster => roster::draw(canvas, room),
+        View::Inbox => inbox::draw(canvas, room, focused),
         View::Report(id) => report::draw(canvas, room, id),
         View::Diff(id) => diff::draw(canvas, room, id),
         View::GraphEditor(id) => graph_editor::draw(canvas, room, id),

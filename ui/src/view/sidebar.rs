@@ -1,4 +1,5 @@
-//! What needs you, the sessions by project and branch, the graphs, and the backlog's size.
+//! What needs you, the sessions by project and branch, the graphs, and the sizes of the inbox and
+//! the backlog.
 
 use canopy_protocol::layout::View;
 use canopy_protocol::session::Session;
@@ -8,11 +9,11 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, take_bottom, take_left, take_top};
 use super::list::first_in_view;
 use super::status::{FAILED, Label, Mark, NEEDS_YOU};
-use super::{form, host};
+use super::{form, host, inbox};
 use crate::action::Action;
 use crate::state::geometry::inside;
 use crate::state::host::Standing;
-use crate::state::sidebar::{BACKLOG, Entry, Heading, Section, folder_name};
+use crate::state::sidebar::{BACKLOG, Entry, Heading, INBOX, Section, folder_name};
 use crate::state::{State, Target};
 use crate::text::fit;
 use crate::theme::Role;
@@ -39,6 +40,8 @@ enum Item<'a> {
         session: &'a Session,
         urgent: bool,
     },
+    /// The same for an item of the inbox.
+    Title(&'a Entry, &'a str),
 }
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, floating: bool) {
@@ -59,10 +62,12 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, floating: bool) {
     }
     let mut sections = state.sidebar();
     let is_foot =
-        |it: &mut Section| matches!(it.heading, Heading::Backlog) && state.others.is_empty();
-    if sections.pop_if(is_foot).is_some() {
-        let selected = state.selected_entry() == Some(BACKLOG);
-        backlog(canvas, take_bottom(&mut area, 1), &BACKLOG, selected);
+        |it: &mut Section| matches!(it.heading, Heading::Counts) && state.others.is_empty();
+    if let Some(foot) = sections.pop_if(is_foot) {
+        for entry in foot.entries.iter().rev() {
+            let selected = state.selected_entry().as_ref() == Some(entry);
+            count(canvas, take_bottom(&mut area, 1), entry, selected);
+        }
         take_bottom(&mut area, 1);
     }
     match &sections[..] {
@@ -71,12 +76,16 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, floating: bool) {
     }
 }
 
-fn backlog(canvas: &mut Canvas, row: Rect, entry: &Entry, selected: bool) {
+fn count(canvas: &mut Canvas, row: Rect, entry: &Entry, selected: bool) {
     let state = canvas.state;
     let role = |role| if selected { Role::Selection } else { role };
     highlight(canvas, row, selected, state.is_at(entry));
-    let count = canvas.span(role(Role::Muted), state.owner_of(entry).0.backlog_size.to_string());
-    let name = canvas.strong(role(Role::Heading), "BACKLOG");
+    let (name, count) = match state.owner_of(entry) {
+        (owner, &INBOX) => ("INBOX", owner.inbox.items.len().to_string()),
+        (owner, _) => ("BACKLOG", owner.backlog_size.to_string()),
+    };
+    let count = canvas.span(role(Role::Muted), count);
+    let name = canvas.strong(role(Role::Heading), name);
     canvas.write_ends(row.inner(Margin::new(1, 0)), name, count);
     canvas.target(row, Target::Entry(entry.clone()));
 }
@@ -100,12 +109,16 @@ fn lists(canvas: &mut Canvas, mut area: Rect, sections: &[Section]) {
             items.extend(cause(canvas, owner, area.width).map(|line| Item::Cause(owner, line)));
             continue;
         }
-        let has_heading = !matches!(section.heading, Heading::Backlog);
+        let has_heading = !matches!(section.heading, Heading::Counts);
         items.extend(has_heading.then_some(Item::Heading(section)));
         for entry in &section.entries {
             items.push(Item::Entry { entry, urgent, selected: places.next() == cursor });
             let session = match state.owner_of(entry) {
                 (owner, Entry::View(View::Terminal(id))) => owner.session(id),
+                (owner, Entry::Item(id)) => {
+                    items.extend(owner.inbox.item(id).map(|item| Item::Title(entry, &item.title)));
+                    None
+                }
                 _ => None,
             };
             let noted = |session: &&Session| match urgent {
@@ -165,10 +178,15 @@ fn list(
                 canvas.write(row.inner(Margin::new(1, 0)), line.clone());
                 canvas.target(row, Target::Entry(Entry::Host(owner.host.id)));
             }
-            Item::Entry { entry, selected, .. } if *canvas.state.owner_of(entry).1 == BACKLOG => {
-                backlog(canvas, row, entry, selected)
+            Item::Entry { entry, selected, .. } if [INBOX, BACKLOG].contains(canvas.state.owner_of(entry).1) => {
+                count(canvas, row, entry, selected)
             }
             Item::Entry { entry, urgent, selected } => line(canvas, row, entry, urgent, selected),
+            Item::Title(entry, title) => {
+                canvas.target(row, Target::Entry(entry.clone()));
+                let title = canvas.span(Role::Muted, format!("  {title}"));
+                canvas.write(row.inner(Margin::new(1, 0)), title);
+            }
             Item::Note { entry, session, urgent } => {
                 canvas.target(row, Target::Entry(entry.clone()));
                 note(canvas, row.inner(Margin::new(1, 0)), session, urgent);
@@ -228,7 +246,7 @@ fn heading(canvas: &mut Canvas, row: Rect, section: &Section) {
     let line = match section.heading {
         Heading::NeedsYou => vec![canvas.strong(Role::Attention, "NEEDS YOU")],
         Heading::Graphs => vec![canvas.strong(Role::Heading, "GRAPHS")],
-        Heading::Backlog | Heading::Host => Vec::new(),
+        Heading::Counts | Heading::Host => Vec::new(),
         Heading::Project { path, branch } => {
             let branch = canvas.span(Role::Muted, format!("  {}", branch.unwrap_or_default()));
             vec![canvas.strong(Role::Text, folder_name(&section.owner.short_path(path))), branch]
@@ -240,6 +258,7 @@ fn heading(canvas: &mut Canvas, row: Rect, section: &Section) {
 fn label<'a>(state: &'a State, entry: &Entry) -> Option<Label<'a>> {
     let aside = match entry {
         Entry::View(view) => return Label::of(state, view),
+        Entry::Item(id) => return state.inbox.item(id).map(inbox::label_of),
         Entry::Aside { graph, spec } => state.aside(graph, spec)?,
         Entry::Host(_) | Entry::Elsewhere(..) => return None,
     };

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
-use super::{backlog, diff, graph_editor, report, roster};
+use super::{backlog, diff, graph_editor, inbox, report, roster};
 use crate::state::State;
 use crate::state::attention::Need;
 use crate::state::graph::flight::{Hold, title_of};
@@ -103,6 +103,7 @@ impl<'a> Label<'a> {
             View::Graph(id) => state.graph(id).map(|it| Self::of_graph(state, it)),
             View::Backlog(id) => Some(backlog::label(state, id)),
             View::Roster => Some(roster::label(state)),
+            View::Inbox => Some(inbox::label(state)),
             View::Report(id) => Some(report::label(state, id)),
             View::Diff(id) => Some(diff::label(state, id)),
             View::GraphEditor(id) => Some(graph_editor::label(state, id)),
@@ -123,6 +124,7 @@ impl<'a> Label<'a> {
         let (mark, condition) = match (session.exit_code, Need::of_session(session)) {
             (Some(_), _) if session.offer.is_some() => (OFFERED, "not running".into()),
             (Some(code), _) => (if code == 0 { DONE } else { FAILED }, format!("exit {code}")),
+            _ if state.asks(&session.id) => (NEEDS_YOU, "needs you".into()),
             _ if let Some(limit) = &session.limit => {
                 let goes_on =
                     session.continues_at.or(limit.resets_at.filter(|_| limit.resumes_itself));
@@ -235,6 +237,24 @@ impl Canvas<'_> {
         let role = |mark: Mark| if current { Role::Badge } else { mark.role };
         tab.extend(need.map(of_need).map(|mark| self.mark(Mark { role: role(mark), ..mark })));
         tab
+    }
+
+    pub fn outdate_at(&mut self, due: Timestamp) {
+        let stale_at = &mut self.frame.measures.stale_at;
+        *stale_at = Some(stale_at.map_or(due, |earlier| earlier.min(due)));
+    }
+
+    /// `now`, `5m`, `3h` or `2d`. Notes when that will change.
+    pub fn age(&mut self, start: Timestamp) -> String {
+        let minutes = self.state.now.duration_since(start).as_mins().max(0);
+        let (step, unit) = match minutes {
+            ..60 => (1, "m"),
+            60..2880 => (60, "h"),
+            _ => (1440, "d"),
+        };
+        let next = SignedDuration::from_mins((minutes / step + 1) * step);
+        start.checked_add(next).into_iter().for_each(|due| self.outdate_at(due));
+        if minutes == 0 { "now".into() } else { format!("{}{unit}", minutes / step) }
     }
 
     /// How long something took, or has taken so far; in that case, notes when the text will change.
