@@ -23,7 +23,7 @@ fn begin(agent: &mut Bridge, tool: &str, arguments: Value) -> u64 {
 }
 
 fn add_spec(agent: &mut Bridge, name: &str) -> u64 {
-    begin(agent, "spec", json!({"action": "create", "name": name, "description": "Its goal."}))
+    begin(agent, "spec_edit", json!({"action": "create", "name": name, "description": "Its goal."}))
 }
 
 fn specs(world: &World) -> String {

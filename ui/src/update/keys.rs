@@ -111,6 +111,7 @@ impl Step<'_> {
         match (contexts.find_map(|context| keymap.action(context, key)), key.code) {
             (Some(action), _) => self.perform(action),
             _ if context == Some(Context::Copy) => {}
+            _ if context == Some(Context::Inbox) => self.stray_key_in_inbox(),
             (None, KeyCode::Char(typed)) if key.modifiers.is_empty() => {
                 self.type_in(Input::Text(typed.into()));
             }

@@ -58,7 +58,10 @@ fn keys_typed_ahead_or_for_another_pane_answer_nothing() {
     rig.layout.apply(canopy_protocol::layout::Edit::Close { pane }).unwrap();
     rig.push(Pushed::LayoutChanged { layout: rig.layout.clone() });
     assert_eq!(rig.state.focused_view(), &View::Inbox);
-    rig.press("y");
+    for key in "yes, why run any".chars() {
+        rig.press(&key.to_string());
+        rig.wait(200);
+    }
     assert!(answers(&rig).is_empty());
 }
 

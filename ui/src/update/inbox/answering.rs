@@ -40,6 +40,12 @@ impl Step<'_> {
         }
     }
 
+    /// Someone may be typing to the wrong pane, so the keys that follow answer nothing.
+    pub(in crate::update) fn stray_key_in_inbox(&mut self) {
+        self.state.inbox.sight.press(self.state.typed_at);
+        self.state.dirty = true;
+    }
+
     /// A notice that has outlasted the key tells of the answer before, which matters more.
     fn hold_back(&mut self, why: &str) {
         if self.state.notice.is_none() {

@@ -103,7 +103,8 @@ impl Step<'_> {
             let Some((place, old)) = before else {
                 return match &inbox.selection {
                     Selection::Gone { at, .. } if !was_empty || now.duration_since(*at) < FORGOTTEN => {}
-                    Selection::Item(id) if inbox.place_of(id).is_some() => {}
+                    // The successor of a changed item may be selected before it is listed.
+                    Selection::Item(_) => {}
                     _ => inbox.select_place(0),
                 };
             };
@@ -146,6 +147,10 @@ impl Step<'_> {
                 let Items { items } = read(reply?)?;
                 inbox.is_listed = true;
                 self.change_items(|known| *known = items);
+                let inbox = &mut self.state.inbox;
+                if matches!(&inbox.selection, Selection::Item(id) if inbox.item(id).is_none()) {
+                    inbox.select_place(0);
+                }
             }
             Asked::Grants => inbox.grants = read::<Grants>(reply?)?.grants,
             Asked::Dial => {
