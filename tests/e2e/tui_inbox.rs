@@ -36,7 +36,8 @@ fn press_when_ready(terminal: &mut Terminal, button: &str) {
         let text = terminal.text();
         let colour = |terminal: &mut Terminal, wanted: &str| {
             let mut lines = text.lines().zip(0..);
-            let (before, row) = lines.find_map(|(line, row)| Some((line.split_once(wanted)?.0, row)))?;
+            let (before, row) =
+                lines.find_map(|(line, row)| Some((line.split_once(wanted)?.0, row)))?;
             Some(terminal.screen().cell(row, before.chars().count() as u16)?.fgcolor())
         };
         let (key, live) = (colour(terminal, button), colour(terminal, "f1 hub"));
@@ -116,7 +117,8 @@ fn the_dial_shows_its_ceiling_and_a_grant_is_made_and_revoked() {
 fn a_question_is_answered_in_words_after_the_daemon_was_killed() {
     let world = World::new();
     let (mut terminal, mut agent) = (attach(&world), agent(&world));
-    let asked = begin(&mut agent, "ask_user", json!({"question": "Which store?", "options": ["Redis"]}));
+    let asked =
+        begin(&mut agent, "ask_user", json!({"question": "Which store?", "options": ["Redis"]}));
     terminal.wait_for("1 needs you");
     terminal.send(format!("{PREFIX} "));
     terminal.wait_for("1 Redis");

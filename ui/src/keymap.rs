@@ -138,7 +138,9 @@ impl Keymap {
             }
         }
         for (keys, action) in &mut rows {
-            if let (Action::Tab(_) | Action::Choice(_), [first, _, .., last]) = (action, keys.as_slice()) {
+            if let (Action::Tab(_) | Action::Choice(_), [first, _, .., last]) =
+                (action, keys.as_slice())
+            {
                 *keys = vec![format!("{first}…{last}")];
             }
         }

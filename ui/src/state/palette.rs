@@ -95,7 +95,8 @@ impl Palette {
         let pattern =
             Pattern::new(&query, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
         let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
-        let all = actions(state).chain(levels(state)).chain(hosts(state)).chain(self.fetched(state));
+        let all =
+            actions(state).chain(levels(state)).chain(hosts(state)).chain(self.fetched(state));
         let mut scored: Vec<_> = all
             .take_while(|_| !self.is_only_sandboxes)
             .chain(self.sandboxes.iter().flatten().filter_map(|it| sandbox(state, it)))
@@ -151,7 +152,8 @@ fn actions(state: &State) -> impl Iterator<Item = Offer> {
 }
 
 fn levels(state: &State) -> impl Iterator<Item = Offer> {
-    let offer = |&level| Pick::Level(level).offered(&format!("autonomy {level}"), explain(level).into());
+    let offer =
+        |&level| Pick::Level(level).offered(&format!("autonomy {level}"), explain(level).into());
     Level::ALL.iter().filter(|_| state.has_inbox()).map(offer)
 }
 

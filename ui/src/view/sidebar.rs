@@ -178,7 +178,9 @@ fn list(
                 canvas.write(row.inner(Margin::new(1, 0)), line.clone());
                 canvas.target(row, Target::Entry(Entry::Host(owner.host.id)));
             }
-            Item::Entry { entry, selected, .. } if [INBOX, BACKLOG].contains(canvas.state.owner_of(entry).1) => {
+            Item::Entry { entry, selected, .. }
+                if [INBOX, BACKLOG].contains(canvas.state.owner_of(entry).1) =>
+            {
                 count(canvas, row, entry, selected)
             }
             Item::Entry { entry, urgent, selected } => line(canvas, row, entry, urgent, selected),

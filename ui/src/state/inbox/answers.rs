@@ -36,7 +36,8 @@ pub fn of(item: &Item) -> Vec<Offer<'_>> {
     };
     for choice in &item.choices {
         // A question's options are an agent's words, whatever they spell.
-        let is_it = |it: &&Decision| item.kind != ItemKind::Question && it.as_str() == choice.answer;
+        let is_it =
+            |it: &&Decision| item.kind != ItemKind::Question && it.as_str() == choice.answer;
         let decision = Decision::ALL.iter().find(is_it);
         let action = match decision {
             Some(Decision::Allow) => Action::InInbox(InboxAction::Allow),
@@ -48,7 +49,8 @@ pub fn of(item: &Item) -> Vec<Offer<'_>> {
             }
         };
         offers.push(Offer { action, label: &choice.label, answer: Some(&choice.answer) });
-        offers.extend((decision == Some(&Decision::Deny)).then(|| typed(InboxAction::DenyWithNote)));
+        offers
+            .extend((decision == Some(&Decision::Deny)).then(|| typed(InboxAction::DenyWithNote)));
     }
     let is_hint = matches!(item.kind, ItemKind::BlockedGraph | ItemKind::ParkedSpec);
     let write = typed(InboxAction::Write);

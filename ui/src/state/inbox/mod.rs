@@ -61,7 +61,11 @@ pub enum Selection {
     Nothing,
     Item(String),
     /// It went while the person may have been about to answer it, so no other takes its place.
-    Gone { title: String, place: usize, at: Timestamp },
+    Gone {
+        title: String,
+        place: usize,
+        at: Timestamp,
+    },
 }
 
 /// The latest of a burst of writes that went ahead unasked.

@@ -91,7 +91,8 @@ fn an_item_that_changes_must_be_read_again() {
     rig.press("y");
     assert!(answers(&rig).is_empty());
 
-    let again = Item { id: "e".into(), title: "type it anew".into(), asked_at: after(0), ..command() };
+    let again =
+        Item { id: "e".into(), title: "type it anew".into(), asked_at: after(0), ..command() };
     serve(&mut rig, vec![spec(), again]);
     rig.on(|_: AnswerItem| {
         Ok(Answered { asked_again: Some("e".into()), ..Answered::new(Outcome::Changed, "") })

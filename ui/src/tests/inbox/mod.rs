@@ -31,7 +31,9 @@ fn consent(id: &str, title: &str, risk: Risk, details: Vec<Detail>) -> Item {
     });
     Item {
         details,
-        choices: Choice::of_decisions(is_eligible.then_some("always allow spec_create up to low risk")),
+        choices: Choice::of_decisions(
+            is_eligible.then_some("always allow spec_create up to low risk"),
+        ),
         view: Some(View::Terminal("add-search".into())),
         consent: from_value(terms).unwrap(),
         ..Item::new(id.into(), ItemKind::Consent, title, "session add-search", after(-400))
@@ -57,7 +59,13 @@ fn edit() -> Item {
         details: vec![Detail::new("src/login.rs", DIFF, Format::Diff)],
         choices: Choice::of_decisions(None),
         view: Some(View::Terminal("fix-login".into())),
-        ..Item::new("c".into(), ItemKind::Permission, "Edit src/login.rs", "session fix-login", after(-90))
+        ..Item::new(
+            "c".into(),
+            ItemKind::Permission,
+            "Edit src/login.rs",
+            "session fix-login",
+            after(-90),
+        )
     }
 }
 
@@ -142,7 +150,9 @@ const SCENES: &[(&str, Scene)] = &[
     ("inbox_announced", |cols, rows| {
         let mut rig = four_items(cols, rows);
         for name in ["one", "two", "three"] {
-            rig.push(Pushed::Announced { entry: entry("announced", &format!("add spec {name}"), 0) });
+            rig.push(Pushed::Announced {
+                entry: entry("announced", &format!("add spec {name}"), 0),
+            });
         }
         rig
     }),

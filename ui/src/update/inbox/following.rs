@@ -75,7 +75,9 @@ impl Step<'_> {
                 let order = |item: &Item| (item.asked_at, item.id.clone());
                 items.insert(items.partition_point(|it| order(it) < order(item)), item.clone());
             }),
-            Event::InboxCleared { id } => self.change_items(|items| items.retain(|it| it.id != *id)),
+            Event::InboxCleared { id } => {
+                self.change_items(|items| items.retain(|it| it.id != *id))
+            }
             Event::InboxAttention { item } => return self.tell_of(item),
             Event::Announced { entry } => self.announce_write(entry),
             Event::AutonomyChanged(dial) => self.state.inbox.dial = Some(*dial),
@@ -102,7 +104,8 @@ impl Step<'_> {
             change(&mut inbox.items);
             let Some((place, old)) = before else {
                 return match &inbox.selection {
-                    Selection::Gone { at, .. } if !was_empty || now.duration_since(*at) < FORGOTTEN => {}
+                    Selection::Gone { at, .. }
+                        if !was_empty || now.duration_since(*at) < FORGOTTEN => {}
                     // The successor of a changed item may be selected before it is listed.
                     Selection::Item(_) => {}
                     _ => inbox.select_place(0),
@@ -139,7 +142,11 @@ impl Step<'_> {
         });
     }
 
-    pub(in crate::update) fn inbox_replied(&mut self, asked: Asked, reply: Reply) -> Result<(), Error> {
+    pub(in crate::update) fn inbox_replied(
+        &mut self,
+        asked: Asked,
+        reply: Reply,
+    ) -> Result<(), Error> {
         let State { inbox, now, .. } = self.state;
         match asked {
             Asked::Items => {
@@ -164,7 +171,8 @@ impl Step<'_> {
             Asked::Turned => {
                 let dial @ Autonomy { level, requested, .. } = read(reply?)?;
                 inbox.dial = Some(dial);
-                let capped = format!("You chose {requested}; your organisation caps it at {level}.");
+                let capped =
+                    format!("You chose {requested}; your organisation caps it at {level}.");
                 match level == requested {
                     true => self.state.announce(Role::Done, format!("The dial is at {level}.")),
                     false => self.state.announce(Role::Attention, capped),

@@ -98,7 +98,9 @@ impl Step<'_> {
             Page::Dial => {
                 inbox.dial_cursor = Some(moved(inbox.dial_place(), lines, inbox.dial_rows().len()))
             }
-            Page::Items | Page::Log => inbox.scroll = moved(inbox.scroll, lines, extent.overflow + 1),
+            Page::Items | Page::Log => {
+                inbox.scroll = moved(inbox.scroll, lines, extent.overflow + 1)
+            }
         }
     }
 

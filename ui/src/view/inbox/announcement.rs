@@ -18,13 +18,14 @@ pub fn draw(canvas: &mut Canvas, mut panes: Rect) {
     canvas.outdate_at(announcement.until);
 
     let (entry, edge) = (&announcement.entry, take_bottom(&mut panes, 1).inner(Margin::new(1, 0)));
-    let host = owner.host.hidden.then(|| format!(" on {}", owner.host.name)).unwrap_or_default();
+    let host = if owner.host.hidden { format!(" on {}", owner.host.name) } else { String::new() };
     let asker = format!(" » {}{host}: ", entry.asker.as_deref().unwrap_or("an agent"));
     let end = match announcement.earlier {
         0 => " ".into(),
         count => format!(" and {count} more "),
     };
-    let text = Line::from(vec![canvas.span(Role::Muted, asker), canvas.span(Role::Text, &entry.text)]);
+    let text =
+        Line::from(vec![canvas.span(Role::Muted, asker), canvas.span(Role::Text, &entry.text)]);
     let mut line = fit(text, usize::from(edge.width).saturating_sub(end.len()));
     line.push_span(canvas.span(Role::Muted, end));
     let width = edge.width.min(line.width() as u16);

@@ -17,7 +17,8 @@ const GUTTER_WIDTH: usize = 2;
 /// An agent's text is always behind a bar, so that it cannot pass for a line of Canopy's.
 pub fn lines(canvas: &Canvas, item: &Item, width: u16) -> Vec<Line<'static>> {
     let is_news = |it: &&Detail| it.format != Format::Text || it.text != item.title;
-    let (details, width) = (Vec::from_iter(item.details.iter().filter(is_news)), usize::from(width));
+    let (details, width) =
+        (Vec::from_iter(item.details.iter().filter(is_news)), usize::from(width));
     let is_beside = |it: &Detail| {
         width >= BESIDE_FROM_WIDTH && it.label.width() <= WIDEST_LABEL && it.format != Format::Diff
     };

@@ -23,7 +23,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let area = Rect { width: area.width.min(TEXT_WIDTH), ..area };
     // Each with its place among the rows that can be selected.
     let mut lines: Vec<(Option<usize>, Line)> = Vec::new();
-    let said = |role, text: &str| canvas.paragraphs(role, text, area.width).into_iter().map(|it| (None, it));
+    let said = |role, text: &str| {
+        canvas.paragraphs(role, text, area.width).into_iter().map(|it| (None, it))
+    };
     let heading = |text| (None, canvas.strong(Role::Heading, text).into());
     let rows = inbox.dial_rows().into_iter().enumerate().map(|(place, row)| {
         let (head, about) = match row {
@@ -93,7 +95,9 @@ fn level(canvas: &Canvas, dial: Autonomy, level: Level) -> (Line<'static>, Line<
     let remark = match (level == dial.level, level == dial.requested) {
         (true, _) => canvas.span(Role::Accent, " · in force"),
         (false, true) => canvas.span(Role::Attention, " · your choice"),
-        _ if dial.org_max_autonomy.is_some_and(|it| it < level) => canvas.span(Role::Muted, " · capped"),
+        _ if dial.org_max_autonomy.is_some_and(|it| it < level) => {
+            canvas.span(Role::Muted, " · capped")
+        }
         _ => Span::default(),
     };
     (head.into(), vec![canvas.span(Role::Muted, explain(level)), remark].into())

@@ -63,7 +63,9 @@ fn write(canvas: &mut Canvas, mut area: Rect, rows: impl IntoIterator<Item = Row
         for (text, action) in pieces {
             let taken = canvas.write(line, text);
             take_left(&mut line, usize::from(taken.width) + BUTTON_GAP);
-            action.into_iter().for_each(|it| canvas.target(taken, Target::InInbox(Spot::Answer(it))));
+            action
+                .into_iter()
+                .for_each(|it| canvas.target(taken, Target::InInbox(Spot::Answer(it))));
         }
     }
 }
@@ -131,7 +133,8 @@ fn buttons(canvas: &Canvas, item: &Item, width: u16) -> Vec<Row> {
         let lines = wrap(&canvas.span(Role::Text, label).into(), width.saturating_sub(indent));
         let is_wrapped = lines.len() > 1;
         for (index, mut line) in lines.into_iter().enumerate() {
-            line.spans.insert(0, if index == 0 { key.clone() } else { Span::raw(" ".repeat(indent)) });
+            line.spans
+                .insert(0, if index == 0 { key.clone() } else { Span::raw(" ".repeat(indent)) });
             if is_wrapped || used + line.width() > width {
                 rows.push(Row::new());
                 used = 0;

@@ -36,7 +36,8 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, focused: bool) {
         let rule = take_top(&mut area, height.min(1));
         canvas.rule(rule);
         if let Some(place) = inbox.cursor().filter(|_| height < count) {
-            canvas.write_right(rule, canvas.span(Role::Muted, format!(" {} of {count}", place + 1)));
+            canvas
+                .write_right(rule, canvas.span(Role::Muted, format!(" {} of {count}", place + 1)));
         }
     }
     match inbox.selected() {
@@ -58,7 +59,8 @@ fn rows(canvas: &mut Canvas, area: Rect, height: usize) {
         _ => inbox.cursor().unwrap_or_default(),
     };
     let is_cut = height > 1 && inbox.items.len() > fitting;
-    let fitting = if is_cut { usize::from(area.height.saturating_sub(1)) / height } else { fitting };
+    let fitting =
+        if is_cut { usize::from(area.height.saturating_sub(1)) / height } else { fitting };
     let top = canvas.state.measures.inbox_top;
     let top = crate::view::list::first_in_view(top, Some(place), inbox.items.len(), fitting as u16);
     canvas.frame.measures.inbox_top = top;
@@ -68,7 +70,8 @@ fn rows(canvas: &mut Canvas, area: Rect, height: usize) {
     }
     let hidden = [("↑", top), ("↓", inbox.items.len().saturating_sub(top + fitting))];
     let hidden = hidden.into_iter().filter(|&(_, count)| is_cut && count > 0);
-    let more = hidden.map(|(arrow, count)| canvas.span(Role::Muted, format!(" {arrow} {count} more ")));
+    let more =
+        hidden.map(|(arrow, count)| canvas.span(Role::Muted, format!(" {arrow} {count} more ")));
     canvas.write(rest, Line::from_iter(more));
 }
 

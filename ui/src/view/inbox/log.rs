@@ -48,7 +48,8 @@ fn entry(canvas: &Canvas, entry: &AuditEntry, width: usize) -> Vec<Line<'static>
         _ => Role::Text,
     };
     let time = canvas.state.zone.to_datetime(entry.at).strftime("%H:%M ").to_string();
-    let head = [canvas.span(Role::Muted, time), canvas.span(role, format!("{:10} ", entry.decision))];
+    let head =
+        [canvas.span(Role::Muted, time), canvas.span(role, format!("{:10} ", entry.decision))];
     let fact = |role, text: &str| canvas.span(role, format!(" · {text}"));
     let mut about = vec![canvas.span(Role::Text, revealed(&entry.text))];
     about.push(fact(Role::Muted, &entry.subject));
@@ -58,7 +59,9 @@ fn entry(canvas: &Canvas, entry: &AuditEntry, width: usize) -> Vec<Line<'static>
     let mut lines = vec![Line::from(head.to_vec())];
     let hangs = width >= HANGS_FROM_WIDTH && lines[0].width() == HEAD_WIDTH;
     let indent = if hangs { HEAD_WIDTH } else { 2 };
-    for (index, mut line) in wrap(&about.into(), width.saturating_sub(indent)).into_iter().enumerate() {
+    for (index, mut line) in
+        wrap(&about.into(), width.saturating_sub(indent)).into_iter().enumerate()
+    {
         if hangs && index == 0 {
             lines[0].extend(line);
         } else {

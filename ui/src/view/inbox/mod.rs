@@ -24,7 +24,9 @@ const GAPS_FROM_HEIGHT: u16 = 14;
 pub fn label(state: &State) -> Label<'_> {
     match state.inbox.items.len() {
         0 => Label::named("inbox"),
-        count => Label { mark: NEEDS_YOU, detail: format!("{count} waiting"), ..Label::named("inbox") },
+        count => {
+            Label { mark: NEEDS_YOU, detail: format!("{count} waiting"), ..Label::named("inbox") }
+        }
     }
 }
 
