@@ -21,10 +21,11 @@ table! {
     Refresh "refresh", "refresh", "Read the dial and the log again";
 }
 
-/// The actions worth a hint, the most useful first. An item shows its own answers.
+/// The actions worth a hint, the most useful first. An item shows its own answers, and the dial
+/// says what the first of these does there.
 pub const HINTED: &[Action] = &[
-    InInbox(Revoke),
     InInbox(Enter),
+    InInbox(Revoke),
     InInbox(Next),
     InInbox(NextPage),
     InInbox(Refresh),

@@ -120,6 +120,7 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
         Some(Context::Reader) => action::reader::HINTED,
         Some(Context::Backlog) => action::backlog::HINTED,
         Some(Context::Roster) => action::roster::HINTED,
+        Some(Context::Inbox) if state.inbox.dial_row().is_some() => &action::inbox::HINTED[1..],
         Some(Context::Inbox) => action::inbox::HINTED,
         Some(Context::Report) => action::report::HINTED,
         Some(Context::Diff) => action::diff::HINTED,

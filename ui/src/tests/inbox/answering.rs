@@ -158,7 +158,8 @@ fn paging_shows_every_line_with_the_answers_in_view() {
 
 #[test]
 fn the_mouse_selects_and_answers_even_from_another_pane() {
-    let mut rig = reading(inbox(160, 45), "\x02%");
+    let rig = holding(Rig::shell(160, 45), vec![command(), question()]);
+    let mut rig = reading(pressing(rig, "\x02i"), "\x02%");
     rig.click("y allow once");
     rig.click("Which store should hold the counters?");
     rig.wait(1000);

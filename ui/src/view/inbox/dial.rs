@@ -6,6 +6,9 @@ use ratatui::layout::{Offset, Rect};
 use ratatui::text::{Line, Span};
 
 use super::{picked_out, role_of};
+use crate::action::Action;
+use crate::action::inbox::InboxAction;
+use crate::keymap::Context;
 use crate::state::inbox::{DialRow, Spot, explain};
 use crate::state::{Extent, Target};
 use crate::text::wrap;
@@ -26,7 +29,6 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let said = |role, text: &str| {
         canvas.paragraphs(role, text, area.width).into_iter().map(|it| (None, it))
     };
-    let heading = |text| (None, canvas.strong(Role::Heading, text).into());
     let rows = inbox.dial_rows().into_iter().enumerate().map(|(place, row)| {
         let (head, about) = match row {
             DialRow::Level(it) => level(canvas, dial, it),
@@ -35,7 +37,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         hanging(head, about, area.width).into_iter().map(move |line| (Some(place), line))
     });
     let mut rows = rows.collect::<Vec<_>>().into_iter();
-    lines.push(heading("WHAT AGENTS MAY DO UNASKED"));
+    let mut title = Line::from(canvas.strong(Role::Heading, "WHAT AGENTS MAY DO UNASKED   "));
+    title.extend(canvas.hint(Some(Context::Inbox), Action::InInbox(InboxAction::Enter), "chooses"));
+    lines.extend(wrap(&title, area.width.into()).into_iter().map(|line| (None, line)));
     lines.extend(rows.by_ref().take(Level::ALL.len()).flatten());
     lines.push(Default::default());
     let (chosen, got) = (dial.requested, dial.level);
@@ -49,9 +53,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         }
         None => {}
     }
-    let always = "High and critical risk, and what is machine-wide or needs approval, always ask.";
+    let always = "High-risk, critical, machine-wide and approval-gated actions always ask.";
     lines.extend(said(Role::Muted, always));
-    lines.extend([Default::default(), heading("STANDING GRANTS")]);
+    lines.extend([Default::default(), (None, canvas.strong(Role::Heading, "STANDING GRANTS").into())]);
     lines.extend(rows.flatten());
     if inbox.grants.is_empty() {
         lines.extend(said(Role::Muted, "None. Answering an item with always makes one."));
@@ -96,7 +100,7 @@ fn level(canvas: &Canvas, dial: Autonomy, level: Level) -> (Line<'static>, Line<
         (true, _) => canvas.span(Role::Accent, " · in force"),
         (false, true) => canvas.span(Role::Attention, " · your choice"),
         _ if dial.org_max_autonomy.is_some_and(|it| it < level) => {
-            canvas.span(Role::Muted, " · capped")
+            canvas.span(Role::Muted, " · over the cap")
         }
         _ => Span::default(),
     };

@@ -2,7 +2,7 @@
 
 use canopy_protocol::inbox::Item;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
 use super::{item, picked_out, role_of, standing};
 use crate::action::Action;
@@ -89,7 +89,8 @@ fn entry(canvas: &mut Canvas, area: Rect, item: &Item, is_selected: bool) {
     let facts = vec![word, canvas.span(Role::Muted, format!(" {age:>3} "))];
     let mut title = vec![" ".into(), canvas.mark(mark), canvas.span(Role::Text, &item.title)];
     let mut asker = vec![canvas.span(Role::Muted, format!("   {}", item.asker))];
-    if area.height == 1 {
+    let wanted: usize = [&title, &asker, &facts].into_iter().flatten().map(Span::width).sum();
+    if area.height == 1 && wanted < area.width.into() {
         title.append(&mut asker);
     }
     let [title, asker, facts] = [title, asker, facts].map(|it| picked_out(canvas, it, is_selected));
@@ -114,8 +115,8 @@ fn empty(canvas: &mut Canvas, area: Rect) {
     lines.push(Line::default());
     lines.extend(canvas.paragraphs(
         Role::Muted,
-        "What agents need your leave for comes here, and so do their questions, blocked graphs and \
-         parked specs. One key answers each.",
+        "Agents' requests and questions come here, as do blocked graphs and parked specs. One key \
+         answers each.",
         width,
     ));
     lines.push(Line::default());

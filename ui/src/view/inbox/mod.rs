@@ -33,7 +33,8 @@ pub fn label(state: &State) -> Label<'_> {
 /// By who waits, and for what in a word.
 pub fn label_of(item: &Item) -> Label<'_> {
     let (mark, condition) = standing(item);
-    Label { mark, condition: condition.into(), ..Label::named(&item.asker) }
+    let name = item.asker.strip_prefix("session ").unwrap_or(&item.asker);
+    Label { mark, condition: condition.into(), ..Label::named(name) }
 }
 
 fn standing(item: &Item) -> (Mark, &'static str) {
