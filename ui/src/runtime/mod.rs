@@ -295,6 +295,8 @@ impl Runtime<'_> {
         }
         self.out.clear();
         if let Some(measures) = measures {
+            // A slow terminal shows the frame only now.
+            self.state.now = Timestamp::now();
             self.handle(Event::Drawn(measures))?;
         }
         if !self.after_paint.is_empty() && std::mem::take(&mut self.awaits_echo) {

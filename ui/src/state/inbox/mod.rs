@@ -3,10 +3,15 @@
 pub mod answers;
 pub mod sight;
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use canopy_protocol::consent::{Autonomy, Grant, Level};
-use canopy_protocol::inbox::{AuditEntry, Item};
+use canopy_protocol::inbox::{AuditEntry, Detail, Item};
 use canopy_protocol::layout::View;
 use jiff::Timestamp;
+use ratatui::style::Style;
+use ratatui::text::Line;
 
 use super::State;
 use super::refresh::Refresh;
@@ -50,6 +55,7 @@ pub struct Inbox {
     /// The first line in view, of the selected item or of the log.
     pub scroll: usize,
     pub sight: Sight,
+    pub wrapped: RefCell<Option<Wrapped>>,
     /// The item that this client answered last, and whether the reply is still to come.
     pub answered: Option<(String, bool)>,
 }
@@ -66,6 +72,15 @@ pub enum Selection {
         place: usize,
         at: Timestamp,
     },
+}
+
+/// The details that were drawn last. A megabyte is too much to wrap for each frame.
+#[derive(Debug)]
+pub struct Wrapped {
+    pub details: Vec<Detail>,
+    pub width: u16,
+    pub styles: [Style; 5],
+    pub lines: Rc<[Line<'static>]>,
 }
 
 /// The latest of a burst of writes that went ahead unasked.

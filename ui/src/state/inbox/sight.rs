@@ -13,6 +13,8 @@ pub struct Sight {
     focused_at: Option<Timestamp>,
     /// When an answer was last tried, so that a key that is held never gets through.
     pressed_at: Option<Timestamp>,
+    /// Repeats pile up while a slow frame is drawn, so that time does not count as a pause.
+    is_press_undrawn: bool,
 }
 
 /// How the selected item was drawn.
@@ -29,6 +31,9 @@ impl Sight {
     }
 
     pub fn drawn(&mut self, showing: Option<Showing>, now: Timestamp) {
+        if std::mem::take(&mut self.is_press_undrawn) {
+            self.pressed_at = Some(now);
+        }
         let Some(Showing { has_focus, is_covered }) = showing else { return self.lose() };
         let start = (!is_covered).then_some(now);
         self.shown_at = self.shown_at.or(start);
@@ -53,7 +58,7 @@ impl Sight {
     /// Tells whether a key that was pressed `at` may answer.
     pub fn press(&mut self, at: Timestamp) -> bool {
         let is_ready = self.ready_at(at) <= at;
-        self.pressed_at = Some(at);
+        (self.pressed_at, self.is_press_undrawn) = (Some(at), true);
         is_ready
     }
 

@@ -49,6 +49,20 @@ fn a_held_key_answers_once() {
 }
 
 #[test]
+fn repeats_that_pile_up_behind_a_slow_frame_answer_nothing() {
+    let mut rig = pressing(inbox(80, 24), "j");
+    let press = || Event::Typed(crate::input::Parser::default().feed(b"y"));
+    for _ in 0..3 {
+        let effects = crate::update::update(&mut rig.state, press());
+        assert_eq!(
+            effects.iter().filter(|it| matches!(it, crate::update::Effect::Ask(..))).count(),
+            0
+        );
+        rig.wait(2000);
+    }
+}
+
+#[test]
 fn keys_typed_ahead_or_for_another_pane_answer_nothing() {
     let mut rig = pressing(four_items(160, 45), "\x02iyjyNno\r");
     assert!(answers(&rig).is_empty());

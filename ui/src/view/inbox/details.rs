@@ -1,10 +1,13 @@
 //! An item's commands, arguments and diffs, with nothing left out.
 
+use std::rc::Rc;
+
 use canopy_protocol::inbox::{Detail, Format, Item, revealed};
 use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
+use crate::state::inbox::Wrapped;
 use crate::text::plain;
 use crate::theme::Role;
 use crate::view::canvas::Canvas;
@@ -14,11 +17,22 @@ const WIDEST_LABEL: usize = 12;
 const BESIDE_FROM_WIDTH: usize = 50;
 const GUTTER_WIDTH: usize = 2;
 
-/// An agent's text is always behind a bar, so that it cannot pass for a line of Canopy's.
-pub fn lines(canvas: &Canvas, item: &Item, width: u16) -> Vec<Line<'static>> {
+pub fn lines(canvas: &Canvas, item: &Item, width: u16) -> Rc<[Line<'static>]> {
     let is_news = |it: &&Detail| it.format != Format::Text || it.text != item.title;
-    let (details, width) =
-        (Vec::from_iter(item.details.iter().filter(is_news)), usize::from(width));
+    let details = item.details.iter().filter(is_news);
+    let roles = [Role::Text, Role::Muted, Role::Border, Role::Added, Role::Removed];
+    let styles = roles.map(|role| canvas.style(role));
+    let mut last = canvas.state.inbox.wrapped.borrow_mut();
+    last.take_if(|it| (it.width, it.styles) != (width, styles) || !details.clone().eq(&it.details));
+    let wrap = || {
+        let details: Vec<_> = details.cloned().collect();
+        Wrapped { lines: labelled(canvas, &details, width.into()).into(), details, width, styles }
+    };
+    last.get_or_insert_with(wrap).lines.clone()
+}
+
+/// An agent's text is always behind a bar, so that it cannot pass for a line of Canopy's.
+fn labelled(canvas: &Canvas, details: &[Detail], width: usize) -> Vec<Line<'static>> {
     let is_beside = |it: &Detail| {
         width >= BESIDE_FROM_WIDTH && it.label.width() <= WIDEST_LABEL && it.format != Format::Diff
     };

@@ -37,9 +37,13 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         hanging(head, about, area.width).into_iter().map(move |line| (Some(place), line))
     });
     let mut rows = rows.collect::<Vec<_>>().into_iter();
-    let mut title = Line::from(canvas.strong(Role::Heading, "WHAT AGENTS MAY DO UNASKED   "));
-    title.extend(canvas.hint(Some(Context::Inbox), Action::InInbox(InboxAction::Enter), "chooses"));
-    lines.extend(wrap(&title, area.width.into()).into_iter().map(|line| (None, line)));
+    let title = Line::from(canvas.strong(Role::Heading, "WHAT AGENTS MAY DO UNASKED   "));
+    let hint = canvas.hint(Some(Context::Inbox), Action::InInbox(InboxAction::Enter), "chooses");
+    let both = Line::from_iter(title.spans.iter().chain(&hint).cloned());
+    match both.width() <= area.width.into() {
+        true => lines.push((None, both)),
+        false => lines.extend([(None, title), (None, hint.into())]),
+    }
     lines.extend(rows.by_ref().take(Level::ALL.len()).flatten());
     lines.push(Default::default());
     let (chosen, got) = (dial.requested, dial.level);
@@ -55,7 +59,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     }
     let always = "High-risk, critical, machine-wide and approval-gated actions always ask.";
     lines.extend(said(Role::Muted, always));
-    lines.extend([Default::default(), (None, canvas.strong(Role::Heading, "STANDING GRANTS").into())]);
+    lines.extend([
+        Default::default(),
+        (None, canvas.strong(Role::Heading, "STANDING GRANTS").into()),
+    ]);
     lines.extend(rows.flatten());
     if inbox.grants.is_empty() {
         lines.extend(said(Role::Muted, "None. Answering an item with always makes one."));

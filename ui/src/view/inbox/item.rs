@@ -25,25 +25,26 @@ type Row = Vec<(Line<'static>, Option<Action>)>;
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, item: &Item, focused: bool) {
     let state = canvas.state;
-    let lines = [heading(canvas, item, area.width), details::lines(canvas, item, area.width)];
-    let mut text: Vec<Row> = lines.into_iter().flatten().map(|it| vec![(it, None)]).collect();
-    let mut buttons = buttons(canvas, item, area.width);
+    let heading = heading(canvas, item, area.width);
+    let details = details::lines(canvas, item, area.width);
+    let (mut buttons, mut after) = (buttons(canvas, item, area.width), Vec::new());
     // The answers stay in view under a long text, unless they would crowd it out.
-    let height = usize::from(area.height);
-    if text.len() + buttons.len() < height || buttons.len() > height / 2 {
-        text.push(Row::new());
-        text.append(&mut buttons);
+    let (height, own) = (usize::from(area.height), heading.len() + details.len());
+    if own + buttons.len() < height || buttons.len() > height / 2 {
+        after.push(Row::new());
+        after.append(&mut buttons);
     }
-    let foot = take_bottom(&mut area, buttons.len());
-    let is_cut = text.len() > area.height.into();
+    let (count, foot) = (own + after.len(), take_bottom(&mut area, buttons.len()));
+    let is_cut = count > area.height.into();
     let edge = take_bottom(&mut area, is_cut.into());
-    let overflow = text.len().saturating_sub(area.height.into());
+    let overflow = count.saturating_sub(area.height.into());
     let top = state.inbox.scroll.min(overflow);
     if is_cut {
         rest(canvas, edge, top, overflow - top);
     }
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, text.len());
-    write(canvas, area, text.into_iter().skip(top));
+    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, count);
+    let text = heading.iter().chain(&*details).skip(top).map(|line| vec![(line.clone(), None)]);
+    write(canvas, area, text.chain(after.into_iter().skip(top.saturating_sub(own))));
     write(canvas, foot, buttons);
 
     let is_legible = area.width >= LEAST_TEXT.0 && area.height >= LEAST_TEXT.1 && state.connected;

@@ -86,7 +86,7 @@ fn entry(canvas: &mut Canvas, area: Rect, item: &Item, is_selected: bool) {
         None => canvas.span(Role::Muted, word),
     };
     let age = canvas.age(item.asked_at);
-    let facts = vec![word, canvas.span(Role::Muted, format!(" {age:>3} "))];
+    let facts = vec![word, canvas.span(Role::Muted, format!(" · {age:>3} "))];
     let mut title = vec![" ".into(), canvas.mark(mark), canvas.span(Role::Text, &item.title)];
     let mut asker = vec![canvas.span(Role::Muted, format!("   {}", item.asker))];
     let wanted: usize = [&title, &asker, &facts].into_iter().flatten().map(Span::width).sum();

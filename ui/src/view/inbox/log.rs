@@ -8,13 +8,15 @@ use ratatui::text::{Line, Span};
 use super::role_of;
 use crate::state::Extent;
 use crate::state::inbox::LOG_LENGTH;
-use crate::text::wrap;
+use crate::text::{fit, wrap};
 use crate::theme::Role;
 use crate::view::canvas::Canvas;
 
 /// The time and the decision, which the rest hangs from where there is room.
 const HEAD_WIDTH: usize = 17;
 const HANGS_FROM_WIDTH: usize = 56;
+/// In columns. An entry may quote arguments at length.
+const LONGEST_TEXT: usize = 300;
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let state = canvas.state;
@@ -51,8 +53,8 @@ fn entry(canvas: &Canvas, entry: &AuditEntry, width: usize) -> Vec<Line<'static>
     let head =
         [canvas.span(Role::Muted, time), canvas.span(role, format!("{:10} ", entry.decision))];
     let fact = |role, text: &str| canvas.span(role, format!(" · {text}"));
-    let mut about = vec![canvas.span(Role::Text, revealed(&entry.text))];
-    about.push(fact(Role::Muted, &entry.subject));
+    let mut about = fit(canvas.span(Role::Text, revealed(&entry.text)).into(), LONGEST_TEXT).spans;
+    about.extend((!entry.text.contains(&entry.subject)).then(|| fact(Role::Muted, &entry.subject)));
     about.extend(entry.risk.map(|risk| fact(role_of(risk), risk.as_str())));
     about.extend(entry.asker.as_ref().map(|asker| fact(Role::Muted, asker)));
 
