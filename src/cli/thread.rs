@@ -22,17 +22,17 @@ pub struct Ask {
     #[arg(required = true)]
     text: Vec<String>,
     /// Go on with the thread that was last active
-    #[arg(short, long = "continue", conflicts_with = "New")]
+    #[arg(short, long = "continue", conflicts_with = "Opening")]
     continues: bool,
     #[command(flatten)]
-    new: New,
+    new: Opening,
     /// Print the thread and the turn's rows as JSON
     #[arg(long)]
     json: bool,
 }
 
 #[derive(clap::Args)]
-struct New {
+struct Opening {
     /// The harness, as NAME or NAME/MODEL [default: threads.agent, or the first that is able]
     #[arg(long)]
     agent: Option<String>,
@@ -59,7 +59,7 @@ enum Command {
     New {
         title: Option<String>,
         #[command(flatten)]
-        new: New,
+        new: Opening,
     },
     /// List the threads, the one that was last active first
     List,
@@ -170,7 +170,7 @@ pub fn run(context: &Context, Arguments { command, json }: Arguments) -> Result<
     if json { output::json(&reply) } else { output::line(&text) }.map(|()| ExitCode::SUCCESS)
 }
 
-fn creation(title: Option<String>, new: New) -> Result<CreateThread> {
+fn creation(title: Option<String>, new: Opening) -> Result<CreateThread> {
     let here = current_folder().ok().filter(|_| !new.no_project);
     let project = new.project.or(here.filter(|here| git::checkout_holding(here).is_some()));
     let (harness, model) = parted(new.agent);

@@ -38,8 +38,13 @@ pub fn insert(db: &Connection, id: &str, new: &New) -> Result<()> {
     Ok(())
 }
 
-pub fn remove(db: &Connection, id: &str) -> Result<()> {
-    Ok(db.execute("DELETE FROM threads WHERE id = ?", [id]).map(drop)?)
+/// Gives whether it is gone.
+pub fn remove_unless_running(db: &Connection, id: &str) -> Result<bool> {
+    if get(db, id)?.is_some_and(|thread| thread.running_turn_id.is_some()) {
+        return Ok(false);
+    }
+    db.execute("DELETE FROM threads WHERE id = ?", [id])?;
+    Ok(true)
 }
 
 pub fn get(db: &Connection, id: &str) -> Result<Option<Thread>> {

@@ -82,8 +82,10 @@ impl Threads {
 
     pub async fn remove(self: &Arc<Self>, id: &str) -> Result<()> {
         let _not_escalating = self.escalating.lock().await;
-        self.stop_all(id).await?;
-        self.write(id, records::remove).await?;
+        // An answer from the inbox may begin another turn as one is stopped.
+        while !self.write(id, records::remove_unless_running).await? {
+            self.stop_all(id).await?;
+        }
         self.withdraw_asks(id).await;
         self.clear_away(id).await;
         Ok(())

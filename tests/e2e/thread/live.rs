@@ -16,6 +16,7 @@ fn start(agent: &str) -> (Talk, ScriptedModel) {
     world.env.insert("CANOPY_POLICY".into(), world.path("policy.toml").display().to_string());
     let rules = json!([
         {"when": "This session continues", "steps": [{"say": "Here with a shell."}]},
+        {"when": "Still there?", "steps": [{"say": "Yes."}]},
         {"when": "the user allowed", "steps": [{"say": "Thanks."}]},
         {"when": "first bug", "steps": queueing("first")},
         {"when": "second bug", "steps": queueing("second")},
@@ -53,6 +54,13 @@ fn queues_through_the_gate_with_only_canopys_tools(agent: &str, prefix: &str) {
     for tool in requests.iter().flat_map(|it| it["tools"].as_array().unwrap()) {
         assert!(tool.as_str().unwrap().starts_with(prefix), "{agent} was offered {tool}");
     }
+
+    // Harnesses prune their old conversations.
+    for folder in [".claude/projects", ".local/share/opencode", ".gemini/tmp"] {
+        let _ = std::fs::remove_dir_all(talk.world.path(folder));
+    }
+    assert_eq!(talk.thread("send", &["Still there?"]).ok(), "Yes.");
+    assert_has(&json!(model.requests(&talk.world)).to_string(), &["User: Queue the first bug."]);
 }
 
 #[test]
@@ -85,8 +93,6 @@ fn claude_is_parked_goes_on_when_answered_and_escalates() {
     talk.await_story("consent_resolved tool_call_ended Over. turn_ended");
     assert_has(&talk.world.canopy(&["queue", "show", "bugs"]).ok(), &["second"]);
 
-    // Claude Code prunes its old conversations.
-    std::fs::remove_dir_all(talk.world.path(".claude/projects")).unwrap();
     talk.begin("Fix them.");
     assert_eq!(talk.only_item()["consent"]["capabilityRef"], "escalate");
     talk.answer("allow");
