@@ -32,8 +32,8 @@ use crate::session::Sessions;
 use crate::wording::listed;
 pub use clearing::{Footprint, forget_project, forget_ref};
 pub use extent::Extent;
-pub use store::SCHEMA;
 use store::{Entry, Record};
+pub use store::{SCHEMA, discarded_graphs};
 use survey::Survey;
 
 pub const DISCARDED_REFS: &str = "refs/canopy/discarded";

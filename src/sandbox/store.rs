@@ -108,6 +108,24 @@ impl Entry {
     }
 }
 
+/// The ids of the graphs whose work a person has given up.
+pub fn discarded_graphs(db: &Connection) -> Result<HashSet<String>> {
+    let mut query = db.prepare_cached(
+        "SELECT record FROM sandboxes JOIN graphs ON graphs.id = record ->> 'graph_id'
+         WHERE record ->> 'ending' = 'discarded' AND status IN ('paused', 'failed')",
+    )?;
+    let mut ids = HashSet::new();
+    for record in query.query_map([], |row| row.get(0))? {
+        let record: Record = serde_json::from_value(record?)?;
+        if graphs::get(db, &record.graph_id)?.worktree() == Some(&record.worktree)
+            && !record.has_folder()
+        {
+            ids.insert(record.graph_id);
+        }
+    }
+    Ok(ids)
+}
+
 pub fn save(db: &Connection, record: &Record) -> Result<()> {
     let replace = "INSERT OR REPLACE INTO sandboxes (id, record) VALUES (?, ?)";
     db.execute(replace, params![record.id, serde_json::to_value(record)?])?;

@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use crate::graph::stuck::{self, Stuck};
 use crate::roster::Roster;
+use crate::sandbox::discarded_graphs;
 
 /// The oldest are listed, and the others as those are answered.
 const MOST_LISTED: usize = 500;
@@ -51,7 +52,12 @@ impl Survey {
         let roster = Roster::load(db)?;
         let endless = roster.in_force(Timestamp::now()).filter(|entry| entry.until.is_none());
         let marks = endless.filter(|entry| entry.set_by == Author::Engine).cloned().collect();
-        Ok(Self { graphs: stuck::graphs(db)?, parked: stuck::parked_specs(db)?, marks })
+        let (mut graphs, mut parked) = (stuck::graphs(db)?, stuck::parked_specs(db)?);
+        let given_up = discarded_graphs(db)?;
+        for list in [&mut graphs, &mut parked] {
+            list.retain(|it| !given_up.contains(&it.graph.id));
+        }
+        Ok(Self { graphs, parked, marks })
     }
 }
 

@@ -67,7 +67,9 @@ impl Standing {
         loop {
             let matters = match events.recv().await.as_deref() {
                 Ok(Event::GraphChanged { item }) => has_news(&mut parked_in_running, item),
-                Ok(Event::RosterChanged | Event::GraphRemoved { .. }) => true,
+                Ok(Event::RosterChanged | Event::SandboxesChanged | Event::GraphRemoved { .. }) => {
+                    true
+                }
                 // It may rename or end a parked spec, but parks none.
                 Ok(Event::BacklogChanged) => parked_in_running.values().any(|count| *count > 0),
                 Ok(_) => false,

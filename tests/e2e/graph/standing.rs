@@ -155,6 +155,17 @@ fn a_graph_that_fails_on_a_spec_is_listed_until_it_is_reset() {
 }
 
 #[test]
+fn a_run_s_items_go_with_its_sandbox_and_come_back_with_it() {
+    let rig = Rig::new();
+    assert_eq!(rig.backlog(&["Bad"], ["echo $N > file; pass", "! test -e file", "pass"]).code, 1);
+    let items = rig.inbox(&["\"Bad\" is parked"]);
+    rig.world.canopy(&["sandbox", "discard", GRAPH]).ok();
+    rig.inbox(&[]);
+    rig.world.canopy(&["sandbox", "restore", GRAPH]).ok();
+    assert_eq!(rig.inbox(&["\"Bad\" is parked"]), items);
+}
+
+#[test]
 fn a_bill_is_one_item_for_all_that_it_blocks_and_paid_lets_them_go_on() {
     let rig = Rig::unpaid();
     let item = rig.inbox(&["counting needs paying"]).remove(0);
