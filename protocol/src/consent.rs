@@ -21,7 +21,6 @@ words! {
 }
 
 words! {
-    #[schemars(rename = "ConsentDecision")]
     Decision {
         /// Runs it once.
         Allow = "allow",
@@ -33,7 +32,6 @@ words! {
 
 words! {
     /// Why the gate stopped.
-    #[schemars(rename = "ConsentReason")]
     Reason {
         AutonomyAsk = "autonomy_ask",
         OrgCeiling = "org_ceiling",
@@ -84,7 +82,6 @@ pub struct Terms {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(rename = "AutonomyDto")]
 pub struct Autonomy {
     /// What is in force: the choice, under the ceiling.
     pub level: Level,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::http::header::CONTENT_TYPE;
+use axum::http::{HeaderMap, Uri};
 use axum::response::{IntoResponse, Response};
 use canopy_protocol::{Error, ErrorCode, Operation, frame};
 use serde::Serialize;
@@ -21,6 +22,8 @@ pub struct Exchange {
     caller: Caller,
     /// The path's parameter.
     pub id: String,
+    headers: HeaderMap,
+    uri: Uri,
     body: Bytes,
 }
 
@@ -31,6 +34,7 @@ impl Exchange {
         let parameters = RawPathParams::from_request_parts(&mut head, &()).await;
         let parameters = parameters.map_err(|_| Error::bad_request("the path is not UTF-8"))?;
         let id = parameters.iter().next().map_or("", |(_, value)| value).to_owned();
+        let (headers, uri) = (head.headers.clone(), head.uri.clone());
         let body = Bytes::from_request(Request::from_parts(head, body), &()).await;
         let body = body.map_err(|fault| match fault.status().as_u16() {
             413 => {
@@ -38,7 +42,21 @@ impl Exchange {
             }
             _ => Error::bad_request("the body was cut off; send it again"),
         })?;
-        Ok(Self { dispatcher, caller, id, body })
+        Ok(Self { dispatcher, caller, id, headers, uri, body })
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    /// For a number, so it is not decoded.
+    pub fn query(&self, name: &str) -> Result<Option<&str>, Error> {
+        let pairs = self.uri.query().unwrap_or_default().split('&');
+        let mut values = pairs.filter_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        match (values.next(), values.next()) {
+            (value, None) => Ok(value),
+            _ => Err(Error::bad_request(format!("`{name}` is given twice; give it once"))),
+        }
     }
 
     /// It is JSON whatever `Content-Type` says, and none at all counts as `{}`.

@@ -1,10 +1,12 @@
 //! `/canopy`: operations as REST. A route is declared once, for the router and for OpenAPI.
 
 mod consent;
+mod events;
 mod exchange;
 mod nullable;
 mod openapi;
 mod refusal;
+mod threads;
 
 use std::sync::Arc;
 
@@ -30,6 +32,8 @@ type Answer<T> = Result<T, Refusal>;
 pub fn routes(dispatcher: Arc<Dispatcher>) -> Router {
     let mut api = Api { router: Router::new(), document: Document::default() };
     consent::declare(&mut api);
+    threads::declare(&mut api);
+    events::declare(&mut api);
     let document = Arc::new(api.document.finish());
     let describe = move || async move { json_response(&document) };
     api.router

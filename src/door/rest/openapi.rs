@@ -8,6 +8,17 @@ use serde_json::{Map, Value, json};
 use super::refusal::{Refusal, STATUSES};
 use super::{Endpoint, ROOT};
 
+/// The API's names for those of the protocol's types that it uses as they are.
+const NAMES: &[(&str, &str)] = &[
+    ("AckVista", "VistaAckDto"),
+    ("Autonomy", "AutonomyDto"),
+    ("Decision", "ConsentDecision"),
+    ("Escalation", "EscalationDto"),
+    ("Reason", "ConsentReason"),
+    ("Thread", "CanopyThreadDto"),
+];
+const SCHEMAS: &str = "#/components/schemas/";
+
 pub struct Document {
     paths: Value,
     envelopes: Map<String, Value>,
@@ -57,14 +68,15 @@ impl Document {
     }
 
     fn envelope<R: JsonSchema>(&mut self) -> Value {
-        let name = match R::schema_name().strip_prefix("Array_of_") {
-            Some(element) => format!("{element}DataArrayEnvelope"),
-            None => format!("{}DataEnvelope", R::schema_name()),
+        let own = R::schema_name();
+        let name = match own.strip_prefix("Array_of_") {
+            Some(element) => format!("{}DataArrayEnvelope", api_name(element)),
+            None => format!("{}DataEnvelope", api_name(&own)),
         };
         let data = self.replies.subschema_for::<R>();
         let schema = json!({"type": "object", "required": ["data"], "properties": {"data": data}});
         self.envelopes.insert(name.clone(), schema);
-        as_json(json!({"$ref": format!("#/components/schemas/{name}")}))
+        as_json(json!({"$ref": format!("{SCHEMAS}{name}")}))
     }
 
     pub fn finish(mut self) -> Value {
@@ -75,7 +87,9 @@ impl Document {
         let mut schemas = self.envelopes;
         schemas.extend(self.replies.take_definitions(true));
         schemas.extend(self.bodies.take_definitions(true));
-        json!({
+        let schemas: Value =
+            schemas.iter().map(|(name, it)| (api_name(name), it.clone())).collect();
+        let mut document = json!({
             "openapi": "3.1.0",
             "info": {"title": "Canopy", "version": VERSION},
             "security": [{"token": []}],
@@ -85,7 +99,26 @@ impl Document {
                 "responses": responses,
                 "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
             },
-        })
+        });
+        rename_references(&mut document);
+        document
+    }
+}
+
+fn api_name(own: &str) -> &str {
+    NAMES.iter().find(|(name, _)| *name == own).map_or(own, |(_, name)| name)
+}
+
+fn rename_references(value: &mut Value) {
+    match value {
+        Value::String(text) => {
+            if let Some(own) = text.strip_prefix(SCHEMAS) {
+                *text = format!("{SCHEMAS}{}", api_name(own));
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(rename_references),
+        Value::Object(fields) => fields.values_mut().for_each(rename_references),
+        _ => {}
     }
 }
 

@@ -13,7 +13,7 @@ use crate::prompts::AGENT;
 use crate::support::{Bridge, Outcome, World, eventually, kill_tree, send_signal, wait_until};
 
 /// Headless, it runs the last line of its prompt if that starts with `do `, and else answers.
-const HEADLESS: &str = r#"
+pub const HEADLESS: &str = r#"
 say() { printf '{"type":"assistant","message":{"content":[{"type":"text","text":"%s"}]}}\n' "$1"; }
 hold() { echo "$CANOPY_CALLER" > "$HOME/token"; until [ -e "$HOME/$1" ]; do sleep 0.02; done; }
 if [ "$1" = -p ]; then

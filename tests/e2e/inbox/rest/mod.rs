@@ -2,6 +2,7 @@
 
 mod consent;
 mod openapi;
+mod threads;
 
 use std::io::Write;
 use std::os::unix::net::UnixStream;
@@ -113,7 +114,7 @@ fn an_agent_s_token_may_only_read_the_dial() {
         "toolCallId": "x", "toolName": "vista_list",
     });
     let routes = agent.routes();
-    assert!(routes.len() >= 8, "{routes:?}");
+    assert!(routes.len() >= 16, "{routes:?}");
     for route in routes {
         let status = if route.starts_with("GET /autonomy") { 200 } else { 403 };
         assert_eq!(agent.send(&route.replace(['{', '}'], ""), body.clone()).0, status, "{route}");
