@@ -3,6 +3,7 @@
 //! An errand has a token and a folder of its own. The keeper holds its process, so a daemon that
 //! has stored its id can take it over from one that died.
 
+mod allowance;
 mod report;
 
 use std::path::PathBuf;
@@ -52,7 +53,8 @@ impl Errand {
 
     /// Never starts an errand that was started before. An error means that it could not start.
     pub async fn run(&self, task: Task) -> Result<Report> {
-        let (timeout, profile) = (task.timeout, self.profile(&task.work));
+        let timeout = allowance::recall(&self.services, &self.id).unwrap_or(task.timeout);
+        let profile = self.profile(&task.work);
         let folder = self.files();
         let reader = profile.as_ref().ok().and_then(Clone::clone);
         let digest = Digest::new(&folder, reader, None, KEPT_BYTES);
@@ -63,8 +65,12 @@ impl Errand {
             None => Ok(self.start(task, profile?).await?),
         };
         let mut ended = pin!(monitor(process, folder, digest.watched(&self.services, &self.id)));
-        if let Ok(ended) = tokio::time::timeout(timeout, &mut ended).await {
-            return ended.map(|(exit, printed)| Report { exit, timed_out: false, printed });
+        tokio::select! {
+            biased;
+            ended = &mut ended => {
+                return ended.map(|(exit, printed)| Report { exit, timed_out: false, printed });
+            }
+            () = allowance::run_out(&self.services, &self.id, timeout) => {}
         }
         self.services.processes.end(&self.id, KILL_GRACE);
         let (exit, printed) = ended.await?;
@@ -77,6 +83,7 @@ impl Errand {
     pub async fn clear(&self) -> Result<()> {
         self.services.processes.end(&self.id, KILL_GRACE);
         self.services.processes.forget(&self.id);
+        allowance::forget(&self.services, &self.id);
         self.services.tokens.revoke(&Scope::Errand(self.id.clone()));
         // One that is left is removed at the next start.
         let _ = tokio::fs::remove_dir_all(&self.folder).await;

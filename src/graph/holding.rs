@@ -255,7 +255,7 @@ fn describe(db: &Connection, home: &Home, graph: &Record, flight: Flight) -> Res
         claims: false,
     };
     let (spec, open) =
-        (spec::get(db, &spec_id)?, OpenRun { id: run.id, dispatch, started_at: None });
+        (spec::get(db, &spec_id)?, OpenRun { id: run.id, dispatch, started_at: None, time_left: None });
     let port = graph.worktree().map(|_| lanes::port(db, &graph.id, flight.lane)).transpose()?;
     let facts = Facts { graph: &in_lane, spec: Some(&spec), machine: &machine, run: &open };
     let mut variables = Environment::from_iter(facts.variables());

@@ -26,6 +26,7 @@ words! {
         TakenOver = "taken_over",
         HandedBack = "handed_back",
         NodeStarted = "node_started",
+        NodeAsked = "node_asked",
         NodeFinished = "node_finished",
         WorkSaved = "work_saved",
         GraphWaiting = "graph_waiting",

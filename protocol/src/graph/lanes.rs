@@ -36,6 +36,9 @@ pub struct Lane {
     /// By node name, how each has done since the spec last went back. One not reached is absent.
     pub nodes: BTreeMap<String, RunStatus>,
     pub waiting: Option<Waiting>,
+    /// One of its runs waits for an answer in the inbox.
+    #[serde(default)]
+    pub awaits_answer: bool,
     /// The session in which a person has taken it over.
     pub session_id: Option<String>,
     /// The runs of its spec or its preparation, or else of the last one that it had, oldest first.

@@ -81,6 +81,9 @@ pub struct GraphSummary {
     /// How many of `done` were skipped.
     #[serde(default)]
     pub skipped: u32,
+    /// One of its runs waits for an answer in the inbox.
+    #[serde(default)]
+    pub awaits_answer: bool,
     /// It is running, but no lane has an agent available.
     #[serde(default)]
     pub waiting: Option<Waiting>,

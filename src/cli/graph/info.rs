@@ -22,14 +22,18 @@ pub fn status(status: GraphStatus, blocked: bool, waiting: bool) -> &'static str
 
 pub fn print(graph: &Graph) -> Result<()> {
     let GraphState { specs, runs, branch, blocker, waiting, pause_waiting_for, .. } = &graph.state;
+    let asking = graph.state.lanes.iter().find(|lane| lane.awaits_answer);
+    let is_waiting = waiting.is_some() || asking.is_some();
     let (name, status) =
-        (&graph.document.name, status(graph.state.status, graph.state.blocked, waiting.is_some()));
+        (&graph.document.name, status(graph.state.status, graph.state.blocked, is_waiting));
     let branch = branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
     output::line(&format!("{name} ({}): {status}{branch}", id::short(&graph.id)))?;
     print_spending(&graph.state)?;
     let waits = waiting.as_ref().map(|it| format!("Goes on at {}. {}", local(it.until), it.reason));
     let pauses = pause_waiting_for.as_ref().map(|node| format!("Pauses when `{node}` ends."));
-    blocker.iter().chain(&waits).chain(&pauses).try_for_each(|line| output::line(line))?;
+    let asks = asking.and_then(|lane| lane.node.as_ref());
+    let asks = asks.map(|node| format!("`{node}` waits for your answer; see `canopy inbox`."));
+    [blocker, &waits, &asks, &pauses].into_iter().flatten().try_for_each(|it| output::line(it))?;
     super::standing::print_orders(graph)?;
 
     output::line("")?;
@@ -67,6 +71,7 @@ fn print_lanes(GraphState { lanes, specs, .. }: &GraphState) -> Result<()> {
     let row = |lane: &Lane| {
         let spec = specs.iter().find(|spec| Some(&spec.id) == lane.spec_id.as_ref());
         let waits = lane.waiting.as_ref().map(|it| format!("waiting until {}", local(it.until)));
+        let waits = waits.or(lane.awaits_answer.then(|| "waiting for an answer".into()));
         [
             lane.number.to_string(),
             spec.map(|spec| spec.name.clone()).unwrap_or_default(),

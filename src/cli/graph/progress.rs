@@ -26,6 +26,7 @@ pub fn line(entry: LogEntry, in_lanes: bool) -> Option<String> {
         }
         LogKind::NodeStarted
         | LogKind::NodeFinished
+        | LogKind::NodeAsked
         | LogKind::MutexWaiting
         | LogKind::TakenOver
         | LogKind::HandedBack => printable(&format!("  {place}: {message}")),

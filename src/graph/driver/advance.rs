@@ -148,7 +148,8 @@ impl Advance {
             match &effect {
                 Effect::Open(dispatch) => {
                     let started_at = (!dispatch.claims).then(Timestamp::now);
-                    let run = OpenRun { id: id::new(), dispatch: (**dispatch).clone(), started_at };
+                    let (id, time_left) = (id::new(), None);
+let run = OpenRun { id, dispatch: (**dispatch).clone(), started_at, time_left };
                     journal.open(&run, flight.machine.feedback.as_ref())?;
                     started_at.map(|_| journal.start(&run)).transpose()?;
                     flight.last_run_id = Some(run.id.clone());
@@ -172,6 +173,9 @@ impl Advance {
                 }
                 Effect::Alarm(timer, delay) => {
                     flight.alarms.retain(|(other, _)| other != timer);
+                    if let Timer::Seat(seat) = timer {
+                        flight.runs.entry(*seat).and_modify(|run| run.time_left = None);
+                    }
                     let due = Timestamp::now().checked_add(*delay).unwrap_or(Timestamp::MAX);
                     flight.alarms.push((*timer, due));
                     alarms.push((*timer, *delay));

@@ -1,13 +1,13 @@
 //! Runs one machine: each step is stored with its effects in one transaction, then performed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use canopy_protocol::Error;
 use jiff::Timestamp;
-use tokio::sync::OwnedMutexGuard;
+use tokio::sync::{OwnedMutexGuard, watch};
 use tokio::sync::broadcast::Receiver;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
@@ -42,7 +42,9 @@ pub struct Pilot<'a> {
     /// While it has this, no other lane moves the branch.
     pub turn: Option<OwnedMutexGuard<()>>,
     /// The flight's alarms on a clock that nobody sets, and that stands while the machine sleeps.
-    alarms: Vec<(Timer, Instant)>,
+    pub alarms: Vec<(Timer, Instant)>,
+    /// The processes that wait for a person.
+    pub waiting: watch::Receiver<BTreeSet<String>>,
     /// Heard while the flight waits for the roster.
     news: Option<Receiver<Arc<canopy_protocol::Event>>>,
 }
@@ -55,6 +57,7 @@ impl<'a> Pilot<'a> {
             tickets: std::mem::take(&mut driver.seized),
             monitors: JoinSet::new(),
             alarms: Vec::new(),
+            waiting: driver.services.waiting.subscribe(),
             news: None,
             turn: None,
             driver,
@@ -98,6 +101,7 @@ impl<'a> Pilot<'a> {
     }
 
     async fn await_event(&mut self) -> Result<()> {
+        self.follow_asks().await?;
         let granted = self.next_grant();
         let alarm = self.alarms.iter().copied().min_by_key(|(_, due)| *due);
         let wait =
@@ -106,6 +110,7 @@ impl<'a> Pilot<'a> {
             biased;
             Some(order) = self.driver.orders.recv() => return self.obey(order).await,
             Some(ended) = self.monitors.join_next() => return self.end_run(ended??).await,
+            Ok(()) = self.waiting.changed() => return Ok(()),
             Some(seat) = granted => self.log_grant(seat).await?,
             Some(timer) = async { sleep_until(alarm?.1).await; Some(alarm?.0) } => {
                 self.flight.alarms.retain(|(other, _)| *other != timer);
@@ -276,7 +281,7 @@ impl<'a> Pilot<'a> {
         Ok(())
     }
 
-    fn set_alarms(&mut self, fresh: Vec<(Timer, Duration)>) {
+    pub(super) fn set_alarms(&mut self, fresh: Vec<(Timer, Duration)>) {
         for (timer, delay) in fresh {
             self.alarms.retain(|(other, _)| *other != timer);
             self.alarms.extend(Instant::now().checked_add(delay).map(|due| (timer, due)));

@@ -3,6 +3,7 @@
 
 mod advance;
 mod assign;
+mod awaiting;
 mod claims;
 mod conclude;
 mod conductor;

@@ -1,6 +1,7 @@
 //! A flight: one machine in one lane, with what the runner still owes it.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use canopy_protocol::Error;
@@ -65,6 +66,8 @@ pub struct OpenRun {
     pub dispatch: Dispatch,
     /// Absent while it waits for what it claimed.
     pub started_at: Option<Timestamp>,
+    /// While it waits for a person, what is left of its timeout. It has no alarm meanwhile.
+    pub time_left: Option<Duration>,
 }
 
 impl Flight {

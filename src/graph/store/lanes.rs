@@ -84,12 +84,21 @@ pub fn foremost(db: &Connection, graph_id: &str) -> Result<u32> {
     Ok(db.prepare_cached(last)?.query_row([graph_id], |row| row.get(0)).optional()?.unwrap_or(1))
 }
 
+/// The lanes in which a run waits for a person's answer.
+pub fn awaiting_answers(db: &Connection, graph_id: &str) -> Result<Vec<u32>> {
+    let mut query = db.prepare_cached(
+        "SELECT DISTINCT number FROM lanes, json_each(flight, '$.runs')
+         WHERE graph_id = ? AND value ->> 'time_left' IS NOT NULL",
+    )?;
+    Ok(query.query_map([graph_id], |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
+
 /// As many as the graph was launched with, and any other that is in use.
 pub fn view(db: &Connection, graph: &Record) -> Result<Vec<Lane>> {
     let mut lanes =
         Vec::from_iter((1..=graph.lanes()).map(|number| Lane { number, ..Lane::default() }));
     let mut query = db.prepare_cached("SELECT * FROM lanes WHERE graph_id = ? ORDER BY number")?;
-    let mut rows = query.query([&graph.id])?;
+    let (mut rows, awaiting) = (query.query([&graph.id])?, awaiting_answers(db, &graph.id)?);
     while let Some(row) = rows.next()? {
         let (number, is_running) = (row.get("number")?, graph.status == GraphStatus::Running);
         let waiting = row.get::<_, Option<_>>("waiting")?.filter(|_| is_running);
@@ -103,6 +112,7 @@ pub fn view(db: &Connection, graph: &Record) -> Result<Vec<Lane>> {
             node: row.get("node")?,
             nodes: serde_json::from_value(row.get("node_statuses")?)?,
             waiting: waiting.map(serde_json::from_value).transpose()?,
+            awaits_answer: is_running && awaiting.contains(&number),
             session_id: row.get("session_id")?,
             runs: runs::of_lane(db, &graph.id, number)?,
         };

@@ -55,6 +55,7 @@ pub fn of_hold(hold: Hold) -> (Mark, &'static str) {
     match hold {
         Hold::TakenOver => (TAKEN_OVER, "taken over"),
         Hold::Blocked => (NEEDS_YOU, "blocked"),
+        Hold::Asking => (NEEDS_YOU, "asks you"),
         Hold::Paused => (PAUSED, "paused"),
         Hold::Waiting(_) => (WAITING, "waiting"),
     }
@@ -185,6 +186,7 @@ impl<'a> Label<'a> {
             },
             GraphStatus::Failed => (FAILED, "failed".into()),
             _ if graph.blocked => (NEEDS_YOU, "blocked".into()),
+            _ if graph.awaits_answer => (NEEDS_YOU, "asks you".into()),
             GraphStatus::Running if let Some(waiting) = &graph.waiting => {
                 brief = format!("until {}", when::brief(waiting.until, state.now, &state.zone));
                 (WAITING, format!("waits {brief}"))

@@ -68,14 +68,23 @@ impl Digest {
         self.deadline.as_ref().map(|deadline| deadline.at)
     }
 
+    /// Ends when the harness has begun or ceased to wait for a person.
+    pub(super) async fn wait_turned(&mut self) -> Option<()> {
+        self.notes.health.as_ref()?;
+        self.watchdog.as_mut()?.wait_turned().await
+    }
+
     /// Catches up, and ends the harness if it has stalled.
     pub(super) fn look(&mut self) -> Result<()> {
         self.catch_up()?;
-        let (Some(watchdog), Some(health)) = (&self.watchdog, &self.notes.health) else {
+        let (Some(watchdog), Some(health)) = (&mut self.watchdog, &mut self.notes.health) else {
             return Ok(());
         };
+        if watchdog.has_excuse() {
+            health.heard(Instant::now());
+        }
         let clock = ZonedDateTime::now();
-        self.deadline = health.deadline(watchdog.patience, &clock);
+        self.deadline = health.deadline(watchdog.patience, &clock).filter(|_| !watchdog.is_waiting());
         if let Some(passed) = self.deadline.take_if(|deadline| deadline.at <= Instant::now()) {
             watchdog.end_process();
             self.watchdog = None;

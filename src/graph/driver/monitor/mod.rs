@@ -39,6 +39,7 @@ pub async fn monitor(
                     code = process.wait() => break Exit::Code(code),
                     () = more_output(&mut growth, &folder) => {}
                     () = until(digest.due()) => {}
+                    Some(()) = digest.wait_turned() => {}
                 }
                 digest = spawn_blocking(move || digest.look().map(|()| digest)).await??;
             }

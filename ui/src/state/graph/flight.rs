@@ -23,6 +23,8 @@ pub enum Hold<'a> {
     TakenOver,
     Blocked,
     Paused,
+    /// Its node waits for an answer in the inbox.
+    Asking,
     Waiting(&'a Waiting),
 }
 
@@ -80,6 +82,7 @@ impl<'a> Flight<'a> {
         let is_alone = state.lanes.iter().filter(|lane| is_busy(lane)).count() == 1;
         match lane.stage {
             Stage::TakenOver => Some(Hold::TakenOver),
+            _ if lane.awaits_answer => Some(Hold::Asking),
             _ if !is_stopped => lane.waiting.as_ref().map(Hold::Waiting),
             _ if self.has_failed() => None,
             _ if asks_for_a_person(lane) || state.blocked && is_alone => Some(Hold::Blocked),
