@@ -14,6 +14,7 @@ mod documents;
 mod inbox;
 mod notify;
 mod own_graph;
+mod permission;
 mod planning;
 mod preflight;
 mod review;

@@ -27,6 +27,7 @@ pub mod inbox;
 pub mod input;
 pub mod layout;
 pub mod notify;
+pub mod permission;
 pub mod preflight;
 pub mod review;
 pub mod roster;

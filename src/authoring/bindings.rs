@@ -66,7 +66,7 @@ pub fn follow(bench: &Bench, old_name: &str, crew: &Crew) -> Result<Vec<String>>
             let members = serde_json::to_value(&crew.members)?;
             if node.kind == NodeKind::Ensemble && node.config.get("members") != Some(&members) {
                 node.config.insert("members".into(), members);
-                config::check_size(bench, node).with_context(place)?;
+                config::check_fit(bench, node).with_context(place)?;
                 let line =
                     Line::new(LogKind::EnsembleChanged, format!("`{}`: {message}", node.name));
                 log::append(bench.db, &graph.id, Line { node: Some(node.name.clone()), ..line })?;

@@ -42,7 +42,9 @@ pub fn merge(bench: &Bench, node: &mut NodeDocument, changes: Keys) -> Result<()
     }
     let listed = changes.get("members").and_then(Value::as_array).is_some_and(|it| !it.is_empty());
     // A cap that was lowered since must not stand in the way of other edits.
-    let resized = ["members", "kind", "crew"].iter().any(|key| changes.contains_key(*key));
+    let restaffed = ["members", "kind", "crew", "platform", "cli", "approvals"]
+        .iter()
+        .any(|key| changes.contains_key(*key));
     let keeps_quorum = crew_of(node).is_some() && !changes.contains_key("min_pass");
     overlay(node.kind, &mut node.config, changes);
     if keeps_quorum && crew_of(node).is_none() {
@@ -51,7 +53,7 @@ pub fn merge(bench: &Bench, node: &mut NodeDocument, changes: Keys) -> Result<()
     if node.kind == NodeKind::Ensemble {
         follow_crew(bench, node, listed)?;
     }
-    if resized { check_size(bench, node) } else { Ok(()) }
+    if restaffed { check_fit(bench, node) } else { Ok(()) }
 }
 
 /// Stores the members of a bound ensemble's crew in it, so that unbinding keeps them.
@@ -79,9 +81,11 @@ fn lower_quorum(node: &mut NodeDocument) {
     }
 }
 
-pub fn check_size(bench: &Bench, node: &NodeDocument) -> Result<()> {
+pub fn check_fit(bench: &Bench, node: &NodeDocument) -> Result<()> {
     let alone = GraphDocument { nodes: vec![node.clone()], ..GraphDocument::default() };
-    shape::oversized(&alone, &bench.settings).pop().map_or(Ok(()), |it| bail!(Error::from(it)))
+    shape::beyond_settings(&alone, &bench.settings)
+        .pop()
+        .map_or(Ok(()), |it| bail!(Error::from(it)))
 }
 
 pub fn crew_of(node: &NodeDocument) -> Option<&str> {

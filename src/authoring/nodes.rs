@@ -119,7 +119,7 @@ impl Draft {
         position: Option<u32>,
     ) -> Result<&NodeDocument> {
         node.name = self.free_name(&node.name)?;
-        config::check_size(bench, &node)?;
+        config::check_fit(bench, &node)?;
         let document = &mut self.document;
         let last = document.nodes.iter().map(|node| node.position).max().unwrap_or(0);
         (node.id, node.position) = (id::new(), position.unwrap_or(last.saturating_add(1)));

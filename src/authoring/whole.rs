@@ -164,7 +164,9 @@ fn staff(bench: &Bench, node: &mut NodeDocument, old: Option<&NodeDocument>) -> 
             }
             config::merge(bench, node, changes)
         }
-        None if is_resized => config::check_size(bench, node),
+        None if is_resized || ["platform", "cli", "approvals"].into_iter().any(differs) => {
+            config::check_fit(bench, node)
+        }
         None => Ok(()),
     }
 }

@@ -22,6 +22,7 @@ mod node;
 mod notify;
 mod output;
 mod over_ssh;
+mod permit;
 mod person;
 mod queue;
 mod registry;
@@ -174,6 +175,9 @@ enum Command {
         #[arg(long)]
         has_limit: bool,
     },
+    /// A harness's hook for its permission prompts
+    #[command(hide = true)]
+    Permit { harness: permit::Harness },
     /// The server's side of --host
     #[command(hide = true)]
     OverSsh,
@@ -248,6 +252,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
             report::send(context, verdict, summary.unwrap_or_default(), output, finding)?
         }
         Command::Host(command) => host::run(context, command)?,
+        Command::Permit { harness } => permit::run(context, harness),
         Command::OverSsh => return over_ssh::far::serve(),
         Command::Clean(arguments) => clean::run(context, arguments)?,
         Command::Config(command) => config::run(context, command)?,

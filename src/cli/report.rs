@@ -36,23 +36,25 @@ pub fn send(
         Verdict::Fail => Judgement::Fail,
         Verdict::Blocked => {
             ensure!(!summary.trim().is_empty(), "say what is in the way, with --summary");
-            return deliver(context, &ReportBlocker { description: summary, ..Default::default() });
+            let blocker = ReportBlocker { description: summary, ..Default::default() };
+            return deliver(context, &blocker).map(drop);
         }
     };
     let output = output.map(Into::into);
     deliver(context, &CompleteNode { status, summary, output, findings, ..Default::default() })
+        .map(drop)
 }
 
-/// The same verdict twice is one report, so it is sent again for as long as a daemon may come.
-fn deliver(context: &Context, report: &impl Operation) -> Result<()> {
+/// For a request that counts once however often it is sent. It is, for as long as a daemon may come.
+pub fn deliver<O: Operation>(context: &Context, request: &O) -> Result<O::Reply> {
     loop {
-        match context.connect().and_then(|mut daemon| Ok(daemon.call(report)?)) {
+        match context.connect().and_then(|mut daemon| Ok(daemon.call(request)?)) {
             Err(failure)
                 if is_unreachable(&failure) && keeper::standing(&context.home).is_some() =>
             {
                 std::thread::sleep(RETRY_PAUSE);
             }
-            outcome => return outcome.map(drop),
+            outcome => return outcome,
         }
     }
 }

@@ -25,6 +25,7 @@ use crate::inbox::Inbox;
 use crate::kept::Kept;
 use crate::layout::LayoutDesk;
 use crate::notify::Notifier;
+use crate::permission::Permissions;
 use crate::planning::Planning;
 use crate::preflight::Preflights;
 use crate::process::{Departure, Handover, Processes};
@@ -137,6 +138,8 @@ async fn doors(
     consent.routes(&mut routes);
     let threads = Threads::start(services.clone(), sessions.clone(), inbox.clone()).await;
     threads.routes(&mut routes);
+    Permissions::start(services.clone(), inbox.clone(), sessions.clone(), restarted)
+        .routes(&mut routes);
     Uploads::start(services).routes(&mut routes);
     sessions.routes(&mut routes);
     let listed = sessions.clone();

@@ -67,8 +67,8 @@ impl Documents {
         if let Some(path) = document.trigger.as_mut().and_then(|trigger| trigger.path.as_mut()) {
             *path = path.replace(template, &slug(&document.name));
         }
-        let oversized = shape::oversized(&document, &settings).into_iter().next();
-        oversized.map_or(Ok(document), |fault| Err(Error::from(fault).into()))
+        let unfit = shape::beyond_settings(&document, &settings).into_iter().next();
+        unfit.map_or(Ok(document), |fault| Err(Error::from(fault).into()))
     }
 }
 

@@ -108,8 +108,8 @@ impl Judged {
             let Bundle { document, presets } = &reading.bundle;
             let (faults, not_ready) = shape::faults(document);
             let (missing, local) = unbundled(document, presets, home);
-            let oversized = shape::oversized(document, settings);
-            errors.extend(locate([faults, oversized, missing, bundled(&reading.bundle)].concat()));
+            let unfit = shape::beyond_settings(document, settings);
+            errors.extend(locate([faults, unfit, missing, bundled(&reading.bundle)].concat()));
             unready.extend(locate(not_ready));
             warnings.extend(locate(
                 [local, unusable(document, settings), templates::traps(document)].concat(),

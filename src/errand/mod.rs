@@ -19,7 +19,7 @@ pub use self::report::Report;
 use crate::dispatch::{Scope, Services};
 use crate::graph::transcript::RunFolder;
 use crate::graph::{Digest, Exit, monitor};
-use crate::harness::{Harnesses, HeadlessRequest, Invocation, Profile};
+use crate::harness::{Approvals, Harnesses, HeadlessRequest, Invocation, Profile};
 use crate::home;
 use crate::process::{Environment, Io, Launch, Process};
 
@@ -124,6 +124,7 @@ impl Errand {
                         effort: agent.effort.as_deref(),
                         resume: None,
                         yolo,
+                        approvals: Approvals::Grant,
                         mcp_url: &mcp_url,
                         workdir: &workdir,
                         scratch_dir: &folder,

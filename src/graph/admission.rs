@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::Error;
-use canopy_protocol::graph::Member;
 use rusqlite::Connection;
 
 use super::shape::{Node, Shape};
@@ -111,7 +110,7 @@ pub fn platforms(db: &Connection, graph: &Record) -> Result<BTreeSet<String>> {
     let (shape, crews) = (Shape::compile(&graph.definition.document)?, crews::all(db)?);
     let bound = Vec::from_iter(shape.nodes().filter_map(|(_, node)| node.agent()?.crew.as_ref()));
     let crews = crews.into_iter().filter(|crew| bound.contains(&&crew.name));
-    let members = shape.nodes().flat_map(|(_, node)| named_agents(node));
+    let members = shape.nodes().flat_map(|(_, node)| node.named_agents());
     Ok(members.chain(crews.flat_map(|it| it.members)).filter_map(|it| it.platform).collect())
 }
 
@@ -120,7 +119,7 @@ pub fn platforms(db: &Connection, graph: &Record) -> Result<BTreeSet<String>> {
 pub fn staffed(graph: &Record, settings: &Settings, env: &Environment) -> Result<Vec<String>> {
     let (harnesses, mut warnings) = (Harnesses::load(&settings.clis)?, Vec::new());
     for (name, node) in Shape::compile(&graph.definition.document)?.nodes() {
-        let agents = named_agents(node);
+        let agents = node.named_agents();
         let profiles =
             agents.iter().filter_map(|it| Some((harnesses.get(it.platform.as_ref()?), it)));
         let profiles = Vec::from_iter(profiles);
@@ -139,23 +138,4 @@ pub fn staffed(graph: &Record, settings: &Settings, env: &Environment) -> Result
     }
     warnings.dedup();
     Ok(warnings)
-}
-
-/// The agents that a node names itself. With a crew it names none.
-fn named_agents(node: &Node) -> Vec<Member> {
-    let one = |platform: &Option<String>, model: &Option<String>| Member {
-        platform: platform.clone(),
-        model: model.clone(),
-        ..Member::default()
-    };
-    match node {
-        _ if node.agent().is_some_and(|agent| agent.crew.is_some()) => Vec::new(),
-        Node::Agent(agent) => vec![one(&agent.platform, &agent.model)],
-        Node::Router(router) if node.needs_harness() => vec![one(&router.platform, &router.model)],
-        Node::Ensemble(ensemble, shared) => {
-            let platform = |it: &Member| it.platform.clone().or(shared.platform.clone());
-            ensemble.members.iter().map(|it| one(&platform(it), &it.model)).collect()
-        }
-        _ => Vec::new(),
-    }
 }

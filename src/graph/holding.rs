@@ -24,6 +24,7 @@ use super::store::{lanes, runs};
 use super::workspace::{Workspace, make_worktree, saving_ref};
 use crate::backlog::spec;
 use crate::git::Repo;
+use crate::harness::Approvals;
 use crate::home::Home;
 use crate::id;
 use crate::process::Environment;
@@ -34,6 +35,8 @@ pub struct Held {
     pub node: String,
     /// Who ran the node. A check's is empty.
     pub worker: Member,
+    /// The node asks before its tools, and has no grants to pass on.
+    pub asks: bool,
     pub conversation: Option<String>,
     pub folder: PathBuf,
     /// The folder in which the conversation was held, if it is not this one.
@@ -254,8 +257,10 @@ fn describe(db: &Connection, home: &Home, graph: &Record, flight: Flight) -> Res
         resume: None,
         claims: false,
     };
-    let (spec, open) =
-        (spec::get(db, &spec_id)?, OpenRun { id: run.id, dispatch, started_at: None, time_left: None });
+    let (spec, open) = (
+        spec::get(db, &spec_id)?,
+        OpenRun { id: run.id, dispatch, started_at: None, time_left: None },
+    );
     let port = graph.worktree().map(|_| lanes::port(db, &graph.id, flight.lane)).transpose()?;
     let facts = Facts { graph: &in_lane, spec: Some(&spec), machine: &machine, run: &open };
     let mut variables = Environment::from_iter(facts.variables());
@@ -263,7 +268,10 @@ fn describe(db: &Connection, home: &Home, graph: &Record, flight: Flight) -> Res
     let [spec_file, _] = lane_files(home, &graph.id, flight.lane);
     std::fs::write(&spec_file, &spec.description)?;
     variables.insert("CANOPY_SPEC_FILE".into(), spec_file.display().to_string());
+    let shape = graph.shape_for(&spec_id)?;
+    let agent = shape.node(&run.node).and_then(|node| node.agent());
     Ok(Held {
+        asks: agent.is_some_and(|agent| agent.approvals == Approvals::Ask),
         spec_id,
         node: run.node,
         worker,

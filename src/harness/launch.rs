@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
 use serde_json::Value;
 
-use super::Table;
 use super::profile::{Profile, Variable, Variables, Words};
+use super::{Approvals, Table};
 
 /// Linux takes no single argument above 128 KiB.
 const MAX_ARGUMENT_BYTES: usize = 100 << 10;
@@ -24,6 +24,7 @@ pub struct HeadlessRequest<'a> {
     /// The id of a conversation to go on with.
     pub resume: Option<&'a str>,
     pub yolo: bool,
+    pub approvals: Approvals,
     pub mcp_url: &'a str,
     pub workdir: &'a Path,
     /// A folder of this launch's own. It is made if it is needed.
@@ -66,6 +67,7 @@ pub struct Invocation {
 impl Profile {
     pub fn headless(&self, request: HeadlessRequest) -> Result<Invocation> {
         self.check_headless(request.model)?;
+        self.check_approvals(request.approvals)?;
         let mut launch = self.begin(request.env, request.workdir)?;
         // An argument prompt must stay next to the flag that takes it, as in `-p PROMPT`.
         launch.add(&self.headless_mode);
@@ -77,9 +79,7 @@ impl Profile {
         } else {
             launch.stdin = Some(file);
         }
-        let yolo = request.yolo && self.has_yolo();
-        launch.add(if yolo { &self.yolo_flag } else { &self.unattended_args });
-        launch.set(&self.unattended_env, request.mcp_url)?;
+        self.grant(&mut launch, request.approvals, request.yolo, request.mcp_url)?;
         self.hand_over_mcp(&mut launch, request.mcp_url, request.scratch_dir)?;
         launch.add_value(&self.model_flag, request.model);
         let effort = request.effort.filter(|_| !self.effort_flag.0.is_empty());
@@ -88,6 +88,19 @@ impl Profile {
             self.resume(&mut launch, id, request.workdir);
         }
         Ok(launch)
+    }
+
+    /// A node that is to ask does so in a run with `yolo` too.
+    fn grant(&self, launch: &mut Invocation, wish: Approvals, yolo: bool, url: &str) -> Result<()> {
+        let asking = self.asking.as_ref().filter(|_| wish != Approvals::Grant);
+        let (args, env, hook) = match asking {
+            Some(asking) if wish == Approvals::Ask => (&asking.args, &asking.env, Some(asking)),
+            _ if yolo && self.has_yolo() => (&self.yolo_flag, &self.unattended_env, None),
+            _ => (&self.unattended_args, &self.unattended_env, asking),
+        };
+        launch.add(args);
+        launch.set(env, url)?;
+        hook.map_or(Ok(()), |asking| launch.set(&asking.hook_env, url))
     }
 
     /// What a person would type to go on with a conversation.
@@ -293,6 +306,10 @@ fn merge(into: &mut Table, addition: &Table) {
     for (key, added) in addition {
         match (into.get_mut(key), added) {
             (Some(Value::Object(inner)), Value::Object(added)) => merge(inner, added),
+            (Some(Value::Array(inner)), Value::Array(added)) => {
+                inner.retain(|element| !added.contains(element));
+                inner.extend_from_slice(added);
+            }
             _ => drop(into.insert(key.clone(), added.clone())),
         }
     }

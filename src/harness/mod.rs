@@ -1,5 +1,6 @@
 //! Agent CLIs as data: how to launch each one, and how to read what it prints.
 
+mod approvals;
 mod confinement;
 mod dialect;
 mod identity;
@@ -24,6 +25,7 @@ use serde_json::{Map, Value};
 
 use crate::config::{FROM_REGISTRY, is_own};
 use crate::wording::nearest;
+pub use approvals::Approvals;
 pub use dialect::Event;
 pub use identity::Found;
 pub use launch::{Conversation, HeadlessRequest, InteractiveRequest, Invocation};

@@ -1,4 +1,4 @@
-//! What an agent needs in its terminal's environment to tell its status.
+//! What an agent needs in its environment to tell its status, and to bring its prompts to the inbox.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,25 +8,44 @@ use anyhow::Result;
 
 use crate::home;
 
-const OPENCODE_PLUGIN: &str = include_str!("plugins/opencode.js");
+/// Names the session or the run whose prompts may go to the inbox. A node that merely inherits it
+/// has another id, and is refused.
+pub const ASKER_VARIABLE: &str = "CANOPY_ASKER";
+
 /// It names a file that adds to the user's settings. OpenCode's other way in, a server plugin,
 /// holds up its start for over a minute when npm cannot be reached.
 const OPENCODE_VARIABLE: &str = "OPENCODE_TUI_CONFIG";
 const OPENCODE_SETTINGS: &str = "opencode-tui.json";
+/// A list of folders. Unlike a flag, it also reaches a Claude Code that is started by hand.
+const CLAUDE_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_DIRS";
+
+const FILES: [(&str, &str); 6] = [
+    ("opencode.js", include_str!("plugins/opencode.js")),
+    ("opencode-node.js", include_str!("plugins/opencode-node.js")),
+    ("opencode-inbox.js", include_str!("plugins/opencode-inbox.js")),
+    (OPENCODE_SETTINGS, r#"{"plugin": ["./opencode.js"]}"#),
+    ("claude/.claude-plugin/plugin.json", r#"{"name": "canopy-inbox"}"#),
+    ("claude/hooks/hooks.json", include_str!("plugins/claude-hooks.json")),
+];
 
 pub fn install(folder: &Path) -> Result<()> {
-    home::create_private_folder(folder)?;
-    let settings = r#"{"plugin": ["./opencode.js"]}"#;
-    for (name, content) in [("opencode.js", OPENCODE_PLUGIN), (OPENCODE_SETTINGS, settings)] {
-        if !fs::read(folder.join(name)).is_ok_and(|old| old == content.as_bytes()) {
-            fs::write(folder.join(name), content)?;
+    for (name, content) in FILES {
+        let file = folder.join(name);
+        if !fs::read(&file).is_ok_and(|old| old == content.as_bytes()) {
+            home::create_private_folder(file.parent().unwrap_or(folder))?;
+            fs::write(file, content)?;
         }
     }
     Ok(())
 }
 
-/// A variable that the user has set is left alone.
-pub fn hand_over(folder: &Path, env: &mut BTreeMap<String, String>) {
+/// What the user has set stays in force.
+pub fn hand_over(folder: &Path, asker: &str, env: &mut BTreeMap<String, String>) {
+    env.insert(ASKER_VARIABLE.into(), asker.into());
     let settings = folder.join(OPENCODE_SETTINGS).display().to_string();
     env.entry(OPENCODE_VARIABLE.into()).or_insert(settings);
+    let ours = folder.join("claude").display().to_string();
+    let listed = env.remove(CLAUDE_VARIABLE).unwrap_or_default();
+    let others = listed.split(':').filter(|other| !other.is_empty() && *other != ours);
+    env.insert(CLAUDE_VARIABLE.into(), Vec::from_iter(others.chain([ours.as_str()])).join(":"));
 }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Table;
+use super::approvals::Asking;
 use super::confinement::Confinement;
 use super::dialect::Dialect;
 use super::linked_home::LinkedHome;
@@ -67,6 +68,7 @@ pub struct Profile {
     pub(super) unattended_env: Variables,
     /// Leaves it Canopy's tools and no others. Without this it cannot be a thread's agent.
     pub(super) confined: Option<Confinement>,
+    pub(super) asking: Option<Asking>,
     /// These end a conversation that outlives its process, whose id replaces `{session_id}`.
     pub(super) session_end_args: Words,
 

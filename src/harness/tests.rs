@@ -24,6 +24,7 @@ fn request<'a>(prompt: &'a str, scratch_dir: &'a Path) -> HeadlessRequest<'a> {
         effort: None,
         resume: None,
         yolo: false,
+        approvals: Approvals::Grant,
         mcp_url: URL,
         workdir: Path::new("/"),
         scratch_dir,
@@ -103,7 +104,7 @@ fn gemini_sees_the_users_home_which_gets_no_trace_of_canopy() {
     assert_eq!(fs::read_to_string(linked.join("GEMINI.md")).unwrap(), "mine");
     assert!(linked.join("extensions/mine").is_dir());
     let extension = fs::read_to_string(linked.join("extensions/canopy/gemini-extension.json"));
-    assert!(extension.unwrap().contains(URL));
+    assert!(extension.unwrap().contains("stdio"));
     assert!(!own.path().join(".gemini/extensions/canopy").exists());
     fs::write(linked.join("oauth_creds.json"), "login").unwrap();
     assert!(own.path().join(".gemini/oauth_creds.json").exists());

@@ -82,7 +82,9 @@ impl Runs {
             format!("Up to {lanes} tasks run at once, each in a worktree with its own $PORT.")
         }));
         let mut definition = backlog.definition(choices, request.yolo)?;
-        if let Some(fault) = shape::oversized(&definition.document, &settings).into_iter().next() {
+        if let Some(fault) =
+            shape::beyond_settings(&definition.document, &settings).into_iter().next()
+        {
             bail!(Error::from(fault));
         }
 

@@ -21,6 +21,8 @@ pub struct Opening {
     /// A name that is taken gets a number.
     pub spawn: Spawn,
     pub holds: HeldSpec,
+    /// Its agent asks as in any pane, without the grants of an unattended run.
+    pub asks: bool,
     /// The id of the conversation that its agent goes on with.
     pub conversation: Option<String>,
     /// Lines that it shows before its program starts.
@@ -41,9 +43,10 @@ impl Sessions {
     }
 
     pub async fn open(self: &Arc<Self>, opening: Opening, env: Environment) -> Result<String> {
-        let Opening { spawn, holds, conversation, banner } = opening;
+        let Opening { spawn, holds, asks, conversation, banner } = opening;
         let mut record = spawning::describe(&self.services, &spawn, &env).await?;
         (record.item.holds, record.is_fresh) = (Some(holds), conversation.is_none());
+        record.is_ungranted = asks;
         let id = conversation.or(record.conversation);
         record.conversation = id.clone();
         let conversation = match record.is_fresh {

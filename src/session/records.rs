@@ -36,6 +36,8 @@ pub struct Record {
     /// What its shell is running, as a line to type.
     pub foreground: Option<String>,
     pub yolo: bool,
+    /// It has taken over a node that had no grants.
+    pub is_ungranted: bool,
     pub started_by_agent: bool,
     pub conversation: Option<String>,
     /// This launch began the conversation.

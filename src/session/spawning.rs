@@ -145,7 +145,7 @@ pub async fn prepare(
     let Session { id, name, kind, cli, model, cols, rows, holds, .. } = record.item.clone();
     let asked_in = (kind == SessionKind::Agent).then(|| env.clone());
     let mut env = terminal_environment(ssh_agent::linked(&services.home, env), &id);
-    plugins::hand_over(&services.home.plugins(), &mut env);
+    plugins::hand_over(&services.home.plugins(), &id, &mut env);
     env.insert("PWD".into(), cwd.display().to_string());
     let is_agent = kind == SessionKind::Agent;
     let Program { path, args, env, .. } = match is_agent {
@@ -202,7 +202,7 @@ async fn agent(
         prompt: request.prompt.as_deref(),
         model: request.model.as_deref(),
         yolo: request.yolo == Some(true),
-        takes_over: record.item.holds.is_some(),
+        takes_over: record.item.holds.is_some() && !record.is_ungranted,
         conversation,
         extra_args: &request.command,
         mcp_url: &services.mcp_url(),

@@ -48,7 +48,8 @@ impl Takeovers {
         env: &Environment,
     ) -> Result<Plan> {
         let (spawn, holds) = (shell(target, &held.folder), target.held_spec());
-        let opening = Opening { spawn, holds, conversation: None, banner: Vec::new() };
+        let opening =
+            Opening { spawn, holds, asks: held.asks, conversation: None, banner: Vec::new() };
         let mut plan = Plan { opening, once_ready: None, notes: Vec::new() };
         if let Some(old) = &held.moved_from {
             let (old, new) = (old.display(), held.folder.display());
@@ -59,7 +60,7 @@ impl Takeovers {
                 let spawn = &mut plan.opening.spawn;
                 (spawn.kind, spawn.cli) = (SessionKind::Agent, Some(profile.name.clone()));
                 spawn.model = held.worker.model.clone();
-                spawn.yolo = Some(target.yolo && profile.has_yolo());
+                spawn.yolo = Some(target.yolo && !held.asks && profile.has_yolo());
                 let resumed = match fresh {
                     true => Err("You asked for a fresh start".into()),
                     false => plan.resume(&profile, held, earlier, env).await,

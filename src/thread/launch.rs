@@ -14,7 +14,7 @@ use super::{Threads, records, wording};
 use crate::dispatch::Scope;
 use crate::graph::transcript::RunFolder;
 use crate::graph::{Digest, Exit, Printed, monitor};
-use crate::harness::{Harnesses, HeadlessRequest, Invocation, Profile};
+use crate::harness::{Approvals, Harnesses, HeadlessRequest, Invocation, Profile};
 use crate::home;
 use crate::process::{self, Environment, Io, Launch, Process};
 use crate::redact::redact;
@@ -139,6 +139,7 @@ impl Threads {
             make_afresh(&folder)?;
             home::create_private_folder(&workdir)?;
             let request = HeadlessRequest {
+                approvals: Approvals::Grant,
                 prompt: &text,
                 model: thread.model.as_deref(),
                 effort: None,

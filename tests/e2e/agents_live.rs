@@ -49,7 +49,7 @@ fn prompt(world: &World, text: &str, more: &[&str]) {
 }
 
 /// Presses Enter for as long as it is blocked, since a dialog ignores keys at first.
-fn approve(world: &World) {
+pub fn approve(world: &World) {
     wait_until("the approval is taken", || {
         world.canopy(&["session", "send", "it", "", "--enter"]).ok();
         world.canopy(&["session", "wait", "it", "--for", "idle", "--timeout=2"]);
@@ -146,6 +146,7 @@ fn is_blocked_in_an_untrusted_folder(cli: &Cli) {
     assert!(refusal.starts_with("not submitted"), "{refusal}");
     await_status(&world, "it", "blocked");
     world.await_text("it", "rust");
+    crate::permissions::await_item(&world, "pane");
 }
 
 macro_rules! with_real_agents {

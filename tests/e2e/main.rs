@@ -22,6 +22,7 @@ mod keeper;
 mod mcp_settings;
 mod pane_limits;
 mod panes;
+mod permissions;
 mod prompts;
 mod protocol;
 mod replay;

@@ -13,31 +13,31 @@ done"#;
 const CLAUDES_BOX: &str = r"printf '\033[2J\033[H────\n❯ \n────\033[2;3H'";
 const GEMINIS_BOX: &str = r"printf '\033[2J\033[H▄▄▄▄\n > \n▀▀▀▀\033[2;4H'";
 
-struct Puppet<'a> {
+pub struct Puppet<'a> {
     world: &'a World,
     orders: usize,
 }
 
 impl<'a> Puppet<'a> {
     /// Puts it on the PATH under a built-in harness's name.
-    fn install(world: &'a World, cli: &str) -> Self {
+    pub fn install(world: &'a World, cli: &str) -> Self {
         world.add_script(cli, PUPPET);
         Self { world, orders: 0 }
     }
 
-    fn launch(world: &'a World, cli: &str) -> Self {
+    pub fn launch(world: &'a World, cli: &str) -> Self {
         let puppet = Self::install(world, cli);
         world.canopy(&["session", "new", "--cli", cli, "--name", "it"]).ok();
         puppet
     }
 
-    fn run(&mut self, script: &str) {
+    pub fn run(&mut self, script: &str) {
         let draft = self.world.write("order", script);
         std::fs::rename(draft, self.world.path(format!("order{}", self.orders))).unwrap();
         self.orders += 1;
     }
 
-    fn report(&mut self, body: &str) {
+    pub fn report(&mut self, body: &str) {
         self.run(&format!(r"printf '\033]7501;{body}\007'"));
     }
 

@@ -223,9 +223,11 @@ fn list(
         [
             id::short(&graph.id).into(),
             graph.name,
-            let is_waiting = graph.waiting.is_some() || graph.awaits_answer;
-String::from(info::status(graph.status, graph.blocked, is_waiting))
-                + if graph.archived { ", archived" } else { "" },
+            String::from(info::status(
+                graph.status,
+                graph.blocked,
+                graph.waiting.is_some() || graph.awaits_answer,
+            )) + if graph.archived { ", archived" } else { "" },
             format!("{}/{}", graph.done, graph.total),
             graph.current_spec.unwrap_or_default(),
             graph.current_node.unwrap_or_default(),

@@ -149,7 +149,7 @@ impl Advance {
                 Effect::Open(dispatch) => {
                     let started_at = (!dispatch.claims).then(Timestamp::now);
                     let (id, time_left) = (id::new(), None);
-let run = OpenRun { id, dispatch: (**dispatch).clone(), started_at, time_left };
+                    let run = OpenRun { id, dispatch: (**dispatch).clone(), started_at, time_left };
                     journal.open(&run, flight.machine.feedback.as_ref())?;
                     started_at.map(|_| journal.start(&run)).transpose()?;
                     flight.last_run_id = Some(run.id.clone());

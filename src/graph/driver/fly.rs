@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use canopy_protocol::Error;
 use jiff::Timestamp;
-use tokio::sync::{OwnedMutexGuard, watch};
 use tokio::sync::broadcast::Receiver;
+use tokio::sync::{OwnedMutexGuard, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 

@@ -16,7 +16,7 @@ use crate::graph::prompt::{Briefing, Facts, variable_of};
 use crate::graph::shape::Node;
 use crate::graph::store::flights::OpenRun;
 use crate::graph::transcript::RunFolder;
-use crate::harness::{Harnesses, HeadlessRequest, Invocation, Profile};
+use crate::harness::{Approvals, Harnesses, HeadlessRequest, Invocation, Profile, plugins};
 use crate::home::Home;
 use crate::process::{self, Environment, Io, Launch, Process};
 use crate::{git, home};
@@ -145,6 +145,10 @@ impl Pilot<'_> {
             Briefing::gather(services, &self.shape, &facts, resume.as_ref(), &env).await?;
         let prompt = briefing.prompt(&facts);
         env.insert("CANOPY_MCP_PROFILE".into(), "node".into());
+        let approvals = self.node()?.agent().map(|agent| agent.approvals).unwrap_or_default();
+        if approvals != Approvals::Grant {
+            plugins::hand_over(&services.home.plugins(), &run.id, &mut env);
+        }
         let (yolo, mcp_url) = (graph.definition.yolo, services.mcp_url());
         let (workdir, folder) =
             (graph.folder().to_owned(), RunFolder::new(&services.home, &run.id));
@@ -155,6 +159,7 @@ impl Pilot<'_> {
                 effort: worker.effort.as_deref(),
                 resume: resume.as_ref().map(|conversation| conversation.id.as_str()),
                 yolo,
+                approvals,
                 mcp_url: &mcp_url,
                 workdir: &workdir,
                 scratch_dir: folder.path(),

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::graph::template::Template;
+use crate::harness::Approvals;
 
 const LONGEST_TIME: Duration = Duration::from_hours(30 * 24);
 
@@ -36,6 +37,8 @@ pub struct Agent {
     pub commit_rights: bool,
     /// It fails if it changes a file.
     pub read_only: bool,
+    /// `grant_or_ask` asks in the inbox beyond the unattended grants, and `ask` in their place.
+    pub approvals: Approvals,
     pub skills: Vec<String>,
     /// Names that one run at a time may hold, over all graphs.
     pub mutex: Vec<String>,

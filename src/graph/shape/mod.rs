@@ -20,7 +20,7 @@ pub use config::{Agent, Check, Ensemble, Router, Success};
 pub use fault::{Fault, decode};
 pub use markers::{OUTPUT_MARKER, check_prompt, output_target, unknown_in_prompt};
 pub use node::Node;
-pub use rules::oversized;
+pub use rules::beyond_settings;
 pub use traps::{is_dead_end, traps, warnings};
 pub use wiring::too_large;
 

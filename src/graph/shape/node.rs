@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use canopy_protocol::Error;
-use canopy_protocol::graph::{EnsembleKind, NodeDocument, NodeKind};
+use canopy_protocol::graph::{EnsembleKind, Member, NodeDocument, NodeKind};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -93,6 +93,27 @@ impl Node {
             }));
         }
         prompts.into_iter().filter_map(|(path, prompt)| Some((path, prompt?))).collect()
+    }
+
+    /// The agents that it names itself. With a crew it names none.
+    pub fn named_agents(&self) -> Vec<Member> {
+        let one = |platform: &Option<String>, model: &Option<String>| Member {
+            platform: platform.clone(),
+            model: model.clone(),
+            ..Member::default()
+        };
+        match self {
+            _ if self.agent().is_some_and(|agent| agent.crew.is_some()) => Vec::new(),
+            Self::Agent(agent) => vec![one(&agent.platform, &agent.model)],
+            Self::Router(router) if self.needs_harness() => {
+                vec![one(&router.platform, &router.model)]
+            }
+            Self::Ensemble(ensemble, shared) => {
+                let platform = |it: &Member| it.platform.clone().or(shared.platform.clone());
+                ensemble.members.iter().map(|it| one(&platform(it), &it.model)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     pub fn is_parallel(&self) -> bool {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use canopy_protocol::graph::{EnsembleKind, GraphDocument, NodeKind};
+use canopy_protocol::graph::{EnsembleKind, GraphDocument};
 
 use super::config::{Agent, Ensemble, Minutes, Router, RouterMode};
 use super::{Fault, Node};
 use crate::config::Settings;
 use crate::graph::presets;
+use crate::harness::{Approvals, Harnesses};
 
 const MAX_ROUTES: usize = 8;
 /// Linux passes a program no argument above 128 KiB.
@@ -59,23 +60,35 @@ pub(super) fn faults(node: &Node) -> Vec<Fault> {
     rules.0
 }
 
-/// The ensembles that have more members than the settings allow. This is judged when a graph is
-/// written, so that a lowered setting does not stop one that runs.
-pub fn oversized(document: &GraphDocument, settings: &Settings) -> Vec<Fault> {
-    let (parallel, sequential) = (settings.max_members_parallel, settings.max_members_sequential);
-    let ensembles =
-        document.nodes.iter().enumerate().filter(|(_, node)| node.kind == NodeKind::Ensemble);
-    let faults = ensembles.filter_map(|(index, node)| {
-        let Node::Ensemble(ensemble, _) = Node::read(node, |_| true, &mut Vec::new())? else {
-            return None;
-        };
-        // One past the most of all has that fault already.
-        let is_new = too_many(&ensemble, &MOST_MEMBERS).is_none();
-        let fault = too_many(&ensemble, &Sizes { parallel, sequential }).filter(|_| is_new)?;
+/// What the settings or a node's harness do not allow. This is judged when a graph is written, so
+/// that a changed setting does not stop one that runs.
+pub fn beyond_settings(document: &GraphDocument, settings: &Settings) -> Vec<Fault> {
+    let faults = document.nodes.iter().enumerate().filter_map(|(index, node)| {
+        let read = Node::read(node, |_| true, &mut Vec::new())?;
+        let fault = oversized(&read, settings).or_else(|| unable_to_ask(&read, settings))?;
         let fault = fault.under(&format!("nodes[{index}].config"));
         Some(Fault { node: Some(node.name.clone()), ..fault })
     });
     faults.collect()
+}
+
+fn oversized(node: &Node, settings: &Settings) -> Option<Fault> {
+    let Node::Ensemble(ensemble, _) = node else { return None };
+    let (parallel, sequential) = (settings.max_members_parallel, settings.max_members_sequential);
+    // One past the most of all has that fault already.
+    let is_new = too_many(ensemble, &MOST_MEMBERS).is_none();
+    too_many(ensemble, &Sizes { parallel, sequential }).filter(|_| is_new)
+}
+
+/// A crew's members may change, so one of those is refused as it starts.
+fn unable_to_ask(node: &Node, settings: &Settings) -> Option<Fault> {
+    let approvals = node.agent().map(|it| it.approvals).filter(|it| *it != Approvals::Grant)?;
+    let harnesses = Harnesses::load(&settings.clis).ok()?;
+    let refusal = node
+        .named_agents()
+        .into_iter()
+        .find_map(|agent| harnesses.get(&agent.platform?).ok()?.check_approvals(approvals).err());
+    Some(Fault::new("approvals", refusal?.message))
 }
 
 fn too_many(ensemble: &Ensemble, sizes: &Sizes) -> Option<Fault> {

@@ -101,7 +101,8 @@ fn to_summary(db: &Connection, row: &Row) -> Result<GraphSummary> {
         taken_over: lanes.iter().filter(|(.., is_taken_over)| *is_taken_over).count() as u32,
         updated_at: row.get("updated_at")?,
         waiting: waits.into_iter().flatten().min_by_key(|waiting| waiting.until),
-        awaits_answer: status == GraphStatus::Running && !lanes::awaiting_answers(db, &id)?.is_empty(),
+        awaits_answer: status == GraphStatus::Running
+            && !lanes::awaiting_answers(db, &id)?.is_empty(),
         pause_pending: row.get("pause_pending")?,
         hooks_pending: row.get("hooks_pending")?,
         archived: row.get("archived")?,

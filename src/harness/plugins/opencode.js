@@ -1,11 +1,14 @@
-// A plugin for OpenCode's TUI, which says nothing of its status by itself. It only listens.
+// A plugin for OpenCode's TUI, which says nothing of its status by itself. It also takes
+// permission prompts to Canopy's inbox.
 import { execFile } from "node:child_process";
 
-const canopy = `${process.env.CANOPY_HOME}/bin/canopy`;
+import { ask, canopy, withdraw } from "./opencode-inbox.js";
 
 async function tui(api) {
   const busy = new Set();
   const asks = new Map();
+  // The arguments of the calls that are under way.
+  const inputs = new Map();
   const subagents = new Set();
   let rest = ["idle"];
   let conversation;
@@ -13,8 +16,8 @@ async function tui(api) {
   let telling = Promise.resolve();
 
   function tell() {
-    const [ask] = asks.values();
-    const [status, detail] = ask ? ["blocked", ask.detail] : busy.size ? ["working"] : rest;
+    const [first] = asks.values();
+    const [status, detail] = first ? ["blocked", first.detail] : busy.size ? ["working"] : rest;
     const args = ["session", "signal", status];
     if (detail) args.push(`--detail=${detail.slice(0, 500)}`);
     if (conversation) args.push(`--conversation=${conversation}`);
@@ -22,6 +25,24 @@ async function tui(api) {
     told = args.join();
     // One at a time, so that they arrive in order.
     telling = telling.then(() => new Promise((done) => execFile(canopy, args, done))).catch(() => {});
+  }
+
+  function close(id) {
+    asks.delete(id);
+    withdraw(id);
+  }
+
+  // A prompt may come before its call's arguments do, and nobody should answer without them.
+  function offer(open) {
+    const { prompt } = open;
+    if (!prompt || open.isOffered) return;
+    const input = inputs.get(prompt.tool?.callID);
+    if (prompt.tool && !input) return;
+    open.isOffered = true;
+    ask(prompt, input)
+      .then((reply) => reply && api.client.permission.reply({ requestID: prompt.id, ...reply }))
+      // The dialog is still there.
+      .catch(() => {});
   }
 
   function on(type, handle) {
@@ -35,7 +56,7 @@ async function tui(api) {
   on("session.status", ({ sessionID, status }) => {
     if (status.type === "idle") {
       busy.delete(sessionID);
-      asks.forEach((ask, id) => ask.sessionID === sessionID && asks.delete(id));
+      asks.forEach((open, id) => open.sessionID === sessionID && close(id));
       return;
     }
     if (!busy.size) rest = ["done"];
@@ -47,14 +68,22 @@ async function tui(api) {
     const interrupted = error?.name === "MessageAbortedError";
     rest = interrupted ? ["idle"] : ["failed", error?.data?.message ?? error?.name];
   });
-  on("permission.asked", ({ id, sessionID, permission, patterns }) => {
-    asks.set(id, { sessionID, detail: `approve ${permission}: ${patterns.join(", ")}` });
+  on("permission.asked", (prompt) => {
+    const { id, sessionID, permission, patterns } = prompt;
+    asks.set(id, { sessionID, prompt, detail: `approve ${permission}: ${patterns.join(", ")}` });
+    asks.forEach(offer);
+  });
+  api.event.on("message.part.updated", ({ properties: { part } }) => {
+    if (part.type !== "tool") return;
+    if (part.state.status === "running") inputs.set(part.callID, part.state.input);
+    else inputs.delete(part.callID);
+    asks.forEach(offer);
   });
   on("question.asked", ({ id, sessionID, questions }) => {
     asks.set(id, { sessionID, detail: questions[0]?.question });
   });
   for (const type of ["permission.replied", "question.replied", "question.rejected"]) {
-    on(type, ({ requestID }) => asks.delete(requestID));
+    on(type, ({ requestID }) => close(requestID));
   }
   tell();
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use canopy_protocol::agent::{SignalStatus, Watching};
+use canopy_protocol::session::Session;
 use canopy_protocol::{Done, Error, Role};
 
 use super::machine::{Reading, Signal};
@@ -16,6 +17,16 @@ impl Sessions {
     pub fn status_routes(self: &Arc<Self>, routes: &mut Routes) {
         routes.add(self, Self::watching);
         routes.add(self, Self::signal).ungated().tool_name(None);
+    }
+
+    /// Waits until the session is as wanted. Gives false if it ends first.
+    pub async fn until(&self, id: &str, is_wanted: impl Fn(&Session) -> bool) -> bool {
+        let Ok(live) = self.find(id) else { return false };
+        let mut looked = live.looked.subscribe();
+        // The last look may be from before the output that has been read since.
+        super::look(&live);
+        drop(looked.wait_for(|()| live.is_over() || is_wanted(&live.item())).await);
+        !live.is_over()
     }
 
     async fn watching(self: Arc<Self>, call: Call, request: Watching) -> Result<Done> {

@@ -1,5 +1,6 @@
 //! The graph engine, with a shell script as the harness.
 
+mod asking;
 mod authoring;
 mod backlog;
 mod commands;

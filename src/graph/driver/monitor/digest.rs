@@ -84,7 +84,8 @@ impl Digest {
             health.heard(Instant::now());
         }
         let clock = ZonedDateTime::now();
-        self.deadline = health.deadline(watchdog.patience, &clock).filter(|_| !watchdog.is_waiting());
+        self.deadline =
+            health.deadline(watchdog.patience, &clock).filter(|_| !watchdog.is_waiting());
         if let Some(passed) = self.deadline.take_if(|deadline| deadline.at <= Instant::now()) {
             watchdog.end_process();
             self.watchdog = None;

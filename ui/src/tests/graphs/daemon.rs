@@ -29,7 +29,7 @@ pub fn in_one_lane(mut graph: Graph) -> Graph {
         node: state.current_node.clone(),
         nodes: state.nodes.clone(),
         waiting: state.waiting.clone(),
-        awaits_answer: state.lanes.iter().any(|lane| lane.awaits_answer),
+        awaits_answer: false,
         session_id: None,
         runs: state.runs.clone(),
     };

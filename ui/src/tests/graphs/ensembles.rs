@@ -140,6 +140,13 @@ fn a_blocked_graph_opens_on_the_run_that_reported_it() {
 }
 
 #[test]
+fn a_node_that_waits_for_an_answer_says_so() {
+    let mut graph = super::daemon::in_one_lane(panel());
+    graph.state.lanes[0].awaits_answer = true;
+    watching(graph, 160, 45).find("panel waits for your answer in the inbox.");
+}
+
+#[test]
 fn a_visit_with_no_run_yet_shows_nothing_of_the_one_before() {
     let mut again = waiting();
     again.state.runs = summed_up().state.runs;

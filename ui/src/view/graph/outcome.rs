@@ -86,11 +86,9 @@ fn of_spec(canvas: &Canvas, Shown { view, flight, .. }: Shown) -> Option<Outcome
             format!("You have taken over {} at {}.", title_of(spec), flight.node()?),
             &[(InGraph(TakeOver), "shows the agent"), (HandBack, "hands it back")],
         ),
-        (Some(Hold::Asking), _) => (
-            NEEDS_YOU,
-            format!("{} waits for your answer in the inbox.", flight.node()?),
-            &[],
-        ),
+        (Some(Hold::Asking), _) => {
+            (NEEDS_YOU, format!("{} waits for your answer in the inbox.", flight.node()?), &[])
+        }
         (Some(Hold::Waiting(waiting)), _) => {
             let at = when::describe(waiting.until, canvas.state.now, &canvas.state.zone);
             (WAITING, format!("Goes on by itself {at}. {}", waiting.reason), &[])
