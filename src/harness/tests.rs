@@ -79,6 +79,20 @@ fn a_prompt_or_model_never_becomes_an_option() {
 }
 
 #[test]
+fn a_profile_is_given_the_address_and_adds_to_a_list_of_the_users() {
+    let (env, asking) =
+        (json!({"CONFIG": {"url": "{mcp_url}"}}), json!({"CONFIG": {"hooks": ["ours"]}}));
+    let entry = json!({"name": "mine", "binary": "/bin/sh", "mcp_env": env, "asking": {"hook_env": asking}});
+    let (harnesses, scratch) = (load(json!([entry])).unwrap(), tempfile::tempdir().unwrap());
+    let mut request =
+        HeadlessRequest { approvals: Approvals::GrantOrAsk, ..request("go", scratch.path()) };
+    request.env.insert("CONFIG".into(), r#"{"hooks": ["theirs"]}"#.into());
+    let launch = harnesses.get("mine").unwrap().headless(request).unwrap();
+    let merged: Value = serde_json::from_str(&launch.env["CONFIG"]).unwrap();
+    assert_eq!(merged, json!({"url": URL, "hooks": ["theirs", "ours"]}));
+}
+
+#[test]
 fn opencode_keeps_the_config_that_the_user_passed() {
     let scratch = tempfile::tempdir().unwrap();
     let mut request = request("go", scratch.path());
@@ -87,7 +101,7 @@ fn opencode_keeps_the_config_that_the_user_passed() {
     let launch = built_in("opencode").headless(request).unwrap();
     let merged: Value = serde_json::from_str(&launch.env["OPENCODE_CONFIG_CONTENT"]).unwrap();
     assert_eq!(merged["mcp"]["mine"], own["mcp"]["mine"]);
-    assert_eq!(merged["mcp"]["canopy"]["url"], URL);
+    assert_eq!(merged["mcp"]["canopy"]["command"], json!(["canopy", "stdio"]));
     assert_eq!(merged["permission"]["bash"].to_string(), r#"{"*":"allow","rm *":"deny"}"#);
 }
 

@@ -74,16 +74,16 @@ fn opencodes_prompts_in_a_node_are_answered_from_the_inbox() {
 #[test]
 #[ignore = "needs the real agent CLIs"]
 fn claude_in_a_node_is_parked_by_the_gate_past_its_timeout_and_goes_on() {
-    /// Its own limit on a call over HTTP, which is longer than the node's.
-    const USUAL_CALL: Duration = Duration::from_secs(60);
     let steps = vec![
         json!({"mcp": "spec_create", "args": {"name": "Plant oaks", "description": "Three."}}),
     ];
-    let (rig, _model) = started("claude", "grant", steps);
+    let (rig, model) = started("claude", "grant", steps);
     let item = await_item(&rig.world, "consent");
     rig.await_asking();
-    std::thread::sleep(USUAL_CALL + Duration::from_secs(5));
+    rig.outlast(TIMEOUT);
     answer(&rig.world, &item, &["allow"]).ok();
     rig.stops(0, "a:pass");
     assert_has(rig.world.canopy(&["spec", "list"]).ok(), &["oaks"]);
+    let last = model.requests(&rig.world).pop().unwrap();
+    assert_has(&last["results"][0], &["Plant oaks"]);
 }
