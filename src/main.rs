@@ -18,6 +18,7 @@ mod permission;
 mod planning;
 mod preflight;
 mod review;
+mod risk;
 mod run;
 mod sandbox;
 mod standing;

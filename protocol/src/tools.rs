@@ -3,6 +3,30 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::{Risk, Role};
+
+operation! {
+    /// Lists every request that this daemon takes.
+    "operation_list", Read, [Owner],
+    ListOperations {}
+    -> Operations, "operations"
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Operations {
+    pub operations: Vec<Declared>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Declared {
+    pub name: String,
+    /// Before the arguments and the caller are looked at.
+    pub risk: Risk,
+    pub callers: Vec<Role>,
+    /// An agent's call of it would come before the gate.
+    pub gated: bool,
+}
+
 operation! {
     /// Lists the MCP tools that the caller is shown.
     "tool_list", Read, [Owner, Agent],

@@ -13,10 +13,13 @@ use rusqlite::Connection;
 
 use super::lookup::{self, Within};
 use super::{Authoring, Bench, audit, bindings, config, refuse};
-use crate::dispatch::Call;
+use crate::dispatch::{Call, Deed, Stages};
 use crate::graph::graphs;
 use crate::graph::shape::config::Minutes;
 use crate::roster::crews;
+
+/// A crew, and the ids of the graphs that changed with it.
+type Written = (CrewDetail, Vec<String>);
 
 impl Authoring {
     pub(super) async fn list_crews(self: Arc<Self>, call: Call, _: ListCrews) -> Result<Crews> {
@@ -38,16 +41,7 @@ impl Authoring {
         call: Call,
         request: CreateCrew,
     ) -> Result<CrewDetail> {
-        let CreateCrew { name, description, members, from_ensemble, graph_id, .. } = request;
-        self.write_crew(call, move |bench, warnings| {
-            let Some(members) = chosen(bench, members, from_ensemble, graph_id, warnings)? else {
-                return refuse("a crew needs members; give `members` or `from_ensemble`");
-            };
-            let crew = crews::create(bench.db, &name, description, members)?;
-            // An imported graph may have been waiting for a crew of this name.
-            Ok((crew.name.clone(), crew))
-        })
-        .await
+        self.write_crew(call, |bench| create(bench, request)).await
     }
 
     pub(super) async fn update_crew(
@@ -55,21 +49,7 @@ impl Authoring {
         call: Call,
         request: UpdateCrew,
     ) -> Result<CrewDetail> {
-        let UpdateCrew { name, rename, description, members, from_ensemble, graph_id, .. } =
-            request;
-        self.write_crew(call, move |bench, warnings| {
-            let old = crews::get(bench.db, &name)?;
-            let members = chosen(bench, members, from_ensemble, graph_id, warnings)?;
-            let crew = Crew {
-                name: rename.unwrap_or(old.name),
-                description: description.or(old.description),
-                members: members.unwrap_or(old.members),
-                version: old.version,
-            };
-            let crew = crews::replace(bench.db, &name, crew)?;
-            Ok((name, crew))
-        })
-        .await
+        self.write_crew(call, |bench| update(bench, request)).await
     }
 
     pub(super) async fn delete_crew(
@@ -77,21 +57,7 @@ impl Authoring {
         call: Call,
         request: DeleteCrew,
     ) -> Result<Done> {
-        let deleted = self.at_bench(&call, move |bench| {
-            let CrewDetail { crew, bindings, .. } = detail(bench.db, &request.name)?;
-            bench.own.refuse_crew(&crew.name)?;
-            let places = bindings.iter().map(|it| format!("`{}` in `{}`", it.name, it.graph));
-            ensure!(
-                bindings.is_empty(),
-                Error::busy(format!(
-                    "the crew `{}` is bound to {}; unbind it first with crew: null",
-                    crew.name,
-                    Vec::from_iter(places).join(", ")
-                ))
-            );
-            crews::delete(bench.db, &crew.name)
-        });
-        deleted.await?;
+        self.at_bench(&call, |bench| delete(bench, request)).await?;
         self.services.events.publish(Event::RosterChanged);
         Ok(Done {})
     }
@@ -108,31 +74,92 @@ impl Authoring {
         .await
     }
 
-    /// `write` stores a crew, and gives it after the name by which graphs know it so far.
     async fn write_crew(
         &self,
         call: Call,
-        write: impl FnOnce(&Bench, &mut Vec<String>) -> Result<(String, Crew)> + Send + 'static,
+        write: impl FnOnce(&Bench) -> Result<Written> + Send + 'static,
     ) -> Result<CrewDetail> {
-        let written = self.at_bench(&call, |bench| {
-            let mut warnings = Vec::new();
-            let (old_name, crew) = write(bench, &mut warnings)?;
-            bench.own.refuse_crew(&old_name)?;
-            bench.own.refuse_crew(&crew.name)?;
-            let mut graphs = bindings::follow(bench, &old_name, &crew)?;
-            if old_name != crew.name {
-                graphs.extend(bindings::follow(bench, &crew.name, &crew)?);
-            }
-            warnings.extend(audit::unusable(&crew.name, &crew.members, &bench.harnesses));
-            Ok((CrewDetail { warnings, ..detail(bench.db, &crew.name)? }, graphs))
-        });
-        let (detail, graphs) = written.await?;
+        let (detail, graphs) = self.at_bench(&call, write).await?;
         self.services.events.publish(Event::RosterChanged);
         for id in graphs {
             self.engine.edited(&id).await?;
         }
         Ok(detail)
     }
+}
+
+impl Stages<CreateCrew> for Authoring {
+    async fn stage(&self, call: &Call, request: CreateCrew) -> Result<Deed<CrewDetail>> {
+        self.deed(call, |bench| Ok(create(bench, request)?.0))
+    }
+}
+
+impl Stages<UpdateCrew> for Authoring {
+    async fn stage(&self, call: &Call, request: UpdateCrew) -> Result<Deed<CrewDetail>> {
+        self.deed(call, |bench| Ok(update(bench, request)?.0))
+    }
+}
+
+impl Stages<DeleteCrew> for Authoring {
+    async fn stage(&self, call: &Call, request: DeleteCrew) -> Result<Deed<Done>> {
+        self.deed(call, |bench| delete(bench, request))
+    }
+}
+
+fn create(bench: &Bench, request: CreateCrew) -> Result<Written> {
+    let CreateCrew { name, description, members, from_ensemble, graph_id, .. } = request;
+    let mut warnings = Vec::new();
+    let Some(members) = chosen(bench, members, from_ensemble, graph_id, &mut warnings)? else {
+        return refuse("a crew needs members; give `members` or `from_ensemble`");
+    };
+    let crew = crews::create(bench.db, &name, description, members)?;
+    // An imported graph may have been waiting for a crew of this name.
+    rebind(bench, &crew.name, &crew, warnings)
+}
+
+fn update(bench: &Bench, request: UpdateCrew) -> Result<Written> {
+    let UpdateCrew { name, rename, description, members, from_ensemble, graph_id, .. } = request;
+    let (old, mut warnings) = (crews::get(bench.db, &name)?, Vec::new());
+    let members = chosen(bench, members, from_ensemble, graph_id, &mut warnings)?;
+    let crew = Crew {
+        name: rename.unwrap_or(old.name),
+        description: description.or(old.description),
+        members: members.unwrap_or(old.members),
+        version: old.version,
+    };
+    rebind(bench, &name, &crews::replace(bench.db, &name, crew)?, warnings)
+}
+
+/// `old_name` is the one by which graphs know the crew so far.
+fn rebind(
+    bench: &Bench,
+    old_name: &str,
+    crew: &Crew,
+    mut warnings: Vec<String>,
+) -> Result<Written> {
+    bench.own.refuse_crew(old_name)?;
+    bench.own.refuse_crew(&crew.name)?;
+    let mut graphs = bindings::follow(bench, old_name, crew)?;
+    if old_name != crew.name {
+        graphs.extend(bindings::follow(bench, &crew.name, crew)?);
+    }
+    warnings.extend(audit::unusable(&crew.name, &crew.members, &bench.harnesses));
+    Ok((CrewDetail { warnings, ..detail(bench.db, &crew.name)? }, graphs))
+}
+
+fn delete(bench: &Bench, request: DeleteCrew) -> Result<Done> {
+    let CrewDetail { crew, bindings, .. } = detail(bench.db, &request.name)?;
+    bench.own.refuse_crew(&crew.name)?;
+    let places = bindings.iter().map(|it| format!("`{}` in `{}`", it.name, it.graph));
+    ensure!(
+        bindings.is_empty(),
+        Error::busy(format!(
+            "the crew `{}` is bound to {}; unbind it first with crew: null",
+            crew.name,
+            Vec::from_iter(places).join(", ")
+        ))
+    );
+    crews::delete(bench.db, &crew.name).map(|()| Done {})
 }
 
 /// The members that a request lists, or those of the ensemble that it names.

@@ -21,12 +21,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::authoring::*;
-use canopy_protocol::{Error, Event, Operation};
+use canopy_protocol::{Error, Event, Operation, Role};
 use rusqlite::Connection;
 
 pub use self::bindings::assignments;
 use crate::config::Settings;
-use crate::dispatch::{Call, Routes, Services};
+use crate::dispatch::{Call, Deed, Routes, Services, Stages};
 use crate::graph::Engine;
 use crate::harness::Harnesses;
 use crate::home::Home;
@@ -43,6 +43,7 @@ struct Bench<'a> {
     settings: Arc<Settings>,
     harnesses: Harnesses,
     own: OwnGraph,
+    is_agents: bool,
 }
 
 /// A request that changes one graph.
@@ -92,13 +93,11 @@ impl Authoring {
         routes.add(self, Self::list_assignments);
     }
 
-    async fn edit<E: Edit>(self: Arc<Self>, call: Call, mut request: E) -> Result<Edited> {
+    async fn edit<E: Edit>(self: Arc<Self>, call: Call, request: E) -> Result<Edited> {
         // In a task of its own, so that a client that leaves cannot keep an edit from being told.
         let task = tokio::spawn(async move {
-            let home = self.services.home.clone();
-            let consult = move || request.consult_files(&home).map(|()| request);
-            let request = tokio::task::spawn_blocking(consult).await??;
-            let edited = self.at_bench(&call, |bench| request.apply(bench)).await?;
+            let deed = self.stage(&call, request).await?;
+            let edited = self.services.store.transact(|db| deed(db)).await?;
             if E::CHANGES_BACKLOG {
                 self.services.events.publish(Event::BacklogChanged);
             }
@@ -112,13 +111,31 @@ impl Authoring {
         call: &Call,
         work: impl FnOnce(&Bench) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        let deed = self.deed(call, work)?;
+        self.services.store.transact(|db| deed(db)).await
+    }
+
+    fn deed<T>(
+        &self,
+        call: &Call,
+        work: impl FnOnce(&Bench) -> Result<T> + Send + 'static,
+    ) -> Result<Deed<T>> {
         let settings = self.services.config.current();
         let harnesses = Harnesses::load(&settings.clis)?;
         let caller = call.caller.clone();
-        let done = self.services.store.transact(move |db| {
-            work(&Bench { db, settings, harnesses, own: OwnGraph::of(db, &caller)? })
-        });
-        done.await
+        Ok(Box::new(move |db| {
+            let (own, is_agents) = (OwnGraph::of(db, &caller)?, caller.role == Role::Agent);
+            work(&Bench { db, settings, harnesses, own, is_agents })
+        }))
+    }
+}
+
+impl<E: Edit> Stages<E> for Authoring {
+    async fn stage(&self, call: &Call, mut request: E) -> Result<Deed<Edited>> {
+        let home = self.services.home.clone();
+        let consult = move || request.consult_files(&home).map(|()| request);
+        let request = tokio::task::spawn_blocking(consult).await??;
+        self.deed(call, |bench| request.apply(bench))
     }
 }
 

@@ -32,6 +32,7 @@ impl Edit for CreateGraph {
         let document = GraphDocument { name: name.clone(), ..GraphDocument::default() };
         let queue_id = queue::create_unlisted(bench.db, &name)?;
         let mut definition = Definition::new(document, self.workdir.into(), queue_id);
+        definition.is_agents_draft = bench.is_agents;
         let id = graphs::create(bench.db, &definition)?;
         let mut draft = Draft::new(graphs::get(bench.db, &id)?, None);
         set(bench, &mut draft, self.settings)?;

@@ -91,6 +91,10 @@ impl Context {
     }
 
     pub fn connect_or_start(&self) -> Result<Connection> {
+        // A daemon that an agent started would have that agent's environment.
+        if super::owner::is_agent() {
+            return self.connect();
+        }
         let deadline = Instant::now() + CHANGE_OF_KEEPER;
         loop {
             match self.connect_if_running() {

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail};
 use canopy_protocol::client::ClientError;
 use canopy_protocol::daemon::{GetStatus, Stop};
 use canopy_protocol::graph::{GraphStatus, ListGraphs};
@@ -17,9 +17,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::context::OutOfOrder;
+use super::owner::refuse_agents;
 use super::waiting::Wait;
 use super::{Context, EXIT_UNREACHABLE, output, service};
-use crate::dispatch::CALLER_VARIABLE;
 use crate::keeper::{self, AlreadyRunning, Mode};
 use crate::wording;
 
@@ -64,6 +64,9 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
+    if let Command::Start { .. } = command {
+        refuse_agents("start the daemon")?;
+    }
     match command {
         Command::Start { foreground: true } => {
             keeper::run(&context.home, context.port, Mode::Foreground)
@@ -94,10 +97,10 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
 
 /// Starts a daemon if there is none. An older client leaves a newer daemon its own binary.
 pub fn restart(context: &Context) -> Result<()> {
+    refuse_agents("restart the daemon")?;
     let Some(keeper) = keeper::standing(&context.home) else {
         return keeper::start_in_background(&context.home, context.port);
     };
-    refuse_agents("restart")?;
     let is_newer = |theirs: &String| skew::compare(theirs, VERSION).is_some_and(|it| it.is_gt());
     let own = std::env::current_exe()?;
     let keeps_binary = keeper.daemon_version.as_ref().is_some_and(is_newer) || !own.exists();
@@ -109,13 +112,6 @@ fn name_the_older(context: &Context, failure: anyhow::Error) -> anyhow::Error {
     let daemon = failure.is::<AlreadyRunning>().then(|| context.connect().ok()).flatten();
     let skew = daemon.and_then(|daemon| daemon.hello().skew());
     skew.map_or(failure, |skew| anyhow::anyhow!("a daemon is already running, and {skew}"))
-}
-
-/// The keeper knows no tokens, so what is asked of it is guarded here.
-pub fn refuse_agents(verb: &str) -> Result<()> {
-    let is_agent = std::env::var_os(CALLER_VARIABLE).is_some();
-    ensure!(!is_agent, "an agent may not {verb} the daemon; ask its owner to");
-    Ok(())
 }
 
 fn status(context: &Context, json: bool) -> Result<ExitCode> {
@@ -179,7 +175,7 @@ fn stop(context: &Context, force: bool) -> Result<()> {
 }
 
 fn stop_keeper(context: &Context, force: bool) -> Result<()> {
-    refuse_agents("stop")?;
+    refuse_agents("stop the daemon")?;
     let live = keeper::standing(&context.home).map_or(0, |keeper| keeper.processes);
     if !force && live > 0 {
         output::confirm(&format!("this ends {}", wording::counted(live, "program")), "--force")?;

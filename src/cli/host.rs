@@ -1,9 +1,8 @@
 //! `canopy host`
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::{Context, output};
-use crate::dispatch::CALLER_VARIABLE;
 use crate::ssh::{self, Channel, Prompts, Saved, Server};
 
 #[derive(clap::Subcommand)]
@@ -32,10 +31,9 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
-    ensure!(
-        matches!(command, Command::List { .. }) || std::env::var_os(CALLER_VARIABLE).is_none(),
-        "saved hosts are for the user to change; ask them"
-    );
+    if !matches!(command, Command::List { .. }) {
+        super::owner::refuse_agents("change the saved hosts")?;
+    }
     match command {
         Command::Add { name, target, canopy, folder } => {
             let server = Server { target: target.unwrap_or(name.clone()), name, canopy, folder };

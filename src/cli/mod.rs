@@ -22,6 +22,7 @@ mod node;
 mod notify;
 mod output;
 mod over_ssh;
+mod owner;
 mod permit;
 mod person;
 mod queue;
@@ -224,6 +225,9 @@ fn run_here(Arguments { port, start_in, command, .. }: Arguments) -> Result<Exit
 
 fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
     let Some(command) = command else { return tui::resume(context).map(|()| ExitCode::SUCCESS) };
+    if let Command::OverSsh | Command::Keeper | Command::Serve { .. } = command {
+        owner::refuse_agents("take one of Canopy's own roles")?;
+    }
     match command {
         Command::Run(arguments) => return run::run(context, arguments),
         Command::Land { graph } => run::land(context, graph)?,

@@ -37,6 +37,9 @@ pub enum Command {
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
     let home = &context.home;
+    if let Command::Install { .. } | Command::Remove { .. } = command {
+        super::owner::refuse_agents("change the library but through the `node` tool")?;
+    }
     match command {
         Command::List { json } => {
             let library = library::list(home);

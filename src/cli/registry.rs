@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use canopy_protocol::upkeep::ReloadUpkeep;
 
-use super::daemon::refuse_agents;
+use super::owner::refuse_agents;
 use super::{Context, block_on, output};
 use crate::upkeep::registry::{self, Consent, Outcome, Source};
 use crate::wording;
@@ -33,7 +33,7 @@ pub fn refresh(
     context: &Context,
     Refresh { local_registry, dry_run, json }: Refresh,
 ) -> Result<()> {
-    refuse_agents("change the harnesses of")?;
+    refuse_agents("change the harnesses")?;
     let config = context.config()?;
     let source = match local_registry {
         Some(folder) => Source::Folder(folder),

@@ -14,7 +14,7 @@ use crate::wording::{counted, listed};
 
 /// Asks first, unless `yes`.
 pub fn run(context: &Context, yes: bool) -> Result<()> {
-    daemon::refuse_agents("restore the database of")?;
+    super::owner::refuse_agents("restore the database")?;
     let home = &context.home;
     let (backup, consequence) = choose(context)?;
     if !yes {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::daemon::refuse_agents;
+use super::owner::refuse_agents;
 use super::{Context, block_on, output};
 use crate::keeper;
 use crate::upkeep::service::{self, Definition, Installed, Manager, Step};
@@ -31,7 +31,7 @@ pub fn print(context: &Context, choice: &Choice) -> Result<()> {
 }
 
 pub fn install(context: &Context, choice: &Choice) -> Result<()> {
-    refuse_agents("install a service for")?;
+    refuse_agents("install a service")?;
     let (manager, definition) =
         (choice.manager(), Definition::of_this_program(&context.home, context.port)?);
     manager.claim(&definition)?;
@@ -69,7 +69,7 @@ pub fn install(context: &Context, choice: &Choice) -> Result<()> {
 }
 
 pub fn uninstall(context: &Context, choice: &Choice) -> Result<()> {
-    refuse_agents("remove the service of")?;
+    refuse_agents("remove the service")?;
     let manager = choice.manager();
     if manager.claim(&Definition::of_this_program(&context.home, None)?)? == Installed::No {
         return output::line("no service is installed");

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::daemon::refuse_agents;
+use super::owner::refuse_agents;
 use super::{Context, block_on, mcp, output, person, registry, service};
 use crate::harness::{Harnesses, Profile};
 use crate::process::{self, Environment};
@@ -24,7 +24,7 @@ enum Step<'a> {
 }
 
 pub fn run(context: &Context, Setup { yes }: Setup) -> Result<()> {
-    refuse_agents("set up")?;
+    refuse_agents("set up Canopy")?;
     let (settings, env) = (context.config()?.current(), process::own_environment());
     let harnesses = Harnesses::load(&settings.clis)?;
     let mut steps = Vec::new();

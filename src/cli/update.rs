@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, bail, ensure};
 use canopy_protocol::skew::{self, VERSION};
 
-use super::daemon::refuse_agents;
+use super::owner::refuse_agents;
 use super::{Context, block_on, output};
 use crate::upkeep::binary::{self, Replacement};
 use crate::upkeep::release;
@@ -58,7 +58,7 @@ fn install(context: &Context, address: &str, version: &str) -> Result<()> {
     if let Some(root) = binary::cargo_root(&path) {
         return output::line(&cargo_advice(root, version)?);
     }
-    refuse_agents("update")?;
+    refuse_agents("update Canopy")?;
     let left = || format!("Canopy {version} was not installed");
     let replacement = Replacement::prepare(&path).with_context(left)?;
     block_on(async {

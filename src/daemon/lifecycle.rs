@@ -54,7 +54,15 @@ impl Lifecycle {
     }
 
     async fn introduce(self: Arc<Self>, call: Call, request: Introduce) -> Result<Done> {
-        call.client()?.set_environment(request.env);
+        let mut env = request.env;
+        // With a `PATH` or `BASH_ENV` of its own, an agent would choose what Canopy runs for it.
+        if let Some(scope) = &call.caller.scope {
+            let folder = env.remove_entry("PWD");
+            let launched_in = self.services.tokens.environment_of(scope);
+            env = launched_in.unwrap_or_else(crate::process::own_environment);
+            env.extend(folder);
+        }
+        call.client()?.set_environment(env);
         Ok(Done {})
     }
 

@@ -30,6 +30,7 @@ use crate::planning::Planning;
 use crate::preflight::Preflights;
 use crate::process::{Departure, Handover, Processes};
 use crate::review::Reviews;
+use crate::risk::Risks;
 use crate::roster::RosterDesk;
 use crate::run::Runs;
 use crate::sandbox::Sandboxes;
@@ -150,9 +151,11 @@ async fn doors(
     engine.routes(&mut routes);
     let authoring = Authoring::start(services.clone(), engine.clone());
     authoring.routes(&mut routes);
-    Preflights::start(services.clone(), authoring).routes(&mut routes);
-    Documents::start(services.clone(), engine.clone()).routes(&mut routes);
-    Planning::start(services.clone(), engine.clone()).routes(&mut routes);
+    Preflights::start(services.clone(), authoring.clone()).routes(&mut routes);
+    let documents = Documents::start(services.clone(), engine.clone());
+    documents.routes(&mut routes);
+    let planning = Planning::start(services.clone(), engine.clone());
+    planning.routes(&mut routes);
     Takeovers::start(services.clone(), engine.clone(), sessions.clone()).routes(&mut routes);
     let sandboxes = Sandboxes::start(services.clone(), engine.clone(), sessions.clone());
     sandboxes.routes(&mut routes);
@@ -160,12 +163,24 @@ async fn doors(
         .routes(&mut routes);
     Cleaner::start(services.clone(), sessions.clone(), sandboxes.clone(), threads.clone())
         .routes(&mut routes);
-    Triggers::start(services.clone(), engine.clone(), sessions, sandboxes)
-        .await?
-        .routes(&mut routes);
+    let triggers =
+        Triggers::start(services.clone(), engine.clone(), sessions.clone(), sandboxes.clone())
+            .await?;
+    triggers.routes(&mut routes);
     Standing::start(services.clone(), inbox.clone(), engine.clone()).await;
     Notifier::start(services.clone(), &inbox).routes(&mut routes);
-    Runs::start(services.clone(), engine).routes(&mut routes);
+    Runs::start(services.clone(), engine.clone()).routes(&mut routes);
+    Risks {
+        services: services.clone(),
+        engine: engine.clone(),
+        sessions: sessions.clone(),
+        authoring,
+        planning,
+        documents,
+        sandboxes,
+        triggers,
+    }
+    .routes(&mut routes);
 
     inbox.resume();
     Ok(Doors::new(services.clone(), routes, consent, move || lifecycle.hello()))

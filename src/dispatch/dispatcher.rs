@@ -90,6 +90,11 @@ impl Dispatcher {
         Ok(())
     }
 
+    /// Every operation, and whether an agent's call of it would come before the gate.
+    pub fn declared(&self) -> impl Iterator<Item = (Declaration, bool)> {
+        self.routes.0.values().map(|route| (route.declaration, route.is_gated))
+    }
+
     /// The operations that are MCP tools, each with its name as one and whether nodes are shown it.
     pub fn tools(&self) -> impl Iterator<Item = (&'static str, Declaration, bool)> {
         let routes = self.routes.0.values();

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use canopy_protocol::Risk;
 use canopy_protocol::frame::Request;
 use canopy_protocol::inbox::Detail;
+use canopy_protocol::{Operation, Risk};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
@@ -42,4 +42,13 @@ pub enum Caution {
     RequiresApproval,
     MachineWide,
     WiderPowers,
+}
+
+/// The part of a write that is done in the database, inside its caller's transaction.
+pub type Deed<Reply> = Box<dyn FnOnce(&rusqlite::Connection) -> Result<Reply> + Send>;
+
+/// A capability that hands out a write undone, so that an assessor can try it and take it back.
+pub trait Stages<O: Operation> {
+    fn stage(&self, call: &Call, request: O)
+    -> impl Future<Output = Result<Deed<O::Reply>>> + Send;
 }

@@ -21,7 +21,7 @@ pub use advisories::Advisories;
 pub use client::Client;
 pub use dispatcher::{Dispatcher, token_has_ended};
 pub use events::Events;
-pub use gate::{Assessment, Caution, Gate};
+pub use gate::{Assessment, Caution, Deed, Gate, Stages};
 pub use presence::Presence;
 pub use routes::Routes;
 pub use services::Services;

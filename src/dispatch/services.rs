@@ -41,10 +41,11 @@ impl Services {
         let path = [own_bin.as_str()].into_iter().chain(others).collect::<Vec<_>>().join(":");
         env.insert("PATH".into(), path);
         env.insert(HOME_VARIABLE.into(), self.home.path().display().to_string());
-        match token {
-            Some(token) => env.insert(CALLER_VARIABLE.into(), token.into()),
-            None => env.remove(CALLER_VARIABLE),
-        };
+        env.remove(CALLER_VARIABLE);
+        if let Some(token) = token {
+            self.tokens.note_environment(token, &env);
+            env.insert(CALLER_VARIABLE.into(), token.into());
+        }
         env
     }
 

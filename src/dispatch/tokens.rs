@@ -16,7 +16,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::Caller;
 use crate::home::{self, Home};
-use crate::process::Processes;
+use crate::process::{Environment, Processes};
 use crate::redact::{self, TOKEN_MARK};
 
 /// Where a launched process finds its token. Agent CLIs drop variables named `*_TOKEN`.
@@ -24,6 +24,8 @@ pub const CALLER_VARIABLE: &str = "CANOPY_CALLER";
 
 /// With a hash after it, the key under which the keeper remembers a scope.
 const REMEMBERED: &str = "token ";
+/// The same for the environment that the token was handed over in.
+const LAUNCHED_IN: &str = "launched in ";
 
 /// What a token was issued for. Each id is also the key of its process.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,7 +86,7 @@ impl Tokens {
                 Ok(scope) if processes.is_running(scope.process()) => {
                     issued.insert(key[REMEMBERED.len()..].into(), Grant::new(scope));
                 }
-                _ => processes.remember(&key, None),
+                _ => forget(&processes, &key[REMEMBERED.len()..]),
             }
         }
         Ok(Self { processes, owner: hash(&owner_token(home)?), issued: Mutex::new(issued) })
@@ -120,8 +122,26 @@ impl Tokens {
     pub fn revoke(&self, scope: &Scope) {
         let mut issued = self.issued.lock();
         for (hash, _) in issued.extract_if(|_, grant| grant.scope.process() == scope.process()) {
-            self.processes.remember(&format!("{REMEMBERED}{hash}"), None);
+            forget(&self.processes, &hash);
         }
+    }
+
+    pub(super) fn note_environment(&self, token: &str, env: &Environment) {
+        let key = format!("{LAUNCHED_IN}{}", hash(token));
+        self.processes.remember(&key, serde_json::to_string(env).ok());
+    }
+
+    /// What its process was launched with, whatever that has made of it since.
+    pub fn environment_of(&self, scope: &Scope) -> Option<Environment> {
+        let issued = self.issued.lock();
+        let (hash, _) = issued.iter().find(|(_, grant)| grant.scope == *scope)?;
+        serde_json::from_str(&self.processes.recall(&format!("{LAUNCHED_IN}{hash}"))?).ok()
+    }
+}
+
+fn forget(processes: &Processes, hash: &str) {
+    for kind in [REMEMBERED, LAUNCHED_IN] {
+        processes.remember(&format!("{kind}{hash}"), None);
     }
 }
 

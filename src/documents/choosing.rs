@@ -10,7 +10,7 @@ use canopy_protocol::Error;
 use canopy_protocol::documents::{Imported, NewGraph};
 use canopy_protocol::graph::{GraphDocument, Member};
 
-use super::import::{self, Placing};
+use super::import::{self, Placing, Staged};
 use super::reading::Bundle;
 use super::templates::{self, Choices, DEFAULT_CHECK_MINUTES, NO_CHECK};
 use super::{Documents, binding};
@@ -24,9 +24,13 @@ use crate::wording::slug;
 
 impl Documents {
     pub(super) async fn new_graph(self: Arc<Self>, call: Call, new: NewGraph) -> Result<Imported> {
+        self.clone().place(self.stage_new(&call, new).await?).await
+    }
+
+    pub async fn stage_new(&self, call: &Call, new: NewGraph) -> Result<Staged> {
         let document = self.fill(&new, &call.environment(), None).await?;
         let placing = Placing { workdir: new.workdir, yolo: new.yolo, ..Placing::default() };
-        self.place(call, Bundle { document, presets: Vec::new() }, Vec::new(), placing).await
+        self.stage(call, Bundle { document, presets: Vec::new() }, Vec::new(), placing).await
     }
 
     /// `last_resort` is the check of a project in which none is found.

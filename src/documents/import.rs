@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use canopy_protocol::documents::{ImportGraph, Imported, LoadGraph, Preset};
 use canopy_protocol::graph::{GraphDocument, LogKind};
-use canopy_protocol::{Error, Event};
+use canopy_protocol::{Error, Event, Role};
 use rusqlite::{Connection, OptionalExtension};
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ use super::reading::Bundle;
 use super::validation::{self, Judged, refusal};
 use super::{Documents, binding, shelving};
 use crate::backlog::queue;
-use crate::dispatch::Call;
+use crate::dispatch::{Call, Deed};
 use crate::graph::graphs::{self, Record};
 use crate::graph::log::{self, Line};
 use crate::graph::{Definition, presets, view};
@@ -42,24 +42,38 @@ pub struct Placing {
     pub yolo: bool,
 }
 
+/// A document that is ready to be stored.
+pub struct Staged {
+    pub deed: Deed<Imported>,
+    pub presets: shelving::Plan,
+}
+
 impl Documents {
     pub(super) async fn import(
         self: Arc<Self>,
         call: Call,
         request: ImportGraph,
     ) -> Result<Imported> {
-        let ImportGraph { document, workdir, name, agent, r#as: prefix, replace } = request;
-        let (bundle, warnings) = self.accept(document).await?;
-        let placing = Placing { workdir, name, agent, prefix, replace, ..Placing::default() };
-        self.place(call, bundle, warnings, placing).await
+        self.clone().place(self.stage_import(&call, request).await?).await
     }
 
     pub(super) async fn load(self: Arc<Self>, call: Call, request: LoadGraph) -> Result<Imported> {
+        self.clone().place(self.stage_load(&call, request).await?).await
+    }
+
+    pub async fn stage_import(&self, call: &Call, request: ImportGraph) -> Result<Staged> {
+        let ImportGraph { document, workdir, name, agent, r#as: prefix, replace } = request;
+        let (bundle, warnings) = self.accept(document).await?;
+        let placing = Placing { workdir, name, agent, prefix, replace, ..Placing::default() };
+        self.stage(call, bundle, warnings, placing).await
+    }
+
+    pub async fn stage_load(&self, call: &Call, request: LoadGraph) -> Result<Staged> {
         let LoadGraph { document, workdir, path } = request;
         let (bundle, warnings) = self.accept(document).await?;
         let placing =
             Placing { workdir, source: Some(path), follows_file: true, ..Placing::default() };
-        self.place(call, bundle, warnings, placing).await
+        self.stage(call, bundle, warnings, placing).await
     }
 
     async fn accept(&self, document: Value) -> Result<(Bundle, Vec<String>)> {
@@ -70,13 +84,13 @@ impl Documents {
         .await
     }
 
-    pub(super) async fn place(
-        self: Arc<Self>,
-        call: Call,
+    pub(super) async fn stage(
+        &self,
+        call: &Call,
         mut bundle: Bundle,
         warnings: Vec<String>,
         placing: Placing,
-    ) -> Result<Imported> {
+    ) -> Result<Staged> {
         let Placing { workdir, name, agent, prefix, replace, source, follows_file, yolo } = placing;
         if let Some(name) = name {
             bundle.document.name = name.trim().into();
@@ -90,7 +104,7 @@ impl Documents {
             shelving::prefix(&mut bundle, &prefix)?;
         }
         let Bundle { document, presets } = bundle;
-        self.refuse_own_presets(&call, presets.clone()).await?;
+        self.refuse_own_presets(call, presets.clone()).await?;
         let file = source.clone().filter(|_| follows_file);
         let planned = self.with_files(move |home, _| {
             Ok((
@@ -98,21 +112,33 @@ impl Documents {
                 shelving::Plan::new(home, &presets, source.as_deref(), replace)?,
             ))
         });
-        let (workdir, plan) = planned.await?;
-        let store = move |db: &rusqlite::Transaction| {
+        let ((workdir, presets), caller) = (planned.await?, call.caller.clone());
+        let deed = move |db: &Connection| {
             let nodes_missing_platform = validation::needs_harness(&document);
             let missing_crews = missing_crews(db, &document)?;
             let (id, is_changed) = match file {
-                Some(path) => {
-                    follow(db, &OwnGraph::of(db, &call.caller)?, &path, document, workdir)?
+                Some(path) => follow(db, &OwnGraph::of(db, &caller)?, &path, document, workdir)?,
+                None => {
+                    let (new, is_agents_draft) =
+                        (define(db, document, workdir, false)?, caller.role == Role::Agent);
+                    (graphs::create(db, &Definition { yolo, is_agents_draft, ..new })?, true)
                 }
-                None => (create(db, document, workdir, false, yolo)?, true),
             };
             let graph = view::graph(db, &id)?;
-            // Last, so that a refusal leaves no preset behind and a failed write no graph.
-            plan.write()?;
             let warnings = if is_changed { warnings } else { Vec::new() };
             Ok(Imported { graph, nodes_missing_platform, missing_crews, warnings })
+        };
+        Ok(Staged { deed: Box::new(deed), presets })
+    }
+
+    pub(super) async fn place(
+        self: Arc<Self>,
+        Staged { deed, presets }: Staged,
+    ) -> Result<Imported> {
+        let store = move |db: &rusqlite::Transaction| {
+            let imported = deed(db)?;
+            // Last, so that a refusal leaves no preset behind and a failed write no graph.
+            presets.write().map(|()| imported)
         };
         // In a task of its own, so that a client that leaves cannot keep it from being told.
         let task = tokio::spawn(async move {
@@ -145,17 +171,16 @@ pub fn folder(given: &str) -> Result<PathBuf> {
 }
 
 /// Many repositories have a `night.toml`, so the name that a file gives need be free only `locally`.
-fn create(
+fn define(
     db: &Connection,
     mut document: GraphDocument,
     workdir: PathBuf,
     locally: bool,
-    yolo: bool,
-) -> Result<String> {
+) -> Result<Definition> {
     document.name =
         free_name(db, &document.name, |it| !locally || it.definition.workdir == workdir)?;
     let queue_id = queue::create_unlisted(db, &document.name)?;
-    graphs::create(db, &Definition { yolo, ..Definition::new(document, workdir, queue_id) })
+    Ok(Definition::new(document, workdir, queue_id))
 }
 
 fn free_name(db: &Connection, name: &str, is_rival: impl Fn(&Record) -> bool) -> Result<String> {
@@ -178,7 +203,8 @@ fn follow(
     let Some(id): Option<String> =
         db.query_row(query, [path, &folder], |row| row.get(0)).optional()?
     else {
-        let id = create(db, document, workdir, true, false)?;
+        // Never an agent's draft: a person who runs the file takes it to be the whole graph.
+        let id = graphs::create(db, &define(db, document, workdir, true)?)?;
         db.execute("INSERT INTO graph_files VALUES (?, ?, ?)", [path, &folder, &id])?;
         return Ok((id, true));
     };

@@ -9,7 +9,7 @@ use canopy_protocol::documents::{
 };
 
 use super::file::File;
-use super::import::Placing;
+use super::import::{Placing, Staged};
 use super::reading::Bundle;
 use super::registry::{Address, Shelf};
 use super::validation::{Judged, refusal};
@@ -24,16 +24,34 @@ impl Documents {
         call: Call,
         request: InstallGraph,
     ) -> Result<Installation> {
+        let (review, bundle, placing) = self.offered_graph(&call, &request).await?;
+        if !request.accept {
+            return Ok(for_review(review));
+        }
+        let staged = self.stage(&call, bundle, Vec::new(), placing).await?;
+        let Imported { graph, nodes_missing_platform, missing_crews, .. } =
+            self.place(staged).await?;
+        let (id, name) = (Some(graph.id), Some(graph.document.name));
+        Ok(Installation { id, name, nodes_missing_platform, missing_crews, ..Default::default() })
+    }
+
+    pub async fn stage_install(
+        &self,
+        call: &Call,
+        request: InstallGraph,
+    ) -> Result<(Review, Staged)> {
+        let (review, bundle, placing) = self.offered_graph(call, &request).await?;
+        Ok((review, self.stage(call, bundle, Vec::new(), placing).await?))
+    }
+
+    async fn offered_graph(
+        &self,
+        call: &Call,
+        request: &InstallGraph,
+    ) -> Result<(Review, Bundle, Placing)> {
         let InstallGraph {
-            r#ref: wanted,
-            workdir,
-            name,
-            agent,
-            r#as: prefix,
-            replace,
-            accept,
-            digest,
-        } = request;
+            r#ref: wanted, workdir, name, agent, r#as: prefix, replace, digest, ..
+        } = request.clone();
         let env = call.environment();
         let (bundle, source) = if templates::exists(&wanted) {
             let (name, template) = (name.clone().unwrap_or(wanted.clone()), Some(wanted));
@@ -50,17 +68,13 @@ impl Documents {
             });
             judged.await?
         };
-        if let Some(pending) = unaccepted(review::of(&bundle, &source)?, accept, digest)? {
-            return Ok(pending);
-        }
+        let review = review::of(&bundle, &source)?;
+        check_digest(&review, digest.as_deref())?;
         let agent = agent.filter(|_| source != library::BUILT_IN_SOURCE);
         let source = Some(source);
         let placing =
             Placing { workdir, name, agent, prefix, replace, source, ..Placing::default() };
-        let Imported { graph, nodes_missing_platform, missing_crews, .. } =
-            self.place(call, bundle, Vec::new(), placing).await?;
-        let (id, name) = (Some(graph.id), Some(graph.document.name));
-        Ok(Installation { id, name, nodes_missing_platform, missing_crews, ..Default::default() })
+        Ok((review, bundle, placing))
     }
 
     pub(super) async fn install_node(
@@ -68,18 +82,30 @@ impl Documents {
         call: Call,
         request: InstallNode,
     ) -> Result<Installation> {
-        let InstallNode { r#ref: wanted, r#as: renamed, replace, accept, digest } = request;
-        let settings = self.services.config.current();
-        let (node, review) = offered_node(&wanted, &settings, &call.environment()).await?;
-        if let Some(pending) = unaccepted(review, accept, digest)? {
-            return Ok(pending);
+        let (node, review) = self.vet_node(&call, &request).await?;
+        let InstallNode { r#as: renamed, replace, accept, .. } = request;
+        if !accept {
+            return Ok(for_review(review));
         }
-        let as_kept = |it: Preset| Preset { name: renamed.clone().unwrap_or(it.name), ..it };
-        self.refuse_own_presets(&call, Vec::from_iter(node.preset.clone().map(as_kept))).await?;
         let kept = self
             .with_files(move |home, _| library::install(home, node, renamed.as_deref(), replace));
         let name = Some(kept.await?);
         Ok(Installation { id: name.clone(), name, ..Installation::default() })
+    }
+
+    /// Fetches the node, and refuses it if it is not what was reviewed or not the caller's to keep.
+    pub async fn vet_node(
+        &self,
+        call: &Call,
+        request: &InstallNode,
+    ) -> Result<(LibraryNode, Review)> {
+        let settings = self.services.config.current();
+        let (node, review) = offered_node(&request.r#ref, &settings, &call.environment()).await?;
+        check_digest(&review, request.digest.as_deref())?;
+        let as_kept = |it: Preset| Preset { name: request.r#as.clone().unwrap_or(it.name), ..it };
+        let brought = node.preset.clone().filter(|_| request.accept).map(as_kept);
+        self.refuse_own_presets(call, Vec::from_iter(brought)).await?;
+        Ok((node, review))
     }
 }
 
@@ -119,12 +145,7 @@ async fn fetch(
     Ok((file, source))
 }
 
-/// The answer to give while the review has not been accepted.
-fn unaccepted(
-    review: Review,
-    accept: bool,
-    digest: Option<String>,
-) -> Result<Option<Installation>> {
+fn check_digest(review: &Review, digest: Option<&str>) -> Result<()> {
     ensure!(
         digest.is_none_or(|digest| digest == review.digest),
         Error::bad_request(format!(
@@ -132,6 +153,9 @@ fn unaccepted(
             review.source
         ))
     );
-    let pending = Installation { needs_review: true, review: Some(review), ..Default::default() };
-    Ok((!accept).then_some(pending))
+    Ok(())
+}
+
+fn for_review(review: Review) -> Installation {
+    Installation { needs_review: true, review: Some(review), ..Default::default() }
 }

@@ -113,6 +113,12 @@ pub fn install(
 
 /// Its preset stays, since graphs that were built with the node read it.
 pub fn remove(home: &Home, name: &str) -> Result<()> {
+    let path = removable(home, name)?;
+    std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))
+}
+
+/// The file of an installed node.
+pub fn removable(home: &Home, name: &str) -> Result<PathBuf> {
     let path = path(home, name)?;
     ensure!(
         path.is_file(),
@@ -121,7 +127,7 @@ pub fn remove(home: &Home, name: &str) -> Result<()> {
             None => Error::not_found(format!("there is no node `{name}`; see `canopy node list`")),
         }
     );
-    std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))
+    Ok(path)
 }
 
 pub fn as_file(node: &LibraryNode) -> Result<Value> {

@@ -35,6 +35,7 @@ use crate::dispatch::{Call, Routes, Services};
 use crate::graph::{Engine, presets};
 use crate::home::Home;
 use file::File;
+pub use import::Staged;
 
 pub const SCHEMA: &str = include_str!("schema.sql");
 

@@ -23,16 +23,18 @@ struct Stamp {
 pub struct Plan {
     folder: PathBuf,
     files: Vec<(PathBuf, String)>,
+    written: Vec<(Preset, bool)>,
 }
 
 impl Plan {
     /// Refuses to overwrite a preset that differs, unless it is as `source` left it. It blocks.
     pub fn new(home: &Home, new: &[Preset], source: Option<&str>, replace: bool) -> Result<Self> {
-        let mut files = Vec::new();
-        for Preset { name, content } in new {
+        let (mut files, mut written) = (Vec::new(), Vec::new());
+        for preset @ Preset { name, content } in new {
             let path = presets::path(home, name)?;
             let stamp_path = path.with_extension("source");
-            if let Some(present) = presets::find(home, name)?.as_deref().map(fingerprint) {
+            let present = presets::find(home, name)?;
+            if let Some(present) = present.as_deref().map(fingerprint) {
                 if present == fingerprint(content) {
                     continue;
                 }
@@ -51,12 +53,18 @@ impl Plan {
                 );
             }
             files.push((path, content.clone()));
+            written.push((preset.clone(), present.is_some()));
             if let Some(source) = source {
                 let stamp = Stamp { source: source.into(), sha256: fingerprint(content) };
                 files.push((stamp_path, serde_json::to_string(&stamp)?));
             }
         }
-        Ok(Self { folder: home.join("prompts"), files })
+        Ok(Self { folder: home.join("prompts"), files, written })
+    }
+
+    /// Each preset that it writes, and whether that replaces another.
+    pub fn written(&self) -> &[(Preset, bool)] {
+        &self.written
     }
 
     /// It blocks.

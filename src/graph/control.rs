@@ -101,15 +101,7 @@ pub fn resume(db: &Connection, id: &str, how: Resumption, attempt_limit: u32) ->
     if let Resumption::From { node } = &how {
         return direct(db, &graph, node, &current_spec(db, &graph)?);
     }
-    ensure!(
-        matches!(graph.status, GraphStatus::Paused | GraphStatus::Failed),
-        Error::bad_request(format!(
-            "`{}` is {}, so there is nothing to continue; see `canopy graph info {}`",
-            graph.name(),
-            graph.status,
-            id::short(id)
-        ))
-    );
+    graph.refuse_unless_stopped()?;
     let (queue_id, all) = (graph.queue_id(), flights::all(db, id)?);
     let current = flights::foremost(db, id)?.and_then(|flight| flight.spec_id);
     if how == Resumption::SkipSpec {

@@ -28,6 +28,9 @@ pub struct Definition {
     /// Without a worktree, the person's own uncommitted files, which no commit gets.
     #[serde(default)]
     pub withheld: Vec<PathBuf>,
+    /// An agent made it, and it has never been launched.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_agents_draft: bool,
 }
 
 /// What the last launch chose in place of the definition. Continuing keeps to it.
@@ -78,6 +81,7 @@ impl Definition {
             yolo,
             from_run,
             withheld,
+            is_agents_draft: false,
         }
     }
 

@@ -149,7 +149,8 @@ impl Engine {
     pub async fn run(self: &Arc<Self>, id: String, launch: Launch, env: Environment) -> Result<()> {
         let (wanted, asked) = (id.clone(), launch.clone());
         let read = self.services.store.transact(move |tx| {
-            let before = graphs::get(tx, &wanted)?;
+            // Before anything slow, during which an agent could go on editing its draft.
+            let before = graphs::adopt(tx, &wanted)?;
             let goes_on =
                 control::keeps_flight(&before, &asked) && !flights::all(tx, &wanted)?.is_empty();
             let graph = Record { course: asked.course, ..before };
@@ -267,7 +268,7 @@ impl Engine {
         // In a task of its own, so that a client that leaves cannot strand a graph with no driver.
         let begun = tokio::spawn(async move {
             let stored = engine.services.store.transact(move |tx| {
-                let id = arrange(tx)?;
+                let id = graphs::adopt(tx, &arrange(tx)?)?.id;
                 let graph = super::budget::begin(tx, lease::begin(tx, &id, kind)?, &settings)?;
                 for warning in warnings {
                     log::append(tx, &id, Line::new(LogKind::Warning, warning))?;

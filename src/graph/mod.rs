@@ -28,6 +28,7 @@ pub mod transcript;
 mod watch;
 mod workspace;
 
+pub use control::reset;
 pub use definition::{Course, Definition, Firing, Preparation, Worktree};
 pub use driver::RUN_TRAILER;
 pub use driver::monitor::{Digest, monitor};

@@ -14,13 +14,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use canopy_protocol::backlog::*;
 use canopy_protocol::graph::GraphStatus;
-use canopy_protocol::{Error, Event};
+use canopy_protocol::{Error, Event, Operation};
 use rusqlite::Connection;
 
 use self::asker::Asker;
 use crate::backlog::{Spec, order, view};
-use crate::dispatch::{Call, Caller, Routes, Services};
+use crate::dispatch::{Call, Caller, Deed, Routes, Services, Stages};
 use crate::graph::{Engine, graphs, intake};
 use crate::own_graph::OwnGraph;
 use crate::{home, id};
@@ -39,6 +40,23 @@ struct Edit<'a> {
     redefined: Vec<String>,
 }
 
+/// A request of which all is done in one transaction.
+trait Change: Operation {
+    /// The folder that it names, to be given its one spelling first.
+    fn workdir(&mut self) -> Option<&mut Option<String>> {
+        None
+    }
+
+    fn apply(self, edit: &mut Edit) -> Result<Self::Reply>;
+}
+
+impl<C: Change> Stages<C> for Planning {
+    async fn stage(&self, call: &Call, request: C) -> Result<Deed<C::Reply>> {
+        let (request, call) = (with_folder_tag(call, request).await?, call.clone());
+        Ok(Box::new(move |db| request.apply(&mut Edit::new(db, &call)?)))
+    }
+}
+
 impl Planning {
     pub fn start(services: Arc<Services>, engine: Arc<Engine>) -> Arc<Self> {
         Arc::new(Self { services, engine })
@@ -48,21 +66,21 @@ impl Planning {
         routes.add(self, Self::list_specs);
         routes.add(self, Self::get_spec);
         routes.add(self, Self::get_section);
-        routes.add(self, Self::create_spec).node_tool();
-        routes.add(self, Self::update_spec);
-        routes.add(self, Self::delete_spec);
-        routes.add(self, Self::set_status);
+        routes.add(self, Self::change::<CreateSpec>).node_tool();
+        routes.add(self, Self::change::<UpdateSpec>);
+        routes.add(self, Self::change::<DeleteSpec>);
+        routes.add(self, Self::change::<SetSpecStatus>);
         routes.add(self, Self::import);
         routes.add(self, Self::get_notes).node_tool();
-        routes.add(self, Self::write_note).node_tool();
-        routes.add(self, Self::create_queue);
+        routes.add(self, Self::change::<WriteNote>).node_tool();
+        routes.add(self, Self::change::<CreateQueue>);
         routes.add(self, Self::list_queues);
         routes.add(self, Self::get_queue);
         routes.add(self, Self::delete_queue);
-        routes.add(self, Self::add_to_queue).node_tool();
-        routes.add(self, Self::remove_from_queue);
-        routes.add(self, Self::set_group);
-        routes.add(self, Self::reorder);
+        routes.add(self, Self::change::<AddToQueue>).node_tool();
+        routes.add(self, Self::change::<RemoveFromQueue>);
+        routes.add(self, Self::change::<SetGroup>);
+        routes.add(self, Self::change::<ReorderQueue>);
         routes.add(self, Self::move_in_queue);
         routes.add(self, Self::shift_in_queue);
         routes.add(self, Self::window);
@@ -77,14 +95,18 @@ impl Planning {
         self.services.store.transact(move |tx| work(tx, &Asker::of(tx, &call)?)).await
     }
 
+    async fn change<C: Change>(self: Arc<Self>, call: Call, request: C) -> Result<C::Reply> {
+        let request = with_folder_tag(&call, request).await?;
+        self.edit(call, |edit| request.apply(edit)).await
+    }
+
     async fn edit<T, W>(self: Arc<Self>, call: Call, work: W) -> Result<T>
     where
         T: Send + 'static,
         W: FnOnce(&mut Edit) -> Result<T> + Send + 'static,
     {
         let stored = self.services.store.transact(move |tx| {
-            let (asker, (changed, redefined)) = (Asker::of(tx, &call)?, Default::default());
-            let mut edit = Edit { db: tx, caller: &call.caller, asker, changed, redefined };
+            let mut edit = Edit::new(tx, &call)?;
             Ok((work(&mut edit)?, edit.changed, edit.redefined))
         });
         // In a task of its own, so that the others are told even if this client leaves.
@@ -103,7 +125,12 @@ impl Planning {
     }
 }
 
-impl Edit<'_> {
+impl<'a> Edit<'a> {
+    fn new(db: &'a Connection, call: &'a Call) -> Result<Self> {
+        let (changed, redefined) = Default::default();
+        Ok(Self { db, caller: &call.caller, asker: Asker::of(db, call)?, changed, redefined })
+    }
+
     /// What a trigger's intake node queues goes on from that node.
     fn enqueue(&self, queue_id: &str, spec_id: &str, group: Option<&str>) -> Result<()> {
         order::add(self.db, queue_id, spec_id, group)?;
@@ -157,6 +184,13 @@ impl Edit<'_> {
         }
         Ok(())
     }
+}
+
+async fn with_folder_tag<C: Change>(call: &Call, mut request: C) -> Result<C> {
+    if let Some(workdir) = request.workdir() {
+        *workdir = folder_tag(call, workdir.take()).await?;
+    }
+    Ok(request)
 }
 
 /// A spec's workdir is only a tag, so the folder need not exist. One folder has one spelling.

@@ -9,7 +9,7 @@ use canopy_protocol::graph::{LogKind, RunStatus};
 use serde_json::json;
 
 use super::asker::{Node, given};
-use super::{Edit, Planning};
+use super::{Change, Edit, Planning};
 use crate::backlog::notes;
 use crate::dispatch::Call;
 use crate::graph::log::{self, Line};
@@ -28,28 +28,22 @@ impl Planning {
         })
         .await
     }
+}
 
-    pub(super) async fn write_note(
-        self: Arc<Self>,
-        call: Call,
-        WriteNote { body, run_id, spec_id }: WriteNote,
-    ) -> Result<NoteWritten> {
-        self.edit(call, move |edit| {
-            let (run_id, spec_id) = (given(run_id.as_deref()), given(spec_id.as_deref()));
-            match (&edit.asker.node, run_id) {
-                (Some(own), Some(other)) if id::short(other) != id::short(&own.run.id) => {
-                    bail!(Error::forbidden(
-                        "a node writes notes only for its own run; leave out `run_id`"
-                    ))
-                }
-                (Some(own), _) => edit.write_as(own, spec_id, &body),
-                (None, Some(run_id)) => {
-                    edit.write_as(&Node::of_run(edit.db, run_id)?, spec_id, &body)
-                }
-                (None, None) => edit.write_as_operator(spec_id, &body),
+impl Change for WriteNote {
+    fn apply(self, edit: &mut Edit) -> Result<NoteWritten> {
+        let Self { body, run_id, spec_id } = self;
+        let (run_id, spec_id) = (given(run_id.as_deref()), given(spec_id.as_deref()));
+        match (&edit.asker.node, run_id) {
+            (Some(own), Some(other)) if id::short(other) != id::short(&own.run.id) => {
+                bail!(Error::forbidden(
+                    "a node writes notes only for its own run; leave out `run_id`"
+                ))
             }
-        })
-        .await
+            (Some(own), _) => edit.write_as(own, spec_id, &body),
+            (None, Some(run_id)) => edit.write_as(&Node::of_run(edit.db, run_id)?, spec_id, &body),
+            (None, None) => edit.write_as_operator(spec_id, &body),
+        }
     }
 }
 

@@ -9,22 +9,13 @@ use canopy_protocol::backlog::{
 };
 use canopy_protocol::{Done, Error};
 
-use super::{Edit, Planning};
+use super::{Change, Edit, Planning};
 use crate::backlog::spec::Near;
 use crate::backlog::{Spec, order, queue, view};
 use crate::dispatch::Call;
 use crate::graph::graphs;
 
 impl Planning {
-    pub(super) async fn create_queue(
-        self: Arc<Self>,
-        call: Call,
-        CreateQueue { name }: CreateQueue,
-    ) -> Result<QueueRow> {
-        self.edit(call, move |edit| view::queue_summary(edit.db, &queue::create(edit.db, &name)?))
-            .await
-    }
-
     pub(super) async fn list_queues(self: Arc<Self>, call: Call, _: ListQueues) -> Result<Queues> {
         self.read(call, |db, _| Ok(Queues { queues: view::queues(db)? })).await
     }
@@ -60,61 +51,6 @@ impl Planning {
         .await
     }
 
-    pub(super) async fn add_to_queue(
-        self: Arc<Self>,
-        call: Call,
-        AddToQueue { queue_id, spec_id, group }: AddToQueue,
-    ) -> Result<QueueRow> {
-        self.edit_queue(call, queue_id, move |edit, queue_id| {
-            edit.enqueue(queue_id, &edit.asker.spec(edit.db, &spec_id)?.id, group.as_deref())
-        })
-        .await
-    }
-
-    pub(super) async fn remove_from_queue(
-        self: Arc<Self>,
-        call: Call,
-        RemoveFromQueue { queue_id, spec_id }: RemoveFromQueue,
-    ) -> Result<QueueRow> {
-        self.edit_queue(call, Some(queue_id), move |edit, queue_id| {
-            let spec = edit.member(queue_id, &spec_id)?;
-            edit.refuse_if_in_flight(&spec, Some(queue_id))?;
-            queue::remove(edit.db, queue_id, &spec.id)?;
-            edit.drop_own_nodes(&spec.id, Some(queue_id))
-        })
-        .await
-    }
-
-    pub(super) async fn set_group(
-        self: Arc<Self>,
-        call: Call,
-        SetGroup { queue_id, spec_id, group }: SetGroup,
-    ) -> Result<QueueRow> {
-        self.edit_queue(call, Some(queue_id), move |edit, queue_id| {
-            order::set_group(
-                edit.db,
-                queue_id,
-                &edit.member(queue_id, &spec_id)?.id,
-                group.as_deref(),
-            )
-        })
-        .await
-    }
-
-    pub(super) async fn reorder(
-        self: Arc<Self>,
-        call: Call,
-        ReorderQueue { queue_id, spec_ids }: ReorderQueue,
-    ) -> Result<QueueRow> {
-        if spec_ids.is_empty() {
-            bail!(Error::bad_request("the order is empty; list the specs in `spec_ids`"));
-        }
-        self.edit_queue(call, Some(queue_id), move |edit, queue_id| {
-            order::reorder(edit.db, queue_id, &edit.ids(&spec_ids, in_queue(queue_id))?)
-        })
-        .await
-    }
-
     pub(super) async fn move_in_queue(
         self: Arc<Self>,
         call: Call,
@@ -146,17 +82,76 @@ impl Planning {
         wanted: Option<String>,
         work: impl FnOnce(&mut Edit, &str) -> Result<()> + Send + 'static,
     ) -> Result<QueueRow> {
-        self.edit(call, move |edit| {
-            let id = edit.asker.queue_or_own(edit.db, wanted.as_deref())?;
-            work(edit, &id)?;
-            edit.touch_queue(&id)?;
-            view::queue_summary(edit.db, &id)
+        self.edit(call, |edit| edit.on_queue(wanted, work)).await
+    }
+}
+
+impl Change for CreateQueue {
+    fn apply(self, edit: &mut Edit) -> Result<QueueRow> {
+        let Self { name } = self;
+        view::queue_summary(edit.db, &queue::create(edit.db, &name)?)
+    }
+}
+
+impl Change for AddToQueue {
+    fn apply(self, edit: &mut Edit) -> Result<QueueRow> {
+        let Self { queue_id, spec_id, group } = self;
+        edit.on_queue(queue_id, move |edit, queue_id| {
+            edit.enqueue(queue_id, &edit.asker.spec(edit.db, &spec_id)?.id, group.as_deref())
         })
-        .await
+    }
+}
+
+impl Change for RemoveFromQueue {
+    fn apply(self, edit: &mut Edit) -> Result<QueueRow> {
+        let Self { queue_id, spec_id } = self;
+        edit.on_queue(Some(queue_id), move |edit, queue_id| {
+            let spec = edit.member(queue_id, &spec_id)?;
+            edit.refuse_if_in_flight(&spec, Some(queue_id))?;
+            queue::remove(edit.db, queue_id, &spec.id)?;
+            edit.drop_own_nodes(&spec.id, Some(queue_id))
+        })
+    }
+}
+
+impl Change for SetGroup {
+    fn apply(self, edit: &mut Edit) -> Result<QueueRow> {
+        let Self { queue_id, spec_id, group } = self;
+        edit.on_queue(Some(queue_id), move |edit, queue_id| {
+            order::set_group(
+                edit.db,
+                queue_id,
+                &edit.member(queue_id, &spec_id)?.id,
+                group.as_deref(),
+            )
+        })
+    }
+}
+
+impl Change for ReorderQueue {
+    fn apply(self, edit: &mut Edit) -> Result<QueueRow> {
+        let Self { queue_id, spec_ids } = self;
+        if spec_ids.is_empty() {
+            bail!(Error::bad_request("the order is empty; list the specs in `spec_ids`"));
+        }
+        edit.on_queue(Some(queue_id), move |edit, queue_id| {
+            order::reorder(edit.db, queue_id, &edit.ids(&spec_ids, in_queue(queue_id))?)
+        })
     }
 }
 
 impl Edit<'_> {
+    fn on_queue(
+        &mut self,
+        wanted: Option<String>,
+        work: impl FnOnce(&mut Edit, &str) -> Result<()>,
+    ) -> Result<QueueRow> {
+        let id = self.asker.queue_or_own(self.db, wanted.as_deref())?;
+        work(self, &id)?;
+        self.touch_queue(&id)?;
+        view::queue_summary(self.db, &id)
+    }
+
     fn member(&self, queue_id: &str, wanted: &str) -> Result<Spec> {
         self.asker.spec_near(self.db, wanted, in_queue(queue_id))
     }

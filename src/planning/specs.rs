@@ -11,7 +11,7 @@ use canopy_protocol::backlog::{
 use canopy_protocol::graph::{LogKind, SpecStatus};
 
 use super::asker::given;
-use super::{Edit, Planning, folder_tag};
+use super::{Change, Edit, Planning, folder_tag};
 use crate::backlog::spec::Near;
 use crate::backlog::{NewSpec, SpecChange, TYPES, after, sections, spec, view};
 use crate::dispatch::Call;
@@ -70,104 +70,100 @@ impl Planning {
         })
         .await
     }
+}
 
-    pub(super) async fn create_spec(
-        self: Arc<Self>,
-        call: Call,
-        asked: CreateSpec,
-    ) -> Result<SpecRow> {
-        let CreateSpec { name, description, spec_type, spec_scope, after, .. } = asked;
-        let (queue_id, group) = (asked.queue_id, asked.group);
-        refuse_if_blank(&description)?;
-        let workdir = folder_tag(&call, asked.workdir).await?;
-        self.edit(call, move |edit| {
-            let db = edit.db;
-            let workdir =
-                workdir.as_deref().or(edit.asker.workdir()).unwrap_or_default().to_owned();
-            let queue_id =
-                given(queue_id.as_deref()).map(|it| edit.asker.queue(db, it)).transpose()?;
-            let near = Near { queue_id: queue_id.as_deref(), workdir: Some(&workdir) };
-            let earlier = edit.ids(&after, near)?;
-            let [spec_type, spec_scope] =
-                [spec_type, spec_scope].map(|word| given(word.as_deref()).map(str::to_owned));
-            let new = NewSpec { name, description, workdir, spec_type, spec_scope, origin: None };
-            let id = spec::create(db, &new)?;
-            // Nothing comes after a new spec, so it closes no cycle.
-            after::replace(db, &id, &earlier)?;
-            match (queue_id, given(group.as_deref())) {
-                (Some(queue_id), group) => {
-                    edit.enqueue(&queue_id, &id, group)?;
-                    edit.touch_queue(&queue_id)?;
-                }
-                (None, Some(_)) => {
-                    bail!(Error::bad_request("a group belongs to a queue; name the queue too"))
-                }
-                (None, None) => {}
-            }
-            view::row(db, &id)
-        })
-        .await
+impl Change for CreateSpec {
+    fn workdir(&mut self) -> Option<&mut Option<String>> {
+        Some(&mut self.workdir)
     }
 
-    pub(super) async fn update_spec(
-        self: Arc<Self>,
-        call: Call,
-        asked: UpdateSpec,
-    ) -> Result<SpecRow> {
-        if asked == (UpdateSpec { spec_id: asked.spec_id.clone(), ..UpdateSpec::default() }) {
+    fn apply(self, edit: &mut Edit) -> Result<SpecRow> {
+        let CreateSpec {
+            name,
+            description,
+            spec_type,
+            spec_scope,
+            after,
+            workdir,
+            queue_id,
+            group,
+        } = self;
+        refuse_if_blank(&description)?;
+        let db = edit.db;
+        let workdir = workdir.as_deref().or(edit.asker.workdir()).unwrap_or_default().to_owned();
+        let queue_id = given(queue_id.as_deref()).map(|it| edit.asker.queue(db, it)).transpose()?;
+        let near = Near { queue_id: queue_id.as_deref(), workdir: Some(&workdir) };
+        let earlier = edit.ids(&after, near)?;
+        let [spec_type, spec_scope] =
+            [spec_type, spec_scope].map(|word| given(word.as_deref()).map(str::to_owned));
+        let new = NewSpec { name, description, workdir, spec_type, spec_scope, origin: None };
+        let id = spec::create(db, &new)?;
+        // Nothing comes after a new spec, so it closes no cycle.
+        after::replace(db, &id, &earlier)?;
+        match (queue_id, given(group.as_deref())) {
+            (Some(queue_id), group) => {
+                edit.enqueue(&queue_id, &id, group)?;
+                edit.touch_queue(&queue_id)?;
+            }
+            (None, Some(_)) => {
+                bail!(Error::bad_request("a group belongs to a queue; name the queue too"))
+            }
+            (None, None) => {}
+        }
+        view::row(db, &id)
+    }
+}
+
+impl Change for UpdateSpec {
+    fn workdir(&mut self) -> Option<&mut Option<String>> {
+        Some(&mut self.workdir)
+    }
+
+    fn apply(self, edit: &mut Edit) -> Result<SpecRow> {
+        if self == (UpdateSpec { spec_id: self.spec_id.clone(), ..UpdateSpec::default() }) {
             bail!(Error::bad_request(
                 "there is nothing to change; give a name, description, workdir, type, scope or after"
             ));
         }
-        let UpdateSpec { spec_id, name, description, workdir, spec_type, spec_scope, after } =
-            asked;
+        let UpdateSpec { spec_id, name, description, workdir, spec_type, spec_scope, after } = self;
         description.as_deref().map(refuse_if_blank).transpose()?;
-        let workdir = folder_tag(&call, workdir).await?;
         let change = SpecChange { name, description, workdir, spec_type, spec_scope };
-        self.edit(call, move |edit| {
-            let spec = spec::update(edit.db, &edit.asker.spec(edit.db, &spec_id)?.id, &change)?;
-            if let Some(after) = after {
-                let near = Near { queue_id: None, workdir: Some(&spec.workdir) };
-                after::set(edit.db, &spec.id, &edit.ids(&after, near)?)?;
-            }
-            edit.touch_spec(&spec.id)?;
-            view::row(edit.db, &spec.id)
-        })
-        .await
+        let spec = spec::update(edit.db, &edit.asker.spec(edit.db, &spec_id)?.id, &change)?;
+        if let Some(after) = after {
+            let near = Near { queue_id: None, workdir: Some(&spec.workdir) };
+            after::set(edit.db, &spec.id, &edit.ids(&after, near)?)?;
+        }
+        edit.touch_spec(&spec.id)?;
+        view::row(edit.db, &spec.id)
     }
+}
 
-    pub(super) async fn delete_spec(
-        self: Arc<Self>,
-        call: Call,
-        DeleteSpec { spec_id }: DeleteSpec,
-    ) -> Result<SpecRow> {
-        self.edit(call, move |edit| {
-            let spec = edit.asker.spec(edit.db, &spec_id)?;
-            edit.refuse_if_in_flight(&spec, None)?;
-            let mut waiting = after::later(edit.db, &spec.id)?;
-            waiting.retain(|later| !spec.is_done() && !later.status.is_done());
-            if !waiting.is_empty() {
-                let names: Vec<_> = waiting.iter().map(|it| format!("`{}`", it.name)).collect();
-                bail!(Error::bad_request(format!(
-                    "`{}` must be done before {}; change that `after` first, or skip the spec",
-                    spec.name,
-                    listed(&names)
-                )));
-            }
-            let row = view::row(edit.db, &spec.id)?;
-            edit.touch_spec(&spec.id)?;
-            edit.drop_own_nodes(&spec.id, None)?;
-            spec::delete(edit.db, &spec.id)?;
-            Ok(row)
-        })
-        .await
+impl Change for DeleteSpec {
+    fn apply(self, edit: &mut Edit) -> Result<SpecRow> {
+        let Self { spec_id } = self;
+        let spec = edit.asker.spec(edit.db, &spec_id)?;
+        edit.refuse_if_in_flight(&spec, None)?;
+        let mut waiting = after::later(edit.db, &spec.id)?;
+        waiting.retain(|later| !spec.is_done() && !later.status.is_done());
+        if !waiting.is_empty() {
+            let names: Vec<_> = waiting.iter().map(|it| format!("`{}`", it.name)).collect();
+            bail!(Error::bad_request(format!(
+                "`{}` must be done before {}; change that `after` first, or skip the spec",
+                spec.name,
+                listed(&names)
+            )));
+        }
+        let row = view::row(edit.db, &spec.id)?;
+        edit.touch_spec(&spec.id)?;
+        edit.drop_own_nodes(&spec.id, None)?;
+        spec::delete(edit.db, &spec.id)?;
+        Ok(row)
     }
+}
 
-    pub(super) async fn set_status(
-        self: Arc<Self>,
-        call: Call,
-        SetSpecStatus { spec_id, status, reason }: SetSpecStatus,
-    ) -> Result<SpecRow> {
+impl Change for SetSpecStatus {
+    fn apply(self, edit: &mut Edit) -> Result<SpecRow> {
+        let Self { spec_id, status, reason } = self;
         let (status, kind, verb) = match status.trim().to_lowercase().as_str() {
             "completed" | "complete" => {
                 (SpecStatus::Completed, LogKind::SpecCompleted, "completed")
@@ -184,20 +180,17 @@ impl Planning {
                 "say why it is {verb}, in a reason of 1 to {MAX_REASON_CHARS} characters"
             )));
         }
-        self.edit(call, move |edit| {
-            let spec = edit.asker.spec(edit.db, &spec_id)?;
-            edit.refuse_if_in_flight(&spec, None)?;
-            spec::set_status_by_hand(edit.db, &spec.id, status, &reason)?;
-            if status == SpecStatus::Pending {
-                spec::set_attempts(edit.db, &spec.id, 0)?;
-            }
-            for graph_id in edit.touch_spec(&spec.id)? {
-                let line = Line::of_spec(kind, &spec.id, format!("{verb} by hand: {reason}"));
-                log::append(edit.db, &graph_id, line)?;
-            }
-            view::row(edit.db, &spec.id)
-        })
-        .await
+        let spec = edit.asker.spec(edit.db, &spec_id)?;
+        edit.refuse_if_in_flight(&spec, None)?;
+        spec::set_status_by_hand(edit.db, &spec.id, status, &reason)?;
+        if status == SpecStatus::Pending {
+            spec::set_attempts(edit.db, &spec.id, 0)?;
+        }
+        for graph_id in edit.touch_spec(&spec.id)? {
+            let line = Line::of_spec(kind, &spec.id, format!("{verb} by hand: {reason}"));
+            log::append(edit.db, &graph_id, line)?;
+        }
+        view::row(edit.db, &spec.id)
     }
 }
 

@@ -7,9 +7,11 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
 use canopy_protocol::graph::figure;
+use canopy_protocol::inbox::{Detail, Format};
 use serde::Deserialize;
 
 use crate::git::Repo;
+use crate::process::Environment;
 use crate::text;
 use conventions::ENV_FILES;
 pub use conventions::{Conventions, Guess};
@@ -50,6 +52,16 @@ impl Project {
         };
         let all = conventions.has_submodules.then_some(FETCH_SUBMODULES).into_iter().chain(setups);
         Ok(all.filter(|command| !command.is_empty()).map(String::from).collect())
+    }
+
+    /// What a new worktree of this folder's repository would be prepared with, as things stand.
+    pub async fn setup_for(folder: &Path, env: &Environment) -> Result<Vec<Detail>> {
+        let repo = Repo::discover(folder, env).await?;
+        repo.head().await?;
+        let root = repo.root().to_owned();
+        let project = tokio::task::spawn_blocking(move || Self::read(&root)).await??;
+        let commands = project.setup_commands(&repo).await?;
+        Ok(commands.iter().map(|command| Detail::new("set-up", command, Format::Code)).collect())
     }
 
     pub fn read(root: &Path) -> Result<Self> {

@@ -101,7 +101,7 @@ impl RosterDesk {
     }
 }
 
-fn entry_of(request: SetRoster, now: Timestamp) -> Result<RosterEntry> {
+pub fn entry_of(request: SetRoster, now: Timestamp) -> Result<RosterEntry> {
     let SetRoster { state, .. } = request;
     let until = given(request.until).map(|written| end_of(&written, now)).transpose()?;
     ensure!(

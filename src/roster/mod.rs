@@ -9,7 +9,7 @@ mod line;
 mod marks;
 
 pub use arbiter::{Arbiter, Ticket};
-pub use desk::RosterDesk;
+pub use desk::{RosterDesk, entry_of};
 pub use entries::{Absence, Roster};
 pub use line::Claim;
 pub use marks::{forget, forgive, lift, mark_trouble, needs_paying, note_success};

@@ -22,7 +22,25 @@ pub struct Extent {
     pub other_lanes: Vec<u32>,
 }
 
+/// What landing a sandbox would bring.
+pub struct Stakes {
+    pub sandbox: Sandbox,
+    pub repo: Repo,
+    /// From where it left the branch that it lands on, to its tip.
+    pub range: Option<(String, String)>,
+}
+
 impl Sandboxes {
+    pub async fn stakes(&self, wanted: &str, env: &Environment) -> Result<Stakes> {
+        let survey = self.survey(wanted, env).await?;
+        let range = match survey.commit_to_land() {
+            Some(tip) => Some((survey.repo.fork_point(&survey.target, tip).await?, tip.into())),
+            None => None,
+        };
+        let sandbox = Sandbox { newest: survey.newest().await?, ..survey.view() };
+        Ok(Stakes { sandbox, repo: survey.repo, range })
+    }
+
     pub async fn extent(&self, wanted: &str, env: &Environment) -> Result<Extent> {
         Extent::of(&self.survey(wanted, env).await?).await
     }

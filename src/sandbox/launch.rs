@@ -28,8 +28,9 @@ impl Sandboxes {
         env: Environment,
     ) -> Result<()> {
         let wanted = graph_id.clone();
-        let read =
-            move |tx: &rusqlite::Transaction| Ok((graphs::get(tx, &wanted)?, store::all(tx, &[])?));
+        let read = move |tx: &rusqlite::Transaction| {
+            Ok((graphs::adopt(tx, &wanted)?, store::all(tx, &[])?))
+        };
         let (graph, entries) = self.services.store.transact(read).await?;
         // The graph of a `canopy run` has a worktree of its own.
         if graph.definition.worktree.is_some() {

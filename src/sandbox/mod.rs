@@ -31,7 +31,7 @@ use crate::process::Environment;
 use crate::session::Sessions;
 use crate::wording::listed;
 pub use clearing::{Footprint, forget_project, forget_ref};
-pub use extent::Extent;
+pub use extent::{Extent, Stakes};
 use store::{Entry, Record};
 pub use store::{SCHEMA, discarded_graphs};
 use survey::Survey;

@@ -43,6 +43,7 @@ use crate::text::printable;
 pub use holding::{Opening, Trace};
 use live::Live;
 use memory::Slot;
+pub use outside::Approvals;
 pub use prompt::{SCHEMA as PROMPTS_SCHEMA, forget_due_prompts};
 use pty::Pty;
 use records::Record;

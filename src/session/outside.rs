@@ -6,10 +6,35 @@ use anyhow::Result;
 use canopy_protocol::Error;
 use canopy_protocol::session::{Session, Spawn};
 
-use super::{Sessions, Worktree, place, spawning};
+use super::{Sessions, Worktree, place, records, spawning};
 use crate::process::Environment;
 
+/// How an agent's harness was told to treat its own approval prompts.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Approvals {
+    On,
+    /// It has the grants of the node that it took over.
+    Granted,
+    Off,
+    /// It was started in a shell, or with arguments of the person's own.
+    Unknown,
+}
+
 impl Sessions {
+    /// Also of a session that has ended, for as long as it is remembered.
+    pub async fn approvals(&self, id: &str) -> Result<Option<Approvals>> {
+        let record = match self.find(id).map(|live| live.state().record.clone()) {
+            Ok(record) => Some(record),
+            Err(_) => records::get_ended(&self.services.store, id.into()).await?,
+        };
+        Ok(record.map(|record| match record {
+            _ if record.yolo => Approvals::Off,
+            _ if record.item.holds.is_some() => Approvals::Granted,
+            _ if record.is_shell || !record.command.is_empty() => Approvals::Unknown,
+            _ => Approvals::On,
+        }))
+    }
+
     /// Starts one under an id that its caller has stored. A name that is taken gets a number.
     pub async fn start_as(
         self: &Arc<Self>,

@@ -23,6 +23,7 @@ use super::{Threads, records, wording};
 use crate::dispatch::{Assessment, Call, Caution, Scope};
 use crate::harness::Harnesses;
 use crate::process::Environment;
+use crate::project::Project;
 use crate::{home, id, inbox};
 
 const LONGEST_KEY: usize = 200;
@@ -91,10 +92,14 @@ impl Threads {
         let spawn = self.spawn_of(&wish, thread.as_ref(), &call.environment()).await?;
         let folder = if spawn.workdir.is_empty() { "a new empty folder" } else { &spawn.workdir };
         let harness = spawn.cli.as_deref().unwrap_or_default();
+        let mut details = vec![Detail::new("works in", folder, Format::Code)];
+        if spawn.worktree {
+            details.extend(Project::setup_for(folder.as_ref(), &call.environment()).await?);
+        }
         Ok(Assessment {
             caution: Some(Caution::WiderPowers),
             title: format!("go on in a full {harness} session, with a shell and files"),
-            details: vec![Detail::new("works in", folder, Format::Code)],
+            details,
             ..declared
         })
     }

@@ -99,16 +99,21 @@ impl Triggers {
     }
 }
 
+/// The trigger that starts a graph by itself, now or from its `enable_at` on.
+pub fn in_force(graph: &Record, now: Timestamp) -> Option<&Trigger> {
+    let document = &graph.definition.document;
+    (document.trigger.as_ref())
+        .filter(|trigger| trigger.kind != TriggerKind::Manual && !graph.archived)
+        .filter(|_| document.enabled != Some(false))
+        .filter(|_| document.expires_at.is_none_or(|end| now < end))
+}
+
 /// Brings the stored triggers into line with the graphs, and makes a firing of each due slot.
 fn arm(db: &Connection, now: Timestamp) -> Result<Armed> {
     let (mut armed, mut looks) = (Armed::default(), Vec::new());
     for graph in graphs::all(db)? {
         let document = &graph.definition.document;
-        let trigger = (document.trigger.as_ref())
-            .filter(|trigger| trigger.kind != TriggerKind::Manual && !graph.archived)
-            .filter(|_| document.enabled != Some(false))
-            .filter(|_| document.expires_at.is_none_or(|end| now < end));
-        let Some(trigger) = trigger else {
+        let Some(trigger) = in_force(&graph, now) else {
             disarm(db, &graph.id)?;
             continue;
         };

@@ -24,6 +24,8 @@ use tokio::sync::Notify;
 use tokio::sync::broadcast::Receiver;
 
 use self::appointments::Purpose;
+pub use self::arming::in_force;
+pub use self::scheduling::{continue_time, graph_meant};
 use crate::clock;
 use crate::dispatch::{Routes, Services};
 use crate::graph::{Engine, log};
@@ -76,6 +78,12 @@ impl Triggers {
         let outcome = self.services.store.transact(move |tx| work(tx, &id)).await?;
         self.engine.announce(graph_id).await.map(|()| outcome)
     }
+}
+
+/// The graph of each appointment, and the queue that it names.
+pub fn booked(db: &Connection) -> Result<Vec<(String, Option<String>)>> {
+    let all = appointments::all(db)?.into_iter();
+    Ok(all.map(|it| (it.graph_id, it.run.and_then(|run| run.queue_id))).collect())
 }
 
 /// For a restored database: what fell due since the backup has been seen to, or is too late.

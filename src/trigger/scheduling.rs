@@ -24,17 +24,22 @@ impl Triggers {
         call: Call,
         request: ScheduleAutorun,
     ) -> Result<Scheduled> {
-        let ScheduleAutorun { graph_id, at, quota_reset_message } = request;
+        let due = self.autorun_time(&request)?;
+        self.appoint(&call, request.graph_id, Purpose::Autorun, due, None, None).await
+    }
+
+    /// With none, the request cancels.
+    pub fn autorun_time(&self, request: &ScheduleAutorun) -> Result<Option<Timestamp>> {
+        let ScheduleAutorun { at, quota_reset_message, .. } = request.clone();
         let now = ZonedDateTime::now();
-        let due = match (given(at), quota_reset_message) {
+        Ok(match (given(at), quota_reset_message) {
             (Some(_), Some(message)) if !message.trim().is_empty() => {
                 bail!(Error::bad_request("give `at` or `quota_reset_message`, not both"))
             }
             (Some(at), _) => Some(schedule::moment(&at, &now)?),
             (None, Some(message)) => Some(self.end_of_limit(&message, &now)?),
             (None, None) => None,
-        };
-        self.appoint(&call, graph_id, Purpose::Autorun, due, None, None).await
+        })
     }
 
     pub(super) async fn schedule_continue(
@@ -42,15 +47,8 @@ impl Triggers {
         call: Call,
         request: ScheduleContinue,
     ) -> Result<Scheduled> {
-        let ScheduleContinue { graph_id, at, action } = request;
-        ensure!(
-            action != Some(Continuation::RunFromNode),
-            Error::bad_request(
-                "`run_from_node` cannot be scheduled; use retry_current_node, skip_next_spec or no action"
-            )
-        );
-        let due = given(at).map(|at| schedule::moment(&at, &ZonedDateTime::now())).transpose()?;
-        self.appoint(&call, graph_id, Purpose::Continue, due, action, None).await
+        let due = continue_time(&request)?;
+        self.appoint(&call, request.graph_id, Purpose::Continue, due, request.action, None).await
     }
 
     pub(super) async fn schedule_run(
@@ -101,7 +99,7 @@ impl Triggers {
         run: Option<RunGraph>,
     ) -> Result<Scheduled> {
         let scope = call.caller.scope.clone();
-        let found = self.services.store.transact(move |tx| graph_meant(tx, given(named), scope));
+        let found = self.services.store.transact(move |tx| graph_meant(tx, named, scope));
         let graph_id = found.await?;
         let env = match call.caller.scope {
             Some(Scope::Run(_) | Scope::Errand(_)) => {
@@ -146,8 +144,21 @@ fn given(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.trim().is_empty())
 }
 
-fn graph_meant(db: &Connection, named: Option<String>, scope: Option<Scope>) -> Result<String> {
-    match (named, scope) {
+/// With none, the request cancels.
+pub fn continue_time(request: &ScheduleContinue) -> Result<Option<Timestamp>> {
+    ensure!(
+        request.action != Some(Continuation::RunFromNode),
+        Error::bad_request(
+            "`run_from_node` cannot be scheduled; use retry_current_node, skip_next_spec or no action"
+        )
+    );
+    Ok(given(request.at.clone())
+        .map(|at| schedule::moment(&at, &ZonedDateTime::now()))
+        .transpose()?)
+}
+
+pub fn graph_meant(db: &Connection, named: Option<String>, scope: Option<Scope>) -> Result<String> {
+    match (given(named), scope) {
         (Some(named), _) => graphs::resolve(db, &named),
         (None, Some(Scope::Run(run_id))) => Ok(runs::get(db, &run_id)?.1),
         (None, _) => {

@@ -27,6 +27,7 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
+    super::owner::refuse_agents("change an agent CLI's settings")?;
     let config = context.config()?;
     let (harnesses, env) = (Harnesses::load(&config.current().clis)?, process::own_environment());
     let (Command::Install { clis } | Command::Remove { clis }) = &command;

@@ -21,6 +21,8 @@ const LATENESS: Duration = Duration::from_secs(5);
 
 /// Runs this process's own command line on `host`.
 pub fn run(host: &str) -> Result<ExitCode> {
+    // On the server it would be the owner.
+    crate::cli::owner::refuse_agents("use --host")?;
     let home = Home::locate()?;
     let saved = Saved::read(&home)?;
     let server = saved.find(host).cloned().unwrap_or_else(|| Server::unsaved(host));

@@ -9,7 +9,7 @@ use canopy_ui::{Appearance, ColorDepth, Exit, Host, Keymap, Names, Notifier, Opt
 
 use super::context::{Context, current_folder};
 use super::over_ssh::far;
-use super::{nesting, output, person};
+use super::{nesting, output, owner, person};
 use crate::config::Config;
 use crate::home::Home;
 use crate::ssh::{self, Saved, Server};
@@ -17,14 +17,19 @@ use collection::{KEYMAPS, THEMES};
 
 pub use canopy_ui::Start;
 
+/// It reaches each saved host as that host's owner.
+const OPENING: &str = "open the TUI";
+
 /// Opens the TUI as it was left, starting the daemon if need be.
 pub fn resume(context: &Context) -> Result<()> {
+    owner::refuse_agents(OPENING)?;
     person::require_terminal()?;
     open(context, context.connect_or_start()?, Start::AsLeft)
 }
 
 /// A command that makes something first calls `person::require_terminal` before it does.
 pub fn open(context: &Context, mut connection: Connection, start: Start) -> Result<()> {
+    owner::refuse_agents(OPENING)?;
     if let Some(caller) = far::caller() {
         drop(connection);
         return caller.open_tui(context, start);

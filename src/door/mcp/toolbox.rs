@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use anyhow::{Context, Result};
 use canopy_protocol::frame::Request;
-use canopy_protocol::tools::{CallTool, ListTools, Tool, ToolCalled, ToolOutcome, Tools};
+use canopy_protocol::tools::{
+    CallTool, Declared, ListOperations, ListTools, Operations, Tool, ToolCalled, ToolOutcome, Tools,
+};
 use canopy_protocol::{Declaration, Error, ErrorCode, Risk, Role};
 use serde_json::Value;
 
@@ -51,6 +53,17 @@ impl Toolbox {
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
         routes.add(self, Self::list_for_bridge).tool_name(None);
         routes.add(self, Self::call_for_bridge).tool_name(None);
+        routes.add(self, Self::list_operations);
+    }
+
+    async fn list_operations(self: Arc<Self>, _: Call, _: ListOperations) -> Result<Operations> {
+        let declared = |(Declaration { name, risk, callers, .. }, gated)| Declared {
+            name: name.into(),
+            risk,
+            callers: callers.into(),
+            gated,
+        };
+        Ok(Operations { operations: self.open()?.0.declared().map(declared).collect() })
     }
 
     async fn list_for_bridge(self: Arc<Self>, call: Call, _: ListTools) -> Result<Tools> {

@@ -112,6 +112,19 @@ impl Record {
         Ok(())
     }
 
+    pub fn refuse_unless_stopped(&self) -> Result<()> {
+        ensure!(
+            matches!(self.status, GraphStatus::Paused | GraphStatus::Failed),
+            Error::bad_request(format!(
+                "`{}` is {}, so there is nothing to continue; see `canopy graph info {}`",
+                self.name(),
+                self.status,
+                id::short(&self.id)
+            ))
+        );
+        Ok(())
+    }
+
     pub fn refuse_if_running(&self) -> Result<()> {
         let (name, id) = (self.name(), id::short(&self.id));
         ensure!(
@@ -147,6 +160,15 @@ pub fn redefine(db: &Connection, id: &str, definition: &Definition) -> Result<()
         }
     }
     Ok(())
+}
+
+/// From its first launch on, a graph is the person's, whoever made it.
+pub fn adopt(db: &Connection, id: &str) -> Result<Record> {
+    let mut graph = get(db, id)?;
+    if std::mem::take(&mut graph.definition.is_agents_draft) {
+        write(db, id, &graph.definition)?;
+    }
+    Ok(graph)
 }
 
 fn write(db: &Connection, id: &str, definition: &Definition) -> Result<Shape> {

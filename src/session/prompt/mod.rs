@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::agent::{CancelPrompts, Prompt, PromptSession, Waited};
-use canopy_protocol::session::SessionKind;
 use canopy_protocol::session::SessionStatus::Working;
+use canopy_protocol::session::{Session, SessionKind};
 use canopy_protocol::{Done, Error, ErrorCode, Role};
 use jiff::Timestamp;
 use tokio::sync::oneshot;
@@ -82,6 +82,12 @@ impl Sessions {
         schedule::save(&self.services.store, &live.id, &prompt, with).await?;
         queue::add(&live, prompt);
         Ok(())
+    }
+
+    /// The session that would be prompted, unless the prompt is certain to be refused.
+    pub fn vet_prompt(&self, caller: &Caller, request: &PromptSession) -> Result<Session> {
+        let live = self.find(&request.id)?;
+        accept(&live, caller, &request.text).map(|_| live.item())
     }
 
     async fn prompt_and_wait(

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::{GRAPH, Rig, agent, assert_has, check};
-use crate::support::Bridge;
+use crate::support::{Approver, Bridge};
 
 /// The names that people's prompts use: a tool, then each action with its per-action name.
 const NAMES: &str = "
@@ -35,7 +35,7 @@ node list=node_list get=node_get install=node_install remove=node_remove
 sandbox list=sandbox_list get=sandbox_get land=sandbox_land discard=sandbox_discard
 sandbox restore=sandbox_restore";
 
-fn names() -> impl Iterator<Item = [&'static str; 3]> {
+pub fn names() -> impl Iterator<Item = [&'static str; 3]> {
     NAMES.lines().filter_map(|line| line.split_once(' ')).flat_map(|(tool, actions)| {
         let actions = actions.split(' ').map(|pair| pair.split_once('=').unwrap());
         actions.map(move |(action, name)| [tool, action, name])
@@ -125,7 +125,9 @@ impl Caller {
         self.call("graph_restore", json!({"graph_id": "twin"}));
         let install = json!({"ref": format!("{library}#shared"), "workdir": workdir});
         assert_eq!(self.call("graph_install", install)["needs_review"], true);
-        self.call("node_install", json!({"ref": format!("{library}#lint"), "accept": true}));
+        let lint = format!("{library}#lint");
+        let digest = self.call("node_install", json!({"ref": lint}))["review"]["digest"].take();
+        self.call("node_install", json!({"ref": lint, "accept": true, "digest": digest}));
         assert_has(self.call("node_list", json!({})), &["lint"]);
         assert_eq!(self.call("node_get", json!({"name": "lint"}))["config"]["command"], "true");
         self.call("node_remove", json!({"name": "lint"}));
@@ -213,12 +215,16 @@ fn every_action_works(spell: fn([&'static str; 3], &mut Value) -> &'static str) 
         ("nodes/lint/node.json", &node.to_string()),
     ]);
     let workdir = json!(rig.world.path("project"));
+    let approver = Approver::start(&rig.world);
     let mut caller = Caller { bridge: rig.bridge(), spell, called: BTreeSet::new() };
     caller.builds(&workdir);
     caller.shares(&workdir, &format!("file://{}", workdir.as_str().unwrap()));
     caller.plans();
     caller.runs(&rig);
     assert_eq!(caller.called, names().map(|[.., name]| name).collect());
+    let asked = "node_install node_remove roster_set roster_clear graph_run graph_schedule_continue \
+                 graph_schedule_autorun graph_continue sandbox_discard sandbox_land graph_reset";
+    assert_eq!(approver.finish().join(" "), asked);
 }
 
 #[test]
@@ -318,6 +324,7 @@ fn a_graph_that_is_run_through_the_bridge_gets_the_bridges_variables() {
     let rig = Rig::new();
     rig.import(GRAPH, &[check("look", r#"test "$MINE" = yes"#)], &[]);
     let mut bridge = Bridge::open(rig.world.command(&["stdio"]).env("MINE", "yes"));
+    let _approver = Approver::start(&rig.world);
     bridge.call("graph_run", json!({"graph_id": GRAPH, "idea": "Look"})).unwrap();
     rig.stops(0, "look:pass");
 }

@@ -12,6 +12,7 @@ mod documents;
 mod doors;
 mod editor;
 mod ensembles;
+mod gate;
 mod guards;
 mod keyboard;
 mod lanes;

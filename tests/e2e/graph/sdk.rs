@@ -31,12 +31,14 @@ fn drains_a_queue(transport: &str) {
     client.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/support/sdk_client.mjs"));
     client.arg(world.path("project")).args([transport, &target]);
 
+    let approver = crate::support::Approver::start(world);
     let route = Outcome::of(client.env("CANOPY_TEST_AGENTS", installed)).ok();
 
     let first = "implement:fail resilience:pass implement:pass gates:fail \
                  implement:pass gates:pass review:fail implement:pass gates:pass review:pass";
     assert_eq!(route, format!("completed {first} implement:pass gates:pass review:pass"));
     assert_eq!(rig.project().subjects("main"), ["By the user", "Mend", "Mend"]);
+    assert_eq!(approver.finish(), ["graph_run"]);
 }
 
 #[test]

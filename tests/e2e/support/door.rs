@@ -85,6 +85,18 @@ impl Door {
         }
     }
 
+    /// Sends a frame that has a `req`, and gives its reply if one comes.
+    pub fn request(&self, token: &str, frame: &Value) -> Option<Value> {
+        let mut socket = self.websocket(token).unwrap();
+        socket.send(frame.to_string().into()).unwrap();
+        loop {
+            let reply: Value = serde_json::from_str(socket.read().ok()?.to_text().ok()?).ok()?;
+            if reply["req"] == frame["req"] {
+                return Some(reply);
+            }
+        }
+    }
+
     /// The frames that come until the daemon closes, and the code with which it does.
     pub fn last_words(mut socket: WebSocket<UnixStream>) -> (Vec<Value>, u16) {
         let mut frames = Vec::new();

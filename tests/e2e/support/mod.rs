@@ -1,3 +1,4 @@
+mod approver;
 mod bridge;
 mod door;
 mod person;
@@ -13,6 +14,7 @@ mod world;
 
 use std::time::{Duration, Instant};
 
+pub use approver::Approver;
 pub use bridge::Bridge;
 pub use door::Door;
 pub use person::PREFIX;

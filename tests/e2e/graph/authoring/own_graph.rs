@@ -60,9 +60,11 @@ fn a_node_may_add_a_spec_and_edit_other_graphs_but_not_its_own() {
     assert_has(Outcome::of(&mut load).refused(), &["may not change the graph that it runs in"]);
     assert_eq!(rig.graph("export", &[]).ok(), before);
 
+    let approver = crate::support::Approver::start(&rig.world);
     as_node("graph_add_spec", GRAPH, json!({"name": "Next", "description": "It"})).unwrap();
     as_node("graph_update_node", "other", passing).unwrap();
     as_node("crew_update", GRAPH, crew("free", "other")).unwrap();
+    assert_eq!(approver.finish(), ["graph_update_node"]);
     rig.release();
     rig.stops(1, "work:pass judge:fail");
 }

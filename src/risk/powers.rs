@@ -1,0 +1,86 @@
+//! How much an agent may do with nobody asked.
+
+use anyhow::Result;
+use canopy_protocol::crew::Crew;
+use canopy_protocol::graph::NodeDocument;
+
+use super::Risks;
+use crate::authoring::assignments;
+use crate::dispatch::{Caller, Scope};
+use crate::graph::graphs::{self, Record};
+use crate::graph::runs;
+use crate::session::Approvals;
+
+/// From the narrowest to the widest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Powers {
+    Tools,
+    ReadOnly,
+    Asking,
+    Unattended,
+    Yolo,
+}
+
+impl Powers {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Tools => "has only Canopy's tools",
+            Self::ReadOnly => "runs commands unasked, and fails if it changes a file",
+            Self::Asking => "has its harness's approval prompts on",
+            Self::Unattended => "edits files and runs commands unasked",
+            Self::Yolo => "has all approvals off",
+        }
+    }
+
+    /// Of an agent that works at this node, or with none, at a hook.
+    pub fn at(graph: &Record, node: Option<&NodeDocument>) -> Self {
+        match node.and_then(|node| node.config.get("read_only")?.as_bool()) {
+            Some(true) => Self::ReadOnly,
+            _ => Self::in_graph(graph),
+        }
+    }
+
+    /// What work that is handed to a graph gets, if it has agents. A read-only one has a shell too.
+    pub fn behind(graph: &Record, crews: &[Crew]) -> Option<Self> {
+        (!assignments(graph, crews).is_empty()).then(|| Self::in_graph(graph))
+    }
+
+    pub fn in_graph(graph: &Record) -> Self {
+        if graph.definition.yolo { Self::Yolo } else { Self::Unattended }
+    }
+
+    /// `unknown` is the safe guess: narrow for who hands work over, and wide for who takes it.
+    pub fn of_session(approvals: Approvals, unknown: Self) -> Self {
+        match approvals {
+            Approvals::On => Self::Asking,
+            Approvals::Granted => Self::Unattended,
+            Approvals::Off => Self::Yolo,
+            Approvals::Unknown => unknown,
+        }
+    }
+}
+
+impl Risks {
+    /// They are the same once the caller has ended, which it may have by the time of an answer.
+    pub(super) async fn powers_of(&self, caller: &Caller) -> Result<Powers> {
+        Ok(match (&caller.scope, caller.session()) {
+            // A client that the user has set up, and started outside Canopy.
+            (None, _) => Powers::Asking,
+            (_, Some(id)) => (self.sessions.approvals(id).await?)
+                .map_or(Powers::Tools, |it| Powers::of_session(it, Powers::Asking)),
+            (Some(Scope::Run(id)), _) => self.powers_of_run(id.clone()).await,
+            (Some(Scope::Errand(_)), _) => Powers::Unattended,
+            _ => Powers::Tools,
+        })
+    }
+
+    async fn powers_of_run(&self, run_id: String) -> Powers {
+        let found = self.services.store.transact(move |tx| {
+            let (detail, graph_id) = runs::get(tx, &run_id)?;
+            let (graph, run) = (graphs::get(tx, &graph_id)?, detail.run);
+            let nodes = graph.definition.nodes_for(run.spec_id.as_deref().unwrap_or_default());
+            Ok(Powers::at(&graph, nodes.iter().find(|node| node.name == run.node)))
+        });
+        found.await.unwrap_or(Powers::Tools)
+    }
+}
