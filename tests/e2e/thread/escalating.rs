@@ -8,6 +8,11 @@ fn escalation(talk: &Talk, key: &str, launch: Value) -> Value {
     json!({"t": "thread_escalate", "id": talk.id, "reason": reason, "idempotency_key": key, "launch": launch})
 }
 
+fn folder_of_session(talk: &Talk) -> String {
+    wait_until("the session runs", || talk.world.read("opened").ends_with('\n'));
+    talk.world.read("opened").trim().into()
+}
+
 #[test]
 fn the_reason_is_told_first_and_the_session_gets_the_conversation() {
     let talk = Talk::new();
@@ -23,10 +28,8 @@ fn the_reason_is_told_first_and_the_session_gets_the_conversation() {
         (&done["deepSessionId"], &done["thread"]["sessionId"]),
         (&session["id"], &session["id"])
     );
-    assert_eq!(
-        (&done["thread"]["tier"], &session["workdir"]),
-        (&json!("tier_b"), &json!(talk.world.path("project")))
-    );
+    assert_eq!(done["thread"]["tier"], "tier_b");
+    assert_eq!(talk.world.path("project"), std::path::Path::new(&folder_of_session(&talk)));
     assert!(talk.story().ends_with("narration escalated"));
     talk.world.await_text("red", "❯");
     let prompt = talk.world.read("first-prompt");
@@ -55,7 +58,7 @@ fn one_key_makes_one_session_however_it_is_sent() {
     talk.kill_daemon();
     assert!(ids[0].is_string() && ids.iter().all(|id| *id == send()), "{ids:?}");
     assert_eq!((talk.listed("session").len(), talk.story().as_str()), (1, "narration escalated"));
-    assert_has(talk.listed("session")[0]["workdir"].as_str().unwrap(), &[".canopy/workspaces/"]);
+    assert_has(&folder_of_session(&talk), &[".canopy/workspaces/"]);
     let other = Socket::open(&talk.world).call(escalation(&talk, "k", json!({"model": "opus"})));
     assert_eq!(other["code"], "busy");
     assert_has(other["message"].as_str().unwrap(), &["a different request"]);
@@ -102,7 +105,7 @@ fn a_launch_that_cannot_work_tells_nothing_and_leaves_the_key_free() {
     assert_eq!((talk.story().as_str(), &talk.shown()["thread"]["tier"]), ("", &json!("tier_a")));
     Project::new(&talk.world, &[("a", "")]);
     socket.call(escalation(&talk, "k", json!({"folder": "~/project", "worktree": true})));
-    assert_has(talk.listed("session")[0]["branch"].as_str().unwrap(), &["canopy/"]);
+    assert_has(&folder_of_session(&talk), &[".canopy/worktrees/"]);
 }
 
 #[test]

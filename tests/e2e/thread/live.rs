@@ -25,6 +25,7 @@ fn start(agent: &str) -> (Talk, ScriptedModel) {
     ]);
     let model = ScriptedModel::start(&mut world, rules);
     Project::new(&world, &[("a", "")]);
+    world.canopy(&["daemon", "start"]).ok();
     world.canopy(&["queue", "create", "bugs"]).ok();
     (Talk::within(world, &["--agent", agent, "--project", "project"]), model)
 }
