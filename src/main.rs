@@ -56,6 +56,7 @@ mod takeover;
 mod terminal;
 mod text;
 mod thread;
+mod vista;
 mod web;
 mod wording;
 

@@ -11,6 +11,7 @@ use crate::screen::ScreenUpdate;
 use crate::session::Session;
 use crate::settings::SettingRow;
 use crate::thread::{Thread, ThreadRow};
+use crate::vista::{Panel, VistaCall};
 
 /// A frame that the daemon pushes unasked.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -109,6 +110,11 @@ pub enum Event {
     LayoutChanged {
         layout: Layout,
     },
+    PanelChanged {
+        item: Panel,
+    },
+    /// A client that has sent `panels_watch` answers with `vista_ack`.
+    VistaCalled(VistaCall),
 
     GraphChanged {
         item: GraphSummary,

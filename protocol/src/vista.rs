@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
+use crate::layout::View;
 use crate::{Done, Error, ErrorCode};
 
 pub const MAX_TABS: usize = 8;
@@ -24,6 +25,16 @@ pub enum Author {
 impl Default for Author {
     fn default() -> Self {
         Self::Session(String::new())
+    }
+}
+
+impl Author {
+    /// What the author's own pane shows.
+    pub fn view(&self) -> View {
+        match self {
+            Self::Session(id) => View::Terminal(id.clone()),
+            Self::Thread(id) => View::Thread(id.clone()),
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! The database's migrations. A number is a place in this list, so released ones never change.
 
-use crate::{backlog, documents, graph, inbox, review, roster, sandbox, session, thread, trigger};
+use crate::{
+    backlog, documents, graph, inbox, review, roster, sandbox, session, thread, trigger, vista,
+};
 
 pub const MIGRATIONS: &[&str] = &[
     session::SCHEMA,
@@ -18,4 +20,5 @@ pub const MIGRATIONS: &[&str] = &[
     graph::restored::SCHEMA,
     inbox::SCHEMA,
     thread::SCHEMA,
+    vista::SCHEMA,
 ];

@@ -43,6 +43,7 @@ use crate::thread::Threads;
 use crate::trigger::Triggers;
 use crate::upkeep::Upkeep;
 use crate::upload::Uploads;
+use crate::vista::Vistas;
 use lifecycle::Lifecycle;
 pub use migrations::MIGRATIONS;
 
@@ -144,7 +145,11 @@ async fn doors(
     Uploads::start(services).routes(&mut routes);
     sessions.routes(&mut routes);
     let listed = sessions.clone();
-    LayoutDesk::start(services.clone(), move |id| listed.exists(id)).routes(&mut routes);
+    let layout = LayoutDesk::start(services.clone(), move |id| listed.exists(id));
+    layout.routes(&mut routes);
+    Vistas::start(services.clone(), layout, sessions.clone(), threads.clone())
+        .await
+        .routes(&mut routes);
     let roster = RosterDesk::start(services.clone());
     roster.routes(&mut routes);
     let engine = Engine::start(services.clone(), roster.arbiter(), restarted).await?;

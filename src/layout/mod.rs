@@ -40,6 +40,16 @@ impl LayoutDesk {
         routes.add(self, Self::edit);
     }
 
+    /// For a capability that opens and closes panes of its own.
+    pub fn arrange(&self, change: impl FnOnce(&mut Layout)) {
+        let mut layout = self.layout.lock();
+        let before = layout.revision;
+        change(&mut layout);
+        if layout.revision != before {
+            self.announce(&layout);
+        }
+    }
+
     async fn get(self: Arc<Self>, _: Call, _: GetLayout) -> Result<Layout> {
         Ok(self.layout.lock().clone())
     }
@@ -62,6 +72,9 @@ impl LayoutDesk {
                 Ok(Event::SessionRemoved { .. }) | Err(RecvError::Lagged(_)) => {
                     self.drop_lost_sessions()
                 }
+                Ok(Event::ThreadRemoved { id }) => self.arrange(|layout| {
+                    layout.retain(|view| !matches!(view, View::Thread(shown) if shown == id));
+                }),
                 Err(RecvError::Closed) => return,
                 _ => {}
             }
@@ -73,10 +86,9 @@ impl LayoutDesk {
     }
 
     fn drop_lost_sessions(&self) {
-        let mut layout = self.layout.lock();
-        if layout.retain(|view| self.can_show(view)) {
-            self.announce(&layout);
-        }
+        self.arrange(|layout| {
+            layout.retain(|view| self.can_show(view));
+        });
     }
 
     fn announce(&self, layout: &Layout) {

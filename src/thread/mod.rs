@@ -6,6 +6,7 @@
 mod asks;
 mod driver;
 mod escalation;
+mod followers;
 mod launch;
 mod prompts;
 mod records;
@@ -36,6 +37,7 @@ const FOLDER: &str = "threads";
 const TURNS_AT_ONCE: usize = 8;
 
 pub struct Threads {
+    pub followers: followers::Followers,
     services: Arc<Services>,
     sessions: Arc<Sessions>,
     inbox: Arc<Inbox>,
@@ -65,6 +67,7 @@ impl Threads {
             sessions,
             inbox,
             ids: Mutex::default(),
+            followers: Default::default(),
             driven: Mutex::default(),
             scribes: Mutex::default(),
             room: Semaphore::new(TURNS_AT_ONCE),

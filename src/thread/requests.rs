@@ -94,6 +94,7 @@ impl Threads {
     pub(super) async fn send(self: Arc<Self>, call: Call, asked: SendTurn) -> Result<TurnAccepted> {
         let id = self.find(&asked.id).await?.thread_id;
         let text = checked_text("message", &asked.message)?;
+        self.followers.note(&call, &id);
         // On a task of its own, so that a message that is stored also gets its driver.
         let sent = tokio::spawn(async move {
             let stored = self.write(&id, move |db, id| {
@@ -154,6 +155,7 @@ impl Threads {
     ) -> Result<ThreadRows> {
         let ReadThread { id, after, limit, wait_secs } = asked;
         let (id, mut written) = (self.find(&id).await?.thread_id, self.written.subscribe());
+        self.followers.note(&call, &id);
         let limit = limit.unwrap_or(LARGEST_PAGE).clamp(1, LARGEST_PAGE);
         let patience = Duration::from_secs(wait_secs.unwrap_or(0).min(LONGEST_WAIT_SECS).into());
         let deadline = tokio::time::Instant::now() + patience;

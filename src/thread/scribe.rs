@@ -170,7 +170,6 @@ impl Reading {
 impl Threads {
     /// Writes the row of a call that is relayed to clients, and gives the turn that it belongs
     /// to. `None` means that the thread has no turn under way.
-    #[expect(dead_code, reason = "for panels")]
     pub async fn start_tool_call(
         self: &Arc<Self>,
         thread_id: &str,
@@ -182,7 +181,6 @@ impl Threads {
     }
 
     /// Follows `start_tool_call`, with the result or the error as text.
-    #[expect(dead_code, reason = "for panels")]
     pub async fn end_tool_call(
         self: &Arc<Self>,
         thread_id: &str,

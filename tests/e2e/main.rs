@@ -21,6 +21,7 @@ mod inbox;
 mod keeper;
 mod mcp_settings;
 mod pane_limits;
+mod panels;
 mod panes;
 mod permissions;
 mod prompts;

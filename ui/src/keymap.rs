@@ -16,6 +16,8 @@ pub enum Context {
     Sidebar,
     Graph,
     Reader,
+    Thread,
+    Panel,
     Backlog,
     Roster,
     Inbox,
@@ -28,13 +30,15 @@ pub enum Context {
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 15] = [
+pub const CONTEXTS: [(Context, &str, &str); 17] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
     (Context::Sidebar, "sidebar", "In the sidebar"),
     (Context::Graph, "graph", "In a graph"),
     (Context::Reader, "run", "While reading a run"),
+    (Context::Thread, "thread", "In a thread"),
+    (Context::Panel, "panel", "In an agent's panel"),
     (Context::Backlog, "backlog", "In the backlog"),
     (Context::Roster, "roster", "In the roster"),
     (Context::Inbox, "inbox", "In the inbox"),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::backlog::Scope;
 use crate::review::Subject;
+use crate::vista::Author;
 pub use tile::{Side, Tile};
 
 /// Deeper than any screen has room for, and well within what a JSON reader will nest.
@@ -35,6 +36,7 @@ pub enum View {
     Graph(String),
     /// A thread, by its whole id. With an empty one, a thread that has not begun.
     Thread(String),
+    Panel(Author),
     Backlog(Scope),
     Roster,
     Inbox,
@@ -218,7 +220,19 @@ impl Layout {
         others.into_iter().map(|(_, (_, pane))| pane).collect()
     }
 
-    fn showing(&self, view: &View) -> Option<PaneId> {
+    /// Gives the view a pane next to that of `anchor`, if that has one. Focus and zoom stay as they
+    /// are. A pane that has been narrowed more than shortened is split the other way.
+    pub fn put_beside(&mut self, view: View, anchor: &View) -> bool {
+        let (focus, Some(pane)) = (self.focus, self.showing(anchor)) else { return false };
+        let sides = self.tabs.iter().flat_map(|tab| tab.root.sides_above(pane));
+        let narrowing: i32 = sides.map(|side| if side == Side::Right { 1 } else { -1 }).sum();
+        let side = if narrowing > 0 { Side::Below } else { Side::Right };
+        let is_put = self.split(pane, side, view).is_ok();
+        (self.focus, self.revision) = (focus, self.revision + u64::from(is_put));
+        is_put
+    }
+
+    pub fn showing(&self, view: &View) -> Option<PaneId> {
         self.panes().find(|pane| pane.view == *view && *view != View::Empty).map(|pane| pane.id)
     }
 

@@ -50,6 +50,16 @@ impl Tile {
         }
     }
 
+    /// Of the splits that hold the pane.
+    pub(super) fn sides_above(&self, id: PaneId) -> Vec<Side> {
+        match self {
+            Self::Split { side, first, second, .. } if self.holds(id) => {
+                [vec![*side], first.sides_above(id), second.sides_above(id)].concat()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn share_before(&mut self, id: PaneId) -> Option<&mut u16> {
         let Self::Split { share, first, second, .. } = self else { return None };
         if second.panes().next()?.id == id {

@@ -3,6 +3,7 @@
 mod asks;
 mod escalating;
 mod live;
+mod pane;
 mod surviving;
 mod turns;
 

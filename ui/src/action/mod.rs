@@ -9,9 +9,11 @@ pub mod diff;
 pub mod graph;
 pub mod graph_editor;
 pub mod inbox;
+pub mod panel;
 pub mod reader;
 pub mod report;
 pub mod roster;
+pub mod thread;
 
 use crate::keymap::{CONTEXTS, Context};
 pub use table::Wording;
@@ -37,6 +39,8 @@ actions! {
         InCopyMode(copy::CopyAction) for Copy,
         InGraph(graph::GraphAction) for Graph,
         InReader(reader::ReaderAction) for Reader,
+        InThread(thread::ThreadAction) for Thread,
+        InPanel(panel::PanelAction) for Panel,
         InBacklog(backlog::BacklogAction) for Backlog,
         InRoster(roster::RosterAction) for Roster,
         InInbox(inbox::InboxAction) for Inbox,
@@ -49,6 +53,8 @@ actions! {
     RunBacklog "run-backlog", "run backlog", "Turn a folder of tasks into commits";
     NewGraph "new-graph", "new graph", "Make a graph from a template";
     Demo "demo", "demo", "Watch a run that needs no agent";
+    AskCanopy "ask-canopy", "ask Canopy", "Start a thread, in which an agent with only Canopy's tools answers";
+    Threads "threads", "threads", "Reopen an earlier thread";
     Compose "compose", "prompt", "Write a prompt for one or several agents";
     CancelPrompts "cancel-prompts", "drop prompts", "Drop the prompts that wait for this agent";
     ContinueAtReset "continue-at-reset", "after limit", "Have this agent go on when its usage limit resets";

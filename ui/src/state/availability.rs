@@ -70,6 +70,7 @@ impl State {
             }
             CancelUpload => unless(!self.uploads.queue.is_empty(), "Nothing is being uploaded."),
             Paste if self.last_selection.is_none() => Some("Nothing has been copied yet."),
+            Paste if matches!(self.focused_view(), View::Thread(_)) => None,
             Paste => unless(
                 self.focused_session().is_some_and(|it| it.exit_code.is_none()),
                 "Go to a running session first.",
@@ -80,6 +81,7 @@ impl State {
             Tab(number) => {
                 unless(usize::from(number) <= self.layout.tabs.len(), "There is no such tab.")
             }
+            Threads => unless(!self.threads.list.is_empty(), "There is no earlier thread."),
             Compose => unless(
                 !self.live_agents().is_empty() || !self.composer.text.is_empty(),
                 "No agent is running; start one first.",
@@ -115,6 +117,8 @@ impl State {
             }
             InGraph(action) => self.graph_refusal(action),
             InReader(action) => self.reader_refusal(action),
+            InThread(action) => self.thread_refusal(action),
+            InPanel(action) => self.panel_refusal(action),
             InBacklog(action) => self.backlog_refusal(action),
             InRoster(action) => self.roster_refusal(action),
             InInbox(_) | Choice(_) => self.inbox_refusal(action),

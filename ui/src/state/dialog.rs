@@ -10,7 +10,7 @@ use super::menu::Menu;
 use super::palette::Palette;
 use super::rename::Rename;
 use super::search::SearchAll;
-use super::{backlog, diff, graph, graph_editor, inbox, roster};
+use super::{backlog, diff, graph, graph_editor, inbox, roster, thread};
 
 #[derive(Debug)]
 pub enum Dialog {
@@ -80,6 +80,7 @@ pub enum Intent {
     Dismiss { graph: String },
     CancelPrompts { sessions: Vec<String> },
     Graph(graph::Intent),
+    Thread(thread::Intent),
     Backlog(backlog::Intent),
     Roster(roster::Intent),
     Inbox(inbox::Intent),

@@ -15,9 +15,11 @@ pub mod graph_editor;
 pub mod host;
 pub mod hub;
 pub mod inbox;
+pub mod laid;
 pub mod launch;
 pub mod menu;
 pub mod palette;
+pub mod panel;
 pub mod pointer;
 pub mod refresh;
 pub mod rename;
@@ -28,6 +30,7 @@ pub mod search;
 pub mod settings;
 pub mod sidebar;
 pub mod terminal;
+pub mod thread;
 pub mod transcript;
 pub mod upload;
 pub mod visit;
@@ -58,8 +61,14 @@ use terminal::TerminalView;
 pub const NEWS_LASTS: SignedDuration = SignedDuration::from_secs(5);
 
 /// The ways on that an empty pane offers.
-pub const START_CHOICES: [Action; 5] =
-    [Action::NewAgent, Action::NewShell, Action::RunBacklog, Action::NewGraph, Action::Demo];
+pub const START_CHOICES: [Action; 6] = [
+    Action::NewAgent,
+    Action::NewShell,
+    Action::RunBacklog,
+    Action::NewGraph,
+    Action::AskCanopy,
+    Action::Demo,
+];
 
 /// What the interface opens on.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -129,6 +138,8 @@ pub enum Target {
     Action(Action),
     Entry(sidebar::Entry),
     InGraph(graph::Spot),
+    InThread(thread::Spot),
+    InPanel(panel::Spot),
     InBacklog(backlog::Spot),
     InRoster(roster::Spot),
     InInbox(inbox::Spot),
@@ -208,6 +219,8 @@ pub struct State {
     pub templates: Vec<Template>,
     pub terminals: BTreeMap<String, TerminalView>,
     pub graph_views: BTreeMap<String, GraphView>,
+    pub threads: thread::Threads,
+    pub panels: panel::Panels,
     pub backlog_views: BTreeMap<Scope, backlog::BacklogView>,
     pub roster_view: roster::RosterView,
     pub inbox: inbox::Inbox,
@@ -282,6 +295,8 @@ impl State {
             templates: Vec::new(),
             terminals: BTreeMap::new(),
             graph_views: BTreeMap::new(),
+            threads: Default::default(),
+            panels: Default::default(),
             backlog_views: BTreeMap::new(),
             roster_view: Default::default(),
             inbox: Default::default(),
@@ -377,12 +392,13 @@ impl State {
     pub fn context(&self) -> Option<Context> {
         match self.focused_view() {
             _ if self.sidebar_cursor.is_some() => Some(Context::Sidebar),
-            View::Thread(_) => None,
             View::Empty => Some(Context::Start),
             _ if self.focused_graph().is_some_and(|it| it.reader.is_some()) => {
                 Some(Context::Reader)
             }
             View::Graph(_) => Some(Context::Graph),
+            View::Thread(_) => Some(Context::Thread),
+            View::Panel(_) => Some(Context::Panel),
             View::Backlog(_) => Some(Context::Backlog),
             View::Roster => Some(Context::Roster),
             View::Inbox => Some(Context::Inbox),

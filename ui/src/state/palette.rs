@@ -31,7 +31,14 @@ pub struct Palette {
     pub resumables: Vec<Resumable>,
     /// Once the daemon has listed them.
     pub sandboxes: Option<Vec<Sandbox>>,
-    pub is_only_sandboxes: bool,
+    pub only: Option<Only>,
+}
+
+/// What a palette that picks among things of one kind lists.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Only {
+    Sandboxes,
+    Threads,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -64,6 +71,7 @@ impl Pick {
             Self::Host(_) => "host",
             Self::View(View::Graph(_)) | Self::Elsewhere(_, View::Graph(_)) => "graph",
             Self::View(View::Diff(_)) => "sandbox",
+            Self::View(View::Thread(_)) => "thread",
             Self::View(_) | Self::Elsewhere(..) => "session",
             Self::Spec { .. } => "spec",
             Self::Resume(_) => "resume",
@@ -83,7 +91,7 @@ impl Default for Palette {
             specs: Vec::new(),
             resumables: Vec::new(),
             sandboxes: None,
-            is_only_sandboxes: false,
+            only: None,
         }
     }
 }
@@ -98,7 +106,8 @@ impl Palette {
         let all =
             actions(state).chain(levels(state)).chain(hosts(state)).chain(self.fetched(state));
         let mut scored: Vec<_> = all
-            .take_while(|_| !self.is_only_sandboxes)
+            .take_while(|_| self.only.is_none())
+            .chain(threads(state).take_while(|_| self.only != Some(Only::Sandboxes)))
             .chain(self.sandboxes.iter().flatten().filter_map(|it| sandbox(state, it)))
             .filter_map(|mut offer| {
                 let title = Utf32Str::new(&offer.title, &mut buffer);
@@ -155,6 +164,14 @@ fn levels(state: &State) -> impl Iterator<Item = Offer> {
     let offer =
         |&level| Pick::Level(level).offered(&format!("autonomy {level}"), explain(level).into());
     Level::ALL.iter().filter(|_| state.has_inbox()).map(offer)
+}
+
+fn threads(state: &State) -> impl Iterator<Item = Offer> {
+    state.threads.list.iter().map(|thread| {
+        let project = thread.project_context_id.as_deref().map(|path| state.short_path(path));
+        let about = format!("about {}", project.as_deref().unwrap_or("this whole machine"));
+        Pick::View(View::Thread(thread.thread_id.clone())).offered(&thread.title, about)
+    })
 }
 
 fn sandbox(state: &State, sandbox: &Sandbox) -> Option<Offer> {

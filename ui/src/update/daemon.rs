@@ -121,6 +121,8 @@ impl Step<'_> {
             }
             Purpose::Aside(asked) => self.aside_replied(asked, reply),
             Purpose::Graph(asked) => self.graph_replied(asked, reply),
+            Purpose::Thread(asked) => self.thread_replied(asked, reply),
+            Purpose::Panel(asked) => self.panel_replied(asked, reply),
             Purpose::Backlog(asked) => self.backlog_replied(asked, reply),
             Purpose::Roster(asked) => self.roster_replied(asked, reply),
             Purpose::Inbox(asked) => self.inbox_replied(asked, reply),
@@ -198,6 +200,8 @@ impl Step<'_> {
             | Purpose::Upload(_)
             | Purpose::Aside(_)
             | Purpose::Graph(_)
+            | Purpose::Thread(_)
+            | Purpose::Panel(_)
             | Purpose::Backlog(_)
             | Purpose::Roster(_)
             | Purpose::Inbox(_)

@@ -124,6 +124,9 @@ impl Step<'_> {
     }
 
     pub(super) fn type_in(&mut self, input: Input) {
+        if let Some(id) = self.state.drafting_for().map(str::to_owned) {
+            return self.type_in_draft(&id, input);
+        }
         let Some(id) = self.state.typing_for().map(str::to_owned) else { return };
         let is_broken = self.state.typing.broken_until.is_some_and(|until| self.state.now < until);
         if is_broken || !self.state.connected {

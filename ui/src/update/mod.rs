@@ -21,6 +21,7 @@ mod mouse;
 mod outage;
 mod outer;
 mod palette;
+mod panel;
 mod perform;
 mod report;
 mod roster;
@@ -31,6 +32,7 @@ mod sessions;
 mod settings;
 mod sidebar;
 mod subscriptions;
+mod thread;
 mod trail;
 mod upload;
 mod views;
@@ -172,6 +174,8 @@ pub enum Purpose {
     Submitted(u64, Box<Purpose>),
     Aside(aside::Asked),
     Graph(graph::Asked),
+    Thread(thread::Asked),
+    Panel(panel::Asked),
     Backlog(backlog::Asked),
     Roster(roster::Asked),
     Inbox(inbox::Asked),

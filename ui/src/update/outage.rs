@@ -15,7 +15,9 @@ use canopy_protocol::settings::ListSettings;
 use jiff::{SignedDuration, Timestamp};
 
 use super::dialog::cancels;
-use super::{Effect, Exit, Purpose, Step, aside, backlog, diff, graph_editor, inbox, roster};
+use super::{
+    Effect, Exit, Purpose, Step, aside, backlog, diff, graph_editor, inbox, roster, thread,
+};
 use crate::action::Action;
 use crate::host::{Absence, Reach};
 use crate::keymap::Context;
@@ -49,6 +51,7 @@ impl Purpose {
             )
             || matches!(self, Aside(aside::Asked::Graph(_) | aside::Asked::Size) | Report(_))
             || matches!(self, Graph(asked) if asked.is_routine())
+            || matches!(self, Thread(thread::Asked::List | thread::Asked::Rows(_)) | Panel(_))
             || matches!(self, Backlog(backlog::Asked::Window { .. }))
             || matches!(self, Backlog(backlog::Asked::Detail(_) | backlog::Asked::Notes(_)))
             || matches!(self, Roster(roster::Asked::Entries | roster::Asked::Crews))
@@ -185,6 +188,9 @@ impl Step<'_> {
         }
         if purpose.moves_focus() {
             self.drop_held_keys();
+        }
+        if let Purpose::Thread(asked) = purpose {
+            self.hand_message_back(asked, None);
         }
         if !is_told {
             let text = "The daemon went away before it answered; see whether that was done.";

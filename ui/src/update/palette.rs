@@ -3,6 +3,7 @@
 use canopy_protocol::agent::{ListResumable, Resumables};
 use canopy_protocol::graph::{GetGraph, Graph};
 use canopy_protocol::input::{Key, KeyCode};
+use canopy_protocol::layout::View;
 use canopy_protocol::sandbox::{ListSandboxes, Sandboxes};
 
 use super::dialog::{edit_text, list_step};
@@ -10,7 +11,7 @@ use super::hosts::Arrival;
 use super::perform::moved;
 use super::{Purpose, Step};
 use crate::state::dialog::Dialog;
-use crate::state::palette::{Palette, Pick};
+use crate::state::palette::{Only, Palette, Pick};
 use crate::state::sidebar::Entry;
 use crate::theme::Role;
 
@@ -35,7 +36,7 @@ impl Step<'_> {
     }
 
     pub(super) fn pick_a_sandbox(&mut self) {
-        let palette = Palette { is_only_sandboxes: true, ..Palette::default() };
+        let palette = Palette { only: Some(Only::Sandboxes), ..Palette::default() };
         self.state.dialogs.push(Dialog::Palette(palette));
         self.ask(&ListSandboxes::default(), Purpose::Sandboxes);
     }
@@ -103,6 +104,7 @@ impl Step<'_> {
             _ if !self.state.connected => {
                 self.state.notify(Role::Failed, "The daemon is away, so nothing was done.")
             }
+            Pick::View(View::Thread(id)) => self.open_thread(id),
             Pick::View(view) => self.open(view),
             Pick::Spec { graph, spec, .. } => self.open_spec(graph, spec),
             Pick::Resume(id) => self.resume(id),

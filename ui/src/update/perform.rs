@@ -84,6 +84,8 @@ impl Step<'_> {
             Action::Hub => self.open_hub(HubTab::Settings),
             Action::Palette => self.open_palette(),
             Action::Filter => self.filter_sidebar(),
+            Action::AskCanopy => self.ask_canopy(),
+            Action::Threads => self.pick_a_thread(),
             Action::Compose => self.open_composer(),
             Action::CancelPrompts => {
                 self.confirm_cancelling(self.chosen_id().into_iter().collect())
@@ -103,6 +105,8 @@ impl Step<'_> {
             Action::Roster => self.open(View::Roster),
             Action::InGraph(_)
             | Action::InReader(_)
+            | Action::InThread(_)
+            | Action::InPanel(_)
             | Action::InBacklog(_)
             | Action::InRoster(_)
             | Action::InInbox(_)
@@ -236,7 +240,7 @@ impl Step<'_> {
             self.state.placed(self.state.focus).map_or(0, |placed| inside(placed.frame).height);
         let share = match self.state.context() {
             Some(Context::Graph) => 4,
-            Some(Context::Reader | Context::Report) => 2,
+            Some(Context::Reader | Context::Report | Context::Thread) => 2,
             // No line of an item may be skipped.
             Some(Context::Inbox) if self.state.measures.inbox_rows > 0 => {
                 return i64::from(self.state.measures.inbox_rows - 1).max(1);

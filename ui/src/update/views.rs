@@ -16,6 +16,8 @@ impl Step<'_> {
         match (&self.state.focused_view().clone(), action) {
             (View::Graph(id), Action::InGraph(action)) => self.perform_in_graph(id, action),
             (View::Graph(id), Action::InReader(action)) => self.perform_in_reader(id, action),
+            (View::Thread(id), Action::InThread(action)) => self.perform_in_thread(id, action),
+            (View::Panel(id), Action::InPanel(action)) => self.perform_in_panel(id, action),
             (View::Backlog(id), Action::InBacklog(action)) => self.perform_in_backlog(id, action),
             (View::Roster, Action::InRoster(action)) => self.perform_in_roster(action),
             (View::Inbox, Action::InInbox(action)) => self.perform_in_inbox(action),
@@ -32,10 +34,11 @@ impl Step<'_> {
     pub(super) fn scroll(&mut self, view: &View, lines: i64) {
         self.state.dirty = true;
         match view {
-            View::Thread(_) => {}
             View::Empty => self.move_on_start(lines),
             View::Terminal(id) => self.scroll_terminal(id, lines),
             View::Graph(id) => self.scroll_graph(id, lines),
+            View::Thread(id) => self.scroll_thread(id, lines),
+            View::Panel(id) => self.scroll_panel(id, lines),
             View::Backlog(id) => self.scroll_backlog(id, lines),
             View::Roster => self.scroll_roster(lines),
             View::Inbox => self.scroll_inbox(lines),
@@ -48,12 +51,13 @@ impl Step<'_> {
     /// Tells whether there was something to undo within the focused view.
     pub(super) fn back_in_view(&mut self) -> bool {
         match &self.state.focused_view().clone() {
-            View::Thread(_) => false,
             View::Empty | View::Roster => false,
             View::Terminal(id) => {
                 self.state.terminals.entry(id.clone()).or_default().return_to_live()
             }
             View::Graph(id) => self.back_in_graph(id),
+            View::Thread(id) => self.back_in_thread(id),
+            View::Panel(_) => false,
             View::Backlog(id) => self.back_in_backlog(id),
             View::Inbox => self.back_in_inbox(),
             View::Report(id) => self.back_in_report(id),
@@ -64,18 +68,19 @@ impl Step<'_> {
 
     pub(super) fn line_typed(&mut self, text: &str, typed: Typed) {
         match &self.state.focused_view().clone() {
-            View::Thread(_) => {}
             View::Empty | View::Terminal(_) | View::Roster | View::Report(_) => {}
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
             View::Diff(id) => self.line_in_diff(id, text, typed),
-            View::GraphEditor(_) | View::Inbox => {}
+            View::GraphEditor(_) | View::Inbox | View::Thread(_) | View::Panel(_) => {}
         }
     }
 
     pub(super) fn click_in_view(&mut self, target: Target, clicks: u8) {
         match target {
             Target::InGraph(spot) => self.click_in_graph(spot, clicks),
+            Target::InThread(spot) => self.open_thread(spot.0),
+            Target::InPanel(spot) => self.click_in_panel(spot),
             Target::InBacklog(spot) => self.click_in_backlog(spot, clicks),
             Target::InRoster(spot) => self.click_in_roster(spot, clicks),
             Target::InInbox(spot) => self.click_in_inbox(spot, clicks),
@@ -100,6 +105,7 @@ impl Step<'_> {
                 sessions.into_iter().for_each(|id| self.cancel_prompts(id))
             }
             Intent::Graph(intent) => self.carry_out_in_graph(intent, answers)?,
+            Intent::Thread(intent) => self.carry_out_in_thread(intent, answers),
             Intent::Backlog(intent) => self.carry_out_in_backlog(intent, answers)?,
             Intent::Roster(intent) => self.carry_out_in_roster(intent, answers)?,
             Intent::Inbox(intent) => self.carry_out_in_inbox(intent, answers),
@@ -114,9 +120,9 @@ impl Step<'_> {
         let (mut diffs, mut editors) = (Vec::new(), Vec::new());
         for view in shown.iter().cloned() {
             match view {
-                View::Thread(_) => {}
                 View::Empty | View::Terminal(_) | View::Roster | View::Inbox => {}
                 View::Graph(id) => graphs.push(id),
+                View::Thread(_) | View::Panel(_) => {}
                 View::Backlog(scope) => backlogs.push(scope),
                 View::Report(id) => reports.push(id),
                 View::Diff(subject) => diffs.push(subject),
@@ -125,6 +131,8 @@ impl Step<'_> {
         }
         self.follow_asides();
         self.follow_graph(&graphs);
+        self.follow_threads(shown);
+        self.follow_panels(shown);
         self.follow_backlog(&backlogs);
         self.follow_roster(shown.contains(&View::Roster));
         self.follow_inbox(shown.contains(&View::Inbox));
@@ -136,6 +144,8 @@ impl Step<'_> {
     /// The graph view's watches outlast missed events, so it is not among these.
     pub(super) fn outdate_views(&mut self) {
         self.outdate_asides();
+        self.outdate_threads();
+        self.outdate_panels();
         self.outdate_backlog();
         self.outdate_roster();
         self.outdate_inbox();
@@ -146,6 +156,8 @@ impl Step<'_> {
 
     pub(super) fn push_to_views(&mut self, event: Event) {
         self.asides_pushed(&event);
+        self.thread_pushed(&event);
+        self.panel_pushed(&event);
         self.backlog_pushed(&event);
         self.roster_pushed(&event);
         self.inbox_pushed(&event);

@@ -118,6 +118,8 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
         Some(Context::Sidebar) => &[Open, Filter, Review, Resume, Compose, NewAgent, Close, Back],
         Some(Context::Graph) => return state.graph_hints(),
         Some(Context::Reader) => action::reader::HINTED,
+        Some(Context::Thread) => action::thread::HINTED,
+        Some(Context::Panel) => action::panel::HINTED,
         Some(Context::Backlog) => action::backlog::HINTED,
         Some(Context::Roster) => action::roster::HINTED,
         Some(Context::Inbox) if state.inbox.dial_row().is_some() => &action::inbox::HINTED[1..],

@@ -20,14 +20,17 @@ mod menu;
 mod output;
 mod palette;
 mod pane;
+mod panel;
 mod rename;
 mod report;
+mod rich;
 mod roster;
 mod scrollback;
 mod search;
 mod sidebar;
 mod start;
 pub mod status;
+mod thread;
 
 use canopy_protocol::screen::Row;
 use ratatui::buffer::Buffer;

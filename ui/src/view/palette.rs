@@ -10,7 +10,7 @@ use super::form;
 use super::status::{IDLE, Label, Mark, OFFERED, of_spec};
 use crate::state::Target;
 use crate::state::dialog::Part;
-use crate::state::palette::{Offer, Palette, Pick};
+use crate::state::palette::{Offer, Only, Palette, Pick};
 use crate::theme::Role;
 
 const TITLE_WIDTH: usize = 24;
@@ -19,9 +19,10 @@ pub fn draw(canvas: &mut Canvas, palette: &Palette) {
     let offers = palette.offers(canvas.state);
     let keys = [("enter", "go"), ("↑↓", "move"), ("esc", "close")];
     let height = usize::from(canvas.state.size.height).saturating_sub(8).clamp(4, 20);
-    let (title, wanted) = match palette.is_only_sandboxes {
-        true => ("Sandboxes", "a run, a session or a branch"),
-        false => ("Palette", "an action, session, graph or spec"),
+    let (title, wanted) = match palette.only {
+        Some(Only::Threads) => ("Threads", "a title or a project"),
+        Some(Only::Sandboxes) => ("Sandboxes", "a run, a session or a branch"),
+        None => ("Palette", "an action, session, graph or spec"),
     };
     let mut body = canvas.dialog(title, canvas.dialog_width(92), height, &keys);
     let mut query = take_top(&mut body, 1);
@@ -30,8 +31,8 @@ pub fn draw(canvas: &mut Canvas, palette: &Palette) {
     canvas.rule(take_top(&mut body, 1));
     let Some(last) = offers.len().checked_sub(1) else {
         let text = match palette.sandboxes.as_deref() {
-            None if palette.is_only_sandboxes => "   Looking…",
-            Some([]) if palette.is_only_sandboxes => {
+            None if palette.only == Some(Only::Sandboxes) => "   Looking…",
+            Some([]) if palette.only == Some(Only::Sandboxes) => {
                 "   A run, or a session in a worktree, leaves its work here."
             }
             _ => "   Nothing matches; try fewer letters.",

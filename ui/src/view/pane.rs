@@ -10,6 +10,7 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, take_bottom};
 use super::status::{Label, OFFERED, TAKEN_OVER};
 use super::{Hole, backlog, diff, graph, graph_editor, inbox, report, roster, scrollback, start};
+use super::{panel, thread};
 use crate::action::Action;
 use crate::cell_style::to_ratatui;
 use crate::keymap::Context;
@@ -42,9 +43,10 @@ pub fn draw(canvas: &mut Canvas, placed: Placed) {
         return;
     }
     match &pane.view {
-        View::Thread(_) => {}
         View::Empty => start::draw(canvas, room, focused),
         View::Graph(id) => graph::draw(canvas, room, id),
+        View::Thread(id) => thread::draw(canvas, room, id),
+        View::Panel(id) => panel::draw(canvas, room, id),
         View::Backlog(id) => backlog::draw(canvas, room, id),
         View::Roster => roster::draw(canvas, room),
         View::Inbox => inbox::draw(canvas, room, focused),

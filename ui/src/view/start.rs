@@ -1,4 +1,4 @@
-//! The first screen, and any pane with nothing in it: the agents found, and five ways on.
+//! The first screen, and any pane with nothing in it: the agents found, and the ways on.
 
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
@@ -26,6 +26,7 @@ fn wording(action: Action) -> (&'static str, &'static str) {
         Action::NewShell => ("Open a shell", "with tabs and splits, as in tmux"),
         Action::RunBacklog => ("Run a backlog", "tasks go in, reviewed commits come out"),
         Action::NewGraph => ("Make a graph", "choose how each task is done and checked"),
+        Action::AskCanopy => ("Ask Canopy", "about your runs, or to queue some work"),
         _ => ("Watch the demo", "under a minute, with no agent needed"),
     }
 }

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
-use super::{backlog, diff, graph_editor, inbox, report, roster};
+use super::{backlog, diff, graph_editor, inbox, panel, report, roster, thread};
 use crate::state::State;
 use crate::state::attention::Need;
 use crate::state::graph::flight::{Hold, title_of};
@@ -99,9 +99,11 @@ pub struct Label<'a> {
 impl<'a> Label<'a> {
     pub fn of(state: &'a State, view: &View) -> Option<Self> {
         match view {
-            View::Empty | View::Thread(_) => None,
+            View::Empty => None,
             View::Terminal(id) => state.session(id).map(|it| Self::of_session(state, it)),
             View::Graph(id) => state.graph(id).map(|it| Self::of_graph(state, it)),
+            View::Thread(id) => Some(thread::label(state, id)),
+            View::Panel(id) => Some(panel::label(state, id)),
             View::Backlog(id) => Some(backlog::label(state, id)),
             View::Roster => Some(roster::label(state)),
             View::Inbox => Some(inbox::label(state)),

@@ -1,5 +1,6 @@
 //! What this client holds of a diff.
 
+pub mod patch;
 mod rows;
 pub mod text;
 
@@ -12,7 +13,7 @@ use canopy_protocol::session::{Changes, SessionStatus};
 use super::State;
 use super::refresh::Refresh;
 use crate::action::diff::DiffAction;
-pub use rows::Row;
+pub use rows::{Row, twins};
 
 #[derive(Debug, Default)]
 pub struct DiffView {

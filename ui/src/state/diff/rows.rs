@@ -168,7 +168,7 @@ fn heading(comment: &Comment, file: Option<&FileDiff>) -> (Option<usize>, String
 }
 
 /// Pairs each run of removed lines, in order, with the added ones that follow it.
-fn twins(lines: &[DiffLine]) -> Vec<Option<usize>> {
+pub fn twins(lines: &[DiffLine]) -> Vec<Option<usize>> {
     const LOOKAHEAD: usize = 8;
     let likeness = |old: usize, new: usize| {
         let [old, new] = [old, new].map(|at| lines[at].text.trim_start().bytes());

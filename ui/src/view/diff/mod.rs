@@ -2,6 +2,7 @@
 
 mod code;
 mod files;
+mod patch;
 mod rows;
 
 use canopy_protocol::review::{Diff, Subject};
@@ -17,6 +18,7 @@ use crate::state::diff::DiffView;
 use crate::state::{State, Target};
 use crate::text::counted;
 use crate::theme::Role;
+pub use patch::patch;
 
 /// In a narrower pane, the files are listed above the lines.
 const FILES_BESIDE_FROM: u16 = 110;
