@@ -40,6 +40,7 @@ fn a_call_that_a_restart_cut_off_is_sent_again_only_if_twice_does_no_harm() {
     let mut bridge = Bridge::open(&mut world.command(&["stdio"]));
     let made = json!({"name": "g", "workdir": project.0.path("project")});
     bridge.call("graph_create", made).unwrap();
+    let _approver = crate::support::Approver::start(&world);
     let mut start =
         |name, arguments| bridge.send("tools/call", json!({"name": name, "arguments": arguments}));
     let reading = start("session_wait", json!({"id": "slow", "for": "text:at last"}));

@@ -130,7 +130,10 @@ fn a_token_reports_only_for_its_own_run_and_is_listed_the_node_tools() {
     };
     let listed: Value = serde_json::from_str(&mcp("token-c", "tools/list", json!({})).1).unwrap();
     let tools = listed["result"]["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]);
-    assert_eq!(Vec::from_iter(tools)[..2], ["graph_complete_node", "graph_report_blocker"]);
+    assert_eq!(
+        Vec::from_iter(tools)[..3],
+        ["ask_user", "graph_complete_node", "graph_report_blocker"]
+    );
 
     let runs = &rig.state()["runs"];
     assert_eq!(report("token-a", "fail", &runs[2]["id"]).0, 401);

@@ -19,7 +19,7 @@ fn hosts_are_saved_even_when_out_of_reach_and_the_file_keeps_its_comments() {
 
     assert!(world.canopy(&["host", "add", "build"]).refused().contains("already"));
     let mut by_agent = world.command(&["host", "remove", "build"]);
-    assert!(Outcome::of(by_agent.env("CANOPY_CALLER", "x")).refused().contains("for the user"));
+    assert!(Outcome::of(by_agent.env("CANOPY_CALLER", "x")).refused().contains("may not"));
     world.canopy(&["host", "remove", "build"]).ok();
     assert!(world.canopy(&["host", "remove", "build"]).refused().contains("no host `build`"));
     assert_eq!(world.canopy(&["host", "list", "--json"]).json(), json!([listed[0]]));

@@ -81,7 +81,10 @@ fn always_grants_one_capability_until_it_is_revoked() {
 fn high_risk_asks_at_trusted_and_takes_no_always() {
     let desk = Desk::new();
     desk.world.canopy(&["autonomy", "trusted"]).ok();
-    park(&mut desk.agent(), "session_start", json!({"cli": "claude", "name": "other"}));
+    crate::support::Project::new(&desk.world, &[(".canopy/project.toml", "setup = 'true'")]);
+    let workdir = desk.world.path("project");
+    let start = json!({"cli": "claude", "name": "other", "workdir": workdir, "worktree": true});
+    park(&mut desk.agent(), "session_start", start);
     let item = desk.only_item();
     assert_eq!(item["consent"]["alwaysEligible"], false);
     let always = json!({"t": "inbox_answer", "id": id_of(&item), "answer": "always"});

@@ -13,6 +13,7 @@ impl Desk {
         desk.0.import(GRAPH, &[agent("Designer", script)], &[]);
         let queue_id = desk.run("queue create q").ok();
         specs.iter().for_each(|name| drop(desk.spec(name, "--queue q")));
+        let _approver = crate::support::Approver::start(&desk.0.world);
         desk.tool("graph_run", json!({"graph_id": GRAPH, "queue_id": queue_id})).unwrap();
         desk.0.held();
         desk

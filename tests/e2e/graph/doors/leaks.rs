@@ -3,6 +3,8 @@
 use super::*;
 use crate::support::eventually;
 
+const ALWAYS_KEPT: [&str; 2] = ["layout.json", "standing.json"];
+
 /// Of the keeper and the daemon: descriptors and threads. Then processes, and sessions' files.
 fn holdings(world: &World, pids: [u64; 2]) -> [usize; 6] {
     let count =
@@ -16,7 +18,11 @@ fn holdings(world: &World, pids: [u64; 2]) -> [usize; 6] {
         c,
         d,
         family_of(pids[0]).len(),
-        files.iter().flatten().filter(|it| !it.ends_with("layout.json")).count(),
+        files
+            .iter()
+            .flatten()
+            .filter(|it| !ALWAYS_KEPT.iter().any(|name| it.ends_with(name)))
+            .count(),
     ]
 }
 

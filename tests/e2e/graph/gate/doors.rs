@@ -206,10 +206,7 @@ fn few_writes_are_ungated_and_consent_itself_is_never_an_agents() {
     let all = declared(&Rig::new());
     let of_agents = Vec::from_iter(all.iter().filter(|it| it.callers.contains(&Role::Agent)));
     let ungated = of_agents.iter().filter(|it| !it.gated && it.risk != Risk::Read);
-    assert_eq!(
-        Vec::from_iter(ungated.map(|it| it.name.as_str())),
-        Vec::from_iter(UNGATED.into_iter().filter(|name| all.iter().any(|it| it.name == *name)))
-    );
+    assert_eq!(Vec::from_iter(ungated.map(|it| it.name.as_str())), UNGATED);
     let the_users = "inbox_answer inbox_list autonomy_set autonomy_ceiling_set grant_revoke \
                      config_set config_reset spawn input keys prompt";
     for name in the_users.split(' ') {

@@ -59,8 +59,9 @@ fn always_makes_a_grant_that_is_listed_and_revoked() {
 fn always_is_422_where_it_is_not_eligible_and_the_ask_stays() {
     let desk = Desk::new();
     let rest = Rest::of(&desk.world);
-    desk.world.session("shell", "cat");
-    park(&mut desk.agent(), "session_prompt", json!({"id": "shell", "text": "ls"}));
+    desk.world.add_script("codex", "exec cat");
+    desk.world.canopy(&["session", "new", "--cli", "codex", "--name", "wide", "--yolo"]).ok();
+    park(&mut desk.agent(), "session_prompt", json!({"id": "wide", "text": "ls"}));
     let ask = rest.get("/consents")[0].take();
     assert_eq!((&ask["effectiveRisk"], &ask["alwaysEligible"]), (&json!("high"), &json!(false)));
     rest.refuses(&answering(&ask), json!({"decision": "always"}), "422 not_eligible");
