@@ -6,8 +6,9 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::Rest;
+use crate::inbox::begin;
 use crate::prompts::AGENT;
-use crate::support::{Door, PATIENCE, Project, Socket, World};
+use crate::support::{Bridge, Door, PATIENCE, Project, Socket, World, wait_until};
 use crate::thread::HEADLESS;
 
 pub fn world_with_harness() -> World {
@@ -100,4 +101,26 @@ fn one_key_makes_one_session_whether_it_escalates_or_starts_a_thread() {
     assert_eq!([&first["tier"], &again["threadId"]], [&json!("tier_b"), &first["threadId"]]);
     assert_eq!(first["sessionId"], world.item("deep")["id"]);
     assert_eq!(world.canopy(&["session", "list", "--json"]).json().as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_client_that_follows_a_thread_is_its_panel() {
+    let world = world_with_harness();
+    let rest = Rest::of(&world);
+    let (thread, other) = (new_thread(&rest), new_thread(&rest));
+    let mut stream = follow(&rest, &format!("{thread}/events"), "");
+    rest.data(&format!("POST {thread}/turns"), json!({"message": "do hold go"}));
+    wait_until("the agent runs", || world.read("token").ends_with('\n'));
+    let token = world.read("token");
+    let mut agent = Bridge::open(world.command(&["stdio"]).env("CANOPY_CALLER", token.trim()));
+    let call = begin(&mut agent, "vista_open", json!({"markdown": "hello"}));
+    let row = stream.find(|row| row["type"] == "tool_call_started").unwrap();
+    let ack = json!({
+        "turnId": row["turnId"], "toolCallId": row["toolCallId"], "toolName": row["toolName"],
+        "ok": true, "value": {"tabId": "mine"},
+    });
+    rest.refuses(&format!("POST {other}/vista-ack"), ack.clone(), "404 not_found");
+    assert_eq!(rest.data(&format!("POST {thread}/vista-ack"), ack.clone()), json!({}));
+    assert_eq!(agent.answer(call)["structuredContent"], json!({"tabId": "mine"}));
+    rest.refuses(&format!("POST {thread}/vista-ack"), ack, "404 not_found");
 }
