@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::permissions::{answer, await_item, items};
 use crate::status::{await_fields, await_status};
 use crate::support::{Project, ScriptedModel, World, wait_until};
 
@@ -146,7 +147,7 @@ fn is_blocked_in_an_untrusted_folder(cli: &Cli) {
     assert!(refusal.starts_with("not submitted"), "{refusal}");
     await_status(&world, "it", "blocked");
     world.await_text("it", "rust");
-    crate::permissions::await_item(&world, "pane");
+    await_item(&world, "pane");
 }
 
 macro_rules! with_real_agents {
@@ -222,7 +223,13 @@ fn claude_starts_prompts_waits_for_and_reads_codex() {
     let allowed = ["--", "--permission-mode=manual", "--allowedTools=mcp__canopy"];
     Project::new(&world, &[]).canopy(&[&new[..], &allowed].concat()).ok();
 
-    prompt(&world, "Please ask another agent", &["--wait"]);
+    prompt(&world, "Please ask another agent", &[]);
+    wait_until("its turn's end", || {
+        for item in items(&world).iter().filter(|item| item["kind"] == "consent") {
+            answer(&world, item, &["allow"]).ok();
+        }
+        world.canopy(&["session", "read", "it"]).stdout.contains("I have its answer.")
+    });
 
     let requests = model.requests(&world);
     let last = requests.iter().rfind(|it| it["prompt"] == "Please ask another agent").unwrap();
