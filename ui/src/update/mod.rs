@@ -231,8 +231,9 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             step.state.dirty |= step.state.typing.is_late;
             step.state.typed_ahead.extend(parsed.inputs);
             step.take_typed();
-            // Keys that go to a session say so themselves.
-            if is_news && step.state.connected && step.outgoing.is_none() {
+            // Keys that go to a session say so themselves. An older daemon would refuse this.
+            if is_news && step.state.connected && step.state.has_inbox() && step.outgoing.is_none()
+            {
                 step.tell(&Typing {});
             }
             if parsed.refused_paste {

@@ -86,7 +86,8 @@ fn announced_writes_share_one_line_that_typing_leaves_and_time_ends() {
 
 #[test]
 fn a_daemon_without_an_inbox_is_asked_for_none() {
-    let rig = pressing(busy_day(80, 24), "\x02i");
+    let rig = pressing(reading(busy_day(80, 24), ""), "\x02i");
+    assert_eq!(rig.requests::<canopy_protocol::notify::Typing>(), []);
     rig.find("too old to have an inbox");
     assert_eq!(rig.requests::<ListInbox>(), []);
 }
