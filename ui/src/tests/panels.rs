@@ -148,7 +148,7 @@ fn a_table_is_copied_for_a_spreadsheet_and_a_diff_scrolls_sideways() {
     assert!(copied.ends_with("\nFEAT-8\t12\tOut of time\nDOC-2"), "{copied}");
     rig.press("[");
     rig.press("llllllll");
-    assert!(rig.says("narrow pane"), "{}", rig.text());
+    assert!(rig.says("+‹past the edge"), "{}", rig.text());
 }
 
 #[test]
