@@ -34,3 +34,8 @@ pub fn revoke(db: &Connection, capability: &str) -> Result<()> {
     );
     Ok(())
 }
+
+/// For a restored database, whose grants may have been revoked since.
+pub fn forget_grants(db: &Connection) -> Result<()> {
+    Ok(db.execute("DELETE FROM grants", []).map(drop)?)
+}

@@ -20,6 +20,7 @@ use tokio::sync::{Mutex, RwLock};
 use crate::dispatch::{Call, Dispatcher, Routes, Services};
 use crate::inbox::{Inbox, audit};
 use crate::settings::SettingsDesk;
+pub use grants::forget_grants;
 
 const DIAL: &str = "consent.autonomy";
 const TOPIC: &str = "autonomy";

@@ -14,7 +14,7 @@ use crate::graph::restored::{self, Recovered, ledger};
 use crate::home::{self, Home};
 use crate::store::backup::{self, Backup};
 use crate::store::{self, Trouble, beside};
-use crate::{process, session, trigger};
+use crate::{consent, inbox, process, session, trigger};
 
 const SET_ASIDE_PREFIX: &str = "replaced-";
 /// A staged file that is older was left by a command that was cut short, and nobody expects it.
@@ -86,6 +86,8 @@ async fn catch_up(home: &Home, mut db: Connection) -> Result<Recovered> {
     let recovered = restored::settle(&transaction, landed)?;
     trigger::forget_the_past(&transaction)?;
     session::forget_due_prompts(&transaction)?;
+    inbox::forget_asks(&transaction)?;
+    consent::forget_grants(&transaction)?;
     transaction.commit()?;
     Ok(recovered)
 }

@@ -124,6 +124,11 @@ pub fn awaited(db: &Connection, asker: Option<&Scope>, id: Option<&str>) -> Resu
     Ok(select(db, filter, params![key_of(asker)?, id])?.into_iter().next())
 }
 
+/// For a restored database, whose asks may have been allowed and run since.
+pub fn forget_asks(db: &Connection) -> Result<()> {
+    Ok(db.execute("DELETE FROM asks", []).map(drop)?)
+}
+
 fn key_of(asker: Option<&Scope>) -> Result<String> {
     Ok(serde_json::to_string(&asker)?)
 }

@@ -27,7 +27,7 @@ use crate::dispatch::{Call, Routes, Services};
 use crate::id;
 pub use askers::{Asker, Askers, ThreadTurn};
 pub use asking::likeness;
-pub use asks::{Ask, SCHEMA, Settlement};
+pub use asks::{Ask, SCHEMA, Settlement, forget_asks};
 
 const LONGEST_ANSWER: usize = 64 << 10;
 

@@ -138,3 +138,21 @@ fn one_agent_cannot_fill_the_inbox() {
     assert!(refusal.starts_with("the inbox is full"), "{refusal}");
     assert_eq!(desk.items().len(), 50);
 }
+
+#[test]
+fn a_restore_brings_back_no_ask_that_has_run_and_no_grant() {
+    let desk = Desk::new();
+    let mut agent = desk.agent();
+    park(&mut agent, "queue_create", json!({"name": "q"}));
+    desk.answer(&["always"]).ok();
+    park(&mut agent, "spec_create", spec("one"));
+    desk.world.canopy(&["daemon", "stop", "--force"]).ok();
+    let _ = std::fs::remove_dir_all(desk.world.path(".canopy/backups"));
+    desk.world.canopy(&["daemon", "start"]).ok();
+    desk.world.canopy(&["daemon", "stop", "--force"]).ok();
+    desk.answer(&["allow"]).ok();
+
+    desk.world.canopy(&["doctor", "--restore", "--yes"]).ok();
+    assert_eq!(desk.decisions(), "asked always done asked");
+    assert_eq!((desk.items().len(), desk.json(&["inbox", "grants"]).len()), (0, 0));
+}
