@@ -3,12 +3,13 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use canopy_protocol::advisory::ListAdvisories;
 use canopy_protocol::consent::{GetAutonomy, Level, ListGrants, RevokeGrant, SetAutonomy};
 use canopy_protocol::inbox::{AnswerItem, Item, ListAudit, ListInbox, Outcome};
 
 use super::when::local;
 use super::{Context, output};
-use crate::id;
+use crate::{consent, id};
 
 #[derive(clap::Args)]
 pub struct Inbox {
@@ -57,7 +58,7 @@ pub struct Autonomy {
 }
 
 pub fn run(context: &Context, Inbox { command, json }: Inbox) -> Result<ExitCode> {
-    let mut daemon = context.connect_or_start()?;
+    let mut daemon = context.connect()?;
     match command.unwrap_or(Command::List) {
         Command::List => match daemon.call(&ListInbox {})?.items {
             items if json => output::json(&items)?,
@@ -136,11 +137,14 @@ fn describe(item: &Item) -> String {
 }
 
 pub fn autonomy(context: &Context, Autonomy { level, json }: Autonomy) -> Result<()> {
-    let mut daemon = context.connect_or_start()?;
+    let mut daemon = if level.is_some() { context.connect_or_start() } else { context.connect() }?;
     let dial = match level {
         Some(level) => daemon.call(&SetAutonomy { level })?,
         None => daemon.call(&GetAutonomy {})?,
     };
+    // An agent may not ask.
+    let advisories = daemon.call(&ListAdvisories {}).unwrap_or_default().items;
+    advisories.iter().filter(|it| it.topic == consent::TOPIC).for_each(|it| output::note(&it.text));
     if json {
         return output::json(&dial);
     }

@@ -23,7 +23,8 @@ use crate::settings::SettingsDesk;
 pub use grants::forget_grants;
 
 const DIAL: &str = "consent.autonomy";
-const TOPIC: &str = "autonomy";
+/// Of the advisory that says why the dial cannot be read.
+pub const TOPIC: &str = "autonomy";
 
 pub struct Consent {
     services: Arc<Services>,

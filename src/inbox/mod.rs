@@ -206,7 +206,9 @@ fn accept(item: &Item, AnswerItem { answer, note, .. }: AnswerItem) -> Result<An
     if let Some(choice) = item.choices.iter().find(|it| it.answer.eq_ignore_ascii_case(text)) {
         return Ok(Answer { text: choice.answer.clone(), note });
     }
-    if item.takes_text {
+    // Text starts a stuck spec again, which neither `deny` nor a slip for `skip` may do.
+    let is_text = item.kind == ItemKind::Question || text.contains(char::is_whitespace);
+    if item.takes_text && is_text {
         ensure!(!text.is_empty(), Error::bad_request("the answer is empty; give it some text"));
         return Ok(Answer { text: text.into(), note });
     }
@@ -215,7 +217,8 @@ fn accept(item: &Item, AnswerItem { answer, note, .. }: AnswerItem) -> Result<An
         !choices.is_empty(),
         Error::bad_request("this item is answered in its own pane; open it from the TUI's inbox")
     );
-    let choices = choices.join(" or ");
+    let hint = if item.takes_text { ", or give a hint of several words" } else { "" };
+    let choices = choices.join(" or ") + hint;
     ensure!(
         !text.eq_ignore_ascii_case(Decision::Always.as_str()),
         Error::new(

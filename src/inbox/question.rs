@@ -66,7 +66,7 @@ impl Inbox {
         let result = Ok(fields_of(&UserAnswer { answer: text })?);
         let settlement = Settlement { result, telling: Some(telling) };
         self.conclude(&self.ask_of(&item.id)?, &answer, settlement).await?;
-        Ok(Answered::new(Outcome::Done, format!("Answered {}.", item.asker)))
+        Ok(Answered::new(Outcome::Done, format!("Told {}: {:.200}", item.asker, answer.text)))
     }
 
     /// Unlike an action, a question is of no use once nobody could hear the answer.

@@ -12,8 +12,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Risks;
-use super::effects::Judge;
+use super::effects::{self, Judge};
 use super::titles::{Made, Titles};
+use crate::backlog::spec;
 use crate::dispatch::{Assessment, Call, Deed, Routes, Scope, Stages};
 use crate::own_graph::OwnGraph;
 
@@ -98,11 +99,18 @@ impl Risks {
     ) -> Result<Assessment> {
         self.judge(call, move |judge| {
             let (db, before) = (judge.db, judge.snapshot()?);
-            let title = judge.undoing(|| {
+            let (title, edited) = judge.undoing(|| {
                 let reply = serde_json::to_value(deed(db)?)?;
                 judge.compare(&before, &mut assessment)?;
-                Ok(Made { db, request: &request, reply: &reply }.title(titles))
+                let id = reply["spec"]["id"].as_str().or(reply["id"].as_str());
+                let edited = id.map(|id| (id.to_owned(), spec::get(db, id).ok()));
+                Ok((Made { db, request: &request, reply: &reply }.title(titles), edited))
             })?;
+            if let Some((id, new)) = edited
+                && let Ok(old) = spec::get(db, &id)
+            {
+                assessment.details.extend(effects::replaced(&old, new.as_ref()));
+            }
             Ok(Assessment { title: title.unwrap_or(assessment.title), ..assessment })
         })
         .await

@@ -129,6 +129,14 @@ pub fn preset(name: &str, content: &str) -> Detail {
     Detail::new(&format!("preset {name}"), &clipped(content, LONGEST_PROMPT), Format::Text)
 }
 
+/// The text that an edit replaces or deletes.
+pub fn replaced(old: &Spec, new: Option<&Spec>) -> Option<Detail> {
+    let is_kept =
+        new.is_some_and(|new| (&new.name, &new.description) == (&old.name, &old.description));
+    let label = format!("spec {}, until now", old.name);
+    (!is_kept).then(|| Detail::new(&label, &clipped(&old.description, LONGEST_SPEC), Format::Text))
+}
+
 fn summary(specs: &[Spec]) -> Option<Detail> {
     let names = listed(&Vec::from_iter(specs.iter().map(|spec| spec.name.clone())));
     let all: String = specs.iter().map(|it| format!("{}\0{}\0", it.name, it.description)).collect();
@@ -137,6 +145,14 @@ fn summary(specs: &[Spec]) -> Option<Detail> {
 }
 
 fn compare_programs(now: &Placed, old: &[Line], new: &[Line], assessment: &mut Assessment) {
+    let until_now = |Line { detail, .. }: &Line| Detail {
+        label: format!("{}, until now", detail.label),
+        ..detail.clone()
+    };
+    // What an edit replaces is shown at any risk, so that a late answer cannot undo newer work.
+    if matches!(now.standing, Standing::AgentsDraft | Standing::Idle) {
+        assessment.details.extend(old.iter().filter(|line| !new.contains(line)).map(until_now));
+    }
     let (why, added, removed): (_, Vec<_>, Vec<_>) = match now.standing {
         Standing::AgentsDraft => return,
         Standing::Idle => {
@@ -160,10 +176,7 @@ fn compare_programs(now: &Placed, old: &[Line], new: &[Line], assessment: &mut A
         return;
     }
     let effect = Detail::new("effect", &format!("`{}` {why}", now.graph.name()), Format::Text);
-    let removed = removed.into_iter().map(|Line { detail, .. }| Detail {
-        label: format!("{}, until now", detail.label),
-        ..detail.clone()
-    });
+    let removed = removed.into_iter().map(until_now);
     let added = added.into_iter().map(|line| line.detail.clone());
     assessment.raise(None, [effect].into_iter().chain(added).chain(removed));
 }

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
+use canopy_protocol::ErrorCode;
+use canopy_protocol::client::ClientError;
 use canopy_protocol::documents::{
     ExportGraph, Format, ImportGraph, Imported, InstallGraph, Installation, LoadGraph, NewGraph,
     Problem,
@@ -132,7 +134,12 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
 pub fn load(context: &Context, path: &Path) -> Result<String> {
     let (document, workdir) = (read(context, path)?.0, folder(None)?);
     let path = path.canonicalize().unwrap_or_else(|_| path.into()).display().to_string();
-    let loaded = context.connect()?.call(&LoadGraph { document, workdir, path })?;
+    let loaded = match context.connect()?.call(&LoadGraph { document, workdir, path }) {
+        Err(ClientError::Refused(parked)) if parked.code == ErrorCode::Pending => anyhow::bail!(
+            "{parked}. That only reads the file: afterwards, give this command the graph's name"
+        ),
+        loaded => loaded?,
+    };
     warn(&loaded.warnings, &loaded.nodes_missing_platform, &loaded.missing_crews);
     Ok(loaded.graph.id)
 }

@@ -91,6 +91,7 @@ fn a_dismissal_is_remembered_and_the_next_episode_is_a_new_item() {
     let first = rig.inbox(&title).remove(0);
     rig.answer(&first, &["dismiss"]).ok();
     rig.world.canopy(&["daemon", "stop"]).ok();
+    rig.world.canopy(&["daemon", "start"]).ok();
     rig.inbox(&[]);
     assert_eq!(rig.state()["blocked"], true);
 
@@ -117,6 +118,9 @@ fn a_parked_spec_shows_its_failing_command_and_ends_however_it_is_seen_to() {
     );
     assert_eq!(detail(&items[0], "errors"), "API_KEY=[redacted]");
 
+    for slip in ["deny", "skpi"] {
+        assert_has(rig.answer(&items[0], &[slip]).refused(), &["retry or skip or dismiss"]);
+    }
     rig.answer(&items[0], &["retry"]).ok();
     assert_eq!(rig.graph("wait", &[]).code, 1);
     let again = rig.inbox(&[titles[1], titles[2], titles[0]]);

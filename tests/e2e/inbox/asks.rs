@@ -85,6 +85,7 @@ fn an_ask_outlives_a_reboot() {
     park(&mut desk.agent(), "spec_create", spec("one"));
     let keeper = desk.world.status()["keeper_pid"].as_u64().unwrap();
     kill_tree(keeper, &mut rand::rngs::StdRng::seed_from_u64(1));
+    desk.world.canopy(&["daemon", "start"]).ok();
     desk.answer(&["allow"]).ok();
     assert_eq!(desk.specs(), ["one"]);
     desk.await_told("It is done");
@@ -150,9 +151,30 @@ fn a_restore_brings_back_no_ask_that_has_run_and_no_grant() {
     let _ = std::fs::remove_dir_all(desk.world.path(".canopy/backups"));
     desk.world.canopy(&["daemon", "start"]).ok();
     desk.world.canopy(&["daemon", "stop", "--force"]).ok();
+    assert_eq!(desk.world.canopy(&["inbox"]).code, 3);
+    desk.world.canopy(&["daemon", "start"]).ok();
     desk.answer(&["allow"]).ok();
 
     desk.world.canopy(&["doctor", "--restore", "--yes"]).ok();
     assert_eq!(desk.decisions(), "asked always done asked");
     assert_eq!((desk.items().len(), desk.json(&["inbox", "grants"]).len()), (0, 0));
+}
+
+#[test]
+fn a_late_answer_neither_overwrites_nor_deletes_newer_text() {
+    let desk = Desk::new();
+    let mut agent = desk.agent();
+    park(&mut agent, "spec_create", spec("one"));
+    desk.answer(&["allow"]).ok();
+    for (tool, arguments) in [
+        ("spec_update", json!({"spec_id": "one", "description": "The agent's."})),
+        ("spec_delete", json!({"spec_id": "one"})),
+    ] {
+        park(&mut agent, tool, arguments);
+        let mine = format!("Mine, since {tool}.");
+        desk.world.canopy(&["spec", "edit", "one", "--description", &mine]).ok();
+        assert!(desk.answer(&["allow"]).stdout.starts_with("Nothing was run"), "{tool}");
+        assert!(desk.world.canopy(&["inbox"]).ok().contains(&format!("until now │ {mine}")));
+        desk.answer(&["deny"]).ok();
+    }
 }

@@ -45,8 +45,8 @@ fn a_policy_or_a_choice_that_cannot_be_read_means_ask() {
     desk.world.write("policy.toml", "max_autonomy = 'flwo'\n");
     let level = || desk.world.canopy(&["autonomy", "--json"]).json()["level"].clone();
     assert_eq!(level(), "ask");
-    let advisories = Socket::open(&desk.world).call(json!({"t": "advisory_list"}));
-    assert!(advisories.to_string().contains("policy.toml must be"), "{advisories}");
+    let why = desk.world.canopy(&["autonomy"]).stderr;
+    assert!(why.contains("policy.toml must be"), "{why}");
 
     desk.world.write("policy.toml", "");
     desk.world.write(".canopy/config.toml", "[consent]\nautonomy = 'aks'\n");
