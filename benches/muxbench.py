@@ -70,6 +70,8 @@ def main() -> int:
         parser.error(f"binary not found: {', '.join(missing)}")
     if ctypes.CDLL(None).prctl(36, 1, 0, 0, 0):  # PR_SET_CHILD_SUBREAPER
         parser.error("cannot become a child subreaper")
+    # A background job inherits an ignored SIGINT, which Ctrl+C in a pane must not.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that we still clean up
     results, errors = {name: Row() for name in names}, list[str]()
     with tempfile.TemporaryDirectory(prefix="mb") as root:
