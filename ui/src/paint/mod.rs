@@ -53,7 +53,7 @@ impl Painter {
             frame.measures
         });
         let start = out.len();
-        let spans_rows = self.paint_strips(state, out);
+        let spans_rows = self.paint_strips(state, measures.is_some(), out);
         let large = spans_rows || out.len() - start > QUIET_BYTES;
         if large {
             out.insert_str(start, "\x1b[?2026h\x1b[?25l");
@@ -106,13 +106,15 @@ impl Painter {
     }
 
     /// Tells whether more than one row was written.
-    fn paint_strips(&mut self, state: &State, out: &mut String) -> bool {
+    fn paint_strips(&mut self, state: &State, redrawn: bool, out: &mut String) -> bool {
         let sessions: Vec<_> = self.holes.iter().map(|hole| hole.rows(state)).collect();
         let (mut first_written, mut spans_rows) = (None, false);
         let blank = Row::default();
         let mut spilled_on = None;
         for Strip { area, source, shown } in &mut self.strips {
             let wanted = match source {
+                // Comparing these would be most of what an echo reads, and it reads from cold memory.
+                Source::Drawn(_) if !redrawn && spilled_on != Some(area.y) => continue,
                 Source::Drawn(row) => &*row,
                 Source::Session { hole, row } => sessions[*hole].get(*row).unwrap_or(&blank),
             };
