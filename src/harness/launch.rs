@@ -117,22 +117,20 @@ impl Profile {
         launch.add_value(&self.resume_args, Some(id));
     }
 
-    /// What must run in `workdir` before a conversation from another folder can go on there.
-    pub(super) fn move_conversation(
+    /// A shell command that gets the program and a conversation's id.
+    pub(super) fn on_conversation(
         &self,
+        command: &str,
         id: &str,
         workdir: &Path,
         env: BTreeMap<String, String>,
-    ) -> Result<Option<Invocation>> {
-        let Some(command) = self.move_command.clone().filter(|it| !it.is_empty()) else {
-            return Ok(None);
-        };
+    ) -> Result<Invocation> {
         let mut launch = self.begin(env, workdir)?;
         launch.set(&self.env_vars, "")?;
         launch.set(&self.unattended_env, "")?;
         let agent = std::mem::replace(&mut launch.program, "/bin/sh".into());
-        launch.args = vec!["-c".into(), command, agent.display().to_string(), as_operand(id)];
-        Ok(Some(launch))
+        launch.args = vec!["-c".into(), command.into(), agent.display().to_string(), as_operand(id)];
+        Ok(launch)
     }
 
     /// Refuses what a take-over's launch would refuse, with nothing launched or written.

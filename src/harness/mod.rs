@@ -6,7 +6,7 @@ mod dialect;
 mod identity;
 mod launch;
 mod linked_home;
-mod moving;
+mod tending;
 mod own_settings;
 pub mod plugins;
 mod profile;

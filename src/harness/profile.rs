@@ -80,6 +80,9 @@ pub struct Profile {
     pub(super) take_over_args: Words,
     /// A shell command that binds a conversation to the folder in which it runs.
     pub(super) move_command: Option<String>,
+    /// A shell command that repairs a saved conversation, as a session's first turn begins and
+    /// before it is resumed.
+    pub(super) mend_command: Option<String>,
 
     /// For this harness, these take the place of the `graphs.infra_*` settings.
     pub infra_retry_limit: Option<u32>,

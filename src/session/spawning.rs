@@ -107,6 +107,9 @@ pub async fn plan(
     env: Environment,
 ) -> Result<Plan> {
     let id = record.conversation.clone();
+    if let (Some(id), SessionKind::Agent) = (&id, kind) {
+        profile(services, &request)?.mend(id, record.launched_in.as_ref(), &env).await;
+    }
     prepare(services, record, request, Conversation::New(id.as_deref()), env).await
 }
 

@@ -104,8 +104,16 @@ pub fn look(live: &Live) -> Option<Instant> {
     record.has_spoken |= tracker.has_spoken();
     record.has_turns |= tracker.stirs > 0;
     let knows_more = (record.has_spoken, record.has_turns) != known_before;
+    let to_mend = (tracker.agent.clone().zip(record.conversation.clone()))
+        .filter(|_| record.has_turns && !known_before.1);
     let after = guard.item();
     drop(guard);
+    if let Some((agent, id)) = to_mend
+        && let Some(env) = live.asked_in()
+    {
+        let folder = after.workdir.clone();
+        tokio::spawn(async move { agent.mend(&id, folder.as_ref(), &env).await });
+    }
     live.remember_standing();
     if after != before {
         live.announce();

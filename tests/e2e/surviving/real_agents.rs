@@ -87,15 +87,16 @@ fn go_on_after_a_power_cut(cli: &str, args: &[&str], before: &[&str]) {
             .canopy(&[&["session", "new", "--cli", cli, "--name", name, "--"], args].concat())
             .ok()
     };
-    // One at a time, since the first to start in a new home sets that up, and a Gemini CLI that
-    // starts deletes the file of another that has no message yet.
-    let ids = [("alder", &[][..], before), ("birch", args, &[])].map(|(name, args, before)| {
+    // One at a time, since the first to start in a new home sets that up.
+    let ids = [("alder", &[][..]), ("birch", args)].map(|(name, args)| {
         let id = new(name, args);
         await_status(&world, name, "idle");
-        before.iter().for_each(|text| prompt(&world, name, text, &["--wait"]));
-        prompt(&world, name, &format!("My tree is the {name}"), &["--wait"]);
         (name, id)
     });
+    before.iter().for_each(|text| prompt(&world, "alder", text, &["--wait"]));
+    for (name, _) in &ids {
+        prompt(&world, name, &format!("My tree is the {name}"), &["--wait"]);
+    }
     let silent = new("silent", &[]);
     await_saved(&world, &format!("kept/session-{silent}.json"), r#""has_spoken":true"#);
     await_status(&world, "silent", "idle");

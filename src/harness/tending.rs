@@ -1,4 +1,4 @@
-//! Some agents bind a conversation to its folder, and a parked spec may be opened in another.
+//! A profile's commands for an agent's saved conversation: moving it, and mending it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -21,8 +21,25 @@ impl Profile {
         folder: &Path,
         env: &BTreeMap<String, String>,
     ) -> Result<()> {
-        let invocation = self.move_conversation(id, folder, env.clone())?;
-        let Some(Invocation { program, args, env, .. }) = invocation else { return Ok(()) };
+        self.tend(self.move_command.as_deref(), id, folder, env).await
+    }
+
+    /// Repairs what the harness is known to do to the saved conversation. A failure is only logged.
+    pub async fn mend(&self, id: &str, folder: &Path, env: &BTreeMap<String, String>) {
+        if let Err(cause) = self.tend(self.mend_command.as_deref(), id, folder, env).await {
+            tracing::warn!("the mend_command of {} failed: {cause:#}", self.name);
+        }
+    }
+
+    async fn tend(
+        &self,
+        command: Option<&str>,
+        id: &str,
+        folder: &Path,
+        env: &BTreeMap<String, String>,
+    ) -> Result<()> {
+        let Some(command) = command.filter(|it| !it.is_empty()) else { return Ok(()) };
+        let Invocation { program, args, env, .. } = self.on_conversation(command, id, folder, env.clone())?;
         let mut command = Command::new(program);
         command.args(args).env_clear().envs(env).env("PWD", folder).current_dir(folder);
         let ended = command.stdin(Stdio::null()).kill_on_drop(true).output();
