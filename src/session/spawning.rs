@@ -107,9 +107,6 @@ pub async fn plan(
     env: Environment,
 ) -> Result<Plan> {
     let id = record.conversation.clone();
-    if let (Some(id), SessionKind::Agent) = (&id, kind) {
-        profile(services, &request)?.mend(id, record.launched_in.as_ref(), &env).await;
-    }
     prepare(services, record, request, Conversation::New(id.as_deref()), env).await
 }
 
@@ -128,6 +125,9 @@ pub async fn replan(services: &Services, mut record: Record, env: Environment) -
         return plan(services, record, &request, env).await;
     }
     let id = record.conversation.clone();
+    if let (Some(id), SessionKind::Agent) = (&id, kind) {
+        profile(services, &request)?.mend(id, record.launched_in.as_ref(), &env).await;
+    }
     prepare(services, record, &request, Conversation::Resumed(id.as_deref()), env).await
 }
 
