@@ -17,7 +17,7 @@ operation! {
 operation! {
     /// Submits a prompt to an agent exactly once. It waits while the agent is busy, asks something
     /// or holds a person's draft, and is answered once the agent has taken it.
-    "prompt", High, [Owner, Device],
+    "prompt", High, [Owner, Device, Guest],
     Prompt {
         id: String,
         text: String,

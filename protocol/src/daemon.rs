@@ -18,6 +18,9 @@ pub struct Hello {
     /// The user's home folder on the daemon's machine.
     #[serde(default)]
     pub home: Option<String>,
+    /// For a guest, what it may do. A wider grant comes in another `hello`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grant: Option<crate::remote::Trust>,
 }
 
 operation! {

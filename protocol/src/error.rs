@@ -14,6 +14,11 @@ pub enum ErrorCode {
     Pending,
     /// `always` was answered where it is not on offer.
     NotEligible,
+    ChecksumMismatch,
+    /// The device is paired no more, and its channel is about to close.
+    Revoked,
+    /// The answer does not fit in one message of the data channel.
+    FrameTooLarge,
     /// A fault of the host, or a code from a newer one.
     #[serde(other)]
     Internal,

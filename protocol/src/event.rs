@@ -7,9 +7,11 @@ use crate::daemon::Hello;
 use crate::graph::{GraphState, GraphSummary, TranscriptEntry};
 use crate::inbox::{AuditEntry, Item};
 use crate::layout::Layout;
+use crate::remote::Remote;
 use crate::screen::ScreenUpdate;
 use crate::session::Session;
 use crate::settings::SettingRow;
+use crate::shelf::ShelfItem;
 use crate::thread::{Thread, ThreadRow};
 use crate::vista::{Panel, VistaCall};
 
@@ -163,6 +165,16 @@ pub enum Event {
     },
     AutonomyChanged(Autonomy),
     GrantsChanged,
+
+    ShelfAdded {
+        item: ShelfItem,
+    },
+    ShelfRemoved {
+        file_id: String,
+        session_id: Option<String>,
+    },
+
+    RemoteChanged(Box<Remote>),
 
     /// From a newer daemon.
     #[serde(other)]

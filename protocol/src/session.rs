@@ -94,7 +94,7 @@ pub struct Changes {
 
 operation! {
     /// Lists the sessions, oldest first.
-    "list", Read, [Owner, Agent, Device],
+    "list", Read, [Owner, Agent, Device, Guest],
     ListSessions {}
     -> Sessions, "sessions"
 }
@@ -147,14 +147,14 @@ operation! {
 
 operation! {
     /// Gives one session.
-    "session_get", Read, [Owner, Agent, Device],
+    "session_get", Read, [Owner, Agent, Device, Guest],
     GetSession { id: String }
     -> Session, "session"
 }
 
 operation! {
     /// Gives a session's screen as text.
-    "session_read", Read, [Owner, Agent, Device],
+    "session_read", Read, [Owner, Agent, Device, Guest],
     ReadSession {
         id: String,
         /// Puts the scrollback before the screen.
@@ -185,7 +185,7 @@ words! {
 
 operation! {
     /// Starts a stream of the session's screen. Attaching again restarts it.
-    "attach", Read, [Owner, Device],
+    "attach", Read, [Owner, Device, Guest],
     Attach {
         id: String,
         #[serde(default)]
@@ -196,14 +196,14 @@ operation! {
 
 operation! {
     /// Ends the stream that `attach` started.
-    "detach", Read, [Owner, Device],
+    "detach", Read, [Owner, Device, Guest],
     Detach { id: String }
     -> Done, "ok"
 }
 
 operation! {
     /// Says that the last `rows` frame is shown, which lets the next one leave.
-    "ack", Read, [Owner, Device],
+    "ack", Read, [Owner, Device, Guest],
     Ack { id: String }
     -> Done, "ok"
 }
@@ -319,7 +319,7 @@ pub struct Folder {
 
 operation! {
     /// Writes raw bytes to the session's terminal.
-    "input", High, [Owner, Device],
+    "input", High, [Owner, Device, Guest],
     WriteBytes {
         id: String,
         #[serde(with = "crate::frame::base64_bytes")]
@@ -331,14 +331,14 @@ operation! {
 
 operation! {
     /// Sends keys, pastes, mouse and focus, each encoded for the modes that the program has set.
-    "keys", High, [Owner, Device],
+    "keys", High, [Owner, Device, Guest],
     SendKeys { id: String, inputs: Vec<Input> }
     -> Done, "ok"
 }
 
 operation! {
     /// Gives up to 5,000 rows of scrollback and screen, by absolute line number.
-    "history", Read, [Owner, Device],
+    "history", Read, [Owner, Device, Guest],
     ReadHistory { id: String, from: u64, count: u32 }
     -> HistoryRows, "history"
 }
@@ -355,7 +355,7 @@ pub struct HistoryRows {
 
 operation! {
     /// Gives the cells that bookmarks are on, as the session's text is wrapped now.
-    "locate", Read, [Owner, Device],
+    "locate", Read, [Owner, Device, Guest],
     Locate { id: String, cursor: Bookmark, anchor: Option<Bookmark> }
     -> Located, "located"
 }

@@ -122,6 +122,27 @@ settings! {
     /// How long the webhook or the command may take over one message.
     "notifications.timeout_seconds" => notify_timeout_seconds: u64 = 20, Whole(1, 600), Now;
 
+    /// Whether paired browsers can connect.
+    "remote.enabled" => remote_enabled: bool = false, Switch, Now;
+    /// The relay that browsers come through. If empty, the daemon serves its own network.
+    "remote.relay_url" => relay_url: String = String::new(), Address, Now;
+    /// The client id of the GitHub OAuth app that the relay's operator made.
+    "remote.github_client_id" => github_client_id: String = String::new(), Text, Now;
+    /// What browsers call this machine. If empty, its host name.
+    "remote.host_label" => host_label: String = String::new(), Text, Now;
+    /// The address and port of the page. Data channels use the same address.
+    "remote.listen" => remote_listen: String = "0.0.0.0:7756".into(), Text, Now;
+    /// The host name or address in pairing links. If empty, this machine's on its network.
+    "remote.address" => remote_address: String = String::new(), Text, Now;
+    /// A PEM file with the page's certificate chain. If empty, the daemon makes one.
+    "remote.certificate" => remote_certificate: String = String::new(), Text, Now;
+    /// A PEM file with that certificate's private key.
+    "remote.certificate_key" => remote_certificate_key: String = String::new(), Text, Now;
+    /// Whether your devices may answer the inbox, pause and continue graphs, and add specs.
+    "remote.allow_control" => allow_control: bool = true, Switch, Now;
+    /// The largest file that a browser may put on a shelf.
+    "remote.shelf_max_file_mb" => shelf_max_file_mb: u64 = 20, Whole(1, 1024), Now;
+
     /// Where `canopy update` and the daily notice look for releases. Empty means nowhere.
     "update.url" => update_url: String = String::new(), Address, Now;
     /// Where harness profiles are refreshed from each day. Empty means nowhere.

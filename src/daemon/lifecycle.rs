@@ -35,7 +35,8 @@ impl Lifecycle {
             home: std::env::home_dir().map(|path| path.to_string_lossy().into_owned()),
             proto: PROTOCOL_VERSION,
             version: VERSION.into(),
-            host_label: rustix::system::uname().nodename().to_string_lossy().into(),
+            host_label: self.services.host_label(),
+            grant: None,
             features: FEATURES.map(Into::into).into(),
             harnesses: self.installed_harnesses(),
         }

@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use canopy_protocol::Event;
+use canopy_protocol::remote::Trust;
 use parking_lot::Mutex;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio::task::AbortHandle;
 
 use crate::process::Environment;
@@ -18,10 +19,21 @@ const OUTBOX_FRAMES: usize = 16;
 pub struct Client {
     pub id: u64,
     outbox: mpsc::Sender<String>,
+    /// Set by a door that has enough under way for a key's echo to wait behind it.
+    pub congested: watch::Sender<bool>,
+    /// Set by the door of a paired browser.
+    pub peer: Mutex<Option<Peer>>,
     active_at: Mutex<Instant>,
     environment: Mutex<Option<Environment>>,
     subscriptions: Mutex<HashMap<String, AbortHandle>>,
     on_close: Mutex<HashMap<String, Box<dyn FnOnce() + Send>>>,
+}
+
+#[derive(Clone)]
+pub struct Peer {
+    pub device_id: String,
+    /// A guest's.
+    pub trust: Option<Trust>,
 }
 
 impl Client {
@@ -33,6 +45,8 @@ impl Client {
         let client = Self {
             id,
             outbox,
+            congested: watch::Sender::new(false),
+            peer: None.into(),
             active_at: Instant::now().into(),
             environment: None.into(),
             subscriptions: Mutex::default(),
@@ -74,6 +88,13 @@ impl Client {
         let _ = self.outbox.send(frame).await;
     }
 
+    /// For a part of a file, which leaves only when it would hold up nothing else.
+    pub async fn send_bulk(&self, frame: String) {
+        self.caught_up().await;
+        let _ = self.congested.subscribe().wait_for(|congested| !congested).await;
+        self.send(frame).await;
+    }
+
     /// Runs `stream` until it ends, its key is used again or unsubscribed, or the client goes.
     pub fn subscribe(
         &self,
@@ -113,6 +134,7 @@ impl Client {
 
     /// For the door, once it has dropped the frames' receiver.
     pub fn close(&self) {
+        self.congested.send_replace(false);
         self.subscriptions.lock().drain().for_each(|(_, task)| task.abort());
         let undos = std::mem::take(&mut *self.on_close.lock());
         undos.into_values().for_each(|undo| undo());

@@ -10,7 +10,7 @@ use canopy_protocol::{Declaration, Error, ErrorCode, Role};
 use futures_util::FutureExt;
 
 use super::routes::Route;
-use super::{Assessment, Call, Caller, Fields, Gate, Routes, Scope, Services};
+use super::{Assessment, Call, Caller, Fields, Gate, Routes, Scope, Services, peers};
 use crate::redact::{hide_tokens, hide_tokens_in_json};
 
 pub struct Reply {
@@ -39,6 +39,9 @@ impl Dispatcher {
         let (call, route) = (self.placed(call), self.route(&request)?);
         let Declaration { name, reply, .. } = route.declaration;
         self.permit(&call.caller, &route.declaration)?;
+        if matches!(call.caller.role, Role::Device | Role::Guest) {
+            peers::permit(&call, &request, &route.declaration, &self.services.config.current())?;
+        }
         let work = match route.is_gated && call.caller.role == Role::Agent {
             true => self.gate.clone().pass(call, request),
             false => (route.handler)(call, request),
@@ -85,7 +88,11 @@ impl Dispatcher {
         }
         if !declaration.callers.contains(&caller.role) {
             let name = declaration.name;
-            return Err(Error::forbidden(format!("`{name}` is for the user to do; ask them")));
+            return Err(Error::forbidden(match caller.role {
+                Role::Device => format!("`{name}` can be done only at the host"),
+                Role::Guest => format!("`{name}` is not for guests"),
+                _ => format!("`{name}` is for the user to do; ask them"),
+            }));
         }
         Ok(())
     }

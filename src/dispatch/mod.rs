@@ -5,6 +5,7 @@ mod client;
 mod dispatcher;
 mod events;
 mod gate;
+mod peers;
 mod presence;
 mod routes;
 mod services;
@@ -18,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::process::{self, Environment};
 pub use advisories::Advisories;
-pub use client::Client;
+pub use client::{Client, Peer};
 pub use dispatcher::{Dispatcher, token_has_ended};
 pub use events::Events;
 pub use gate::{Assessment, Caution, Deed, Gate, Stages};
@@ -60,6 +61,17 @@ impl Call {
     pub fn client(&self) -> Result<&Arc<Client>, Error> {
         let refusal = || Error::bad_request("this request needs a connection to /sessions/ws");
         self.client.as_ref().ok_or_else(refusal)
+    }
+
+    /// The paired browser that it comes from.
+    pub fn peer(&self) -> Option<Peer> {
+        self.client.as_ref()?.peer.lock().clone()
+    }
+
+    /// False for a guest whose grant leaves that session out, or with None the host's shelf.
+    pub fn sees(&self, session: Option<&str>) -> bool {
+        self.caller.role != Role::Guest
+            || self.peer().and_then(|peer| peer.trust).is_some_and(|trust| trust.covers(session))
     }
 
     /// The asking client's environment, or the daemon's if it gave none.

@@ -32,6 +32,13 @@ impl Services {
         format!("http://127.0.0.1:{}/mcp", self.port)
     }
 
+    pub fn host_label(&self) -> String {
+        match self.config.current().host_label.as_str() {
+            "" => rustix::system::uname().nodename().to_string_lossy().into(),
+            label => label.into(),
+        }
+    }
+
     /// Makes `canopy` inside a launched process be this binary, reach this daemon, and act under
     /// `token`. With no token it acts as the owner.
     pub fn launch_environment(&self, mut env: Environment, token: Option<&str>) -> Environment {

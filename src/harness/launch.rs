@@ -129,7 +129,8 @@ impl Profile {
         launch.set(&self.env_vars, "")?;
         launch.set(&self.unattended_env, "")?;
         let agent = std::mem::replace(&mut launch.program, "/bin/sh".into());
-        launch.args = vec!["-c".into(), command.into(), agent.display().to_string(), as_operand(id)];
+        launch.args =
+            vec!["-c".into(), command.into(), agent.display().to_string(), as_operand(id)];
         Ok(launch)
     }
 

@@ -39,7 +39,8 @@ impl Profile {
         env: &BTreeMap<String, String>,
     ) -> Result<()> {
         let Some(command) = command.filter(|it| !it.is_empty()) else { return Ok(()) };
-        let Invocation { program, args, env, .. } = self.on_conversation(command, id, folder, env.clone())?;
+        let Invocation { program, args, env, .. } =
+            self.on_conversation(command, id, folder, env.clone())?;
         let mut command = Command::new(program);
         command.args(args).env_clear().envs(env).env("PWD", folder).current_dir(folder);
         let ended = command.stdin(Stdio::null()).kill_on_drop(true).output();

@@ -53,8 +53,10 @@ impl Sessions {
         self.open.lock().iter().map(|live| live.item()).collect()
     }
 
-    async fn list(self: Arc<Self>, _: Call, _: ListSessions) -> Result<wire::Sessions> {
-        Ok(wire::Sessions { items: self.items() })
+    async fn list(self: Arc<Self>, call: Call, _: ListSessions) -> Result<wire::Sessions> {
+        let mut items = self.items();
+        items.retain(|item| call.sees(Some(&item.id)));
+        Ok(wire::Sessions { items })
     }
 
     async fn get(self: Arc<Self>, _: Call, request: GetSession) -> Result<Session> {

@@ -52,11 +52,11 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(Error { code, mut message }: Error) -> Self {
         let status = match code {
-            ErrorCode::BadRequest => StatusCode::BAD_REQUEST,
-            ErrorCode::Forbidden => StatusCode::FORBIDDEN,
+            ErrorCode::BadRequest | ErrorCode::ChecksumMismatch => StatusCode::BAD_REQUEST,
+            ErrorCode::Forbidden | ErrorCode::Revoked => StatusCode::FORBIDDEN,
             ErrorCode::NotFound => StatusCode::NOT_FOUND,
             ErrorCode::Busy | ErrorCode::Pending => StatusCode::CONFLICT,
-            ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            ErrorCode::TooLarge | ErrorCode::FrameTooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             ErrorCode::NotEligible => StatusCode::UNPROCESSABLE_ENTITY,
             ErrorCode::SpawnFailed | ErrorCode::DeliveryFailed => StatusCode::FAILED_DEPENDENCY,
             ErrorCode::Internal => StatusCode::INTERNAL_SERVER_ERROR,

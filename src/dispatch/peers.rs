@@ -1,0 +1,43 @@
+//! What a paired browser may ask for, beyond what its role allows.
+
+use canopy_protocol::frame::Request;
+use canopy_protocol::remote::Level;
+use canopy_protocol::{Declaration, Error, Risk, Role};
+
+use super::Call;
+use crate::config::Settings;
+
+/// What `remote.allow_control` allows.
+const CONTROLS: [&str; 3] = ["inbox_answer", "graph_control", "graph_add_spec"];
+
+/// In each operation that is open to guests, `id` names a session.
+pub fn permit(
+    call: &Call,
+    request: &Request,
+    &Declaration { name, risk, .. }: &Declaration,
+    settings: &Settings,
+) -> Result<(), Error> {
+    if call.caller.role == Role::Device && !settings.allow_control && CONTROLS.contains(&name) {
+        return Err(Error::forbidden("the host has `remote.allow_control` off; do this there"));
+    }
+    if call.caller.role != Role::Guest {
+        return Ok(());
+    }
+    let trust = call.peer().and_then(|peer| peer.trust);
+    let trust = trust.ok_or_else(|| Error::forbidden("this guest holds no grant"))?;
+    let session = request.fields.get("id").and_then(|id| id.as_str());
+    let is_for_shelf = name.starts_with("shelf_");
+    if let Some(id) = session.filter(|id| !(is_for_shelf && id.is_empty()))
+        && !trust.covers(Some(id))
+    {
+        return Err(Error::not_found(format!("there is no session `{id:.60}`")));
+    }
+    match (risk, is_for_shelf) {
+        (Risk::Read, _) => Ok(()),
+        (_, true) if !trust.upload => Err(Error::forbidden("your grant does not cover files")),
+        (_, false) if trust.level < Level::Type => {
+            Err(Error::forbidden("your grant is to view, not to type"))
+        }
+        _ => Ok(()),
+    }
+}
