@@ -4,5 +4,11 @@ const globals = require("globals");
 module.exports = [
   { ignores: ["target/"] },
   js.configs.recommended,
-  { languageOptions: { globals: globals.node } },
+  { ignores: ["web/"], languageOptions: { globals: globals.node } },
+  // A script that drives Chromium hands it functions to run in the page.
+  {
+    files: ["web/**", "**/phone*/**", "**/phone*.mjs"],
+    languageOptions: { globals: globals.browser },
+  },
+  { files: ["web/**"], rules: { eqeqeq: ["error", "smart"], "no-implicit-globals": "error" } },
 ];

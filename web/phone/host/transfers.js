@@ -1,0 +1,114 @@
+// Uploads and downloads that go on while the person looks elsewhere, and over a reconnection.
+
+import { Failure } from "../link/failure.js";
+import { download, upload } from "./files.js";
+
+/** @import { ShelfItem } from "../protocol.js" */
+/** @import { Host } from "./host.js" */
+
+/**
+ * @typedef {object} Upload
+ * @property {string} id
+ * @property {File} file
+ * @property {number} sent
+ * @property {string | null} fault
+ * @property {() => void} dismiss
+ */
+
+const MOST_TRIES = 3;
+const MOST_KEPT_BYTES = 48 << 20;
+
+/** Emits `change` as uploads move, and an event named by a file's id as it comes down. */
+export class Transfers extends EventTarget {
+  /** @type {Set<Upload>} */
+  uploads = new Set();
+  #host;
+  /** @type {Map<string, {size: number, blob: Promise<Blob>}>} The oldest first. */
+  #downloads = new Map();
+
+  /** @param {Host} host */
+  constructor(host) {
+    super();
+    this.#host = host;
+  }
+
+  /**
+   * @param {File} file
+   * @param {string | null} sessionId
+   * @returns {Promise<Upload>} Once it has ended. One that has failed stays listed.
+   */
+  async upload(file, sessionId) {
+    const cancel = new AbortController();
+    const changed = () => this.dispatchEvent(new Event("change"));
+    const dismiss = () => {
+      cancel.abort();
+      this.uploads.delete(entry);
+      changed();
+    };
+    /** @type {Upload} */
+    const entry = { id: crypto.randomUUID(), file, sent: 0, fault: null, dismiss };
+    const onProgress = (/** @type {number} */ sent) => {
+      entry.sent = sent;
+      changed();
+    };
+    this.uploads.add(entry);
+    changed();
+    try {
+      await this.#inTurn("up", () =>
+        upload(this.#host, file, sessionId, onProgress, cancel.signal),
+      );
+      dismiss();
+    } catch (thrown) {
+      entry.fault = cancel.signal.aborted ? "Cancelled." : Failure.from(thrown).message;
+      changed();
+    }
+    return entry;
+  }
+
+  /**
+   * A file that is here or on its way is not fetched again.
+   * @param {ShelfItem} item
+   */
+  download({ file_id: id, size }) {
+    const known = this.#downloads.get(id);
+    if (known) return known.blob;
+    const onProgress = (/** @type {number} */ detail) =>
+      this.dispatchEvent(new CustomEvent(id, { detail }));
+    const blob = this.#inTurn("down", () => download(this.#host, id, onProgress));
+    blob.catch(() => this.#downloads.delete(id));
+    let kept = [...this.#downloads.values()].reduce((sum, it) => sum + it.size, size);
+    for (const [oldId, old] of this.#downloads) {
+      if (kept <= MOST_KEPT_BYTES) break;
+      this.#downloads.delete(oldId);
+      kept -= old.size;
+    }
+    this.#downloads.set(id, { size, blob });
+    return blob;
+  }
+
+  /**
+   * One at a time each way, and from the start again if the connection is lost. Picking a photo
+   * hides the page, which often costs it the connection.
+   * @template T
+   * @param {"up" | "down"} way
+   * @param {() => Promise<T>} move
+   * @returns {Promise<T>}
+   */
+  #inTurn(way, move) {
+    const turn = this.#lines[way].then(async () => {
+      for (let tries = 1; ; tries++) {
+        await this.#host.online();
+        try {
+          return await move();
+        } catch (thrown) {
+          if (Failure.from(thrown).code !== "lost" || tries === MOST_TRIES) throw thrown;
+        }
+      }
+    });
+    this.#lines[way] = turn.catch(() => {});
+    return turn;
+  }
+
+  /** @type {Record<"up" | "down", Promise<unknown>>} */
+  #lines = { up: Promise.resolve(), down: Promise.resolve() };
+}
