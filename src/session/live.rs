@@ -16,7 +16,7 @@ use super::prompt::Queue;
 use super::pty::Pty;
 use super::records::{self, Record};
 use super::screen::{Change, Journal, Screen};
-use super::sizing::Sizing;
+use super::sizing::{DEVICE_PACE, Sizing};
 use super::status::{Observer, Tracker};
 use super::viewer::Viewer;
 use crate::dispatch::{Client, Services};
@@ -241,6 +241,28 @@ impl Live {
     /// Sets the size until `client` lets go of it or goes.
     pub fn hold_size(self: &Arc<Self>, client: &Arc<Client>, size: Size) {
         self.state().sizing.hold(client.id, size);
+        self.fit_until_gone(client);
+    }
+
+    /// The same, at the pace that devices are held to.
+    pub fn hold_size_paced(self: Arc<Self>, client: &Arc<Client>, size: Size) {
+        let rests = self.state().sizing.hold_paced(client.id, size);
+        self.fit_until_gone(client);
+        if !rests {
+            return;
+        }
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(DEVICE_PACE).await;
+                if !self.state().sizing.end_rest() {
+                    break;
+                }
+                self.fit();
+            }
+        });
+    }
+
+    fn fit_until_gone(self: &Arc<Self>, client: &Arc<Client>) {
         self.fit();
         let (live, holder) = (Arc::downgrade(self), client.id);
         client.on_close(format!("size {}", self.id), move || {

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use canopy_protocol::Done;
 use canopy_protocol::session::{
     self as wire, Ack, Attach, Catalog, Detach, Folders, GetCatalog, GetSession, HistoryRows,
     HostColors, Kill, ListFolders, ListSessions, Locate, Located, Matches, ReadHistory,
     ReadSession, ReleaseSize, Rename, Resize, Search, SendKeys, Session, SessionText, Spawn,
     Spawned, Viewport, WriteBytes,
 };
+use canopy_protocol::{Done, Role};
 
 use super::viewer::Viewer;
-use super::{Sessions, catalog, place, search, spawning, ssh_agent};
+use super::{Sessions, catalog, place, search, sizing, spawning, ssh_agent};
 use crate::dispatch::{Call, Routes};
 use crate::harness::Harnesses;
 use crate::terminal::Size;
@@ -138,8 +138,12 @@ impl Sessions {
     }
 
     async fn resize(self: Arc<Self>, call: Call, request: Resize) -> Result<Done> {
-        let size = Size::clamped(request.cols, request.rows);
-        self.find(&request.id)?.hold_size(call.client()?, size);
+        let (live, client) = (self.find(&request.id)?, call.client()?);
+        let Resize { cols, rows, .. } = request;
+        match call.caller.role {
+            Role::Device => live.hold_size_paced(client, sizing::clamped_for_device(cols, rows)),
+            _ => live.hold_size(client, Size::clamped(cols, rows)),
+        }
         Ok(Done {})
     }
 
