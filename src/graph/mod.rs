@@ -25,6 +25,7 @@ mod store;
 mod strays;
 pub mod template;
 pub mod transcript;
+mod veil;
 mod watch;
 mod workspace;
 

@@ -68,7 +68,7 @@ impl Engine {
     }
 
     async fn list_active(self: Arc<Self>, _: Call, _: ListActiveGraphs) -> Result<Graphs> {
-        let graphs = self.services.store.transact(|tx| view::summaries(tx, None)).await?;
+        let graphs = self.services.store.transact(|tx| view::readable_summaries(tx)).await?;
         Ok(Graphs { graphs: view::active(graphs, jiff::Timestamp::now()) })
     }
 

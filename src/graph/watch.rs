@@ -3,16 +3,17 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use anyhow::Result;
-use canopy_protocol::graph::{Graph, UnwatchGraph, UnwatchRun, WatchGraph, WatchRun};
+use anyhow::{Result, ensure};
+use canopy_protocol::graph::{Graph, GraphState, UnwatchGraph, UnwatchRun, WatchGraph, WatchRun};
 use canopy_protocol::{Done, Error, Event, Role};
 use parking_lot::Mutex;
 use tokio::sync::broadcast::Receiver;
 use tokio::task::spawn_blocking;
 
 use super::Engine;
-use super::store::{runs, view};
+use super::store::{graphs, runs, view};
 use super::transcript::{Entries, RunFolder};
+use super::veil::Veil;
 use crate::dispatch::{Call, Client, Services};
 use crate::home;
 use crate::process::output::Growth;
@@ -55,12 +56,24 @@ impl Engine {
         request: WatchGraph,
     ) -> Result<Graph> {
         let (client, changes) = (call.client()?, self.services.events.subscribe());
-        let graph = self.services.store.transact(move |tx| view::graph(tx, &request.id)).await?;
-        if call.caller.role == Role::Device {
+        let is_device = call.caller.role == Role::Device;
+        let found = self.services.store.transact(move |tx| match is_device {
+            true => as_listed_to_devices(tx, &request.id),
+            false => view::graph(tx, &request.id),
+        });
+        let (mut graph, mut veil) = (found.await?, None);
+        if is_device {
             self.device_watches.claim(client, &graph.id)?;
+            let of_user = std::env::home_dir();
+            let homes = of_user.as_deref().into_iter().chain([self.services.home.path()]);
+            let over_all = Veil::over(&graph, homes)?;
+            graph = veil.insert(over_all).cover(&graph)?;
         }
-        let pushes = push_states(self.services.clone(), client.clone(), graph.id.clone(), changes);
-        client.subscribe(format!("graph {}", graph.id), logged(pushes));
+        let (watcher, id, sent) = (client.clone(), graph.id.clone(), graph.state.clone());
+        client.subscribe(format!("graph {id}"), async move {
+            logged(push_states(&self.services, &watcher, &id, changes, sent, veil)).await;
+            self.device_watches.release(&watcher, &id);
+        });
         Ok(graph)
     }
 
@@ -105,36 +118,58 @@ impl Engine {
     }
 }
 
+/// The refusal of a name that fits several graphs would give their folders.
+fn as_listed_to_devices(db: &rusqlite::Connection, wanted: &str) -> Result<Graph> {
+    let unknown = || Error::not_found(format!("there is no graph `{wanted:.60}`; use a listed id"));
+    let id = graphs::resolve(db, wanted).map_err(|fault| match fault.is::<Error>() {
+        true => unknown().into(),
+        false => fault,
+    })?;
+    ensure!(!graphs::get(db, &id)?.archived, unknown());
+    view::graph(db, &id)
+}
+
 async fn logged(pushes: impl Future<Output = Result<()>>) {
     if let Err(cause) = pushes.await {
         tracing::warn!("a watch ended: {cause:#}");
     }
 }
 
-/// Ends when the graph has changed, or may have.
-async fn changed(changes: &mut Changes, graph_id: &str) {
+/// Ends when the graph has changed, or may have, and tells whether it is still there.
+async fn changed(changes: &mut Changes, graph_id: &str) -> bool {
     while let Ok(event) = changes.recv().await {
-        if matches!(&*event, Event::GraphChanged { item } if item.id == graph_id) {
-            break;
+        match &*event {
+            Event::GraphChanged { item } if item.id == graph_id => break,
+            Event::GraphRemoved { id } if id == graph_id => return false,
+            _ => {}
         }
     }
     *changes = changes.resubscribe();
+    true
 }
 
 async fn push_states(
-    services: Arc<Services>,
-    client: Arc<Client>,
-    id: String,
+    services: &Services,
+    client: &Client,
+    id: &str,
     mut changes: Changes,
+    mut sent: GraphState,
+    veil: Option<Veil>,
 ) -> Result<()> {
-    loop {
-        changed(&mut changes, &id).await;
-        let wanted = id.clone();
-        let Graph { id, state, .. } =
+    while changed(&mut changes, id).await {
+        let wanted = id.to_owned();
+        let Graph { id, mut state, .. } =
             services.store.transact(move |tx| view::graph(tx, &wanted)).await?;
-        client.push(&Event::GraphState { id, state }).await;
+        if let Some(veil) = &veil {
+            state = veil.cover(&state)?;
+        }
+        if state != sent {
+            sent = state.clone();
+            client.push(&Event::GraphState { id, state }).await;
+        }
         tokio::time::sleep(PACE).await;
     }
+    Ok(())
 }
 
 struct RunWatch {
@@ -166,7 +201,7 @@ impl RunWatch {
             }
             tokio::select! {
                 () = watched.written() => {}
-                () = changed(&mut self.changes, &self.graph_id) => {
+                _ = changed(&mut self.changes, &self.graph_id) => {
                     let id = self.run_id.clone();
                     let (detail, _) = self.services.store.transact(move |tx| runs::get(tx, &id)).await?;
                     growth.take_if(|_| detail.run.ended_at.is_some());

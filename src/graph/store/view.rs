@@ -48,6 +48,18 @@ pub fn summaries(db: &Connection, workdir: Option<&str>) -> Result<Vec<GraphSumm
     Ok(graphs)
 }
 
+/// As `summaries`, without any graph whose row cannot be read.
+pub fn readable_summaries(db: &Connection) -> Result<Vec<GraphSummary>> {
+    let mut query = db.prepare_cached("SELECT id FROM graphs")?;
+    let ids: Vec<String> = query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    let read = |id: &String| {
+        summary(db, id).inspect_err(|cause| tracing::warn!("graph {id} is not listed: {cause:#}"))
+    };
+    let mut graphs: Vec<_> = ids.iter().flat_map(read).collect();
+    graphs.sort_by_key(|graph| Reverse(graph.updated_at));
+    Ok(graphs)
+}
+
 /// What a device is listed of `summaries`. It learns no path of this machine.
 pub fn active(mut graphs: Vec<GraphSummary>, now: Timestamp) -> Vec<GraphSummary> {
     let rank = |graph: &GraphSummary| match graph.status {
