@@ -104,8 +104,9 @@ operation! {
 
 operation! {
     /// Makes a spec that is bound to a graph, last unless `position` is given.
-    "graph_add_spec", Low, [Owner, Agent],
+    "graph_add_spec", Low, [Owner, Agent, Device],
     AddSpec {
+        #[serde(alias = "id")]
         graph_id: String,
         name: String,
         #[serde(default)]

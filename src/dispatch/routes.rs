@@ -93,7 +93,7 @@ impl Routes {
     pub fn divert<C, O, F>(
         &mut self,
         capability: &Arc<C>,
-        is_wanted: fn(&O) -> bool,
+        is_wanted: fn(&Call, &O) -> bool,
         method: fn(Arc<C>, Call, O) -> F,
     ) where
         C: Send + Sync + 'static,
@@ -104,7 +104,7 @@ impl Routes {
         let Some(mut route) = self.0.remove(name) else { unreachable!("{name} has no route") };
         let (usual, diverted) = (route.handler, handler(capability.clone(), method));
         route.handler = Box::new(move |call, request| match request.clone().decode() {
-            Ok(operation) if is_wanted(&operation) => diverted(call, request),
+            Ok(operation) if is_wanted(&call, &operation) => diverted(call, request),
             _ => usual(call, request),
         });
         self.0.insert(name, route);

@@ -4,6 +4,7 @@
 //! or not at all. Only the spec that a graph is in the middle of is out of reach.
 
 mod asker;
+mod from_device;
 mod import;
 mod notes;
 mod queues;
@@ -16,7 +17,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use canopy_protocol::backlog::*;
 use canopy_protocol::graph::GraphStatus;
-use canopy_protocol::{Error, Event, Operation};
+use canopy_protocol::{Error, Event, Operation, Role};
 use rusqlite::Connection;
 
 use self::asker::Asker;
@@ -85,6 +86,7 @@ impl Planning {
         routes.add(self, Self::shift_in_queue);
         routes.add(self, Self::window);
         routes.add(self, Self::size);
+        routes.divert(self, |call, _| call.caller.role == Role::Device, Self::add_from_device);
     }
 
     async fn read<T, W>(&self, call: Call, work: W) -> Result<T>

@@ -76,7 +76,7 @@ impl Sandboxes {
     }
 
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
-        routes.divert(self, |it: &RunGraph| it.sandbox || it.lanes > Some(1), Self::run);
+        routes.divert(self, |_, it: &RunGraph| it.sandbox || it.lanes > Some(1), Self::run);
         routes.add(self, Self::list);
         routes.add(self, Self::get);
         routes.add(self, Self::commit);
