@@ -12,6 +12,7 @@ mod consent;
 mod data;
 mod documents;
 mod inbox;
+mod metrics;
 mod notify;
 mod own_graph;
 mod permission;

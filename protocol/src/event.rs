@@ -7,6 +7,7 @@ use crate::daemon::Hello;
 use crate::graph::{GraphState, GraphSummary, TranscriptEntry};
 use crate::inbox::{AuditEntry, Item};
 use crate::layout::Layout;
+use crate::metrics::Sample;
 use crate::remote::Remote;
 use crate::screen::ScreenUpdate;
 use crate::session::Session;
@@ -175,6 +176,9 @@ pub enum Event {
     },
 
     RemoteChanged(Box<Remote>),
+    /// For a client that sent `host.metrics.watch`.
+    #[serde(rename = "host.metrics")]
+    HostMetrics(Sample),
 
     /// From a newer daemon.
     #[serde(other)]

@@ -26,6 +26,7 @@ pub mod graph;
 pub mod inbox;
 pub mod input;
 pub mod layout;
+pub mod metrics;
 pub mod notify;
 pub mod permission;
 pub mod preflight;

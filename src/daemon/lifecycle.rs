@@ -12,8 +12,17 @@ use crate::harness::Harnesses;
 use crate::process;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-const FEATURES: [&str; 7] =
-    ["rows", "history", "search", "graph_control", "session_resume", "dir_list", "inbox"];
+const FEATURES: [&str; 9] = [
+    "rows",
+    "history",
+    "search",
+    "graph_control",
+    "session_resume",
+    "dir_list",
+    "inbox",
+    "host_metrics",
+    "graph_add_spec",
+];
 
 pub struct Lifecycle {
     services: Arc<Services>,

@@ -24,6 +24,7 @@ use crate::home::Home;
 use crate::inbox::Inbox;
 use crate::kept::Kept;
 use crate::layout::LayoutDesk;
+use crate::metrics::Gauges;
 use crate::notify::Notifier;
 use crate::permission::Permissions;
 use crate::planning::Planning;
@@ -130,6 +131,7 @@ async fn doors(
     let mut routes = Routes::default();
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
+    Gauges::start().routes(&mut routes);
     Upkeep::start(services.clone()).routes(&mut routes);
     let settings = SettingsDesk::start(services.clone());
     settings.routes(&mut routes);

@@ -14,6 +14,7 @@ mod input;
 mod keymap;
 mod notification;
 mod paint;
+pub mod qr;
 mod runtime;
 mod state;
 #[cfg(test)]
