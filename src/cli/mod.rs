@@ -27,6 +27,7 @@ mod permit;
 mod person;
 mod queue;
 mod registry;
+mod remote;
 mod report;
 mod restore;
 mod roster;
@@ -149,6 +150,9 @@ enum Command {
         #[arg(long)]
         finding: Vec<canopy_protocol::graph::Finding>,
     },
+    /// Reach Canopy from a phone: pair browsers, and trust guests
+    #[command(subcommand)]
+    Remote(remote::Command),
     /// Save the servers that the TUI shows beside this machine
     #[command(subcommand)]
     Host(host::Command),
@@ -255,6 +259,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Report { verdict, summary, output, finding } => {
             report::send(context, verdict, summary.unwrap_or_default(), output, finding)?
         }
+        Command::Remote(command) => remote::run(context, command)?,
         Command::Host(command) => host::run(context, command)?,
         Command::Permit { harness } => permit::run(context, harness),
         Command::OverSsh => return over_ssh::far::serve(),
