@@ -1,6 +1,7 @@
 //! Fetching from, and posting to, an address that the user gave: over https, or over http on loopback.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
@@ -8,6 +9,7 @@ use canopy_protocol::Error;
 pub use reqwest::Url;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{StatusCode, redirect};
+use rustls::crypto::CryptoProvider;
 
 const MAX_REDIRECTS: usize = 3;
 /// For each MiB that the file may hold, and for any silence.
@@ -53,7 +55,7 @@ pub async fn get(url: &Url, max_kib: u32) -> Result<Vec<u8>> {
     let timeout = PATIENCE * max_kib.div_ceil(1024);
     let options = reqwest::Client::builder().timeout(timeout).read_timeout(PATIENCE);
     let client = client(url, options.redirect(safe_redirects(is_local(url)))).await?;
-    let mut response = client.get(url.clone()).send().await.map_err(|it| it.without_url())?;
+    let response = client.get(url.clone()).send().await.map_err(|it| it.without_url())?;
     match response.status() {
         StatusCode::OK => {}
         StatusCode::GONE => bail!("it has been withdrawn; choose another"),
@@ -62,6 +64,10 @@ pub async fn get(url: &Url, max_kib: u32) -> Result<Vec<u8>> {
         }
         status => bail!("the server answered {status}; try again later"),
     }
+    body(response, max_kib).await
+}
+
+pub async fn body(mut response: reqwest::Response, max_kib: u32) -> Result<Vec<u8>> {
     check_size(response.content_length().unwrap_or(0), max_kib)?;
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(|it| it.without_url())? {
@@ -122,10 +128,17 @@ fn safe_redirects(from_here: bool) -> redirect::Policy {
     })
 }
 
-async fn client(url: &Url, options: reqwest::ClientBuilder) -> Result<reqwest::Client> {
-    // It fails only if a provider is in place already.
+/// Must come before any use of TLS.
+pub fn choose_cryptography() -> Arc<CryptoProvider> {
     #[allow(deprecated)]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let provider = rustls::crypto::ring::default_provider();
+    // It fails only if a provider is in place already.
+    let _ = provider.clone().install_default();
+    Arc::new(provider)
+}
+
+pub async fn client(url: &Url, options: reqwest::ClientBuilder) -> Result<reqwest::Client> {
+    choose_cryptography();
     let client = options.user_agent(concat!("canopy/", env!("CARGO_PKG_VERSION")));
     let client = if is_local(url) { client.no_proxy() } else { client };
     Ok(tokio::task::spawn_blocking(|| client.build()).await??)

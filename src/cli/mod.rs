@@ -27,6 +27,7 @@ mod permit;
 mod person;
 mod queue;
 mod registry;
+mod relay;
 mod remote;
 mod report;
 mod restore;
@@ -173,6 +174,8 @@ enum Command {
     /// Take harness profiles from a registry
     #[command(subcommand)]
     Registry(registry::Command),
+    /// Be a relay, through which browsers find hosts from anywhere
+    Relay(relay::Relay),
 
     /// The demo's agent
     #[command(hide = true)]
@@ -218,13 +221,17 @@ fn leave_on(misuse: &clap::Error) -> ! {
 }
 
 fn run_here(Arguments { port, start_in, command, .. }: Arguments) -> Result<ExitCode> {
-    let home = Home::locate()?;
+    let home = Home::locate();
     if let Some(folder) = start_in {
         let whole = crate::home::expand(&folder.to_string_lossy(), std::env::home_dir());
         std::env::set_current_dir(whole)
             .with_context(|| format!("cannot enter {}, which -C names", folder.display()))?;
     }
-    run(&Context { home, port }, command)
+    match command {
+        // A service's user may have no home.
+        Some(Command::Relay(arguments)) => relay::run(arguments).map(|()| ExitCode::SUCCESS),
+        command => run(&Context { home: home?, port }, command),
+    }
 }
 
 fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
@@ -270,6 +277,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Doctor(arguments) => return doctor::run(context, arguments),
         Command::Update(arguments) => return update::run(context, arguments),
         Command::Registry(registry::Command::Refresh(how)) => registry::refresh(context, how)?,
+        Command::Relay(arguments) => relay::run(arguments)?,
         Command::Keeper => keeper::run(&context.home, context.port, Mode::Background)?,
         Command::Serve { foreground } => crate::daemon::run(context.home.clone(), foreground)?,
     }

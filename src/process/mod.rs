@@ -54,9 +54,16 @@ where
 
 /// Ends when this process gets TERM or HUP, which no longer end it.
 pub async fn asked_to_end() -> std::io::Result<()> {
+    signalled(&[libc::SIGTERM, libc::SIGHUP])?.await
+}
+
+/// The signals are caught from this call on.
+pub fn signalled(
+    signals: &[libc::c_int],
+) -> std::io::Result<impl Future<Output = std::io::Result<()>> + use<>> {
     let (heard, teller) = std::os::unix::net::UnixStream::pair()?;
-    for signal in [libc::SIGTERM, libc::SIGHUP] {
-        signal_hook::low_level::pipe::register(signal, teller.try_clone()?)?;
+    for signal in signals {
+        signal_hook::low_level::pipe::register(*signal, teller.try_clone()?)?;
     }
-    register(heard, Interest::READABLE)?.readable().await.map(drop)
+    Ok(async { register(heard, Interest::READABLE)?.readable().await.map(drop) })
 }

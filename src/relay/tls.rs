@@ -1,0 +1,84 @@
+//! A listener's certificate, which may be renewed while it listens.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use rustls::ServerConfig;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use sha2::{Digest, Sha256};
+use tokio::sync::{Mutex, watch};
+use tokio::task::spawn_blocking;
+use tokio_rustls::TlsAcceptor;
+
+/// After this long, the next connection has the certificate fetched again.
+const FRESH_FOR: Duration = Duration::from_mins(1);
+
+pub struct Certificate {
+    config: Arc<ServerConfig>,
+    /// Its SHA-256, as browsers show it.
+    pub fingerprint: String,
+}
+
+impl Certificate {
+    pub fn from_files(chain: &Path, key: &Path) -> Result<Self> {
+        let read = |path: &Path| {
+            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+        };
+        Self::from_pem(&read(chain)?, &read(key)?)
+            .with_context(|| format!("cannot use {} with {}", chain.display(), key.display()))
+    }
+
+    pub fn from_pem(chain: &[u8], key: &[u8]) -> Result<Self> {
+        let chain = CertificateDer::pem_slice_iter(chain).collect::<Result<Vec<_>, _>>();
+        let chain = chain.unwrap_or_default();
+        let digest = Sha256::digest(chain.first().context("the first is no PEM certificate")?);
+        let key = PrivateKeyDer::from_pem_slice(key).ok();
+        let key = key.context("the second is no PEM private key without a password")?;
+        let config = ServerConfig::builder_with_provider(crate::web::choose_cryptography());
+        let config = config.with_safe_default_protocol_versions()?.with_no_client_auth();
+        let config = config.with_single_cert(chain, key);
+        let config = config.context("the key is not the certificate's")?;
+        let pairs: Vec<_> = digest.iter().map(|byte| format!("{byte:02X}")).collect();
+        Ok(Self { config: Arc::new(config), fingerprint: pairs.join(":") })
+    }
+}
+
+pub struct Tls {
+    /// It may block.
+    fetch: Arc<dyn Fn() -> Result<Certificate> + Send + Sync>,
+    current: Mutex<(Arc<ServerConfig>, Timestamp)>,
+    pub fingerprint: watch::Sender<String>,
+}
+
+impl Tls {
+    pub async fn start(
+        fetch: impl Fn() -> Result<Certificate> + Send + Sync + 'static,
+    ) -> Result<Arc<Self>> {
+        let fetch = Arc::new(fetch);
+        let first = fetch.clone();
+        let Certificate { config, fingerprint } = spawn_blocking(move || first()).await??;
+        let current = Mutex::new((config, Timestamp::now()));
+        Ok(Arc::new(Self { fetch, current, fingerprint: watch::Sender::new(fingerprint) }))
+    }
+
+    pub(super) async fn acceptor(&self) -> TlsAcceptor {
+        let (config, fetched) = &mut *self.current.lock().await;
+        if fetched.duration_until(Timestamp::now()).unsigned_abs() >= FRESH_FOR {
+            *fetched = Timestamp::now();
+            let fetch = self.fetch.clone();
+            match spawn_blocking(move || fetch()).await.map_err(Into::into).flatten() {
+                Ok(fresh) if fresh.fingerprint == *self.fingerprint.borrow() => {}
+                Ok(fresh) => {
+                    *config = fresh.config;
+                    self.fingerprint.send_replace(fresh.fingerprint);
+                }
+                Err(fault) => tracing::warn!("the certificate stays as it was: {fault:#}"),
+            }
+        }
+        config.clone().into()
+    }
+}
