@@ -18,6 +18,7 @@ mod own_graph;
 mod permission;
 mod planning;
 mod preflight;
+mod remote;
 mod review;
 mod risk;
 mod run;

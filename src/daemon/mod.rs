@@ -30,6 +30,7 @@ use crate::permission::Permissions;
 use crate::planning::Planning;
 use crate::preflight::Preflights;
 use crate::process::{Departure, Handover, Processes};
+use crate::remote::Remote;
 use crate::review::Reviews;
 use crate::risk::Risks;
 use crate::roster::RosterDesk;
@@ -43,6 +44,7 @@ use crate::takeover::Takeovers;
 use crate::thread::Threads;
 use crate::trigger::Triggers;
 use crate::upkeep::Upkeep;
+use crate::uplink::Uplink;
 use crate::upload::Uploads;
 use crate::vista::Vistas;
 use lifecycle::Lifecycle;
@@ -189,8 +191,15 @@ async fn doors(
     }
     .routes(&mut routes);
 
+    let uplink = Uplink::start(services.clone());
+    uplink.routes(&mut routes);
+    let (remote, visits) = Remote::start(services.clone(), sessions, uplink).await;
+    remote.routes(&mut routes);
+
     inbox.resume();
-    Ok(Doors::new(services.clone(), routes, consent, move || lifecycle.hello()))
+    let doors = Doors::new(services.clone(), routes, consent, move || lifecycle.hello());
+    doors.receive(visits);
+    Ok(doors)
 }
 
 async fn serve_until_stopped(services: &Services, sessions: &Sessions, data: &Data) {

@@ -90,9 +90,12 @@ impl Client {
 
     /// For a part of a file, which leaves only when it would hold up nothing else.
     pub async fn send_bulk(&self, frame: String) {
-        self.caught_up().await;
-        let _ = self.congested.subscribe().wait_for(|congested| !congested).await;
+        self.has_room().await;
         self.send(frame).await;
+    }
+
+    pub fn is_guest(&self) -> bool {
+        self.peer.lock().as_ref().is_some_and(|peer| peer.trust.is_some())
     }
 
     /// Runs `stream` until it ends, its key is used again or unsubscribed, or the client goes.
@@ -130,6 +133,12 @@ impl Client {
     /// Waits until the door has taken every frame, so that the next is not stale when it leaves.
     pub async fn caught_up(&self) {
         let _ = self.outbox.reserve_many(OUTBOX_FRAMES).await;
+    }
+
+    /// Also waits until the network has carried most of them.
+    pub async fn has_room(&self) {
+        self.caught_up().await;
+        let _ = self.congested.subscribe().wait_for(|congested| !congested).await;
     }
 
     /// For the door, once it has dropped the frames' receiver.

@@ -33,7 +33,7 @@ impl Dispatcher {
 
     /// No token gets from an agent's request into what is stored or passed on.
     pub async fn dispatch(&self, call: Call, mut request: Request) -> Result<Reply, Error> {
-        if call.caller.role != Role::Owner {
+        if call.caller.role == Role::Agent {
             request.fields.values_mut().for_each(hide_tokens_in_json);
         }
         let (call, route) = (self.placed(call), self.route(&request)?);

@@ -23,6 +23,7 @@ pub use client::{Client, Peer};
 pub use dispatcher::{Dispatcher, token_has_ended};
 pub use events::Events;
 pub use gate::{Assessment, Caution, Deed, Gate, Stages};
+pub use peers::CONTROLS;
 pub use presence::Presence;
 pub use routes::Routes;
 pub use services::Services;

@@ -8,7 +8,7 @@ use super::Call;
 use crate::config::Settings;
 
 /// What `remote.allow_control` allows.
-const CONTROLS: [&str; 3] = ["inbox_answer", "graph_control", "graph_add_spec"];
+pub const CONTROLS: [&str; 3] = ["inbox_answer", "graph_control", "graph_add_spec"];
 
 /// In each operation that is open to guests, `id` names a session.
 pub fn permit(

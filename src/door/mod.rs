@@ -1,9 +1,11 @@
 //! The ways in. A door authenticates and translates; it decides nothing.
 
+mod channel;
 mod guard;
 mod lobby;
 mod local;
 mod mcp;
+mod requests;
 mod rest;
 mod websocket;
 
@@ -13,8 +15,10 @@ use anyhow::Result;
 use axum::Router;
 use axum::routing::get;
 use canopy_protocol::daemon::Hello;
+use tokio::sync::mpsc;
 
 use crate::dispatch::{Dispatcher, Gate, Routes, Services};
+use crate::remote::Visit;
 use guard::Guarded;
 use mcp::Toolbox;
 pub use mcp::{McpRequest, McpServer, ToolSource};
@@ -39,6 +43,16 @@ impl Doors {
         let dispatcher = Dispatcher::new(services, routes, gate);
         toolbox.serve(&dispatcher);
         Self { dispatcher, toolbox, hello: Arc::new(hello) }
+    }
+
+    /// Speaks on each data channel that opens.
+    pub fn receive(&self, mut visits: mpsc::UnboundedReceiver<Visit>) {
+        let doors = self.clone();
+        tokio::spawn(async move {
+            while let Some(visit) = visits.recv().await {
+                tokio::spawn(channel::converse(doors.clone(), visit));
+            }
+        });
     }
 
     /// Serves both listeners for as long as the runtime lives.

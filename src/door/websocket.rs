@@ -7,20 +7,19 @@ use axum::Extension;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
 use axum::extract::{State, WebSocketUpgrade};
 use axum::response::Response;
-use canopy_protocol::frame::{self, Request};
+use canopy_protocol::frame::Request;
 use canopy_protocol::{Error, ErrorCode, Event, MAX_FRAME_BYTES, Role};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use tokio::sync::broadcast::error::RecvError;
-use tokio::sync::{Semaphore, broadcast, mpsc};
+use tokio::sync::{broadcast, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use super::Doors;
 use super::guard::TokenEnd;
-use crate::dispatch::{Call, Caller, Client, Dispatcher, token_has_ended};
+use super::requests::{self, Requests};
+use crate::dispatch::{Caller, Client, Dispatcher, token_has_ended};
 
-/// A client with this many requests unanswered is not read from until one ends.
-const OPEN_REQUESTS: usize = 256;
 /// How long a client that does not read is kept, to be told why it is closed.
 const PARTING: Duration = Duration::from_secs(1);
 
@@ -70,36 +69,15 @@ async fn read(
     caller: Caller,
     client: &Arc<Client>,
 ) -> Option<Error> {
-    let open_requests = Arc::new(Semaphore::new(OPEN_REQUESTS));
-    let abandoned = CancellationToken::new();
-    let _abandons_on_return = abandoned.clone().drop_guard();
+    let requests = Requests::new(dispatcher, caller, client);
     loop {
-        let (req, request) = match stream.next().await? {
+        let parsed = match stream.next().await? {
             Ok(Message::Text(text)) => Request::parse(&text),
-            Ok(Message::Binary(_)) => {
-                (None, Err(Error::bad_request("a frame must be a text message")))
-            }
+            Ok(Message::Binary(_)) => requests::not_text(),
             Ok(_) => continue,
             Err(failure) => return unreadable(failure),
         };
-        let slot = open_requests.clone().acquire_owned().await.ok()?;
-        let call = Call {
-            caller: caller.clone(),
-            client: Some(client.clone()),
-            relayed: None,
-            abandoned: abandoned.clone(),
-        };
-        let (dispatcher, client) = (dispatcher.clone(), client.clone());
-        let mut answering = Box::pin(async move {
-            if let Some(frame) = answer(&dispatcher, call, req.as_deref(), request).await {
-                client.send(frame).await;
-            }
-            drop(slot);
-        });
-        // Requests start in order, so keys keep theirs, and a slow one holds up none behind it.
-        if futures_util::poll!(&mut answering).is_pending() {
-            tokio::spawn(answering);
-        }
+        requests.start(parsed).await;
     }
 }
 
@@ -112,19 +90,6 @@ fn unreadable(failure: axum::Error) -> Option<Error> {
         }
         tungstenite::Error::Utf8(_) => Some(Error::bad_request("a frame must be UTF-8")),
         _ => None,
-    }
-}
-
-/// A request with no `req` is answered only if it fails.
-async fn answer(
-    dispatcher: &Dispatcher,
-    call: Call,
-    req: Option<&str>,
-    request: Result<Request, Error>,
-) -> Option<String> {
-    match async { dispatcher.dispatch(call, request?).await }.await {
-        Ok(reply) => req.map(|req| frame::encode(reply.frame, Some(req), reply.fields)),
-        Err(error) => Some(frame::encode("error", req, frame::fields_of(&error).ok()?)),
     }
 }
 
@@ -142,10 +107,7 @@ async fn write(
             biased;
             event = events.recv(), if role == Role::Owner => match event {
                 Ok(event) => serde_json::to_string(&*event)?,
-                Err(RecvError::Lagged(_)) => {
-                    let missed = Error::new(ErrorCode::Internal, "events were missed; list again");
-                    serde_json::to_string(&Event::Error(missed))?
-                }
+                Err(RecvError::Lagged(_)) => serde_json::to_string(&requests::missed_events())?,
                 Err(RecvError::Closed) => return Ok(()),
             },
             Some(frame) = outbox.recv() => frame,

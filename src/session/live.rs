@@ -208,8 +208,8 @@ impl Live {
             state.sizing.note_typing(client.id);
             state.tracker.note_keys(bytes);
             client.note_activity();
-            // A script sends keys blind.
-            if client.is_watching() {
+            // A script sends keys blind, and a guest is not who notifications are for.
+            if client.is_watching() && !client.is_guest() {
                 self.services.presence.note_typing();
             }
         }

@@ -13,6 +13,8 @@ use crate::dispatch::Client;
 use crate::terminal::{EscapeStream, Escapes, Size};
 
 const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
+/// In either format, for a browser, whose bytes may cost money and battery.
+const PEER_INTERVAL: Duration = Duration::from_millis(50);
 /// For this long after a key, a frame leaves as soon as the last one has been shown.
 const AFTER_A_KEY: Duration = Duration::from_millis(30);
 /// Output that follows an `out` frame this closely goes in one with the next.
@@ -60,6 +62,10 @@ impl Viewer {
         let _ = self.alerts.try_send(event);
     }
 
+    fn interval(&self, when_local: Duration) -> Duration {
+        if self.client.peer.lock().is_some() { PEER_INTERVAL } else { when_local }
+    }
+
     async fn send_rows(&self, live: &Live) {
         let (mut seen, mut changed) = (Screen::default(), live.redrawn.subscribe());
         let mut next_frame = Instant::now();
@@ -67,7 +73,7 @@ impl Viewer {
             changed.mark_unchanged();
             let update = live.state().emulator.update(&mut seen);
             if let Some(update) = update {
-                next_frame = Instant::now() + FRAME_INTERVAL;
+                next_frame = Instant::now() + self.interval(FRAME_INTERVAL);
                 self.client.push(&Event::Rows { id: live.id.clone(), update }).await;
                 self.acknowledged.notified().await;
             }
@@ -89,7 +95,7 @@ impl Viewer {
         let (mut stream, mut changed) = (EscapeStream::default(), live.redrawn.subscribe());
         for seq in 0.. {
             let (id, escapes) = loop {
-                self.client.caught_up().await;
+                self.client.has_room().await;
                 changed.mark_unchanged();
                 let escapes = stream.next(&mut live.state().emulator);
                 if escapes != Escapes::Change(String::new()) {
@@ -105,7 +111,7 @@ impl Viewer {
                 Escapes::Change(data) => Event::Out { id, seq, data: data.into() },
             };
             self.client.push(&event).await;
-            tokio::time::sleep(BATCH_WINDOW).await;
+            tokio::time::sleep(self.interval(BATCH_WINDOW)).await;
         }
     }
 }

@@ -28,6 +28,7 @@ mod permissions;
 mod prompts;
 mod protocol;
 mod qr;
+mod remote;
 mod replay;
 mod resume;
 mod review;

@@ -1,0 +1,52 @@
+//! What a paired browser is told unasked.
+
+use canopy_protocol::Event;
+use canopy_protocol::daemon::Hello;
+use canopy_protocol::remote::Trust;
+
+use crate::dispatch::CONTROLS;
+
+const GUESTS_FEATURES: [&str; 4] = ["rows", "history", "shelf", "shelf_upload"];
+
+pub fn hello(mut hello: Hello, grant: Option<Trust>, allows_control: bool) -> Hello {
+    hello.features.retain(|feature| !CONTROLS.contains(&&**feature));
+    match &grant {
+        Some(grant) => {
+            hello.features.retain(|feature| {
+                GUESTS_FEATURES.contains(&&**feature) && (grant.upload || feature != "shelf_upload")
+            });
+            (hello.home, hello.harnesses) = (None, Vec::new());
+        }
+        None if allows_control => hello.features.extend(CONTROLS.map(Into::into)),
+        None => {}
+    }
+    hello.features.push("parts".into());
+    Hello { grant, ..hello }
+}
+
+/// An event that is not named here reaches no browser.
+pub fn shown(event: &Event, grant: Option<&Trust>) -> Option<Event> {
+    let sees = |session: Option<&str>| grant.is_none_or(|grant| grant.covers(session));
+    let is_shown = match event {
+        Event::SessionAdded { item } | Event::SessionChanged { item } => sees(Some(&item.id)),
+        Event::SessionRemoved { id }
+        | Event::Exited { id, .. }
+        | Event::Resized { id, .. }
+        | Event::SizeReleased { id } => sees(Some(id)),
+        Event::ShelfAdded { item } => sees(item.session_id.as_deref()),
+        Event::ShelfRemoved { session_id, .. } => sees(session_id.as_deref()),
+        Event::InboxItem { .. }
+        | Event::InboxCleared { .. }
+        | Event::AutonomyChanged(_)
+        | Event::GraphChanged { .. }
+        | Event::GraphEdited { .. }
+        | Event::GraphRemoved { .. }
+        | Event::BacklogChanged => grant.is_none(),
+        _ => false,
+    };
+    let mut event = is_shown.then(|| event.clone())?;
+    if let Event::GraphChanged { item } = &mut event {
+        item.workdir = item.workdir.rsplit('/').next().unwrap_or_default().into();
+    }
+    Some(event)
+}
