@@ -55,6 +55,7 @@ mod project;
 mod relay;
 mod schedule;
 mod scribe;
+mod shelf;
 mod ssh;
 mod store;
 mod takeover;

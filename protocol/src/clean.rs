@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 pub const MAX_RETENTION_DAYS: u32 = 3650;
 
 operation! {
-    /// Removes old output, log entries, uploads, demos, worktrees and saved refs.
+    /// Removes old output, log entries, uploads, shelved files, demos, worktrees and saved refs.
     "clean", High, [Owner],
     Clean {
         /// Only say what would go.
@@ -29,6 +29,7 @@ words! {
         Log = "log",
         Events = "events",
         Upload = "upload",
+        ShelvedFile = "shelved_file",
         Database = "database",
         Demo = "demo",
         Project = "project",

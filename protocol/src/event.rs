@@ -170,6 +170,11 @@ pub enum Event {
     ShelfAdded {
         item: ShelfItem,
     },
+    /// The uploader's alone: the parts up to this one are stored.
+    ShelfPutAck {
+        file_id: String,
+        part: u64,
+    },
     ShelfRemoved {
         file_id: String,
         session_id: Option<String>,

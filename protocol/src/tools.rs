@@ -73,3 +73,10 @@ pub enum ToolOutcome {
     Refused(String),
     NoSuchTool(String),
 }
+
+/// In a reply's field `image`, it reaches an MCP client as image content.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    pub mime: String,
+    pub base64: String,
+}

@@ -127,6 +127,7 @@ impl Consent {
         Call {
             caller: Caller { role: Role::Agent, scope: ask.asker.clone() },
             client: None,
+            req: None,
             relayed: given.or_else(after_reboot),
             abandoned: CancellationToken::new(),
         }

@@ -12,7 +12,7 @@ use crate::harness::Harnesses;
 use crate::process;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-const FEATURES: [&str; 9] = [
+const FEATURES: [&str; 11] = [
     "rows",
     "history",
     "search",
@@ -22,6 +22,8 @@ const FEATURES: [&str; 9] = [
     "inbox",
     "host_metrics",
     "graph_add_spec",
+    "shelf",
+    "shelf_upload",
 ];
 
 pub struct Lifecycle {

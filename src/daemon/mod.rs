@@ -38,6 +38,7 @@ use crate::run::Runs;
 use crate::sandbox::Sandboxes;
 use crate::session::Sessions;
 use crate::settings::{self, SettingsDesk};
+use crate::shelf::Shelf;
 use crate::standing::Standing;
 use crate::store::Store;
 use crate::takeover::Takeovers;
@@ -170,7 +171,9 @@ async fn doors(
     sandboxes.routes(&mut routes);
     Reviews::start(services.clone(), engine.clone(), sessions.clone(), sandboxes.clone())
         .routes(&mut routes);
-    Cleaner::start(services.clone(), sessions.clone(), sandboxes.clone(), threads.clone())
+    let shelf = Shelf::start(services.clone(), sessions.clone()).await?;
+    shelf.routes(&mut routes);
+    Cleaner::start(services.clone(), sessions.clone(), sandboxes.clone(), threads.clone(), shelf)
         .routes(&mut routes);
     let triggers =
         Triggers::start(services.clone(), engine.clone(), sessions.clone(), sandboxes.clone())

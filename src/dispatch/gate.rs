@@ -26,7 +26,7 @@ pub trait Gate: Send + Sync {
 /// so it has nothing in it that changes by itself.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Assessment {
-    /// `Read` if this call changes nothing.
+    /// `Read` if this call changes nothing, or only speaks to the user.
     pub risk: Risk,
     pub caution: Option<Caution>,
     /// Completes "wants to", as in "run the graph `night`".

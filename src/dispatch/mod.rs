@@ -52,6 +52,8 @@ pub struct Call {
     pub caller: Caller,
     /// Absent at a door that cannot push.
     pub client: Option<Arc<Client>>,
+    /// The frame's own `req`, for `shelf_get`, which answers in many frames.
+    pub req: Option<String>,
     /// The environment of the bridge that relayed it, or of the thread that it comes from.
     pub relayed: Option<Environment>,
     /// Cancelled when nobody is left to read the answer.

@@ -29,7 +29,13 @@ impl Requests {
         Self {
             dispatcher: dispatcher.clone(),
             _abandons: abandoned.clone().drop_guard(),
-            call: Call { caller, client: Some(client.clone()), relayed: None, abandoned },
+            call: Call {
+                caller,
+                client: Some(client.clone()),
+                req: None,
+                relayed: None,
+                abandoned,
+            },
             client: client.clone(),
             open: Arc::new(Semaphore::new(OPEN_REQUESTS)),
         }
@@ -38,7 +44,7 @@ impl Requests {
     pub async fn start(&self, (req, request): Parsed) {
         let slot = self.open.clone().acquire_owned().await;
         let (dispatcher, client) = (self.dispatcher.clone(), self.client.clone());
-        let call = self.call.clone();
+        let call = Call { req: req.clone(), ..self.call.clone() };
         let mut answering = Box::pin(async move {
             if let Some(frame) = answer(&dispatcher, call, req.as_deref(), request).await {
                 client.send(frame).await;

@@ -7,7 +7,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-pub use tokens::{TOKEN_MARK, hide_tokens, hide_tokens_in_file, hide_tokens_in_json, is_token};
+pub use tokens::{
+    TOKEN_MARK, hide_tokens, hide_tokens_in_file, hide_tokens_in_json, holds_token, is_token,
+};
 
 const REDACTED: &str = "[redacted]";
 

@@ -32,6 +32,10 @@ fn tokens_in(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     found.filter(|token| token.len() >= FEWEST_DIGITS)
 }
 
+pub fn holds_token(bytes: &[u8]) -> bool {
+    tokens_in(bytes).next().is_some()
+}
+
 pub fn hide_tokens(text: &mut String) {
     let (mut hidden, mut done) = (String::new(), 0);
     for token in tokens_in(text.as_bytes()) {

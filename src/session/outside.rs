@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::Error;
+use canopy_protocol::input::Input;
 use canopy_protocol::session::{Session, Spawn};
 
-use super::{Sessions, Worktree, place, records, spawning};
+use super::{Sessions, Worktree, place, records, spawning, status};
 use crate::process::Environment;
 
 /// How an agent's harness was told to treat its own approval prompts.
@@ -53,6 +54,17 @@ impl Sessions {
         self.closing.subscribe().wait_for(|&count| count == 0).await?;
         let open = self.open.lock().clone();
         Ok(open.iter().map(|live| (live.item(), live.state().record.worktree.clone())).collect())
+    }
+
+    /// With the kind that it is of at this moment, since an agent may just have left its shell.
+    pub fn item(&self, wanted: &str) -> Result<Session, Error> {
+        let live = self.find(wanted)?;
+        status::look(&live);
+        Ok(live.item())
+    }
+
+    pub fn paste(&self, wanted: &str, text: String) -> Result<(), Error> {
+        self.find(wanted)?.send(&[Input::Paste(text)], None)
     }
 
     /// A session with the folder that it is in at this moment, and whether it has a worktree.

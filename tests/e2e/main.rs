@@ -34,6 +34,7 @@ mod resume;
 mod review;
 mod run;
 mod session;
+mod shelf;
 mod status;
 mod surviving;
 mod thread;

@@ -22,6 +22,7 @@ use crate::dispatch::{Call, Routes, Services};
 use crate::process::Environment;
 use crate::sandbox::Sandboxes;
 use crate::session::Sessions;
+use crate::shelf::Shelf;
 use crate::store::{Trouble, beside};
 use crate::thread::Threads;
 use crate::wording::counted;
@@ -32,6 +33,7 @@ pub struct Cleaner {
     sessions: Arc<Sessions>,
     sandboxes: Arc<Sandboxes>,
     threads: Arc<Threads>,
+    shelf: Arc<Shelf>,
     sweeping: Mutex<()>,
 }
 
@@ -41,9 +43,16 @@ impl Cleaner {
         sessions: Arc<Sessions>,
         sandboxes: Arc<Sandboxes>,
         threads: Arc<Threads>,
+        shelf: Arc<Shelf>,
     ) -> Arc<Self> {
-        let cleaner =
-            Arc::new(Self { services, sessions, sandboxes, threads, sweeping: Mutex::default() });
+        let cleaner = Arc::new(Self {
+            services,
+            sessions,
+            sandboxes,
+            threads,
+            shelf,
+            sweeping: Mutex::default(),
+        });
         tokio::spawn(cleaner.clone().enforce_retention());
         cleaner
     }
@@ -75,6 +84,8 @@ impl Cleaner {
         // Files go first: on a full disk, they make the room that deleting rows takes.
         sweep.remove_old(Stale::Upload, "upload", files::entries(home.join("uploads")).await).await;
         sweep.remove_old(Stale::Database, "replaced database file", restore::set_aside(home)).await;
+        let outcome = sweep.shelved_files(&self.shelf).await;
+        sweep.note(outcome);
         sweep.logs_and_events(event_days).await;
         let outcome = sweep.threads(&self.threads).await;
         sweep.note(outcome);
@@ -147,6 +158,15 @@ impl Cleaner {
 }
 
 impl Sweep<'_> {
+    async fn shelved_files(&mut self, shelf: &Shelf) -> Result<()> {
+        let old = shelf.remove_left_since(self.cutoff, self.dry_run).await?;
+        if !old.is_empty() {
+            let bytes = old.iter().map(|item| item.size).sum();
+            self.removed(Stale::ShelvedFile, counted(old.len(), "shelved file"), bytes);
+        }
+        Ok(())
+    }
+
     async fn threads(&mut self, threads: &Arc<Threads>) -> Result<()> {
         let old = threads.quiet_since(self.cutoff).await?;
         for thread in old.iter().filter(|_| !self.dry_run) {

@@ -33,7 +33,9 @@ pub fn shown(event: &Event, grant: Option<&Trust>) -> Option<Event> {
         | Event::Exited { id, .. }
         | Event::Resized { id, .. }
         | Event::SizeReleased { id } => sees(Some(id)),
-        Event::ShelfAdded { item } => sees(item.session_id.as_deref()),
+        Event::ShelfAdded { item } => {
+            sees(item.session_id.as_deref()) && (grant.is_none() || !item.of_terminal)
+        }
         Event::ShelfRemoved { session_id, .. } => sees(session_id.as_deref()),
         Event::InboxItem { .. }
         | Event::InboxCleared { .. }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use axum::http::request::Parts;
-use canopy_protocol::tools::{CallTool, Tool, ToolOutcome};
+use canopy_protocol::tools::{CallTool, Image, Tool, ToolOutcome};
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
@@ -18,8 +18,10 @@ use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde::Deserialize;
+use serde_json::Value;
 
-use crate::dispatch::{Call, Caller};
+use crate::dispatch::{Call, Caller, Fields};
 pub use toolbox::Toolbox;
 
 pub type McpRequest = RequestContext<RoleServer>;
@@ -66,12 +68,24 @@ impl<S: ToolSource> ServerHandler for McpServer<S> {
         let (name, arguments) = (tool.name.into(), tool.arguments.unwrap_or_default());
         let outcome = self.0.call(&request, CallTool { name, arguments, again: false }).await;
         match outcome.unwrap_or_else(|cause| ToolOutcome::Refused(format!("{cause:#}"))) {
-            ToolOutcome::Answered(fields) => Ok(CallToolResult::structured(fields.into()).into()),
+            ToolOutcome::Answered(fields) => Ok(result_of(fields).into()),
             ToolOutcome::Refused(why) => {
                 Ok(CallToolResult::error(vec![ContentBlock::text(why)]).into())
             }
             ToolOutcome::NoSuchTool(why) => Err(ErrorData::invalid_params(why, None)),
         }
+    }
+}
+
+/// Beside an image the rest is plain text, since a client may drop all but structured content.
+fn result_of(mut fields: Fields) -> CallToolResult {
+    match fields.get("image").and_then(|image| Image::deserialize(image).ok()) {
+        Some(Image { mime, base64 }) => {
+            fields.remove("image");
+            let rest = ContentBlock::text(Value::from(fields).to_string());
+            CallToolResult::success(vec![rest, ContentBlock::image(base64, mime)])
+        }
+        None => CallToolResult::structured(fields.into()),
     }
 }
 
@@ -95,7 +109,7 @@ impl ToolSource for OverHttp {
 
     async fn call(&self, request: &McpRequest, tool: CallTool) -> Result<ToolOutcome> {
         let (caller, abandoned) = (caller(request)?, request.ct.clone());
-        self.0.call(Call { caller, client: None, relayed: None, abandoned }, tool).await
+        self.0.call(Call { caller, client: None, req: None, relayed: None, abandoned }, tool).await
     }
 }
 

@@ -76,6 +76,7 @@ pub fn prepare(rig: &Rig) -> Value {
         "sandbox_discard": {"sandbox_id": "boxed", "force": true},
         "sandbox_restore": {"sandbox_id": "boxed"},
         "session_start": {"cli": "lender", "workdir": workdir},
+        "session_send_file": {"paths": [node_file], "session_id": "other"},
         "session_prompt": {"id": "other", "text": "Hello"},
     });
     let of_backlog = json!({

@@ -1,0 +1,81 @@
+//! A file on its way to a client, in parts that let everything else go first.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use canopy_protocol::shelf::{FilePart, GetFile, PART_BYTES, ShelfItem};
+use canopy_protocol::{Error, Operation, frame};
+use tokio::io::{AsyncReadExt, BufReader};
+use tokio::task::spawn_blocking;
+
+use super::{Shelf, disk};
+use crate::dispatch::{Call, Client};
+
+const DOWNLOADS_PER_CLIENT: usize = 2;
+/// Even with each byte escaped as six, a part's frame stays under 16 KiB.
+const LONGEST_REQ: usize = 40;
+const READ_AT_ONCE: usize = 256 << 10;
+
+/// One of a client's downloads, until it is dropped.
+struct Slot<'a>(&'a Shelf, u64);
+
+impl<'a> Slot<'a> {
+    fn take(shelf: &'a Shelf, client: u64) -> Result<Self> {
+        let mut downloads = shelf.downloads.lock();
+        ensure!(
+            downloads.iter().filter(|id| **id == client).count() < DOWNLOADS_PER_CLIENT,
+            Error::busy(format!("{DOWNLOADS_PER_CLIENT} downloads are under way; let one finish"))
+        );
+        downloads.push(client);
+        Ok(Self(shelf, client))
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        let mut downloads = self.0.downloads.lock();
+        if let Some(place) = downloads.iter().position(|id| *id == self.1) {
+            downloads.swap_remove(place);
+        }
+    }
+}
+
+impl Shelf {
+    pub(super) async fn download(
+        self: Arc<Self>,
+        call: Call,
+        request: GetFile,
+    ) -> Result<FilePart> {
+        let client = call.client()?;
+        let req =
+            call.req.as_deref().filter(|req| req.len() <= LONGEST_REQ).with_context(|| {
+                Error::bad_request(format!(
+                    "shelf_get: field 'req' is needed, up to {LONGEST_REQ} bytes"
+                ))
+            })?;
+        let item = self.find(&call, &request.file_id)?;
+        let _slot = Slot::take(&self, client.id)?;
+        let sending = call.abandoned.run_until_cancelled(send_all_but_last(client, req, item));
+        sending.await.context(Error::busy("the connection has closed"))?
+    }
+}
+
+/// The last part is the request's own reply.
+async fn send_all_but_last(client: &Client, req: &str, item: ShelfItem) -> Result<FilePart> {
+    let file_id = item.file_id.clone();
+    let file = tokio::fs::File::from_std(spawn_blocking(move || disk::open(&item)).await??);
+    let (mut left, mut part) = (file.metadata().await?.len(), 0);
+    let mut reader = BufReader::with_capacity(READ_AT_ONCE, file);
+    loop {
+        let mut data = vec![0; left.min(PART_BYTES as u64) as usize];
+        reader.read_exact(&mut data).await.context("the file changed meanwhile; fetch it again")?;
+        left -= data.len() as u64;
+        let next = FilePart { file_id: file_id.clone(), part, data, last: left == 0 };
+        if next.last {
+            return Ok(next);
+        }
+        let fields = frame::fields_of(&next)?;
+        client.send_bulk(frame::encode(GetFile::DECLARATION.reply, Some(req), fields)).await;
+        part += 1;
+    }
+}
