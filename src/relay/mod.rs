@@ -15,6 +15,8 @@ mod rooms;
 mod server;
 mod sign_in;
 mod signal;
+#[cfg(test)]
+mod tests;
 mod tls;
 mod turn;
 

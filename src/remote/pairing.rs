@@ -122,6 +122,7 @@ impl Remote {
         let mut link = self.uplink.link.subscribe();
         let has_settled = |link: &Link| !matches!(link.phase, Phase::Off | Phase::Connecting);
         let _ = tokio::time::timeout(COMING_UP, link.wait_for(has_settled)).await;
+        self.uplink.refresh_url().await;
         let Link { phase, url, last_error, .. } = link.borrow().clone();
         let cause = match phase {
             Phase::SignedOut => "nobody is signed in; run `canopy remote login`".into(),
