@@ -12,7 +12,7 @@ use crate::harness::Harnesses;
 use crate::process;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-const FEATURES: [&str; 11] = [
+const FEATURES: [&str; 12] = [
     "rows",
     "history",
     "search",
@@ -24,6 +24,7 @@ const FEATURES: [&str; 11] = [
     "graph_add_spec",
     "shelf",
     "shelf_upload",
+    "remote",
 ];
 
 pub struct Lifecycle {

@@ -24,6 +24,8 @@ impl Planning {
         let AddSpec { graph_id, name, description, position, spec_type, spec_scope, .. } = asked;
         let unplaced = "a device's spec goes last; leave out `position`";
         ensure!(position.is_none(), Error::bad_request(unplaced));
+        // On a phone, a title may be all that gets typed.
+        let description = if description.trim().is_empty() { name.clone() } else { description };
         self.edit(call, move |edit| {
             let graph = graphs::get(edit.db, &graphs::resolve(edit.db, &graph_id)?)?;
             graph.refuse_if_archived()?;

@@ -26,12 +26,14 @@ pub struct Appearance {
 
 impl Names {
     pub(crate) fn theme_on(&self, background: Option<[u8; 3]>) -> &str {
-        let is_light =
-            |[r, g, b]: [u8; 3]| 3 * u32::from(r) + 6 * u32::from(g) + u32::from(b) > 1280;
         match self.theme.as_str() {
             AUTOMATIC_THEME if background.is_some_and(is_light) => "light",
             AUTOMATIC_THEME => "default",
             name => name,
         }
     }
+}
+
+pub fn is_light([r, g, b]: [u8; 3]) -> bool {
+    3 * u32::from(r) + 6 * u32::from(g) + u32::from(b) > 1280
 }

@@ -20,6 +20,7 @@ pub enum Context {
     Panel,
     Backlog,
     Roster,
+    Remote,
     Inbox,
     Report,
     Diff,
@@ -30,7 +31,7 @@ pub enum Context {
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 17] = [
+pub const CONTEXTS: [(Context, &str, &str); 18] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
@@ -41,6 +42,7 @@ pub const CONTEXTS: [(Context, &str, &str); 17] = [
     (Context::Panel, "panel", "In an agent's panel"),
     (Context::Backlog, "backlog", "In the backlog"),
     (Context::Roster, "roster", "In the roster"),
+    (Context::Remote, "remote", "In Remote"),
     (Context::Inbox, "inbox", "In the inbox"),
     (Context::Report, "report", "In a graph's report"),
     (Context::Diff, "diff", "In a diff"),

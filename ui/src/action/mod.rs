@@ -11,6 +11,7 @@ pub mod graph_editor;
 pub mod inbox;
 pub mod panel;
 pub mod reader;
+pub mod remote;
 pub mod report;
 pub mod roster;
 pub mod thread;
@@ -43,6 +44,7 @@ actions! {
         InPanel(panel::PanelAction) for Panel,
         InBacklog(backlog::BacklogAction) for Backlog,
         InRoster(roster::RosterAction) for Roster,
+        InRemote(remote::RemoteAction) for Remote,
         InInbox(inbox::InboxAction) for Inbox,
         InReport(report::ReportAction) for Report,
         InDiff(diff::DiffAction) for Diff,
@@ -97,6 +99,7 @@ actions! {
     NextGraph "next-graph", "graphs", "Go to the next graph";
     Backlog "backlog", "backlog", "Write, order and queue specs";
     Roster "roster", "roster", "See which agents are out, and edit crews";
+    Remote "remote", "remote", "Pair your phone, and see the devices and guests";
     Review "diff", "diff", "Read and comment on what this session or run has changed";
     Sandboxes "sandboxes", "sandboxes", "Pick a branch or worktree to review, land or restore";
     FocusSidebar "focus-sidebar", "sidebar", "Go to the sidebar, or leave it";

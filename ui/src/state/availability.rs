@@ -16,6 +16,7 @@ impl State {
             Action::NextHost | Action::PreviousHost => self.host.among_others,
             Action::Repaste | Action::CancelUpload => self.host.remote,
             Action::Inbox | Action::Autonomy | Action::AuditLog => self.has_inbox(),
+            Action::Remote => self.has_remote(),
             Action::Advisories => !self.advisories().is_empty(),
             _ => true,
         }
@@ -48,6 +49,9 @@ impl State {
             _ if !self.connected => Some("The daemon is away; wait for it to come back."),
             Inbox | Autonomy | AuditLog => {
                 unless(self.has_inbox(), "This daemon is too old to have an inbox; upgrade it.")
+            }
+            Remote => {
+                unless(self.has_remote(), "This daemon is too old to have Remote; upgrade it.")
             }
             SplitRight => can_split(Side::Right),
             SplitBelow => can_split(Side::Below),
@@ -121,6 +125,7 @@ impl State {
             InPanel(action) => self.panel_refusal(action),
             InBacklog(action) => self.backlog_refusal(action),
             InRoster(action) => self.roster_refusal(action),
+            InRemote(action) => self.remote_refusal(action),
             InInbox(_) | Choice(_) => self.inbox_refusal(action),
             InReport(action) => self.report_refusal(action),
             InDiff(action) => self.diff_refusal(action),

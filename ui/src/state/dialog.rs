@@ -1,6 +1,7 @@
 //! What can lie over the panes. The top of the stack gets the keys.
 
 use canopy_protocol::input::Key;
+use canopy_protocol::remote::Invitation;
 
 use super::editor::Editor;
 use super::form::Form;
@@ -8,6 +9,7 @@ use super::hub::Hub;
 use super::launch::Launch;
 use super::menu::Menu;
 use super::palette::Palette;
+use super::remote::{self, pairing::PairingDialog};
 use super::rename::Rename;
 use super::search::SearchAll;
 use super::{backlog, diff, graph, graph_editor, inbox, roster, thread};
@@ -30,6 +32,8 @@ pub enum Dialog {
     Menu(Menu),
     Rename(Rename),
     Search(SearchAll),
+    Pairing(PairingDialog),
+    Invitation(Invitation),
     Page {
         page: Page,
         scroll: usize,
@@ -83,6 +87,7 @@ pub enum Intent {
     Thread(thread::Intent),
     Backlog(backlog::Intent),
     Roster(roster::Intent),
+    Remote(remote::Intent),
     Inbox(inbox::Intent),
     Diff(diff::Intent),
     GraphEditor(graph_editor::Intent),

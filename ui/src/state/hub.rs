@@ -10,10 +10,15 @@ use crate::text::has_words;
 pub enum HubTab {
     Settings,
     Keys,
+    Remote,
 }
 
-/// In the order of their numbers.
-pub const HUB_TABS: [(HubTab, &str); 2] = [(HubTab::Settings, "Settings"), (HubTab::Keys, "Keys")];
+/// Each with the key that goes to it.
+pub const HUB_TABS: &[(char, HubTab, &str)] = &[
+    ('1', HubTab::Settings, "Settings"),
+    ('2', HubTab::Keys, "Keys"),
+    ('5', HubTab::Remote, "Remote"),
+];
 
 #[derive(Debug)]
 pub struct Hub {

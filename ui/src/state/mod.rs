@@ -22,6 +22,7 @@ pub mod palette;
 pub mod panel;
 pub mod pointer;
 pub mod refresh;
+pub mod remote;
 pub mod rename;
 pub mod report;
 pub mod roster;
@@ -142,6 +143,7 @@ pub enum Target {
     InPanel(panel::Spot),
     InBacklog(backlog::Spot),
     InRoster(roster::Spot),
+    InRemote(remote::Spot),
     InInbox(inbox::Spot),
     InReport(report::Spot),
     InDiff(diff::Spot),
@@ -223,6 +225,7 @@ pub struct State {
     pub panels: panel::Panels,
     pub backlog_views: BTreeMap<Scope, backlog::BacklogView>,
     pub roster_view: roster::RosterView,
+    pub remote_view: remote::RemoteView,
     pub inbox: inbox::Inbox,
     pub report_views: BTreeMap<String, report::ReportView>,
     pub diff_views: BTreeMap<Subject, diff::DiffView>,
@@ -299,6 +302,7 @@ impl State {
             panels: Default::default(),
             backlog_views: BTreeMap::new(),
             roster_view: Default::default(),
+            remote_view: Default::default(),
             inbox: Default::default(),
             report_views: BTreeMap::new(),
             diff_views: BTreeMap::new(),
@@ -401,6 +405,7 @@ impl State {
             View::Panel(_) => Some(Context::Panel),
             View::Backlog(_) => Some(Context::Backlog),
             View::Roster => Some(Context::Roster),
+            View::Remote => Some(Context::Remote),
             View::Inbox => Some(Context::Inbox),
             View::Report(_) => Some(Context::Report),
             View::Diff(_) => Some(Context::Diff),

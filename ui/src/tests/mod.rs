@@ -22,6 +22,7 @@ mod offers;
 mod outages;
 mod painting;
 mod panels;
+mod remote;
 mod rig;
 mod roster;
 mod session_text;

@@ -26,6 +26,8 @@ impl Step<'_> {
             (Some(Dialog::SidebarFilter(_)), _) => self.sidebar_filter_key(key),
             (Some(Dialog::Form(_)), _) => self.form_key(key),
             (Some(Dialog::Line { .. }), _) => self.line_key(key),
+            (Some(Dialog::Pairing(_)), _) => self.pairing_key(key),
+            (Some(Dialog::Invitation(_)), _) => self.invitation_key(key),
             _ if cancels(key) => drop(self.state.dialogs.pop()),
             (Some(Dialog::Palette(_)), _) => self.palette_key(key),
             (Some(Dialog::Composer), _) => self.composer_key(key),

@@ -30,7 +30,7 @@ impl Step<'_> {
         use KeyCode::*;
         let step = list_step(key, self.state.size);
         let Some(hub) = self.hub() else { return };
-        let at = HUB_TABS.iter().position(|(tab, _)| *tab == hub.tab).unwrap_or_default();
+        let at = HUB_TABS.iter().position(|(_, tab, _)| *tab == hub.tab).unwrap_or_default();
         match (&mut hub.typing, key.code) {
             (Typing::Value { .. }, _) if cancels(key) => {
                 (hub.typing, hub.refusal) = (Typing::Nowhere, None)
@@ -50,8 +50,10 @@ impl Step<'_> {
             (_, Esc) if !hub.filter.is_empty() => *hub = Hub::new(hub.tab),
             _ if cancels(key) => drop(self.state.dialogs.pop()),
             (_, F(1) | Char('q' | '?')) => drop(self.state.dialogs.pop()),
-            (_, Char('/')) => hub.typing = Typing::Filter,
-            (_, Char(digit @ '1'..='9')) => self.go_to_hub_tab(digit as usize - '1' as usize),
+            (_, Char('/')) if hub.tab != HubTab::Remote => hub.typing = Typing::Filter,
+            (_, Char(typed)) if let Some(to) = HUB_TABS.iter().position(|it| it.0 == typed) => {
+                self.go_to_hub_tab(to)
+            }
             (_, Tab) => {
                 let back = key.modifiers.contains(Modifiers::SHIFT);
                 let step = if back { HUB_TABS.len() - 1 } else { 1 };
@@ -59,12 +61,13 @@ impl Step<'_> {
             }
             (_, Char('j')) => self.move_in_hub(1),
             (_, Char('k')) => self.move_in_hub(-1),
+            _ if hub.tab == HubTab::Remote => self.remote_tab_key(key),
             _ => self.setting_key(key),
         }
     }
 
     pub(super) fn go_to_hub_tab(&mut self, index: usize) {
-        if let Some((hub, &(tab, _))) = self.hub().zip(HUB_TABS.get(index)) {
+        if let Some((hub, &(_, tab, _))) = self.hub().zip(HUB_TABS.get(index)) {
             *hub = Hub::new(tab);
         }
     }
@@ -74,6 +77,7 @@ impl Step<'_> {
         let count = match hub.tab {
             HubTab::Settings => hub.settings(self.state).len(),
             HubTab::Keys => self.state.measures.dialog_overflow + 1,
+            HubTab::Remote => return self.scroll_remote(rows),
         };
         if let Some(hub) = self.hub().filter(|hub| !matches!(hub.typing, Typing::Value { .. })) {
             hub.cursor = moved(hub.cursor, rows, count);

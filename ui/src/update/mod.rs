@@ -23,6 +23,7 @@ mod outer;
 mod palette;
 mod panel;
 mod perform;
+mod remote;
 mod report;
 mod roster;
 mod scrollback;
@@ -178,6 +179,7 @@ pub enum Purpose {
     Panel(panel::Asked),
     Backlog(backlog::Asked),
     Roster(roster::Asked),
+    Remote(remote::Asked),
     Inbox(inbox::Asked),
     Report(report::Asked),
     Diff(diff::Asked),

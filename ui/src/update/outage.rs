@@ -56,6 +56,7 @@ impl Purpose {
             || matches!(self, Backlog(backlog::Asked::Detail(_) | backlog::Asked::Notes(_)))
             || matches!(self, Roster(roster::Asked::Entries | roster::Asked::Crews))
             || matches!(self, Inbox(asked) if !matches!(asked, inbox::Asked::Answer(_) | inbox::Asked::Turned))
+            || matches!(self, Remote(super::remote::Asked::Status | super::remote::Asked::Code))
             || matches!(self, Diff(diff::Asked::Diff(_)))
             || matches!(self, GraphEditor(graph_editor::Asked::Read(..)))
             || matches!(self, GraphEditor(graph_editor::Asked::Audit(..)))

@@ -103,12 +103,14 @@ impl Step<'_> {
             Action::Review => self.open_diff(),
             Action::Sandboxes => self.pick_a_sandbox(),
             Action::Roster => self.open(View::Roster),
+            Action::Remote => self.open(View::Remote),
             Action::InGraph(_)
             | Action::InReader(_)
             | Action::InThread(_)
             | Action::InPanel(_)
             | Action::InBacklog(_)
             | Action::InRoster(_)
+            | Action::InRemote(_)
             | Action::InInbox(_)
             | Action::InReport(_)
             | Action::InDiff(_)

@@ -20,6 +20,7 @@ impl Step<'_> {
             (View::Panel(id), Action::InPanel(action)) => self.perform_in_panel(id, action),
             (View::Backlog(id), Action::InBacklog(action)) => self.perform_in_backlog(id, action),
             (View::Roster, Action::InRoster(action)) => self.perform_in_roster(action),
+            (View::Remote, Action::InRemote(action)) => self.perform_in_remote(action),
             (View::Inbox, Action::InInbox(action)) => self.perform_in_inbox(action),
             (View::Report(id), Action::InReport(action)) => self.perform_in_report(id, action),
             (View::Diff(id), Action::InDiff(action)) => self.perform_in_diff(id, action),
@@ -41,6 +42,7 @@ impl Step<'_> {
             View::Panel(id) => self.scroll_panel(id, lines),
             View::Backlog(id) => self.scroll_backlog(id, lines),
             View::Roster => self.scroll_roster(lines),
+            View::Remote => self.scroll_remote(lines),
             View::Inbox => self.scroll_inbox(lines),
             View::Report(id) => self.scroll_report(id, lines),
             View::Diff(id) => self.scroll_diff(id, lines),
@@ -57,7 +59,7 @@ impl Step<'_> {
             }
             View::Graph(id) => self.back_in_graph(id),
             View::Thread(id) => self.back_in_thread(id),
-            View::Panel(_) => false,
+            View::Panel(_) | View::Remote => false,
             View::Backlog(id) => self.back_in_backlog(id),
             View::Inbox => self.back_in_inbox(),
             View::Report(id) => self.back_in_report(id),
@@ -69,6 +71,7 @@ impl Step<'_> {
     pub(super) fn line_typed(&mut self, text: &str, typed: Typed) {
         match &self.state.focused_view().clone() {
             View::Empty | View::Terminal(_) | View::Roster | View::Report(_) => {}
+            View::Remote => {}
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
             View::Diff(id) => self.line_in_diff(id, text, typed),
@@ -83,6 +86,7 @@ impl Step<'_> {
             Target::InPanel(spot) => self.click_in_panel(spot),
             Target::InBacklog(spot) => self.click_in_backlog(spot, clicks),
             Target::InRoster(spot) => self.click_in_roster(spot, clicks),
+            Target::InRemote(spot) => self.click_in_remote(spot, clicks),
             Target::InInbox(spot) => self.click_in_inbox(spot, clicks),
             Target::InReport(spot) => self.click_in_report(spot, clicks),
             Target::InDiff(spot) => self.click_in_diff(spot, clicks),
@@ -108,6 +112,7 @@ impl Step<'_> {
             Intent::Thread(intent) => self.carry_out_in_thread(intent, answers),
             Intent::Backlog(intent) => self.carry_out_in_backlog(intent, answers)?,
             Intent::Roster(intent) => self.carry_out_in_roster(intent, answers)?,
+            Intent::Remote(intent) => self.carry_out_in_remote(intent, answers)?,
             Intent::Inbox(intent) => self.carry_out_in_inbox(intent, answers),
             Intent::Diff(intent) => self.carry_out_in_diff(intent, answers)?,
             Intent::GraphEditor(intent) => self.carry_out_in_graph_editor(intent, answers)?,
@@ -122,7 +127,7 @@ impl Step<'_> {
             match view {
                 View::Empty | View::Terminal(_) | View::Roster | View::Inbox => {}
                 View::Graph(id) => graphs.push(id),
-                View::Thread(_) | View::Panel(_) => {}
+                View::Thread(_) | View::Panel(_) | View::Remote => {}
                 View::Backlog(scope) => backlogs.push(scope),
                 View::Report(id) => reports.push(id),
                 View::Diff(subject) => diffs.push(subject),
@@ -136,6 +141,7 @@ impl Step<'_> {
         self.follow_backlog(&backlogs);
         self.follow_roster(shown.contains(&View::Roster));
         self.follow_inbox(shown.contains(&View::Inbox));
+        self.follow_remote();
         self.follow_report(&reports);
         self.follow_diff(&diffs);
         self.follow_graph_editor(&editors);
@@ -149,6 +155,7 @@ impl Step<'_> {
         self.outdate_backlog();
         self.outdate_roster();
         self.outdate_inbox();
+        self.outdate_remote();
         self.outdate_report();
         self.outdate_diff();
         self.outdate_graph_editor();
@@ -161,6 +168,7 @@ impl Step<'_> {
         self.backlog_pushed(&event);
         self.roster_pushed(&event);
         self.inbox_pushed(&event);
+        self.remote_pushed(&event);
         self.report_pushed(&event);
         self.diff_pushed(&event);
         self.graph_editor_pushed(&event);

@@ -23,6 +23,11 @@ const HINT_GAP: usize = 3;
 pub fn tabs(canvas: &mut Canvas, area: Rect) {
     let state = canvas.state;
     let mut area = area.inner(Margin::new(1, 0));
+    if let devices @ 1.. = state.connected_devices() {
+        let taken = canvas.write_right(area, canvas.span(Role::Done, format!("⇄ {devices}")));
+        canvas.target(taken, Target::Action(Action::Remote));
+        area.width = area.width.saturating_sub(taken.width + 3);
+    }
     let waiting = state.needing_attention().len();
     if waiting > 0 {
         let text = format!("{waiting} {} you", if waiting == 1 { "needs" } else { "need" });
@@ -122,6 +127,7 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
         Some(Context::Panel) => action::panel::HINTED,
         Some(Context::Backlog) => action::backlog::HINTED,
         Some(Context::Roster) => action::roster::HINTED,
+        Some(Context::Remote) => action::remote::HINTED,
         Some(Context::Inbox) if state.inbox.dial_row().is_some() => &action::inbox::HINTED[1..],
         Some(Context::Inbox) => action::inbox::HINTED,
         Some(Context::Report) => action::report::HINTED,

@@ -26,6 +26,8 @@ pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
         Dialog::Palette(open) => palette::draw(canvas, open),
         Dialog::Composer => composer::draw(canvas),
         Dialog::SidebarFilter(_) | Dialog::Line { .. } => {}
+        Dialog::Pairing(open) => super::remote::codes::pairing(canvas, open),
+        Dialog::Invitation(made) => super::remote::codes::invitation(canvas, made),
         Dialog::Confirm(confirm) => confirmation(canvas, confirm),
         Dialog::Page { page, scroll } => reading(canvas, page, *scroll),
     }
@@ -69,6 +71,11 @@ impl Canvas<'_> {
         keys: &[(&str, &str)],
     ) -> Rect {
         let area = centred(self.frame.buffer.area, usize::from(width) + 6, height + 4);
+        self.dialog_frame(area, title, keys);
+        area.inner(Margin::new(3, 2))
+    }
+
+    pub fn dialog_frame(&mut self, area: Rect, title: &str, keys: &[(&str, &str)]) {
         let is_of_all = matches!(
             self.state.dialogs.last(),
             Some(Dialog::Palette(_) | Dialog::Page { page: Page::Advisories, .. })
@@ -78,7 +85,6 @@ impl Canvas<'_> {
             None => self.titled_box(area, title),
         }
         self.clickable_hints(take_bottom(&mut area.inner(Margin::new(2, 0)), 1), keys);
-        area.inner(Margin::new(3, 2))
     }
 
     /// At the right of the edge. A click on one presses its key.

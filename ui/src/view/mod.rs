@@ -21,6 +21,7 @@ mod output;
 mod palette;
 mod pane;
 mod panel;
+mod remote;
 mod rename;
 mod report;
 mod rich;
@@ -36,6 +37,7 @@ use canopy_protocol::screen::Row;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
+use crate::state::dialog::Dialog;
 use crate::state::{Measures, Prefix, State};
 use canvas::Canvas;
 pub use pane::window_title;
@@ -92,7 +94,9 @@ pub fn draw(state: &State) -> Frame {
     if state.prefix == Prefix::Explained {
         help::prefix_box(&mut canvas, regions.panes);
     }
-    for dialog in &state.dialogs {
+    // A QR code is about as large as the hub, whose frame and keys would stick out around it.
+    let pairing = state.dialogs.iter().position(|dialog| matches!(dialog, Dialog::Pairing(_)));
+    for dialog in &state.dialogs[pairing.unwrap_or_default()..] {
         dialog::draw(&mut canvas, dialog);
     }
     match notice.is_empty() {

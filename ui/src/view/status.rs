@@ -106,6 +106,7 @@ impl<'a> Label<'a> {
             View::Panel(id) => Some(panel::label(state, id)),
             View::Backlog(id) => Some(backlog::label(state, id)),
             View::Roster => Some(roster::label(state)),
+            View::Remote => Some(super::remote::label(state)),
             View::Inbox => Some(inbox::label(state)),
             View::Report(id) => Some(report::label(state, id)),
             View::Diff(id) => Some(diff::label(state, id)),

@@ -6,19 +6,22 @@ mod settings;
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, take_left, take_top};
-use super::form;
+use super::{form, remote};
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::hub::{HUB_TABS, Hub, HubTab, Typing};
 use crate::theme::Role;
 
 pub fn draw(canvas: &mut Canvas, hub: &Hub) {
+    let of_remote = remote::keys(canvas.state, canvas.dialog_width(90));
+    let of_remote = Vec::from_iter(of_remote.iter().map(|(key, label)| (key.as_str(), *label)));
     let keys: &[_] = match (&hub.typing, hub.tab) {
         (Typing::Value { .. }, _) => &[("enter", "save"), ("esc", "cancel")],
         (Typing::Filter, _) => &[("enter", "done"), ("esc", "clear")],
         (_, HubTab::Settings) => {
             &[("enter", "change"), ("r", "reset"), ("/", "filter"), ("esc", "close")]
         }
+        (_, HubTab::Remote) => &of_remote,
         (_, HubTab::Keys) => &[("↑↓", "scroll"), ("/", "filter"), ("esc", "close")],
     };
     let height = usize::from(canvas.state.size.height).saturating_sub(6).clamp(8, 28);
@@ -27,14 +30,15 @@ pub fn draw(canvas: &mut Canvas, hub: &Hub) {
     match hub.tab {
         HubTab::Settings => settings::draw(canvas, body, hub),
         HubTab::Keys => keys::draw(canvas, body, hub),
+        HubTab::Remote => remote::draw(canvas, body),
     }
 }
 
 fn head(canvas: &mut Canvas, mut area: Rect, hub: &Hub) {
     area.height = area.height.min(1);
-    for (index, (tab, title)) in HUB_TABS.into_iter().enumerate() {
+    for (index, &(number, tab, title)) in HUB_TABS.iter().enumerate() {
         let role = if tab == hub.tab { Role::Badge } else { Role::Muted };
-        let taken = canvas.write(area, canvas.span(role, format!(" {} {title} ", index + 1)));
+        let taken = canvas.write(area, canvas.span(role, format!(" {number} {title} ")));
         canvas.target(taken, Target::Dialog(Part::Tab(index)));
         take_left(&mut area, usize::from(taken.width) + 1);
     }
