@@ -27,7 +27,6 @@ mod panes;
 mod permissions;
 mod prompts;
 mod protocol;
-mod qr;
 mod relay;
 mod remote;
 mod replay;

@@ -2,9 +2,12 @@
 
 mod browser;
 mod channel;
+mod commands;
+mod graphs;
 mod guests;
 mod offers;
 mod pairing;
+mod tab;
 
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};

@@ -157,9 +157,7 @@ pub fn invitation(
         canvas.paragraphs(Role::Text, &about, width),
         canvas.paragraphs(Role::Accent, link, width),
     ];
-    parts.extend(
-        notes.iter().map(|note| canvas.paragraphs(Role::Attention, note, width)),
-    );
+    parts.extend(notes.iter().map(|note| canvas.paragraphs(Role::Attention, note, width)));
     let lines = parts.join(&Line::default());
     let keys = [("y", "copy link"), ("esc", "close")];
     let body = canvas.dialog(&format!("Invite for {login}"), width, lines.len(), &keys);

@@ -40,7 +40,9 @@ pub(super) fn items<'a>(canvas: &Canvas, remote: &Remote, width: u16) -> Vec<Ite
     let Remote { relay_url, link, .. } = remote;
     let way = match (relay_url.as_str(), &link.login) {
         ("", _) => "For this network or a VPN, with no account.".into(),
-        (_, Some(login)) if link.phase == Phase::Online => format!("Through a relay, as {login} on GitHub."),
+        (_, Some(login)) if link.phase == Phase::Online => {
+            format!("Through a relay, as {login} on GitHub.")
+        }
         (relay, Some(login)) => format!("Through {relay}, as {login} on GitHub."),
         (relay, None) => format!("Through {relay}, once you sign in to GitHub."),
     };

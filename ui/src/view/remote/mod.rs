@@ -165,7 +165,9 @@ fn sections<'a>(canvas: &Canvas, remote: &'a Remote) -> Vec<Item<'a>> {
     if can_invite || !remote.invites.is_empty() {
         items.extend([gap(), heading("INVITES")]);
         items.extend(remote.invites.iter().map(Row::Invite).map(Item::Row));
-        items.extend(can_invite.then_some(Item::Offer(RemoteAction::Invite, "makes a link for a guest")));
+        items.extend(
+            can_invite.then_some(Item::Offer(RemoteAction::Invite, "makes a link for a guest")),
+        );
     }
     items
 }
