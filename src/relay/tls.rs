@@ -14,6 +14,8 @@ use tokio::sync::{Mutex, watch};
 use tokio::task::spawn_blocking;
 use tokio_rustls::TlsAcceptor;
 
+use crate::{text, web};
+
 /// After this long, the next connection has the certificate fetched again.
 const FRESH_FOR: Duration = Duration::from_mins(1);
 
@@ -25,20 +27,17 @@ pub struct Certificate {
 
 impl Certificate {
     pub fn from_files(chain: &Path, key: &Path) -> Result<Self> {
-        let read = |path: &Path| {
-            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
-        };
-        Self::from_pem(&read(chain)?, &read(key)?)
+        Self::from_pem(&text::read(chain)?, &text::read(key)?)
             .with_context(|| format!("cannot use {} with {}", chain.display(), key.display()))
     }
 
-    pub fn from_pem(chain: &[u8], key: &[u8]) -> Result<Self> {
-        let chain = CertificateDer::pem_slice_iter(chain).collect::<Result<Vec<_>, _>>();
+    pub fn from_pem(chain: &str, key: &str) -> Result<Self> {
+        let chain = CertificateDer::pem_slice_iter(chain.as_bytes()).collect::<Result<Vec<_>, _>>();
         let chain = chain.unwrap_or_default();
         let digest = Sha256::digest(chain.first().context("the first is no PEM certificate")?);
-        let key = PrivateKeyDer::from_pem_slice(key).ok();
+        let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).ok();
         let key = key.context("the second is no PEM private key without a password")?;
-        let config = ServerConfig::builder_with_provider(crate::web::choose_cryptography());
+        let config = ServerConfig::builder_with_provider(web::choose_cryptography());
         let config = config.with_safe_default_protocol_versions()?.with_no_client_auth();
         let config = config.with_single_cert(chain, key);
         let config = config.context("the key is not the certificate's")?;
@@ -80,5 +79,33 @@ impl Tls {
             }
         }
         config.clone().into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn renewed_files_are_taken_up_after_a_minute_and_half_renewed_ones_are_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let [chain, key] = ["chain", "key"].map(|name| folder.path().join(name));
+        let [old, new] =
+            [(); 2].map(|()| rcgen::generate_simple_self_signed(["a.test".into()]).unwrap());
+        std::fs::write(&chain, old.cert.pem()).unwrap();
+        std::fs::write(&key, old.signing_key.serialize_pem()).unwrap();
+        let files = (chain.clone(), key.clone());
+        let tls = Tls::start(move || Certificate::from_files(&files.0, &files.1)).await.unwrap();
+        let first = tls.acceptor().await;
+        let is_renewed_after = async |time: Duration| {
+            tls.current.lock().await.1 -= time;
+            !Arc::ptr_eq(tls.acceptor().await.config(), first.config())
+        };
+        std::fs::write(&chain, format!("\u{feff}{}", new.cert.pem().replace('\n', "\r\n")))
+            .unwrap();
+        assert!(!is_renewed_after(FRESH_FOR).await);
+        std::fs::write(&key, new.signing_key.serialize_pem()).unwrap();
+        assert!(!is_renewed_after(Duration::ZERO).await);
+        assert!(is_renewed_after(FRESH_FOR).await);
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::routing::get;
@@ -38,9 +38,9 @@ impl Secret {
             Self::Given(secret) => return Ok(secret.clone()),
             Self::File(path) => path,
         };
-        let text = tokio::fs::read_to_string(path).await;
-        let text = text.with_context(|| format!("cannot read {}", path.display()))?;
-        let secret = text.trim_start_matches('\u{feff}').trim();
+        let file = path.clone();
+        let text = tokio::task::spawn_blocking(move || crate::text::read(&file)).await??;
+        let secret = text.trim();
         let is_one_line = secret.lines().count() == 1;
         ensure!(is_one_line, "{} must hold the secret alone, on one line", path.display());
         Ok(secret.into())

@@ -60,13 +60,13 @@ impl Made {
         params.is_ca = IsCa::ExplicitNoCa;
         params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
-        let key = KeyPair::generate()?;
+        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
         let certificate = params.self_signed(&key)?.pem();
         Ok(Self { names, expires, certificate, key: key.serialize_pem() })
     }
 
     fn certificate(&self) -> Result<Certificate> {
-        Certificate::from_pem(self.certificate.as_bytes(), self.key.as_bytes())
+        Certificate::from_pem(&self.certificate, &self.key)
     }
 }
 

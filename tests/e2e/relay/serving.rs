@@ -1,4 +1,4 @@
-use std::io::{Read, Write};
+use std::io::{BufRead, Read, Write};
 use std::net::TcpStream;
 
 use rustix::process::Signal;
@@ -101,4 +101,16 @@ fn what_is_missing_at_the_start_is_named_and_no_home_is_made() {
         assert_eq!(run(&world, &misuse).code, 2, "{misuse:?}");
     }
     assert!(!world.path(".canopy").exists());
+}
+
+#[test]
+#[ignore = "needs 60 s"]
+fn a_host_that_falls_silent_is_dropped_while_a_quiet_stream_is_kept_alive() {
+    let relay = Relay::start(&[]);
+    let (_host, began) = (Host::join(&relay, "alice", 1), std::time::Instant::now());
+    let stream = Http::get(&format!("{}/signal", relay.url), &[("Cookie", &relay.cookie("alice"))]);
+    let lines = stream.body.lines().map(Result::unwrap).take(30);
+    let before: Vec<_> = lines.take_while(|line| !line.contains(r#""items":[]"#)).collect();
+    assert!((59..75).contains(&began.elapsed().as_secs()));
+    assert!(before.iter().filter(|line| line.starts_with(':')).count() >= 2, "{before:?}");
 }
