@@ -37,6 +37,7 @@ mod sandbox;
 mod service;
 mod session;
 mod setup;
+mod shelf;
 mod spec;
 mod thread;
 mod tui;
@@ -108,6 +109,9 @@ enum Command {
     /// Start, read, type into and end sessions
     #[command(subcommand)]
     Session(session::Command),
+    /// Pass files to and from agents
+    #[command(subcommand)]
+    Shelf(shelf::Command),
     /// Make, run, inspect and steer graphs
     #[command(subcommand)]
     Graph(graph::Command),
@@ -202,9 +206,14 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::try_parse().unwrap_or_else(|misuse| leave_on(&misuse));
-    let outcome = match &arguments.host {
-        Some(host) => over_ssh::near::run(host),
-        None => run_here(arguments),
+    let outcome = match arguments {
+        Arguments { host: Some(host), command: Some(Command::Shelf(command)), .. }
+            if command.carries_files() =>
+        {
+            shelf::run_against(&host, command).map(|()| ExitCode::SUCCESS)
+        }
+        Arguments { host: Some(host), .. } => over_ssh::near::run(&host),
+        arguments => run_here(arguments),
     };
     outcome.unwrap_or_else(|failure| report(&failure))
 }
@@ -253,6 +262,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Ask(arguments) => return thread::ask(context, arguments),
         Command::Thread(arguments) => return thread::run(context, arguments),
         Command::Session(command) => session::run(context, command)?,
+        Command::Shelf(command) => shelf::run(context, command)?,
         Command::Graph(command) => return graph::run(context, command),
         Command::Spec(command) => spec::run(context, command)?,
         Command::Queue(command) => queue::run(context, command)?,

@@ -140,7 +140,7 @@ settings! {
     "remote.certificate_key" => remote_certificate_key: String = String::new(), Text, Now;
     /// Whether your devices may answer the inbox, pause and continue graphs, and add specs.
     "remote.allow_control" => allow_control: bool = true, Switch, Now;
-    /// The largest file that a browser may put on a shelf.
+    /// The largest file that a browser, or `shelf add` under `--host`, may upload.
     "remote.shelf_max_file_mb" => shelf_max_file_mb: u64 = 20, Whole(1, 1024), Now;
 
     /// Where `canopy update` and the daily notice look for releases. Empty means nowhere.

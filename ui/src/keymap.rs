@@ -20,6 +20,7 @@ pub enum Context {
     Panel,
     Backlog,
     Roster,
+    Shelf,
     Remote,
     Inbox,
     Report,
@@ -31,7 +32,7 @@ pub enum Context {
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 18] = [
+pub const CONTEXTS: [(Context, &str, &str); 19] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
@@ -42,6 +43,7 @@ pub const CONTEXTS: [(Context, &str, &str); 18] = [
     (Context::Panel, "panel", "In an agent's panel"),
     (Context::Backlog, "backlog", "In the backlog"),
     (Context::Roster, "roster", "In the roster"),
+    (Context::Shelf, "shelf", "On the shelf"),
     (Context::Remote, "remote", "In Remote"),
     (Context::Inbox, "inbox", "In the inbox"),
     (Context::Report, "report", "In a graph's report"),

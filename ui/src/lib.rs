@@ -30,6 +30,7 @@ pub use data_file::FileError;
 pub use host::{Absence, Connect, Host, Reach};
 pub use keymap::Keymap;
 pub use notification::Notifier;
+pub use runtime::desktop::{open_on_desktop, temporary_copy};
 pub use runtime::{Failure, pane_size, require_terminal, run};
 pub use state::{Options, Start};
 pub use theme::{ColorDepth, Theme};

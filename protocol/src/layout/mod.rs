@@ -39,6 +39,7 @@ pub enum View {
     Panel(Author),
     Backlog(Scope),
     Roster,
+    Shelf,
     Remote,
     Inbox,
     /// Of a graph, by its whole id.

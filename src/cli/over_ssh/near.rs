@@ -6,8 +6,11 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
+use canopy_protocol::client::Connection;
+use canopy_ui::Absence;
 
 use super::messages::{Answer, Bytes, Job, Opening, Order, Told};
+use super::redial::Redial;
 use crate::cli::{editor, output, person, tui};
 use crate::home::Home;
 use crate::ssh::{Channel, Prompts, Saved, Server, Unreachable};
@@ -21,12 +24,8 @@ const LATENESS: Duration = Duration::from_secs(5);
 
 /// Runs this process's own command line on `host`.
 pub fn run(host: &str) -> Result<ExitCode> {
-    // On the server it would be the owner.
-    crate::cli::owner::refuse_agents("use --host")?;
     let home = Home::locate()?;
-    let saved = Saved::read(&home)?;
-    let server = saved.find(host).cloned().unwrap_or_else(|| Server::unsaved(host));
-    let mut channel = Channel::open(&server, Prompts::Allowed)?;
+    let (server, mut channel) = dial(&home, host)?;
     let mut job = Job::Command(std::env::args_os().collect());
     let mut errand = Errand { home: &home, server: &server, waiting: None };
     loop {
@@ -42,6 +41,31 @@ pub fn run(host: &str) -> Result<ExitCode> {
         };
         (channel, job) = waiting.reconnect(&server)?;
     }
+}
+
+/// A connection to the daemon on `host`, for a command that reads or writes files here.
+pub fn connect(host: &str) -> Result<Connection> {
+    let (server, channel) = dial(&Home::locate()?, host)?;
+    Redial::new(server.clone()).join_daemon(channel, false).map_err(|absence| {
+        let reason = match absence {
+            Absence::Stopped => {
+                format!(
+                    "its daemon is not running; start it with `{} daemon start`",
+                    server.command()
+                )
+            }
+            Absence::Unreachable(reason) | Absence::GaveUp(reason) => reason,
+        };
+        Unreachable::new(&server, &reason).into()
+    })
+}
+
+fn dial(home: &Home, host: &str) -> Result<(Server, Channel)> {
+    // On the server it would be the owner.
+    crate::cli::owner::refuse_agents("use --host")?;
+    let server = Saved::read(home)?.find(host).cloned().unwrap_or_else(|| Server::unsaved(host));
+    let channel = Channel::open(&server, Prompts::Allowed)?;
+    Ok((server, channel))
 }
 
 struct Errand<'a> {

@@ -42,7 +42,11 @@ impl Redial {
         }
     }
 
-    fn join_daemon(&self, mut channel: Channel, may_start: bool) -> Result<Connection, Absence> {
+    pub(super) fn join_daemon(
+        &self,
+        mut channel: Channel,
+        may_start: bool,
+    ) -> Result<Connection, Absence> {
         let dropped = || Absence::Unreachable("the connection dropped".into());
         let order = Order::new(Job::Connect { may_start }, Terminal::default(), &self.server);
         channel.set_patience(Some(PATIENCE)).and(channel.send(&order)).map_err(|_| dropped())?;

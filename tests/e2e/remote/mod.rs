@@ -7,6 +7,7 @@ mod graphs;
 mod guests;
 mod offers;
 mod pairing;
+mod shelf;
 mod tab;
 
 use std::io::{Read, Write};

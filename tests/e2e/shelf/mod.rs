@@ -1,7 +1,10 @@
 //! The shelf, through each of its doors.
 
+mod commands;
 mod frames;
 mod keeping;
+mod pane;
+mod tools;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -18,7 +21,7 @@ fn started() -> World {
 }
 
 /// Adds the session `it`, whose agent notes each prompt in `submitted`. Gives its id.
-fn add_agent(world: &World) -> Value {
+pub fn add_agent(world: &World) -> Value {
     world.add_script("claude", crate::prompts::AGENT);
     world.canopy(&["session", "new", "--cli", "claude", "--name", "it"]).ok();
     world.item("it")["id"].take()
@@ -29,12 +32,12 @@ fn noise(bytes: usize) -> Vec<u8> {
     (0..).flat_map(|count: u32| Sha256::digest(count.to_le_bytes())).take(bytes).collect()
 }
 
-fn beginning(session: &str, name: &str, bytes: &[u8]) -> Value {
+pub fn beginning(session: &str, name: &str, bytes: &[u8]) -> Value {
     let sha256 = hex::encode(Sha256::digest(bytes));
     json!({"t": "shelf_put_begin", "id": session, "name": name, "size": bytes.len(), "sha256": sha256})
 }
 
-fn part(file_id: &Value, part: usize, data: &[u8]) -> Value {
+pub fn part(file_id: &Value, part: usize, data: &[u8]) -> Value {
     json!({"t": "shelf_put_part", "file_id": file_id, "part": part, "data": BASE64_STANDARD.encode(data)})
 }
 
@@ -79,10 +82,25 @@ fn names(world: &World) -> Vec<String> {
     items.as_array().unwrap().iter().map(|item| item["name"].as_str().unwrap().into()).collect()
 }
 
-fn unfinished(world: &World) -> usize {
+pub fn unfinished(world: &World) -> usize {
     std::fs::read_dir(world.path(".canopy/shelf/unfinished")).map_or(0, Iterator::count)
 }
 
 fn path_of(item: &Value) -> &str {
     item["path"].as_str().unwrap()
+}
+
+/// Red above blue.
+fn write_picture(path: &std::path::Path, width: u32, height: u32) {
+    let shade = |_, y| image::Rgb(if y < height / 2 { [255, 0, 0] } else { [0, 0, 255] });
+    let picture = image::RgbImage::from_fn(width, height, shade);
+    picture.save_with_format(path, image::ImageFormat::Png).unwrap();
+}
+
+/// Gives it a desktop, which copies what it is asked to open to `opened`.
+fn add_desktop(world: &mut World) {
+    world.env.insert("DISPLAY".into(), "none".into());
+    for opener in ["xdg-open", "open"] {
+        world.add_script(opener, r#"cp "$1" ~/opening; mv ~/opening ~/opened"#);
+    }
 }

@@ -14,6 +14,7 @@ pub mod reader;
 pub mod remote;
 pub mod report;
 pub mod roster;
+pub mod shelf;
 pub mod thread;
 
 use crate::keymap::{CONTEXTS, Context};
@@ -44,6 +45,7 @@ actions! {
         InPanel(panel::PanelAction) for Panel,
         InBacklog(backlog::BacklogAction) for Backlog,
         InRoster(roster::RosterAction) for Roster,
+        InShelf(shelf::ShelfAction) for Shelf,
         InRemote(remote::RemoteAction) for Remote,
         InInbox(inbox::InboxAction) for Inbox,
         InReport(report::ReportAction) for Report,
@@ -99,6 +101,7 @@ actions! {
     NextGraph "next-graph", "graphs", "Go to the next graph";
     Backlog "backlog", "backlog", "Write, order and queue specs";
     Roster "roster", "roster", "See which agents are out, and edit crews";
+    Shelf "shelf", "shelf", "See the files that agents sent, and hand them yours";
     Remote "remote", "remote", "Pair your phone, and see the devices and guests";
     Review "diff", "diff", "Read and comment on what this session or run has changed";
     Sandboxes "sandboxes", "sandboxes", "Pick a branch or worktree to review, land or restore";

@@ -11,6 +11,7 @@ use crate::dropped::LocalFile;
 pub fn inspect(readings: Vec<Vec<PathBuf>>) -> Vec<LocalFile> {
     let look = |path: PathBuf| {
         let found = path.metadata().ok().filter(|found| found.is_file() || found.is_dir())?;
+        let path = std::path::absolute(path).ok()?;
         Some(LocalFile { path, size: found.len(), is_folder: found.is_dir() })
     };
     readings.into_iter().find_map(|paths| paths.into_iter().map(look).collect()).unwrap_or_default()

@@ -120,6 +120,10 @@ impl Link {
                 Ok(Some(Incoming::Reply { req, result })) => {
                     self.dialer.reset();
                     if let Some(purpose) = self.awaited.remove(&req) {
+                        // A file comes as many replies.
+                        if result.as_ref().is_ok_and(|it| it.get("last") == Some(&false.into())) {
+                            self.awaited.insert(req, purpose.clone());
+                        }
                         return Some(Event::Replied(purpose, result));
                     }
                 }

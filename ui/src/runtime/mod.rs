@@ -1,6 +1,7 @@
 //! One thread that sleeps in `poll` until a key, a frame or a signal comes, or something is due.
 //! Only connecting, which may take long, is done on others.
 
+pub mod desktop;
 mod dialer;
 mod editor;
 pub mod files;
@@ -275,6 +276,10 @@ impl Runtime<'_> {
             Effect::ReadFile { number, path, offset, length } => {
                 return Ok(Some(Event::FileRead(number, files::read(&path, offset, length))));
             }
+            Effect::Open(path) => return Ok(Some(opened(Ok(path)))),
+            Effect::OpenCopy { name, bytes } => {
+                return Ok(Some(opened(desktop::temporary_copy(&name, &bytes))));
+            }
             Effect::Edit { text, suffix } => self.edit(&text, suffix)?,
             Effect::Suspend => self.suspend()?,
             Effect::Exit(exit) => self.exit = Some(exit),
@@ -310,4 +315,9 @@ impl Runtime<'_> {
         }
         Ok(())
     }
+}
+
+fn opened(file: io::Result<std::path::PathBuf>) -> Event {
+    let outcome = file.and_then(|path| desktop::open_on_desktop(&path));
+    Event::Opened(outcome.map_err(|cause| cause.to_string()))
 }

@@ -125,6 +125,7 @@ impl State {
             InPanel(action) => self.panel_refusal(action),
             InBacklog(action) => self.backlog_refusal(action),
             InRoster(action) => self.roster_refusal(action),
+            InShelf(action) => self.shelf_refusal(action),
             InRemote(action) => self.remote_refusal(action),
             InInbox(_) | Choice(_) => self.inbox_refusal(action),
             InReport(action) => self.report_refusal(action),

@@ -12,7 +12,7 @@ use super::palette::Palette;
 use super::remote::{self, pairing::PairingDialog};
 use super::rename::Rename;
 use super::search::SearchAll;
-use super::{backlog, diff, graph, graph_editor, inbox, roster, thread};
+use super::{backlog, diff, graph, graph_editor, inbox, roster, shelf, thread};
 
 #[derive(Debug)]
 pub enum Dialog {
@@ -87,6 +87,7 @@ pub enum Intent {
     Thread(thread::Intent),
     Backlog(backlog::Intent),
     Roster(roster::Intent),
+    Shelf(shelf::Intent),
     Remote(remote::Intent),
     Inbox(inbox::Intent),
     Diff(diff::Intent),

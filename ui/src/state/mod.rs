@@ -29,6 +29,7 @@ pub mod roster;
 pub mod scrollback;
 pub mod search;
 pub mod settings;
+pub mod shelf;
 pub mod sidebar;
 pub mod terminal;
 pub mod thread;
@@ -143,6 +144,7 @@ pub enum Target {
     InPanel(panel::Spot),
     InBacklog(backlog::Spot),
     InRoster(roster::Spot),
+    InShelf(shelf::Spot),
     InRemote(remote::Spot),
     InInbox(inbox::Spot),
     InReport(report::Spot),
@@ -225,6 +227,7 @@ pub struct State {
     pub panels: panel::Panels,
     pub backlog_views: BTreeMap<Scope, backlog::BacklogView>,
     pub roster_view: roster::RosterView,
+    pub shelf: shelf::ShelfView,
     pub remote_view: remote::RemoteView,
     pub inbox: inbox::Inbox,
     pub report_views: BTreeMap<String, report::ReportView>,
@@ -302,6 +305,7 @@ impl State {
             panels: Default::default(),
             backlog_views: BTreeMap::new(),
             roster_view: Default::default(),
+            shelf: Default::default(),
             remote_view: Default::default(),
             inbox: Default::default(),
             report_views: BTreeMap::new(),
@@ -405,6 +409,7 @@ impl State {
             View::Panel(_) => Some(Context::Panel),
             View::Backlog(_) => Some(Context::Backlog),
             View::Roster => Some(Context::Roster),
+            View::Shelf => Some(Context::Shelf),
             View::Remote => Some(Context::Remote),
             View::Inbox => Some(Context::Inbox),
             View::Report(_) => Some(Context::Report),

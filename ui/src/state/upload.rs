@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::shelf::Addition;
 use crate::dropped::LocalFile;
 
 #[derive(Debug, Default)]
@@ -23,6 +24,7 @@ pub enum Destination {
     Session(String),
     /// The composer's.
     Draft,
+    Shelf(Addition),
 }
 
 #[derive(Debug, Clone)]
@@ -67,13 +69,5 @@ impl Dropped {
             [file] => file.name(),
             files => format!("{} files", files.len()),
         }
-    }
-}
-
-pub fn bytes_in_words(bytes: u64) -> String {
-    match bytes {
-        ..1024 => format!("{bytes} B"),
-        1024..1_048_576 => format!("{} KiB", bytes >> 10),
-        _ => format!("{:.1} MiB", bytes as f64 / 1_048_576.0),
     }
 }

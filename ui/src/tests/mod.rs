@@ -26,6 +26,7 @@ mod remote;
 mod rig;
 mod roster;
 mod session_text;
+mod shelf;
 mod threads;
 mod uploads;
 mod views;

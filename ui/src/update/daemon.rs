@@ -125,6 +125,7 @@ impl Step<'_> {
             Purpose::Panel(asked) => self.panel_replied(asked, reply),
             Purpose::Backlog(asked) => self.backlog_replied(asked, reply),
             Purpose::Roster(asked) => self.roster_replied(asked, reply),
+            Purpose::Shelf(asked) => self.shelf_replied(asked, reply),
             Purpose::Remote(asked) => self.remote_replied(asked, reply),
             Purpose::Inbox(asked) => self.inbox_replied(asked, reply),
             Purpose::Report(asked) => self.report_replied(asked, reply),
@@ -205,6 +206,7 @@ impl Step<'_> {
             | Purpose::Panel(_)
             | Purpose::Backlog(_)
             | Purpose::Roster(_)
+            | Purpose::Shelf(_)
             | Purpose::Remote(_)
             | Purpose::Inbox(_)
             | Purpose::Report(_)

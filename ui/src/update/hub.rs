@@ -29,6 +29,7 @@ impl Step<'_> {
     pub(super) fn hub_key(&mut self, key: Key) {
         use KeyCode::*;
         let step = list_step(key, self.state.size);
+        let is_looking = self.state.hub_on_shelf().and(self.state.shelf.looking).is_some();
         let Some(hub) = self.hub() else { return };
         let at = HUB_TABS.iter().position(|(_, tab, _)| *tab == hub.tab).unwrap_or_default();
         match (&mut hub.typing, key.code) {
@@ -47,6 +48,7 @@ impl Step<'_> {
                 edit_text(&mut hub.filter, key);
                 hub.cursor = 0;
             }
+            (_, Esc) if is_looking => self.state.shelf.looking = None,
             (_, Esc) if !hub.filter.is_empty() => *hub = Hub::new(hub.tab),
             _ if cancels(key) => drop(self.state.dialogs.pop()),
             (_, F(1) | Char('q' | '?')) => drop(self.state.dialogs.pop()),
@@ -61,6 +63,7 @@ impl Step<'_> {
             }
             (_, Char('j')) => self.move_in_hub(1),
             (_, Char('k')) => self.move_in_hub(-1),
+            _ if hub.tab == HubTab::Shelf => self.shelf_key_in_hub(key),
             _ if hub.tab == HubTab::Remote => self.remote_tab_key(key),
             _ => self.setting_key(key),
         }
@@ -77,6 +80,7 @@ impl Step<'_> {
         let count = match hub.tab {
             HubTab::Settings => hub.settings(self.state).len(),
             HubTab::Keys => self.state.measures.dialog_overflow + 1,
+            HubTab::Shelf => return self.scroll_shelf(rows),
             HubTab::Remote => return self.scroll_remote(rows),
         };
         if let Some(hub) = self.hub().filter(|hub| !matches!(hub.typing, Typing::Value { .. })) {

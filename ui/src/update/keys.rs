@@ -39,7 +39,7 @@ impl Step<'_> {
                     self.state.window_focused = focused;
                     self.report_focus();
                 }
-                Input::Paste(text) if self.inspect_paste(&text) => {}
+                Input::Paste(text) if self.drop_on_shelf(&text) || self.inspect_paste(&text) => {}
                 Input::Paste(text) | Input::Text(text) if !self.state.dialogs.is_empty() => {
                     self.dialog_paste(&text);
                 }

@@ -31,6 +31,7 @@ mod search;
 mod select;
 mod sessions;
 mod settings;
+mod shelf;
 mod sidebar;
 mod subscriptions;
 mod thread;
@@ -87,6 +88,7 @@ pub enum Event {
     Inspected(Vec<LocalFile>),
     /// For the upload with this number.
     FileRead(u64, Result<Vec<u8>, String>),
+    Opened(Result<(), String>),
 }
 
 #[derive(Debug, PartialEq)]
@@ -113,6 +115,13 @@ pub enum Effect {
         path: PathBuf,
         offset: u64,
         length: usize,
+    },
+    /// With this machine's program for the file's type.
+    Open(PathBuf),
+    /// The same for a file of another machine.
+    OpenCopy {
+        name: String,
+        bytes: Vec<u8>,
     },
     /// Without waiting out the pause between attempts.
     Connect(Reach),
@@ -179,6 +188,7 @@ pub enum Purpose {
     Panel(panel::Asked),
     Backlog(backlog::Asked),
     Roster(roster::Asked),
+    Shelf(shelf::Asked),
     Remote(remote::Asked),
     Inbox(inbox::Asked),
     Report(report::Asked),
@@ -264,6 +274,7 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             step.take_typed();
         }
         Event::FileRead(number, outcome) => step.file_read(number, outcome),
+        Event::Opened(outcome) => step.opened(outcome),
         Event::Pushed(event) => step.pushed(event),
         Event::Replied(purpose, result) => {
             step.replied(purpose, result);

@@ -16,7 +16,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::dialog::cancels;
 use super::{
-    Effect, Exit, Purpose, Step, aside, backlog, diff, graph_editor, inbox, roster, thread,
+    Effect, Exit, Purpose, Step, aside, backlog, diff, graph_editor, inbox, roster, shelf, thread,
 };
 use crate::action::Action;
 use crate::host::{Absence, Reach};
@@ -56,6 +56,7 @@ impl Purpose {
             || matches!(self, Backlog(backlog::Asked::Detail(_) | backlog::Asked::Notes(_)))
             || matches!(self, Roster(roster::Asked::Entries | roster::Asked::Crews))
             || matches!(self, Inbox(asked) if !matches!(asked, inbox::Asked::Answer(_) | inbox::Asked::Turned))
+            || matches!(self, Shelf(shelf::Asked::List | shelf::Asked::Preview(_)))
             || matches!(self, Remote(super::remote::Asked::Status | super::remote::Asked::Code))
             || matches!(self, Diff(diff::Asked::Diff(_)))
             || matches!(self, GraphEditor(graph_editor::Asked::Read(..)))
@@ -136,6 +137,7 @@ impl Step<'_> {
         self.doubt_last_keys();
         self.abandon_prompts();
         self.abandon_uploads();
+        self.state.shelf.fetched = None;
         self.outdate_graph();
         self.outdate_views();
         self.abandon_forms();

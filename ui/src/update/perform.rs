@@ -103,6 +103,7 @@ impl Step<'_> {
             Action::Review => self.open_diff(),
             Action::Sandboxes => self.pick_a_sandbox(),
             Action::Roster => self.open(View::Roster),
+            Action::Shelf => self.open(View::Shelf),
             Action::Remote => self.open(View::Remote),
             Action::InGraph(_)
             | Action::InReader(_)
@@ -110,6 +111,7 @@ impl Step<'_> {
             | Action::InPanel(_)
             | Action::InBacklog(_)
             | Action::InRoster(_)
+            | Action::InShelf(_)
             | Action::InRemote(_)
             | Action::InInbox(_)
             | Action::InReport(_)

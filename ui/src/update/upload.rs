@@ -1,6 +1,7 @@
 //! Sends the files that are dropped on a remote host there, and pastes their new paths.
 
 use canopy_protocol::input::Input;
+use canopy_protocol::shelf::size_in_words;
 use canopy_protocol::upload::{BeginUpload, CHUNK_BYTES, MAX_UPLOAD_BYTES, Upload, UploadChunk};
 use jiff::SignedDuration;
 
@@ -10,7 +11,7 @@ use crate::action::Action;
 use crate::dropped::{self, LocalFile};
 use crate::state::composer::Field;
 use crate::state::dialog::Dialog;
-use crate::state::upload::{Destination, Dropped, Transfer, bytes_in_words};
+use crate::state::upload::{Destination, Dropped, Transfer};
 use crate::text::plain;
 use crate::theme::Role;
 
@@ -43,7 +44,9 @@ impl Step<'_> {
     pub(super) fn inspected(&mut self, files: Vec<LocalFile>) {
         let Some(dropped) = self.state.uploads.inspecting.take() else { return };
         let (dropped, home) = (Dropped { files, ..dropped }, &self.state.uploads.local_home);
-        if dropped.files.is_empty() {
+        if let Destination::Shelf(addition) = &dropped.to {
+            self.files_found(addition.clone(), dropped);
+        } else if dropped.files.is_empty() {
             self.deliver(&dropped.to, dropped.text);
         } else if let Some(folder) = dropped.files.iter().find(|file| file.is_folder) {
             let text = format!(
@@ -64,6 +67,7 @@ impl Step<'_> {
 
     fn other_way(&self, does: &str) -> String {
         let chord = self.state.options.keymap.chord(None, Action::Repaste);
+        let chord = chord.filter(|_| self.state.uploads.last.is_some());
         chord.map(|chord| format!(" {chord} {does} instead.")).unwrap_or_default()
     }
 
@@ -96,11 +100,12 @@ impl Step<'_> {
         }
     }
 
-    fn upload(&mut self, dropped: Dropped) {
+    pub(super) fn upload(&mut self, dropped: Dropped) {
         let dropped = Dropped { went_as_text: false, ..dropped };
-        (self.state.uploads.last, self.state.dirty) = (Some(dropped.clone()), true);
+        let is_pasted = !matches!(dropped.to, Destination::Shelf(_));
+        (self.state.uploads.last, self.state.dirty) = (is_pasted.then(|| dropped.clone()), true);
         if let Some(file) = dropped.files.iter().find(|file| file.size > MAX_UPLOAD_BYTES) {
-            let (size, limit) = (bytes_in_words(file.size), MAX_UPLOAD_BYTES >> 20);
+            let (size, limit) = (size_in_words(file.size), MAX_UPLOAD_BYTES >> 20);
             let cause = format!("it is {size}, and {limit} MiB is the most; copy it with scp");
             return self.refuse_upload(&file.name(), &cause);
         }
@@ -199,6 +204,9 @@ impl Step<'_> {
     }
 
     fn uploaded(&mut self, Transfer { dropped, paths, .. }: Transfer) {
+        if let Destination::Shelf(addition) = dropped.to {
+            return self.shelve(addition, paths);
+        }
         let words = shlex::try_join(paths.iter().map(String::as_str)).unwrap_or_default();
         let space = if dropped.text.ends_with(' ') { " " } else { "" };
         if self.deliver(&dropped.to, format!("{words}{space}")) {
@@ -227,7 +235,7 @@ impl Step<'_> {
             {
                 self.forward(id.clone(), Input::Paste(text))
             }
-            Destination::Session(_) => return false,
+            Destination::Session(_) | Destination::Shelf(_) => return false,
         }
         true
     }

@@ -20,6 +20,7 @@ impl Step<'_> {
             (View::Panel(id), Action::InPanel(action)) => self.perform_in_panel(id, action),
             (View::Backlog(id), Action::InBacklog(action)) => self.perform_in_backlog(id, action),
             (View::Roster, Action::InRoster(action)) => self.perform_in_roster(action),
+            (View::Shelf, Action::InShelf(action)) => self.perform_in_shelf(action),
             (View::Remote, Action::InRemote(action)) => self.perform_in_remote(action),
             (View::Inbox, Action::InInbox(action)) => self.perform_in_inbox(action),
             (View::Report(id), Action::InReport(action)) => self.perform_in_report(id, action),
@@ -42,6 +43,7 @@ impl Step<'_> {
             View::Panel(id) => self.scroll_panel(id, lines),
             View::Backlog(id) => self.scroll_backlog(id, lines),
             View::Roster => self.scroll_roster(lines),
+            View::Shelf => self.scroll_shelf(lines),
             View::Remote => self.scroll_remote(lines),
             View::Inbox => self.scroll_inbox(lines),
             View::Report(id) => self.scroll_report(id, lines),
@@ -61,6 +63,7 @@ impl Step<'_> {
             View::Thread(id) => self.back_in_thread(id),
             View::Panel(_) | View::Remote => false,
             View::Backlog(id) => self.back_in_backlog(id),
+            View::Shelf => self.back_in_shelf(),
             View::Inbox => self.back_in_inbox(),
             View::Report(id) => self.back_in_report(id),
             View::Diff(id) => self.back_in_diff(id),
@@ -74,6 +77,7 @@ impl Step<'_> {
             View::Remote => {}
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
+            View::Shelf => self.line_in_shelf(text, typed),
             View::Diff(id) => self.line_in_diff(id, text, typed),
             View::GraphEditor(_) | View::Inbox | View::Thread(_) | View::Panel(_) => {}
         }
@@ -86,6 +90,7 @@ impl Step<'_> {
             Target::InPanel(spot) => self.click_in_panel(spot),
             Target::InBacklog(spot) => self.click_in_backlog(spot, clicks),
             Target::InRoster(spot) => self.click_in_roster(spot, clicks),
+            Target::InShelf(spot) => self.click_in_shelf(spot, clicks),
             Target::InRemote(spot) => self.click_in_remote(spot, clicks),
             Target::InInbox(spot) => self.click_in_inbox(spot, clicks),
             Target::InReport(spot) => self.click_in_report(spot, clicks),
@@ -112,6 +117,7 @@ impl Step<'_> {
             Intent::Thread(intent) => self.carry_out_in_thread(intent, answers),
             Intent::Backlog(intent) => self.carry_out_in_backlog(intent, answers)?,
             Intent::Roster(intent) => self.carry_out_in_roster(intent, answers)?,
+            Intent::Shelf(intent) => self.carry_out_in_shelf(intent, answers)?,
             Intent::Remote(intent) => self.carry_out_in_remote(intent, answers)?,
             Intent::Inbox(intent) => self.carry_out_in_inbox(intent, answers),
             Intent::Diff(intent) => self.carry_out_in_diff(intent, answers)?,
@@ -127,7 +133,7 @@ impl Step<'_> {
             match view {
                 View::Empty | View::Terminal(_) | View::Roster | View::Inbox => {}
                 View::Graph(id) => graphs.push(id),
-                View::Thread(_) | View::Panel(_) | View::Remote => {}
+                View::Thread(_) | View::Panel(_) | View::Remote | View::Shelf => {}
                 View::Backlog(scope) => backlogs.push(scope),
                 View::Report(id) => reports.push(id),
                 View::Diff(subject) => diffs.push(subject),
@@ -140,6 +146,7 @@ impl Step<'_> {
         self.follow_panels(shown);
         self.follow_backlog(&backlogs);
         self.follow_roster(shown.contains(&View::Roster));
+        self.follow_shelf(shown.contains(&View::Shelf));
         self.follow_inbox(shown.contains(&View::Inbox));
         self.follow_remote();
         self.follow_report(&reports);
@@ -154,6 +161,7 @@ impl Step<'_> {
         self.outdate_panels();
         self.outdate_backlog();
         self.outdate_roster();
+        self.outdate_shelf();
         self.outdate_inbox();
         self.outdate_remote();
         self.outdate_report();
@@ -167,6 +175,7 @@ impl Step<'_> {
         self.panel_pushed(&event);
         self.backlog_pushed(&event);
         self.roster_pushed(&event);
+        self.shelf_pushed(&event);
         self.inbox_pushed(&event);
         self.remote_pushed(&event);
         self.report_pushed(&event);

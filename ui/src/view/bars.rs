@@ -127,6 +127,7 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
         Some(Context::Panel) => action::panel::HINTED,
         Some(Context::Backlog) => action::backlog::HINTED,
         Some(Context::Roster) => action::roster::HINTED,
+        Some(Context::Shelf) => action::shelf::HINTED,
         Some(Context::Remote) => action::remote::HINTED,
         Some(Context::Inbox) if state.inbox.dial_row().is_some() => &action::inbox::HINTED[1..],
         Some(Context::Inbox) => action::inbox::HINTED,

@@ -2,6 +2,7 @@
 //! the last picture, an upload's progress, and its advisories.
 
 use canopy_protocol::advisory::Level;
+use canopy_protocol::shelf::size_in_words;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
@@ -11,7 +12,7 @@ use super::status::{FAILED, IDLE, Mark, WAITING};
 use crate::action::Action;
 use crate::state::geometry::{BANNER_MARGIN, inside};
 use crate::state::host::{Probe, Standing};
-use crate::state::upload::{Transfer, bytes_in_words};
+use crate::state::upload::Transfer;
 use crate::state::{State, Target};
 use crate::text::{fit, sentence};
 use crate::theme::Role;
@@ -96,7 +97,7 @@ pub fn status(canvas: &Canvas, width: u16) -> (Vec<Line<'static>>, Option<Action
 fn progress(canvas: &Canvas, transfer: &Transfer, width: u16) -> Line<'static> {
     let (sent, all) = transfer.progress();
     let filled = (sent.min(all) * BAR_CELLS).checked_div(all).unwrap_or_default();
-    let amount = format!(" {} of {}  ", bytes_in_words(sent), bytes_in_words(all));
+    let amount = format!(" {} of {}  ", size_in_words(sent), size_in_words(all));
     let mut rest = Line::from(vec![
         canvas.span(Role::Working, format!("  {}", "━".repeat(filled as usize))),
         canvas.span(Role::Border, "─".repeat((BAR_CELLS - filled) as usize)),

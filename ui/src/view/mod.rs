@@ -28,6 +28,7 @@ mod rich;
 mod roster;
 mod scrollback;
 mod search;
+mod shelf;
 mod sidebar;
 mod start;
 pub mod status;

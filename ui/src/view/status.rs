@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
-use super::{backlog, diff, graph_editor, inbox, panel, report, roster, thread};
+use super::{backlog, diff, graph_editor, inbox, panel, report, roster, shelf, thread};
 use crate::state::State;
 use crate::state::attention::Need;
 use crate::state::graph::flight::{Hold, title_of};
@@ -106,6 +106,7 @@ impl<'a> Label<'a> {
             View::Panel(id) => Some(panel::label(state, id)),
             View::Backlog(id) => Some(backlog::label(state, id)),
             View::Roster => Some(roster::label(state)),
+            View::Shelf => Some(shelf::label(state)),
             View::Remote => Some(super::remote::label(state)),
             View::Inbox => Some(inbox::label(state)),
             View::Report(id) => Some(report::label(state, id)),

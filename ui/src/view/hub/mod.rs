@@ -6,13 +6,15 @@ mod settings;
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, take_left, take_top};
-use super::{form, remote};
+use super::{form, remote, shelf};
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::hub::{HUB_TABS, Hub, HubTab, Typing};
 use crate::theme::Role;
 
 pub fn draw(canvas: &mut Canvas, hub: &Hub) {
+    let of_shelf = shelf::keys(canvas.state);
+    let of_shelf = Vec::from_iter(of_shelf.iter().map(|(key, label)| (key.as_str(), *label)));
     let of_remote = remote::keys(canvas.state, canvas.dialog_width(90));
     let of_remote = Vec::from_iter(of_remote.iter().map(|(key, label)| (key.as_str(), *label)));
     let keys: &[_] = match (&hub.typing, hub.tab) {
@@ -21,6 +23,7 @@ pub fn draw(canvas: &mut Canvas, hub: &Hub) {
         (_, HubTab::Settings) => {
             &[("enter", "change"), ("r", "reset"), ("/", "filter"), ("esc", "close")]
         }
+        (_, HubTab::Shelf) => &of_shelf,
         (_, HubTab::Remote) => &of_remote,
         (_, HubTab::Keys) => &[("↑↓", "scroll"), ("/", "filter"), ("esc", "close")],
     };
@@ -30,6 +33,7 @@ pub fn draw(canvas: &mut Canvas, hub: &Hub) {
     match hub.tab {
         HubTab::Settings => settings::draw(canvas, body, hub),
         HubTab::Keys => keys::draw(canvas, body, hub),
+        HubTab::Shelf => shelf::draw(canvas, body),
         HubTab::Remote => remote::draw(canvas, body),
     }
 }
