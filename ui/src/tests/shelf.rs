@@ -90,6 +90,11 @@ fn a_text_fills_the_view_scrolls_to_its_end_and_gives_way_to_the_list() {
 }
 
 #[test]
+fn keys_typed_ahead_find_the_list() {
+    assert!(pressing(stocked(80, 24), "\x02Fjs").says("Send test.log"));
+}
+
+#[test]
 fn the_filter_decides_which_file_a_key_acts_on() {
     for way_in in [IN_A_PANE, IN_THE_HUB] {
         let rig = pressing(pressing(stocked(80, 24), way_in), "/fix test\rxnxy");

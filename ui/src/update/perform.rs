@@ -103,7 +103,7 @@ impl Step<'_> {
             Action::Review => self.open_diff(),
             Action::Sandboxes => self.pick_a_sandbox(),
             Action::Roster => self.open(View::Roster),
-            Action::Shelf => self.open(View::Shelf),
+            Action::Shelf => self.open_shelf(),
             Action::Remote => self.open(View::Remote),
             Action::InGraph(_)
             | Action::InReader(_)

@@ -38,6 +38,12 @@ pub enum Asked {
 }
 
 impl Step<'_> {
+    /// The list is asked for first, so that keys typed ahead find it there.
+    pub(super) fn open_shelf(&mut self) {
+        self.follow_shelf(true);
+        self.open(View::Shelf);
+    }
+
     pub(super) fn perform_in_shelf(&mut self, action: ShelfAction) {
         use ShelfAction::*;
         match (action, self.state.shelf_selection().cloned()) {

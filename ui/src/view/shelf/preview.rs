@@ -29,7 +29,11 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, item: &ShelfItem) -> usize {
             canvas.write_lines(area, lines);
         }
         Some(Preview::Text { text, truncated }) => {
-            let mut lines = canvas.paragraphs(Role::Text, text, area.width);
+            // Beside the list there is too little room for wrapped lines to read well.
+            let mut lines = match state.shelf.looking {
+                Some(_) => canvas.paragraphs(Role::Text, text, area.width),
+                None => text.lines().map(|line| canvas.span(Role::Text, line).into()).collect(),
+            };
             lines.extend(
                 truncated.then(|| canvas.span(Role::Muted, "… open the file for the rest").into()),
             );
@@ -66,6 +70,8 @@ fn heading(
         vec![canvas.strong(Role::Text, &item.name), facts].into(),
         canvas.span(Role::Muted, format!("{way} · {added}")).into(),
     ];
-    lines.extend(item.caption.iter().flat_map(|it| canvas.paragraphs(Role::Accent, it, width)));
+    lines.extend(
+        item.caption.iter().flat_map(|it| canvas.paragraphs(Role::Text, &format!("“{it}”"), width)),
+    );
     lines
 }
