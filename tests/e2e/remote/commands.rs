@@ -12,7 +12,7 @@ pub fn on_loopback() -> World {
     world
 }
 
-fn remote(world: &World, words: &str) -> Outcome {
+pub fn remote(world: &World, words: &str) -> Outcome {
     world.canopy(&Vec::from_iter(["remote"].into_iter().chain(words.split(' '))))
 }
 
@@ -44,8 +44,9 @@ fn on_fails_with_the_cause_or_names_the_next_step() {
     let (world, taken) = (on_loopback(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
     let place = taken.local_addr().unwrap().to_string();
     world.canopy(&["config", "set", "remote.listen", &place]).ok();
-    assert!(remote(&world, "on").refused().contains(&place));
-    assert!(after("last_error: ", &remote(&world, "status").ok()).contains(&place));
+    let cause = format!("port {} is taken", taken.local_addr().unwrap().port());
+    assert!(remote(&world, "on").refused().contains(&cause));
+    assert!(after("last_error: ", &remote(&world, "status").ok()).contains(&cause));
 
     remote(&world, "off").ok();
     world.canopy(&["config", "set", "remote.relay_url", &format!("http://{place}")]).ok();

@@ -130,7 +130,7 @@ fn a_guest_is_trusted_paired_invited_and_dropped() {
     terminal.send("\x02:remote\r");
     terminal.wait_for("● Online");
     terminal.send("tno one\t\t \t\t\t \r");
-    terminal.wait_for("GitHub login");
+    terminal.wait_for("is not a login");
     terminal.send("\t\x15Ada\r");
     terminal.wait_for("views, uploads · web");
     let grant = json!({"login": "ada", "all_sessions": false, "sessions": [ids[1]], "level": "view", "upload": true});
