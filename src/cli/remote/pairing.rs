@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use canopy_protocol::client::Connection;
-use canopy_protocol::remote::{GetRemote, Pair, Pairing, Phase};
+use canopy_protocol::remote::{GetRemote, Pair, Pairing};
 use canopy_ui::qr::{self, Ink};
 
 use super::{Format, utc, yes_or_no};
@@ -22,15 +22,9 @@ pub fn pair(daemon: &mut Connection, Arguments { login, light }: Arguments) -> R
     let Pairing { code, link, expires_at, .. } = daemon.call(&Pair { login })?;
     output::line(&format!("Pairing code: {code}\nLink: {link}\nExpires: {}", utc(expires_at)))?;
     print_qr_code(&link, light)?;
-    let link = daemon.call(&GetRemote {})?.link;
-    if let Some(fingerprint) = link.fingerprint {
-        output::note(&format!(
-            "Unless it trusts this machine's certificate, the browser will warn you. Go on if the \
-             SHA-256 fingerprint that it shows is\n{fingerprint}"
-        ));
-    }
-    if link.phase != Phase::Online {
-        output::note("No browser can reach this machine just now; see `canopy remote status`.");
+    if let Some(fingerprint) = daemon.call(&GetRemote {})?.link.fingerprint {
+        output::note("Expect the browser to warn of the certificate. Go on if its SHA-256 is");
+        output::note(&fingerprint);
     }
     Ok(())
 }

@@ -59,6 +59,8 @@ pub fn pairing(canvas: &mut Canvas, dialog: &PairingDialog) {
     let lead = (Role::Text, "Scan this with the camera.");
     let lines = beside(canvas, pairing, lead, width as u16, rows - 2);
     let height = code.len().max(lines.len());
+    // With one row more it hides the panes' lower edge, which would show just under its own.
+    let height = height + usize::from(height + 5 == rows);
     let area = centred(screen, side(&code) + TRIM + width, height + 2);
     canvas.dialog_frame(area, &title, &keys);
     let mut body = area.inner(Margin::new(2, 1));
@@ -96,10 +98,12 @@ fn beside(
 
     let clock = format!("  {}:{:02} left", (seconds + 1) / 60, (seconds + 1) % 60);
     let code = vec![canvas.strong(Role::Accent, &pairing.code), canvas.span(Role::Muted, clock)];
+    let is_long = pairing.link.len() > width.into();
+    let address = pairing.link.replacen('#', if is_long { "\n#" } else { "#" }, 1);
     let mut parts = vec![
         canvas.paragraphs(role, lead, width),
         wrap(&code.into(), width.into()),
-        canvas.paragraphs(Role::Text, &pairing.link, width),
+        canvas.paragraphs(Role::Text, &address, width),
     ];
     let link = state.remote().map(|remote| &remote.link);
     if link.is_some_and(|link| link.phase != Phase::Online) {
