@@ -8,6 +8,7 @@ mod guests;
 mod offers;
 mod pairing;
 mod shelf;
+mod signing_in;
 mod tab;
 
 use std::io::{Read, Write};
