@@ -25,6 +25,7 @@ mod pane_limits;
 mod panels;
 mod panes;
 mod permissions;
+mod phone;
 mod prompts;
 mod protocol;
 mod relay;

@@ -92,7 +92,7 @@
  * @typedef {{node: string, iteration: number, platform: string | null, summary: string | null,
  *   started_at: string, ended_at: string | null}} NodeRun
  * @typedef {{from_node: string, to_node: string, condition: string | {route: string}}} Edge
- * @typedef {{nodes: {name: string, kind: string, position: number}[], edges: Edge[]}} Topology
+ * @typedef {{nodes: {name: string, position: number}[], edges: Edge[]}} Topology
  * @typedef {{document: Topology & {name: string}, spec_nodes?: Record<string, Topology>,
  *   state: GraphState}} Graph
  */

@@ -14,7 +14,7 @@ fn restart(world: &World) {
     world.canopy(&["daemon", "restart"]).ok();
 }
 
-fn crash(world: &World) {
+pub fn crash(world: &World) {
     let daemon = world.status()["pid"].clone();
     send_signal(daemon.as_u64().unwrap(), Signal::KILL);
     wait_until("a new daemon runs", || ![&daemon, &Value::Null].contains(&&world.status()["pid"]));

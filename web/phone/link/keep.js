@@ -10,7 +10,7 @@ import { Failure } from "./failure.js";
 /** What time alone may mend. Anything else waits for the person. */
 const PASSING = new Set([
   ...["lost", "timeout", "unreachable", "no_path", "no_target", "no_socket", "busy"],
-  ...["rate_limited", "too_many_devices", "too_many_guests", "guest_duplicate"],
+  ...["rate_limited", "too_many_devices", "too_many_guests", "guest_duplicate", "not_admitted"],
 ]);
 const FIRST_DELAY_MILLISECONDS = 500;
 const LONGEST_DELAY_MILLISECONDS = 15_000;
@@ -52,6 +52,10 @@ export async function keepConnected(host, invite, onRedeemed) {
       invite = null;
       onRedeemed();
       continue;
+    }
+    // The relay's door cannot tell a guest whose host is away from one that is trusted no more.
+    if (!invite && ["bad_invite", "not_invited"].includes(failure.code)) {
+      failure = new Failure("not_admitted");
     }
     host.disconnect(failure);
     if (!PASSING.has(failure.code)) {

@@ -119,7 +119,6 @@ function answers({ host }, item) {
           "option",
           () => pick(choice),
           el("b", {}, capitalised(choice.answer)),
-          " ",
           el("small", {}, choice.label),
         );
 

@@ -14,7 +14,7 @@ import { dotted, duration } from "../ui/words.js";
  */
 export function laneSection(lane, { nodes, edges }, { specs, lanes }) {
   const ordered = nodes.toSorted((one, other) => one.position - other.position);
-  const steps = ordered.map(({ name, kind }, at) => {
+  const steps = ordered.map(({ name }, at) => {
     const status = Object.hasOwn(lane.nodes, name) ? lane.nodes[name] : undefined;
     const run = status ? lane.runs.findLast(({ node }) => node === name) : undefined;
     const took =
@@ -42,7 +42,7 @@ export function laneSection(lane, { nodes, edges }, { specs, lanes }) {
         "div",
         {},
         el("b", {}, name),
-        el("p", "muted", dotted(run?.platform ?? kind, took, visit, ...turns)),
+        el("span", "muted", dotted(run?.platform, took, visit, ...turns)),
         run?.summary && el("p", "summary", run.summary),
       ),
     );

@@ -17,12 +17,12 @@ const REASONS = {
   ],
   bad_invite: [
     "This invite does not let you in",
-    "It is used, expired or withdrawn, or is for another GitHub account. Ask for a new one.",
+    "It is used, expired or withdrawn, or is for another GitHub account. Or the host is offline.",
   ],
   bad_guest: ["This link is not whole", "Ask for the invite again, and open all of it."],
-  not_invited: [
-    "You are no longer a guest here",
-    "The owner has taken your access away, or the host has left the relay.",
+  not_admitted: [
+    "The host does not let you in",
+    "It is offline, or its owner has ended your access.",
   ],
   unknown_device: [
     "The host does not know this browser",

@@ -25,7 +25,7 @@ export function sessionScreen(context) {
   const view = new View(new Screen(host, id, signal), signal);
   const fit = new Fit(host, id, view, signal);
   const type = (/** @type {Input[]} */ inputs) => {
-    view.follow();
+    view.followTyping();
     return host.ask("keys", { id, inputs });
   };
   followGestures(view, host.may.type ? (inputs) => type(inputs).catch(toastFault) : null);

@@ -1,6 +1,7 @@
 // The frame around each screen: the tabs, the state of the link, and the way back.
 
 import { Transfers } from "../host/transfers.js";
+import { Failure } from "../link/failure.js";
 import { button } from "../ui/controls.js";
 import { el, fill, showOne } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -106,12 +107,16 @@ export function showShell(host) {
 
   host.watch("link", () => {
     banner.hidden = host.isOnline;
-    const { title } = explain(host.trouble ?? { name: "", code: "lost", message: "" });
+    const { title } = explain(host.trouble ?? Failure.lost());
     banner.textContent = title === "Reconnecting" ? "Reconnecting…" : `${title}. Trying again…`;
     if (may !== (may = JSON.stringify(host.may))) draw();
   });
   host.watch("inbox", drawTabs);
-  host.on("error", ({ code, message }) => code === "internal" || toastFault(message));
+  host.on("error", ({ code, message }) => {
+    // A guest's grant has narrowed, so what it no longer covers must leave the screen.
+    if (code === "forbidden" && !host.may.manage) location.reload();
+    else if (code !== "internal") toastFault(message);
+  });
   host.on("warning", ({ text }) => toast(sentence(text), "fault"));
   addEventListener("popstate", draw);
   document.addEventListener("visibilitychange", refreshAges);

@@ -2,17 +2,12 @@
 
 import { button } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { capitalised } from "../ui/words.js";
 
-/** @typedef {[face: string, key: string, name?: string]} Key */
+/** @typedef {[face: string | Node, key: string, name?: string]} Key */
 
-/** @type {Key[]} */
-const ARROWS = [
-  ["←", "left", "Left"],
-  ["↓", "down", "Down"],
-  ["↑", "up", "Up"],
-  ["→", "right", "Right"],
-  ["↵", "enter", "Enter"],
-];
+const DRAWN = /** @type {const} */ (["left", "down", "up", "right", "enter"]);
 
 /** @type {Key[]} Any other letter comes from the keyboard. */
 const WITH_CTRL = [..."CDZRO"].map((letter) => [
@@ -42,7 +37,8 @@ export function keyRow(press) {
     key(["Tab", "tab"]),
     key(["⇧Tab", "shift+tab", "Shift+Tab"]),
   ];
-  const [arrows, chords] = [ARROWS.map(key), WITH_CTRL.map(key)];
+  const arrows = DRAWN.map((name) => key([icon(name), name, capitalised(name)]));
+  const chords = WITH_CTRL.map(key);
   const ctrl = button("", () => holdCtrl(!isCtrlHeld), "Ctrl");
   holdCtrl(false);
 

@@ -49,15 +49,40 @@ function styled(span, { fg, bg, underline, attrs = 0 }) {
   span.classList.add("run", ...ATTRIBUTES.filter((_, bit) => attrs & (1 << bit)));
   if (fg !== undefined) span.style.setProperty("--fg", css(fg));
   if (bg !== undefined) span.style.setProperty("--bg", css(bg));
+  if (bg === undefined && shade(fg)) span.classList.add(`${shade(fg)}-ink`);
+  if (fg === undefined && shade(bg)) span.classList.add(`${shade(bg)}-paper`);
   if (underline !== undefined) span.style.textDecorationColor = css(underline);
   return span;
 }
 
+/**
+ * A program picks its colours for the terminal at the desk, which may be dark where this is light.
+ * @param {Color | undefined} color
+ */
+function shade(color) {
+  const rgb = color === undefined ? null : exactly(color);
+  if (!rgb) return null;
+  const luma = 0.3 * rgb[0] + 0.59 * rgb[1] + 0.11 * rgb[2];
+  return luma > 150 ? "pale" : luma < 80 ? "deep" : null;
+}
+
 /** @param {Color} color */
 function css(color) {
-  if (typeof color !== "number") return `rgb(${color.map(Number).join(" ")})`;
-  if (color < 16) return `var(--ansi-${color})`;
-  if (color >= 232) return `rgb(${`${8 + 10 * (color - 232)} `.repeat(3)})`;
-  const levels = [36, 6, 1].map((place) => Math.floor((color - 16) / place) % 6);
-  return `rgb(${levels.map((level) => level && 55 + 40 * level).join(" ")})`;
+  const rgb = exactly(color);
+  return rgb ? `rgb(${rgb.map(Number).join(" ")})` : `var(--ansi-${color})`;
+}
+
+/**
+ * @param {Color} color
+ * @returns {[number, number, number] | null} Nothing for the sixteen that the theme sets.
+ */
+function exactly(color) {
+  if (typeof color !== "number") return color;
+  if (color < 16) return null;
+  const grey = 8 + 10 * (color - 232);
+  const level = (/** @type {number} */ place) => {
+    const step = Math.floor((color - 16) / place) % 6;
+    return step && 55 + 40 * step;
+  };
+  return color >= 232 ? [grey, grey, grey] : [level(36), level(6), level(1)];
 }

@@ -7,6 +7,7 @@ import { pause } from "../link/deadline.js";
 
 /** Nobody can read a flood, so its frames are asked for slowly, which saves data and battery. */
 const FLOOD_FRAME_MILLISECONDS = 100;
+const REDRAW_MILLISECONDS = 40;
 const CALM_MILLISECONDS = 200;
 const LONGEST_WAIT_MILLISECONDS = 1000;
 const MOST_KEPT_ROWS = 5000;
@@ -73,7 +74,11 @@ export class Screen {
   #apply({ state, scrolled, changed }) {
     const before = this.state;
     const left = this.rows.splice(0, scrolled);
-    if (before?.epoch !== state.epoch || this.#history.size > MOST_KEPT_ROWS) {
+    if (
+      before?.epoch !== state.epoch ||
+      state.top < before.top ||
+      this.#history.size > MOST_KEPT_ROWS
+    ) {
       this.#history.clear();
       this.#doubtful.clear();
     } else if (!state.modes.alternate_screen) {
@@ -90,6 +95,7 @@ export class Screen {
     const moved = before ? state.top - before.top : 0;
     if (moved > 0) this.#movedAt = performance.now();
     if (moved >= state.rows) this.#ackTimer = setTimeout(ack, FLOOD_FRAME_MILLISECONDS);
+    else if (changed.length > state.rows / 2) this.#ackTimer = setTimeout(ack, REDRAW_MILLISECONDS);
     else ack();
     this.onChange();
   }

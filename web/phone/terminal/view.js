@@ -10,6 +10,7 @@ import { paint } from "./paint.js";
 
 const FONT_PIXELS = { least: 3, leastUnasked: 7.5, mostUnasked: 14, most: 28 };
 const LINE_HEIGHT = 1.2;
+const ECHO_MILLISECONDS = 500;
 const MARGIN_LINES = 30;
 /** Browsers cap an element's height. */
 const MOST_LINES = 200_000;
@@ -29,9 +30,10 @@ export class View {
   /** @type {Map<number, {row: Row, element: HTMLElement}>} */
   #drawn = new Map();
   #isFollowing = true;
+  #typedAt = -Infinity;
   #box = { width: 0, height: 0, cellPerPixel: 0.6 };
   /** As last drawn. */
-  #layout = { first: 0, lineHeight: 1, scrollTop: 0, end: 0 };
+  #layout = { epoch: 0, first: 0, lineHeight: 1, scrollTop: 0, end: 0 };
 
   /**
    * @param {Screen} screen
@@ -100,11 +102,19 @@ export class View {
     this.#draw();
   }
 
+  /** As `follow`, and pans to the cursor as the keys are echoed. */
+  followTyping() {
+    this.#typedAt = performance.now();
+    this.follow();
+  }
+
   #draw(fixedY = 0) {
     const { state } = this.screen;
     if (!state || !this.#box.height) return;
     const [{ width, height: lineHeight }, old] = [this.cell, this.#layout];
-    const { top, cursor } = state;
+    const { top, cursor, epoch } = state;
+    // The lines that were being read have other numbers now.
+    this.#isFollowing ||= epoch !== old.epoch;
     const first = state.modes.alternate_screen ? top : Math.max(state.oldest, top - MOST_LINES);
     const count = top - first + this.#rowsInUse(state);
     const end = Math.max(count * lineHeight - this.#box.height, 0);
@@ -119,7 +129,7 @@ export class View {
     style.height = `${count * lineHeight}px`;
     // Setting it ends a fling, even if nothing changes.
     if (Math.abs(scrollTop - clamp(current, 0, old.end)) >= 1) this.scroller.scrollTop = scrollTop;
-    this.#layout = { first, lineHeight, scrollTop, end };
+    this.#layout = { epoch, first, lineHeight, scrollTop, end };
     this.#toEnd.hidden = this.#isFollowing;
 
     const margin = this.#isFollowing ? 0 : MARGIN_LINES;
@@ -133,6 +143,13 @@ export class View {
     this.#cursor.hidden = !cursor.visible;
     this.#cursor.style.left = `${cursor.col}ch`;
     this.#cursor.style.top = `${(top - first + cursor.row) * lineHeight}px`;
+    if (cursor.visible && performance.now() - this.#typedAt < ECHO_MILLISECONDS) {
+      const [leftmost, rightmost] = [
+        (cursor.col + 3) * width - this.#box.width,
+        cursor.col * width,
+      ];
+      this.scroller.scrollLeft = clamp(this.scroller.scrollLeft, leftmost, rightmost);
+    }
   }
 
   /**
