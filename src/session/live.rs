@@ -246,6 +246,8 @@ impl Live {
 
     /// The same, at the pace that devices are held to.
     pub fn hold_size_paced(self: Arc<Self>, client: &Arc<Client>, size: Size) {
+        let Session { cols, rows, .. } = self.item();
+        self.state().sizing.keep_former(Size { cols, rows });
         let rests = self.state().sizing.hold_paced(client.id, size);
         self.fit_until_gone(client);
         if !rests {

@@ -22,6 +22,8 @@ pub struct Sizing {
     is_resting: bool,
     /// The latest that a device has asked for meanwhile.
     deferred: Option<(u64, Size)>,
+    /// From before a device set the size. It is gone back to if no pane shows the session.
+    former: Option<Size>,
 }
 
 impl Sizing {
@@ -38,6 +40,10 @@ impl Sizing {
 
     pub fn hold(&mut self, client: u64, size: Size) {
         (self.held, self.deferred) = (Some((client, size)), None);
+    }
+
+    pub fn keep_former(&mut self, size: Size) {
+        self.former.get_or_insert(size);
     }
 
     /// Gives `true` if a rest begins, after which `end_rest` must be called.
@@ -65,8 +71,9 @@ impl Sizing {
         }
     }
 
-    pub fn wanted(&self) -> Option<Size> {
-        self.held.as_ref().or(self.viewports.first()).map(|(_, size)| *size)
+    pub fn wanted(&mut self) -> Option<Size> {
+        let former = self.former.take_if(|_| self.held.or(self.deferred).is_none());
+        self.held.as_ref().or(self.viewports.first()).map(|(_, size)| *size).or(former)
     }
 
     fn place_of(&self, client: u64) -> Option<usize> {
