@@ -59,6 +59,7 @@ const actions = {
   type: (text) => page.keyboard.type(text),
   resize: (width, height) => page.setViewportSize({ width, height }),
   drag,
+  offline: (isOffline) => context.setOffline(isOffline),
   evaluate: (script) => page.evaluate(script),
   faults: () => faults,
   sent: () => sent.join("\n"),

@@ -122,7 +122,7 @@ fn a_phone_scans_the_tui_types_answers_moves_20_mb_both_ways_and_is_revoked() {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn a_phone_comes_back_after_a_crash_with_its_draft_and_waits_after_a_disconnect() {
+fn a_phone_comes_back_after_a_crash_or_an_outage_with_its_draft_and_waits_after_a_disconnect() {
     let world = host();
     let mut phone = paired(&world);
     phone.tap("Sessions").tap("helper").see("❯").fill("Prompt", "half a thought");
@@ -131,6 +131,10 @@ fn a_phone_comes_back_after_a_crash_with_its_draft_and_waits_after_a_disconnect(
     phone.until("peers.length > 1 && document.querySelector('.banner').hidden");
     assert_eq!(phone.act(json!(["value", "Prompt"])), "half a thought");
 
+    phone.then(json!(["offline", true])).evaluate("peers.at(-1).channel.close()");
+    phone.see("No connection").tap("Send").see("The host is not connected");
+    phone.then(json!(["offline", false])).miss("No connection");
+
     world.canopy(&["remote", "disconnect", &device_id(&world)]).ok();
     phone.see("Disconnected by the host").tap("Connect again").see("❯").tap("Send");
     wait_until("the draft is submitted", || world.read("submitted") == "half a thought;");
@@ -138,7 +142,7 @@ fn a_phone_comes_back_after_a_crash_with_its_draft_and_waits_after_a_disconnect(
 
 #[test]
 #[ignore = "needs Chromium"]
-fn a_phone_pairs_by_a_typed_code_denies_answers_and_starts_a_session() {
+fn a_phone_pairs_by_a_typed_code_denies_answers_starts_and_resumes_sessions() {
     let world = host();
     let mut phone = Phone::new(&world);
     let link = pairing_link(&world);
@@ -171,4 +175,12 @@ fn a_phone_pairs_by_a_typed_code_denies_answers_and_starts_a_session() {
     world.canopy(&["config", "set", "remote.allow_control", "false"]).ok();
     begin(&mut agent, "ask_user", json!({"question": "Again?"}));
     phone.tap("Inbox").see("Again?").see("this is answered there");
+
+    phone.tap("Sessions").tap("helper").send("hello");
+    wait_until("it has a conversation", || world.read("submitted").contains("hello"));
+    let ended = world.item("helper");
+    world.canopy(&["session", "kill", "helper"]).ok();
+    phone.see("This session has ended").tap("Back").tap("Resume").tap("helper").see("❯");
+    let resumed = world.item("helper");
+    assert!(resumed["id"] == ended["id"] && resumed["pid"] != ended["pid"], "{resumed}");
 }

@@ -16,6 +16,7 @@ export class Channel {
   /** @type {Map<string, (frame: Frame) => void>} */
   #awaited = new Map();
   #parts = "";
+  #heardAt = Infinity;
   /** @type {Frame[]} */
   #early = [];
   /** @type {(frame: Frame) => unknown} */
@@ -82,6 +83,7 @@ export class Channel {
   ask(t, fields, isLast = () => true) {
     return new Promise((resolve, reject) => {
       if (!this.isOpen) throw Failure.lost();
+      if (performance.now() - this.#heardAt > PROBE_MILLISECONDS) this.probe();
       const req = String(++this.#requests);
       this.tell(t, { ...fields, req });
       this.#awaited.set(req, (/** @type {any} */ reply) => {
@@ -112,6 +114,7 @@ export class Channel {
   #receive(text) {
     clearTimeout(this.#probe);
     this.#probe = undefined;
+    this.#heardAt = performance.now();
     /** @type {Frame} */
     let frame = JSON.parse(text);
     if (frame.t === "part") {

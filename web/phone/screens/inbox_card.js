@@ -3,6 +3,7 @@
 import { button, iconButton, prose, run } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
 import { clearDraft, keepDraft } from "../ui/drafts.js";
+import { icon } from "../ui/icons.js";
 import { glyph } from "../ui/status.js";
 import { toast } from "../ui/toast.js";
 import { ago, capitalised, dotted, sentence } from "../ui/words.js";
@@ -29,24 +30,20 @@ const MOST_CHARACTERS = 700;
  */
 export function inboxCard(context, item) {
   const { terminal, graph } = item.view ?? {};
+  const what = terminal ? "session" : "graph";
+  const open = () => context.go({ screen: what, id: terminal ?? graph });
+  const canOpen = !!(terminal ?? graph);
   const risk = item.consent && `${item.consent.effectiveRisk} risk`;
   const isAnswerable = item.choices.length > 0 || item.takes_text;
-  const open = isAnswerable ? "link" : "button primary";
+  const asker = el("span", "clipped", item.asker);
   return el(
     "article",
     "card",
-    el(
-      "p",
-      "kicker",
-      glyph("blocked"),
-      el("span", {}, dotted(KINDS[item.kind], risk, item.asker)),
-      ago(item.asked_at),
-    ),
+    el("p", "kicker", glyph("blocked"), dotted(KINDS[item.kind], risk), ago(item.asked_at)),
     el("h2", {}, item.title),
+    canOpen ? button("link asker", open, asker, icon("forward")) : el("p", "muted asker", asker),
     ...item.details.filter(({ text }) => text !== item.title).map(detail),
-    terminal &&
-      button(open, () => context.go({ screen: "session", id: terminal }), "Open the session"),
-    graph && button(open, () => context.go({ screen: "graph", id: graph }), "Open the graph"),
+    canOpen && !isAnswerable && button("button primary", open, `Open the ${what}`),
     isAnswerable &&
       (context.host.may.answer
         ? answers(context, item)

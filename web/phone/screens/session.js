@@ -33,7 +33,7 @@ export function sessionScreen(context) {
   const [heading, remark] = [el("div", "heading"), el("div")];
   const keyboard = host.may.type
     ? composer(host, id, type, signal)
-    : el("p", "remark", "You can watch this session, but not type in it.");
+    : el("p", "remark", "You can watch, but not type in it.");
   const draw = () => {
     const session = host.sessions.get(id);
     keyboard.hidden = session?.exit_code !== null;

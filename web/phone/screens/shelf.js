@@ -1,7 +1,7 @@
 // The files of the host and of each session, or of one session.
 
 import { bar, button, emptiness, iconButton, row } from "../ui/controls.js";
-import { el, showList } from "../ui/dom.js";
+import { el, showList, withCode } from "../ui/dom.js";
 import { page } from "../ui/page.js";
 import { choose } from "../ui/sheet.js";
 import { toastFault } from "../ui/toast.js";
@@ -21,7 +21,7 @@ export function shelfScreen(context) {
   const empty = emptiness(
     "shelf",
     "The shelf is empty",
-    "Files that agents send you come here, and so do yours for them.",
+    "Files that you and your agents pass to each other come here.",
   );
   empty.hidden = true;
 
@@ -115,7 +115,9 @@ export function uploadList({ transfers, signal }) {
     row({
       title: file.name,
       about: [
-        fault ? el("span", "failed text", sentence(fault)) : bar(0, `Uploading ${file.name}`),
+        fault
+          ? el("span", "failed text", ...withCode(sentence(fault)))
+          : bar(0, `Uploading ${file.name}`),
       ],
       end: iconButton("close", fault ? "Dismiss" : "Cancel", dismiss),
     });

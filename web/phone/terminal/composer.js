@@ -29,26 +29,19 @@ export function composer(host, id, type, signal) {
   const box = el("textarea", { rows: 1, ariaLabel: "Prompt" });
   keepDraft(box, `prompt ${id}`);
 
-  // An agent that asks something holds back prompts, so the answer is typed.
-  const takesPrompts = () => {
-    const session = host.sessions.get(id);
-    return session?.kind === "agent" && session.status !== "blocked";
-  };
+  const isAgent = () => host.sessions.get(id)?.kind === "agent";
   const describe = () => {
-    const isAgent = host.sessions.get(id)?.kind === "agent";
-    box.placeholder = takesPrompts()
-      ? "Prompt the agent"
-      : isAgent
-        ? "Answer the agent"
-        : "Type a command";
-    box.enterKeyHint = isAgent ? "enter" : "send";
-    verbatim(box, !isAgent);
+    box.placeholder = isAgent() ? "Prompt the agent" : "Type a command";
+    box.enterKeyHint = isAgent() ? "enter" : "send";
+    verbatim(box, !isAgent());
   };
   host.watch("sessions", describe, signal);
 
   const submit = async () => {
     const text = box.value;
-    if (takesPrompts() && text.trim()) {
+    // An agent is never typed at from here, since the Enter could approve what it has just asked.
+    if (isAgent()) {
+      if (!text.trim()) return box.focus();
       // With a time, the host stores it and answers at once, so the phone is free to sleep.
       await host.ask("prompt", { id, text, at: new Date(Date.now() - CLOCK_SKEW_MILLISECONDS) });
     } else {

@@ -124,7 +124,8 @@ export class View {
     const scrollTop = this.#isFollowing ? end : clamp(kept, 0, end);
 
     const { style } = this.#sheet;
-    style.font = `${this.font}px/${lineHeight}px var(--mono)`;
+    style.fontSize = `${this.font}px`;
+    style.lineHeight = `${lineHeight}px`;
     style.width = `${state.cols * width}px`;
     style.height = `${count * lineHeight}px`;
     // Setting it ends a fling, even if nothing changes.

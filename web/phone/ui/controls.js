@@ -1,6 +1,6 @@
 // The pieces that screens are made of.
 
-import { el } from "./dom.js";
+import { el, withCode } from "./dom.js";
 import { icon } from "./icons.js";
 import { toastFault } from "./toast.js";
 
@@ -104,11 +104,7 @@ export function emptiness(name, title, text) {
   return el("div", "emptiness", el("span", "emblem", icon(name)), el("h2", {}, title), prose(text));
 }
 
-/**
- * What is in backticks is set as code.
- * @param {string} text
- */
+/** @param {string} text */
 export function prose(text) {
-  const pieces = text.split(/`([^`]+)`/);
-  return el("p", {}, ...pieces.map((piece, at) => (at % 2 ? el("code", {}, piece) : piece)));
+  return el("p", {}, ...withCode(text));
 }

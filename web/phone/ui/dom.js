@@ -24,6 +24,14 @@ export function fill(parent, ...children) {
   parent.replaceChildren(...children.flatMap((child) => child || []));
 }
 
+/**
+ * Sets what is in backticks as code.
+ * @param {string} text
+ */
+export function withCode(text) {
+  return text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? el("code", {}, piece) : piece));
+}
+
 /** @type {WeakMap<Element, Map<string, Element>>} */
 const drawn = new WeakMap();
 

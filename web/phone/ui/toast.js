@@ -1,5 +1,5 @@
 import { Failure } from "../link/failure.js";
-import { el, fill } from "./dom.js";
+import { el, fill, withCode } from "./dom.js";
 import { sentence } from "./words.js";
 
 export const toasts = el("div", { className: "toasts", role: "status" });
@@ -9,7 +9,11 @@ export const toasts = el("div", { className: "toasts", role: "status" });
  * @param {"plain" | "fault"} kind
  */
 export function toast(text, kind = "plain") {
-  const shown = el("p", { className: `toast ${kind}`, onclick: () => shown.remove() }, text);
+  const shown = el(
+    "p",
+    { className: `toast ${kind}`, onclick: () => shown.remove() },
+    ...withCode(text),
+  );
   fill(toasts, shown);
   setTimeout(() => shown.remove(), kind === "fault" ? 8000 : 3000);
 }

@@ -27,7 +27,9 @@ export function capitalised(text) {
  * @param {string} text
  */
 export function sentence(text) {
-  return capitalised(text) + (/[.!?]$/.test(text) ? "" : ".");
+  // A first word with more than letters is a name, such as a file's.
+  const start = /^[a-z]+ /.test(text) ? capitalised(text) : text;
+  return start + (/[.!?]$/.test(text) ? "" : ".");
 }
 
 /** @param {number} bytes */
