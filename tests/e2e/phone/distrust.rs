@@ -11,10 +11,11 @@ const MARKUP: &str = "<img src=x onerror=localStorage.ran=1>";
 fn markup_stays_text_and_a_shelved_svg_or_page_runs_no_script() {
     let world = host();
     let mut phone = paired(&world);
-    let mut agent = agent(&world);
+    let [mut asker, mut sender] = [agent(&world), agent(&world)];
+    world.canopy(&["autonomy", "flow"]).ok();
     let has_no_markup = "!document.querySelector('img, body script') && !localStorage.ran";
 
-    begin(&mut agent, "ask_user", json!({"question": MARKUP, "options": [MARKUP]}));
+    begin(&mut asker, "ask_user", json!({"question": MARKUP, "options": [MARKUP]}));
     phone.see(MARKUP).until(has_no_markup);
     world.session("<i>x", &format!("printf '\\033]8;;javascript:1\\a{MARKUP}\\033]8;;\\a'; cat"));
     phone.tap("Sessions").tap("<i>x").see(MARKUP).until(has_no_markup);
@@ -25,12 +26,15 @@ fn markup_stays_text_and_a_shelved_svg_or_page_runs_no_script() {
            window.blobs = [];
            URL.createObjectURL = (blob) => blobs[blobs.push(create(blob)) - 1]; 0 }",
     );
+    let mut shelve = |name: &str| {
+        sender.call("session_send_file", json!({"paths": [name], "caption": MARKUP})).unwrap();
+    };
     let script = "<script>localStorage.ran=1</script>";
     let svg = format!("<svg xmlns='http://www.w3.org/2000/svg'>{script}</svg>");
     let page = format!("<!doctype html>{script}");
     for (name, content) in [("a.svg", &svg), ("b.html", &page), ("c.png", &svg)] {
         world.write(name, content);
-        world.canopy(&["shelf", "add", name]).ok();
+        shelve(name);
         phone.tap(name).see(script).until(has_no_markup);
         phone.then(json!(["download", world.path("saved")])).tap("Back");
         assert_eq!(&world.read("saved"), content);
@@ -43,8 +47,11 @@ fn markup_stays_text_and_a_shelved_svg_or_page_runs_no_script() {
     phone.until(has_no_markup);
 
     image::RgbImage::new(40, 30).save(world.path("real.png")).unwrap();
-    world.canopy(&["shelf", "add", "real.png"]).ok();
-    phone.tap("real.png").see("Download").until("document.querySelector('img')?.naturalWidth === 40");
+    shelve("real.png");
+    phone
+        .tap("real.png")
+        .see("Download")
+        .until("document.querySelector('img')?.naturalWidth === 40");
     phone.tap("Delete").tap("Delete").see("a.svg").miss("real.png");
 }
 
@@ -65,7 +72,11 @@ fn an_altered_replayed_or_foreign_answer_is_never_used() {
     for way in ["fingerprint", "signer", "replay"] {
         phone.evaluate(&format!("localStorage.meddling = '{way}'"));
         phone.reload().see("That was not your host");
-        assert_eq!(phone.evaluate("peers.map((it) => it.remoteDescription)"), json!([null]), "{way}");
+        assert_eq!(
+            phone.evaluate("peers.map((it) => it.remoteDescription)"),
+            json!([null]),
+            "{way}"
+        );
     }
     phone.evaluate("delete localStorage.meddling");
     phone.tap("Try again").see("Nothing needs you");

@@ -58,18 +58,16 @@ fn begin(agent: &mut Bridge, tool: &str, arguments: Value) -> u64 {
     agent.send("tools/call", json!({"name": tool, "arguments": arguments}))
 }
 
-/// What a camera reads off an 80x24 TUI, after these keys in the Remote tab.
+/// What a camera reads off an 80x24 TUI, in its Remote tab.
 fn scan(world: &World, switch_on: bool) -> String {
     let mut tui = Terminal::open(world.command(&[]), 80, 24);
-    tui.wait_for("F1");
-    tui.send("\x1bOP");
-    tui.wait_for("Remote");
-    tui.send("5");
+    tui.wait_for("f1 hub");
+    tui.send("\x1bOP5");
     if switch_on {
-        tui.wait_for("off");
+        tui.wait_for("○ Off");
         tui.send("o");
     }
-    tui.wait_for("online");
+    tui.wait_for("Online");
     tui.send("p");
     tui.scan(Scheme::Dark)
 }

@@ -18,7 +18,7 @@ fn sign_in<'a>(phone: &'a mut Phone, login: &str) -> &'a mut Phone {
 #[ignore = "needs Chromium and coturn"]
 fn a_phone_does_all_of_it_with_only_coturn_as_a_path() {
     let relay = Relay::with_coturn();
-    let world = relay.host("Alice");
+    let world = relay.host("alice");
     furnish(&world);
     let mut phone = Phone::new(&world);
     sign_in(phone.open(&scan(&world, false)), "alice").see("Nothing needs you");
@@ -34,7 +34,7 @@ fn a_phone_does_all_of_it_with_only_coturn_as_a_path() {
 #[ignore = "needs Chromium and coturn"]
 fn an_invited_guest_has_only_what_its_grant_allows_and_survives_a_reload() {
     let relay = Relay::with_coturn();
-    let world = relay.host("Alice");
+    let world = relay.host("alice");
     furnish(&world);
     let trust = ["remote", "trust", "add", "bob", "--session", "shell"];
     world.canopy(&trust).ok();
@@ -86,7 +86,7 @@ fn an_invited_guest_has_only_what_its_grant_allows_and_survives_a_reload() {
 fn a_phone_pairs_with_two_hosts_of_one_account_and_switches_between_them() {
     let relay = Relay::start(&[]);
     let hosts = ["desk", "server"].map(|label| {
-        let world = relay.host("Alice");
+        let world = relay.host("alice");
         world.canopy(&["config", "set", "remote.host_label", label]).ok();
         world.session(&format!("on-{label}"), "cat");
         world
