@@ -26,7 +26,7 @@ const { values: options } = parseArgs({
 const home = mkdtempSync(join(tmpdir(), "phonebench-"));
 const env = { HOME: home, PATH: "/usr/bin:/bin", SHELL: "/bin/sh", PS1: "$ " };
 const canopy = (...words) =>
-  execFileSync(resolve(options.canopy), words, { env, cwd: home, encoding: "utf8" });
+  execFileSync(resolve(options.canopy), words, { env, cwd: home, encoding: "utf8", stdio: "pipe" });
 
 /** In the page: the times from a key in the box to its letter in the document. */
 async function echoes({ count, whileDownloading }) {
@@ -51,6 +51,23 @@ async function echoes({ count, whileDownloading }) {
   return times;
 }
 
+/** In the page: round trips that pass SCTP and the daemon, but no terminal and no drawing. */
+async function pings(count) {
+  const { channel } = window.peers.at(-1);
+  const times = [];
+  while (times.length < count) {
+    const [start, scope] = [performance.now(), new AbortController()];
+    channel.send('{"t":"ping","req":"bench"}');
+    await new Promise((resolve) => {
+      channel.addEventListener("message", ({ data }) => data.includes("bench") && resolve(), scope);
+    });
+    times.push(performance.now() - start);
+    scope.abort();
+    await new Promise((resolve) => setTimeout(resolve, 20 + Math.random() * 20));
+  }
+  return times;
+}
+
 /** The mean of ICE's own checks so far, which touch neither SCTP nor Canopy. */
 async function networkMilliseconds(page) {
   const { pair } = await page.evaluate(() => window.chosenPath());
@@ -66,9 +83,12 @@ function report(what, figure, isMet) {
   if (isMet === false) process.exitCode = 1;
 }
 
+function quantile(times, part) {
+  return times.toSorted((one, other) => one - other)[Math.floor(times.length * part)];
+}
+
 function reportEcho(what, times, network) {
-  const sorted = times.toSorted((one, other) => one - other);
-  const [median, high] = [0.5, 0.95].map((part) => sorted[Math.floor(sorted.length * part)]);
+  const [median, high] = [quantile(times, 0.5), quantile(times, 0.95)];
   const added = median - network;
   const figures = `median ${median.toFixed(1)} ms, p95 ${high.toFixed(1)} ms`;
   report(
@@ -94,6 +114,10 @@ async function measureEcho(page) {
   const idle = await page.evaluate(echoes, { count });
   const network = await networkMilliseconds(page);
   report("network round trip", `${network.toFixed(1)} ms`);
+  report(
+    "ping on the data channel",
+    `median ${quantile(await page.evaluate(pings, count), 0.5).toFixed(1)} ms`,
+  );
   reportEcho("echo, idle", idle, network);
 
   // The page keeps what it has fetched, so each round has a file of its own.

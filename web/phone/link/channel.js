@@ -70,6 +70,7 @@ export class Channel {
     if (text.length * 3 > LARGEST_MESSAGE_BYTES && new Blob([text]).size > LARGEST_MESSAGE_BYTES) {
       throw new Failure("too_large", "That is over 60 kB of text. Put it on the shelf as a file.");
     }
+    if (performance.now() - this.#heardAt > PROBE_MILLISECONDS) this.probe();
     if (this.isOpen) this.#data.send(text);
   }
 
@@ -83,7 +84,6 @@ export class Channel {
   ask(t, fields, isLast = () => true) {
     return new Promise((resolve, reject) => {
       if (!this.isOpen) throw Failure.lost();
-      if (performance.now() - this.#heardAt > PROBE_MILLISECONDS) this.probe();
       const req = String(++this.#requests);
       this.tell(t, { ...fields, req });
       this.#awaited.set(req, (/** @type {any} */ reply) => {

@@ -9,7 +9,7 @@ export function addSpecScreen({ host, place: { id = "" }, back }) {
   const name = el("input", { required: true, placeholder: "fix: wrap long rows" });
   const description = el("textarea", {
     rows: 8,
-    placeholder: "What is to be done, and how to tell that it is.",
+    placeholder: "What to do, and how to check it",
   });
   keepDraft(name, `spec name ${id}`);
   keepDraft(description, `spec ${id}`);

@@ -1,5 +1,6 @@
 // One session: its live screen, and the ways to type into it.
 
+import { Failure } from "../link/failure.js";
 import { composer } from "../terminal/composer.js";
 import { Fit } from "../terminal/fit.js";
 import { followGestures } from "../terminal/gestures.js";
@@ -26,13 +27,18 @@ export function sessionScreen(context) {
   const fit = new Fit(host, id, view, signal);
   const type = (/** @type {Input[]} */ inputs) => {
     view.followTyping();
-    return host.ask("keys", { id, inputs });
+    try {
+      if (!host.isOnline) throw Failure.lost();
+      host.tell("keys", { id, inputs });
+    } catch (thrown) {
+      toastFault(thrown);
+    }
   };
-  followGestures(view, host.may.type ? (inputs) => type(inputs).catch(toastFault) : null);
+  followGestures(view, host.may.type ? type : null);
 
   const [heading, remark] = [el("div", "heading"), el("div")];
   const keyboard = host.may.type
-    ? composer(host, id, type, signal)
+    ? composer(host, id, type, () => view.follow(), signal)
     : el("p", "remark", "You can watch, but not type in it.");
   const draw = () => {
     const session = host.sessions.get(id);

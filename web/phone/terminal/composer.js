@@ -3,7 +3,6 @@
 import { iconButton, run, verbatim } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
 import { clearDraft, keepDraft } from "../ui/drafts.js";
-import { toastFault } from "../ui/toast.js";
 import { directBox } from "./direct.js";
 import { keyRow } from "./keys.js";
 
@@ -16,15 +15,15 @@ const CLOCK_SKEW_MILLISECONDS = 120_000;
 /**
  * @param {Host} host
  * @param {string} id
- * @param {(inputs: Input[]) => Promise<unknown>} type
+ * @param {(inputs: Input[]) => void} type
+ * @param {() => void} onSent
  * @param {AbortSignal} signal
  */
-export function composer(host, id, type, signal) {
-  const typeNow = (/** @type {Input[]} */ inputs) => type(inputs).catch(toastFault);
-  const direct = directBox(typeNow);
+export function composer(host, id, type, onSent, signal) {
+  const direct = directBox(type);
   const keys = keyRow((key) => {
     direct.reset();
-    typeNow([{ key }]);
+    type([{ key }]);
   });
   const box = el("textarea", { rows: 1, ariaLabel: "Prompt" });
   keepDraft(box, `prompt ${id}`);
@@ -45,9 +44,11 @@ export function composer(host, id, type, signal) {
       // With a time, the host stores it and answers at once, so the phone is free to sleep.
       await host.ask("prompt", { id, text, at: new Date(Date.now() - CLOCK_SKEW_MILLISECONDS) });
     } else {
-      await type([text.includes("\n") ? { paste: text } : { text }, { key: "enter" }]);
+      const typed = text.includes("\n") ? { paste: text } : { text };
+      await host.ask("keys", { id, inputs: [typed, { key: "enter" }] });
     }
     clearDraft(box, text);
+    onSent();
   };
   const send = iconButton("up", "Send", submit);
   box.onkeydown = (event) => {
@@ -83,7 +84,7 @@ export function composer(host, id, type, signal) {
     if (!letter || !end || !keys.takeCtrl()) return;
     typed.setRangeText("", end - 1, end);
     direct.reset();
-    typeNow([{ key: `ctrl+${letter === " " ? "space" : letter}` }]);
+    type([{ key: `ctrl+${letter === " " ? "space" : letter}` }]);
   };
   element.addEventListener("input", takeChord, { capture: true });
   return element;

@@ -118,7 +118,8 @@ export class View {
     const first = state.modes.alternate_screen ? top : Math.max(state.oldest, top - MOST_LINES);
     const count = top - first + this.#rowsInUse(state);
     const end = Math.max(count * lineHeight - this.#box.height, 0);
-    const current = this.scroller.scrollTop;
+    // Reading it lays the page out, which an echo should not wait for.
+    const current = this.#isFollowing ? old.scrollTop : this.scroller.scrollTop;
     const fixedLine = old.first + (current + fixedY) / old.lineHeight;
     const kept = (fixedLine - first) * lineHeight - fixedY;
     const scrollTop = this.#isFollowing ? end : clamp(kept, 0, end);
@@ -144,7 +145,8 @@ export class View {
     this.#cursor.hidden = !cursor.visible;
     this.#cursor.style.left = `${cursor.col}ch`;
     this.#cursor.style.top = `${(top - first + cursor.row) * lineHeight}px`;
-    if (cursor.visible && performance.now() - this.#typedAt < ECHO_MILLISECONDS) {
+    const isPanned = state.cols * width > this.#box.width;
+    if (isPanned && cursor.visible && performance.now() - this.#typedAt < ECHO_MILLISECONDS) {
       const [leftmost, rightmost] = [
         (cursor.col + 3) * width - this.#box.width,
         cursor.col * width,
