@@ -8,7 +8,8 @@ import { meddle } from "./meddler.mjs";
 const browser = await launch();
 const page = await newPhone(browser);
 const context = page.context();
-context.setDefaultTimeout(60_000);
+// Enough for 20 MB through coturn and a debug binary, beside a compiler.
+context.setDefaultTimeout(180_000);
 await context.addInitScript(meddle);
 const touchScreen = await context.newCDPSession(page);
 
