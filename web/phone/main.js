@@ -36,7 +36,9 @@ async function start() {
     showShell(host);
     return remember(known);
   });
-  throw await keepConnected(host, invite, dropSecret);
+  const failure = await keepConnected(host, invite, dropSecret);
+  screen.abort();
+  throw failure;
 }
 
 avoidKeyboard();
