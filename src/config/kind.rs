@@ -1,6 +1,7 @@
 //! Which values a setting accepts.
 
 use std::fmt;
+use std::net::{IpAddr, SocketAddr};
 
 use serde_json::Value;
 
@@ -15,6 +16,13 @@ pub enum Kind {
     OneOf(&'static [&'static str]),
     /// One that Canopy may fetch from. Empty means none.
     Address,
+    /// An IP address, with or without a port.
+    Listener,
+}
+
+pub fn listener_ip(written: &str) -> Option<IpAddr> {
+    let with_port = written.trim().parse().map(|place: SocketAddr| place.ip());
+    with_port.or_else(|_| written.trim().trim_matches(['[', ']']).parse()).ok()
 }
 
 impl Kind {
@@ -26,6 +34,7 @@ impl Kind {
                 .as_str()
                 .is_some_and(|text| !text.trim().is_empty() && !text.contains(char::is_control)),
             Self::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
+            Self::Listener => value.as_str().and_then(listener_ip).is_some(),
             Self::Address => {
                 value.as_str().is_some_and(|text| text.is_empty() || web::address(text).is_ok())
             }
@@ -45,7 +54,7 @@ impl Kind {
                 let number: i64 = typed.replace('_', "").parse().ok()?;
                 self.accepts(&number.into()).then(|| number.into())
             }
-            Self::Text | Self::OneOf(_) | Self::Address => {
+            Self::Text | Self::OneOf(_) | Self::Address | Self::Listener => {
                 self.accepts(&typed.into()).then(|| typed.into())
             }
         }
@@ -59,6 +68,7 @@ impl fmt::Display for Kind {
             Self::Whole(least, most) => write!(f, "a whole number from {least} to {most}"),
             Self::Text => f.write_str("a line of text"),
             Self::OneOf(words) => write!(f, "one of {}", words.join(", ")),
+            Self::Listener => f.write_str("an IP address, with or without a port"),
             Self::Address => f.write_str("an https address (http on loopback only)"),
         }
     }

@@ -3,7 +3,7 @@
 use canopy_protocol::settings::ApplyTime;
 use serde_json::{Map, Value};
 
-use super::kind::Kind::{self, Address, OneOf, Switch, Text, Whole};
+use super::kind::Kind::{self, Address, Listener, OneOf, Switch, Text, Whole};
 
 const RAW_FILES_OF_GITHUB: &str = "https://raw.githubusercontent.com/{owner}/{repo}/{ref}";
 
@@ -131,7 +131,7 @@ settings! {
     /// What browsers call this machine. If empty, its host name.
     "remote.host_label" => host_label: String = String::new(), Text, Now;
     /// The address and port of the page. Data channels use the same address.
-    "remote.listen" => remote_listen: String = "0.0.0.0:7756".into(), Text, Now;
+    "remote.listen" => remote_listen: String = "0.0.0.0:7756".into(), Listener, Now;
     /// The host name or address in pairing links. If empty, this machine's on its network.
     "remote.address" => remote_address: String = String::new(), Text, Now;
     /// A PEM file with the page's certificate chain. If empty, the daemon makes one.

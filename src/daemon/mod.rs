@@ -70,11 +70,12 @@ pub fn run(home: Home, log_to_stderr: bool) -> Result<()> {
         let services = ground(home, processes.clone(), tcp.local_addr()?.port(), restarted).await?;
         let data = Data::start(services.clone());
         let sessions = Sessions::start(services.clone()).await?;
-        doors(&services, sessions.clone(), restarted).await?.open(local, tcp)?;
-        anyhow::Ok((services, sessions, data))
+        let (doors, remote) = doors(&services, sessions.clone(), restarted).await?;
+        doors.open(local, tcp)?;
+        anyhow::Ok((services, sessions, data, remote))
     });
     match started {
-        Ok((services, sessions, data)) => {
+        Ok((services, sessions, data, remote)) => {
             tracing::info!(
                 port = services.port,
                 restarted,
@@ -82,7 +83,7 @@ pub fn run(home: Home, log_to_stderr: bool) -> Result<()> {
                 lifecycle::VERSION
             );
             processes.report_start(Ok(()));
-            runtime.block_on(serve_until_stopped(&services, &sessions, &data));
+            runtime.block_on(serve_until_stopped(&services, &sessions, &data, &remote));
         }
         Err(reason) => {
             tracing::error!("cannot start: {reason:#}");
@@ -130,7 +131,7 @@ async fn doors(
     services: &Arc<Services>,
     sessions: Arc<Sessions>,
     restarted: bool,
-) -> Result<Doors> {
+) -> Result<(Doors, Arc<Remote>)> {
     let mut routes = Routes::default();
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
@@ -202,10 +203,15 @@ async fn doors(
     inbox.resume();
     let doors = Doors::new(services.clone(), routes, consent, move || lifecycle.hello());
     doors.receive(visits);
-    Ok(doors)
+    Ok((doors, remote))
 }
 
-async fn serve_until_stopped(services: &Services, sessions: &Sessions, data: &Data) {
+async fn serve_until_stopped(
+    services: &Services,
+    sessions: &Sessions,
+    data: &Data,
+    remote: &Remote,
+) {
     let departure = tokio::select! {
         biased;
         departure = services.processes.departure() => departure,
@@ -219,6 +225,7 @@ async fn serve_until_stopped(services: &Services, sessions: &Sessions, data: &Da
     } else {
         tracing::info!("making way for another daemon");
     }
+    remote.part().await;
     sessions.put_away().await;
     services.kept.flush().await;
     // A daemon that only ever runs briefly must not go without one.

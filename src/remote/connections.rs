@@ -22,8 +22,8 @@ pub enum Welcome {
     Narrowed,
     /// It should not connect again by itself.
     Dismissed,
-    /// It had gone silent, and another needed its place.
-    Replaced,
+    /// The daemon is going, or it had gone silent and another needed its place.
+    Interrupted,
 }
 
 pub struct Connection {
@@ -50,7 +50,7 @@ impl Connections {
         let mut all = self.0.lock();
         if all.len() >= MOST_CONNECTIONS {
             let silent = all.iter().position(|it| it.is_silent.load(Relaxed))?;
-            all.remove(silent).welcome.send_replace(Welcome::Replaced);
+            all.remove(silent).welcome.send_replace(Welcome::Interrupted);
         }
         let (candidates, trickled) = mpsc::channel(WAITING_CANDIDATES);
         let connection = Arc::new(Connection {
@@ -80,10 +80,11 @@ impl Connections {
         }
     }
 
-    pub fn dismiss(&self, is_meant: impl Fn(&Paired) -> bool) {
-        for connection in self.0.lock().extract_if(.., |it| is_meant(&it.device)) {
-            connection.welcome.send_replace(Welcome::Dismissed);
-        }
+    /// Gives how many it has ended.
+    pub fn end(&self, why: Welcome, is_meant: impl Fn(&Paired) -> bool) -> usize {
+        let ended: Vec<_> = self.0.lock().extract_if(.., |it| is_meant(&it.device)).collect();
+        ended.iter().for_each(|connection| drop(connection.welcome.send_replace(why.clone())));
+        ended.len()
     }
 
     /// Holds each connection to the book as it is now.

@@ -128,7 +128,7 @@ impl Remote {
         }
         if !self.is_trusted(&login) {
             notes.push(format!(
-                "{login} holds no grant yet; give one with `canopy remote trust add {login}`."
+                "{login} holds no grant yet; give one with `canopy remote trust add {login} --session <name>`."
             ));
         }
         Ok(Invitation { login, code, link, expires_at, notes })

@@ -11,14 +11,17 @@ mod peer;
 mod signalling;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
-use canopy_protocol::remote::{self as wire, Disconnect, GetRemote, Revoke};
-use canopy_protocol::{Done, Error, Event};
+use canopy_protocol::advisory::Level;
+use canopy_protocol::remote::{self as wire, Disconnect, GetRemote, Phase, Revoke};
+use canopy_protocol::{Done, Error, ErrorCode, Event};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, mpsc};
 
 use crate::dispatch::{Call, Routes, Services};
+use crate::id;
 use crate::session::Sessions;
 use crate::uplink::Uplink;
 use connections::Connections;
@@ -29,6 +32,8 @@ use pairing::CodeFile;
 pub use peer::Visit;
 
 const HOST_KEY: &str = "remote/host_key";
+/// Time for channels to close.
+const FAREWELL: Duration = Duration::from_millis(40);
 
 pub struct Remote {
     services: Arc<Services>,
@@ -88,20 +93,27 @@ impl Remote {
         Ok(self.status())
     }
 
-    async fn revoke(self: Arc<Self>, _: Call, Revoke { device_id }: Revoke) -> Result<Done> {
+    async fn revoke(self: Arc<Self>, _: Call, request: Revoke) -> Result<Done> {
         self.change(|book| {
-            let removed = book.devices.extract_if(.., |device| device.id == device_id).next();
-            removed.map(|_| Done {}).ok_or_else(|| unknown_device(&device_id))
+            let id = device_meant(book, &request.device_id)?;
+            book.devices.retain(|device| device.id != id);
+            Ok(Done {})
         })
         .await
     }
 
     async fn disconnect(self: Arc<Self>, _: Call, request: Disconnect) -> Result<Done> {
-        let id = &request.device_id;
-        self.ledger.read(|book| book.device(id).map(drop)).ok_or_else(|| unknown_device(id))?;
-        self.connections.dismiss(|device| device.id == *id);
+        let id = self.ledger.read(|book| device_meant(book, &request.device_id))?;
+        self.connections.end(Welcome::Dismissed, |device| device.id == id);
         self.announce();
         Ok(Done {})
+    }
+
+    /// For a daemon that is going. A browser that is not told takes seconds to notice.
+    pub async fn part(&self) {
+        if self.connections.end(Welcome::Interrupted, |_| true) > 0 {
+            tokio::time::sleep(FAREWELL).await;
+        }
     }
 
     /// It is made when first needed.
@@ -152,6 +164,13 @@ impl Remote {
 
     fn announce(&self) {
         let now = self.status();
+        match now.link.last_error.as_ref().filter(|_| now.link.phase == Phase::Rejected) {
+            Some(cause) => {
+                let text = format!("Remote is on but out of reach: {cause}");
+                self.services.advisories.set("remote", Level::Fault, text);
+            }
+            None => self.services.advisories.clear("remote"),
+        }
         if std::mem::replace(&mut *self.announced.lock(), now.clone()) != now {
             self.services.events.publish(Event::RemoteChanged(Box::new(now)));
         }
@@ -192,6 +211,11 @@ impl Remote {
     }
 }
 
-fn unknown_device(id: &str) -> Error {
-    Error::not_found(format!("no paired device with id {id:.60}"))
+/// By its id, a prefix of that, or its label.
+fn device_meant(book: &Book, wanted: &str) -> Result<String, Error> {
+    let found = id::resolve("device", wanted, &book.devices, |it| (&it.id, &it.label));
+    found.map(|device| device.id.clone()).map_err(|error| match error.code {
+        ErrorCode::NotFound => Error::not_found(format!("no paired device with id {wanted:.60}")),
+        _ => error,
+    })
 }

@@ -98,7 +98,7 @@ impl Remote {
         let login = request.login.as_deref().map(codes::login).transpose()?;
         if let Some(login) = login.as_ref().filter(|login| !self.is_trusted(login)) {
             bail!(Error::bad_request(format!(
-                "{login} holds no grant; give one with `canopy remote trust add {login}`"
+                "{login} holds no grant; give one with `canopy remote trust add {login} --session <name>`"
             )));
         }
         let url = self.page_address().await?;
@@ -172,6 +172,12 @@ impl Remote {
             }
             return Err("bad_code");
         };
+        let is_owners = |it: &Paired| it.key == init.device_spki && it.login.is_none();
+        // Trying a guest's link must not cost the owner their own device, nor the guest the code.
+        if code.shown.login.is_some() && self.ledger.read(|book| book.devices.iter().any(is_owners))
+        {
+            return Err("for_a_guest");
+        }
         self.code.burn().await.then_some(()).ok_or("no_code")?;
         let label = printable(init.device_label.as_deref().unwrap_or_default());
         let label = Some(label.trim()).filter(|label| !label.is_empty()).unwrap_or("browser");

@@ -22,6 +22,7 @@ use super::Remote;
 use super::admission::Offer;
 use super::connections::{Connection, Welcome};
 use super::keys::{HostKey, SharedKey, statement};
+use crate::config::listener_ip;
 use crate::uplink::Paths;
 
 const LABEL: &str = "canopy-session-v1";
@@ -113,12 +114,12 @@ impl Remote {
     }
 
     async fn build(&self, paths: Paths, listener: Listener) -> Result<impl PeerConnection + use<>> {
-        let listen = self.services.config.current().remote_listen.clone();
-        let listen: SocketAddr =
-            listen.parse().context("`remote.listen` is no address and port")?;
-        let addresses = match listen.ip().is_unspecified() {
+        self.services.config.ensure_valid("remote.listen")?;
+        let listen = listener_ip(&self.services.config.current().remote_listen);
+        let listen = listen.context("remote.listen is no IP address")?;
+        let addresses = match listen.is_unspecified() {
             true => vec![(Ipv4Addr::UNSPECIFIED, 0).into(), (Ipv6Addr::UNSPECIFIED, 0).into()],
-            false => vec![SocketAddr::new(listen.ip(), 0)],
+            false => vec![SocketAddr::new(listen, 0)],
         };
         let policy = match paths.ice_transport_policy.as_deref() {
             Some("relay") => RTCIceTransportPolicy::Relay,

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use webrtc::peer_connection::RTCIceCandidateInit;
 
-use super::Remote;
 use super::admission::{Doorkeeper, Offer, Refusal, Seen};
 use super::keys::HostKey;
 use super::peer::Answering;
+use super::{Remote, Welcome};
 use crate::uplink::{Delivery, Heard};
 
 const WAITING_FRAMES: usize = 64;
@@ -25,7 +25,7 @@ impl Remote {
                 never = self.serve(&mut seen) => match never {},
                 _ = async { settings.wait_for(|now| !now.remote_enabled).await.is_ok() } => {}
             }
-            self.connections.dismiss(|_| true);
+            self.connections.end(Welcome::Dismissed, |_| true);
             self.withdraw_code().await;
         }
     }

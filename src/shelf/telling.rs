@@ -51,7 +51,8 @@ fn may_type(call: &Call) -> bool {
 }
 
 fn notice(ShelfItem { name, size, path, caption, from, .. }: &ShelfItem) -> String {
-    let megabytes = *size as f64 / f64::from(1 << 20);
+    // A small file must not read as an empty one.
+    let megabytes = (*size as f64 / f64::from(1 << 20)).max(0.1);
     // An agent's caption must not pass for the user's words.
     let caption = caption.as_ref().filter(|_| *from == Sender::User);
     let caption = caption.map(|caption| format!(" ({caption})")).unwrap_or_default();

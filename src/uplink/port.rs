@@ -1,16 +1,15 @@
 //! The listener's port. Browsers keep their keys by origin, so it must not change by itself.
 
 use std::io::ErrorKind::AddrInUse;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use tokio::net::TcpListener;
 use tokio::task::spawn_blocking;
 
-use super::Rejected;
-use crate::config::Settings;
+use crate::config::{Settings, listener_ip};
 
 /// A daemon that is on its way out may hold the port a moment longer.
 const TRIES: u32 = 5;
@@ -26,14 +25,13 @@ pub enum Wish {
 impl Wish {
     pub fn read(written: &str) -> Result<Self> {
         let default: SocketAddr = Settings::default().remote_listen.parse()?;
-        let written = written.trim();
-        match (written.parse::<SocketAddr>(), written.trim_matches(['[', ']']).parse::<IpAddr>()) {
+        match (written.trim().parse::<SocketAddr>(), listener_ip(written)) {
             (Ok(place), _) if place == default || place.port() == 0 => Ok(Self::Preferably(place)),
             (Ok(place), _) => Ok(Self::Exactly(place)),
-            (_, Ok(address)) => Ok(Self::Preferably((address, default.port()).into())),
-            _ => bail!(Rejected(format!(
-                "remote.listen is `{written}`; set it to an IP address and a port, such as {default}"
-            ))),
+            (_, address) => {
+                let address = address.context("remote.listen is no IP address")?;
+                Ok(Self::Preferably((address, default.port()).into()))
+            }
         }
     }
 

@@ -62,7 +62,7 @@ pub fn trust(daemon: &mut Connection, Trusting { command, format }: Trusting) ->
                 return output::json(&grant);
             }
             let verb = if grant.level == Level::Type { "type in" } else { "view" };
-            let files = if grant.upload { ", and upload files" } else { "" };
+            let files = if grant.upload { ", and upload files to agents" } else { "" };
             output::line(&format!("{} may {verb} {}{files}", grant.login, scope(&grant, &sessions)))
         }
         Command::Remove { login } => {

@@ -19,9 +19,10 @@ pub struct Arguments {
 }
 
 pub fn pair(daemon: &mut Connection, Arguments { login, light }: Arguments) -> Result<()> {
-    let Pairing { code, link, expires_at, .. } = daemon.call(&Pair { login })?;
+    let Pairing { code, link, expires_at, login } = daemon.call(&Pair { login })?;
     output::line(&format!("Pairing code: {code}\nLink: {link}\nExpires: {}", utc(expires_at)))?;
     print_qr_code(&link, light)?;
+    login.inspect(|login| output::note(&format!("This code is for {login}'s browser.")));
     if let Some(fingerprint) = daemon.call(&GetRemote {})?.link.fingerprint {
         output::note("Expect the browser to warn of the certificate. Go on if its SHA-256 is");
         output::note(&fingerprint);

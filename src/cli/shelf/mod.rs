@@ -16,7 +16,6 @@ use canopy_protocol::shelf::{
 
 use super::{Context, output, over_ssh, when};
 use crate::id;
-use crate::wording::listed;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -169,7 +168,15 @@ fn list(items: Vec<ShelfItem>) -> Result<()> {
         let shelf = item.session_name.unwrap_or("(host)".into());
         let (size, added) = (size_in_words(item.size), when::local(item.created_at));
         let caption = item.caption.unwrap_or_default();
-        [item.file_id, item.name, size, shelf, item.from.to_string(), added, caption]
+        [
+            item.file_id,
+            format!("{:.60}", item.name),
+            size,
+            shelf,
+            item.from.to_string(),
+            added,
+            caption,
+        ]
     };
     output::table(
         ["id", "name", "size", "shelf", "from", "added", "caption"],
@@ -200,7 +207,7 @@ fn add(connection: &mut Connection, host: Host, arguments: Add) -> Result<()> {
         output::line(&format!("{}  {}", item.file_id, item.path))?;
     }
     let failures = sent.errors.iter().map(|Unsent { path, error }| format!("{path}: {error}"));
-    ensure!(sent.errors.is_empty(), "not shelved: {}", listed(&Vec::from_iter(failures)));
+    ensure!(sent.errors.is_empty(), "not shelved: {}", Vec::from_iter(failures).join(". "));
     Ok(())
 }
 

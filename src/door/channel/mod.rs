@@ -80,7 +80,7 @@ fn last_word(welcome: &Welcome) -> Option<Event> {
         }
         Welcome::Narrowed => Event::Error(Error::forbidden("the host has narrowed your grant")),
         Welcome::Dismissed => Event::Stopping,
-        Welcome::Stay(_) | Welcome::Replaced => return None,
+        Welcome::Stay(_) | Welcome::Interrupted => return None,
     })
 }
 

@@ -92,7 +92,7 @@ fn upload_and_download(world: &World, phone: &mut Phone) {
     std::fs::write(world.path("noise.bin"), &bytes).unwrap();
     phone.tap("Shelf").then(json!(["upload", "Upload a file", world.path("noise.bin")]));
     phone.tap("The host's shelf").until("document.querySelector('progress')?.value > 0");
-    phone.see("20.0 MB").tap("noise.bin").then(json!(["download", world.path("back.bin")]));
+    phone.see("20.0 MiB").tap("noise.bin").then(json!(["download", world.path("back.bin")]));
 
     let shelf = Socket::open(world).call(json!({"t": "shelf_list"}));
     assert!(std::fs::read(shelf["items"][0]["path"].as_str().unwrap()).unwrap() == bytes);

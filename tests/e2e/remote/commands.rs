@@ -111,7 +111,10 @@ fn guests_are_trusted_and_invited() {
     assert!(remote(world, "trust add ada --session gone").refused().contains("gone"));
     let said =
         remote(world, "trust add Ada --session api --session web --level type --upload").ok();
-    assert!(said.starts_with("ada may type in ") && said.ends_with(", and upload files"), "{said}");
+    assert!(
+        said.starts_with("ada may type in ") && said.ends_with(", and upload files to agents"),
+        "{said}"
+    );
     let granted = remote(world, "trust list --json").json()[0]["sessions"].to_string();
     assert!(ids.iter().all(|id| granted.contains(id)));
     assert_eq!(remote(world, "trust add ada --all").ok(), "ada may view all sessions");

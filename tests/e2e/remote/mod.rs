@@ -45,7 +45,7 @@ impl Rig {
         world.env.insert("CANOPY_GITHUB_API".into(), github.url.clone());
         let relay = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", relay.local_addr().unwrap());
-        world.canopy(&["config", "set", "remote.listen", "127.0.0.1:0"]).ok();
+        world.canopy(&["config", "set", "remote.listen", "127.0.0.1"]).ok();
         world.canopy(&["daemon", "stop"]).ok();
         let identity = json!({"token": "gho_test", "login": "owner", "id": 1});
         world.write(".canopy/remote/github.json", &identity.to_string());

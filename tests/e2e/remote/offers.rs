@@ -97,14 +97,16 @@ fn a_revoked_device_is_told_so_and_stays_out() {
     let mut rig = Rig::new();
     let (phone, tablet) = (rig.paired(None), rig.paired(None));
     let mut channel = phone.connect(&mut rig);
-    rig.ask(json!({"t": "remote_revoke", "device_id": phone.id}));
+    rig.ask(json!({"t": "remote_revoke", "device_id": phone.id[..6]}));
     assert_eq!(channel.await_close()["code"], "revoked");
     for name in ["remote_revoke", "remote_disconnect"] {
         let refusal = rig.owner.call(json!({"t": name, "device_id": phone.id}));
         assert_eq!(refusal["message"], format!("no paired device with id {}", phone.id));
     }
 
+    let mut interrupted = tablet.connect(&mut rig);
     rig.restart();
+    assert_eq!(interrupted.await_close(), Value::Null);
     let offer = phone.offer(&rig.host_id, now(), &Channel::new().sdp);
     assert_eq!(outcome(&rig.exchange(&phone, offer)), "unknown_device");
     let mut channel = tablet.connect(&mut rig);

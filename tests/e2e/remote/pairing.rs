@@ -98,7 +98,9 @@ fn the_code_gives_the_role_whatever_the_browser_or_the_relay_claims() {
     let refusal = rig.owner.call(json!({"t": "remote_pair", "login": "ada"}));
     assert!(text(&refusal["message"]).contains("ada holds no grant"), "{refusal}");
     rig.ask(json!({"t": "remote_trust", "login": " Ada ", "all_sessions": true}));
+    let own = rig.paired(None);
     let key = pairing_key(&rig.code(Some("ada")), &rig.host_id);
+    assert_eq!(outcome(&rig.exchange(&own, own.pair_init(&key))), "for_a_guest");
 
     let mut browser = Browser::new();
     browser.signed_in_as = ("bob", 3);

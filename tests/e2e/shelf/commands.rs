@@ -13,7 +13,7 @@ fn files_are_added_listed_fetched_opened_sent_and_deleted() {
         ["shelf", "add", "in/my notes.txt", "--session", "it", "--caption", "read it", "--json"];
     let item = world.canopy(&add).json()[0].take();
     let line =
-        format!("📎 the user attached my notes.txt (0.0 MB) → {} (read it);", path_of(&item));
+        format!("📎 the user attached my notes.txt (0.1 MB) → {} (read it);", path_of(&item));
     wait_until(&line, || world.read("submitted") == line);
     let partly = world.canopy(&["shelf", "add", "absent", "in", "submitted"]);
     assert!(partly.stdout.ends_with("/submitted\n"), "{partly:?}");

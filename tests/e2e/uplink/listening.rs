@@ -151,8 +151,11 @@ fn settings_take_effect_at_once_and_a_bad_one_is_named() {
     await_phase(&world, "online");
     assert_eq!(Http::get(&format!("{url}/"), &[]).certificate, der);
 
-    set(&world, "listen", "everywhere");
-    assert_eq!(await_error(&world, "remote.listen is `everywhere`")["phase"], "rejected");
+    let refusal = world.canopy(&["config", "set", "remote.listen", "everywhere"]).refused();
+    assert!(refusal.contains("an IP address, with or without a port"), "{refusal}");
+    set(&world, "address", "https://desk.example/");
+    assert_eq!(await_error(&world, "remote.address is")["phase"], "rejected");
+    assert!(world.canopy(&["doctor"]).stdout.contains("Remote is on but out of reach"));
 }
 
 #[test]

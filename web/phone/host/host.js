@@ -56,6 +56,8 @@ export class Host {
       type: !grant || grant.level === "type",
       useHostShelf: !grant || grant.all_sessions,
       upload: has("shelf_upload") && (!grant || grant.upload),
+      /** @param {{kind: string} | undefined} session */
+      useShelfOf: (session) => !grant || session?.kind === "agent",
       answer: has("inbox_answer"),
       control: has("graph_control"),
       addSpec: has("graph_add_spec"),

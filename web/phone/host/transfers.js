@@ -30,6 +30,9 @@ export class Transfers extends EventTarget {
   constructor(host) {
     super();
     this.#host = host;
+    addEventListener("beforeunload", (event) => {
+      if ([...this.uploads].some((upload) => !upload.fault)) event.preventDefault();
+    });
   }
 
   /**

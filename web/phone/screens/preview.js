@@ -36,6 +36,7 @@ export function addressOf(blob, signal) {
  * @returns {Promise<HTMLElement | null>} Nothing for what is neither a picture nor text.
  */
 export async function preview(file, blob, signal) {
+  if (!blob.size) return el("p", "muted", "This file is empty.");
   if (isPicture(file)) {
     const src = addressOf(new Blob([blob], { type: file.mime }), signal);
     const picture = el("img", { className: "preview", src, alt: file.name });

@@ -2,14 +2,18 @@
 
 /** @import { Failure } from "../link/failure.js" */
 
-const NEW_CODE = "Make a new one on the host: `F1`, `5`, `p` or `canopy remote pair`.";
+const NEW_CODE = "Get a new one from the host's Remote tab: `F1`, then `5`.";
 const ROOM_FULL = "Too many browsers are connecting through the relay at once.";
 
 /** @type {Record<string, [title: string, text: string]>} */
 const REASONS = {
   no_code: ["That code is not in use", `A code works once. ${NEW_CODE}`],
   expired: ["That code has expired", `A code lasts ten minutes. ${NEW_CODE}`],
-  bad_code: ["That code is wrong", "Check it against the host's screen. Five wrong tries end it."],
+  bad_code: ["That code is wrong", "Check it against the host's screen. After five wrong tries, make a new one."],
+  for_a_guest: [
+    "That code is for a guest",
+    "This browser is the owner's. Open the link on the guest's, or revoke this one first.",
+  ],
   no_host: ["No host is online", "Switch Remote on at the host, under this same GitHub account."],
   signed_out: [
     "Sign in to go on",
@@ -47,7 +51,7 @@ const REASONS = {
   revoked: ["This device was revoked", "The host has removed it, and has closed the connection."],
   disconnected: [
     "Disconnected by the host",
-    "This browser is still paired, and will wait until you connect it again.",
+    "Remote was switched off there, or this connection was closed. The browser is still paired.",
   ],
   forbidden_origin: [
     "This is the wrong address",

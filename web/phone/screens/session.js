@@ -60,7 +60,8 @@ export function sessionScreen(context) {
     iconButton("back", "Back", back),
     heading,
     host.may.manage && fitButton,
-    iconButton("more", "More", () => void showMenu(context, id).catch(toastFault)),
+    (host.may.manage || host.may.useShelfOf(host.sessions.get(id))) &&
+      iconButton("more", "More", () => void showMenu(context, id).catch(toastFault)),
   );
   return el("main", "page session", header, view.element, uploadList(context), remark, keyboard);
 }
@@ -104,18 +105,19 @@ async function showMenu({ host, transfers, go, back }, id) {
     await host.ask("kill", { id });
     back();
   };
+  const hasShelf = host.may.useShelfOf(host.sessions.get(id));
   const options = [
     {
       title: "Files",
       lead: icon("shelf"),
       act: () => go({ screen: "shelf", id }),
-      isOffered: true,
+      isOffered: hasShelf,
     },
     {
       title: "Attach a photo or a file",
       lead: icon("image"),
       act: attach,
-      isOffered: host.may.upload,
+      isOffered: hasShelf && host.may.upload,
     },
     { title: "End the session", lead: icon("close"), act: end, isOffered: host.may.manage },
   ];

@@ -51,9 +51,11 @@ export function shelfScreen(context) {
   host.on("shelf_added", ({ item }) => files.set(item.file_id, item) && draw(), signal);
   host.on("shelf_removed", ({ file_id }) => files.delete(file_id) && draw(), signal);
 
+  const withShelves = () => [...host.sessions.values()].filter(host.may.useShelfOf);
+  const canUpload = host.may.upload && (host.may.useHostShelf || withShelves().length > 0);
   const destination = async () => {
     if (place.id) return { id: place.id };
-    const sessions = [...host.sessions.values()].map(({ id, name, cli }) => ({
+    const sessions = withShelves().map(({ id, name, cli }) => ({
       id,
       title: name,
       about: [cli],
@@ -75,7 +77,7 @@ export function shelfScreen(context) {
   ];
   const title = place.id ? `Files of ${host.sessions.get(place.id)?.name ?? "a session"}` : "Shelf";
   return page(
-    { title, back: place.id ? back : undefined, actions: host.may.upload ? actions : undefined },
+    { title, back: place.id ? back : undefined, actions: canUpload ? actions : undefined },
     uploadList(context),
     list,
     empty,

@@ -26,6 +26,7 @@ export function sheet(title, content) {
     );
     const dialog = el("dialog", { ariaLabel: title, onclose: () => close(null) }, inside);
     dialog.onclick = ({ target }) => target === dialog && close(null);
+    addEventListener("popstate", () => close(null), { once: true });
     document.body.appendChild(dialog).showModal();
   });
 }

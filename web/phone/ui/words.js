@@ -35,10 +35,10 @@ export function sentence(text) {
 /** @param {number} bytes */
 export function size(bytes) {
   if (bytes < 1 << 10) return `${bytes} B`;
-  if (bytes < 1 << 20) return `${Math.round(bytes / (1 << 10))} KB`;
+  if (bytes < 1 << 20) return `${bytes >> 10} KiB`;
   return bytes < 1 << 30
-    ? `${(bytes / 2 ** 20).toFixed(1)} MB`
-    : `${(bytes / 2 ** 30).toFixed(1)} GB`;
+    ? `${(bytes / 2 ** 20).toFixed(1)} MiB`
+    : `${(bytes / 2 ** 30).toFixed(1)} GiB`;
 }
 
 /** @param {number} seconds */

@@ -57,7 +57,7 @@ pub fn trust(sessions: &[Session], login: &str, old: Option<&Trust>) -> Form {
     let title = old.map_or("Trust a guest".into(), |old| format!("What {} may do", old.login));
     let intent = Intent::Trust { login: old.map(|old| old.login.clone()), offered };
     Form::new(&title, "trust", dialog::Intent::Remote(intent), fields).noting(
-        "A guest sees these sessions and their shelves, and nothing else. Upload lets them add and delete files there.",
+        "A guest sees these sessions and agents' shelves, and nothing else. Upload lets them add and delete files there.",
     )
 }
 
