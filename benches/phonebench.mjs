@@ -147,7 +147,7 @@ async function measureEcho(page) {
     if (files === 20 && !busy.length) throw new Error("each download ended before the first key");
   }
   reportEcho("echo, during a download", busy, network);
-  report("download", `${((files * DOWNLOAD_BYTES) / 1e6 / seconds).toFixed(1)} MB/s`);
+  report("download, while typing", `${((files * DOWNLOAD_BYTES) / 1e6 / seconds).toFixed(1)} MB/s`);
 }
 
 async function measureFlood(page) {

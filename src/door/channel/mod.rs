@@ -40,6 +40,7 @@ struct Conversation {
     /// The browser has acknowledged enough for more to leave, or has begun to send much.
     stirred: Notify,
     receiving_until: Mutex<Instant>,
+    window: Mutex<Window>,
 }
 
 pub async fn converse(doors: Doors, visit: Visit) {
@@ -51,6 +52,7 @@ pub async fn converse(doors: Doors, visit: Visit) {
         takes_parts: false.into(),
         stirred: Notify::new(),
         receiving_until: Instant::now().into(),
+        window: Mutex::default(),
     };
     let Conversation { visit, client, .. } = &conversation;
     let mut welcome = visit.welcome.clone();
@@ -130,6 +132,9 @@ impl Conversation {
                     }
                 }
                 name => {
+                    if matches!(name, "keys" | "input") {
+                        self.window.lock().note_key(Instant::now());
+                    }
                     let needs = role == Role::Device && NEED_ENVIRONMENT.contains(&name);
                     if needs && self.client.environment().is_none() {
                         self.client.set_environment(crate::process::login_environment().await);
@@ -143,7 +148,7 @@ impl Conversation {
     async fn write(&self, mut outbox: mpsc::Receiver<String>) -> Result<()> {
         let (services, channel) = (&self.doors.dispatcher.services, &self.visit.channel);
         let (mut events, mut settings) = (services.events.subscribe(), services.config.subscribe());
-        let (mut welcome, mut window) = (self.visit.welcome.clone(), Window::default());
+        let mut welcome = self.visit.welcome.clone();
         let (mut trust, mut greeted, mut is_sending) = (None, None, false);
         welcome.mark_changed();
         loop {
@@ -178,12 +183,13 @@ impl Conversation {
                     self.client.congested.send_replace(true);
                 }
                 channel.send_text(&message).await?;
-                window.note_sent(message.len(), Instant::now());
+                self.window.lock().note_sent(message.len(), Instant::now());
             }
             let outstanding = channel.outstanding_bytes().await?;
-            let room = window.size(outstanding, Instant::now());
-            is_sending = outstanding >= BULKY_BYTES.min(room);
-            self.client.congested.send_replace(outstanding >= room);
+            let room = self.window.lock().size(outstanding, Instant::now());
+            let is_yielding = self.window.lock().is_yielding(Instant::now());
+            is_sending = is_yielding || outstanding >= BULKY_BYTES;
+            self.client.congested.send_replace(is_yielding || outstanding >= room);
             if is_sending || ticks {
                 channel.set_buffered_amount_low_threshold(u32::try_from(room)? - 1).await?;
             }

@@ -10,20 +10,42 @@ const STEP: usize = 4 << 10;
 const LARGEST: usize = 512 << 10;
 /// How much longer than the fastest one a part may take.
 const QUEUEING: Duration = Duration::from_millis(4);
+/// For this long after a key, parts leave this far apart.
+const TYPING: Duration = Duration::from_secs(2);
+const SPACING: Duration = Duration::from_millis(5);
 /// The acknowledgement of a lone last packet is put off, so it is not waited for.
 const LAST_PACKET: u64 = 1200;
 
 pub struct Window {
     size: usize,
     sent: u64,
-    /// For each bulky message, the count of acknowledged bytes at which it has arrived.
-    under_way: VecDeque<(u64, Instant)>,
+    arrived: u64,
+    under_way: VecDeque<Part>,
     fastest: Duration,
+    /// Until then, parts are spaced out.
+    yields_until: Option<Instant>,
+    last_left_at: Option<Instant>,
+}
+
+struct Part {
+    /// The count of acknowledged bytes at which it has arrived.
+    end: u64,
+    left_at: Instant,
+    /// A window that is hardly used has not shown that the network could carry more.
+    fills_window: bool,
 }
 
 impl Default for Window {
     fn default() -> Self {
-        Self { size: 4 * STEP, sent: 0, under_way: VecDeque::new(), fastest: Duration::MAX }
+        Self {
+            size: 4 * STEP,
+            sent: 0,
+            arrived: 0,
+            under_way: VecDeque::new(),
+            fastest: Duration::MAX,
+            yields_until: None,
+            last_left_at: None,
+        }
     }
 }
 
@@ -31,20 +53,38 @@ impl Window {
     pub fn note_sent(&mut self, bytes: usize, now: Instant) {
         self.sent += bytes as u64;
         if bytes >= BULKY_BYTES {
-            self.under_way.push_back((self.sent - LAST_PACKET, now));
+            let fills_window = 2 * (self.sent - self.arrived) >= self.size as u64;
+            self.under_way.push_back(Part {
+                end: self.sent - LAST_PACKET,
+                left_at: now,
+                fills_window,
+            });
+            self.last_left_at = Some(now);
         }
+    }
+
+    pub fn note_key(&mut self, now: Instant) {
+        self.yields_until = Some(now + TYPING);
+    }
+
+    /// A browser also queues what its network has acknowledged, and no window can see that.
+    pub fn is_yielding(&self, now: Instant) -> bool {
+        self.yields_until.is_some_and(|until| now < until)
+            && self.last_left_at.is_some_and(|left_at| now < left_at + SPACING)
     }
 
     /// More may be sent while less than this is unacknowledged.
     pub fn size(&mut self, unacknowledged: usize, now: Instant) -> usize {
         let arrived = self.sent.saturating_sub(unacknowledged as u64);
-        while let Some((_, left_at)) = self.under_way.pop_front_if(|(end, _)| *end <= arrived) {
-            let taken = now - left_at;
+        self.arrived = arrived;
+        while let Some(part) = self.under_way.pop_front_if(|part| part.end <= arrived) {
+            let taken = now - part.left_at;
             self.fastest = self.fastest.min(taken);
-            self.size = match taken <= self.fastest + QUEUEING {
-                true => (self.size + STEP).min(LARGEST),
-                false => (self.size - STEP).max(STEP),
-            };
+            if taken > self.fastest + QUEUEING {
+                self.size = (self.size - STEP).max(STEP);
+            } else if part.fills_window {
+                self.size = (self.size + STEP).min(LARGEST);
+            }
         }
         self.size
     }
@@ -74,6 +114,18 @@ mod tests {
         }
         let capacity = (bytes_per_ms * MS) as f64;
         (carried as f64 / capacity, waits as f64 / capacity)
+    }
+
+    #[test]
+    fn parts_are_spaced_out_only_while_someone_types() {
+        let (mut window, start) = (Window::default(), Instant::now());
+        let at = |ms| start + Duration::from_millis(ms);
+        window.note_sent(16_000, at(0));
+        assert!(!window.is_yielding(at(1)));
+        window.note_key(at(1));
+        assert_eq!([4, 5].map(|ms| window.is_yielding(at(ms))), [true, false]);
+        window.note_sent(16_000, at(2_001));
+        assert!(!window.is_yielding(at(2_002)));
     }
 
     #[test]

@@ -55,6 +55,11 @@ impl Sessions {
 
     async fn prompt(self: Arc<Self>, call: Call, request: Prompt) -> Result<Done> {
         let live = self.find(&request.id)?;
+        // A stored prompt would outlive a guest's grant, where one that waits ends with its channel.
+        ensure!(
+            request.at.is_none() || call.caller.role != Role::Guest,
+            Error::forbidden("a guest's prompt cannot be stored for later; leave `at` out")
+        );
         let text = accept(&live, &call.caller, &request.text)?;
         match request.at {
             None => drop(submit(&live, &call, id::new(), text, Deadline::NEVER).await?),

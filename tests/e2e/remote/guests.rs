@@ -169,6 +169,8 @@ fn a_guest_sees_only_its_sessions_and_types_only_at_that_level() {
     assert_eq!(ada.next("hello")["grant"]["level"], "type");
     assert_eq!(outcome(&ada.call(about("input", &shared))), "ok");
     assert_eq!(rig.world.await_text(&shared, "typed\ntyped").matches("typed").count(), 2);
+    let later = json!({"t": "prompt", "id": shared, "text": "go", "at": "2100-01-01T00:00:00Z"});
+    assert!(text(&ada.call(later)["message"]).contains("cannot be stored"));
 
     grant(&mut rig, &[&shared], "view");
     assert_eq!(ada.await_close()["code"], "forbidden");

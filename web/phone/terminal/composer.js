@@ -42,7 +42,8 @@ export function composer(host, id, type, onSent, signal) {
     if (isAgent()) {
       if (!text.trim()) return box.focus();
       // With a time, the host stores it and answers at once, so the phone is free to sleep.
-      await host.ask("prompt", { id, text, at: new Date(Date.now() - CLOCK_SKEW_MILLISECONDS) });
+      const at = host.may.manage ? new Date(Date.now() - CLOCK_SKEW_MILLISECONDS) : null;
+      await host.ask("prompt", { id, text, at });
     } else {
       const typed = text.includes("\n") ? { paste: text } : { text };
       await host.ask("keys", { id, inputs: [typed, { key: "enter" }] });
