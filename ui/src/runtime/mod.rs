@@ -89,6 +89,8 @@ pub fn run(
         exit: None,
     };
     runtime.read_frames()?;
+    // A quick daemon has answered all by now, and nothing else may come to end the first wait.
+    runtime.paint()?;
     let mut typed = vec![0; 64 << 10];
     loop {
         runtime.turn(&mut typed)?;
