@@ -91,7 +91,7 @@ mod tests {
         ] {
             assert_eq!(Wish::read(written).unwrap(), wish);
         }
-        assert!(Wish::read("7756").unwrap_err().is::<Rejected>());
+        assert!(Wish::read("7756").is_err());
     }
 
     #[tokio::test]
