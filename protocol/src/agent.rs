@@ -148,7 +148,7 @@ pub struct Waited {
 operation! {
     /// Starts another coding agent in a session of its own, with its approval prompts on. Give it
     /// work with `session_prompt`. By default, 8 sessions that agents started may run at once.
-    "session_start", High, [Owner, Agent],
+    "session_launch", High, [Owner, Agent],
     StartAgent {
         /// Such as claude, codex, opencode or gemini.
         cli: String,

@@ -57,7 +57,7 @@ impl Sessions {
         };
         let workdir = request.workdir.or(here);
         let workdir = workdir.with_context(|| {
-            Error::bad_request("session_start: field 'workdir' is needed outside a session")
+            Error::bad_request("session_launch: field 'workdir' is needed outside a session")
         })?;
         let spawn = Spawn {
             kind: SessionKind::Agent,

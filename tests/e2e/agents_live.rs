@@ -207,7 +207,7 @@ fn claude_starts_prompts_waits_for_and_reads_codex() {
     // The daemon lacks the logins, so the second agent can only have them from the first.
     world.canopy(&["daemon", "start"]).ok();
     let steps = json!([
-        {"mcp": "session_start", "args": {"cli": "codex", "name": "second"}},
+        {"mcp": "session_launch", "args": {"cli": "codex", "name": "second"}},
         {"mcp": "session_prompt", "args": {"id": "second", "text": "Please name a tree"}},
         {"mcp": "session_wait", "args": {"id": "second", "for": "idle"}},
         {"mcp": "session_read", "args": {"id": "second"}},

@@ -287,7 +287,7 @@ fn an_agent_starts_prompts_and_waits_for_others_up_to_a_limit() {
     world.add_script("claude", AGENT);
     world.write(".canopy/config.toml", "[sessions]\nmax_started_by_agents = 1");
     world.canopy(&["daemon", "start"]).ok();
-    let start = |cli: &str| tool(&world, "session_start", json!({"cli": cli, "workdir": "~"}));
+    let start = |cli: &str| tool(&world, "session_launch", json!({"cli": cli, "workdir": "~"}));
     assert!(start("sh").as_str().unwrap().starts_with("unknown agent"));
 
     let id = start("claude")["id"].clone();

@@ -84,7 +84,7 @@ fn high_risk_asks_at_trusted_and_takes_no_always() {
     crate::support::Project::new(&desk.world, &[(".canopy/project.toml", "setup = 'true'")]);
     let workdir = desk.world.path("project");
     let start = json!({"cli": "claude", "name": "other", "workdir": workdir, "worktree": true});
-    park(&mut desk.agent(), "session_start", start);
+    park(&mut desk.agent(), "session_launch", start);
     let item = desk.only_item();
     assert_eq!(item["consent"]["alwaysEligible"], false);
     let always = json!({"t": "inbox_answer", "id": id_of(&item), "answer": "always"});

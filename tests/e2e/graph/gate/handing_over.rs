@@ -130,11 +130,11 @@ fn starting_an_agent_is_high_if_that_runs_the_projects_set_up() {
     let rig = Rig::gated();
     let agent = rig.session_agent("it", &[]);
     assert_has(
-        agent.does("session_start", json!({"cli": "lender", "worktree": true})),
+        agent.does("session_launch", json!({"cli": "lender", "worktree": true})),
         &["medium: start lender in "],
     );
     rig.project().write(".canopy/project.toml", "setup = 'touch ~/ran'");
-    let item = agent.asks("high_risk", "session_start", json!({"cli": "lender", "worktree": true}));
+    let item = agent.asks("high_risk", "session_launch", json!({"cli": "lender", "worktree": true}));
     assert_has(shown(&item), &["set-up: touch ~/ran"]);
     rig.project().write(".canopy/project.toml", "setup = 'touch ~/other'");
     assert_eq!(rig.decide(&item, "allow")["outcome"], "changed");
@@ -154,7 +154,7 @@ fn a_thread_is_narrower_than_any_agent_with_a_shell() {
     thread.asks("wider_powers", "session_prompt", json!({"id": "asking", "text": "Hello"}));
     thread.asks(
         "wider_powers",
-        "session_start",
+        "session_launch",
         json!({"cli": "lender", "workdir": rig.workdir()}),
     );
     let wish = json!({"reason": "Files", "folder": rig.workdir(), "worktree": true});

@@ -172,7 +172,7 @@ fn what_is_certain_to_fail_asks_nobody() {
         ("graph_delete_node", within(GRAPH, json!({"node_id": "b"})), "has no node `b`"),
         ("spec_create", json!({"name": "x", "description": " "}), "needs a description"),
         ("session_prompt", json!({"id": "it", "text": "Hello"}), "cannot prompt itself"),
-        ("session_start", json!({"cli": "unheard-of"}), "unheard-of"),
+        ("session_launch", json!({"cli": "unheard-of"}), "unheard-of"),
         ("sandbox_land", json!({"sandbox_id": "absent"}), "absent"),
         ("node_remove", json!({"name": "implementer"}), "built in"),
     ] {

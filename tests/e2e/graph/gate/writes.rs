@@ -75,7 +75,7 @@ pub fn prepare(rig: &Rig) -> Value {
         "sandbox_land": {"sandbox_id": "boxed"},
         "sandbox_discard": {"sandbox_id": "boxed", "force": true},
         "sandbox_restore": {"sandbox_id": "boxed"},
-        "session_start": {"cli": "lender", "workdir": workdir},
+        "session_launch": {"cli": "lender", "workdir": workdir},
         "session_send_file": {"paths": [node_file], "session_id": "other"},
         "session_prompt": {"id": "other", "text": "Hello"},
     });
