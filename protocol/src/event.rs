@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::advisory::Advisory;
+use crate::browser::{Frame, Lane, Step};
 use crate::consent::Autonomy;
 use crate::daemon::Hello;
 use crate::graph::{GraphState, GraphSummary, TranscriptEntry};
@@ -179,6 +180,17 @@ pub enum Event {
         file_id: String,
         session_id: Option<String>,
     },
+
+    /// The browser, a session or a tab is new, gone or different.
+    BrowserChanged(Box<Lane>),
+    /// A step was added to the recording `id`, of the session so named.
+    BrowserStep {
+        id: String,
+        session: String,
+        step: Box<Step>,
+    },
+    /// For a client that sent `browser_watch`.
+    BrowserFrame(Frame),
 
     RemoteChanged(Box<Remote>),
     /// For a client that sent `host.metrics.watch`.

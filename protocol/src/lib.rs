@@ -10,6 +10,7 @@ pub mod advisory;
 pub mod agent;
 pub mod authoring;
 pub mod backlog;
+pub mod browser;
 pub mod clean;
 pub mod client;
 pub mod consent;

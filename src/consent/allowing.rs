@@ -129,6 +129,7 @@ impl Consent {
             client: None,
             req: None,
             relayed: given.or_else(after_reboot),
+            browser_session: None,
             abandoned: CancellationToken::new(),
         }
     }

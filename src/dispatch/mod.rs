@@ -56,6 +56,8 @@ pub struct Call {
     pub req: Option<String>,
     /// The environment of the bridge that relayed it, or of the thread that it comes from.
     pub relayed: Option<Environment>,
+    /// The `X-Canopy-Session` header.
+    pub browser_session: Option<String>,
     /// Cancelled when nobody is left to read the answer.
     pub abandoned: CancellationToken,
 }

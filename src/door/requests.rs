@@ -34,6 +34,7 @@ impl Requests {
                 client: Some(client.clone()),
                 req: None,
                 relayed: None,
+                browser_session: None,
                 abandoned,
             },
             client: client.clone(),

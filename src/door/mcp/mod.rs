@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use axum::http::request::Parts;
+use canopy_protocol::browser::SESSION_HEADER;
 use canopy_protocol::tools::{CallTool, Image, Tool, ToolOutcome};
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -109,7 +110,12 @@ impl ToolSource for OverHttp {
 
     async fn call(&self, request: &McpRequest, tool: CallTool) -> Result<ToolOutcome> {
         let (caller, abandoned) = (caller(request)?, request.ct.clone());
-        self.0.call(Call { caller, client: None, req: None, relayed: None, abandoned }, tool).await
+        let header =
+            request.extensions.get::<Parts>().and_then(|it| it.headers.get(SESSION_HEADER));
+        let browser_session = header.map(|name| String::from_utf8_lossy(name.as_bytes()).into());
+        let call =
+            Call { caller, client: None, req: None, relayed: None, browser_session, abandoned };
+        self.0.call(call, tool).await
     }
 }
 

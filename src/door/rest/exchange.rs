@@ -74,7 +74,14 @@ impl Exchange {
     pub async fn call<O: Operation>(&self, operation: O) -> Result<O::Reply, Error> {
         let (caller, abandoned) = (self.caller.clone(), CancellationToken::new());
         let _abandons_on_leaving = abandoned.clone().drop_guard();
-        let call = Call { caller, client: None, req: None, relayed: None, abandoned };
+        let call = Call {
+            caller,
+            client: None,
+            req: None,
+            relayed: None,
+            browser_session: None,
+            abandoned,
+        };
         let (dispatcher, request) = (self.dispatcher.clone(), frame::Request::new(&operation)?);
         // On a task of its own, so that a client that hangs up cannot leave a write half done.
         let reply = tokio::spawn(async move { dispatcher.dispatch(call, request).await });

@@ -134,7 +134,8 @@ fn starting_an_agent_is_high_if_that_runs_the_projects_set_up() {
         &["medium: start lender in "],
     );
     rig.project().write(".canopy/project.toml", "setup = 'touch ~/ran'");
-    let item = agent.asks("high_risk", "session_launch", json!({"cli": "lender", "worktree": true}));
+    let item =
+        agent.asks("high_risk", "session_launch", json!({"cli": "lender", "worktree": true}));
     assert_has(shown(&item), &["set-up: touch ~/ran"]);
     rig.project().write(".canopy/project.toml", "setup = 'touch ~/other'");
     assert_eq!(rig.decide(&item, "allow")["outcome"], "changed");
