@@ -20,14 +20,17 @@ pub const MAX_BODY_BYTES: usize = 4 << 20;
 #[derive(Clone)]
 pub struct TokenEnd(pub CancellationToken);
 
-/// Routes that can be reached only through the guard. None can be added beside it.
+/// Routes that can be reached only through a guard. None can be added beside them.
 pub struct Guarded(Router);
 
 impl Guarded {
-    pub fn new(routes: Router, dispatcher: Arc<Dispatcher>) -> Self {
+    /// For `tokenless` only the Host is checked. Each gets its connection's `Ticket` as an
+    /// extension, and must admit it once the caller has proved itself, or the lobby may close it.
+    pub fn new(routes: Router, tokenless: Router, dispatcher: Arc<Dispatcher>) -> Self {
         let routes = routes.layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
         let guard = middleware::from_fn_with_state(dispatcher, admit);
-        Self(Router::new().fallback_service(routes).layer(guard))
+        let guarded = Router::new().fallback_service(routes).layer(guard);
+        Self(tokenless.layer(middleware::from_fn(admit_tokenless)).fallback_service(guarded))
     }
 
     pub fn serve(self, local: super::local::Listener, tcp: super::lobby::Listener) {
@@ -50,7 +53,10 @@ async fn admit(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    check_source(&request)?;
+    let host = loopback_host(&request)?;
+    if request.headers().get_all(ORIGIN).iter().any(|origin| *origin != format!("http://{host}")) {
+        return Err(Refusal::Origin);
+    }
     let (caller, ended) = header(&request, AUTHORIZATION)
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
@@ -67,7 +73,15 @@ async fn admit(
     ended.run_until_cancelled(next.run(request)).await.ok_or(Refusal::Token)
 }
 
-fn check_source(request: &Request) -> Result<(), Refusal> {
+async fn admit_tokenless(mut request: Request, next: Next) -> Result<Response, Refusal> {
+    loopback_host(&request)?;
+    let extensions = request.extensions_mut();
+    let ticket = extensions.get::<ConnectInfo<Ticket>>().map(|ticket| ticket.0.clone());
+    extensions.insert(ticket.unwrap_or_default());
+    Ok(next.run(request).await)
+}
+
+fn loopback_host(request: &Request) -> Result<&str, Refusal> {
     // Any port will do, since a tunnel may forward one to another.
     let is_loopback = |name: &Authority| {
         matches!(name.host(), "localhost" | "127.0.0.1" | "[::1]") && !name.as_str().contains('@')
@@ -78,8 +92,7 @@ fn check_source(request: &Request) -> Result<(), Refusal> {
     {
         return Err(Refusal::Host);
     }
-    let mut origins = request.headers().get_all(ORIGIN).iter();
-    origins.all(|origin| *origin == format!("http://{host}")).then_some(()).ok_or(Refusal::Origin)
+    Ok(host)
 }
 
 /// One that is given twice counts as absent.

@@ -66,11 +66,13 @@ impl Doors {
             .route_service("/mcp", mcp::service(self.toolbox.clone()))
             .with_state(self.clone())
             .merge(rest::routes(self.dispatcher.clone()));
+        // These carry no bearer token, and each guards itself.
+        let tokenless = Router::new();
         local.set_nonblocking(true)?;
         tcp.set_nonblocking(true)?;
         let local = local::Listener(tokio::net::UnixListener::from_std(local)?);
         let tcp = lobby::Listener::new(tokio::net::TcpListener::from_std(tcp)?);
-        Guarded::new(routes, self.dispatcher).serve(local, tcp);
+        Guarded::new(routes, tokenless, self.dispatcher).serve(local, tcp);
         Ok(())
     }
 }
