@@ -1,6 +1,7 @@
 //! The command line: a thin remote control. A command sends requests and prints their replies.
 
 mod agent;
+mod browser;
 mod budget;
 mod clean;
 mod config;
@@ -112,6 +113,9 @@ enum Command {
     /// Pass files to and from agents
     #[command(subcommand)]
     Shelf(shelf::Command),
+    /// See, take over and stop the tabs that agents drive in a browser
+    #[command(subcommand)]
+    Browser(browser::Command),
     /// Make, run, inspect and steer graphs
     #[command(subcommand)]
     Graph(graph::Command),
@@ -212,6 +216,13 @@ pub fn main() -> ExitCode {
         {
             shelf::run_against(&host, command).map(|()| ExitCode::SUCCESS)
         }
+        Arguments {
+            host: Some(host),
+            command: Some(Command::Browser(browser::Command::Screenshot(picture))),
+            ..
+        } => over_ssh::near::connect(&host)
+            .and_then(|connection| picture.save(connection))
+            .map(|()| ExitCode::SUCCESS),
         Arguments { host: Some(host), .. } => over_ssh::near::run(&host),
         arguments => run_here(arguments),
     };
@@ -263,6 +274,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Thread(arguments) => return thread::run(context, arguments),
         Command::Session(command) => session::run(context, command)?,
         Command::Shelf(command) => shelf::run(context, command)?,
+        Command::Browser(command) => browser::run(context, command)?,
         Command::Graph(command) => return graph::run(context, command),
         Command::Spec(command) => spec::run(context, command)?,
         Command::Queue(command) => queue::run(context, command)?,

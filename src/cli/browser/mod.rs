@@ -1,0 +1,60 @@
+//! `canopy browser`
+
+mod screenshot;
+mod tabs;
+
+use anyhow::Result;
+use canopy_protocol::browser::Control;
+
+use super::Context;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show which browser is connected, and the agents' tabs
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Open a page in a background tab, and print the tab's id
+    #[command(
+        after_help = "Example:\n  canopy browser open http://localhost:3000 --label \"the new form\""
+    )]
+    Open(tabs::Open),
+    /// List the open tabs
+    Tabs {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Save a picture of a tab on this machine, as a PNG
+    #[command(after_help = "Example:\n  canopy browser screenshot t1 page.png")]
+    Screenshot(screenshot::Screenshot),
+    /// Close a tab
+    Close(Named),
+    /// Take a tab from its agent, whose calls on it fail until you hand it back
+    TakeOver(Named),
+    /// Stop an agent in every tab of this tab's session
+    Stop(Named),
+    /// Let the agent go on in a tab that was taken over or stopped
+    HandBack(Named),
+}
+
+#[derive(clap::Args)]
+pub struct Named {
+    /// Its id, as in t1
+    tab: String,
+}
+
+pub fn run(context: &Context, command: Command) -> Result<()> {
+    match command {
+        Command::Status { json } => tabs::status(context, json),
+        Command::Open(arguments) => tabs::open(context, arguments),
+        Command::Tabs { json } => tabs::list(context, json),
+        Command::Screenshot(arguments) => arguments.save(context.connect()?),
+        Command::Close(Named { tab }) => tabs::close(context, tab),
+        Command::TakeOver(Named { tab }) => tabs::give(context, tab, Control::TakenOver),
+        Command::Stop(Named { tab }) => tabs::give(context, tab, Control::Stopped),
+        Command::HandBack(Named { tab }) => tabs::give(context, tab, Control::Agent),
+    }
+}
