@@ -108,10 +108,18 @@ pub fn paragraphs(text: &str, style: Style, width: usize) -> Vec<Line<'static>> 
     text.lines().flat_map(|line| wrap(&Span::styled(plain(line), style).into(), width)).collect()
 }
 
-/// A message, with a capital and a full stop.
+/// A message, with a full stop, and a capital unless it starts with a name. A first word with more
+/// than small letters is one, such as a setting's, a file's or a host's.
 pub fn sentence(text: &str) -> String {
     let mut text = text.trim().to_owned();
-    text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    let first = text.split_whitespace().next().unwrap_or_default();
+    if first
+        .trim_end_matches([',', ':', ';', '.'])
+        .chars()
+        .all(|it| it.is_ascii_lowercase() || it == '\'')
+    {
+        text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    }
     if !text.ends_with(['.', '?', '!']) {
         text.push('.');
     }
@@ -133,6 +141,26 @@ mod tests {
         assert_eq!(
             [cut(10), cut(9), cut(8), cut(1), cut(0)],
             ["1 模块组织", "1 模块组…", "1 模块…", "…", ""]
+        );
+    }
+
+    #[test]
+    fn a_sentence_leaves_the_name_that_it_starts_with_as_it_is() {
+        for name in [
+            "remote.address",
+            "log_retention_days",
+            "config.toml:",
+            "src/a",
+            "https://a.example",
+            "db2",
+            "my-host",
+            "macOS",
+        ] {
+            assert_eq!(sentence(&format!("{name} is wrong")), format!("{name} is wrong."));
+        }
+        assert_eq!(
+            ["it's gone", "no: why?", "gone"].map(sentence),
+            ["It's gone.", "No: why?", "Gone."]
         );
     }
 
