@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
@@ -18,6 +18,10 @@ use crate::{text, web};
 
 /// After this long, the next connection has the certificate fetched again.
 const FRESH_FOR: Duration = Duration::from_mins(1);
+const NO_CERTIFICATE: &str =
+    "the first has no PEM certificate; give one from its BEGIN line to its END line";
+const NO_KEY: &str =
+    "the second has no PEM private key without a password; `openssl pkey -in FILE` prints one";
 
 pub struct Certificate {
     config: Arc<ServerConfig>,
@@ -27,16 +31,16 @@ pub struct Certificate {
 
 impl Certificate {
     pub fn from_files(chain: &Path, key: &Path) -> Result<Self> {
-        Self::from_pem(&text::read(chain)?, &text::read(key)?)
+        Self::from_pem(&read_pem(chain)?, &read_pem(key)?)
             .with_context(|| format!("cannot use {} with {}", chain.display(), key.display()))
     }
 
     pub fn from_pem(chain: &str, key: &str) -> Result<Self> {
         let chain = CertificateDer::pem_slice_iter(chain.as_bytes()).collect::<Result<Vec<_>, _>>();
         let chain = chain.unwrap_or_default();
-        let digest = Sha256::digest(chain.first().context("the first is no PEM certificate")?);
+        let digest = Sha256::digest(chain.first().context(NO_CERTIFICATE)?);
         let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).ok();
-        let key = key.context("the second is no PEM private key without a password")?;
+        let key = key.context(NO_KEY)?;
         let config = ServerConfig::builder_with_provider(web::choose_cryptography());
         let config = config.with_safe_default_protocol_versions()?.with_no_client_auth();
         let config = config.with_single_cert(chain, key);
@@ -44,6 +48,16 @@ impl Certificate {
         let pairs: Vec<_> = digest.iter().map(|byte| format!("{byte:02X}")).collect();
         Ok(Self { config: Arc::new(config), fingerprint: pairs.join(":") })
     }
+}
+
+/// One that was pasted from a page or a YAML file is indented.
+fn read_pem(path: &Path) -> Result<String> {
+    let name = path.display();
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {name}"))?;
+    let Ok(text) = text::decode(&bytes, &name) else {
+        bail!("{name} is not PEM text; convert a DER or PKCS #12 file with openssl")
+    };
+    Ok(Vec::from_iter(text.lines().map(str::trim)).join("\n"))
 }
 
 pub struct Tls {
@@ -85,6 +99,28 @@ impl Tls {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_indented_file_is_read_and_a_binary_one_is_named() {
+        let folder = tempfile::tempdir().unwrap();
+        let [chain, key] = ["chain", "key"].map(|name| folder.path().join(name));
+        let made = rcgen::generate_simple_self_signed(["a.test".into()]).unwrap();
+        std::fs::write(&key, made.signing_key.serialize_pem()).unwrap();
+        let read = |bytes: &[u8]| {
+            std::fs::write(&chain, bytes).unwrap();
+            Certificate::from_files(&chain, &key)
+                .map(|it| it.fingerprint)
+                .map_err(|it| it.to_string())
+        };
+        let pem = made.cert.pem();
+        assert_eq!(
+            read(format!("  {}", pem.replace('\n', "\n  ")).as_bytes()).unwrap(),
+            read(pem.as_bytes()).unwrap()
+        );
+        assert!(
+            read(made.cert.der()).unwrap_err().contains("chain is not PEM text; convert a DER")
+        );
+    }
 
     #[tokio::test]
     async fn renewed_files_are_taken_up_after_a_minute_and_half_renewed_ones_are_not() {

@@ -40,11 +40,22 @@ impl Secret {
         };
         let file = path.clone();
         let text = tokio::task::spawn_blocking(move || crate::text::read(&file)).await??;
-        let secret = text.trim();
-        let is_one_line = secret.lines().count() == 1;
-        ensure!(is_one_line, "{} must hold the secret alone, on one line", path.display());
+        let (secret, name) = (text.trim(), path.display());
+        ensure!(!secret.is_empty(), "{name} is empty; put the secret in it");
+        ensure!(secret.lines().count() == 1, "{name} must hold the secret alone, on one line");
+        ensure!(
+            !is_copied_setting(secret),
+            "{name} must hold the secret alone, with no quotes and no `name=` before it"
+        );
         Ok(secret.into())
     }
+}
+
+/// As a line of `turnserver.conf` or of a `.env` file has it.
+fn is_copied_setting(line: &str) -> bool {
+    let is_quoted = ['"', '\''].iter().any(|&mark| line.starts_with(mark) && line.ends_with(mark));
+    let name = line.split_once('=').filter(|(_, value)| !value.is_empty()).unwrap_or_default().0;
+    is_quoted || name.trim_end().to_lowercase().ends_with("secret")
 }
 
 pub fn routes(rooms: Arc<Rooms>, accounts: Arc<Accounts>, turn: Turn) -> Router {
@@ -85,5 +96,27 @@ impl Turn {
             paths["iceTransportPolicy"] = "relay".into();
         }
         Ok(paths)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_file_holds_the_secret_and_not_the_setting_that_it_was_copied_from() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let read = async |text: &str| {
+            std::fs::write(&file, text).unwrap();
+            Secret::File(file.path().into()).read().await.map_err(|it| it.to_string())
+        };
+        assert_eq!(read("\u{feff} c2VjcmV0==\r\n").await.unwrap(), "c2VjcmV0==");
+        assert!(read("\n").await.unwrap_err().contains("is empty"));
+        for copied in ["static-auth-secret=abc", "CANOPY_TURN_SECRET = abc", "\"abc\"", "'abc'"] {
+            assert!(
+                read(copied).await.unwrap_err().contains("no quotes and no `name=`"),
+                "{copied}"
+            );
+        }
     }
 }

@@ -89,7 +89,7 @@ fn what_is_missing_at_the_start_is_named_and_no_home_is_made() {
         (&["--turn", "turn:127.0.0.1:9"], "set CANOPY_TURN_SECRET"),
         (&["--turn-only"], "--turn-only leaves no path"),
         (&["--github-client-secret-file", "absent"], "cannot read absent"),
-        (&["--github-client-secret-file", "empty"], "must hold the secret alone"),
+        (&["--github-client-secret-file", "empty"], "is empty"),
         (&["--certificate", "empty", "--certificate-key", "empty"], "no PEM certificate"),
     ] {
         let refusal = run(&world, more).refused();
