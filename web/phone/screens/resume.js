@@ -1,9 +1,9 @@
-import { emptiness, row } from "../ui/controls.js";
+import { emptiness, row, section } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { page } from "../ui/page.js";
 import { toastFault } from "../ui/toast.js";
-import { ago, baseName, dotted } from "../ui/words.js";
+import { ago, baseName, fromHome } from "../ui/words.js";
 
 /** @param {import("./shell.js").Context} context */
 export function resumeScreen({ host, signal, go, back }) {
@@ -12,21 +12,24 @@ export function resumeScreen({ host, signal, go, back }) {
     const { id } = await host.ask("session_resume", { id: ended });
     go({ screen: "session", id }, "replace");
   };
+  const drawRow = (/** @type {import("../protocol.js").Resumable} */ it) =>
+    row({
+      title: it.name,
+      about: [`${it.cli} · `, ago(it.started_at), !it.has_conversation && " · conversation unknown"],
+      end: icon("forward"),
+      act: () => resume(it.id),
+    });
   const load = async () => {
     const { sessions } = await host.ask("resumable_list");
-    const rows = sessions.map(({ id, name, cli, workdir, started_at }) =>
-      row({
-        title: name,
-        about: [`${dotted(cli, baseName(workdir))} · `, ago(started_at)],
-        end: icon("forward"),
-        act: () => resume(id),
-      }),
-    );
-    const text = "An agent that has ended is listed here, to go on with its conversation.";
-    fill(
-      content,
-      rows.length ? el("div", "list", ...rows) : emptiness("sessions", "Nothing to resume", text),
-    );
+    if (sessions.length === 0) {
+      const text = "An agent that has ended is listed here, to go on with its conversation.";
+      return fill(content, emptiness("sessions", "Nothing to resume", text));
+    }
+    const folders = [...new Set(sessions.map(({ workdir }) => workdir))].map((folder) => {
+      const rows = sessions.filter(({ workdir }) => workdir === folder).map(drawRow);
+      return section(baseName(fromHome(folder, host.hello?.home)), el("div", "list", ...rows));
+    });
+    fill(content, el("p", "muted", "Tap an agent to start it again where it left off."), ...folders);
   };
   host.whenOnline(() => load().catch(toastFault), signal);
   return page({ title: "Resume", back }, content);
