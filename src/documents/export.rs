@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::documents::{ExportGraph, Exported, Format, Preset};
-use canopy_protocol::graph::GraphDocument;
+use canopy_protocol::graph::{GraphDocument, WatchGraph, WatchedGraph};
 use rusqlite::Connection;
 
 use super::reading::Bundle;
@@ -18,11 +18,7 @@ use crate::home::Home;
 impl Documents {
     pub(super) async fn export(self: Arc<Self>, _: Call, request: ExportGraph) -> Result<Exported> {
         let ExportGraph { graph_id, format } = request;
-        let stored = self.services.store.transact(move |db| {
-            let graph = graphs::get(db, &graphs::resolve(db, &graph_id)?)?;
-            Ok(with_names_for_ids(db, graph.definition.document, &graph.definition.queue_id))
-        });
-        let document = stored.await?;
+        let document = self.portable(graph_id).await?;
         self.with_files(move |home, _| {
             let bundle = Bundle { presets: presets_of(&document, home)?, document };
             let (document, text) = match format.unwrap_or_default() {
@@ -33,6 +29,32 @@ impl Documents {
             Ok(Exported { document, text })
         })
         .await
+    }
+
+    pub(super) async fn watch(
+        self: Arc<Self>,
+        call: Call,
+        request: WatchGraph,
+    ) -> Result<WatchedGraph> {
+        let engine = self.engine.clone();
+        let export = move |graph_id| async move {
+            let document = self.portable(graph_id).await?;
+            self.with_files(move |home, _| {
+                // A preset that cannot be read must not hide the graph that it has stopped.
+                let presets = presets_of(&document, home).unwrap_or_default();
+                writing::json(&Bundle { presets, document })
+            })
+            .await
+        };
+        engine.watch_graph(call, request, export).await
+    }
+
+    async fn portable(&self, graph_id: String) -> Result<GraphDocument> {
+        let stored = self.services.store.transact(move |db| {
+            let graph = graphs::get(db, &graphs::resolve(db, &graph_id)?)?;
+            Ok(with_names_for_ids(db, graph.definition.document, &graph.definition.queue_id))
+        });
+        stored.await
     }
 }
 

@@ -59,6 +59,7 @@ impl Documents {
         routes.add(self, Self::new_graph).tool_name(None);
         routes.add(self, Self::list_templates);
         routes.add(self, Self::export);
+        routes.add(self, Self::watch);
         routes.add(self, Self::install_graph);
         routes.add(self, Self::list_nodes);
         routes.add(self, Self::get_node);

@@ -39,7 +39,6 @@ impl Engine {
         routes.add(self, Self::get_transcript);
         routes.add(self, Self::complete_node).ungated().node_tool();
         routes.add(self, Self::report_blocker).ungated().node_tool();
-        routes.add(self, Self::watch_graph);
         routes.add(self, Self::unwatch_graph);
         routes.add(self, Self::watch_run);
         routes.add(self, Self::unwatch_run);

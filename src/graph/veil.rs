@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use canopy_protocol::graph::Graph;
+use canopy_protocol::graph::WatchedGraph;
 use regex::{Captures, Regex};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -13,8 +13,11 @@ pub struct Veil(Regex);
 
 impl Veil {
     /// Over the graph's project, what it watches, and these other folders.
-    pub fn over<'a>(graph: &'a Graph, others: impl IntoIterator<Item = &'a Path>) -> Result<Self> {
-        let watched = graph.document.trigger.as_ref().and_then(|it| it.path.as_ref());
+    pub fn over<'a>(
+        graph: &'a WatchedGraph,
+        others: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<Self> {
+        let watched = graph.stored.trigger.as_ref().and_then(|it| it.path.as_ref());
         let own = watched.into_iter().chain([&graph.workdir]).map(Path::new);
         let folders = own.chain(others).filter(|it| it.is_absolute() && it.parent().is_some());
         let mut folders: Vec<_> =
@@ -51,7 +54,7 @@ mod tests {
 
     #[test]
     fn no_text_keeps_a_folder_of_the_host() {
-        let graph: Graph = serde_json::from_value(json!({
+        let graph = serde_json::from_value(json!({
             "id": "g", "workdir": "/home/ann/work/api (2)",
             "document": {"description": "Fix /v1/users in src/home/ann", "trigger": {"kind": "watch", "path": "/srv/drop/"}},
             "state": {
@@ -61,12 +64,14 @@ mod tests {
             },
         }))
         .unwrap();
+        let graph = WatchedGraph::new(graph, json!({"trigger": {"path": "/srv/drop/"}}));
         let others = ["/home/ann", "/home/ann/.canopy", "/"].map(Path::new);
-        let Graph { workdir, document, state, .. } =
+        let WatchedGraph { workdir, document, stored, state, .. } =
             Veil::over(&graph, others).unwrap().cover(&graph).unwrap();
         assert_eq!(workdir, "api (2)");
-        assert_eq!(document.trigger.unwrap().path.unwrap(), "drop/");
-        assert_eq!(document.description.unwrap(), "Fix /v1/users in src/home/ann");
+        assert_eq!(document["trigger"]["path"], "drop/");
+        assert_eq!(stored.trigger.unwrap().path.unwrap(), "drop/");
+        assert_eq!(stored.description.unwrap(), "Fix /v1/users in src/home/ann");
         assert_eq!(state.blocker.unwrap(), "`.canopy/worktrees/a` is gone; see ann/notes.md");
     }
 }

@@ -4,9 +4,12 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use canopy_protocol::graph::{Graph, GraphState, UnwatchGraph, UnwatchRun, WatchGraph, WatchRun};
+use canopy_protocol::graph::{
+    Graph, GraphState, UnwatchGraph, UnwatchRun, WatchGraph, WatchRun, WatchedGraph,
+};
 use canopy_protocol::{Done, Error, Event, Role};
 use parking_lot::Mutex;
+use serde_json::Value;
 use tokio::sync::broadcast::Receiver;
 use tokio::task::spawn_blocking;
 
@@ -50,18 +53,22 @@ impl DeviceWatches {
 }
 
 impl Engine {
-    pub(super) async fn watch_graph(
+    /// `export` gives the document of a graph by its id.
+    pub async fn watch_graph<F: Future<Output = Result<Value>>>(
         self: Arc<Self>,
         call: Call,
         request: WatchGraph,
-    ) -> Result<Graph> {
+        export: impl FnOnce(String) -> F,
+    ) -> Result<WatchedGraph> {
         let (client, changes) = (call.client()?, self.services.events.subscribe());
         let is_device = call.caller.role == Role::Device;
         let found = self.services.store.transact(move |tx| match is_device {
             true => as_listed_to_devices(tx, &request.id),
             false => view::graph(tx, &request.id),
         });
-        let (mut graph, mut veil) = (found.await?, None);
+        let (graph, mut veil) = (found.await?, None);
+        let exported = export(graph.id.clone()).await?;
+        let mut graph = WatchedGraph::new(graph, exported);
         if is_device {
             self.device_watches.claim(client, &graph.id)?;
             let of_user = std::env::home_dir();

@@ -28,7 +28,8 @@
  * @property {{message: string} | null} limit
  * @property {string | null} offer
  *
- * @typedef {{id: string, name: string, cli: string, workdir: string, started_at: string}} Resumable
+ * @typedef {{id: string, name: string, cli: string, workdir: string, started_at: string,
+ *   has_conversation: boolean}} Resumable
  * @typedef {{cli: string, label: string, models: string[], yolo: boolean}} Harness
  * @typedef {{clis: Harness[], projects: {name: string, path: string}[]}} Catalog
  * @typedef {{path: string, parent: string | null, dirs: {name: string}[], truncated: boolean}} Folders
@@ -93,7 +94,7 @@
  *   started_at: string, ended_at: string | null}} NodeRun
  * @typedef {{from_node: string, to_node: string, condition: string | {route: string}}} Edge
  * @typedef {{nodes: {name: string, position: number}[], edges: Edge[]}} Topology
- * @typedef {{document: Topology & {name: string}, spec_nodes?: Record<string, Topology>,
+ * @typedef {{stored: Topology & {name: string}, spec_nodes?: Record<string, Topology>,
  *   state: GraphState}} Graph
  */
 

@@ -141,7 +141,8 @@ pub struct GraphState {
     /// This, `current_node`, `nodes` and `runs` are those of the first lane that has a spec.
     pub current_spec_id: Option<String>,
     pub current_node: Option<String>,
-    /// By node name, how each has done since the spec last went back. One not reached is absent.
+    /// By node name, `running`, `pass` or `fail` since the spec last went back. Any other node is
+    /// absent; its lane tells more.
     pub nodes: BTreeMap<String, RunStatus>,
     /// In queue order.
     pub specs: Vec<SpecSummary>,
@@ -290,7 +291,33 @@ operation! {
     /// A device may watch four at a time.
     "graph_watch", Read, [Owner, Device],
     WatchGraph { id: String }
-    -> Graph, "graph"
+    -> WatchedGraph, "graph"
+}
+
+/// A `Graph` whose `document` is the one that `graph_export` gives.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct WatchedGraph {
+    pub id: String,
+    pub workdir: String,
+    pub queue_id: String,
+    pub document: serde_json::Value,
+    /// With ids, and with each ensemble among the nodes, as the state has it.
+    pub stored: GraphDocument,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub spec_nodes: BTreeMap<String, Topology>,
+    pub state: GraphState,
+}
+
+impl WatchedGraph {
+    pub fn new(graph: Graph, exported: serde_json::Value) -> Self {
+        let Graph { id, workdir, queue_id, document: stored, spec_nodes, state } = graph;
+        Self { id, workdir, queue_id, document: exported, stored, spec_nodes, state }
+    }
+
+    pub fn into_stored(self) -> Graph {
+        let Self { id, workdir, queue_id, stored: document, spec_nodes, state, .. } = self;
+        Graph { id, workdir, queue_id, document, spec_nodes, state }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

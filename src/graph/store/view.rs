@@ -5,7 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use canopy_protocol::Error;
-use canopy_protocol::graph::{Graph, GraphState, GraphStatus, GraphSummary, SpecStatus, Waiting};
+use canopy_protocol::graph::{
+    Graph, GraphState, GraphStatus, GraphSummary, RunStatus, SpecStatus, Waiting,
+};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, Row};
 use serde::Deserialize;
@@ -160,7 +162,11 @@ pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
         lanes,
         current_spec_id: foremost.spec_id,
         current_node: listed.current_node,
-        nodes: foremost.nodes,
+        nodes: foremost
+            .nodes
+            .into_iter()
+            .filter_map(|(name, it)| Some((name, plainly(it)?)))
+            .collect(),
         specs,
         runs: foremost.runs,
         hooks: super::owed::latest_fired(db, &id)?,
@@ -168,6 +174,14 @@ pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
     };
     let (document, spec_nodes) = (record.definition.document, record.definition.overrides);
     Ok(Graph { id, workdir: listed.workdir, queue_id, document, spec_nodes, state })
+}
+
+fn plainly(status: RunStatus) -> Option<RunStatus> {
+    match status {
+        RunStatus::Running | RunStatus::Pass | RunStatus::Fail => Some(status),
+        RunStatus::Error => Some(RunStatus::Fail),
+        RunStatus::Waiting | RunStatus::Interrupted => None,
+    }
 }
 
 /// The id of the graph's spec that a person means by a code, an id, a name or an id's prefix.

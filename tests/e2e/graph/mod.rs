@@ -30,6 +30,7 @@ mod takeover;
 mod triggers;
 mod verdicts;
 mod waiting;
+mod watching;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};

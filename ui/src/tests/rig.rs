@@ -7,7 +7,7 @@ use canopy_protocol::agent::Resume;
 use canopy_protocol::backlog::{BacklogSize, Window};
 use canopy_protocol::editing::Templates;
 use canopy_protocol::frame::{Request, fields_of};
-use canopy_protocol::graph::{Graph, Graphs};
+use canopy_protocol::graph::{Graph, Graphs, WatchedGraph};
 use canopy_protocol::input::Input;
 use canopy_protocol::layout::{EditLayout, Layout};
 use canopy_protocol::screen::{Row, ScreenUpdate};
@@ -199,7 +199,10 @@ impl Rig {
             "sandbox_list" => fields_of(&serde_json::json!({"sandboxes": []})),
             "resumable_list" => Ok(fixtures::resumables()),
             "session_resume" => fields_of(&Spawned { id: request.decode::<Resume>()?.id }),
-            "graph_watch" | "graph_get" => fields_of(&self.graph),
+            "graph_get" => fields_of(&self.graph),
+            "graph_watch" => {
+                fields_of(&self.graph.clone().map(|it| WatchedGraph::new(it, Default::default())))
+            }
             "layout_get" => fields_of(&self.layout),
             "layout_edit" => {
                 self.layout.apply(request.decode::<EditLayout>()?.edit)?;

@@ -35,9 +35,9 @@ export function graphScreen({ host, place: { id = "" }, signal, go, back }) {
 
   function draw(most = mostSpecs) {
     if (!graph) return;
-    const { document, state, spec_nodes } = graph;
+    const { stored, state, spec_nodes } = graph;
     [title.textContent, content.hidden, more.hidden] = [
-      document.name,
+      stored.name,
       false,
       state.specs.length <= most,
     ];
@@ -45,7 +45,7 @@ export function graphScreen({ host, place: { id = "" }, signal, go, back }) {
     const busy = state.lanes.filter((lane) => lane.stage !== "idle");
     fill(
       lanes,
-      ...busy.map((lane) => laneSection(lane, spec_nodes?.[lane.spec_id ?? ""] ?? document, state)),
+      ...busy.map((lane) => laneSection(lane, spec_nodes?.[lane.spec_id ?? ""] ?? stored, state)),
     );
     const unfinishedFirst = state.specs.toSorted(
       (one, other) => Number(isDone(one)) - Number(isDone(other)),

@@ -7,6 +7,7 @@ mod watch;
 
 use canopy_protocol::Error;
 use canopy_protocol::backlog::{Queues, Scope};
+use canopy_protocol::graph::WatchedGraph;
 use canopy_protocol::graph::{Controlled, RunSummary, SpecSummary};
 use canopy_protocol::layout::View;
 use canopy_protocol::review::Subject;
@@ -118,7 +119,9 @@ impl Step<'_> {
     pub(super) fn graph_replied(&mut self, asked: Asked, reply: Reply) -> Result<(), Error> {
         let id = &asked.graph;
         match asked.errand {
-            Errand::Watch => self.graph_read(id, reply.and_then(read)),
+            Errand::Watch => {
+                self.graph_read(id, reply.and_then(read).map(WatchedGraph::into_stored))
+            }
             Errand::History(spec, newer) => self.history_read(id, *spec, newer, read(reply?)?),
             Errand::Detail => self.graph_view(id).detail = Some(read(reply?)?),
             Errand::Queues { from, later } => {
