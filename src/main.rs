@@ -1,6 +1,7 @@
 //! One binary, several roles: the command line, the TUI, the keeper and the daemon.
 //! `docs/architecture.md` is the map.
 
+mod browser;
 mod cli;
 mod daemon;
 mod door;

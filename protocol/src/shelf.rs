@@ -36,6 +36,9 @@ pub struct ShelfItem {
     /// No agent ran in the session when the file came, so guests are not shown it.
     #[serde(default)]
     pub of_terminal: bool,
+    /// The run of a node that took it as a screenshot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run_id: Option<String>,
     pub name: String,
     pub mime: String,
     pub size: u64,

@@ -143,6 +143,13 @@ settings! {
     /// The largest file that a browser, or `shelf add` under `--host`, may upload.
     "remote.shelf_max_file_mb" => shelf_max_file_mb: u64 = 20, Whole(1, 1024), Now;
 
+    /// The browser that is launched for agents. If empty, a Chromium or Chrome on PATH.
+    "browser.binary" => browser_binary: String = String::new(), Text, Now;
+    /// The debugging address of a browser to use instead, such as `http://127.0.0.1:9222`.
+    "browser.cdp_url" => browser_cdp_url: String = String::new(), Text, Now;
+    /// Whether a launched browser has no window. With no screen, it never has one.
+    "browser.headless" => browser_headless: bool = true, Switch, Now;
+
     /// Where `canopy update` and the daily notice look for releases. Empty means nowhere.
     "update.url" => update_url: String = String::new(), Address, Now;
     /// Where harness profiles are refreshed from each day. Empty means nowhere.

@@ -12,7 +12,7 @@ use crate::harness::Harnesses;
 use crate::process;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-const FEATURES: [&str; 12] = [
+const FEATURES: [&str; 13] = [
     "rows",
     "history",
     "search",
@@ -25,6 +25,7 @@ const FEATURES: [&str; 12] = [
     "shelf",
     "shelf_upload",
     "remote",
+    "browser",
 ];
 
 pub struct Lifecycle {

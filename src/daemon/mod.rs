@@ -13,6 +13,7 @@ use canopy_protocol::Event;
 
 use crate::agents::Agents;
 use crate::authoring::Authoring;
+use crate::browser::Browser;
 use crate::consent::Consent;
 use crate::data::{self, Cleaner, Data};
 use crate::dispatch::{Advisories, Events, Routes, Services, Tokens};
@@ -174,6 +175,8 @@ async fn doors(
         .routes(&mut routes);
     let shelf = Shelf::start(services.clone(), sessions.clone()).await?;
     shelf.routes(&mut routes);
+    let browser = Browser::start(services.clone(), consent.clone(), shelf.clone());
+    browser.routes(&mut routes);
     Cleaner::start(services.clone(), sessions.clone(), sandboxes.clone(), threads.clone(), shelf)
         .routes(&mut routes);
     let triggers =

@@ -104,6 +104,12 @@ impl Tokens {
         Some((Caller { role: Role::Agent, scope: Some(scope.clone()) }, end.token().clone()))
     }
 
+    /// What is cancelled when that token ends.
+    pub fn end_of(&self, scope: &Scope) -> Option<CancellationToken> {
+        let issued = self.issued.lock();
+        issued.values().find(|grant| grant.scope == *scope).map(|grant| grant.end.token().clone())
+    }
+
     pub fn is_live(&self, scope: &Scope) -> bool {
         self.processes.is_running(scope.process())
     }

@@ -3,6 +3,7 @@
 mod content;
 mod disk;
 mod download;
+mod lending;
 mod picture;
 mod reach;
 mod reading;

@@ -102,7 +102,7 @@ impl Shelf {
     }
 
     /// A launched agent's workdir is where it was launched, wherever it says that it is now.
-    fn reach(&self, call: &Call, session: Option<&Session>) -> Reach {
+    pub(super) fn reach(&self, call: &Call, session: Option<&Session>) -> Reach {
         let mut env = match &call.caller.scope {
             Some(scope) => self.services.tokens.environment_of(scope),
             None => call.given_environment(),
@@ -116,8 +116,15 @@ impl Shelf {
     }
 }
 
-/// `reach` is an agent's.
 fn copy_in(disk: &Disk, path: &Path, reach: Option<&Reach>) -> Result<Staged> {
+    let bytes = read_in_reach(path, reach)?;
+    let mut staged = disk.stage(&name_of(path))?;
+    staged.file.write_all(&bytes).context("it cannot be stored")?;
+    Ok(staged)
+}
+
+/// `reach` is an agent's.
+pub(super) fn read_in_reach(path: &Path, reach: Option<&Reach>) -> Result<Vec<u8>> {
     ensure!(path.is_absolute(), "your folder is not known; give an absolute path");
     let real = path.canonicalize().context("it cannot be found")?;
     reach.map_or(Ok(()), |reach| reach.check(&real))?;
@@ -133,7 +140,5 @@ fn copy_in(disk: &Disk, path: &Path, reach: Option<&Reach>) -> Result<Staged> {
         reach.is_none() || !redact::holds_token(&bytes),
         "it holds one of Canopy's tokens; take that out"
     );
-    let mut staged = disk.stage(&name_of(path))?;
-    staged.file.write_all(&bytes).context("it cannot be stored")?;
-    Ok(staged)
+    Ok(bytes)
 }
