@@ -28,7 +28,8 @@ impl Browser {
             let reopened = "nothing was done, since the page was loaded afresh; take a snapshot";
             ensure!(!was_lost || tab.ending().is_some(), Error::busy(reopened));
             let (aim, gesture) = self.gesture(&call, &wish).await?;
-            let after = self.perform(&call, &tab, aim, gesture, &detail, wish.verify != Some(false));
+            let after =
+                self.perform(&call, &tab, aim, gesture, &detail, wish.verify != Some(false));
             Ok(Report { after: after.await?, ..Report::default() })
         };
         self.drive(&call, &tab, wish.action.as_str(), &|| detail.lock().clone(), acting).await
@@ -80,7 +81,8 @@ impl Browser {
     }
 
     async fn gesture(&self, call: &Call, wish: &Act) -> Result<(Aim, Move)> {
-        let needs = |what: &str| Error::bad_request(format!("browser_act: {} needs {what}", wish.action));
+        let needs =
+            |what: &str| Error::bad_request(format!("browser_act: {} needs {what}", wish.action));
         let aim = match (wish.target, wish.x, wish.y, wish.action) {
             (Some(number), None, None, _) => Aim::Ref(number),
             (.., Gesture::Fill | Gesture::Upload) => bail!(needs("`ref`, and no `x` or `y`")),
@@ -95,7 +97,9 @@ impl Browser {
             Gesture::Click => Move::Click,
             Gesture::Hover => Move::Hover,
             Gesture::Fill => Move::Fill(wish.text.clone().ok_or_else(|| needs("`text`"))?),
-            Gesture::Press => Move::Press(wish.key.as_ref().ok_or_else(|| needs("`key`"))?.parse::<Key>()?),
+            Gesture::Press => {
+                Move::Press(wish.key.as_ref().ok_or_else(|| needs("`key`"))?.parse::<Key>()?)
+            }
             Gesture::Scroll => Move::Scroll { dx: wish.dx, dy: wish.dy },
             Gesture::Upload => {
                 let files = wish.files.as_deref().filter(|it| (1..=MAX_PATHS).contains(&it.len()));

@@ -57,7 +57,9 @@ impl Cdp {
                         // What was said before a reply is known before it is acted on.
                         let _ = heard.reserve_many(heard.max_capacity()).await;
                         let caller = cdp.calls.lock().as_mut().and_then(|it| it.open.remove(&id));
-                        let _ = caller.map(|caller| caller.send(reply));
+                        if let Some(caller) = caller {
+                            let _ = caller.send(reply);
+                        }
                     }
                     Some((event, _)) => drop(heard.send(event).await),
                     None => {}

@@ -107,8 +107,13 @@ mod tests {
 
     #[test]
     fn other_schemes_need_to_be_allowed() {
-        let others =
-            ["FILE:///a", "chrome://flags", "view-source:http://a.b", "java\tscript:x()", "data:,a"];
+        let others = [
+            "FILE:///a",
+            "chrome://flags",
+            "view-source:http://a.b",
+            "java\tscript:x()",
+            "data:,a",
+        ];
         for written in others {
             let refusal = checked(written, &Options::default()).unwrap_err();
             assert!(refusal.contains("CANOPY_ALLOW_SCHEMES"), "{written}: {refusal}");
@@ -129,7 +134,8 @@ mod tests {
             assert!(checked(&written, &cloud).unwrap_err().contains("private"), "{host}");
             assert!(checked(&written, &Options::default()).is_ok(), "{host}");
         }
-        for host in ["example.com", "172.32.0.1", "100.128.0.1", "[2606:4700::1]", "local.example"] {
+        for host in ["example.com", "172.32.0.1", "100.128.0.1", "[2606:4700::1]", "local.example"]
+        {
             assert!(checked(&format!("https://{host}/"), &cloud).is_ok(), "{host}");
         }
     }

@@ -20,7 +20,8 @@ impl Browser {
         let tabs = [self.tabs.lock().clone(), self.lost.lock().clone()].concat();
         let found = tabs.into_iter().find(|tab| tab.id == id.trim() && driver.sees(&tab.session));
         found.ok_or_else(|| {
-            let list = if *driver == Driver::Owner { "canopy browser tabs" } else { "browser_tabs" };
+            let list =
+                if *driver == Driver::Owner { "canopy browser tabs" } else { "browser_tabs" };
             Error::not_found(format!("there is no tab `{id:.40}`; see `{list}`"))
         })
     }

@@ -17,7 +17,11 @@ use crate::dispatch::{Call, Scope};
 const SIDES: std::ops::RangeInclusive<u32> = 200..=4000;
 
 impl Browser {
-    pub(super) async fn snapshot(self: Arc<Self>, call: Call, wish: TakeSnapshot) -> Result<Report> {
+    pub(super) async fn snapshot(
+        self: Arc<Self>,
+        call: Call,
+        wish: TakeSnapshot,
+    ) -> Result<Report> {
         let tab = self.tab_for(&call, &wish.tab).await?;
         self.drive(&call, &tab, "snapshot", &String::new, tab.snapshot(wish.page)).await
     }
@@ -42,13 +46,23 @@ impl Browser {
         self.drive(&call, &tab, "console", &String::new, listing).await
     }
 
-    pub(super) async fn requests(self: Arc<Self>, call: Call, wish: ListRequests) -> Result<Report> {
-        let (tab, filter) = (self.tab_for(&call, &wish.tab).await?, wish.filter.unwrap_or_default());
-        let listing = async { Ok(Report { requests: Some(tab.requests(&filter)), ..Report::default() }) };
+    pub(super) async fn requests(
+        self: Arc<Self>,
+        call: Call,
+        wish: ListRequests,
+    ) -> Result<Report> {
+        let (tab, filter) =
+            (self.tab_for(&call, &wish.tab).await?, wish.filter.unwrap_or_default());
+        let listing =
+            async { Ok(Report { requests: Some(tab.requests(&filter)), ..Report::default() }) };
         self.drive(&call, &tab, "requests", &|| filter.clone(), listing).await
     }
 
-    pub(super) async fn response(self: Arc<Self>, call: Call, wish: ReadResponse) -> Result<Report> {
+    pub(super) async fn response(
+        self: Arc<Self>,
+        call: Call,
+        wish: ReadResponse,
+    ) -> Result<Report> {
         let tab = self.tab_for(&call, &wish.tab).await?;
         let reading = async {
             let (request, body) = tab.response(wish.request).await?;

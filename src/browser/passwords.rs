@@ -25,10 +25,11 @@ impl Passwords {
         let mut url = Url::parse("http://form/").ok();
         url.as_mut().map(|url| url.query_pairs_mut().append_key_only(password).finish());
         let form = url.as_ref().and_then(Url::query).unwrap_or(password);
-        let kept_by_scripts = [("+", "%20"), ("%21", "!"), ("%27", "'"), ("%28", "("), ("%29", ")")];
-        let component = kept_by_scripts.iter().fold(form.replace("%7E", "~"), |text, (from, to)| {
-            text.replace(from, to)
-        });
+        let kept_by_scripts =
+            [("+", "%20"), ("%21", "!"), ("%27", "'"), ("%28", "("), ("%29", ")")];
+        let component = kept_by_scripts
+            .iter()
+            .fold(form.replace("%7E", "~"), |text, (from, to)| text.replace(from, to));
         self.0.extend([password, &json[1..json.len() - 1], form, &component].map(String::from));
         self.0.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         self.0.dedup();
@@ -86,7 +87,10 @@ mod tests {
     #[test]
     fn a_field_that_is_named_so_is_hidden_unseen() {
         let hide = |text| Passwords::default().hide(text);
-        assert_eq!(hide(r#"{"newPassword": "a\"b","n":1}"#), r#"{"newPassword": "[password]","n":1}"#);
+        assert_eq!(
+            hide(r#"{"newPassword": "a\"b","n":1}"#),
+            r#"{"newPassword": "[password]","n":1}"#
+        );
         assert_eq!(hide("/in?user%5Bpwd%5D=x&n=1"), "/in?user%5Bpwd%5D=[password]&n=1");
         assert_eq!(hide("Forgot your password? pwd = dir"), "Forgot your password? pwd = dir");
     }

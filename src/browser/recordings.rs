@@ -53,19 +53,25 @@ impl Browser {
             let about = serde_json::from_slice(&fs::read(entry.path().join(SESSION)).ok()?).ok()?;
             Some(BrowserSession { id: entry.file_name().into_string().ok()?, ..about })
         };
-        let listing = move || Vec::from_iter(all.read_dir().into_iter().flatten().flatten().filter_map(read));
+        let listing =
+            move || Vec::from_iter(all.read_dir().into_iter().flatten().flatten().filter_map(read));
         let mut recordings = spawn_blocking(listing).await?;
         recordings.sort_by_key(|session| Reverse(session.started_at));
         Ok(Recordings { recordings })
     }
 
-    pub(super) async fn recording(self: Arc<Self>, _: Call, wanted: GetRecording) -> Result<Recording> {
+    pub(super) async fn recording(
+        self: Arc<Self>,
+        _: Call,
+        wanted: GetRecording,
+    ) -> Result<Recording> {
         let GetRecording { id, after } = wanted;
         let path = self.recording_folder(&id)?.join(ACTIONS);
         let is_open = self.sessions.lock().iter().any(|session| session.item.id == id);
         let read = move || {
             // A line that a crash cut short is passed over.
-            let lines = BufReader::new(fs::File::open(path).ok()?).split(b'\n').map_while(Result::ok);
+            let lines =
+                BufReader::new(fs::File::open(path).ok()?).split(b'\n').map_while(Result::ok);
             let steps = lines.filter_map(|line| serde_json::from_slice::<Step>(&line).ok());
             Some(Vec::from_iter(steps.filter(|step| step.n > after).take(MAX_STEPS + 1)))
         };

@@ -62,7 +62,8 @@ impl Browser {
         let patience = patience(wish.timeout_ms, 10_000)?;
         let tab = self.tab_for(&call, &wish.tab).await?;
         let wanted = [("selector", &wish.selector), ("text", &wish.text), ("js", &wish.js)];
-        let wanted = wanted.iter().filter_map(|(kind, it)| Some(format!("{kind} `{:.200}`", it.as_ref()?)));
+        let wanted =
+            wanted.iter().filter_map(|(kind, it)| Some(format!("{kind} `{:.200}`", it.as_ref()?)));
         let wanted = Some(Vec::from_iter(wanted).join(" and ")).filter(|words| !words.is_empty());
         let wanted = wanted.unwrap_or("the page to load".into());
         let waiting = async {
@@ -90,7 +91,13 @@ impl Browser {
         self.drive(&call, &tab, "wait", &|| wanted.clone(), waiting).await
     }
 
-    async fn holds(&self, call: &Call, tab: &Tab, wish: &WaitInTab, patience: Duration) -> Result<bool> {
+    async fn holds(
+        &self,
+        call: &Call,
+        tab: &Tab,
+        wish: &WaitInTab,
+        patience: Duration,
+    ) -> Result<bool> {
         let WaitInTab { selector, text, js, .. } = wish;
         if selector.is_none() && text.is_none() && js.is_none() {
             tab.loaded_frame().await?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use canopy_protocol::browser::{Transport, UseSite};
 use canopy_protocol::frame::{Request, fields_of};
-use canopy_protocol::inbox::Detail;
+use canopy_protocol::inbox::{Detail, Format};
 use canopy_protocol::{Done, Error, ErrorCode, Operation, Role};
 use reqwest::Url;
 
@@ -57,7 +57,7 @@ impl Browser {
         Ok(Assessment {
             caution: Some(Caution::RequiresApproval),
             title: format!("act on {} in your own browser", request.origin),
-            details: vec![Detail { label: "allows".into(), text: reach }],
+            details: vec![Detail::new("allows", &reach, Format::Text)],
             ..usual
         })
     }

@@ -71,7 +71,12 @@ impl Browser {
             return Ok(Done {});
         }
         let sending = async {
-            match (input.x.zip(input.y).map(|(x, y)| Point { x, y }), input.dy, input.text, input.key) {
+            match (
+                input.x.zip(input.y).map(|(x, y)| Point { x, y }),
+                input.dy,
+                input.text,
+                input.key,
+            ) {
                 (Some(point), Some(dy), ..) => tab.wheel(point, 0.0, dy).await,
                 (Some(point), None, ..) => tab.click(point).await,
                 (None, _, Some(text), _) => tab.insert(&text).await,

@@ -47,7 +47,11 @@ impl Wire {
             let mut reader = BufReader::with_capacity(64 << 10, reader);
             loop {
                 let mut message = Vec::new();
-                (&mut reader).take(MAX_MESSAGE_BYTES as u64).read_until(0, &mut message).await.ok()?;
+                (&mut reader)
+                    .take(MAX_MESSAGE_BYTES as u64)
+                    .read_until(0, &mut message)
+                    .await
+                    .ok()?;
                 message.pop().filter(|end| *end == 0)?;
                 heard.send(String::from_utf8_lossy(&message).into()).await.ok()?;
             }
@@ -74,7 +78,8 @@ impl Wire {
             let response = client.get(url.join("/json/version")?).send().await?;
             let about = web::body(response.error_for_status()?, 64).await?;
             let about: Value = serde_json::from_slice(&about).unwrap_or_default();
-            let named = about["webSocketDebuggerUrl"].as_str().context("it is no debugging port")?;
+            let named =
+                about["webSocketDebuggerUrl"].as_str().context("it is no debugging port")?;
             // Behind a forwarded port, the browser does not know its own address.
             url = Url::parse(&format!("ws://{}{}", url.authority(), Url::parse(named)?.path()))?;
         }

@@ -44,14 +44,17 @@ impl Shelf {
             (Err(missing), Some(Scope::Thread(_))) => return Err(missing.into()),
             (Err(_), _) => {
                 let session = self.own_session(call);
-                let reach = (call.caller.role == Role::Agent).then(|| self.reach(call, session.as_ref()));
-                let here = call.folder().or_else(|| reach.as_ref()?.workdir.clone()).unwrap_or_default();
+                let reach =
+                    (call.caller.role == Role::Agent).then(|| self.reach(call, session.as_ref()));
+                let here =
+                    call.folder().or_else(|| reach.as_ref()?.workdir.clone()).unwrap_or_default();
                 (here.join(home::expand(written, call.environment().get("HOME"))), reach)
             }
         };
         let name = name_of(&path);
         let bytes = spawn_blocking(move || read_in_reach(&path, reach.as_ref())).await?;
-        let refusal = |cause| Error::bad_request(format!("`{written:.200}` cannot be used: {cause:#}"));
+        let refusal =
+            |cause| Error::bad_request(format!("`{written:.200}` cannot be used: {cause:#}"));
         Ok((name, bytes.map_err(refusal)?))
     }
 }

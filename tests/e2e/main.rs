@@ -8,6 +8,7 @@ mod support;
 mod agents;
 mod agents_live;
 mod bridge;
+mod browser;
 mod config;
 mod daemon;
 mod demo;

@@ -78,7 +78,12 @@ impl Tab {
         // Which frame is in an `iframe` element cannot be seen from outside it.
         let frames = if facts.is_frame { self.frames() } else { vec![top] };
         let is_password = facts.is_password
-            || facts.is_frame && self.probe_all("factsAt", json!(["focus"])).await.iter().any(|it| it["isPassword"] == true);
+            || facts.is_frame
+                && self
+                    .probe_all("factsAt", json!(["focus"]))
+                    .await
+                    .iter()
+                    .any(|it| it["isPassword"] == true);
         let origins = frames.into_iter().map(|frame| frame.origin).collect();
         Ok(Target { name: facts.name, origins, is_password, point: facts.point, path: Vec::new() })
     }
@@ -88,7 +93,11 @@ impl Tab {
             bail!(Error::not_found(format!("this page has no ref {number}; take a new snapshot")));
         };
         for channel in self.channels() {
-            self.link.cdp.tell(&channel, "Runtime.releaseObjectGroup", json!({"objectGroup": GROUP}));
+            self.link.cdp.tell(
+                &channel,
+                "Runtime.releaseObjectGroup",
+                json!({"objectGroup": GROUP}),
+            );
         }
         let mut found = self.reach(number, &element).await;
         if found.is_none() {
@@ -115,8 +124,7 @@ impl Tab {
 
     pub(super) async fn node(&self, (frame, node): &Place) -> Option<Node> {
         let frame = self.frame(frame)?;
-        let wanted =
-            json!({"backendNodeId": node, "executionContextId": frame.own_world, "objectGroup": GROUP});
+        let wanted = json!({"backendNodeId": node, "executionContextId": frame.own_world, "objectGroup": GROUP});
         let resolved = self.link.cdp.call(&frame.channel, "DOM.resolveNode", wanted).await.ok()?;
         Some(Node(frame, words(&resolved["object"]["objectId"]).into()))
     }
@@ -131,7 +139,9 @@ impl Tab {
                 Some(obstacle) if is_late => {
                     bail!(Error::busy(format!("nothing was done: {} {obstacle}", target.name)))
                 }
-                None if is_late || !is_moving && last.is_none_or(|it| it == point) => return Ok(point),
+                None if is_late || !is_moving && last.is_none_or(|it| it == point) => {
+                    return Ok(point);
+                }
                 _ => last = Some(point),
             }
             sleep(REDRAW).await;

@@ -30,14 +30,18 @@ impl Tab {
             "Runtime.executionContextCreated" => self.note_world(channel, &params["context"]),
             "Runtime.bindingCalled" if params["name"] == BINDING => {
                 let is_ours = |frame: &super::Frame| {
-                    frame.channel == *channel && frame.own_world == params["executionContextId"].as_u64()
+                    frame.channel == *channel
+                        && frame.own_world == params["executionContextId"].as_u64()
                 };
                 let asked = words(&params["payload"]).parse().ok();
-                let asked = asked.filter(|it| *it != Control::Agent && self.frames().iter().any(is_ours));
+                let asked =
+                    asked.filter(|it| *it != Control::Agent && self.frames().iter().any(is_ours));
                 return asked.map_or(Upshot::Nothing, Upshot::Asked);
             }
             // It has only one answer.
-            "Page.javascriptDialogOpening" if params["type"] == "alert" && self.control() == Control::Agent => {
+            "Page.javascriptDialogOpening"
+                if params["type"] == "alert" && self.control() == Control::Agent =>
+            {
                 self.link.cdp.tell(channel, "Page.handleJavaScriptDialog", json!({"accept": true}));
                 self.warn(format!("the page showed an alert: {:.500}", words(&params["message"])));
                 self.change(|state| state.tell("an alert was shown and closed".into()));
@@ -86,7 +90,8 @@ impl Tab {
             });
             let frame = state.frames.entry(id.into()).or_default();
             if frame.channel != channel {
-                *frame = super::Frame { id: id.into(), channel: channel.into(), ..Default::default() };
+                *frame =
+                    super::Frame { id: id.into(), channel: channel.into(), ..Default::default() };
             }
             if is_ours {
                 frame.own_world = world["id"].as_u64();
@@ -122,7 +127,9 @@ impl State {
             "Page.frameRequestedNavigation" if is_main => {
                 self.is_leaving = params["disposition"] == "currentTab";
             }
-            "Page.frameStartedLoading" if is_main => (self.is_loading, self.is_leaving) = (true, false),
+            "Page.frameStartedLoading" if is_main => {
+                (self.is_loading, self.is_leaving) = (true, false)
+            }
             "Page.frameStoppedLoading" if is_main => {
                 self.is_loading = false;
                 return Upshot::Loaded;
@@ -130,7 +137,9 @@ impl State {
             "Page.frameDetached" if params["reason"] != "swap" => {
                 self.frames.remove(words(&params["frameId"]));
             }
-            "Runtime.executionContextsCleared" => self.frames.retain(|_, it| it.channel != *channel),
+            "Runtime.executionContextsCleared" => {
+                self.frames.retain(|_, it| it.channel != *channel)
+            }
             "Runtime.executionContextDestroyed" => {
                 let world = params["executionContextId"].as_u64();
                 let frames = self.frames.values_mut().filter(|frame| frame.channel == *channel);
@@ -143,7 +152,10 @@ impl State {
             "Page.javascriptDialogOpening" => {
                 self.dialog = Some(match words(&params["type"]) {
                     "beforeunload" => "a dialog that asks whether to leave the page".into(),
-                    kind => format!("the {kind} dialog {:?}", format!("{:.500}", words(&params["message"]))),
+                    kind => format!(
+                        "the {kind} dialog {:?}",
+                        format!("{:.500}", words(&params["message"]))
+                    ),
                 });
                 self.dialogs_raised += 1;
                 return Upshot::Relisted;
@@ -159,7 +171,10 @@ impl State {
             }
             "Page.windowOpen" => self.is_opening_popup = true,
             "Page.downloadWillBegin" => {
-                self.tell(format!("the download of {:.200} began", words(&params["suggestedFilename"])));
+                self.tell(format!(
+                    "the download of {:.200} began",
+                    words(&params["suggestedFilename"])
+                ));
             }
             "Inspector.targetCrashed" if is_top => {
                 (self.failure, self.is_loading) = (Some("its process crashed".into()), false);
@@ -170,7 +185,8 @@ impl State {
                 self.journal.hear(method, params, channel);
             }
             // What the user does in a tab is not for the agent to read afterwards.
-            "Network.requestWillBeSent" | "Runtime.consoleAPICalled" if self.control != Control::Agent => {}
+            "Network.requestWillBeSent" | "Runtime.consoleAPICalled"
+                if self.control != Control::Agent => {}
             _ => self.journal.hear(method, params, channel),
         }
         Upshot::Nothing

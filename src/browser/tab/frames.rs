@@ -54,7 +54,10 @@ impl Tab {
             ("Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD})),
             ("Page.addScriptToEvaluateOnNewDocument", script(SCRIPTS[0])),
             ("Page.addScriptToEvaluateOnNewDocument", script(SCRIPTS[1])),
-            ("Page.setInterceptFileChooserDialog", json!({"enabled": self.control() == Control::Agent})),
+            (
+                "Page.setInterceptFileChooserDialog",
+                json!({"enabled": self.control() == Control::Agent}),
+            ),
             ("Target.setAutoAttach", frames),
         ];
         let sent = commands.map(|(method, params)| self.link.cdp.call(channel, method, params));
@@ -84,7 +87,8 @@ impl Tab {
 
     pub async fn main_frame(&self) -> Result<Frame> {
         let id = self.state.borrow().main_frame.clone();
-        self.within(5000, |state| state.frames.get(&id).is_some_and(|it| it.own_world.is_some())).await;
+        self.within(5000, |state| state.frames.get(&id).is_some_and(|it| it.own_world.is_some()))
+            .await;
         Ok(self.frame(&id).ok_or_else(|| fault("the tab shows no page; navigate it, or reload"))?)
     }
 
@@ -136,7 +140,9 @@ impl Tab {
 
     pub(super) fn present_on_top(&self, name: &str, arguments: Value) {
         let top = self.frames().into_iter().take(1);
-        top.for_each(|top| drop(self.run(&top, &format!("canopyPresence.{name}"), None, &arguments)));
+        top.for_each(|top| {
+            drop(self.run(&top, &format!("canopyPresence.{name}"), None, &arguments))
+        });
     }
 
     pub(super) fn show_control(&self, frame: &Frame) {
@@ -165,7 +171,8 @@ impl Tab {
         node: Option<&str>,
         arguments: &Value,
     ) -> impl Future<Output = Result<Value, Error>> + use<> {
-        let values = arguments.as_array().into_iter().flatten().map(|value| json!({"value": value}));
+        let values =
+            arguments.as_array().into_iter().flatten().map(|value| json!({"value": value}));
         let params = json!({
             "functionDeclaration": format!("(...all) => {function}(...all)"),
             "executionContextId": frame.own_world,

@@ -17,10 +17,16 @@ pub enum Move {
     Hover,
     Fill(String),
     Press(Key),
-    Scroll { dx: Option<f64>, dy: Option<f64> },
+    Scroll {
+        dx: Option<f64>,
+        dy: Option<f64>,
+    },
     /// Each file's `name`, `mime` and `base64`.
     Upload(Value),
-    Answer { accepts: bool, text: Option<String> },
+    Answer {
+        accepts: bool,
+        text: Option<String>,
+    },
 }
 
 /// While it lives, input passes the guard that keeps a person's from the page.
@@ -51,12 +57,21 @@ impl Tab {
     }
 
     /// Gives what the page's changes would not tell.
-    pub async fn make(&self, gesture: &Move, target: &Target, point: Option<Point>) -> Result<Option<String>> {
+    pub async fn make(
+        &self,
+        gesture: &Move,
+        target: &Target,
+        point: Option<Point>,
+    ) -> Result<Option<String>> {
         let _admission = Admission(self);
         self.present("admit", json!([true])).await;
-        let (node, point) = (target.path.last().map(|node| node.handle()), point.unwrap_or_default());
+        let (node, point) =
+            (target.path.last().map(|node| node.handle()), point.unwrap_or_default());
         let hint = |text: String| {
-            self.present_on_top("hint", json!([if target.is_password { "••••".into() } else { text }]));
+            self.present_on_top(
+                "hint",
+                json!([if target.is_password { "••••".into() } else { text }]),
+            );
         };
         match gesture {
             Move::Click => self.click(point).await?,
@@ -74,16 +89,28 @@ impl Tab {
                 hint(format!("{text:.40}"));
                 return self.fill(target, text).await;
             }
-            Move::Scroll { dx: None, dy: None } if node.is_some() => return Ok(Some("it is in view".into())),
+            Move::Scroll { dx: None, dy: None } if node.is_some() => {
+                return Ok(Some("it is in view".into()));
+            }
             Move::Scroll { dx, dy } => {
                 let told = match node {
                     Some(node) => self.probe_node(node, "scroll", json!([dx, dy])).await?,
-                    None => self.probe(&self.main_frame().await?, "scrollAt", json!([point, dx, dy])).await?,
+                    None => {
+                        self.probe(&self.main_frame().await?, "scrollAt", json!([point, dx, dy]))
+                            .await?
+                    }
                 };
                 match told.as_str() {
                     Some(told) => return Ok(Some(told.into())),
                     // A map or a frame has its own idea of scrolling.
-                    None => self.wheel(point, dx.unwrap_or(0.0), dy.unwrap_or(if dx.is_some() { 0.0 } else { 600.0 })).await?,
+                    None => {
+                        self.wheel(
+                            point,
+                            dx.unwrap_or(0.0),
+                            dy.unwrap_or(if dx.is_some() { 0.0 } else { 600.0 }),
+                        )
+                        .await?
+                    }
                 }
             }
             Move::Upload(files) => return self.upload(target, point, files).await,
@@ -117,7 +144,9 @@ impl Tab {
             }
             if input.is_none() {
                 let name = &target.name;
-                bail!(Error::bad_request(format!("{name} was clicked, but opened no file chooser")));
+                bail!(Error::bad_request(format!(
+                    "{name} was clicked, but opened no file chooser"
+                )));
             }
         }
         let node = input.as_ref().map_or(node, |input| input.handle());

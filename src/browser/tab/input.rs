@@ -16,11 +16,13 @@ pub struct Point {
 
 impl Tab {
     pub async fn click(&self, Point { x, y }: Point) -> Result<()> {
-        let button = |kind, buttons| {
-            json!({"type": kind, "x": x, "y": y, "button": "left", "buttons": buttons, "clickCount": 1})
-        };
+        let button = |kind, buttons| json!({"type": kind, "x": x, "y": y, "button": "left", "buttons": buttons, "clickCount": 1});
         let moved = json!({"type": "mouseMoved", "x": x, "y": y});
-        self.send("Input.dispatchMouseEvent", [moved, button("mousePressed", 1), button("mouseReleased", 0)]).await
+        self.send(
+            "Input.dispatchMouseEvent",
+            [moved, button("mousePressed", 1), button("mouseReleased", 0)],
+        )
+        .await
     }
 
     pub async fn hover(&self, Point { x, y }: Point) -> Result<()> {

@@ -50,7 +50,8 @@ impl Journal {
             }
             "Runtime.exceptionThrown" => {
                 let details = &params["exceptionDetails"];
-                let text = format!("{} {}", words(&details["text"]), printed(&details["exception"]));
+                let text =
+                    format!("{} {}", words(&details["text"]), printed(&details["exception"]));
                 self.log("error", text);
             }
             // The browser's own complaints, such as of a content security policy.
@@ -163,7 +164,9 @@ pub fn printed(value: &Value) -> String {
     let field = |field: &Value| format!("{}: {}", words(&field["name"]), words(&field["value"]));
     match (&value["value"], fields, value["description"].as_str()) {
         (Value::String(text), ..) => text.clone(),
-        (_, Some(fields), _) => format!("{{{}}}", Vec::from_iter(fields.iter().map(field)).join(", ")),
+        (_, Some(fields), _) => {
+            format!("{{{}}}", Vec::from_iter(fields.iter().map(field)).join(", "))
+        }
         (_, _, Some(description)) => description.into(),
         (Value::Null, ..) => value["subtype"].as_str().unwrap_or(words(&value["type"])).into(),
         (other, ..) => other.to_string(),

@@ -51,16 +51,18 @@ impl FromStr for Key {
         let last = written.char_indices().rev().skip(1).find(|(_, letter)| *letter == '+');
         let (held, name) = written.split_at(last.map_or(0, |(at, _)| at + 1));
         let modifiers = held.split_terminator('+').try_fold(0, |all, word| {
-            Ok(all | match word.trim().to_lowercase().as_str() {
-                "alt" | "option" => ALT,
-                "control" | "ctrl" => CONTROL,
-                "meta" | "cmd" | "command" => META,
-                "shift" => SHIFT,
-                _ => return Err(unknown()),
-            })
+            Ok(all
+                | match word.trim().to_lowercase().as_str() {
+                    "alt" | "option" => ALT,
+                    "control" | "ctrl" => CONTROL,
+                    "meta" | "cmd" | "command" => META,
+                    "shift" => SHIFT,
+                    _ => return Err(unknown()),
+                })
         })?;
         let name = if name == " " { name } else { name.trim() };
-        let named = NAMED.iter().find(|(a, b, _)| [a, b].iter().any(|it| it.eq_ignore_ascii_case(name)));
+        let named =
+            NAMED.iter().find(|(a, b, _)| [a, b].iter().any(|it| it.eq_ignore_ascii_case(name)));
         let function = name.strip_prefix(['F', 'f']).and_then(|number| number.parse::<u32>().ok());
         let (key, code, number) = match (named, function, name.parse::<char>()) {
             (Some(("Space", _, number)), ..) => (" ".into(), "Space".into(), *number),
@@ -68,7 +70,8 @@ impl FromStr for Key {
             (_, Some(n @ 1..=12), _) => (format!("F{n}"), format!("F{n}"), 111 + n),
             (.., Ok(letter)) if letter.is_ascii_alphanumeric() => {
                 let upper = letter.to_ascii_uppercase();
-                let code = format!("{}{upper}", if letter.is_ascii_digit() { "Digit" } else { "Key" });
+                let code =
+                    format!("{}{upper}", if letter.is_ascii_digit() { "Digit" } else { "Key" });
                 let shown = match modifiers {
                     0 => letter,
                     _ if modifiers & SHIFT != 0 => upper,
@@ -132,7 +135,10 @@ mod tests {
             ("f5", "F5", 0, ""),
         ] {
             let [down, _] = written.parse::<Key>().unwrap().events();
-            assert_eq!(json!([down["key"], down["modifiers"], down["text"]]), json!([key, modifiers, text]));
+            assert_eq!(
+                json!([down["key"], down["modifiers"], down["text"]]),
+                json!([key, modifiers, text])
+            );
         }
         for written in ["", "hello", "Hyper+a", "F13", "Control+", "\u{1b}"] {
             assert!(written.parse::<Key>().is_err(), "{written}");

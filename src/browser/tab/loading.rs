@@ -16,10 +16,16 @@ const BEGINNING_MS: u64 = 1000;
 impl Tab {
     pub async fn load(&self, url: &str) -> Result<()> {
         let last_request = self.prepare_to_leave()?;
-        let going = tokio::time::timeout(PATIENCE / 10 * 9, self.call("Page.navigate", json!({"url": url})));
+        let going = tokio::time::timeout(
+            PATIENCE / 10 * 9,
+            self.call("Page.navigate", json!({"url": url})),
+        );
         let Ok(went) = going.await else {
             self.link.cdp.tell(&self.channel, "Page.stopLoading", json!({}));
-            bail!(fault(format!("THE PAGE DID NOT LOAD in {}: {url:.200} does not answer", self.id)));
+            bail!(fault(format!(
+                "THE PAGE DID NOT LOAD in {}: {url:.200} does not answer",
+                self.id
+            )));
         };
         let went = went?;
         match words(&went["errorText"]) {

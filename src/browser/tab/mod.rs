@@ -174,7 +174,11 @@ impl Tab {
         self.frames().iter().for_each(|frame| self.show_control(frame));
         let keeps_choosers = json!({"enabled": control == Control::Agent});
         for channel in self.channels() {
-            self.link.cdp.tell(&channel, "Page.setInterceptFileChooserDialog", keeps_choosers.clone());
+            self.link.cdp.tell(
+                &channel,
+                "Page.setInterceptFileChooserDialog",
+                keeps_choosers.clone(),
+            );
         }
     }
 
@@ -225,7 +229,8 @@ impl Tab {
 
     pub fn record(self: &Arc<Self>, action: &str, detail: &str, outcome: &Result<String, String>) {
         let passwords = self.session.passwords.lock().clone();
-        let safe = |text: &str| format!("{:.2000}", redact(&passwords.hide(&format!("{text:.8000}"))));
+        let safe =
+            |text: &str| format!("{:.2000}", redact(&passwords.hide(&format!("{text:.8000}"))));
         let (Ok(told) | Err(told)) = outcome;
         let step = Step {
             at: Timestamp::now(),
@@ -241,7 +246,9 @@ impl Tab {
         if is_pictured {
             self.state.send_modify(|state| state.last_pictured = step.at);
         }
-        self.session.recorder.add(step, if is_pictured { Arc::downgrade(self) } else { Weak::new() });
+        self.session
+            .recorder
+            .add(step, if is_pictured { Arc::downgrade(self) } else { Weak::new() });
     }
 
     fn call(

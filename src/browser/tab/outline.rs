@@ -14,7 +14,8 @@ const CONTROLS: &str = "button link textbox searchbox combobox listbox option ch
 /// The controls that may hold others.
 const CONTAINERS: [&str; 4] = ["listbox", "treeitem", "link", "combobox"];
 const LANDMARKS: [&str; 5] = ["heading", "dialog", "alertdialog", "alert", "status"];
-const STATES: [&str; 7] = ["checked", "pressed", "selected", "expanded", "disabled", "required", "invalid"];
+const STATES: [&str; 7] =
+    ["checked", "pressed", "selected", "expanded", "disabled", "required", "invalid"];
 const MAX_OPTIONS: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -76,15 +77,17 @@ pub fn outline(nodes: &[Value], styles: &Styles) -> Vec<Entry> {
     }
     let entry = |(index, kind): (usize, Kind)| {
         let Visit { node, texts: own, .. } = &visits[index];
-        let mut ancestors = std::iter::successors(Some(&visits[index]), |it| visits.get(it.parent?));
-        let around = ancestors.find(|visit| visit.texts.len() > own.len()).map(|it| it.texts.clone());
+        let mut ancestors =
+            std::iter::successors(Some(&visits[index]), |it| visits.get(it.parent?));
+        let around =
+            ancestors.find(|visit| visit.texts.len() > own.len()).map(|it| it.texts.clone());
         let around = around.into_iter().flatten().filter(|text| !own.contains(text));
         let name = match name_of(node) {
             "" => joined(own.clone().map(|text| texts[text]), 200),
             name => joined([name].into_iter(), 120),
         };
         let options = children(node).into_iter().filter(|it| role_of(it) == "MenuListPopup");
-        let options = options.flat_map(|popup| children(popup)).flat_map(|it| match role_of(it) {
+        let options = options.flat_map(&children).flat_map(|it| match role_of(it) {
             "option" | "MenuListOption" => vec![it],
             _ => children(it),
         });
@@ -101,7 +104,8 @@ pub fn outline(nodes: &[Value], styles: &Styles) -> Vec<Entry> {
 
 fn kind_of(node: &Value, styles: &Styles, is_in_control: bool) -> Option<Kind> {
     let role = role_of(node);
-    let is_editor = property(node, "editable").is_some() && property(node, "focusable") == Some(&true.into());
+    let is_editor =
+        property(node, "editable").is_some() && property(node, "focusable") == Some(&true.into());
     let is_bare = matches!(role, "StaticText" | "image" | "Canvas") && !is_in_control;
     let has_face = role != "StaticText" || !name_of(node).is_empty();
     match role {
@@ -109,7 +113,8 @@ fn kind_of(node: &Value, styles: &Styles, is_in_control: bool) -> Option<Kind> {
         "Iframe" | "IframePresentational" => Some(Kind::Frame),
         _ if LANDMARKS.contains(&role) => Some(Kind::Landmark),
         _ if is_editor || CONTROLS.split_whitespace().any(|it| it == role) => Some(Kind::Control),
-        _ => (is_bare && has_face && styles.clickable.contains(&backend_id(node))).then_some(Kind::Control),
+        _ => (is_bare && has_face && styles.clickable.contains(&backend_id(node)))
+            .then_some(Kind::Control),
     }
 }
 
@@ -137,14 +142,18 @@ fn details(node: &Value, styles: &Styles, options: Vec<&str>) -> String {
         _ => String::new(),
     };
     for state in STATES {
-        match property(node, state).map(|value| value.as_str().map_or(value.to_string(), Into::into)).as_deref() {
+        match property(node, state)
+            .map(|value| value.as_str().map_or(value.to_string(), Into::into))
+            .as_deref()
+        {
             Some("true") => details += &format!(" {state}"),
             Some("mixed") => details += " mixed",
             _ => {}
         }
     }
     if !options.is_empty() {
-        let shown = options.iter().take(MAX_OPTIONS).map(|name| format!("{:?}", format!("{name:.60}")));
+        let shown =
+            options.iter().take(MAX_OPTIONS).map(|name| format!("{:?}", format!("{name:.60}")));
         let more = options.len().checked_sub(MAX_OPTIONS + 1).map(|it| format!("{} more", it + 1));
         details += &format!(" options: {}", Vec::from_iter(shown.chain(more)).join(", "));
     }
@@ -165,10 +174,17 @@ fn backend_id(node: &Value) -> u64 {
 }
 
 fn property<'a>(node: &'a Value, name: &str) -> Option<&'a Value> {
-    node["properties"].as_array()?.iter().find(|it| it["name"] == name).map(|it| &it["value"]["value"])
+    node["properties"]
+        .as_array()?
+        .iter()
+        .find(|it| it["name"] == name)
+        .map(|it| &it["value"]["value"])
 }
 
 fn joined<'a>(texts: impl Iterator<Item = &'a str>, most_chars: usize) -> String {
     let words = Vec::from_iter(texts.flat_map(str::split_whitespace).take(most_chars)).join(" ");
-    words.char_indices().nth(most_chars).map_or(words.clone(), |(end, _)| format!("{}…", &words[..end]))
+    words
+        .char_indices()
+        .nth(most_chars)
+        .map_or(words.clone(), |(end, _)| format!("{}…", &words[..end]))
 }

@@ -60,7 +60,8 @@ impl Drop for Unveiled<'_> {
 impl Tab {
     pub fn watch(self: &Arc<Self>) -> Watcher {
         if !self.is_watched() {
-            let wanted = json!({"format": "jpeg", "quality": 70, "maxWidth": 1600, "maxHeight": 1200});
+            let wanted =
+                json!({"format": "jpeg", "quality": 70, "maxWidth": 1600, "maxHeight": 1200});
             self.link.cdp.tell(&self.channel, "Page.startScreencast", wanted);
         }
         let mut frames = self.live.subscribe();
@@ -75,7 +76,9 @@ impl Tab {
     /// The browser sends no more until it is thanked, which sets the pace.
     pub(super) fn take_live_frame(&self, params: &Value) {
         let side = |name| params["metadata"][name].as_f64().unwrap_or_default() as u32;
-        if let (Ok(jpeg), true) = (BASE64_STANDARD.decode(words(&params["data"])), self.is_watched()) {
+        if let (Ok(jpeg), true) =
+            (BASE64_STANDARD.decode(words(&params["data"])), self.is_watched())
+        {
             let (width, height) = (side("deviceWidth"), side("deviceHeight"));
             self.live.send_replace(Some(Frame { tab: self.id.clone(), width, height, jpeg }));
         }
@@ -96,7 +99,8 @@ impl Tab {
             return None;
         }
         let wanted = json!({"format": "jpeg", "quality": 60, "optimizeForSpeed": true});
-        let taking = self.link.cdp.call_within(PACE * 30, &self.channel, "Page.captureScreenshot", wanted);
+        let taking =
+            self.link.cdp.call_within(PACE * 30, &self.channel, "Page.captureScreenshot", wanted);
         BASE64_STANDARD.decode(taking.await.ok()?["data"].as_str()?).ok()
     }
 
@@ -112,11 +116,13 @@ impl Tab {
                 self.warn(format!("the picture shows {MAX_HEIGHT} of the page's {height} pixels"));
             }
             let (width, height) = (number("width"), height.min(MAX_HEIGHT));
-            wanted["clip"] = json!({"x": 0, "y": 0, "width": width, "height": height, "scale": scale});
+            wanted["clip"] =
+                json!({"x": 0, "y": 0, "width": width, "height": height, "scale": scale});
             wanted["captureBeyondViewport"] = true.into();
         } else if scale != 1.0 || number("zoom") != 1.0 {
             let [x, y, width, height] = ["x", "y", "width", "height"].map(number);
-            wanted["clip"] = json!({"x": x, "y": y, "width": width, "height": height, "scale": scale});
+            wanted["clip"] =
+                json!({"x": x, "y": y, "width": width, "height": height, "scale": scale});
         }
         let _unveiled = Unveiled(self);
         self.present("hide", json!([true])).await;
@@ -130,11 +136,14 @@ impl Tab {
             self.call("Emulation.clearDeviceMetricsOverride", json!({})).await?;
             return Ok("the viewport is the window's own again".into());
         };
-        let device = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": is_mobile});
+        let device =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": is_mobile});
         self.call("Emulation.setDeviceMetricsOverride", device).await?;
         let view = self.probe(&self.main_frame().await?, "view", json!([])).await?;
         Ok(match view["width"].as_u64().filter(|laid_out| *laid_out != u64::from(width)) {
-            Some(wide) => format!("the viewport is {width}x{height}, but the page is laid out {wide} wide"),
+            Some(wide) => {
+                format!("the viewport is {width}x{height}, but the page is laid out {wide} wide")
+            }
             None => format!("the viewport is {width}x{height}"),
         })
     }

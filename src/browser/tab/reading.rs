@@ -57,7 +57,11 @@ impl Tab {
             if line.0.kind == Kind::Frame {
                 frames_read += 1;
                 let within = [line.1.within.clone(), vec![line.1.place.clone()]].concat();
-                let inside = match self.frame_in(&line.1.place).await.filter(|_| frames_read <= MAX_FRAMES) {
+                let inside = match self
+                    .frame_in(&line.1.place)
+                    .await
+                    .filter(|_| frames_read <= MAX_FRAMES)
+                {
                     Some(frame) => self.lines_of(&frame, &within, &mut styles).await.ok(),
                     None => None,
                 };
@@ -164,12 +168,23 @@ impl Tab {
 
     pub async fn response(&self, number: u64) -> Result<(Exchange, String)> {
         self.refuse_if_held()?;
-        let found = self.state.borrow().journal.requests.iter().find(|it| it.shown.request == number).cloned();
+        let found = self
+            .state
+            .borrow()
+            .journal
+            .requests
+            .iter()
+            .find(|it| it.shown.request == number)
+            .cloned();
         let Some(request) = found else {
-            bail!(Error::not_found(format!("there is no request {number}; see `browser_requests`")));
+            bail!(Error::not_found(format!(
+                "there is no request {number}; see `browser_requests`"
+            )));
         };
         let wanted = json!({"requestId": request.id});
-        let Ok(reply) = self.link.cdp.call(&request.channel, "Network.getResponseBody", wanted).await else {
+        let Ok(reply) =
+            self.link.cdp.call(&request.channel, "Network.getResponseBody", wanted).await
+        else {
             bail!(Error::not_found(format!(
                 "the browser has no response to request {number}: it failed, is under way, or its \
                  page was left. Fetch it with `browser_eval`"
@@ -177,7 +192,9 @@ impl Tab {
         };
         let body = match reply["base64Encoded"] == true {
             true => String::from_utf8(BASE64_STANDARD.decode(words(&reply["body"]))?)
-                .unwrap_or_else(|bytes| format!("({} bytes that are not text)", bytes.as_bytes().len())),
+                .unwrap_or_else(|bytes| {
+                    format!("({} bytes that are not text)", bytes.as_bytes().len())
+                }),
             false => words(&reply["body"]).into(),
         };
         Ok((request.shown, body))
@@ -203,7 +220,8 @@ mod tests {
 
     #[test]
     fn pages_lose_nothing() {
-        for text in [String::new(), "line é\n".repeat(5000), format!("a\n{}", "é".repeat(20_001))] {
+        for text in [String::new(), "line é\n".repeat(5000), format!("a\n{}", "é".repeat(20_001))]
+        {
             assert_eq!(pages(&text).concat(), text);
             assert!(pages(&text).iter().all(|page| page.len() <= PAGE_BYTES));
         }

@@ -25,7 +25,8 @@ impl Element {
     pub fn replaces(&self, other: &Self) -> bool {
         self.is_distinct
             && other.is_distinct
-            && (&self.place.0, &self.name, &self.context) == (&other.place.0, &other.name, &other.context)
+            && (&self.place.0, &self.name, &self.context)
+                == (&other.place.0, &other.name, &other.context)
     }
 }
 

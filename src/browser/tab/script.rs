@@ -22,7 +22,11 @@ impl Tab {
         script: &str,
         patience: Duration,
     ) -> Result<String> {
-        self.link.cdp.tell(&frame.channel, "Runtime.releaseObjectGroup", json!({"objectGroup": GROUP}));
+        self.link.cdp.tell(
+            &frame.channel,
+            "Runtime.releaseObjectGroup",
+            json!({"objectGroup": GROUP}),
+        );
         let running = async {
             let mut reply = self.run_as_typed(frame, script, patience).await?;
             if thrown(&reply).is_some_and(|error| error.contains("Illegal return statement")) {
@@ -36,7 +40,9 @@ impl Tab {
                     "awaitPromise": true,
                 });
                 let cdp = &self.link.cdp;
-                reply = cdp.call_within(patience * 2, &frame.channel, "Runtime.callFunctionOn", params).await?;
+                reply = cdp
+                    .call_within(patience * 2, &frame.channel, "Runtime.callFunctionOn", params)
+                    .await?;
                 reply["is_json"] = true.into();
             }
             anyhow::Ok(reply)
@@ -71,9 +77,12 @@ impl Tab {
             // Ends an endless loop, just after the caller has been told.
             "timeout": patience.as_millis() + 50,
         });
-        let reply = self.link.cdp.call_within(patience * 2, &frame.channel, "Runtime.evaluate", params);
+        let reply =
+            self.link.cdp.call_within(patience * 2, &frame.channel, "Runtime.evaluate", params);
         reply.await.map_err(|cause| match self.frame(&frame.id).as_ref() == Some(frame) {
-            false if !self.link.cdp.is_gone() => fault("the page was left before the script ended").into(),
+            false if !self.link.cdp.is_gone() => {
+                fault("the page was left before the script ended").into()
+            }
             _ => cause.into(),
         })
     }
@@ -81,5 +90,8 @@ impl Tab {
 
 fn thrown(reply: &Value) -> Option<String> {
     let exception = reply.get("exceptionDetails")?.get("exception")?;
-    Some(format!("{:.600}", Vec::from_iter(printed(exception).lines().take(2).map(str::trim)).join(" ")))
+    Some(format!(
+        "{:.600}",
+        Vec::from_iter(printed(exception).lines().take(2).map(str::trim)).join(" ")
+    ))
 }

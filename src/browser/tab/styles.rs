@@ -38,20 +38,27 @@ impl Styles {
                 *look = (string(&style[0]), string(&style[1]));
             }
         }
-        let listens = HashSet::<usize>::from_iter(items(&nodes["isClickable"]["index"]).iter().filter_map(index));
+        let listens = HashSet::<usize>::from_iter(
+            items(&nodes["isClickable"]["index"]).iter().filter_map(index),
+        );
         // A parent comes before its children.
         let mut is_faded = vec![false; ids.len()];
-        for (node, (id, (opacity, cursor))) in ids.iter().filter_map(Value::as_u64).zip(looks).enumerate() {
-            let (name, parent) = (string(&nodes["nodeName"][node]), index(&nodes["parentIndex"][node]));
+        for (node, (id, (opacity, cursor))) in
+            ids.iter().filter_map(Value::as_u64).zip(looks).enumerate()
+        {
+            let (name, parent) =
+                (string(&nodes["nodeName"][node]), index(&nodes["parentIndex"][node]));
             // A styled checkbox or file button lies transparent over its picture.
             is_faded[node] = opacity == "0" && !matches!(name, "INPUT" | "SELECT" | "#text")
                 || parent.and_then(|parent| is_faded.get(parent)) == Some(&true);
             self.transparent.extend(is_faded[node].then_some(id));
             let is_heard = parent.is_some_and(|parent| {
-                listens.contains(&parent) && !matches!(string(&nodes["nodeName"][parent]), "BODY" | "LABEL")
+                listens.contains(&parent)
+                    && !matches!(string(&nodes["nodeName"][parent]), "BODY" | "LABEL")
             });
             let is_in_label = parent.is_some_and(|it| string(&nodes["nodeName"][it]) == "LABEL");
-            let is_clickable = cursor == "pointer" && !is_in_label || is_heard || listens.contains(&node);
+            let is_clickable =
+                cursor == "pointer" && !is_in_label || is_heard || listens.contains(&node);
             self.clickable.extend(is_clickable.then_some(id));
             let mut attributes = items(&nodes["attributes"][node]).chunks_exact(2);
             let kind = attributes.find(|pair| name == "INPUT" && string(&pair[0]) == "type");
