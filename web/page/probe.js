@@ -17,6 +17,9 @@
   const passwordFields = new Set();
   /** @type {{look: Look, focus: Element | null, scroll: number, title: string} | undefined} */
   let marked;
+  /** Where the mouse has moved to since the mark. @type {Point | undefined} */
+  let mouse;
+  addEventListener("mousemove", (move) => (mouse = { x: move.clientX, y: move.clientY }), true);
   let hasMutated = false;
   const observer = new MutationObserver((records) => {
     hasMutated ||= records.some((record) => !isOurs(record.target));
@@ -199,6 +202,9 @@
     });
   }
 
+  /** A click on its label reaches it too. @param {Element} element */
+  const facesOf = (element) => [element, ...(Reflect.get(element, "labels") ?? [])];
+
   /** @param {Element | undefined} hit @param {Element[]} faces */
   const isOn = (hit, faces) => !!hit && [...ancestry(hit)].some((around) => faces.includes(around));
 
@@ -286,7 +292,7 @@
     /** Notes how things stand, for `changes`. */
     mark() {
       marked = { look: look(document.body), focus: focused(), scroll: scrollY, title: document.title };
-      hasMutated = false;
+      [hasMutated, mouse] = [false, undefined];
       observer.disconnect();
       for (const root of [document.body ?? document, ...roots().slice(1)]) observer.observe(root, WATCHED);
       observer.observe(document.documentElement, { attributes: true });
@@ -335,7 +341,7 @@
       const isDisabled = needsEnabled && element.matches(":disabled,[aria-disabled=true]");
       const obstacle = whyHidden(element) ?? (isDisabled ? "is disabled" : undefined);
       if (obstacle) return { obstacle };
-      const faces = [element, .../** @type {HTMLInputElement} */ (element).labels ?? []];
+      const faces = facesOf(element);
       const free = () => faces.flatMap(pointsOn).find((point) => isOn(elementAt(point), faces));
       let point = free();
       const isMoving = !point || isAnimated(element);
@@ -364,6 +370,9 @@
       const hit = elementAt(place());
       return hit === frame ? { point: place(), isMoving } : { obstacle: coveredBy(hit) };
     },
+
+    /** @param {Node} node */
+    hasMouse: (node) => isOn(mouse && elementAt(mouse), facesOf(elementOf(node))),
 
     /** @param {Node} node */
     focus(node) {

@@ -16,8 +16,7 @@ use crate::browser::cdp::words;
 const GROUP: &str = "canopy-aim";
 /// For an element that is fading in, or a cover that is fading out.
 const PATIENCE: Duration = Duration::from_millis(700);
-/// The browser routes a click by what it last drew.
-const REDRAW: Duration = Duration::from_millis(50);
+pub const REDRAW: Duration = Duration::from_millis(50);
 
 #[derive(Debug, Clone, Copy)]
 pub enum Aim {

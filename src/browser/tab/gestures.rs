@@ -1,16 +1,17 @@
 //! Making one gesture, in view of whoever watches.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use canopy_protocol::Error;
 use serde_json::{Value, json};
 
-use super::aiming::Target;
+use super::aiming::{REDRAW, Target};
 use super::{Key, Point, Tab};
 
 /// How long the cursor travels while somebody watches.
 const TRAVEL_MS: u64 = 350;
+const ARRIVAL: Duration = Duration::from_secs(5);
 
 pub enum Move {
     Click,
@@ -74,7 +75,7 @@ impl Tab {
             );
         };
         match gesture {
-            Move::Click => self.click(point).await?,
+            Move::Click => self.click_on(target, point).await?,
             Move::Hover => self.hover(point).await?,
             Move::Press(key) => {
                 hint(key.to_string());
@@ -119,6 +120,22 @@ impl Tab {
         Ok(None)
     }
 
+    /// The browser picks a click's frame by what it last drew, which lags behind a scroll. So in a
+    /// frame, the button goes down only once the mouse has been seen to arrive.
+    async fn click_on(&self, target: &Target, point: Point) -> Result<()> {
+        let (began, in_frame) = (Instant::now(), target.path.last().filter(|_| target.path.len() > 1));
+        while let Some(node) = in_frame {
+            self.hover(point).await?;
+            if self.probe_node(node.handle(), "hasMouse", json!([])).await? == true {
+                break;
+            }
+            let missed = format!("nothing was done: the mouse does not reach {}", target.name);
+            ensure!(began.elapsed() < ARRIVAL, Error::busy(missed));
+            tokio::time::sleep(REDRAW).await;
+        }
+        self.click(point).await
+    }
+
     async fn fill(&self, target: &Target, text: &str) -> Result<Option<String>> {
         let node = target.path.last().context("a field is named by its ref")?.handle();
         if self.probe_node(node, "beginFill", json!([text])).await? == "typed" {
@@ -137,7 +154,7 @@ impl Tab {
         let node = target.path.last().context("an input is named by its ref")?.handle();
         let mut input = None;
         if self.probe_node(node, "takesFiles", json!([])).await? != true {
-            self.click(point).await?;
+            self.click_on(target, point).await?;
             self.within(2000, |state| state.chooser.is_some()).await;
             if let Some(place) = self.change(|state| state.chooser.take()) {
                 input = self.node(&place).await;

@@ -44,7 +44,6 @@ fn a_launched_browser_ends_with_a_killed_daemon_and_keeps_its_logins() {
     let browser = rig.world.read("chromium.pid").trim().parse().unwrap();
     send_signal(rig.world.status()["pid"].as_u64().unwrap(), rustix::process::Signal::KILL);
     wait_until("the browser's end", || !is_alive(browser));
-    rig.world.canopy(&["daemon", "start"]).ok();
     assert_eq!(rig.visit("/account").1["title"], "Account");
 }
 
