@@ -11,4 +11,14 @@ module.exports = [
     languageOptions: { globals: globals.browser },
   },
   { files: ["web/**"], rules: { eqeqeq: ["error", "smart"], "no-implicit-globals": "error" } },
+  // These are joined in one scope, and tsc checks their names.
+  {
+    files: ["web/page/probe/**", "web/page/as-json.js"],
+    rules: {
+      "no-undef": "off",
+      "no-implicit-globals": "off",
+      "no-unused-vars": ["error", { vars: "local" }],
+    },
+    languageOptions: { sourceType: "script" },
+  },
 ];

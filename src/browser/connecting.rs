@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use canopy_protocol::browser::{Connected, Transport};
+use canopy_protocol::browser::{Connected, Control, Transport};
 use canopy_protocol::{Error, ErrorCode};
 use parking_lot::Mutex;
 use serde_json::json;
@@ -115,7 +115,11 @@ impl Browser {
             }
         }
         self.links.0.lock().retain(|other| !Arc::ptr_eq(other, &link));
-        own_tabs().iter().for_each(|tab| self.forget(tab, Ending::BrowserGone));
+        for tab in own_tabs() {
+            // One that the user had is not opened again for the agent.
+            let is_agents = tab.control() == Control::Agent;
+            self.forget(&tab, if is_agents { Ending::BrowserGone } else { Ending::ClosedInBrowser });
+        }
         self.announce();
     }
 

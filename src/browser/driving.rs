@@ -34,7 +34,6 @@ impl Browser {
         if tab.ending() != Some(Ending::BrowserGone) {
             return Ok(tab);
         }
-        tab.refuse_unless_the_agents()?;
         let url = destination::check(&tab.url(), &self.options()?);
         self.lost.lock().retain(|lost| !Arc::ptr_eq(lost, &tab));
         let (session, label) = (tab.session.clone(), tab.label.clone());
@@ -79,6 +78,7 @@ impl Browser {
             dialog = tab.raises_dialog() => Ok(Report { after: Some(dialog), ..Report::default() }),
             outcome = work => outcome,
         };
+        let outcome = self.refuse_cockpit(call, &tab.url()).map_err(Into::into).and(outcome);
         self.refresh(tab).await;
         let mut warnings = tab.take_warnings();
         let told = outcome.as_ref().map(|report| report.after.clone().unwrap_or_default());

@@ -17,6 +17,7 @@ use crate::dispatch::{Assessment, Call, Caution};
 impl Browser {
     /// Ends when the caller may act on `origin`. True if that took asking, and so time.
     pub(super) async fn ask_for_site(&self, call: &Call, tab: &Tab, origin: &str) -> Result<bool> {
+        self.refuse_cockpit(call, origin)?;
         let is_users_own = match tab.link.about.transport {
             Transport::Launched => false,
             Transport::Address => !self.options()?.is_cloud,
@@ -42,6 +43,15 @@ impl Browser {
             bail!(Error::new(ErrorCode::Pending, message));
         }
         Err(cause)
+    }
+
+    /// The user may be signed in to it, and then an agent could hand itself a tab back.
+    pub(super) fn refuse_cockpit(&self, call: &Call, address: &str) -> Result<(), Error> {
+        let is_own = |url: Url| destination::is_local(&url) && url.port() == Some(self.services.port);
+        match call.caller.role != Role::Owner && Url::parse(address).is_ok_and(is_own) {
+            true => Err(Error::forbidden("Canopy's own cockpit is for the user; go elsewhere")),
+            false => Ok(()),
+        }
     }
 
     pub(super) async fn assess_site(

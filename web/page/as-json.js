@@ -1,5 +1,3 @@
-/* exported asJson */
-
 /**
  * A script's value as JSON text. It runs in the page's own world.
  * @param {unknown} value
@@ -21,7 +19,8 @@ async function asJson(value) {
     if (typeof item !== "object" || item === null) return item;
     path.length = path.indexOf(this) + 1;
     if (path.includes(item)) return "(circular)";
-    const isList = item instanceof Set || item instanceof NodeList || item instanceof HTMLCollection;
+    const isList =
+      item instanceof Set || item instanceof NodeList || item instanceof HTMLCollection;
     const shown = item instanceof Map ? Object.fromEntries(item) : isList ? [...item] : item;
     path.push(shown);
     return shown;

@@ -115,7 +115,7 @@ impl Tab {
             path.push(self.node(place).await?);
         }
         let node = path.last()?;
-        let facts = self.probe_node(node.handle(), "facts", json!([])).await.ok()?;
+        let facts = self.probe_node(node.handle(), "factsOf", json!([])).await.ok()?;
         let facts = serde_json::from_value(facts).ok().filter(|it: &Facts| it.is_connected)?;
         let (name, origins) = (format!("[{number}] {}", element.name), vec![node.0.origin.clone()]);
         Some(Target { name, origins, is_password: facts.is_password, point: None, path })

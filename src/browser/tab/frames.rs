@@ -13,8 +13,18 @@ use crate::browser::cdp::{fault, words};
 
 pub const WORLD: &str = "canopy";
 pub const BINDING: &str = "canopyAsk";
-const SCRIPTS: [&str; 2] =
-    [include_str!("../../../web/page/probe.js"), include_str!("../../../web/page/presence.js")];
+const PROBE: &str = concat!(
+    "if (!('canopyProbe' in globalThis)) (() => {",
+    include_str!("../../../web/page/probe/elements.js"),
+    include_str!("../../../web/page/probe/text.js"),
+    include_str!("../../../web/page/probe/changes.js"),
+    include_str!("../../../web/page/probe/facts.js"),
+    include_str!("../../../web/page/probe/aiming.js"),
+    include_str!("../../../web/page/probe/fields.js"),
+    include_str!("../../../web/page/probe/calls.js"),
+    "})();"
+);
+const PRESENCE: &str = include_str!("../../../web/page/presence.js");
 const TITLE_MARK: &str = "AI · ";
 /// A frame that is busy for longer, such as an advertisement, is left out.
 const BRIEFLY: Duration = Duration::from_secs(2);
@@ -52,8 +62,8 @@ impl Tab {
             ("Log.enable", json!({})),
             ("Network.enable", json!({"maxPostDataSize": 64 << 10})),
             ("Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD})),
-            ("Page.addScriptToEvaluateOnNewDocument", script(SCRIPTS[0])),
-            ("Page.addScriptToEvaluateOnNewDocument", script(SCRIPTS[1])),
+            ("Page.addScriptToEvaluateOnNewDocument", script(PROBE)),
+            ("Page.addScriptToEvaluateOnNewDocument", script(PRESENCE)),
             (
                 "Page.setInterceptFileChooserDialog",
                 json!({"enabled": self.control() == Control::Agent}),
@@ -109,7 +119,7 @@ impl Tab {
         })
     }
 
-    /// Calls a function of `probe.js`.
+    /// Calls a function of `web/page/probe`.
     pub async fn probe(&self, frame: &Frame, name: &str, arguments: Value) -> Result<Value> {
         Ok(self.run(frame, &format!("canopyProbe.{name}"), None, &arguments).await?)
     }

@@ -80,7 +80,7 @@ impl Tab {
             Move::Press(key) => {
                 hint(key.to_string());
                 match node {
-                    Some(node) => drop(self.probe_node(node, "focus", json!([])).await?),
+                    Some(node) => drop(self.probe_node(node, "giveFocus", json!([])).await?),
                     None if target.point.is_some() => self.click(point).await?,
                     None => {}
                 }
@@ -95,7 +95,7 @@ impl Tab {
             }
             Move::Scroll { dx, dy } => {
                 let told = match node {
-                    Some(node) => self.probe_node(node, "scroll", json!([dx, dy])).await?,
+                    Some(node) => self.probe_node(node, "scrollNear", json!([dx, dy])).await?,
                     None => {
                         self.probe(&self.main_frame().await?, "scrollAt", json!([point, dx, dy]))
                             .await?

@@ -56,3 +56,14 @@ fn another_scheme_opens_once_it_is_allowed() {
     let rig = Rig::in_world(world);
     assert_eq!(rig.agent("errand").ok("browser_open", json!({"url": url}))["title"], "On disk");
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_agent_can_neither_read_nor_use_the_cockpit() {
+    let rig = Rig::launched();
+    let (agent, _) = rig.visit("/list");
+    let cockpit = agent.ok("browser_status", json!({}))["cockpit"].take();
+    assert_has(agent.refused("browser_navigate", json!({"url": cockpit})), "is for the user");
+    assert_has(agent.refused("browser_screenshot", json!({})), "is for the user");
+    assert_eq!(agent.ok("browser_navigate", json!({"url": "back"}))["title"], "List");
+}

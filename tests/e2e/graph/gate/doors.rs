@@ -19,6 +19,18 @@ const UNGATED: [&str; 8] = [
     "vista_open",
     "vista_update",
 ];
+/// These ask for a site instead, by `OF_SITES`, which the browser's own tests cover.
+const OF_BROWSING: [&str; 8] = [
+    "browser_act",
+    "browser_close",
+    "browser_eval",
+    "browser_navigate",
+    "browser_open",
+    "browser_resize",
+    "session_end",
+    "session_start",
+];
+const OF_SITES: &str = "browser_use_site";
 /// Gated, and refused to all but a thread.
 const OF_THREADS: &str = "escalate";
 /// What is stored of an ask, and of telling its asker.
@@ -93,6 +105,9 @@ fn walk(is_frames: bool, way: impl for<'a> FnOnce(&'a Rig, &'a str) -> Way<'a>) 
         let is_for_agents = callers.contains(&Role::Agent);
         // Such a call would wait for the user, as it is meant to.
         if name == "ask_user" {
+            continue;
+        }
+        if name == OF_SITES || OF_BROWSING.contains(&name.as_str()) {
             continue;
         }
         if name == OF_THREADS {
@@ -206,7 +221,9 @@ fn few_writes_are_ungated_and_consent_itself_is_never_an_agents() {
     let all = declared(&Rig::new());
     let of_agents = Vec::from_iter(all.iter().filter(|it| it.callers.contains(&Role::Agent)));
     let ungated = of_agents.iter().filter(|it| !it.gated && it.risk != Risk::Read);
-    assert_eq!(Vec::from_iter(ungated.map(|it| it.name.as_str())), UNGATED);
+    let (browsing, others): (Vec<_>, Vec<_>) =
+        ungated.map(|it| it.name.as_str()).partition(|name| OF_BROWSING.contains(name));
+    assert_eq!((browsing, others), (OF_BROWSING.into(), UNGATED.into()));
     let the_users = "inbox_answer inbox_list autonomy_set autonomy_ceiling_set grant_revoke \
                      config_set config_reset spawn input keys prompt";
     for name in the_users.split(' ') {

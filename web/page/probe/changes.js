@@ -1,0 +1,69 @@
+// What an action changed in this frame.
+
+const WATCHED = { subtree: true, childList: true, attributes: true, characterData: true };
+
+/** @type {{look: ReturnType<typeof look>, focus: Element | null, scroll: number, title: string} | undefined} */
+let marked;
+
+let hasMutated = false;
+const observer = new MutationObserver((records) => {
+  hasMutated ||= records.some((record) => !isOurs(record.target));
+  if (hasMutated) observer.disconnect();
+});
+
+/** The lines of `these` that `those` lack, in words. @param {string[]} these @param {string[]} those */
+function lacking(these, those) {
+  const counts = new Map();
+  for (const line of those) counts.set(line, (counts.get(line) ?? 0) + 1);
+  const extra = these.filter((line) => counts.set(line, (counts.get(line) ?? 0) - 1).get(line) < 0);
+  const more = extra.length > 4 ? ` and ${extra.length - 4} more lines` : "";
+  return (
+    extra
+      .slice(0, 4)
+      .map((line) => quoted(line, 120))
+      .join(", ") + more
+  );
+}
+
+/** Notes how things stand, for `changes`. */
+function mark() {
+  marked = { look: look(document.body), focus: focused(), scroll: scrollY, title: document.title };
+  [hasMutated, mouse] = [false, undefined];
+  observer.disconnect();
+  for (const root of [document.body ?? document, ...roots().slice(1)])
+    observer.observe(root, WATCHED);
+  observer.observe(document.documentElement, { attributes: true });
+  return stock();
+}
+
+function changes() {
+  const [before, now] = [marked?.look ?? look(null), look(document.body)];
+  const [added, removed] = [lacking(now.lines, before.lines), lacking(before.lines, now.lines)];
+  const isReordered = !added && !removed && now.lines.join("\n") !== before.lines.join("\n");
+  const focus = focused();
+  const told = [
+    added && `new text: ${added}`,
+    removed && `text gone: ${removed}`,
+    isReordered && "the text is in a new order",
+    now.controls !== before.controls &&
+      `interactive elements ${before.controls} -> ${now.controls}`,
+    now.controls === before.controls && now.fields !== before.fields && "a field's value changed",
+    marked && marked.scroll !== scrollY && `the page scrolled to ${Math.round(scrollY)}`,
+    marked && marked.title !== document.title && "the title changed",
+  ].filter(Boolean);
+  if (!told.length && hasMutated) told.push("the markup changed, but no text did");
+  // A button takes the focus when it is clicked, whether or not that does anything.
+  const isField = focus?.matches(
+    "textarea,select,[contenteditable],input:not([type=button],[type=submit])",
+  );
+  if (
+    !told.length &&
+    marked &&
+    focus &&
+    focus !== marked.focus &&
+    (isField || !focus.matches(":hover,iframe,body"))
+  ) {
+    told.push(`the focus is on ${describe(focus)}`);
+  }
+  return told.map((change) => (self === top ? change : `in a frame, ${change}`));
+}
