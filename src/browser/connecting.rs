@@ -118,7 +118,10 @@ impl Browser {
         for tab in own_tabs() {
             // One that the user had is not opened again for the agent.
             let is_agents = tab.control() == Control::Agent;
-            self.forget(&tab, if is_agents { Ending::BrowserGone } else { Ending::ClosedInBrowser });
+            self.forget(
+                &tab,
+                if is_agents { Ending::BrowserGone } else { Ending::ClosedInBrowser },
+            );
         }
         self.announce();
     }

@@ -47,7 +47,8 @@ impl Browser {
 
     /// The user may be signed in to it, and then an agent could hand itself a tab back.
     pub(super) fn refuse_cockpit(&self, call: &Call, address: &str) -> Result<(), Error> {
-        let is_own = |url: Url| destination::is_local(&url) && url.port() == Some(self.services.port);
+        let is_own =
+            |url: Url| destination::is_local(&url) && url.port() == Some(self.services.port);
         match call.caller.role != Role::Owner && Url::parse(address).is_ok_and(is_own) {
             true => Err(Error::forbidden("Canopy's own cockpit is for the user; go elsewhere")),
             false => Ok(()),

@@ -123,7 +123,8 @@ impl Tab {
     /// The browser picks a click's frame by what it last drew, which lags behind a scroll. So in a
     /// frame, the button goes down only once the mouse has been seen to arrive.
     async fn click_on(&self, target: &Target, point: Point) -> Result<()> {
-        let (began, in_frame) = (Instant::now(), target.path.last().filter(|_| target.path.len() > 1));
+        let (began, in_frame) =
+            (Instant::now(), target.path.last().filter(|_| target.path.len() > 1));
         while let Some(node) = in_frame {
             self.hover(point).await?;
             if self.probe_node(node.handle(), "hasMouse", json!([])).await? == true {
