@@ -10,6 +10,7 @@ module.exports = [
     files: ["web/**", "**/phone*/**", "**/phone*.mjs"],
     languageOptions: { globals: globals.browser },
   },
+  { files: ["web/extension/**"], languageOptions: { globals: { chrome: "readonly" } } },
   { files: ["web/**"], rules: { eqeqeq: ["error", "smart"], "no-implicit-globals": "error" } },
   // These are joined in one scope, and tsc checks their names.
   {

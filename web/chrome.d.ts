@@ -1,7 +1,14 @@
 // As much of the extension API as web/extension uses.
 declare namespace chrome {
-  interface Tab { id: number; windowId: number; active: boolean }
-  interface Debuggee { tabId: number; sessionId?: string }
+  interface Tab {
+    id: number;
+    windowId: number;
+    active: boolean;
+  }
+  interface Debuggee {
+    tabId: number;
+    sessionId?: string;
+  }
   interface Event<Arguments extends unknown[]> {
     addListener(listener: (...given: Arguments) => void): void;
     removeListener(listener: (...given: Arguments) => void): void;

@@ -40,7 +40,8 @@ export async function answer({ method, params = {}, sessionId }) {
     if (!Object.hasOwn(BROWSER, method)) throw new Error(`the extension does not offer ${method}`);
     return BROWSER[method]?.(params);
   }
-  if (method === "Target.detachFromTarget") params = { sessionId: sessionOf(params.sessionId).sessionId };
+  if (method === "Target.detachFromTarget")
+    params = { sessionId: sessionOf(params.sessionId).sessionId };
   return chrome.debugger.sendCommand(sessionOf(sessionId), method, params);
 }
 

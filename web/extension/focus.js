@@ -19,5 +19,6 @@ export async function followFocus(isOn) {
 /** @param {chrome.Tab} opened @param {number} opener */
 export async function giveFocusBack(opened, opener) {
   const before = fronts.get(opened.windowId)?.find((id) => id !== opened.id);
-  if (opened.active && before && before !== opener) await chrome.tabs.update(before, { active: true });
+  if (opened.active && before && before !== opener)
+    await chrome.tabs.update(before, { active: true });
 }

@@ -8,7 +8,8 @@ const WORDS = {
   unpaired: () => "Not paired yet.",
   connecting: (port) => `Connecting to port ${port}…`,
   connected: (port) => `Connected to Canopy on port ${port}.`,
-  absent: (port) => `Canopy is not on port ${port}. Start it, or pair again if its port has changed.`,
+  absent: (port) =>
+    `Canopy is not on port ${port}. Start it, or pair again if its port has changed.`,
   mismatch: (port) => `Canopy on port ${port} has another secret. ${AGAIN} and paste the new code.`,
   impostor: (port) => `What answers on port ${port} is not your Canopy. ${AGAIN} for a new code.`,
   busy: () => "Another browser is connected to Canopy. Unpair or close that one first.",

@@ -40,7 +40,10 @@ export async function readCode(pasted) {
  */
 export async function proofs({ port, secret }, theirs, ours) {
   const hmac = { name: "HMAC", hash: "SHA-256" };
-  const key = await crypto.subtle.importKey("raw", fromHex(secret), hmac, false, ["sign", "verify"]);
+  const key = await crypto.subtle.importKey("raw", fromHex(secret), hmac, false, [
+    "sign",
+    "verify",
+  ]);
   /** @param {string} maker */
   const claim = (maker) => new TextEncoder().encode(`canopy ${maker} ${port} ${theirs} ${ours}`);
   return {

@@ -40,7 +40,7 @@ async function changeLink(link) {
 async function serve(line) {
   proved = line;
   unsent.splice(0).forEach((event) => line.send(event));
-  for (let call; (call = await line.next()); ) {
+  for (let call; (call = await line.next());) {
     const { id, sessionId } = call;
     const tooLarge = { id, sessionId, error: { message: "the result is larger than 64 MiB" } };
     answer(call).then(

@@ -1,11 +1,13 @@
 //! The browser lane: tabs that agents drive, and that a person watches, takes over and replays.
 
+mod pairing;
 mod tools;
 mod watching;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use pairing::*;
 pub use tools::*;
 pub use watching::*;
 
