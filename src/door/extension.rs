@@ -5,14 +5,13 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::ws::{Message, WebSocket};
-use axum::extract::{ConnectInfo, State, WebSocketUpgrade};
-use axum::http::HeaderMap;
+use axum::extract::{State, WebSocketUpgrade};
+use axum::http::{HeaderMap, StatusCode};
 use axum::http::header::ORIGIN;
 use axum::response::Response;
 use axum::routing::get;
 use serde::Serialize;
 
-use super::guard::{self, Refusal};
 use super::lobby::Ticket;
 use crate::browser::extension::{Challenge, Extension, FarEnd};
 
@@ -28,13 +27,13 @@ pub fn routes(extension: Arc<Extension>) -> Router {
 
 async fn upgrade(
     State(extension): State<Arc<Extension>>,
-    ticket: Option<axum::Extension<ConnectInfo<Ticket>>>,
+    axum::Extension(ticket): axum::Extension<Ticket>,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
-) -> Result<Response, Refusal> {
+) -> Result<Response, (StatusCode, &'static str)> {
     let origin = headers.get(ORIGIN).map(|origin| origin.as_bytes());
     if !origin.is_some_and(|origin| origin.starts_with(b"chrome-extension://")) {
-        return Err(Refusal::Origin);
+        return Err((StatusCode::FORBIDDEN, "only the browser extension may connect here"));
     }
     let upgrade = upgrade
         .read_buffer_size(8 << 10)
@@ -43,7 +42,7 @@ async fn upgrade(
     Ok(upgrade.on_upgrade(async move |mut socket| {
         let greeting = tokio::time::timeout(HANDSHAKE, shake_hands(&extension, &mut socket));
         if let Ok(Some(link)) = greeting.await {
-            ticket.inspect(|ticket| ticket.admit());
+            ticket.admit();
             converse(socket, link).await;
         }
     }))
