@@ -21,6 +21,9 @@ let retry = 0;
 /** Raised while the line was down, as by the event that woke the worker. @type {object[]} */
 let unsent = [];
 
+/** @param {number} seconds */
+const wakeEvery = (seconds) => chrome.alarms.create("connect", { periodInMinutes: seconds / 60 });
+
 /** @param {string} status */
 async function show(status) {
   const text = { connected: "on", absent: "", unpaired: "pair" }[status] ?? "!";
@@ -59,8 +62,7 @@ async function connect() {
     await Promise.all([save(), chrome.alarms.clearAll(), show("unpaired")]);
     return;
   }
-  const periodInMinutes = state.failures < FAILURES_BEFORE_SLOWING ? 0.5 : 2;
-  await chrome.alarms.create("connect", { periodInMinutes });
+  await wakeEvery(state.failures < FAILURES_BEFORE_SLOWING ? 30 : 120);
   const line = (dialled = new Line(pairing.port));
   try {
     const outcome = await line.shakeHands(pairing, state.link);
@@ -73,7 +75,8 @@ async function connect() {
     }
     if (outcome.link !== state.link) await changeLink(outcome.link);
     state.failures = 0;
-    await chrome.alarms.create("connect", { periodInMinutes: 0.5 });
+    // Calls wait this long for a worker that was stopped. Only an unpacked extension may go below 30.
+    await wakeEvery(10);
     await Promise.all([save(), show("connected"), followFocus(Object.keys(state.tabs).length > 0)]);
     await serve(line);
     return 100;

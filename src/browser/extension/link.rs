@@ -1,6 +1,6 @@
 //! One browser's `Wire`, which outlasts the sockets of a service worker that is stopped and woken.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -10,10 +10,15 @@ use tokio::sync::mpsc;
 use crate::browser::Wire;
 
 const GRACE: Duration = Duration::from_secs(60);
+/// The part of it in which calls wait. It is less than a caller's patience, so that no click lands
+/// after its caller was told that it failed.
+const WAKING: Duration = Duration::from_secs(20);
 /// The extension's last word when it is unpaired.
 const GOODBYE: &str = "bye";
 const DROPPED: &str = "the browser's extension was cut off in mid-call, so the call may or may \
     not have taken effect; look at the tab before you repeat it";
+const AWAY: &str = "the user's browser has closed, or its extension is off; try again in a minute, \
+    when Canopy has it back or uses another";
 
 /// The other end of a `Wire`.
 pub struct FarEnd {
@@ -22,9 +27,8 @@ pub struct FarEnd {
 }
 
 fn wire() -> (Wire, FarEnd) {
-    let (outgoing, calls) = mpsc::unbounded_channel();
-    let (answers, incoming) = mpsc::channel(16);
-    (Wire { outgoing, incoming }, FarEnd { calls, answers })
+    let (wire, calls, answers) = Wire::new();
+    (wire, FarEnd { calls, answers })
 }
 
 /// Dropping it ends the `Wire`.
@@ -32,13 +36,6 @@ pub struct Link {
     pub id: String,
     sockets: mpsc::UnboundedSender<Wire>,
     socket: Option<mpsc::WeakUnboundedSender<String>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Envelope {
-    id: Option<u64>,
-    session_id: Option<String>,
 }
 
 impl Link {
@@ -66,15 +63,14 @@ impl Link {
     }
 }
 
-/// Between two sockets, new calls wait in their channel.
 async fn relay(mut browser: FarEnd, mut arrivals: mpsc::UnboundedReceiver<Wire>) -> Option<()> {
     let mut successor = None;
     loop {
         let mut socket = match successor.take() {
             Some(socket) => socket,
-            None => tokio::time::timeout(GRACE, arrivals.recv()).await.ok()??,
+            None => next_socket(&mut browser, &mut arrivals).await?,
         };
-        let mut in_flight = HashMap::new();
+        let mut in_flight = HashSet::new();
         loop {
             tokio::select! {
                 biased;
@@ -83,7 +79,9 @@ async fn relay(mut browser: FarEnd, mut arrivals: mpsc::UnboundedReceiver<Wire>)
                     if message == GOODBYE {
                         return None;
                     }
-                    envelope(&message).id.and_then(|id| in_flight.remove(&id));
+                    if let Some(id) = id_of(&message) {
+                        in_flight.remove(&id);
+                    }
                     browser.answers.send(message).await.ok()?;
                 }
                 next = arrivals.recv() => {
@@ -92,19 +90,43 @@ async fn relay(mut browser: FarEnd, mut arrivals: mpsc::UnboundedReceiver<Wire>)
                 }
                 call = browser.calls.recv() => {
                     let call = call?;
-                    let Envelope { id, session_id } = envelope(&call);
-                    in_flight.extend(id.map(|id| (id, session_id)));
+                    in_flight.extend(id_of(&call));
                     let _ = socket.outgoing.send(call);
                 }
             }
         }
-        for (id, session) in in_flight {
-            let failure = json!({"id": id, "sessionId": session, "error": {"message": DROPPED}});
-            browser.answers.send(failure.to_string()).await.ok()?;
+        for id in in_flight {
+            browser.answers.send(failure(id, DROPPED)).await.ok()?;
         }
     }
 }
 
-fn envelope(message: &str) -> Envelope {
-    serde_json::from_str(message).unwrap_or_default()
+async fn next_socket(
+    browser: &mut FarEnd,
+    arrivals: &mut mpsc::UnboundedReceiver<Wire>,
+) -> Option<Wire> {
+    let refusing = async {
+        tokio::time::sleep(WAKING).await;
+        loop {
+            let id = id_of(&browser.calls.recv().await?)?;
+            browser.answers.send(failure(id, AWAY)).await.ok()?;
+        }
+    };
+    tokio::select! {
+        socket = tokio::time::timeout(GRACE, arrivals.recv()) => socket.ok()?,
+        nothing = refusing => nothing,
+    }
+}
+
+fn failure(id: u64, message: &str) -> String {
+    json!({"id": id, "error": {"message": message}}).to_string()
+}
+
+/// An event has none.
+fn id_of(message: &str) -> Option<u64> {
+    #[derive(Deserialize)]
+    struct Envelope {
+        id: Option<u64>,
+    }
+    serde_json::from_str::<Envelope>(message).ok()?.id
 }
