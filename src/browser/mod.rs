@@ -5,6 +5,7 @@ mod cdp;
 mod connecting;
 mod destination;
 mod driving;
+pub mod extension;
 mod launch;
 mod looking;
 mod opening;

@@ -14,6 +14,7 @@ use canopy_protocol::Event;
 use crate::agents::Agents;
 use crate::authoring::Authoring;
 use crate::browser::Browser;
+use crate::browser::extension::Extension;
 use crate::consent::Consent;
 use crate::data::{self, Cleaner, Data};
 use crate::dispatch::{Advisories, Events, Routes, Services, Tokens};
@@ -177,6 +178,8 @@ async fn doors(
     shelf.routes(&mut routes);
     let browser = Browser::start(services.clone(), consent.clone(), shelf.clone());
     browser.routes(&mut routes);
+    let extension = Extension::start(services.clone(), browser.clone());
+    extension.routes(&mut routes);
     Cleaner::start(services.clone(), sessions.clone(), sandboxes.clone(), threads.clone(), shelf)
         .routes(&mut routes);
     let triggers =
@@ -204,7 +207,7 @@ async fn doors(
     remote.routes(&mut routes);
 
     inbox.resume();
-    let doors = Doors::new(services.clone(), routes, consent, move || lifecycle.hello());
+    let doors = Doors::new(services.clone(), routes, consent, extension, move || lifecycle.hello());
     doors.receive(visits);
     Ok((doors, remote))
 }

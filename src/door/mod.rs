@@ -1,6 +1,7 @@
 //! The ways in. A door authenticates and translates; it decides nothing.
 
 mod channel;
+mod extension;
 mod guard;
 mod lobby;
 mod local;
@@ -17,6 +18,7 @@ use axum::routing::get;
 use canopy_protocol::daemon::Hello;
 use tokio::sync::mpsc;
 
+use crate::browser::extension::Extension;
 use crate::dispatch::{Dispatcher, Gate, Routes, Services};
 use crate::remote::Visit;
 use guard::Guarded;
@@ -27,6 +29,7 @@ pub use mcp::{McpRequest, McpServer, ToolSource};
 pub struct Doors {
     dispatcher: Arc<Dispatcher>,
     toolbox: Arc<Toolbox>,
+    extension: Arc<Extension>,
     /// Makes the first frame of a connection.
     hello: Arc<dyn Fn() -> Hello + Send + Sync>,
 }
@@ -36,13 +39,14 @@ impl Doors {
         services: Arc<Services>,
         mut routes: Routes,
         gate: Arc<dyn Gate>,
+        extension: Arc<Extension>,
         hello: impl Fn() -> Hello + Send + Sync + 'static,
     ) -> Self {
         let toolbox = Arc::new(Toolbox::default());
         toolbox.routes(&mut routes);
         let dispatcher = Dispatcher::new(services, routes, gate);
         toolbox.serve(&dispatcher);
-        Self { dispatcher, toolbox, hello: Arc::new(hello) }
+        Self { dispatcher, toolbox, extension, hello: Arc::new(hello) }
     }
 
     /// Speaks on each data channel that opens.
@@ -67,7 +71,7 @@ impl Doors {
             .with_state(self.clone())
             .merge(rest::routes(self.dispatcher.clone()));
         // These carry no bearer token, and each guards itself.
-        let tokenless = Router::new();
+        let tokenless = Router::new().merge(extension::routes(self.extension));
         local.set_nonblocking(true)?;
         tcp.set_nonblocking(true)?;
         let local = local::Listener(tokio::net::UnixListener::from_std(local)?);

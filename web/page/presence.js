@@ -8,7 +8,7 @@
   const MARK = "AI · ";
   const SPARK = "M12 1q1.6 9.4 11 11-9.4 1.6-11 11-1.6-9.4-11-11 9.4-1.6 11-11z";
   const ICON = `data:image/svg+xml,${encodeURIComponent(
-    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-3 -3 30 30"><rect x="-3" y="-3" width="30" height="30" rx="7" fill="#f5a524"/><path d="${SPARK}" fill="#241703"/></svg>`,
+    `<svg id="canopy-mark" xmlns="http://www.w3.org/2000/svg" viewBox="-3 -3 30 30"><rect x="-3" y="-3" width="30" height="30" rx="7" fill="#f5a524"/><path d="${SPARK}" fill="#241703"/></svg>`,
   )}`;
   /** A page that undoes each repair at once would otherwise hang. */
   const MAX_REPAIRS_A_SECOND = 50;

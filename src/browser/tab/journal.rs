@@ -55,6 +55,8 @@ impl Journal {
                 self.log("error", text);
             }
             // The browser's own complaints, such as of a content security policy.
+            // A page's policy may refuse the overlay's icon, which is no fault of the page.
+            "Log.entryAdded" if words(&params["entry"]["text"]).contains("%22canopy-mark%22") => {}
             "Log.entryAdded" if params["entry"]["source"] != "network" => {
                 if let level @ ("error" | "warning") = words(&params["entry"]["level"]) {
                     self.log(level, words(&params["entry"]["text"]).into());

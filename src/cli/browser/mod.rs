@@ -1,5 +1,6 @@
 //! `canopy browser`
 
+mod pair;
 mod screenshot;
 mod tabs;
 
@@ -38,6 +39,8 @@ pub enum Command {
     Stop(Named),
     /// Let the agent go on in a tab that was taken over or stopped
     HandBack(Named),
+    /// Pair the extension, with which agents use your everyday browser
+    Pair(pair::Args),
 }
 
 #[derive(clap::Args)]
@@ -48,6 +51,7 @@ pub struct Named {
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
     match command {
+        Command::Pair(arguments) => pair::run(context, arguments),
         Command::Status { json } => tabs::status(context, json),
         Command::Open(arguments) => tabs::open(context, arguments),
         Command::Tabs { json } => tabs::list(context, json),

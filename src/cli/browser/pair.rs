@@ -1,7 +1,5 @@
 //! `canopy browser pair`
 
-use std::process::ExitCode;
-
 use anyhow::Result;
 use canopy_protocol::browser::{BrowserPairing, PairBrowser};
 
@@ -17,11 +15,10 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(context: &Context, Args { reset, json }: Args) -> Result<ExitCode> {
+pub fn run(context: &Context, Args { reset, json }: Args) -> Result<()> {
     let pairing = context.connect_or_start()?.call(&PairBrowser { reset })?;
     if json {
-        output::json(&pairing)?;
-        return Ok(ExitCode::SUCCESS);
+        return output::json(&pairing);
     }
     let BrowserPairing { code, folder, connected } = pairing;
     let steps = [
@@ -38,5 +35,5 @@ pub fn run(context: &Context, Args { reset, json }: Args) -> Result<ExitCode> {
     if connected {
         output::line("A browser is connected already. To unpair it, add --reset.")?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -1,6 +1,11 @@
 //! The browser lane, in real Chromium.
 
+mod extension;
+mod extension_support;
+mod hands;
 mod lane;
+mod pairing;
+mod presence;
 mod shop;
 mod suite_acting;
 mod suite_control;

@@ -5,8 +5,9 @@ use std::io::Write;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+use super::extension_support::{EverydayBrowser, paired_chromium};
 use super::shop::Shop;
-use crate::support::{Door, Socket, World, send_signal};
+use crate::support::{Door, Socket, World, send_signal, wait_until};
 
 /// No name but these is looked up.
 pub const MAPPED: &str = "--host-resolver-rules=MAP *.example 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1";
@@ -21,11 +22,20 @@ macro_rules! on_both_transports {
                 super::$name(super::Rig::launched());
             })+
         }
+        mod over_the_extension {
+            $(#[test]
+            #[ignore = "needs Chromium"]
+            fn $name() {
+                super::$name(super::Rig::paired());
+            })+
+        }
     };
 }
 pub(super) use on_both_transports;
 
 pub struct Rig {
+    /// Unless Canopy launches its own.
+    pub everyday: Option<EverydayBrowser>,
     pub world: World,
     pub shop: Shop,
 }
@@ -60,7 +70,16 @@ impl Rig {
     }
 
     pub fn around(world: World) -> Self {
-        Self { world, shop: Shop::serve() }
+        Self { everyday: None, world, shop: Shop::serve() }
+    }
+
+    pub fn paired() -> Self {
+        let world = World::new();
+        Self { everyday: Some(paired_chromium(&world, &[MAPPED.into()])), ..Self::around(world) }
+    }
+
+    pub fn browser(&self) -> &EverydayBrowser {
+        self.everyday.as_ref().unwrap()
     }
 
     pub fn agent(&self, session: &str) -> Agent {
@@ -80,11 +99,22 @@ impl Rig {
     }
 
     pub fn kill_browser(&mut self) {
+        if let Some(browser) = &mut self.everyday {
+            return browser.kill();
+        }
         send_signal(self.world.read("chromium.pid").trim().parse().unwrap(), Signal::KILL);
     }
 
     /// Starts the user's own browser again. One that Canopy launches needs no help.
-    pub fn bring_browser_back(&mut self) {}
+    pub fn bring_browser_back(&mut self) {
+        if let Some(browser) = &mut self.everyday {
+            browser.restart();
+            wait_until("the extension's return", || {
+                let lane = Socket::open(&self.world).call(json!({"t": "browser_status"}));
+                lane["tabs"] == json!([]) && lane["browser"]["transport"] == "extension"
+            });
+        }
+    }
 }
 
 impl Agent {
