@@ -6,8 +6,8 @@ use std::time::Duration;
 use axum::Router;
 use axum::extract::ws::{Message, WebSocket};
 use axum::extract::{State, WebSocketUpgrade};
-use axum::http::{HeaderMap, StatusCode};
 use axum::http::header::ORIGIN;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
 use axum::routing::get;
 use serde::Serialize;
@@ -35,10 +35,8 @@ async fn upgrade(
     if !origin.is_some_and(|origin| origin.starts_with(b"chrome-extension://")) {
         return Err((StatusCode::FORBIDDEN, "only the browser extension may connect here"));
     }
-    let upgrade = upgrade
-        .read_buffer_size(8 << 10)
-        .max_frame_size(PIECE_BYTES)
-        .max_message_size(PIECE_BYTES);
+    let upgrade =
+        upgrade.read_buffer_size(8 << 10).max_frame_size(PIECE_BYTES).max_message_size(PIECE_BYTES);
     Ok(upgrade.on_upgrade(async move |mut socket| {
         let greeting = tokio::time::timeout(HANDSHAKE, shake_hands(&extension, &mut socket));
         if let Ok(Some(link)) = greeting.await {
