@@ -16,7 +16,8 @@
   const GUARDED = `pointerdown pointerup pointermove pointerover pointerout pointerenter pointerleave
     mousedown mouseup mousemove mouseover mouseout mouseenter mouseleave click auxclick dblclick
     contextmenu wheel touchstart touchmove touchend keydown keypress keyup beforeinput textInput
-    paste cut dragstart dragenter dragover drop compositionstart compositionupdate compositionend`;
+    paste cut dragstart dragenter dragover drop compositionstart compositionupdate compositionend
+    pointercancel cancel`;
   // Important rules of a shadow tree outrank all of the page's.
   const STYLE = `
     :host { all: initial !important; display: contents !important }
@@ -90,6 +91,7 @@
   let hintTimer = 0;
   /** The button that a person's press began on, until that press is over. */
   let pressed = "";
+  let isPointerDown = false;
 
   /** By coordinates, since a modal dialog leaves the pill inert. @param {MouseEvent} event */
   function buttonAt({ clientX: x, clientY: y }) {
@@ -106,7 +108,11 @@
   function guard(event) {
     if (!event.isTrusted || isOpen) return;
     const { type } = event;
-    const endsPress = pressed && ["mouseup", "touchend", "click"].includes(type);
+    if (type === "pointerdown") isPointerDown = control === "agent";
+    if (type === "pointerup" || type === "pointercancel") setTimeout(() => (isPointerDown = false));
+    // A press outside a dialog dismisses it even if the press is cancelled.
+    if (type === "cancel" && !isPointerDown) return;
+    const endsPress = pressed && ["mouseup", "touchend", "cancel", "click"].includes(type);
     if (["pointerdown", "keydown", "click"].includes(type)) pressed = "";
     if (control !== "agent" && !endsPress) return;
     // The browser makes such a click for a script's click on a label.

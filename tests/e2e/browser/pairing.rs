@@ -66,8 +66,10 @@ fn pair_writes_the_extension_and_keeps_its_code_until_a_reset() {
     assert_eq!(code(&[]), first);
     assert_ne!(code(&["--reset"]), first);
 
-    world.session("agent", &format!("{} browser pair; cat", env!("CARGO_BIN_EXE_canopy")));
-    assert!(!world.await_text("agent", "canopy: ").contains("chrome://"));
+    let token = world.read(".canopy/daemon.token");
+    let by_an_agent = Door::both(&world)[0].call_tool(&token, "browser_pair", json!({}));
+    let reply = Door::response(by_an_agent, true).1;
+    assert!(reply.contains("browser_pair") && !reply.contains("folder"), "{reply}");
 }
 
 #[test]
