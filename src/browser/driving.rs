@@ -72,6 +72,7 @@ impl Browser {
     ) -> Result<Report> {
         let is_agent = call.caller.role != Role::Owner;
         tab.refuse_if_unusable(is_agent)?;
+        let _awake = tab.keep_awake();
         let outcome = tokio::select! {
             biased;
             refusal = tab.becomes_unusable(is_agent) => Err(refusal.into()),

@@ -1,21 +1,34 @@
 //! What an action changed, so that "it worked" is seen and not assumed.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use serde::Deserialize;
 use serde_json::json;
 use tokio::time::sleep;
 
 use super::Tab;
-use crate::browser::cdp::words;
 
-/// The pause before each look. A page gets the later ones only while it shows no change.
-const PAUSES: [Duration; 2] = [Duration::from_millis(15), Duration::from_millis(45)];
+const FIRST_LOOK: Duration = Duration::from_millis(15);
+/// A page gets later looks only while it shows no change.
+const NEXT_LOOK: Duration = Duration::from_millis(45);
+const LONGEST_FADE: Duration = Duration::from_secs(1);
 const MAX_CALLS_TOLD: usize = 3;
 
 pub struct Before {
     url: String,
     documents: u64,
     last_request: u64,
+}
+
+/// What the probe says has changed since its mark.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Seen {
+    sure: Vec<String>,
+    /// Worth telling only if there is nothing else.
+    slight: Option<String>,
+    /// Something is on its way in or out.
+    is_fading: bool,
 }
 
 impl Tab {
@@ -34,22 +47,28 @@ impl Tab {
 
     /// `told` is what the gesture itself knows to have happened.
     pub async fn changes_since(&self, before: Before, told: Option<String>) -> String {
-        let mut changes = Vec::from_iter(told);
-        for pause in PAUSES {
-            sleep(pause).await;
-            let mut seen = self.look(&before).await;
-            if self.is_busy_since(&before) {
-                self.settle(before.last_request).await;
-                sleep(PAUSES[0]).await;
-                self.catch_up().await;
-                seen = self.look(&before).await;
-            }
-            changes.extend(self.happenings(&before).into_iter().chain(seen));
-            if !changes.is_empty() {
-                return changes.join("; ");
-            }
+        let (began, mut known) = (Instant::now(), Vec::from_iter(told));
+        sleep(FIRST_LOOK).await;
+        let mut seen = self.look(&before).await;
+        if seen.sure.is_empty() && known.is_empty() && !self.is_busy_since(&before) {
+            sleep(NEXT_LOOK).await;
+            seen = self.look(&before).await;
         }
-        "NO CHANGE DETECTED".into()
+        if self.is_busy_since(&before) {
+            self.settle(before.last_request).await;
+            sleep(FIRST_LOOK).await;
+            self.catch_up().await;
+            seen = self.look(&before).await;
+        }
+        while seen.sure.is_empty() && seen.is_fading && began.elapsed() < LONGEST_FADE {
+            sleep(NEXT_LOOK).await;
+            seen = self.look(&before).await;
+        }
+        known.extend(self.happenings(&before).into_iter().chain(seen.sure));
+        match known.is_empty() {
+            true => seen.slight.unwrap_or("NO CHANGE DETECTED".into()),
+            false => known.join("; "),
+        }
     }
 
     fn is_busy_since(&self, before: &Before) -> bool {
@@ -61,12 +80,16 @@ impl Tab {
             || state.journal.calls_after(before.last_request).next().is_some()
     }
 
-    async fn look(&self, before: &Before) -> Vec<String> {
+    async fn look(&self, before: &Before) -> Seen {
         if self.state.borrow().documents != before.documents {
-            return Vec::new();
+            return Seen::default();
         }
-        let seen = self.probe_all("changes", json!([])).await;
-        seen.iter().filter_map(|it| it.as_array()).flatten().map(|it| words(it).into()).collect()
+        let frames = self.probe_all("changes", json!([])).await.into_iter();
+        frames.flat_map(serde_json::from_value).fold(Seen::default(), |all, frame: Seen| Seen {
+            sure: [all.sure, frame.sure].concat(),
+            slight: all.slight.or(frame.slight),
+            is_fading: all.is_fading || frame.is_fading,
+        })
     }
 
     /// What the browser saw, and not the page.

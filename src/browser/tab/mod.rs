@@ -1,6 +1,7 @@
 //! One driven tab: what is known of it, and who has it.
 
 mod aiming;
+mod casting;
 mod change;
 mod events;
 mod frames;
@@ -54,7 +55,7 @@ pub struct Tab {
     /// Held by whatever moves the page.
     pub turn: tokio::sync::Mutex<()>,
     state: watch::Sender<State>,
-    /// Its receivers are those who watch.
+    casting: parking_lot::Mutex<casting::Casting>,
     live: watch::Sender<Option<Picture>>,
 }
 
@@ -125,6 +126,7 @@ impl Tab {
             channel: words(&attached["sessionId"]).into(),
             turn: Default::default(),
             state: Default::default(),
+            casting: Default::default(),
             live: Default::default(),
         }))
     }

@@ -16,6 +16,7 @@ const CONTAINERS: [&str; 4] = ["listbox", "treeitem", "link", "combobox"];
 const LANDMARKS: [&str; 5] = ["heading", "dialog", "alertdialog", "alert", "status"];
 const STATES: [&str; 7] =
     ["checked", "pressed", "selected", "expanded", "disabled", "required", "invalid"];
+const MAX_ROW_TEXTS: usize = 24;
 const MAX_OPTIONS: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -81,6 +82,9 @@ pub fn outline(nodes: &[Value], styles: &Styles) -> Vec<Entry> {
             std::iter::successors(Some(&visits[index]), |it| visits.get(it.parent?));
         let around =
             ancestors.find(|visit| visit.texts.len() > own.len()).map(|it| it.texts.clone());
+        // A row or a card is told by all its words, and a place on a page by those just before.
+        let before = own.start.saturating_sub(1)..own.start;
+        let around = around.map(|all| if all.len() > MAX_ROW_TEXTS { before } else { all });
         let around = around.into_iter().flatten().filter(|text| !own.contains(text));
         let name = match name_of(node) {
             "" => joined(own.clone().map(|text| texts[text]), 200),

@@ -1,52 +1,20 @@
-//! A tab as pixels: screenshots, the frames of a recording, the live picture, and its size.
+//! A tab as pixels: screenshots, the frames of a recording, and its size.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use canopy_protocol::browser::Frame;
 use jiff::Timestamp;
-use serde_json::{Value, json};
-use tokio::sync::watch;
+use serde_json::json;
 
 use super::Tab;
 use crate::browser::cdp::words;
 
 const MAX_HEIGHT: f64 = 8000.0;
-/// Between live frames.
-const PACE: Duration = Duration::from_millis(100);
+const FRAME_PATIENCE: Duration = Duration::from_secs(5);
 /// A step that another follows within this time gets no frame, which would slow that one down.
 const LULL_MS: u64 = 120;
-
-/// The browser sends frames only while one of these lives.
-pub struct Watcher {
-    tab: Arc<Tab>,
-    frames: watch::Receiver<Option<Frame>>,
-}
-
-impl Watcher {
-    /// None once the tab has closed.
-    pub async fn next(&mut self) -> Option<Frame> {
-        loop {
-            tokio::select! {
-                () = self.tab.until(|state| state.ending.is_some()) => return None,
-                _ = self.frames.changed() => if let Some(frame) = &*self.frames.borrow_and_update() {
-                    return Some(frame.clone());
-                }
-            }
-        }
-    }
-}
-
-impl Drop for Watcher {
-    fn drop(&mut self) {
-        if self.tab.live.receiver_count() == 1 {
-            self.tab.link.cdp.tell(&self.tab.channel, "Page.stopScreencast", json!({}));
-            self.tab.live.send_replace(None);
-        }
-    }
-}
 
 /// While it lives, the veil, the cursor and the pill are not drawn.
 struct Unveiled<'a>(&'a Tab);
@@ -58,40 +26,9 @@ impl Drop for Unveiled<'_> {
 }
 
 impl Tab {
-    pub fn watch(self: &Arc<Self>) -> Watcher {
-        if !self.is_watched() {
-            let wanted =
-                json!({"format": "jpeg", "quality": 70, "maxWidth": 1600, "maxHeight": 1200});
-            self.link.cdp.tell(&self.channel, "Page.startScreencast", wanted);
-        }
-        let mut frames = self.live.subscribe();
-        frames.mark_changed();
-        Watcher { tab: self.clone(), frames }
-    }
-
-    pub(super) fn is_watched(&self) -> bool {
-        self.live.receiver_count() > 0
-    }
-
-    /// The browser sends no more until it is thanked, which sets the pace.
-    pub(super) fn take_live_frame(&self, params: &Value) {
-        let side = |name| params["metadata"][name].as_f64().unwrap_or_default() as u32;
-        if let (Ok(jpeg), true) =
-            (BASE64_STANDARD.decode(words(&params["data"])), self.is_watched())
-        {
-            let (width, height) = (side("deviceWidth"), side("deviceHeight"));
-            self.live.send_replace(Some(Frame { tab: self.id.clone(), width, height, jpeg }));
-        }
-        let (cdp, channel) = (self.link.cdp.clone(), self.channel.clone());
-        let thanks = json!({"sessionId": params["sessionId"]});
-        tokio::spawn(async move {
-            tokio::time::sleep(PACE).await;
-            cdp.tell(&channel, "Page.screencastFrameAck", thanks);
-        });
-    }
-
     /// The JPEG for the step that was recorded `at`, unless a later step has changed the page.
-    pub async fn frame_after(&self, at: Timestamp) -> Option<Vec<u8>> {
+    pub async fn frame_after(self: Arc<Self>, at: Timestamp) -> Option<Vec<u8>> {
+        let _awake = self.keep_awake();
         let is_past = |state: &super::State| {
             state.last_pictured != at || state.ending.is_some() || state.dialog.is_some()
         };
@@ -99,8 +36,12 @@ impl Tab {
             return None;
         }
         let wanted = json!({"format": "jpeg", "quality": 60, "optimizeForSpeed": true});
-        let taking =
-            self.link.cdp.call_within(PACE * 30, &self.channel, "Page.captureScreenshot", wanted);
+        let taking = self.link.cdp.call_within(
+            FRAME_PATIENCE,
+            &self.channel,
+            "Page.captureScreenshot",
+            wanted,
+        );
         BASE64_STANDARD.decode(taking.await.ok()?["data"].as_str()?).ok()
     }
 

@@ -12,6 +12,7 @@ on_both_transports!(
     refs_reach_into_a_cross_origin_frame,
     failures_ride_along_with_results,
     refs_stay_with_their_rows,
+    a_background_tab_draws_and_what_fades_in_is_waited_for,
     a_long_page_comes_whole_in_pages,
 );
 
@@ -170,4 +171,14 @@ fn a_long_page_comes_whole_in_pages(rig: Rig) {
     assert_has(scrolled["after"].clone(), "the page is scrolled to 500 of");
     let last = ref_of(&json!({"snapshot": snapshot}), "Pick 1200");
     assert_has(agent.click(last)["after"].take(), "number 1200 Picked");
+}
+
+fn a_background_tab_draws_and_what_fades_in_is_waited_for(rig: Rig) {
+    let (agent, page) = rig.visit("/fading");
+    // At one frame a second, this would run out of time.
+    agent.eval(
+        "for (let n = 0; n < 60; n++) { await new Promise(requestAnimationFrame); \
+         document.body.style.background = `rgb(${n} 255 255)`; }",
+    );
+    assert_has(agent.click(ref_of(&page, "Open"))["after"].take(), "new text: \"Inside\"");
 }

@@ -48,13 +48,7 @@ function coveredBy(hit) {
 /** @param {Element} element */
 const isAnimated = (element) =>
   [...ancestry(element)].some((around) =>
-    around.getAnimations().some((animation) => {
-      const effect = /** @type {KeyframeEffect | null} */ (animation.effect);
-      const moves = /transform|translate|scale|top|left|right|bottom|height|width|margin/;
-      const ends = effect?.getComputedTiming().endTime !== Infinity;
-      const properties = Object.keys(effect?.getKeyframes()[0] ?? {}).join();
-      return animation.playState === "running" && ends && moves.test(properties);
-    }),
+    around.getAnimations().some((animation) => changesAny(animation, PLACE)),
   );
 
 /** Where a click would reach it, or what is in the way. @param {Node} node @param {boolean} needsEnabled */

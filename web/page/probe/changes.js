@@ -40,7 +40,6 @@ function changes() {
   const [before, now] = [marked?.look ?? look(null), look(document.body)];
   const [added, removed] = [lacking(now.lines, before.lines), lacking(before.lines, now.lines)];
   const isReordered = !added && !removed && now.lines.join("\n") !== before.lines.join("\n");
-  const focus = focused();
   const told = [
     added && `new text: ${added}`,
     removed && `text gone: ${removed}`,
@@ -51,19 +50,21 @@ function changes() {
     marked && marked.scroll !== scrollY && `the page scrolled to ${Math.round(scrollY)}`,
     marked && marked.title !== document.title && "the title changed",
   ].filter(Boolean);
-  if (!told.length && hasMutated) told.push("the markup changed, but no text did");
-  // A button takes the focus when it is clicked, whether or not that does anything.
+  const slight = hasMutated ? "the markup changed, but no text did" : focusChange();
+  const where = self === top ? "" : "in a frame, ";
+  return {
+    sure: told.map((change) => where + change),
+    slight: slight && where + slight,
+    isFading: hasMutated && document.getAnimations().some((it) => changesAny(it, PLACE_OR_SIGHT)),
+  };
+}
+
+/** A button takes the focus when it is clicked, whether or not that does anything. */
+function focusChange() {
+  const focus = focused();
   const isField = focus?.matches(
     "textarea,select,[contenteditable],input:not([type=button],[type=submit])",
   );
-  if (
-    !told.length &&
-    marked &&
-    focus &&
-    focus !== marked.focus &&
-    (isField || !focus.matches(":hover,iframe,body"))
-  ) {
-    told.push(`the focus is on ${describe(focus)}`);
-  }
-  return told.map((change) => (self === top ? change : `in a frame, ${change}`));
+  const isTelling = focus !== marked?.focus && (isField || !focus?.matches(":hover,iframe,body"));
+  return focus && isTelling ? `the focus is on ${describe(focus)}` : undefined;
 }

@@ -78,3 +78,14 @@ function focused() {
   while (found && shadowOf(found)?.activeElement) found = shadowOf(found)?.activeElement ?? null;
   return found;
 }
+
+const PLACE = /transform|translate|scale|top|left|right|bottom|height|width|margin/;
+const PLACE_OR_SIGHT = new RegExp(`${PLACE.source}|opacity|visibility`);
+
+/** Whether it is under way, and will end. @param {Animation} animation @param {RegExp} properties */
+function changesAny(animation, properties) {
+  const effect = /** @type {KeyframeEffect | null} */ (animation.effect);
+  const ends = effect?.getComputedTiming().endTime !== Infinity;
+  const changed = Object.keys(effect?.getKeyframes()[0] ?? {}).join();
+  return animation.playState === "running" && ends && properties.test(changed);
+}
