@@ -10,6 +10,8 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 pub const HOME_VARIABLE: &str = "CANOPY_HOME";
+/// What a container calls it.
+const DATA_VARIABLE: &str = "CANOPY_DATA_DIR";
 pub const REGISTRY_FILE: &str = "registry.json";
 
 /// macOS allows 103 bytes, Linux 107.
@@ -30,7 +32,8 @@ pub struct Home(PathBuf);
 
 impl Home {
     pub fn locate() -> Result<Self> {
-        let path = match std::env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty()) {
+        let set = |name| std::env::var_os(name).filter(|path| !path.is_empty());
+        let path = match set(HOME_VARIABLE).or_else(|| set(DATA_VARIABLE)) {
             Some(path) => PathBuf::from(path),
             None => std::env::home_dir()
                 .context("there is no home folder; set HOME or CANOPY_HOME")?

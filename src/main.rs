@@ -44,6 +44,7 @@ mod dispatch;
 
 mod clock;
 mod config;
+mod embedded;
 mod file_watch;
 mod git;
 mod github;

@@ -40,6 +40,8 @@ pub struct Browser {
     services: Arc<Services>,
     gate: Arc<dyn Gate>,
     shelf: Arc<Shelf>,
+    /// Its address.
+    cockpit: String,
     links: Links,
     sessions: Mutex<Vec<Arc<Session>>>,
     /// The oldest first.
@@ -52,11 +54,17 @@ pub struct Browser {
 }
 
 impl Browser {
-    pub fn start(services: Arc<Services>, gate: Arc<dyn Gate>, shelf: Arc<Shelf>) -> Arc<Self> {
+    pub fn start(
+        services: Arc<Services>,
+        gate: Arc<dyn Gate>,
+        shelf: Arc<Shelf>,
+        cockpit: String,
+    ) -> Arc<Self> {
         Arc::new(Self {
             services,
             gate,
             shelf,
+            cockpit,
             links: Links::default(),
             sessions: Mutex::default(),
             tabs: Mutex::default(),
@@ -122,7 +130,7 @@ impl Browser {
             browser: self.links.preferred().map(|link| link.about.clone()),
             sessions: sessions.map(|session| session.item.clone()).collect(),
             tabs: tabs.map(|tab| tab.item()).collect(),
-            cockpit: format!("http://127.0.0.1:{}/", self.services.port),
+            cockpit: self.cockpit.clone(),
         }
     }
 

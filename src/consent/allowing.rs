@@ -125,7 +125,7 @@ impl Consent {
         };
         let given = remembered.and_then(|env| serde_json::from_str::<Environment>(&env).ok());
         Call {
-            caller: Caller { role: Role::Agent, scope: ask.asker.clone() },
+            caller: Caller::new(Role::Agent, ask.asker.clone()),
             client: None,
             req: None,
             relayed: given.or_else(after_reboot),

@@ -19,7 +19,7 @@ use crate::consent::Consent;
 use crate::data::{self, Cleaner, Data};
 use crate::dispatch::{Advisories, Events, Routes, Services, Tokens};
 use crate::documents::Documents;
-use crate::door::Doors;
+use crate::door::{Doors, LaneDoors};
 use crate::graph::Engine;
 use crate::harness::plugins;
 use crate::home::Home;
@@ -135,6 +135,9 @@ async fn doors(
     restarted: bool,
 ) -> Result<(Doors, Arc<Remote>)> {
     let mut routes = Routes::default();
+    // First, so that no graph goes on in a daemon whose cloud mode is refused.
+    let lane = LaneDoors::start(services)?;
+    lane.routes(&mut routes);
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
     Gauges::start().routes(&mut routes);
@@ -176,7 +179,7 @@ async fn doors(
         .routes(&mut routes);
     let shelf = Shelf::start(services.clone(), sessions.clone()).await?;
     shelf.routes(&mut routes);
-    let browser = Browser::start(services.clone(), consent.clone(), shelf.clone());
+    let browser = Browser::start(services.clone(), consent.clone(), shelf.clone(), lane.cockpit());
     browser.routes(&mut routes);
     let extension = Extension::start(services.clone(), browser.clone());
     extension.routes(&mut routes);
@@ -207,7 +210,8 @@ async fn doors(
     remote.routes(&mut routes);
 
     inbox.resume();
-    let doors = Doors::new(services.clone(), routes, consent, extension, move || lifecycle.hello());
+    let doors =
+        Doors::new(services.clone(), routes, consent, extension, lane, move || lifecycle.hello());
     doors.receive(visits);
     Ok((doors, remote))
 }

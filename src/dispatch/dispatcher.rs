@@ -10,7 +10,7 @@ use canopy_protocol::{Declaration, Error, ErrorCode, Role};
 use futures_util::FutureExt;
 
 use super::routes::Route;
-use super::{Assessment, Call, Caller, Fields, Gate, Routes, Scope, Services, peers};
+use super::{Assessment, Call, Caller, Fields, Gate, Routes, Scope, Services, lane, peers};
 use crate::redact::{hide_tokens, hide_tokens_in_json};
 
 pub struct Reply {
@@ -35,6 +35,9 @@ impl Dispatcher {
     pub async fn dispatch(&self, call: Call, mut request: Request) -> Result<Reply, Error> {
         if call.caller.role == Role::Agent {
             request.fields.values_mut().for_each(hide_tokens_in_json);
+        }
+        if call.caller.is_lane_only {
+            lane::permit(call.caller.role, &request)?;
         }
         let (call, route) = (self.placed(call), self.route(&request)?);
         let Declaration { name, reply, .. } = route.declaration;

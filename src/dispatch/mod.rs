@@ -5,6 +5,7 @@ mod client;
 mod dispatcher;
 mod events;
 mod gate;
+mod lane;
 mod peers;
 mod presence;
 mod routes;
@@ -23,11 +24,12 @@ pub use client::{Client, Peer};
 pub use dispatcher::{Dispatcher, token_has_ended};
 pub use events::Events;
 pub use gate::{Assessment, Caution, Deed, Gate, Stages};
+pub use lane::BROWSER_TOOLS;
 pub use peers::CONTROLS;
 pub use presence::Presence;
 pub use routes::Routes;
 pub use services::Services;
-pub use tokens::{CALLER_VARIABLE, Scope, Tokens};
+pub use tokens::{CALLER_VARIABLE, Scope, Tokens, private_token};
 
 /// Of a request or a reply.
 pub type Fields = serde_json::Map<String, serde_json::Value>;
@@ -37,9 +39,15 @@ pub struct Caller {
     pub role: Role,
     /// What its token was issued for. The owner's token has no scope.
     pub scope: Option<Scope>,
+    /// It came by the cockpit or by cloud mode's listener, which open the browser lane alone.
+    pub is_lane_only: bool,
 }
 
 impl Caller {
+    pub fn new(role: Role, scope: Option<Scope>) -> Self {
+        Self { role, scope, is_lane_only: false }
+    }
+
     /// The id of the session that it runs in.
     pub fn session(&self) -> Option<&str> {
         self.scope.as_ref()?.session()

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
 use anyhow::Result;
 use canopy_protocol::Role;
@@ -89,7 +90,11 @@ impl Tokens {
                 _ => forget(&processes, &key[REMEMBERED.len()..]),
             }
         }
-        Ok(Self { processes, owner: hash(&owner_token(home)?), issued: Mutex::new(issued) })
+        Ok(Self {
+            processes,
+            owner: hash(&private_token(&home.token())?),
+            issued: Mutex::new(issued),
+        })
     }
 
     /// Also gives what is cancelled when the token ends. Hashes are compared, so the time that
@@ -97,11 +102,16 @@ impl Tokens {
     pub fn caller(&self, token: &str) -> Option<(Caller, CancellationToken)> {
         let hash = hash(token);
         if hash == self.owner {
-            return Some((Caller { role: Role::Owner, scope: None }, CancellationToken::new()));
+            return Some((Caller::new(Role::Owner, None), CancellationToken::new()));
         }
         let issued = self.issued.lock();
         let Grant { scope, end } = issued.get(&hash).filter(|grant| self.is_live(&grant.scope))?;
-        Some((Caller { role: Role::Agent, scope: Some(scope.clone()) }, end.token().clone()))
+        Some((Caller::new(Role::Agent, Some(scope.clone())), end.token().clone()))
+    }
+
+    /// For signing what is to last as long as the owner's token.
+    pub fn owner_secret(&self) -> &str {
+        &self.owner
     }
 
     /// What is cancelled when that token ends.
@@ -151,17 +161,17 @@ fn forget(processes: &Processes, hash: &str) {
     }
 }
 
-/// One that another user could have read or written is replaced.
-fn owner_token(home: &Home) -> Result<String> {
-    let is_private = fs::metadata(home.token()).is_ok_and(|file| {
+/// The token in that file. One that another user could have read or written is replaced.
+pub fn private_token(path: &Path) -> Result<String> {
+    let is_private = fs::metadata(path).is_ok_and(|file| {
         file.mode() & 0o077 == 0 && file.uid() == rustix::process::geteuid().as_raw()
     });
-    let saved = fs::read_to_string(home.token()).unwrap_or_default();
+    let saved = fs::read_to_string(path).unwrap_or_default();
     if is_private && redact::is_token(saved.trim().as_bytes()) {
         return Ok(saved.trim().into());
     }
     let token = new_token();
-    home::replace_file(&home.token(), token.as_bytes())?;
+    home::replace_file(path, token.as_bytes())?;
     Ok(token)
 }
 

@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
-use axum::http::header::{AUTHORIZATION, CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, HOST, ORIGIN};
+use axum::http::StatusCode;
+use axum::http::header::{
+    AUTHORIZATION, AsHeaderName, CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, HOST, ORIGIN,
+};
 use axum::http::uri::Authority;
-use axum::http::{HeaderName, StatusCode};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use tokio_util::sync::CancellationToken;
 
 use super::lobby::Ticket;
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{Caller, Dispatcher};
 
 pub const MAX_BODY_BYTES: usize = 4 << 20;
 
@@ -40,28 +42,33 @@ impl Guarded {
     }
 }
 
-enum Refusal {
-    Host,
+/// Those with words say what to do instead.
+pub enum Refusal {
+    Host(&'static str),
     Origin,
-    Token,
+    Token(&'static str),
     Size,
 }
 
-/// Passes the request on with its `Caller` and `TokenEnd`, or refuses it with its body unread.
+const NO_TOKEN: Refusal =
+    Refusal::Token("send daemon.token or a running process's CANOPY_CALLER as a Bearer token");
+
 async fn admit(
     State(dispatcher): State<Arc<Dispatcher>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    check_origin(&request, &format!("http://{}", loopback_host(&request)?))?;
+    let known = bearer(&request).and_then(|token| dispatcher.services.tokens.caller(token));
+    pass_on(known.ok_or(NO_TOKEN)?, request, next).await
+}
+
+/// Passes the request on with its `Caller` and `TokenEnd`, or refuses it with its body unread.
+pub async fn pass_on(
+    (caller, ended): (Caller, CancellationToken),
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    let host = loopback_host(&request)?;
-    if request.headers().get_all(ORIGIN).iter().any(|origin| *origin != format!("http://{host}")) {
-        return Err(Refusal::Origin);
-    }
-    let (caller, ended) = header(&request, AUTHORIZATION)
-        .and_then(|value| value.split_once(' '))
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .and_then(|(_, token)| dispatcher.services.tokens.caller(token.trim()))
-        .ok_or(Refusal::Token)?;
     let length = header(&request, CONTENT_LENGTH).and_then(|length| length.parse::<u64>().ok());
     if length.is_some_and(|length| length > MAX_BODY_BYTES as u64) {
         return Err(Refusal::Size);
@@ -70,7 +77,7 @@ async fn admit(
     extensions.get::<ConnectInfo<Ticket>>().inspect(|ticket| ticket.admit());
     extensions.insert(caller);
     extensions.insert(TokenEnd(ended.clone()));
-    ended.run_until_cancelled(next.run(request)).await.ok_or(Refusal::Token)
+    ended.run_until_cancelled(next.run(request)).await.ok_or(NO_TOKEN)
 }
 
 async fn admit_tokenless(mut request: Request, next: Next) -> Result<Response, Refusal> {
@@ -81,22 +88,35 @@ async fn admit_tokenless(mut request: Request, next: Next) -> Result<Response, R
     Ok(next.run(request).await)
 }
 
-fn loopback_host(request: &Request) -> Result<&str, Refusal> {
-    // Any port will do, since a tunnel may forward one to another.
-    let is_loopback = |name: &Authority| {
-        matches!(name.host(), "localhost" | "127.0.0.1" | "[::1]") && !name.as_str().contains('@')
-    };
-    let host = header(request, HOST).unwrap_or_default();
-    if !host.parse().is_ok_and(|host| is_loopback(&host))
-        || !request.uri().authority().is_none_or(is_loopback)
-    {
-        return Err(Refusal::Host);
-    }
-    Ok(host)
+pub fn bearer(request: &Request) -> Option<&str> {
+    let (scheme, token) = header(request, AUTHORIZATION)?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+pub fn loopback_host(request: &Request) -> Result<&str, Refusal> {
+    host_among(request, is_loopback)
+        .ok_or(Refusal::Host("address the daemon as localhost or 127.0.0.1"))
+}
+
+/// Any port will do, since a tunnel may forward one to another.
+pub fn is_loopback(name: &Authority) -> bool {
+    matches!(name.host(), "localhost" | "127.0.0.1" | "[::1]")
+}
+
+pub fn host_among(request: &Request, is_ours: impl Fn(&Authority) -> bool) -> Option<&str> {
+    let is_ours = |name: &Authority| is_ours(name) && !name.as_str().contains('@');
+    let host = header(request, HOST)?;
+    (is_ours(&host.parse().ok()?) && request.uri().authority().is_none_or(is_ours)).then_some(host)
+}
+
+/// A program sends no `Origin`, and passes.
+pub fn check_origin(request: &Request, own: &str) -> Result<(), Refusal> {
+    let mut origins = request.headers().get_all(ORIGIN).iter();
+    origins.all(|origin| origin == own).then_some(()).ok_or(Refusal::Origin)
 }
 
 /// One that is given twice counts as absent.
-fn header(request: &Request, name: HeaderName) -> Option<&str> {
+pub fn header(request: &Request, name: impl AsHeaderName) -> Option<&str> {
     let mut values = request.headers().get_all(name).iter();
     values.next().filter(|_| values.next().is_none())?.to_str().ok()
 }
@@ -104,21 +124,13 @@ fn header(request: &Request, name: HeaderName) -> Option<&str> {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let (status, word, message) = match self {
-            Self::Host => (
-                StatusCode::FORBIDDEN,
-                "forbidden_host",
-                "address the daemon as localhost or 127.0.0.1".into(),
-            ),
+            Self::Host(advice) => (StatusCode::FORBIDDEN, "forbidden_host", advice.into()),
             Self::Origin => (
                 StatusCode::FORBIDDEN,
                 "forbidden_origin",
                 "another site's page may not call the daemon".into(),
             ),
-            Self::Token => (
-                StatusCode::UNAUTHORIZED,
-                "unauthorized",
-                "send daemon.token or a running process's CANOPY_CALLER as a Bearer token".into(),
-            ),
+            Self::Token(advice) => (StatusCode::UNAUTHORIZED, "unauthorized", advice.into()),
             Self::Size => (
                 StatusCode::PAYLOAD_TOO_LARGE,
                 "too_large",

@@ -3,6 +3,7 @@
 mod channel;
 mod extension;
 mod guard;
+mod lane;
 mod lobby;
 mod local;
 mod mcp;
@@ -22,6 +23,7 @@ use crate::browser::extension::Extension;
 use crate::dispatch::{Dispatcher, Gate, Routes, Services};
 use crate::remote::Visit;
 use guard::Guarded;
+pub use lane::LaneDoors;
 use mcp::Toolbox;
 pub use mcp::{McpRequest, McpServer, ToolSource};
 
@@ -30,6 +32,7 @@ pub struct Doors {
     dispatcher: Arc<Dispatcher>,
     toolbox: Arc<Toolbox>,
     extension: Arc<Extension>,
+    lane: Arc<LaneDoors>,
     /// Makes the first frame of a connection.
     hello: Arc<dyn Fn() -> Hello + Send + Sync>,
 }
@@ -40,13 +43,14 @@ impl Doors {
         mut routes: Routes,
         gate: Arc<dyn Gate>,
         extension: Arc<Extension>,
+        lane: Arc<LaneDoors>,
         hello: impl Fn() -> Hello + Send + Sync + 'static,
     ) -> Self {
         let toolbox = Arc::new(Toolbox::default());
         toolbox.routes(&mut routes);
         let dispatcher = Dispatcher::new(services, routes, gate);
         toolbox.serve(&dispatcher);
-        Self { dispatcher, toolbox, extension, hello: Arc::new(hello) }
+        Self { dispatcher, toolbox, extension, lane, hello: Arc::new(hello) }
     }
 
     /// Speaks on each data channel that opens.
@@ -70,8 +74,10 @@ impl Doors {
             .route_service("/mcp", mcp::service(self.toolbox.clone()))
             .with_state(self.clone())
             .merge(rest::routes(self.dispatcher.clone()));
-        // These carry no bearer token, and each guards itself.
-        let tokenless = Router::new().merge(extension::routes(self.extension));
+        // These need no bearer token, and each guards itself.
+        let tokenless =
+            self.lane.on_loopback(&self.dispatcher).merge(extension::routes(self.extension));
+        self.lane.open_to_the_cloud(&self.dispatcher, &self.toolbox)?;
         local.set_nonblocking(true)?;
         tcp.set_nonblocking(true)?;
         let local = local::Listener(tokio::net::UnixListener::from_std(local)?);

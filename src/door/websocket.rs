@@ -23,29 +23,53 @@ use crate::dispatch::{Caller, Client, Dispatcher, token_has_ended};
 /// How long a client that does not read is kept, to be told why it is closed.
 const PARTING: Duration = Duration::from_secs(1);
 
+/// What a connection is told unasked.
+pub struct Pushes {
+    pub hello: Box<dyn FnOnce() -> serde_json::Result<String> + Send>,
+    /// Gives as much of an event as it may hear.
+    pub filter: Box<dyn Fn(Arc<Event>) -> Option<Arc<Event>> + Send + Sync>,
+}
+
 pub async fn upgrade(
     State(doors): State<Doors>,
     Extension(caller): Extension<Caller>,
-    Extension(TokenEnd(ended)): Extension<TokenEnd>,
+    Extension(ended): Extension<TokenEnd>,
     upgrade: WebSocketUpgrade,
+) -> Response {
+    let hello = Box::new(move || serde_json::to_string(&Event::Hello((doors.hello)())));
+    accept(upgrade, doors.dispatcher, caller, ended, Pushes { hello, filter: Box::new(Some) })
+}
+
+pub fn accept(
+    upgrade: WebSocketUpgrade,
+    dispatcher: Arc<Dispatcher>,
+    caller: Caller,
+    TokenEnd(ended): TokenEnd,
+    pushes: Pushes,
 ) -> Response {
     upgrade
         // The buffer is zeroed before each read, which a key's echo would pay for.
         .read_buffer_size(8 << 10)
         .max_frame_size(MAX_FRAME_BYTES)
         .max_message_size(MAX_FRAME_BYTES)
-        .on_upgrade(|socket| converse(doors, caller, ended, socket))
+        .on_upgrade(|socket| converse(dispatcher, caller, ended, pushes, socket))
 }
 
-async fn converse(doors: Doors, caller: Caller, ended: CancellationToken, socket: WebSocket) {
+async fn converse(
+    dispatcher: Arc<Dispatcher>,
+    caller: Caller,
+    ended: CancellationToken,
+    pushes: Pushes,
+    socket: WebSocket,
+) {
     let (client, outbox) = Client::new();
-    let events = doors.dispatcher.services.events.subscribe();
+    let events = dispatcher.services.events.subscribe();
     let (mut sink, stream) = socket.split();
-    let writer = write(&mut sink, Event::Hello((doors.hello)()), outbox, events, caller.role);
+    let writer = write(&mut sink, pushes, outbox, events, caller.role);
     let refusal = tokio::select! {
         biased;
         () = ended.cancelled(), if caller.scope.is_some() => Some(token_has_ended()),
-        refusal = read(stream, &doors.dispatcher, caller.clone(), &client) => refusal,
+        refusal = read(stream, &dispatcher, caller.clone(), &client) => refusal,
         _ = writer => None,
     };
     client.close();
@@ -95,18 +119,21 @@ fn unreadable(failure: axum::Error) -> Option<Error> {
 
 async fn write(
     sink: &mut SplitSink<WebSocket, Message>,
-    hello: Event,
+    Pushes { hello, filter }: Pushes,
     mut outbox: mpsc::Receiver<String>,
     mut events: broadcast::Receiver<Arc<Event>>,
     role: Role,
 ) -> anyhow::Result<()> {
-    sink.send(Message::text(serde_json::to_string(&hello)?)).await?;
+    sink.send(Message::text(hello()?)).await?;
     loop {
         // Events first, so that a client knows of a thing before the reply that names it.
         let frame = tokio::select! {
             biased;
             event = events.recv(), if role == Role::Owner => match event {
-                Ok(event) => serde_json::to_string(&*event)?,
+                Ok(event) => match filter(event) {
+                    Some(event) => serde_json::to_string(&*event)?,
+                    None => continue,
+                },
                 Err(RecvError::Lagged(_)) => serde_json::to_string(&requests::missed_events())?,
                 Err(RecvError::Closed) => return Ok(()),
             },

@@ -15,6 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 pub async fn measure() -> Option<(Gpu, Option<Power>)> {
     let mut command = tokio::process::Command::new("nvidia-smi");
+    command.env_clear().envs(crate::process::own_environment());
     command.args([QUERY, "--format=csv,noheader,nounits"]).stdin(Stdio::null()).kill_on_drop(true);
     let output = tokio::time::timeout(PATIENCE, command.output()).await.ok()?.ok();
     read(&String::from_utf8_lossy(&output.filter(|it| it.status.success())?.stdout))

@@ -31,9 +31,13 @@ pub const SHUTDOWN_SPREAD: std::time::Duration = std::time::Duration::from_milli
 
 pub type Environment = BTreeMap<String, String>;
 
-/// This process's environment, without the variables that are not UTF-8.
+pub const CLOUD_TOKEN: &str = "CANOPY_TOKEN";
+pub const SSO_SECRET: &str = "CANOPY_SSO_SECRET";
+
+/// This process's environment, without cloud mode's secrets and the variables that are not UTF-8.
 pub fn own_environment() -> Environment {
     std::env::vars_os()
+        .filter(|(name, _)| name != CLOUD_TOKEN && name != SSO_SECRET)
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
         .collect()
 }

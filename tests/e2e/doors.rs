@@ -66,7 +66,8 @@ fn every_route_wants_the_token_no_web_page_behind_it_and_a_body_that_fits() {
         let document: Value = serde_json::from_str(&document).unwrap();
         let rest =
             document["paths"].as_object().unwrap().keys().map(|it| it.replace(['{', '}'], ""));
-        let others = ["/mcp", "/mcp/", "/sessions/ws", "/", "/elsewhere", "/x/../mcp", "//mcp"];
+        let others = ["/mcp", "/mcp/", "/sessions/ws", "/elsewhere", "/x/../mcp", "//mcp"];
+        let others = others.into_iter().chain(["/status", "/tabs/t1/act", "/ws"]);
         for path in rest.chain(["/canopy/openapi.json"].into_iter().chain(others).map(String::from))
         {
             for method in ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE"] {

@@ -74,6 +74,21 @@ operation! {
 }
 
 operation! {
+    /// Gives a link that signs a browser in to the cockpit, once and within five minutes.
+    "browser_cockpit", Medium, [Owner],
+    GetCockpitLink {
+        /// Shows only the session of this name.
+        session: Option<String>,
+    }
+    -> CockpitLink, "browser_cockpit"
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CockpitLink {
+    pub link: String,
+}
+
+operation! {
     /// Lists the recordings, the newest first.
     "browser_recordings", Read, [Owner],
     ListRecordings {}

@@ -1,5 +1,6 @@
 //! `canopy browser`
 
+mod cockpit;
 mod pair;
 mod screenshot;
 mod tabs;
@@ -31,6 +32,8 @@ pub enum Command {
     /// Save a picture of a tab on this machine, as a PNG
     #[command(after_help = "Example:\n  canopy browser screenshot t1 page.png")]
     Screenshot(screenshot::Screenshot),
+    /// Open the web cockpit, and print a link that signs in to it
+    Cockpit(cockpit::Cockpit),
     /// Close a tab
     Close(Named),
     /// Take a tab from its agent, whose calls on it fail until you hand it back
@@ -56,6 +59,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Open(arguments) => tabs::open(context, arguments),
         Command::Tabs { json } => tabs::list(context, json),
         Command::Screenshot(arguments) => arguments.save(context.connect()?),
+        Command::Cockpit(arguments) => arguments.run(context),
         Command::Close(Named { tab }) => tabs::close(context, tab),
         Command::TakeOver(Named { tab }) => tabs::give(context, tab, Control::TakenOver),
         Command::Stop(Named { tab }) => tabs::give(context, tab, Control::Stopped),

@@ -105,8 +105,7 @@ impl Conversation {
     async fn read(&self) {
         let Some(Peer { trust, .. }) = self.peer() else { return };
         let role = if trust.is_some() { Role::Guest } else { Role::Device };
-        let requests =
-            Requests::new(&self.doors.dispatcher, Caller { role, scope: None }, &self.client);
+        let requests = Requests::new(&self.doors.dispatcher, Caller::new(role, None), &self.client);
         while let Some(event) = self.visit.channel.poll().await {
             let message = match event {
                 DataChannelEvent::OnMessage(message) => message,

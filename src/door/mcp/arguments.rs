@@ -1,5 +1,6 @@
 //! Reading arguments as models send them, which is not always as the schema asked.
 
+use canopy_protocol::{Declaration, Error};
 use serde_json::Value;
 
 use super::schema::{Fields, Parameters, forms_of, strings};
@@ -52,6 +53,15 @@ pub fn check(
         }
         None => Ok(()),
     }
+}
+
+/// Reads and checks them for one operation, outside any consolidated tool.
+pub fn read_for(declaration: &Declaration, given: Fields) -> Result<Fields, Error> {
+    let parameters = Parameters::of(&(declaration.schema)());
+    let fields = read(&parameters, given, |_| false);
+    check(&parameters, &fields, |name| (declaration.ignores)(&fields, name))
+        .map_err(|fault| Error::bad_request(format!("{}: {fault}", declaration.name)))?;
+    Ok(fields)
 }
 
 /// Such as ` (did you mean `name`?)`, or nothing.

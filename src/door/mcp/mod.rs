@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use axum::http::request::Parts;
-use canopy_protocol::browser::SESSION_HEADER;
 use canopy_protocol::tools::{CallTool, Image, Tool, ToolOutcome};
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -23,6 +22,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::dispatch::{Call, Caller, Fields};
+pub use arguments::read_for;
 pub use toolbox::Toolbox;
 
 pub type McpRequest = RequestContext<RoleServer>;
@@ -96,6 +96,8 @@ pub fn service(
     toolbox: Arc<Toolbox>,
 ) -> StreamableHttpService<McpServer<OverHttp>, NeverSessionManager> {
     let config = StreamableHttpServerConfig::default()
+        // The guard has checked the Host, and knows cloud mode's.
+        .disable_allowed_hosts()
         .with_legacy_session_mode(false)
         .with_max_request_body_bytes(super::guard::MAX_BODY_BYTES)
         .with_json_response(true);
@@ -110,9 +112,8 @@ impl ToolSource for OverHttp {
 
     async fn call(&self, request: &McpRequest, tool: CallTool) -> Result<ToolOutcome> {
         let (caller, abandoned) = (caller(request)?, request.ct.clone());
-        let header =
-            request.extensions.get::<Parts>().and_then(|it| it.headers.get(SESSION_HEADER));
-        let browser_session = header.map(|name| String::from_utf8_lossy(name.as_bytes()).into());
+        let parts = request.extensions.get::<Parts>();
+        let browser_session = parts.and_then(|parts| super::lane::browser_session(&parts.headers));
         let call =
             Call { caller, client: None, req: None, relayed: None, browser_session, abandoned };
         self.0.call(call, tool).await

@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::arguments::{self, did_you_mean};
 use super::families::{FAMILIES, FOR_THREADS, Family, REPEATABLE};
 use super::schema::{self, Fields, Parameters, one_line};
-use crate::dispatch::{Call, Caller, Dispatcher, Routes, Scope};
+use crate::dispatch::{BROWSER_TOOLS, Call, Caller, Dispatcher, Routes, Scope};
 use crate::process;
 use crate::redact::{hide_tokens, hide_tokens_in_json};
 
@@ -84,6 +84,7 @@ impl Toolbox {
         let is_thread = matches!(caller.scope, Some(Scope::Thread(_)));
         let mut shown = if is_node { for_nodes } else { for_others }.clone();
         shown.retain(|tool| is_thread || !FOR_THREADS.contains(&tool.name.as_str()));
+        shown.retain(|tool| !caller.is_lane_only || BROWSER_TOOLS.contains(&tool.name.as_str()));
         Ok(shown)
     }
 
@@ -95,6 +96,9 @@ impl Toolbox {
         // The refusals below repeat what they were given, and do not pass the dispatcher.
         hide_tokens(&mut name);
         arguments.values_mut().for_each(hide_tokens_in_json);
+        if call.caller.is_lane_only && !BROWSER_TOOLS.contains(&name.as_str()) {
+            return Ok(no_such_tool(&name, BROWSER_TOOLS.iter().copied()));
+        }
         let (label, target) = match catalogue.find(&name, &mut arguments) {
             Ok(found) => found,
             Err(outcome) => return Ok(outcome),
@@ -189,8 +193,8 @@ impl Catalogue {
             return Ok((format!("`{name}`"), target));
         }
         let Some(actions) = self.families.get(name) else {
-            let meant = did_you_mean(name, self.families.keys().chain(self.single.keys()).copied());
-            return Err(ToolOutcome::NoSuchTool(format!("there is no tool `{name:.60}`{meant}")));
+            let known = self.families.keys().chain(self.single.keys());
+            return Err(no_such_tool(name, known.copied()));
         };
         let asked = arguments.remove(ACTION).unwrap_or_default();
         let is_asked = |(action, target): &&(&str, Target)| {
@@ -215,6 +219,10 @@ impl Target {
         self.parameters.rename(ACTION, MODE);
         self
     }
+}
+
+fn no_such_tool<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> ToolOutcome {
+    ToolOutcome::NoSuchTool(format!("there is no tool `{name:.60}`{}", did_you_mean(name, known)))
 }
 
 fn consolidated(family: &Family, actions: &[(&str, Target)]) -> Tool {

@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::Answer;
 use crate::dispatch::{Call, Caller, Dispatcher, Fields};
 use crate::door::guard::MAX_BODY_BYTES;
+use crate::door::lane::browser_session;
 
 pub struct Exchange {
     dispatcher: Arc<Dispatcher>,
@@ -72,6 +73,11 @@ impl Exchange {
     }
 
     pub async fn call<O: Operation>(&self, operation: O) -> Result<O::Reply, Error> {
+        let fields = self.send(frame::Request::new(&operation)?).await?;
+        serde_json::from_value(fields.into()).map_err(internal)
+    }
+
+    pub async fn send(&self, request: frame::Request) -> Result<Fields, Error> {
         let (caller, abandoned) = (self.caller.clone(), CancellationToken::new());
         let _abandons_on_leaving = abandoned.clone().drop_guard();
         let call = Call {
@@ -79,14 +85,13 @@ impl Exchange {
             client: None,
             req: None,
             relayed: None,
-            browser_session: None,
+            browser_session: browser_session(&self.headers),
             abandoned,
         };
-        let (dispatcher, request) = (self.dispatcher.clone(), frame::Request::new(&operation)?);
+        let dispatcher = self.dispatcher.clone();
         // On a task of its own, so that a client that hangs up cannot leave a write half done.
         let reply = tokio::spawn(async move { dispatcher.dispatch(call, request).await });
-        let reply = reply.await.map_err(internal)??;
-        serde_json::from_value(reply.fields.into()).map_err(internal)
+        Ok(reply.await.map_err(internal)??.fields)
     }
 }
 

@@ -20,9 +20,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::dispatch::Dispatcher;
-use exchange::{Exchange, enveloped, json_response};
+use exchange::enveloped;
+pub use exchange::{Exchange, json_response};
 use openapi::Document;
-use refusal::Refusal;
+pub use refusal::Refusal;
 
 const ROOT: &str = "/canopy";
 

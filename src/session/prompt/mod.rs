@@ -81,7 +81,7 @@ impl Sessions {
         with: impl FnOnce(&rusqlite::Connection) -> Result<()> + Send + 'static,
     ) -> Result<()> {
         let live = self.find(session)?;
-        let text = accept(&live, &Caller { role: Role::Agent, scope: None }, text)?;
+        let text = accept(&live, &Caller::new(Role::Agent, None), text)?;
         let due = Timestamp::now();
         let prompt = Waiting { id: id::new(), text, due, after_limit: false, asker: None };
         schedule::save(&self.services.store, &live.id, &prompt, with).await?;

@@ -1,9 +1,13 @@
 //! The browser lane, in real Chromium.
 
+mod cloud;
+mod cockpit;
+mod cockpit_door;
 mod extension;
 mod extension_support;
 mod hands;
 mod lane;
+mod mirror;
 mod pairing;
 mod presence;
 mod shop;

@@ -33,7 +33,10 @@ fn hear(socket: &mut WebSocket<impl std::io::Read + Write>) -> Value {
         Err(tungstenite::Error::Io(it)) if it.kind() == std::io::ErrorKind::WouldBlock => {
             panic!("it neither spoke nor hung up")
         }
-        heard => heard.ok().and_then(|it| serde_json::from_slice(&it.into_data()).ok()).unwrap_or_default(),
+        heard => heard
+            .ok()
+            .and_then(|it| serde_json::from_slice(&it.into_data()).ok())
+            .unwrap_or_default(),
     }
 }
 

@@ -21,6 +21,12 @@ context.on(
 );
 const sent = [];
 context.on("request", (request) => sent.push(`${request.url()} ${request.postData() ?? ""}`));
+const frames = [];
+page.on("websocket", (socket) => {
+  for (const way of ["framesent", "framereceived"]) {
+    socket.on(way, ({ payload }) => frames.push(payload));
+  }
+});
 
 const visible = (locator) => locator.filter({ visible: true }).first();
 const control = (name) => {
@@ -58,6 +64,10 @@ const actions = {
   fill: (name, text) => box(name).fill(text),
   value: (name) => box(name).inputValue(),
   type: (text) => page.keyboard.type(text),
+  press: (key) => page.keyboard.press(key),
+  mouse: (deed, ...parameters) => page.mouse[deed](...parameters),
+  /** The WebSocket frames, both ways, since it was last asked. */
+  frames: () => frames.splice(0).map((frame) => JSON.parse(frame)),
   resize: (width, height) => page.setViewportSize({ width, height }),
   drag,
   offline: (isOffline) => context.setOffline(isOffline),

@@ -4,7 +4,7 @@ mod distrust;
 mod graphs;
 mod relayed;
 mod terminal;
-mod thumb;
+pub mod thumb;
 
 use std::net::TcpListener;
 

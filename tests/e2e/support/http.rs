@@ -30,7 +30,10 @@ impl Http {
     pub fn ask(method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> Self {
         let (origin, target) = url.split_at(url[8..].find('/').unwrap() + 8);
         let origin = Url::parse(origin).unwrap();
-        let mut request = format!("{method} {target} HTTP/1.0\r\nHost: {}\r\n", origin.authority());
+        let mut request = format!("{method} {target} HTTP/1.0\r\n");
+        if headers.iter().all(|(name, _)| *name != "Host") {
+            request += &format!("Host: {}\r\n", origin.authority());
+        }
         request.extend(headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
         request += &format!("Content-Length: {}\r\n\r\n{body}", body.len());
         let mut stream = TcpStream::connect(origin.authority()).unwrap();

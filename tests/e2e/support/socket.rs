@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::net::TcpStream;
 
 use serde_json::Value;
-use tungstenite::{ClientRequestBuilder, Message, WebSocket};
+use tungstenite::{ClientRequestBuilder, HandshakeError, Message, WebSocket};
 
 use super::{PATIENCE, World};
 
@@ -16,12 +16,22 @@ pub struct Socket {
 impl Socket {
     pub fn open(world: &World) -> Self {
         let port = world.status()["port"].as_u64().unwrap();
+        let bearer = format!("Bearer {}", world.read(".canopy/daemon.token"));
+        Self::dial(port, "ws://127.0.0.1/sessions/ws", &[("Authorization", &bearer)]).unwrap()
+    }
+
+    /// Asks this port of loopback for `address`, whatever host that names. An error is a status.
+    pub fn dial(port: u64, address: &str, headers: &[(&str, &str)]) -> Result<Self, u16> {
         let stream = TcpStream::connect(format!("127.0.0.1:{port}")).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        let address = format!("ws://127.0.0.1:{port}/sessions/ws").parse().unwrap();
-        let bearer = format!("Bearer {}", world.read(".canopy/daemon.token"));
-        let request = ClientRequestBuilder::new(address).with_header("Authorization", bearer);
-        Self { raw: tungstenite::client(request, stream).unwrap().0, set_aside: VecDeque::new() }
+        let request = ClientRequestBuilder::new(address.parse().unwrap());
+        let request =
+            headers.iter().fold(request, |it, (name, value)| it.with_header(*name, *value));
+        match tungstenite::client(request, stream) {
+            Ok((raw, _)) => Ok(Self { raw, set_aside: VecDeque::new() }),
+            Err(HandshakeError::Failure(tungstenite::Error::Http(it))) => Err(it.status().as_u16()),
+            Err(other) => panic!("{other}"),
+        }
     }
 
     pub fn send(&mut self, frame: Value) {
@@ -33,6 +43,11 @@ impl Socket {
         frame["req"] = "call".into();
         self.send(frame);
         self.next_where(|frame| frame["req"] == "call")
+    }
+
+    /// The types of the frames that have come and that nothing has taken.
+    pub fn passed_over(&self) -> Vec<&str> {
+        self.set_aside.iter().filter_map(|frame| frame["t"].as_str()).collect()
     }
 
     pub fn forget_pushed(&mut self) {
