@@ -21,6 +21,9 @@ pub enum Context {
     Backlog,
     Roster,
     Shelf,
+    Browser,
+    Page,
+    Replay,
     Remote,
     Inbox,
     Report,
@@ -32,7 +35,7 @@ pub enum Context {
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 19] = [
+pub const CONTEXTS: [(Context, &str, &str); 22] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
@@ -44,6 +47,9 @@ pub const CONTEXTS: [(Context, &str, &str); 19] = [
     (Context::Backlog, "backlog", "In the backlog"),
     (Context::Roster, "roster", "In the roster"),
     (Context::Shelf, "shelf", "On the shelf"),
+    (Context::Browser, "browser", "In the browser"),
+    (Context::Page, "page", "While using a page"),
+    (Context::Replay, "replay", "In a replay"),
     (Context::Remote, "remote", "In Remote"),
     (Context::Inbox, "inbox", "In the inbox"),
     (Context::Report, "report", "In a graph's report"),

@@ -88,6 +88,10 @@ impl Theme {
         parent.map(|parent| self.style(parent)).unwrap_or_default()
     }
 
+    pub(crate) fn depth(&self) -> ColorDepth {
+        self.depth
+    }
+
     /// A program's own colours, as far as they may be shown.
     pub(crate) fn foreign(&self, style: Style) -> Style {
         reduce(Role::Text, style, self.depth)

@@ -40,6 +40,7 @@ pub enum View {
     Backlog(Scope),
     Roster,
     Shelf,
+    Browser,
     Remote,
     Inbox,
     /// Of a graph, by its whole id.

@@ -38,7 +38,7 @@ pub enum Command {
     Close(Named),
     /// Take a tab from its agent, whose calls on it fail until you hand it back
     TakeOver(Named),
-    /// Stop an agent in every tab of this tab's session
+    /// Stop this tab's agent in all its tabs
     Stop(Named),
     /// Let the agent go on in a tab that was taken over or stopped
     HandBack(Named),

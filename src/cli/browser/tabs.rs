@@ -89,7 +89,7 @@ pub fn give(context: &Context, tab: String, control: Control) -> Result<()> {
     let undo = format!("`canopy browser hand-back {tab}`");
     output::advice(&match control {
         Control::TakenOver => format!("You have {tab}; {undo} gives it back to its agent."),
-        Control::Stopped => format!("Stopped the session of {tab}; {undo} lets it go on."),
+        Control::Stopped => format!("Stopped the agent of {tab}; {undo} lets it go on."),
         Control::Agent => format!("Its agent has {tab} again."),
     })
 }

@@ -5,7 +5,9 @@ mod hosts;
 
 use anyhow::Result;
 use canopy_protocol::client::Connection;
-use canopy_ui::{Appearance, ColorDepth, Exit, Host, Keymap, Names, Notifier, Options, Theme};
+use canopy_ui::{
+    Appearance, ColorDepth, Exit, Graphics, Host, Keymap, Names, Notifier, Options, Theme,
+};
 
 use super::context::{Context, current_folder};
 use super::over_ssh::far;
@@ -99,6 +101,7 @@ fn options(home: &Home, workdir: String, start: Start) -> Result<Options> {
         notifier: Notifier::detect(|name| std::env::var(name).ok()),
         mouse: settings.mouse,
         scroll_step: settings.scroll_step,
+        graphics: Graphics::named(&settings.graphics),
         workdir,
         home: std::env::home_dir().map(|path| path.to_string_lossy().into_owned()),
         terminal_leader: nesting::terminal_leader(),

@@ -4,6 +4,7 @@
 mod table;
 
 pub mod backlog;
+pub mod browser;
 pub mod copy;
 pub mod diff;
 pub mod graph;
@@ -12,6 +13,7 @@ pub mod inbox;
 pub mod panel;
 pub mod reader;
 pub mod remote;
+pub mod replay;
 pub mod report;
 pub mod roster;
 pub mod shelf;
@@ -46,6 +48,8 @@ actions! {
         InBacklog(backlog::BacklogAction) for Backlog,
         InRoster(roster::RosterAction) for Roster,
         InShelf(shelf::ShelfAction) for Shelf,
+        InBrowser(browser::BrowserAction) for Browser,
+        InReplay(replay::ReplayAction) for Replay,
         InRemote(remote::RemoteAction) for Remote,
         InInbox(inbox::InboxAction) for Inbox,
         InReport(report::ReportAction) for Report,
@@ -102,6 +106,7 @@ actions! {
     Backlog "backlog", "backlog", "Write, order and queue specs";
     Roster "roster", "roster", "See which agents are out, and edit crews";
     Shelf "shelf", "shelf", "See the files that agents sent, and hand them yours";
+    Browser "browser", "browser", "Watch, take over and replay the pages that agents drive";
     Remote "remote", "remote", "Pair your phone, and see the devices and guests";
     Review "diff", "diff", "Read and comment on what this session or run has changed";
     Sandboxes "sandboxes", "sandboxes", "Pick a branch or worktree to review, land or restore";

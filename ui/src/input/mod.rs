@@ -102,7 +102,10 @@ impl Parser {
                 self.finish(None);
                 self.mode = Mode::Paste;
             }
-            (Mode::Csi, 0x40..0x7f) => self.finish(sequence::csi(&self.held, byte)),
+            (Mode::Csi, 0x40..0x7f) => {
+                self.parsed.reports.extend(report::csi(&self.held, byte));
+                self.finish(sequence::csi(&self.held, byte));
+            }
             (Mode::Ss3, 0x40..0x7f) => self.finish(sequence::ss3(&self.held, byte)),
             (Mode::OldMouse, _) => match self.held[..] {
                 [button, col] => self.finish(sequence::old_mouse(button, col, byte)),

@@ -3,6 +3,7 @@
 //! The screen is cut into strips one row high, each showing either what the views drew or a
 //! row of a session. New rows from a session cost only a comparison of strips, and no drawing.
 
+mod graphics;
 mod strip;
 
 use canopy_protocol::screen::{Cell, Cursor, CursorShape, MouseMode, Row, RowBuilder, ansi};
@@ -14,6 +15,8 @@ use crate::cell_style::from_ratatui;
 use crate::keymap::Context;
 use crate::state::{Measures, State};
 use crate::view::{self, Hole};
+pub use graphics::Inlay;
+use graphics::Layer;
 use strip::{Source, Strip};
 
 /// More than a key's echo, as is anything over a row: worth hiding the cursor and asking for a synchronized update.
@@ -27,6 +30,7 @@ pub struct Painter {
     /// In reading order. They cover the screen.
     strips: Vec<Strip>,
     holes: Vec<Hole>,
+    pub graphics: Layer,
     /// Where the cursor is shown, if it is.
     cursor_at: Option<Position>,
     cursor_shape: Cursor,
@@ -43,17 +47,23 @@ impl Painter {
     /// Appends the escape sequences, and gives the measures if the views were drawn.
     pub fn paint(&mut self, state: &State, out: &mut String) -> Option<Measures> {
         if state.host.outage.quiet_until.is_some() && !self.strips.is_empty() {
+            self.graphics.paint(out);
             return None;
         }
         let measures = (state.dirty || self.strips.is_empty()).then(|| {
             let frame = view::draw(state);
             self.holes = frame.holes;
+            let has_moved = self.graphics.replace(frame.inlay, out);
             self.set_title(state, out);
-            self.cut(&frame.buffer);
+            self.cut(&frame.buffer, has_moved);
             frame.measures
         });
         let start = out.len();
         let spans_rows = self.paint_strips(state, measures.is_some(), out);
+        // An echo goes out alone, and is not kept back for the band that would follow it.
+        if measures.is_some() || out.len() == start {
+            self.graphics.paint(out);
+        }
         let large = spans_rows || out.len() - start > QUIET_BYTES;
         if large {
             out.insert_str(start, "\x1b[?2026h\x1b[?25l");
@@ -76,29 +86,33 @@ impl Painter {
     }
 
     /// Strips that keep their place keep what they are known to show.
-    fn cut(&mut self, buffer: &Buffer) {
+    fn cut(&mut self, buffer: &Buffer, has_moved: bool) {
         let mut old = std::mem::take(&mut self.strips).into_iter().peekable();
         let mut builder = RowBuilder::default();
         for y in 0..buffer.area.height {
             let mut x = 0;
             while x < buffer.area.width {
-                let crossing = self.holes.iter().enumerate();
-                let ahead = crossing.filter(|(_, Hole { area, .. })| {
-                    area.x >= x && (area.y..area.bottom()).contains(&y)
-                });
-                let (area, source) = match ahead.min_by_key(|(_, hole)| hole.area.x) {
-                    Some((hole, Hole { area, .. })) if area.x == x => (
-                        Rect::new(x, y, area.width, 1),
-                        Source::Session { hole, row: (y - area.y).into() },
-                    ),
+                let holes = self.holes.iter().enumerate().map(|(at, hole)| (Some(at), hole.area));
+                let ahead = (holes.chain(self.graphics.area().map(|area| (None, area))))
+                    .filter(|(_, area)| area.x >= x && (area.y..area.bottom()).contains(&y));
+                let (area, source) = match ahead.min_by_key(|(_, area)| area.x) {
+                    Some((hole, area)) if area.x == x => {
+                        let row = (y - area.y).into();
+                        let source =
+                            hole.map_or(Source::Inlay, |hole| Source::Session { hole, row });
+                        (Rect::new(x, y, area.width, 1), source)
+                    }
                     next => {
-                        let end = next.map_or(buffer.area.width, |(_, hole)| hole.area.x);
+                        let end = next.map_or(buffer.area.width, |(_, area)| area.x);
                         let area = Rect::new(x, y, end - x, 1);
                         (area, Source::Drawn(drawn_row(buffer, area, &mut builder)))
                     }
                 };
                 while old.next_if(|strip| (strip.area.y, strip.area.x) < (y, x)).is_some() {}
-                let shown = old.next_if(|strip| strip.area == area).and_then(|strip| strip.shown);
+                // Sixels go only when their cells are written.
+                let stays = |strip: &Strip| !(has_moved && matches!(strip.source, Source::Inlay));
+                let shown = old.next_if(|strip| strip.area == area).filter(stays);
+                let shown = shown.and_then(|strip| strip.shown);
                 self.strips.push(Strip { area, source, shown });
                 x = area.right();
             }
@@ -116,6 +130,7 @@ impl Painter {
                 // Comparing these would be most of what an echo reads, and it reads from cold memory.
                 Source::Drawn(_) if !redrawn && spilled_on != Some(area.y) => continue,
                 Source::Drawn(row) => &*row,
+                Source::Inlay => &blank,
                 Source::Session { hole, row } => sessions[*hole].get(*row).unwrap_or(&blank),
             };
             if spilled_on == Some(area.y) {
@@ -128,6 +143,9 @@ impl Painter {
                 }
                 spans_rows |= out.len() > before && *first_written.get_or_insert(area.y) != area.y;
                 *shown = Some(wanted.clone());
+                if let Source::Inlay = source {
+                    self.graphics.lose_row(area.y);
+                }
             }
         }
         spans_rows

@@ -20,7 +20,12 @@ pub struct Strip {
 #[derive(Debug)]
 pub enum Source {
     Drawn(Row),
-    Session { hole: usize, row: usize },
+    Session {
+        hole: usize,
+        row: usize,
+    },
+    /// Blank cells under graphics.
+    Inlay,
 }
 
 /// The cells that fit, each with its column.

@@ -1,6 +1,7 @@
 //! One thread that sleeps in `poll` until a key, a frame or a signal comes, or something is due.
-//! Only connecting, which may take long, is done on others.
+//! Only connecting and decoding pictures, which may take long, are done on others.
 
+mod darkroom;
 pub mod desktop;
 mod dialer;
 mod editor;
@@ -11,6 +12,7 @@ mod tty;
 use std::collections::VecDeque;
 use std::io;
 use std::os::unix::net::UnixStream;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -25,12 +27,14 @@ use signal_hook::iterator::exfiltrator::SignalOnly;
 
 use crate::appearance::LoadAppearance;
 use crate::host::Host;
-use crate::input::Parser;
+use crate::input::{Parser, Report};
 use crate::paint::Painter;
+use crate::picture::kitty;
 use crate::state::geometry::{Regions, inside};
 use crate::state::host::HostId;
 use crate::state::{Options, State};
 use crate::update::{Effect, Event, Exit, route};
+use darkroom::Darkroom;
 use link::Link;
 use tty::Tty;
 
@@ -82,6 +86,7 @@ pub fn run(
         parser: Parser::default(),
         parser_due: None,
         painter: Painter::default(),
+        darkroom: Darkroom::default(),
         out: String::new(),
         after_paint: Vec::new(),
         after_paint_due: None,
@@ -110,6 +115,7 @@ struct Runtime<'a> {
     parser: Parser,
     parser_due: Option<Instant>,
     painter: Painter,
+    darkroom: Darkroom,
     /// For the terminal, at the end of this turn.
     out: String,
     after_paint: Vec<(HostId, Request)>,
@@ -125,7 +131,7 @@ impl Runtime<'_> {
             link.flush();
             link.dialer.begin_if_due()?;
         }
-        let [keys, signals, hung_up] = self.wait()?;
+        let [keys, signals, hung_up, developed] = self.wait()?;
         self.handle(Event::Clock(Timestamp::now()))?;
         if signals {
             self.take_signals()?;
@@ -141,32 +147,40 @@ impl Runtime<'_> {
             self.handle(Event::Typed(parsed))?;
         }
         self.read_frames()?;
+        if developed {
+            let (host, event) = self.darkroom.finish();
+            self.handle_for(host, event)?;
+        }
         self.paint()
     }
 
-    /// Wakes the links that are ready. Tells of keys, of signals, and whether a link has closed.
-    fn wait(&mut self) -> io::Result<[bool; 3]> {
+    /// Wakes the links that are ready. Tells of keys, signals, a closed link and a developed picture.
+    fn wait(&mut self) -> io::Result<[bool; 4]> {
         let attempts = self.links.iter().filter_map(|link| link.dialer.due());
         let timers = self.parser_due.into_iter().chain(attempts).chain(self.after_paint_due);
         let timers = timers.map(|due| due.saturating_duration_since(Instant::now()));
         let view = self.state.hosts().filter_map(State::next_due).min();
         let view = view.map(|due| due.duration_since(Timestamp::now()));
         let view = view.map(|left| left.try_into().unwrap_or(Duration::ZERO));
-        let at_once = self.links.iter().any(|link| link.has_more).then_some(Duration::ZERO);
+        let has_more = self.links.iter().any(|link| link.has_more);
+        let at_once = (has_more || self.painter.graphics.has_more()).then_some(Duration::ZERO);
         let timeout = timers.chain(view).chain(at_once).min();
         let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
 
         let stdin = rustix::stdio::stdin();
-        let mut fds = Vec::with_capacity(2 + self.links.len());
+        let mut fds = Vec::with_capacity(3 + self.links.len());
         fds.push(PollFd::new(&stdin, PollFlags::IN));
         fds.push(PollFd::new(self.signals.get_read(), PollFlags::IN));
         fds.extend(self.links.iter().filter_map(Link::poll_fd));
+        let develops_at = fds.len();
+        fds.extend(self.darkroom.poll_fd());
         rustix::io::retry_on_intr(|| poll(&mut fds, timeout.as_ref()))?;
         let ready: Vec<_> = fds.into_iter().map(|fd| fd.revents()).collect();
         let polled = self.links.iter_mut().filter(|link| link.poll_fd().is_some());
         polled.zip(&ready[2..]).filter(|(_, it)| !it.is_empty()).for_each(|(link, _)| link.wake());
-        let hung_up = ready[2..].iter().any(|flags| flags.contains(PollFlags::HUP));
-        Ok([!ready[0].is_empty(), !ready[1].is_empty(), hung_up])
+        let hung_up = ready[2..develops_at].iter().any(|flags| flags.contains(PollFlags::HUP));
+        let developed = ready.get(develops_at).is_some_and(|flags| !flags.is_empty());
+        Ok([!ready[0].is_empty(), !ready[1].is_empty(), hung_up, developed])
     }
 
     fn read_keys(&mut self, typed: &mut [u8]) -> Result<(), Failure> {
@@ -274,6 +288,19 @@ impl Runtime<'_> {
                 return Ok(Some(Event::AppearanceRead((self.load_appearance)(&names).into())));
             }
             Effect::ReadTimeZone => return Ok(Some(Event::TimeZoneRead(TimeZone::system()))),
+            Effect::AskAboutGraphics { is_first } => {
+                self.out += tty::ASK_CELL_SIZE;
+                if is_first {
+                    self.out.extend([kitty::QUERY, tty::ASK_ABOUT_SIXEL]);
+                    // A terminal that does not know a question may print it.
+                    self.painter.forget_contents();
+                }
+                return Ok(tty::cell_size().map(Report::CellSize).map(Event::Reported));
+            }
+            Effect::Develop(order) => {
+                let failure = self.darkroom.begin(host, order).err();
+                return Ok(failure.map(|cause| Event::Developed(Err(cause.to_string()))));
+            }
             Effect::Inspect(paths) => return Ok(Some(Event::Inspected(files::inspect(paths)))),
             Effect::ReadFile { number, path, offset, length } => {
                 return Ok(Some(Event::FileRead(number, files::read(&path, offset, length))));
@@ -297,6 +324,7 @@ impl Runtime<'_> {
             return Ok(());
         }
         let measures = self.painter.paint(&self.state, &mut self.out);
+        tty::HOLDS_IMAGES.store(self.painter.graphics.holds_images(), Ordering::Relaxed);
         if tty::write(&self.out).is_err() {
             self.exit = Some(Exit::HungUp);
         }

@@ -9,6 +9,8 @@ use ratatui::layout::Size;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
 
+use crate::picture::kitty;
+
 /// Alternate screen, no cursor, no wrapping, bracketed paste, focus reports, then both ways of
 /// asking for unambiguous keys: xterm's modifyOtherKeys, and kitty's with alternate keys.
 const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[?1004h\x1b[>4;2m\x1b[>5u";
@@ -20,8 +22,14 @@ const ENTER_MOUSE: &str = "\x1b[?1000h\x1b[?1002h\x1b[?1006h";
 const LEAVE: &str = "\x1b[?2026l\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l\x1b[<u\x1b[>4m\
     \x1b[?1004l\x1b[?2004l\x1b[?7h\x1b[0m\x1b[0 q\x1b[?25h\x1b[?1049l";
 
+/// Sixel's number of colours, its largest picture, and the attributes that tell whether it is there.
+pub const ASK_ABOUT_SIXEL: &str = "\x1b[?1;1S\x1b[?2;4S\x1b[c";
+pub const ASK_CELL_SIZE: &str = "\x1b[16t";
+
 /// The panic hook has no other way to know.
 static ENTERED: AtomicBool = AtomicBool::new(false);
+/// Of kitty's kind. Some other terminals would print the command that removes them.
+pub static HOLDS_IMAGES: AtomicBool = AtomicBool::new(false);
 
 pub struct Tty {
     mouse: bool,
@@ -64,7 +72,8 @@ impl Drop for Tty {
 /// A terminal that is gone needs no restoring, so failures are passed over.
 pub fn leave() {
     if ENTERED.swap(false, Ordering::Relaxed) {
-        let _ = write(&[RESTORE_TITLE, LEAVE].concat());
+        let images = if HOLDS_IMAGES.swap(false, Ordering::Relaxed) { kitty::CLEAR } else { "" };
+        let _ = write(&[images, RESTORE_TITLE, LEAVE].concat());
         let _ = disable_raw_mode();
     }
 }
@@ -78,6 +87,14 @@ pub fn size() -> Size {
     let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
     let size = size.filter(|size| size.ws_col > 0 && size.ws_row > 0);
     size.map_or(Size::new(80, 24), |size| Size::new(size.ws_col, size.ws_row))
+}
+
+/// In pixels, if the terminal has told its device.
+pub fn cell_size() -> Option<Size> {
+    let size = rustix::termios::tcgetwinsize(io::stdout()).ok()?;
+    let (width, height) =
+        (size.ws_xpixel.checked_div(size.ws_col)?, size.ws_ypixel.checked_div(size.ws_row)?);
+    (width > 0 && height > 0).then_some(Size::new(width, height))
 }
 
 /// Goes round the standard library's line buffer, so that a frame is one system call.

@@ -16,6 +16,7 @@ impl State {
             Action::NextHost | Action::PreviousHost => self.host.among_others,
             Action::Repaste | Action::CancelUpload => self.host.remote,
             Action::Inbox | Action::Autonomy | Action::AuditLog => self.has_inbox(),
+            Action::Browser => self.has_browser(),
             Action::Remote => self.has_remote(),
             Action::Advisories => !self.advisories().is_empty(),
             _ => true,
@@ -52,6 +53,9 @@ impl State {
             }
             Remote => {
                 unless(self.has_remote(), "This daemon is too old to have Remote; upgrade it.")
+            }
+            Browser => {
+                unless(self.has_browser(), "This daemon is too old to have a browser; upgrade it.")
             }
             SplitRight => can_split(Side::Right),
             SplitBelow => can_split(Side::Below),
@@ -126,6 +130,8 @@ impl State {
             InBacklog(action) => self.backlog_refusal(action),
             InRoster(action) => self.roster_refusal(action),
             InShelf(action) => self.shelf_refusal(action),
+            InBrowser(action) => self.browser_refusal(action),
+            InReplay(action) => self.replay_refusal(action),
             InRemote(action) => self.remote_refusal(action),
             InInbox(_) | Choice(_) => self.inbox_refusal(action),
             InReport(action) => self.report_refusal(action),

@@ -83,6 +83,7 @@ pub enum Intent {
     RunOffer { session: String },
     Dismiss { graph: String },
     CancelPrompts { sessions: Vec<String> },
+    CloseBrowserTab(String),
     Graph(graph::Intent),
     Thread(thread::Intent),
     Backlog(backlog::Intent),

@@ -4,6 +4,7 @@ pub mod aside;
 pub mod attention;
 mod availability;
 pub mod backlog;
+pub mod browser;
 pub mod composer;
 pub mod dialog;
 pub mod diff;
@@ -54,6 +55,7 @@ use crate::action::Action;
 use crate::appearance::Names;
 use crate::keymap::{Context, Keymap};
 use crate::notification::Notifier;
+use crate::picture::{Preference, Support};
 use crate::theme::{Role, Theme};
 use dialog::Dialog;
 use graph::GraphView;
@@ -95,6 +97,7 @@ pub struct Options {
     pub mouse: bool,
     /// Lines for each notch of the wheel.
     pub scroll_step: u16,
+    pub graphics: Preference,
     /// Where new work starts when no session suggests a folder.
     pub workdir: String,
     /// The user's home folder, which paths show as `~`.
@@ -145,6 +148,7 @@ pub enum Target {
     InBacklog(backlog::Spot),
     InRoster(roster::Spot),
     InShelf(shelf::Spot),
+    InBrowser(browser::Spot),
     InRemote(remote::Spot),
     InInbox(inbox::Spot),
     InReport(report::Spot),
@@ -228,6 +232,7 @@ pub struct State {
     pub backlog_views: BTreeMap<Scope, backlog::BacklogView>,
     pub roster_view: roster::RosterView,
     pub shelf: shelf::ShelfView,
+    pub browser: browser::BrowserView,
     pub remote_view: remote::RemoteView,
     pub inbox: inbox::Inbox,
     pub report_views: BTreeMap<String, report::ReportView>,
@@ -262,6 +267,7 @@ pub struct State {
     pub host_background: Option<[u8; 3]>,
     pub host_foreground: Option<[u8; 3]>,
     pub inside_tmux: bool,
+    pub graphics: Support,
 
     /// How many replies that will move the focus are on their way.
     pub moves_awaited: usize,
@@ -306,6 +312,7 @@ impl State {
             backlog_views: BTreeMap::new(),
             roster_view: Default::default(),
             shelf: Default::default(),
+            browser: Default::default(),
             remote_view: Default::default(),
             inbox: Default::default(),
             report_views: BTreeMap::new(),
@@ -331,6 +338,7 @@ impl State {
             host_background: None,
             host_foreground: None,
             inside_tmux: false,
+            graphics: Support::default(),
             moves_awaited: 0,
             typed_ahead: Vec::new(),
             typed_at: now,
@@ -410,6 +418,7 @@ impl State {
             View::Backlog(_) => Some(Context::Backlog),
             View::Roster => Some(Context::Roster),
             View::Shelf => Some(Context::Shelf),
+            View::Browser => Some(self.browser.context()),
             View::Remote => Some(Context::Remote),
             View::Inbox => Some(Context::Inbox),
             View::Report(_) => Some(Context::Report),
@@ -464,7 +473,8 @@ impl State {
             .chain([&self.inbox.items_refresh, &self.inbox.dial_refresh, &self.inbox.log_refresh])
             .chain([&self.backlog_refresh, &self.roster_view.refresh]);
         let fetches = refreshes.map(|refresh| refresh.due);
-        let own = [explain, notice, self.pointer.due, self.measures.stale_at];
+        let replay = self.browser.replay.as_ref().and_then(|replay| replay.next_at);
+        let own = [explain, notice, replay, self.pointer.due, self.measures.stale_at];
         let outage = &self.host.outage;
         let link = [outage.quiet_until, outage.hold_until, outage.give_up_at, self.typing.late_at];
         own.into_iter().chain(link).chain([self.typing.probe.due()]).chain(fetches).flatten().min()

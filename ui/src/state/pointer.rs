@@ -3,7 +3,7 @@
 use canopy_protocol::layout::PaneId;
 use canopy_protocol::session::Place;
 use jiff::{SignedDuration, Timestamp};
-use ratatui::layout::Position;
+use ratatui::layout::{Position, Rect};
 
 const DOUBLE_CLICK: SignedDuration = SignedDuration::from_millis(400);
 
@@ -22,6 +22,8 @@ pub struct Pointer {
 pub enum Grab {
     Program(PaneId),
     DiffRows,
+    /// Of a replay.
+    Timeline(Rect),
     /// `offset` is from the pointer to the border.
     Border {
         before: PaneId,

@@ -5,6 +5,7 @@ mod agents;
 mod arranging;
 mod backlog;
 mod behaviour;
+mod browser;
 mod copying;
 mod diagrams;
 mod diffs;

@@ -46,6 +46,8 @@ pub struct Rig {
     pub refusal: Option<Error>,
     /// While there is a list, the daemon hangs, and what it is asked is put here.
     pub unanswered: Option<Vec<Purpose>>,
+    /// Orders for pictures go among the effects, and are not answered.
+    pub holds_pictures: bool,
     /// They play the daemons of the hosts after the first.
     pub other_hosts: Vec<Rig>,
     /// By operation. They come before the fixtures.
@@ -76,6 +78,7 @@ impl Rig {
             settings: fixtures::settings(),
             refusal: None,
             unanswered: None,
+            holds_pictures: false,
             other_hosts: Vec::new(),
             answerers: HashMap::new(),
         }
@@ -145,6 +148,9 @@ impl Rig {
             Effect::Inspect(paths) => events.push_back(Event::Inspected(files::inspect(paths))),
             Effect::ReadFile { number, path, offset, length } => {
                 events.push_back(Event::FileRead(number, files::read(&path, offset, length)))
+            }
+            Effect::Develop(order) if !self.holds_pictures => {
+                events.push_back(Event::Developed(order.develop().map_err(|it| it.to_string())))
             }
             Effect::ReadTimeZone => {}
             other => self.effects.push(other),

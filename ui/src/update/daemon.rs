@@ -126,6 +126,7 @@ impl Step<'_> {
             Purpose::Backlog(asked) => self.backlog_replied(asked, reply),
             Purpose::Roster(asked) => self.roster_replied(asked, reply),
             Purpose::Shelf(asked) => self.shelf_replied(asked, reply),
+            Purpose::Browser(asked) => self.browser_replied(asked, reply),
             Purpose::Remote(asked) => self.remote_replied(asked, reply),
             Purpose::Inbox(asked) => self.inbox_replied(asked, reply),
             Purpose::Report(asked) => self.report_replied(asked, reply),
@@ -207,6 +208,7 @@ impl Step<'_> {
             | Purpose::Backlog(_)
             | Purpose::Roster(_)
             | Purpose::Shelf(_)
+            | Purpose::Browser(_)
             | Purpose::Remote(_)
             | Purpose::Inbox(_)
             | Purpose::Report(_)

@@ -101,10 +101,10 @@ fn swap_window(one: &mut State, other: &mut State) {
         ($($($field:ident).+),+) => { $(swap(&mut one.$($field).+, &mut other.$($field).+);)+ };
     }
     swap_fields!(options.theme, options.keymap, options.names);
-    swap_fields!(options.notifications, options.mouse, options.scroll_step);
+    swap_fields!(options.notifications, options.mouse, options.scroll_step, options.graphics);
     swap_fields!(settings.loaded, settings.themes, settings.keymaps);
     swap_fields!(size, window_focused, sidebar_hidden, last_selection);
-    swap_fields!(host_background, host_foreground, inside_tmux);
+    swap_fields!(host_background, host_foreground, inside_tmux, graphics);
 }
 
 impl Step<'_> {

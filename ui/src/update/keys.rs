@@ -106,6 +106,9 @@ impl Step<'_> {
         {
             return self.revive();
         }
+        if self.state.context() == Some(Context::Browser) && self.is_typing_on_lost_page() {
+            return;
+        }
         let (keymap, context) = (&self.state.options.keymap, self.state.context());
         let mut contexts = context.into_iter().chain([Context::Everywhere]);
         match (contexts.find_map(|context| keymap.action(context, key)), key.code) {
@@ -126,6 +129,9 @@ impl Step<'_> {
     pub(super) fn type_in(&mut self, input: Input) {
         if let Some(id) = self.state.drafting_for().map(str::to_owned) {
             return self.type_in_draft(&id, input);
+        }
+        if self.state.context() == Some(Context::Page) {
+            return self.type_on_page(input);
         }
         let Some(id) = self.state.typing_for().map(str::to_owned) else { return };
         let is_broken = self.state.typing.broken_until.is_some_and(|until| self.state.now < until);

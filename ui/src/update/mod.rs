@@ -4,6 +4,7 @@ mod advisories;
 mod arrange;
 mod aside;
 mod backlog;
+mod browser;
 mod composer;
 mod copy;
 mod daemon;
@@ -54,7 +55,8 @@ use serde_json::{Map, Value};
 use crate::appearance::{Appearance, Names};
 use crate::dropped::LocalFile;
 use crate::host::{Absence, Reach};
-use crate::input::{MAX_PASTE_BYTES, Parsed};
+use crate::input::{MAX_PASTE_BYTES, Parsed, Report};
+use crate::picture::{Order, Picture};
 use crate::state::host::HostId;
 use crate::state::launch::Launch;
 use crate::state::{Measures, Prefix, State};
@@ -89,6 +91,9 @@ pub enum Event {
     /// For the upload with this number.
     FileRead(u64, Result<Vec<u8>, String>),
     Opened(Result<(), String>),
+    /// By the terminal's device, and not among its input.
+    Reported(Report),
+    Developed(Result<Picture, String>),
 }
 
 #[derive(Debug, PartialEq)]
@@ -103,6 +108,11 @@ pub enum Effect {
     TakeMouse(bool),
     ReadAppearance(Names),
     ReadTimeZone,
+    /// After the first time, only the size of a cell.
+    AskAboutGraphics {
+        is_first: bool,
+    },
+    Develop(Order),
     /// Runs `$EDITOR` on a file that holds the text and whose name ends with `suffix`.
     Edit {
         text: String,
@@ -189,6 +199,7 @@ pub enum Purpose {
     Backlog(backlog::Asked),
     Roster(roster::Asked),
     Shelf(shelf::Asked),
+    Browser(browser::Asked),
     Remote(remote::Asked),
     Inbox(inbox::Asked),
     Report(report::Asked),
@@ -202,6 +213,7 @@ impl Purpose {
             || matches!(self, Self::Reshape | Self::Rename | Self::Scrollback(..) | Self::Hit(..))
             || matches!(self, Self::Templates | Self::Roster(roster::Asked::Saved(_)))
             || matches!(self, Self::Backlog(asked) if asked.holds_keys())
+            || matches!(self, Self::Browser(asked) if asked.holds_keys())
             || matches!(self, Self::Graph(asked) if asked.moves_focus())
             || matches!(self, Self::Submitted(_, purpose) if purpose.moves_focus())
     }
@@ -275,6 +287,8 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
         }
         Event::FileRead(number, outcome) => step.file_read(number, outcome),
         Event::Opened(outcome) => step.opened(outcome),
+        Event::Reported(report) => step.take_reports(&[report]),
+        Event::Developed(outcome) => step.developed(outcome),
         Event::Pushed(event) => step.pushed(event),
         Event::Replied(purpose, result) => {
             step.replied(purpose, result);

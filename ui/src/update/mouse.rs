@@ -105,6 +105,7 @@ impl Step<'_> {
         match self.state.pointer.grab {
             Some(Grab::Program(pane)) => drop(self.offer_to_program(pane, mouse)),
             Some(Grab::Text { .. }) => self.drag_text(at),
+            Some(Grab::Timeline(track)) => self.scrub(track, at),
             Some(Grab::DiffRows) => self.drag_in_diff(at),
             Some(Grab::Title { pane, .. }) => {
                 let over =
@@ -144,6 +145,8 @@ impl Step<'_> {
             self.scroll_dialog(lines);
         } else if self.is_over_sidebar(at) {
             self.move_in_sidebar(lines.signum());
+        } else if lines != 0 && self.wheel_on_page(at, lines) {
+            // It scrolls the page, and not the list of tabs.
         } else if let Some(Placed { pane, frame }) = self.pane_at(at) {
             let (id, view) = (pane.id, pane.view.clone());
             if !(inside(frame).contains(at) && self.offer_to_program(id, mouse)) && lines != 0 {
@@ -214,6 +217,7 @@ impl Step<'_> {
             }
             Target::Entry(entry) => self.open_entry(entry),
             Target::Dialog(part) => self.dialog_click(part),
+            Target::InBrowser(spot) => self.click_in_browser(spot, at, clicks),
             within => self.click_in_view(within, clicks),
         }
     }

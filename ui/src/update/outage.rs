@@ -58,6 +58,7 @@ impl Purpose {
             || matches!(self, Inbox(asked) if !matches!(asked, inbox::Asked::Answer(_) | inbox::Asked::Turned))
             || matches!(self, Shelf(shelf::Asked::List | shelf::Asked::Preview(_)))
             || matches!(self, Remote(super::remote::Asked::Status | super::remote::Asked::Code))
+            || matches!(self, Browser(asked) if asked.is_routine())
             || matches!(self, Diff(diff::Asked::Diff(_)))
             || matches!(self, GraphEditor(graph_editor::Asked::Read(..)))
             || matches!(self, GraphEditor(graph_editor::Asked::Audit(..)))

@@ -11,13 +11,20 @@ impl Step<'_> {
     pub(super) fn take_reports(&mut self, reports: &[Report]) {
         let state = &mut *self.state;
         let before = (state.host_foreground, state.host_background);
+        let format = state.graphics_format();
         for report in reports {
             match *report {
                 Report::Foreground(color) => state.host_foreground = Some(color),
                 Report::Background(color) => state.host_background = Some(color),
                 Report::Tmux => state.inside_tmux = true,
+                Report::Kitty => state.graphics.has_kitty = true,
+                Report::Sixel => state.graphics.has_sixel = true,
+                Report::SixelColors(count) => state.graphics.sixel_colors = Some(count),
+                Report::SixelWidth(pixels) => state.graphics.sixel_width = Some(pixels),
+                Report::CellSize(size) => state.graphics.cell = Some(size),
             }
         }
+        state.dirty |= format != state.graphics_format();
         if before != (state.host_foreground, state.host_background) {
             state.dirty = true;
             self.tell_host_colors();

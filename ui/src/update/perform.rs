@@ -104,6 +104,7 @@ impl Step<'_> {
             Action::Sandboxes => self.pick_a_sandbox(),
             Action::Roster => self.open(View::Roster),
             Action::Shelf => self.open_shelf(),
+            Action::Browser => self.open(View::Browser),
             Action::Remote => self.open(View::Remote),
             Action::InGraph(_)
             | Action::InReader(_)
@@ -112,6 +113,8 @@ impl Step<'_> {
             | Action::InBacklog(_)
             | Action::InRoster(_)
             | Action::InShelf(_)
+            | Action::InBrowser(_)
+            | Action::InReplay(_)
             | Action::InRemote(_)
             | Action::InInbox(_)
             | Action::InReport(_)

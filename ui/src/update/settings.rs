@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::{Effect, Step};
 use crate::appearance::{AUTOMATIC_THEME, Appearance, Names};
+use crate::picture::Preference;
 use crate::state::State;
 use crate::state::settings::{KEYMAP, THEME, typed};
 use crate::theme::Role;
@@ -25,6 +26,8 @@ impl Step<'_> {
         options.notifications = switch("notifications.enabled").unwrap_or(options.notifications);
         let step = settings.value("tui.scroll_step").and_then(Value::as_u64);
         options.scroll_step = step.map_or(options.scroll_step, |step| step as u16);
+        let graphics = settings.value("tui.graphics").and_then(Value::as_str);
+        options.graphics = graphics.map_or(options.graphics, Preference::named);
         for (key, name) in [(THEME, &mut options.names.theme), (KEYMAP, &mut options.names.keymap)]
         {
             settings.value(key).into_iter().for_each(|value| *name = typed(value));

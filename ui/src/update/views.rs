@@ -21,6 +21,8 @@ impl Step<'_> {
             (View::Backlog(id), Action::InBacklog(action)) => self.perform_in_backlog(id, action),
             (View::Roster, Action::InRoster(action)) => self.perform_in_roster(action),
             (View::Shelf, Action::InShelf(action)) => self.perform_in_shelf(action),
+            (View::Browser, Action::InBrowser(action)) => self.perform_in_browser(action),
+            (View::Browser, Action::InReplay(action)) => self.perform_in_replay(action),
             (View::Remote, Action::InRemote(action)) => self.perform_in_remote(action),
             (View::Inbox, Action::InInbox(action)) => self.perform_in_inbox(action),
             (View::Report(id), Action::InReport(action)) => self.perform_in_report(id, action),
@@ -44,6 +46,7 @@ impl Step<'_> {
             View::Backlog(id) => self.scroll_backlog(id, lines),
             View::Roster => self.scroll_roster(lines),
             View::Shelf => self.scroll_shelf(lines),
+            View::Browser => self.scroll_browser(lines),
             View::Remote => self.scroll_remote(lines),
             View::Inbox => self.scroll_inbox(lines),
             View::Report(id) => self.scroll_report(id, lines),
@@ -64,6 +67,7 @@ impl Step<'_> {
             View::Panel(_) | View::Remote => false,
             View::Backlog(id) => self.back_in_backlog(id),
             View::Shelf => self.back_in_shelf(),
+            View::Browser => self.back_in_browser(),
             View::Inbox => self.back_in_inbox(),
             View::Report(id) => self.back_in_report(id),
             View::Diff(id) => self.back_in_diff(id),
@@ -74,7 +78,7 @@ impl Step<'_> {
     pub(super) fn line_typed(&mut self, text: &str, typed: Typed) {
         match &self.state.focused_view().clone() {
             View::Empty | View::Terminal(_) | View::Roster | View::Report(_) => {}
-            View::Remote => {}
+            View::Remote | View::Browser => {}
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
             View::Shelf => self.line_in_shelf(text, typed),
@@ -113,6 +117,7 @@ impl Step<'_> {
             Intent::CancelPrompts { sessions } => {
                 sessions.into_iter().for_each(|id| self.cancel_prompts(id))
             }
+            Intent::CloseBrowserTab(tab) => self.close_browser_tab(tab),
             Intent::Graph(intent) => self.carry_out_in_graph(intent, answers)?,
             Intent::Thread(intent) => self.carry_out_in_thread(intent, answers),
             Intent::Backlog(intent) => self.carry_out_in_backlog(intent, answers)?,
@@ -134,6 +139,7 @@ impl Step<'_> {
                 View::Empty | View::Terminal(_) | View::Roster | View::Inbox => {}
                 View::Graph(id) => graphs.push(id),
                 View::Thread(_) | View::Panel(_) | View::Remote | View::Shelf => {}
+                View::Browser => {}
                 View::Backlog(scope) => backlogs.push(scope),
                 View::Report(id) => reports.push(id),
                 View::Diff(subject) => diffs.push(subject),
@@ -148,6 +154,7 @@ impl Step<'_> {
         self.follow_roster(shown.contains(&View::Roster));
         self.follow_shelf(shown.contains(&View::Shelf));
         self.follow_inbox(shown.contains(&View::Inbox));
+        self.follow_browser(shown.contains(&View::Browser));
         self.follow_remote();
         self.follow_report(&reports);
         self.follow_diff(&diffs);
@@ -163,6 +170,7 @@ impl Step<'_> {
         self.outdate_roster();
         self.outdate_shelf();
         self.outdate_inbox();
+        self.outdate_browser();
         self.outdate_remote();
         self.outdate_report();
         self.outdate_diff();
@@ -177,6 +185,7 @@ impl Step<'_> {
         self.roster_pushed(&event);
         self.shelf_pushed(&event);
         self.inbox_pushed(&event);
+        self.browser_pushed(&event);
         self.remote_pushed(&event);
         self.report_pushed(&event);
         self.diff_pushed(&event);

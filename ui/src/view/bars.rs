@@ -5,8 +5,8 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
 use super::canvas::{Canvas, take_bottom, take_left};
-use super::host;
 use super::status::{Label, NEEDS_YOU};
+use super::{browser, host};
 use crate::action::copy::CopyAction;
 use crate::action::{self, Action};
 use crate::keymap::Context;
@@ -85,7 +85,7 @@ pub fn signature(state: &State) -> String {
     state.host_name().map_or("canopy".into(), |host| format!("canopy@{host}"))
 }
 
-/// For advisories, and for hosts that are missing where no sidebar says so.
+/// For advisories, for open browser tabs, and for hosts that are missing where no sidebar says so.
 fn chips(canvas: &Canvas) -> Vec<(Line<'static>, Action)> {
     let (state, mut chips) = (canvas.state, Vec::new());
     let advisories = state.advisories();
@@ -94,6 +94,10 @@ fn chips(canvas: &Canvas) -> Vec<(Line<'static>, Action)> {
         let more = if more > 0 { format!(" +{more}") } else { String::new() };
         let text = format!("{} {}{more} ", mark.glyph, first.topic);
         chips.push((canvas.span(mark.role, text).into(), Action::Advisories));
+    }
+    if let Some(mark) = browser::mark(state) {
+        let chip = vec![canvas.mark(mark), canvas.span(Role::Muted, "browser ")];
+        chips.push((chip.into(), Action::Browser));
     }
     let missing = state.others.iter().filter_map(|other| other.standing().cause()).count();
     if missing > 0 && !state.regions().docked {
@@ -128,6 +132,9 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
         Some(Context::Backlog) => action::backlog::HINTED,
         Some(Context::Roster) => action::roster::HINTED,
         Some(Context::Shelf) => action::shelf::HINTED,
+        Some(Context::Browser) => action::browser::HINTED,
+        Some(Context::Page) => &[Back],
+        Some(Context::Replay) => action::replay::HINTED,
         Some(Context::Remote) => action::remote::HINTED,
         Some(Context::Inbox) if state.inbox.dial_row().is_some() => &action::inbox::HINTED[1..],
         Some(Context::Inbox) => action::inbox::HINTED,

@@ -54,7 +54,7 @@ pub fn centred(area: Rect, width: usize, height: usize) -> Rect {
 impl<'a> Canvas<'a> {
     pub fn new(state: &'a State, area: Rect) -> Self {
         let (buffer, measures) = (Buffer::empty(area), Measures::default());
-        Self { state, frame: Frame { buffer, holes: Vec::new(), measures } }
+        Self { state, frame: Frame { buffer, holes: Vec::new(), inlay: None, measures } }
     }
 
     pub fn style(&self, role: Role) -> Style {

@@ -3,6 +3,7 @@
 
 mod backlog;
 mod bars;
+mod browser;
 pub mod canvas;
 mod composer;
 pub mod diagram;
@@ -38,6 +39,7 @@ use canopy_protocol::screen::Row;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
+use crate::paint::Inlay;
 use crate::state::dialog::Dialog;
 use crate::state::{Measures, Prefix, State};
 use canvas::Canvas;
@@ -47,6 +49,7 @@ pub use pane::window_title;
 pub struct Frame {
     pub buffer: Buffer,
     pub holes: Vec<Hole>,
+    pub inlay: Option<Inlay>,
     pub measures: Measures,
 }
 

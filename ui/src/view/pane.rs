@@ -10,7 +10,7 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, take_bottom};
 use super::status::{Label, OFFERED, TAKEN_OVER};
 use super::{Hole, backlog, diff, graph, graph_editor, inbox, report, roster, scrollback, start};
-use super::{panel, shelf, thread};
+use super::{browser, panel, shelf, thread};
 use crate::action::Action;
 use crate::cell_style::to_ratatui;
 use crate::keymap::Context;
@@ -50,6 +50,7 @@ pub fn draw(canvas: &mut Canvas, placed: Placed) {
         View::Backlog(id) => backlog::draw(canvas, room, id),
         View::Roster => roster::draw(canvas, room),
         View::Shelf => shelf::draw(canvas, room.inner(Margin::new(1, 0))),
+        View::Browser => browser::draw(canvas, room),
         View::Remote => super::remote::draw(canvas, room.inner(Margin::new(1, 0))),
         View::Inbox => inbox::draw(canvas, room, focused),
         View::Report(id) => report::draw(canvas, room, id),

@@ -1,0 +1,120 @@
+//! Draws the browser view: the tabs, the picture of one, and what was done there.
+
+mod picture;
+mod replay;
+mod steps;
+mod tabs;
+
+use canopy_protocol::browser::{BrowserTab, Control};
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use super::canvas::{Canvas, centred, row, take_top};
+use super::status::{Label, Mark, NEEDS_YOU, PAUSED, TAKEN_OVER, WORKING};
+use crate::action::Action;
+use crate::action::browser::BrowserAction;
+use crate::keymap::Context;
+use crate::state::State;
+use crate::state::browser::areas::Areas;
+use crate::text::counted;
+use crate::theme::Role;
+
+fn of_control(control: Control) -> (Mark, &'static str) {
+    match control {
+        Control::Agent => (WORKING, "agent in control"),
+        Control::TakenOver => (TAKEN_OVER, "taken over"),
+        Control::Stopped => (PAUSED, "stopped"),
+    }
+}
+
+/// For all the tabs together, if there are any.
+pub fn mark(state: &State) -> Option<Mark> {
+    let has = |control: &Control| state.browser.lane.tabs.iter().any(|it| it.control == *control);
+    let foremost = [Control::TakenOver, Control::Agent, Control::Stopped].into_iter().find(has);
+    foremost.map(|control| of_control(control).0)
+}
+
+pub fn label(state: &State) -> Label<'_> {
+    let (view, label) = (&state.browser, Label::named("browser"));
+    let about = match (&view.replay, &view.picker) {
+        (Some(replay), _) => Some(format!("replay of {}", replay.name)),
+        (None, picker) => picker.as_ref().map(|_| "recordings".into()),
+    };
+    let count = view.lane.tabs.len();
+    let detail = if count > 0 { counted(count, "tab") } else { String::new() };
+    Label { mark: mark(state).unwrap_or(label.mark), about, detail, ..label }
+}
+
+pub fn draw(canvas: &mut Canvas, room: Rect) {
+    let view = &canvas.state.browser;
+    let areas = Areas::new(room, view.is_enlarged);
+    match (&view.replay, &view.picker, view.tab()) {
+        (Some(replay), ..) => replay::draw(canvas, areas, replay),
+        (None, Some(picker), _) => replay::picker(canvas, room, picker),
+        (None, None, Some(tab)) => live(canvas, areas, tab),
+        (None, None, None) => nothing(canvas, room),
+    }
+}
+
+fn live(canvas: &mut Canvas, areas: Areas, tab: &BrowserTab) {
+    let (mark, who) = of_control(tab.control);
+    let who = vec![canvas.mark(mark), canvas.span(mark.role, who)];
+    canvas.write_ends(row(areas.head, 0), canvas.strong(Role::Text, tabs::title(tab)), who);
+    canvas.write(row(areas.head, 1), canvas.span(Role::Muted, &tab.url));
+    picture::draw(canvas, areas.picture, "Waiting for the page…");
+    canvas.write(areas.foot, foot(canvas, tab));
+
+    let (list, log) = divide(canvas, &areas, tabs::rows(canvas.state).len());
+    tabs::draw(canvas, list);
+    steps::draw(canvas, log, &Vec::from_iter(&canvas.state.browser.log.steps), None);
+}
+
+/// Gives a list of this many rows its place, and the steps theirs.
+fn divide(canvas: &mut Canvas, areas: &Areas, rows: usize) -> (Rect, Rect) {
+    for line in areas.divider.rows() {
+        canvas.write(line, canvas.span(Role::Border, " │"));
+    }
+    let (mut list, mut log) = (areas.lists, areas.steps);
+    if log.is_empty() {
+        log = areas.lists;
+        list = take_top(&mut log, rows.min(areas.lists.height.div_ceil(2).into()));
+    }
+    canvas.rule(take_top(&mut log, 1));
+    (list, log)
+}
+
+/// What the person can do about this tab, or else what its agent says that it is doing.
+fn foot(canvas: &Canvas, tab: &BrowserTab) -> Line<'static> {
+    let hint =
+        |action, words| canvas.hint(Some(Context::Browser), Action::InBrowser(action), words);
+    let mut spans = Vec::new();
+    if canvas.state.browser.in_use.is_some() {
+        spans.extend([canvas.span(Role::Badge, " keys go to the page "), "  ".into()]);
+        spans.extend(canvas.hint(Some(Context::Page), Action::Back, "leaves  "));
+    }
+    if let Some(dialog) = &tab.dialog {
+        spans.extend([canvas.mark(NEEDS_YOU), canvas.span(Role::Attention, dialog)]);
+    } else if tab.control == Control::Agent {
+        spans.push(canvas.span(Role::Muted, &tab.label));
+    } else if spans.is_empty() {
+        spans.extend(hint(BrowserAction::UsePage, "or a click uses the page  "));
+        spans.extend(hint(BrowserAction::HandBack, "hands it back"));
+    }
+    spans.into()
+}
+
+fn nothing(canvas: &mut Canvas, area: Rect) {
+    let width = area.width.saturating_sub(2).min(56);
+    let said = |text| canvas.paragraphs(Role::Muted, text, width);
+    let mut lines =
+        vec![canvas.strong(Role::Text, "No agent is using a browser").into(), Line::default()];
+    lines.extend(said(
+        "Ask an agent that has Canopy's tools to open a page. Its tab shows here live, for \
+             you to watch, take over or stop.\n\n`canopy browser setup` gives an agent the tools, \
+             and `canopy browser open <url>` opens a page yourself.",
+    ));
+    let replay = Action::InBrowser(BrowserAction::Recordings);
+    let hint = canvas.hint(Some(Context::Browser), replay, "replays an earlier session");
+    lines.extend([Line::default(), hint.into()]);
+    canvas.write_lines(centred(area, width.into(), lines.len()), lines);
+}
