@@ -3,6 +3,7 @@
 mod cloud;
 mod cockpit;
 mod cockpit_door;
+mod commands;
 mod extension;
 mod extension_support;
 mod hands;
@@ -15,3 +16,4 @@ mod suite_acting;
 mod suite_control;
 mod suite_pages;
 mod support;
+mod view;

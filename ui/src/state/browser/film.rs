@@ -43,8 +43,10 @@ impl Shot {
 }
 
 impl Film {
+    /// Or says why it cannot.
     pub fn shows(&self, wanted: &Shot) -> bool {
         self.picture.as_ref().is_some_and(|(shot, _)| shot == wanted)
+            || self.still.as_ref().is_some_and(|still| still.shot == *wanted && still.jpeg.is_err())
     }
 
     /// Lets go of all that is not of use for this shot.

@@ -109,7 +109,7 @@ fn nothing(canvas: &mut Canvas, area: Rect) {
     let mut lines =
         vec![canvas.strong(Role::Text, "No agent is using a browser").into(), Line::default()];
     lines.extend(said(
-        "Ask an agent that has Canopy's tools to open a page. Its tab shows here live, for \
+        "Ask an agent that has Canopy's tools to open a page. It shows here live, for \
              you to watch, take over or stop.\n\n`canopy browser setup` gives an agent the tools, \
              and `canopy browser open <url>` opens a page yourself.",
     ));

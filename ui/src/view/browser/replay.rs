@@ -73,7 +73,7 @@ fn filters(canvas: &mut Canvas, area: Rect, tabs: &[&str], replay: &Replay) {
         }
         let mut known = canvas.state.browser.log.steps.iter();
         let first = tab.and_then(|tab| known.find(|it| it.tab == tab && !it.url.is_empty()));
-        let place = first.map(|it| it.url.split_once("://").map_or(&*it.url, |(_, rest)| rest));
+        let place = first.map(|it| steps::without_scheme(&it.url));
         let name = canvas.span(role(Role::Text), place.or(tab).unwrap_or("every tab"));
         canvas.write_ends(line, name, canvas.span(role(Role::Muted), tab.unwrap_or_default()));
         canvas.target(line, Target::InBrowser(Spot::Filter(tab.map(str::to_owned))));

@@ -41,6 +41,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, steps: &[&Step], cursor: Option<usi
     }
 }
 
+pub fn without_scheme(text: &str) -> &str {
+    text.strip_prefix("https://").or(text.strip_prefix("http://")).unwrap_or(text)
+}
+
 pub fn time(canvas: &Canvas, step: &Step) -> String {
     canvas.state.zone.to_datetime(step.at).strftime("%H:%M:%S").to_string()
 }
@@ -48,7 +52,7 @@ pub fn time(canvas: &Canvas, step: &Step) -> String {
 pub fn deed(canvas: &Canvas, step: &Step, role: Role) -> Vec<Span<'static>> {
     let mut spans = Vec::from_iter(step.failed.then(|| canvas.mark(FAILED)));
     spans.push(canvas.strong(role, step.action.replace('_', " ")));
-    spans.push(canvas.span(role, format!(" {}", step.detail).trim_end()));
+    spans.push(canvas.span(role, format!(" {}", without_scheme(&step.detail)).trim_end()));
     spans
 }
 
