@@ -73,6 +73,7 @@ impl Browser {
         let is_agent = call.caller.role != Role::Owner;
         tab.refuse_if_unusable(is_agent)?;
         let _awake = tab.keep_awake();
+        let title = tab.item().title;
         let outcome = tokio::select! {
             biased;
             refusal = tab.becomes_unusable(is_agent) => Err(refusal.into()),
@@ -80,7 +81,10 @@ impl Browser {
             outcome = work => outcome,
         };
         let outcome = self.refuse_cockpit(call, &tab.url()).map_err(Into::into).and(outcome);
-        self.refresh(tab).await;
+        // The work itself may have been the first to learn of a new title.
+        if tab.take_stock().await || tab.item().title != title {
+            self.announce();
+        }
         let mut warnings = tab.take_warnings();
         let told = outcome.as_ref().map(|report| report.after.clone().unwrap_or_default());
         let told = told.map(|after| [&[after][..], &warnings].concat().join("\n").trim().into());
