@@ -7,6 +7,7 @@ use ratatui::style::{Color, Style};
 
 use crate::theme::Theme;
 
+pub const HALF: &str = "▀";
 /// From dark to bright, for a terminal with no colour.
 const SHADES: [&str; 5] = [" ", "░", "▒", "▓", "█"];
 
@@ -27,7 +28,7 @@ impl Blocks {
             let style = theme.foreign(Style::new().fg(upper).bg(lower));
             let light: usize = halves.as_flattened().iter().map(|shade| usize::from(*shade)).sum();
             let shade = SHADES[light * SHADES.len() / (6 * 256)];
-            (if style.fg.is_some() { "▀" } else { shade }, style)
+            (if style.fg.is_some() { HALF } else { shade }, style)
         });
         Self { size, cells: cells.collect() }
     }

@@ -6,6 +6,7 @@ use ratatui::text::Line;
 
 use super::canvas::{Canvas, centred, take_bottom, take_left};
 use super::{composer, form, graph, host, hub, menu, palette, rename, search};
+use crate::picture::blocks::HALF;
 use crate::state::Target;
 use crate::state::dialog::{Confirm, Dialog, Page, Part};
 use crate::theme::Role;
@@ -16,6 +17,10 @@ pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
     }
     let screen = canvas.frame.buffer.area;
     canvas.frame.buffer.set_style(screen, Style::new().dim());
+    // Only the upper half of a picture's cell would dim, and it would be striped.
+    for cell in canvas.frame.buffer.content.iter_mut().filter(|cell| cell.symbol() == HALF) {
+        cell.set_style(Style::new().not_dim());
+    }
     canvas.frame.measures.targets.clear();
     match dialog {
         Dialog::Form(form) => form::draw(canvas, form),

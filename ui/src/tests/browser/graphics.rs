@@ -50,6 +50,8 @@ fn under_a_dialog_the_picture_is_blocks_and_it_comes_back_after() {
         let mut rig = pressing(pressing(watching(80, 24), answers), "x");
         assert_eq!(rig.painted.contains(kitty::CLEAR), image == KITTY_IMAGE);
         assert!(rig.text().contains('▀') && sent(&mut rig, image) == 0);
+        let [(col, row), _] = corners(&rig);
+        assert!(!rig.terminal.screen().cell(row, col).unwrap().dim());
         rig.press("n");
         assert_eq!(sent(&mut rig, image), 5);
     }
