@@ -153,8 +153,8 @@ operation! {
         name: Option<String>,
         kind: Option<NodeKind>,
         /// agent: platform or crew, model, prompt_template, timeout_minutes, commit_rights,
-        /// read_only. check: command, timeout_seconds. gate: value. router: platform, routes,
-        /// fallback. commit: nothing.
+        /// read_only, browser. check: command, timeout_seconds. gate: value. router: platform,
+        /// routes, fallback. commit: nothing.
         config: Option<Keys>,
         /// In a cycle, the lowest is the entry.
         position: Option<u32>,
@@ -287,6 +287,7 @@ pub struct EnsembleSettings {
     pub quorum_grace_minutes: Option<f64>,
     pub commit_rights: Option<bool>,
     pub read_only: Option<bool>,
+    pub browser: Option<bool>,
     pub mutex: Option<Vec<String>>,
     pub infra_retry_limit: Option<u32>,
     pub infra_backoff_seconds: Option<u32>,

@@ -51,6 +51,7 @@ pub fn specs(db: &Connection, filter: &ListSpecs) -> Result<Vec<SpecRow>> {
 pub fn detail(db: &Connection, spec_id: &str) -> Result<SpecDetail> {
     let spec = spec::get(db, spec_id)?;
     Ok(SpecDetail {
+        screenshots: Vec::new(),
         spec: row(db, spec_id)?,
         commit_message: spec.typed_message(),
         queues: memberships(db, spec_id)?,

@@ -31,6 +31,7 @@ use parking_lot::Mutex;
 use crate::dispatch::{Call, Gate, Routes, Services};
 use crate::shelf::Shelf;
 use connecting::Links;
+pub use launch::find as find_chromium;
 pub use options::Options;
 use sessions::{Driver, Session};
 use tab::Tab;

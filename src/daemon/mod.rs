@@ -170,15 +170,16 @@ async fn doors(
     Preflights::start(services.clone(), authoring.clone()).routes(&mut routes);
     let documents = Documents::start(services.clone(), engine.clone());
     documents.routes(&mut routes);
-    let planning = Planning::start(services.clone(), engine.clone());
+    let shelf = Shelf::start(services.clone(), sessions.clone()).await?;
+    shelf.routes(&mut routes);
+    let planning = Planning::start(services.clone(), engine.clone(), shelf.clone());
     planning.routes(&mut routes);
     Takeovers::start(services.clone(), engine.clone(), sessions.clone()).routes(&mut routes);
-    let sandboxes = Sandboxes::start(services.clone(), engine.clone(), sessions.clone());
+    let sandboxes =
+        Sandboxes::start(services.clone(), engine.clone(), sessions.clone(), shelf.clone());
     sandboxes.routes(&mut routes);
     Reviews::start(services.clone(), engine.clone(), sessions.clone(), sandboxes.clone())
         .routes(&mut routes);
-    let shelf = Shelf::start(services.clone(), sessions.clone()).await?;
-    shelf.routes(&mut routes);
     let browser = Browser::start(services.clone(), consent.clone(), shelf.clone(), lane.cockpit());
     browser.routes(&mut routes);
     let extension = Extension::start(services.clone(), browser.clone());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use canopy_protocol::frame::Request;
 use canopy_protocol::skew::{UNKNOWN_OPERATION, VERSION};
-use canopy_protocol::{Declaration, Error, ErrorCode, Role};
+use canopy_protocol::{Declaration, Error, ErrorCode, Role, browser};
 use futures_util::FutureExt;
 
 use super::routes::Route;
@@ -96,6 +96,12 @@ impl Dispatcher {
                 Role::Guest => format!("`{name}` is not for guests"),
                 _ => format!("`{name}` is for the user to do; ask them"),
             }));
+        }
+        if browser::is_operation(declaration.name) && !self.services.tokens.has_browser(caller) {
+            return Err(Error::forbidden(
+                "this node has no browser; only an agent node whose config has `browser = true` \
+                 gets one, so do without or report a blocker",
+            ));
         }
         Ok(())
     }

@@ -27,6 +27,8 @@ pub const CALLER_VARIABLE: &str = "CANOPY_CALLER";
 const REMEMBERED: &str = "token ";
 /// The same for the environment that the token was handed over in.
 const LAUNCHED_IN: &str = "launched in ";
+/// The same for a run whose node asked for the browser.
+const BROWSES: &str = "browses ";
 
 /// What a token was issued for. Each id is also the key of its process.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -149,14 +151,31 @@ impl Tokens {
 
     /// What its process was launched with, whatever that has made of it since.
     pub fn environment_of(&self, scope: &Scope) -> Option<Environment> {
+        serde_json::from_str(&self.recall(LAUNCHED_IN, scope)?).ok()
+    }
+
+    /// It holds for the token's life, whatever becomes of the node's config meanwhile.
+    pub fn allow_browser(&self, token: &str) {
+        self.processes.remember(&format!("{BROWSES}{}", hash(token)), Some("yes".into()));
+    }
+
+    /// Only a node has to ask for it.
+    pub fn has_browser(&self, caller: &Caller) -> bool {
+        match &caller.scope {
+            Some(scope @ Scope::Run(_)) => self.recall(BROWSES, scope).is_some(),
+            _ => true,
+        }
+    }
+
+    fn recall(&self, kind: &str, scope: &Scope) -> Option<String> {
         let issued = self.issued.lock();
         let (hash, _) = issued.iter().find(|(_, grant)| grant.scope == *scope)?;
-        serde_json::from_str(&self.processes.recall(&format!("{LAUNCHED_IN}{hash}"))?).ok()
+        self.processes.recall(&format!("{kind}{hash}"))
     }
 }
 
 fn forget(processes: &Processes, hash: &str) {
-    for kind in [REMEMBERED, LAUNCHED_IN] {
+    for kind in [REMEMBERED, LAUNCHED_IN, BROWSES] {
         processes.remember(&format!("{kind}{hash}"), None);
     }
 }

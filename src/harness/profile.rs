@@ -13,7 +13,7 @@ use super::approvals::Asking;
 use super::confinement::Confinement;
 use super::dialect::Dialect;
 use super::linked_home::LinkedHome;
-use super::own_settings::OwnSettings;
+use super::own_settings::{OwnSettings, OwnSkills};
 use super::reader::Reader;
 use super::signals::{InputBox, StatusRules};
 use super::trail::Trail;
@@ -95,6 +95,8 @@ pub struct Profile {
     pub(super) mcp_home: Option<LinkedHome>,
     /// Where `canopy mcp install` writes.
     pub mcp_settings: Option<OwnSettings>,
+    /// Where `canopy browser setup` puts its skill.
+    pub skills: Option<OwnSkills>,
 
     pub status: StatusRules,
     pub input_box: Option<InputBox>,

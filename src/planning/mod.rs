@@ -25,11 +25,13 @@ use crate::backlog::{Spec, order, view};
 use crate::dispatch::{Call, Caller, Deed, Routes, Services, Stages};
 use crate::graph::{Engine, graphs, intake};
 use crate::own_graph::OwnGraph;
+use crate::shelf::Shelf;
 use crate::{home, id};
 
 pub struct Planning {
     services: Arc<Services>,
     engine: Arc<Engine>,
+    shelf: Arc<Shelf>,
 }
 
 /// An edit under way, and the graphs whose watchers must hear of it.
@@ -59,8 +61,8 @@ impl<C: Change> Stages<C> for Planning {
 }
 
 impl Planning {
-    pub fn start(services: Arc<Services>, engine: Arc<Engine>) -> Arc<Self> {
-        Arc::new(Self { services, engine })
+    pub fn start(services: Arc<Services>, engine: Arc<Engine>, shelf: Arc<Shelf>) -> Arc<Self> {
+        Arc::new(Self { services, engine, shelf })
     }
 
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {

@@ -37,9 +37,12 @@ impl Planning {
         call: Call,
         GetSpec { spec_id }: GetSpec,
     ) -> Result<SpecDetail> {
+        let shelved = self.shelf.of_runs().await?;
         self.read(call, move |db, asker| {
             let id = asker.spec_or_own(db, spec_id.as_deref())?.id;
+            let mut taken = crate::graph::report::screenshots(db, shelved, None)?;
             Ok(SpecDetail {
+                screenshots: taken.remove(&id).unwrap_or_default(),
                 spend: crate::graph::spend::of_spec(db, &id)?,
                 ..view::detail(db, &id)?
             })

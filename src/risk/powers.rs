@@ -18,6 +18,7 @@ pub enum Powers {
     ReadOnly,
     Asking,
     Unattended,
+    Browsing,
     Yolo,
 }
 
@@ -28,6 +29,7 @@ impl Powers {
             Self::ReadOnly => "runs commands unasked, and fails if it changes a file",
             Self::Asking => "has its harness's approval prompts on",
             Self::Unattended => "edits files and runs commands unasked",
+            Self::Browsing => "edits files, runs commands and drives the browser unasked",
             Self::Yolo => "has all approvals off",
         }
     }
@@ -36,7 +38,9 @@ impl Powers {
     pub fn at(graph: &Record, node: Option<&NodeDocument>) -> Self {
         match node.and_then(|node| node.config.get("read_only")?.as_bool()) {
             Some(true) => Self::ReadOnly,
-            _ => Self::in_graph(graph),
+            _ if graph.definition.yolo => Self::Yolo,
+            _ if node.is_some_and(has_browser) => Self::Browsing,
+            _ => Self::Unattended,
         }
     }
 
@@ -45,8 +49,11 @@ impl Powers {
         (!assignments(graph, crews).is_empty()).then(|| Self::in_graph(graph))
     }
 
+    /// The widest of its agents'.
     pub fn in_graph(graph: &Record) -> Self {
-        if graph.definition.yolo { Self::Yolo } else { Self::Unattended }
+        let of_specs = graph.definition.overrides.values().flat_map(|own| &own.nodes);
+        let browses = graph.definition.document.nodes.iter().chain(of_specs).any(has_browser);
+        Self::at(graph, None).max(if browses { Self::Browsing } else { Self::Unattended })
     }
 
     /// `unknown` is the safe guess: narrow for who hands work over, and wide for who takes it.
@@ -58,6 +65,10 @@ impl Powers {
             Approvals::Unknown => unknown,
         }
     }
+}
+
+pub fn has_browser(node: &NodeDocument) -> bool {
+    node.config.get("browser").is_some_and(|asked| asked == true)
 }
 
 impl Risks {

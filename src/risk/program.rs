@@ -9,7 +9,7 @@ use rusqlite::Connection;
 use serde_json::Value;
 
 use super::clipped;
-use super::powers::Powers;
+use super::powers::{Powers, has_browser};
 use crate::authoring::assignments;
 use crate::backlog::spec;
 use crate::graph::graphs::Record;
@@ -17,13 +17,14 @@ use crate::graph::graphs::Record;
 pub const LONGEST_PROMPT: usize = 4000;
 
 /// The keys of a node that have lines of their own.
-const SHOWN_APART: [&str; 8] = [
+const SHOWN_APART: [&str; 9] = [
     "command",
     "platform",
     "cli",
     "model",
     "members",
     "read_only",
+    "browser",
     "prompt_template",
     "resume_prompt",
 ];
@@ -41,6 +42,7 @@ pub enum Part {
     SetUp,
     Check,
     Hook,
+    Browser,
     Agent,
     Flow,
     Prompt,
@@ -53,9 +55,9 @@ pub struct Line {
 }
 
 impl Line {
-    /// Whether it has a say in which commands Canopy itself runs.
+    /// Whether it has a say in which commands Canopy itself runs, or in who gets the browser.
     pub fn is_command(&self) -> bool {
-        self.part <= Part::Hook
+        self.part <= Part::Browser
     }
 }
 
@@ -93,7 +95,7 @@ impl Program<'_> {
     fn add(&mut self, part: Part, label: &str, text: &str) {
         let detail = match part {
             Part::Prompt => Detail::new(label, &clipped(text, LONGEST_PROMPT), Format::Text),
-            Part::Agent => Detail::new(label, text, Format::Text),
+            Part::Browser | Part::Agent => Detail::new(label, text, Format::Text),
             _ => Detail::new(label, text, Format::Code),
         };
         self.lines.push(Line { part, detail });
@@ -120,7 +122,11 @@ impl Program<'_> {
     fn add_nodes(&mut self, spec_id: Option<&str>, nodes: &[NodeDocument], edges: &[EdgeDocument]) {
         let (mut nodes, place) = (Vec::from_iter(nodes), self.place(spec_id));
         nodes.sort_by_key(|node| node.position);
-        for NodeDocument { name, config, .. } in &nodes {
+        for node @ NodeDocument { name, config, .. } in &nodes {
+            if has_browser(node) {
+                let text = format!("`{name}`{place} drives the browser, with the logins in it");
+                self.add(Part::Browser, "browser", &text);
+            }
             let text = |key: &str| config.get(key).and_then(Value::as_str);
             if let Some(command) = text("command") {
                 self.add(Part::Check, &format!("check {name}{place}"), command);

@@ -17,8 +17,9 @@ impl Sandboxes {
         call: Call,
         request: ReportOnGraph,
     ) -> Result<GraphReport> {
+        let shelved = self.shelf.of_runs().await?;
         let gathered = self.services.store.transact(move |tx| {
-            let report = report::gather(tx, &request.graph_id)?;
+            let report = report::gather(tx, &request.graph_id, shelved)?;
             let last = parked::landings(tx, &report.graph_id, report.branch.as_deref())?.pop();
             Ok((report, last.map(|(_, commit)| commit)))
         });

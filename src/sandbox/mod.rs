@@ -29,6 +29,7 @@ use crate::dispatch::{Call, Routes, Services};
 use crate::graph::{Engine, graphs};
 use crate::process::Environment;
 use crate::session::Sessions;
+use crate::shelf::Shelf;
 use crate::wording::listed;
 pub use clearing::{Footprint, forget_project, forget_ref};
 pub use extent::{Extent, Stakes};
@@ -42,6 +43,7 @@ pub struct Sandboxes {
     services: Arc<Services>,
     engine: Arc<Engine>,
     sessions: Arc<Sessions>,
+    shelf: Arc<Shelf>,
     /// Held from a look at a sandbox until the change that follows from it is made.
     changing: Mutex<()>,
 }
@@ -51,9 +53,11 @@ impl Sandboxes {
         services: Arc<Services>,
         engine: Arc<Engine>,
         sessions: Arc<Sessions>,
+        shelf: Arc<Shelf>,
     ) -> Arc<Self> {
         let mut events = services.events.subscribe();
-        let sandboxes = Arc::new(Self { services, engine, sessions, changing: Mutex::default() });
+        let sandboxes =
+            Arc::new(Self { services, engine, sessions, shelf, changing: Mutex::default() });
         let desk = sandboxes.clone();
         tokio::spawn(async move {
             loop {

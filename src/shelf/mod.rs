@@ -14,6 +14,7 @@ mod upload;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -104,6 +105,16 @@ impl Shelf {
 
     async fn delete(self: Arc<Self>, call: Call, request: DeleteFile) -> Result<Done> {
         self.remove(&self.find(&call, &request.file_id)?.file_id).await.map(|()| Done {})
+    }
+
+    /// The files of graph nodes' runs that can still be opened, the earliest first.
+    pub async fn of_runs(&self) -> Result<Vec<ShelfItem>> {
+        let items = self.newest_first(|item| item.run_id.is_some());
+        if items.is_empty() {
+            return Ok(items);
+        }
+        let present = items.into_iter().rev().filter(|item| Path::new(&item.path).is_file());
+        Ok(spawn_blocking(|| present.collect()).await?)
     }
 
     fn newest_first(&self, is_wanted: impl Fn(&ShelfItem) -> bool) -> Vec<ShelfItem> {

@@ -58,6 +58,8 @@ pub struct SpecDetail {
     /// By every graph that has worked on it.
     #[serde(default)]
     pub spend: crate::graph::Spend,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub screenshots: Vec<crate::graph::Screenshot>,
 }
 
 /// A queue that a spec is in.

@@ -16,6 +16,11 @@ pub const SESSION_HEADER: &str = "x-canopy-session";
 /// The same for a client that has an environment and no headers.
 pub const SESSION_VARIABLE: &str = "CANOPY_BROWSER_SESSION";
 
+/// Whether the operation of this name belongs to the browser lane.
+pub fn is_operation(name: &str) -> bool {
+    name.starts_with("browser_") || matches!(name, "session_start" | "session_end")
+}
+
 words! {
     /// How the daemon reaches a browser.
     Transport {

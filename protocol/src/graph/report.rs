@@ -126,6 +126,30 @@ pub struct ReportedSpec {
     pub failed_rechecks: u32,
     /// What its reviewers last found, each with its node's name.
     pub findings: Vec<String>,
+    /// Those that are still on the shelf, the earliest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub screenshots: Vec<Screenshot>,
+}
+
+/// What a node saw in the browser.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Screenshot {
+    /// On the shelf.
+    pub file_id: String,
+    pub node: String,
+    pub caption: Option<String>,
+    pub path: String,
+}
+
+impl Screenshot {
+    /// Its node, and its caption if it has one.
+    pub fn title(&self) -> String {
+        self.caption.as_ref().map_or(self.node.clone(), |it| format!("{}: {it}", self.node))
+    }
+
+    pub fn latest(all: &[Self], most: usize) -> &[Self] {
+        &all[all.len().saturating_sub(most)..]
+    }
 }
 
 /// All the times that one agent could not work for one kind of reason.

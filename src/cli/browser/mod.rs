@@ -3,15 +3,20 @@
 mod cockpit;
 mod pair;
 mod screenshot;
+mod setup;
+mod skill;
 mod tabs;
 
 use anyhow::Result;
 use canopy_protocol::browser::Control;
 
+pub use self::setup::which_browser;
 use super::Context;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Find a browser, and give your agent CLIs its tools and a skill for them
+    Setup(setup::Setup),
     /// Show which browser is connected, and the agents' tabs
     Status {
         /// Print JSON
@@ -55,6 +60,7 @@ pub struct Named {
 pub fn run(context: &Context, command: Command) -> Result<()> {
     match command {
         Command::Pair(arguments) => pair::run(context, arguments),
+        Command::Setup(arguments) => setup::run(context, arguments),
         Command::Status { json } => tabs::status(context, json),
         Command::Open(arguments) => tabs::open(context, arguments),
         Command::Tabs { json } => tabs::list(context, json),

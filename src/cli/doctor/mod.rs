@@ -69,6 +69,8 @@ async fn examine(context: &Context) -> Vec<Finding> {
     findings.push(installation::service(home));
     findings.push(tools::git(&env).await);
     findings.extend(tools::harnesses(&settings, &env).await);
+    findings
+        .push(Status::Warning.unless("browser", super::browser::which_browser(&settings, &env)));
     findings.extend(settings::addresses(home, &settings).await);
     findings.extend(settings::registry_file(home));
     // The daemon's advisories say again some of what was found without it.

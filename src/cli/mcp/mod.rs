@@ -2,6 +2,8 @@
 
 mod bridge;
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
 use super::{Context, output};
@@ -55,13 +57,18 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
 }
 
 pub fn install(context: &Context, profile: &Profile, env: &Environment) -> Result<String> {
-    let usual_home = std::env::home_dir().map(|home| home.join(".canopy"));
-    let home = Some(context.home.path()).filter(|home| Some(*home) != usual_home.as_deref());
+    let home = unusual_home(context);
     let server = OwnServer { program: &binary::lasting_path(&context.home)?, home };
     Ok(match profile.own_settings()?.install(&server, env)? {
         (file, true) => format!("added to {}", file.display()),
         (file, false) => format!("already in {}", file.display()),
     })
+}
+
+/// Canopy's home, if a server has to be told it.
+pub fn unusual_home(context: &Context) -> Option<&Path> {
+    let usual = std::env::home_dir().map(|home| home.join(".canopy"));
+    Some(context.home.path()).filter(|home| Some(*home) != usual.as_deref())
 }
 
 fn remove(profile: &Profile, env: &Environment) -> Result<String> {

@@ -59,7 +59,8 @@ pub fn imported(imported: &Imported, json: bool) -> Result<()> {
 }
 
 pub fn detail(detail: &SpecDetail) -> Result<()> {
-    let SpecDetail { spec, description, commit_message, origin, queues, spend } = detail;
+    let SpecDetail { spec, description, commit_message, origin, queues, spend, screenshots } =
+        detail;
     let after = spec.after.iter().map(|it| format!("{} {} ({})", handle(it), it.name, it.status));
     let queues = queues.iter().map(|queue| match &queue.group {
         Some(group) => format!("{}, group {group}", queue.name),
@@ -81,6 +82,7 @@ pub fn detail(detail: &SpecDetail) -> Result<()> {
     let links = after.map(|it| ("After", it)).chain(queues.map(|it| ("Queue", it)));
     facts
         .chain(links)
+        .chain(screenshots.iter().map(|it| ("Picture", format!("{}  {}", it.path, it.title()))))
         .try_for_each(|(label, value)| output::line(&format!("{label:<10}{value}")))?;
     output::line("")?;
     body(description)

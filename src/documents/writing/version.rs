@@ -58,7 +58,7 @@ fn of_node(node: &NodeDocument) -> u64 {
                 && config.keys().all(|key| ENSEMBLE_KEYS.contains(&key.as_str()))
                 && member_keys.iter().all(|key| MEMBER_KEYS.contains(&key.as_str()))
         }
-        _ => true,
+        _ => !config.contains_key("browser"),
     };
     if !is_plain || config.values().any(is_extended) {
         return EXTENDED;

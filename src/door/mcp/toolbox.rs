@@ -8,7 +8,7 @@ use canopy_protocol::frame::Request;
 use canopy_protocol::tools::{
     CallTool, Declared, ListOperations, ListTools, Operations, Tool, ToolCalled, ToolOutcome, Tools,
 };
-use canopy_protocol::{Declaration, Error, ErrorCode, Risk, Role};
+use canopy_protocol::{Declaration, Error, ErrorCode, Risk, Role, browser};
 use serde_json::Value;
 
 use super::arguments::{self, did_you_mean};
@@ -79,10 +79,13 @@ impl Toolbox {
     }
 
     pub(super) fn shown_to(&self, caller: &Caller) -> Result<Vec<Tool>> {
-        let Catalogue { for_nodes, for_others, .. } = self.open()?.1;
+        let (dispatcher, Catalogue { for_nodes, for_others, .. }) = self.open()?;
         let is_node = matches!(caller.scope, Some(Scope::Run(_) | Scope::TakenOver(_)));
         let is_thread = matches!(caller.scope, Some(Scope::Thread(_)));
         let mut shown = if is_node { for_nodes } else { for_others }.clone();
+        if is_node && dispatcher.services.tokens.has_browser(caller) {
+            shown.extend(for_others.iter().filter(|it| browser::is_operation(&it.name)).cloned());
+        }
         shown.retain(|tool| is_thread || !FOR_THREADS.contains(&tool.name.as_str()));
         shown.retain(|tool| !caller.is_lane_only || BROWSER_TOOLS.contains(&tool.name.as_str()));
         Ok(shown)

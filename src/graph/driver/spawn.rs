@@ -87,6 +87,9 @@ impl Pilot<'_> {
             spawn_blocking(move || home::create_private_folder(&for_launch_files)).await??;
         }
         let token = services.tokens.issue(Scope::Run(run.id.clone()));
+        if self.node()?.has_browser() {
+            services.tokens.allow_browser(&token);
+        }
         let cwd = self.driver.graph.folder().to_owned();
         if !cwd.is_dir() {
             return Ok(Err(Exit::Unstartable(format!("the folder {} is gone", cwd.display()))));

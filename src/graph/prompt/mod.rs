@@ -112,6 +112,7 @@ impl<'a> Briefing<'a> {
         let mut context = built_in(include_str!("context.md"));
         context.extend(when(self.must_not_commit, include_str!("no-commits.md")));
         context.extend(when(self.node.is_read_only(), include_str!("read-only.md")));
+        context.extend(when(self.node.has_browser(), include_str!("browser.md")));
         let mut reporting = built_in(include_str!("reporting.md"));
         reporting.extend(
             self.block_on()

@@ -1,8 +1,8 @@
 //! A report as Markdown: what needs a person comes first, and long lists are cut.
 
 use canopy_protocol::graph::{
-    AgentSpend, Budget, Fate, LimitMet, Report, ReportedSpec, Spend, as_count, as_dollars,
-    as_duration,
+    AgentSpend, Budget, Fate, LimitMet, Report, ReportedSpec, Screenshot, Spend, as_count,
+    as_dollars, as_duration,
 };
 
 use crate::schedule::local;
@@ -12,6 +12,7 @@ use crate::wording::{counted, listed};
 const SPECS_LISTED: usize = 40;
 const PENDING_LISTED: usize = 10;
 const FINDINGS_LISTED: usize = 5;
+const SCREENSHOTS_LISTED: usize = 10;
 const LINE_CHARS: usize = 600;
 
 pub fn markdown(report: &Report) -> String {
@@ -91,9 +92,22 @@ fn spec(spec: &ReportedSpec) -> String {
         details.push(format!("A check failed {times} on top of what had landed meanwhile."));
     }
     details.extend(at_most(FINDINGS_LISTED, spec.findings.iter().map(|it| prose(it))));
+    let shown = Screenshot::latest(&spec.screenshots, SCREENSHOTS_LISTED);
+    let rest = spec.screenshots.len() - shown.len();
+    details.extend(shown.iter().map(screenshot));
+    details.extend(
+        (rest > 0).then(|| format!("and {} on the shelf", counted(rest, "earlier screenshot"))),
+    );
     details.extend(spec.work.iter().map(|work| format!("See its work: `git show {work}`")));
     details.extend(spec.retry.iter().map(|command| format!("Try again: `{command}`")));
     item + &String::from_iter(details.iter().map(|detail| format!("\n  - {detail}")))
+}
+
+/// The angle brackets let a path hold spaces, and leave it as it is for copying.
+fn screenshot(screenshot: &Screenshot) -> String {
+    let path =
+        printable(&screenshot.path).replace('\\', r"\\").replace('<', r"\<").replace('>', r"\>");
+    format!("![{}](<{path}>)", text(&screenshot.title()))
 }
 
 fn limit(limit: &LimitMet) -> String {

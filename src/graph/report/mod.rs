@@ -2,6 +2,7 @@
 
 mod agents;
 mod markdown;
+mod screenshots;
 
 use std::collections::HashMap;
 
@@ -9,10 +10,12 @@ use anyhow::Result;
 use canopy_protocol::graph::{
     Graph, GraphStatus, LogKind, Report, ReportedSpec, SpecStatus, SpecSummary, Stage,
 };
+use canopy_protocol::shelf::ShelfItem;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
 pub use self::markdown::{as_progress, in_full, markdown};
+pub use self::screenshots::screenshots;
 use super::store::parked::{self, Work};
 use super::store::{log, runs, spend, view};
 use crate::backlog::{after, spec};
@@ -20,8 +23,8 @@ use crate::id;
 use crate::redact::redact;
 use crate::wording::listed;
 
-/// `wanted` is an id, a name or an id's prefix.
-pub fn gather(db: &Connection, wanted: &str) -> Result<Report> {
+/// `wanted` is an id, a name or an id's prefix. `shelved` is what runs have put on the shelf.
+pub fn gather(db: &Connection, wanted: &str, shelved: Vec<ShelfItem>) -> Result<Report> {
     let Graph { id, document, state, .. } = view::graph(db, wanted)?;
     let (of_agents, launches) = (runs::of_agents(db, &id)?, spend::launches(db, &id)?);
     let mut report = Report {
@@ -47,6 +50,9 @@ pub fn gather(db: &Connection, wanted: &str) -> Result<Report> {
         graph_id: id.clone(),
     };
     let mut histories = histories(db, &id)?;
+    for (spec_id, taken) in screenshots(db, shelved, Some(&id))? {
+        histories.entry(spec_id).or_default().screenshots = taken;
+    }
     let mut landings = HashMap::<_, Vec<_>>::new();
     for (spec_id, commit) in parked::landings(db, &id, report.branch.as_deref())? {
         landings.entry(spec_id).or_default().push(commit);

@@ -37,6 +37,8 @@ pub struct Agent {
     pub commit_rights: bool,
     /// It fails if it changes a file.
     pub read_only: bool,
+    /// It gets the browser's tools, and its screenshots join the report.
+    pub browser: bool,
     /// `grant_or_ask` asks in the inbox beyond the unattended grants, and `ask` in their place.
     pub approvals: Approvals,
     pub skills: Vec<String>,

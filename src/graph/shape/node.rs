@@ -151,6 +151,10 @@ impl Node {
         self.agent().is_some_and(|agent| agent.read_only)
     }
 
+    pub fn has_browser(&self) -> bool {
+        self.agent().is_some_and(|agent| agent.browser)
+    }
+
     pub fn mutexes(&self) -> &[String] {
         match self {
             Self::Agent(agent) | Self::Ensemble(_, agent) => &agent.mutex,

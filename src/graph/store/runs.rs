@@ -23,6 +23,19 @@ pub fn interrupt_open(db: &Connection, graph_id: &str, lane: u32) -> Result<()> 
     Ok(())
 }
 
+/// Of a run for a spec, if it is of that graph or none is named.
+pub fn spec_and_node(
+    db: &Connection,
+    id: &str,
+    graph_id: Option<&str>,
+) -> Result<Option<(String, String)>> {
+    let mut query = db.prepare_cached(
+        "SELECT spec_id, node FROM node_runs
+         WHERE id = ? AND spec_id IS NOT NULL AND graph_id = coalesce(?, graph_id)",
+    )?;
+    Ok(query.query_row(params![id, graph_id], |row| row.try_into()).optional()?)
+}
+
 /// Gives the run and the id of its graph. A unique start of the run's id will do.
 pub fn get(db: &Connection, id: &str) -> Result<(RunDetail, String)> {
     let mut query =

@@ -1,4 +1,4 @@
-//! Canopy's MCP server in a harness's own settings, for the launches that Canopy has no part in.
+//! Canopy's MCP server and skill in a harness's own settings, for the launches that Canopy has no part in.
 
 mod document;
 
@@ -31,6 +31,23 @@ pub struct OwnSettings {
     entry: Table,
     /// The key under which an entry has its variables.
     env_key: String,
+}
+
+/// Where it looks for the user's skills.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OwnSkills {
+    /// These two are as in `OwnSettings`.
+    #[serde(default)]
+    folder: PathBuf,
+    variable: Option<String>,
+    path: PathBuf,
+}
+
+impl OwnSkills {
+    pub fn folder(&self, env: &BTreeMap<String, String>) -> Result<PathBuf> {
+        Ok(located(&self.folder, self.variable.as_deref(), env)?.join(&self.path))
+    }
 }
 
 pub struct OwnServer<'a> {
@@ -109,12 +126,21 @@ impl OwnSettings {
     }
 
     fn files(&self, env: &BTreeMap<String, String>) -> Result<Vec<PathBuf>> {
-        let set = |name: &str| env.get(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let folder = match self.variable.as_deref().and_then(set) {
-            Some(moved) => moved,
-            None => set("HOME").context("there is no home folder; set HOME")?.join(&self.folder),
-        };
+        let folder = located(&self.folder, self.variable.as_deref(), env)?;
         Ok(self.files.iter().map(|file| folder.join(file)).collect())
+    }
+}
+
+/// `folder` under `HOME`, or in its place the one that `variable` names.
+fn located(
+    folder: &Path,
+    variable: Option<&str>,
+    env: &BTreeMap<String, String>,
+) -> Result<PathBuf> {
+    let set = |name: &str| env.get(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+    match variable.and_then(set) {
+        Some(moved) => Ok(moved),
+        None => Ok(set("HOME").context("there is no home folder; set HOME")?.join(folder)),
     }
 }
 

@@ -3,6 +3,7 @@
 mod asking;
 mod authoring;
 mod backlog;
+mod browsing;
 mod commands;
 mod commits;
 mod control;

@@ -16,6 +16,10 @@ pub struct ScriptedModel(Child);
 impl ScriptedModel {
     /// Serves `rules`, and puts the four CLIs on the world's PATH, logged in to it.
     pub fn start(world: &mut World, rules: Value) -> Self {
+        Self::with_flags(world, rules, &[])
+    }
+
+    pub fn with_flags(world: &mut World, rules: Value, flags: &[&str]) -> Self {
         let installed = std::env::var("CANOPY_TEST_AGENTS")
             .expect("run this test through scripts/test-real-agents");
         ["node", "npm", "bash"].iter().for_each(|tool| world.add_tool(tool));
@@ -26,6 +30,7 @@ impl ScriptedModel {
         let mut server = Command::new("python3")
             .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/support/scripted_model.py"))
             .arg(world.write("rules.json", &json!({"rules": rules}).to_string()))
+            .args(flags)
             .arg("--log")
             .arg(world.path(LOG))
             .stdout(Stdio::piped())

@@ -27,14 +27,19 @@ impl Site {
         let state = site.state.clone();
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-                let head: String = lines.take_while(|line| !line.is_empty()).collect();
-                let Some(path) = head.split(' ').nth(1) else { continue };
-                state.lock().unwrap().asked.push(path.into());
-                let page = state.lock().unwrap().pages.get(path).cloned();
-                let (status, body) = page.unwrap_or(("404 Not Found".into(), Arc::default()));
-                let head = format!("HTTP/1.1 {status}\r\nConnection: close\r\n\r\n");
-                let _ = stream.write_all(head.as_bytes()).and_then(|()| stream.write_all(&body));
+                // A browser opens connections that it may never use.
+                let state = state.clone();
+                std::thread::spawn(move || {
+                    let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                    let head: String = lines.take_while(|line| !line.is_empty()).collect();
+                    let Some(path) = head.split(' ').nth(1) else { return };
+                    state.lock().unwrap().asked.push(path.into());
+                    let page = state.lock().unwrap().pages.get(path).cloned();
+                    let (status, body) = page.unwrap_or(("404 Not Found".into(), Arc::default()));
+                    let head = format!("HTTP/1.1 {status}\r\nConnection: close\r\n\r\n");
+                    let _ =
+                        stream.write_all(head.as_bytes()).and_then(|()| stream.write_all(&body));
+                });
             }
         });
         site

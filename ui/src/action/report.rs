@@ -8,6 +8,7 @@ table! {
     Runs "runs", "runs", "Show the spec's runs in the graph view";
     Diff "diff", "diff", "Read what the spec has changed";
     DiffAll "diff-all", "diff all", "Read what the whole run has changed";
+    Screenshots "screenshots", "screenshots", "Show the spec's screenshots on the shelf";
     Retry "retry", "retry", "Send the spec back to its implementer, with a hint";
     TakeOver "take-over", "take over", "Open the conversation of a parked spec's agent";
     Land "land", "land", "Merge the run's branch into your checkout";
@@ -24,5 +25,6 @@ pub const HINTED: &[Action] = &[
     InReport(Runs),
     Action::Back,
     InReport(DiffAll),
+    InReport(Screenshots),
     Action::Help,
 ];

@@ -111,6 +111,9 @@ impl State {
             }
             (Land, _) => None,
             (_, None | Some(Row::Limit(_) | Row::Agent(_))) => Some("Select a spec first."),
+            (Screenshots, Some(row)) => {
+                row.spec()?.screenshots.is_empty().then_some("No node took a screenshot for it.")
+            }
             (Runs, _) | (_, Some(Row::Parked(_))) => None,
             (_, Some(Row::Remaining(spec))) => {
                 (spec.spend.seconds == 0.0).then_some("No node has ended for this spec yet.")

@@ -83,6 +83,7 @@ fn serve(rig: &mut Rig, specs: Vec<Listed>) -> Specs {
     rig.on(move |GetSpec { spec_id }| {
         let row = read.borrow().iter().find(|row| Some(&row.spec.id) == spec_id.as_ref()).cloned();
         Ok(SpecDetail {
+            screenshots: Vec::new(),
             spec: row.unwrap().spec,
             description: "## Goal\nA delivery that fails is tried again, with a growing pause.\n\n- At most five times\n- Never after a 4xx".into(),
             commit_message: None,

@@ -38,6 +38,13 @@ impl Step<'_> {
             (ReportAction::Diff, Some((spec_id, _))) => {
                 self.visit(View::Diff(Subject::Spec { graph_id: id.into(), spec_id }))
             }
+            (ReportAction::Screenshots, Some(_)) => {
+                let taken =
+                    view.selected().and_then(Row::spec).map_or(&[][..], |it| &it.screenshots);
+                let selected = taken.last().map(|it| it.file_id.clone());
+                (self.state.shelf.selected, self.state.shelf.filter) = (selected, String::new());
+                self.visit(View::Shelf);
+            }
             (ReportAction::Retry, Some((spec, title))) => {
                 self.open_form(forms::retry(id, &spec, &title, None))
             }
@@ -89,7 +96,14 @@ impl Step<'_> {
     pub(super) fn report_pushed(&mut self, event: &Event) {
         for (id, view) in &mut self.state.report_views {
             let is_changed = matches!(event, Event::GraphChanged { item } if item.id == *id);
-            if is_changed || matches!(event, Event::BacklogChanged | Event::SandboxesChanged) {
+            let is_shelved = matches!(event, Event::ShelfAdded { item } if item.run_id.is_some());
+            if is_changed
+                || is_shelved
+                || matches!(
+                    event,
+                    Event::BacklogChanged | Event::SandboxesChanged | Event::ShelfRemoved { .. }
+                )
+            {
                 view.refresh.outdate();
                 self.state.dirty = true;
             }

@@ -49,6 +49,18 @@ fn no_command_is_slipped_into_a_persons_idle_graph() {
 }
 
 #[test]
+fn nor_is_the_browser() {
+    let rig = persons_graph();
+    let agent = rig.session_agent("it", &["--yolo"]);
+    let browser = |has: bool| within(GRAPH, json!({"node_id": "work", "config": {"browser": has}}));
+    let item = agent.asks("high_risk", "graph_update_node", browser(true));
+    assert_has(shown(&item), &["is yours", "browser: `work` drives the browser"]);
+    rig.decide(&item, "allow");
+    assert_eq!(rig.graph("export", &[]).json()["format_version"], 100);
+    agent.does("graph_update_node", browser(false));
+}
+
+#[test]
 fn an_agents_draft_is_the_persons_once_it_has_been_launched() {
     let rig = Rig::gated();
     let agent = rig.session_agent("it", &[]);

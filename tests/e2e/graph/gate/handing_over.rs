@@ -87,6 +87,26 @@ fn a_node_feeds_its_own_graph_and_its_equals_but_a_read_only_one_no_other() {
 }
 
 #[test]
+fn a_node_with_no_browser_does_not_feed_a_graph_that_has_one() {
+    for has_browser in [false, true] {
+        let rig = Rig::gated();
+        rig.import("nightly", &[with(agent("look", "pass"), "browser", true)], &[]);
+        rig.must("graph_update", within("nightly", json!({"trigger": yearly()})));
+        rig.import(GRAPH, &[with(agent("work", LEND), "browser", has_browser)], &[]);
+        rig.launch("It");
+        let (node, spec) =
+            (rig.borrow_token(), within("nightly", json!({"name": "pay", "description": "Pay"})));
+        match has_browser {
+            true => drop(node.does("graph_add_spec", spec)),
+            false => assert_has(
+                shown(&node.asks("wider_powers", "graph_add_spec", spec)),
+                &["drives the browser"],
+            ),
+        }
+    }
+}
+
+#[test]
 fn a_nodes_own_note_and_verdict_never_ask() {
     let rig = Rig::gated();
     rig.world.canopy(&["autonomy", "ask"]).ok();

@@ -33,6 +33,7 @@ fn plain_fields(kind: NodeKind) -> &'static [(&'static str, &'static str, Plain,
     const CREW: (&str, &str, Plain, &str) =
         ("Crew", "crew", Text, "a crew's name, in place of the above");
     const READS: (&str, &str, Plain, &str) = ("Read only", "read_only", Switch, "");
+    const BROWSES: (&str, &str, Plain, &str) = ("Browser", "browser", Switch, "");
     const PROMPT: (&str, &str, Plain, &str) = (
         "Prompt",
         "prompt_template",
@@ -41,7 +42,7 @@ fn plain_fields(kind: NodeKind) -> &'static [(&'static str, &'static str, Plain,
          {{spec_name}}, {{spec_content}}, {{previous_feedback}}, {{output:node}}",
     );
     match kind {
-        NodeKind::Agent | NodeKind::Ensemble => &[CREW, MINUTES, READS, PROMPT],
+        NodeKind::Agent | NodeKind::Ensemble => &[CREW, MINUTES, READS, BROWSES, PROMPT],
         NodeKind::Check => {
             &[SECONDS, ("Command", "command", Lines(".sh"), "Run by sh; it passes on exit code 0")]
         }

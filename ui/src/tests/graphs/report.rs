@@ -1,12 +1,15 @@
 //! A graph's report.
 
-use canopy_protocol::graph::{ReportOnGraph, RetrySpec, SpecStatus, SpecSummary};
+use canopy_protocol::graph::{
+    GraphReport, ReportOnGraph, RetrySpec, Screenshot, SpecStatus, SpecSummary,
+};
 use canopy_protocol::layout::View;
 use canopy_protocol::review::Subject;
 use canopy_protocol::run::Land;
+use canopy_protocol::shelf::{ListShelf, Shelved};
 use canopy_protocol::takeover::TakeOver;
 
-use super::daemon::{play, push};
+use super::daemon::{play, push, report};
 use super::night::{draft, morning, watching};
 use super::takeover::offering;
 use crate::tests::fixtures::after;
@@ -45,6 +48,35 @@ fn a_finished_graph_leads_to_its_report_whose_rows_lead_on() {
     offering(&mut rig);
     rig.press("ot");
     assert_eq!(rig.requests::<TakeOver>()[0].spec_id.as_deref(), Some("FIX-4"));
+}
+
+#[test]
+fn a_specs_latest_screenshots_are_named_and_lead_to_the_shelf() {
+    let mut rig = watching(morning(), 80, 24);
+    let mut told = report(&morning());
+    told.parked[0].screenshots = Vec::from_iter((1..=4).map(|number| Screenshot {
+        file_id: format!("f{number}"),
+        node: "look".into(),
+        caption: Some(format!("step {number}")),
+        path: format!("/shelf/f{number}/t1.png"),
+    }));
+    rig.on(move |_: ReportOnGraph| {
+        Ok(GraphReport { markdown: String::new(), report: told.clone() })
+    });
+    rig.on(|_: ListShelf| Ok(Shelved { id: None, items: Vec::new() }));
+    push(&mut rig, morning());
+    rig.handle(Event::Clock(after(1)));
+    rig.press("o");
+    for text in ["Screenshot by look: step 2", "/shelf/f4/t1.png", "and 1 earlier screenshot on"] {
+        rig.find(text);
+    }
+    rig.press("jjo");
+    rig.find("No node took a screenshot for it.");
+    rig.press("go");
+    assert_eq!(
+        (rig.state.focused_view(), rig.state.shelf.selected.as_deref()),
+        (&View::Shelf, Some("f4"))
+    );
 }
 
 #[test]

@@ -10,8 +10,11 @@ use crate::state::backlog::{BacklogView, body, title};
 use crate::text::{counted, wrap};
 use crate::theme::Role;
 use crate::view::canvas::Canvas;
+use crate::view::report::screenshots;
 use crate::view::status::{FAILED, of_spec};
 use crate::when;
+
+const MOST_SCREENSHOTS: usize = 5;
 
 /// Gives how far it can scroll, as far as that is known.
 pub fn draw(canvas: &mut Canvas, area: Rect, view: &BacklogView) -> usize {
@@ -35,6 +38,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, view: &BacklogView) -> usize {
         lines.extend(canvas.marked(FAILED, Role::Failed, &start(blocker), width));
     }
     if let Some(detail) = detail {
+        lines.extend((!detail.screenshots.is_empty()).then(Line::default));
+        lines.extend(screenshots(canvas, &detail.screenshots, MOST_SCREENSHOTS, width));
         lines.push(Line::default());
         for line in start(body(detail)).lines().take(rows) {
             lines.extend(match line.starts_with('#') {

@@ -61,6 +61,7 @@ fn facts(document: &GraphDocument, node: &NodeDocument) -> Vec<String> {
         said("timeout_minutes", "", " min"),
         said("timeout_seconds", "", " s"),
         (config.get("read_only") == Some(&true.into())).then(|| "read only".into()),
+        (config.get("browser") == Some(&true.into())).then(|| "browser".into()),
     ];
     facts.into_iter().flatten().filter(|fact| !fact.is_empty()).collect()
 }

@@ -9,6 +9,7 @@ use canopy_protocol::layout::View;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
+pub use self::rows::screenshots;
 use super::canvas::{Canvas, take_left, take_top};
 use super::status::{DONE, FAILED, IDLE, Label, Mark, NEEDS_YOU, PAUSED, WORKING};
 use crate::action::Action;

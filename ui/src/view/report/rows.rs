@@ -1,11 +1,13 @@
 //! What each row of a report says.
 
-use canopy_protocol::graph::{LimitMet, ReportedSpec, SpecStatus, Spend, as_count, as_duration};
+use canopy_protocol::graph::{
+    LimitMet, ReportedSpec, Screenshot, SpecStatus, Spend, as_count, as_duration,
+};
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use crate::state::report::{Row, title_of};
-use crate::text::counted;
+use crate::text::{counted, fit};
 use crate::theme::Role;
 use crate::view::canvas::Canvas;
 use crate::view::status::{DONE, FAILED, IDLE, PENDING, WAITING, of_spec};
@@ -14,6 +16,7 @@ use crate::when;
 /// The cursor and the mark come before a row's notes.
 const INDENT: u16 = 3;
 const MOST_NOTE_LINES: usize = 8;
+const MOST_SCREENSHOTS: usize = 3;
 /// With less, a row leaves out its time and tokens.
 const ALL_FIGURES_FROM_WIDTH: u16 = 64;
 
@@ -78,6 +81,27 @@ pub fn notes(canvas: &Canvas, row: Row, width: u16) -> Vec<Line<'static>> {
         lines.truncate(MOST_NOTE_LINES - 1);
         lines.push(canvas.span(Role::Muted, "… its runs have the rest").into());
     }
+    let taken = row.spec().map_or(&[][..], |spec| &spec.screenshots);
+    lines.extend(screenshots(canvas, taken, MOST_SCREENSHOTS, width));
+    lines
+}
+
+/// Each one's title, and under it its path.
+pub fn screenshots(
+    canvas: &Canvas,
+    taken: &[Screenshot],
+    most: usize,
+    width: u16,
+) -> Vec<Line<'static>> {
+    let (shown, mut lines) = (Screenshot::latest(taken, most), Vec::new());
+    for screenshot in shown {
+        let title = canvas.span(Role::Text, format!("Screenshot by {}", screenshot.title()));
+        lines.push(fit(title.into(), width.into()));
+        lines.extend(canvas.paragraphs(Role::Muted, &screenshot.path, width));
+    }
+    let rest = taken.len() - shown.len();
+    let more = format!("… and {} on the shelf", counted(rest, "earlier screenshot"));
+    lines.extend((rest > 0).then(|| canvas.span(Role::Muted, more).into()));
     lines
 }
 
