@@ -181,12 +181,13 @@ impl Tab {
         node: Option<&str>,
         arguments: &Value,
     ) -> impl Future<Output = Result<Value, Error>> + use<> {
-        let values =
-            arguments.as_array().into_iter().flatten().map(|value| json!({"value": value}));
+        // As text, since `chrome.debugger` drops a field that is null.
+        let values = json!({"value": arguments.to_string()});
+        let all = [values].into_iter().chain(node.map(|id| json!({"objectId": id})));
         let params = json!({
-            "functionDeclaration": format!("(...all) => {function}(...all)"),
+            "functionDeclaration": format!("(json, ...node) => {function}(...node, ...JSON.parse(json))"),
             "executionContextId": frame.own_world,
-            "arguments": Vec::from_iter(node.map(|id| json!({"objectId": id})).into_iter().chain(values)),
+            "arguments": Vec::from_iter(all),
             "returnByValue": true,
             "awaitPromise": true,
         });
