@@ -19,6 +19,7 @@ use crate::browser::cdp::words;
 const PACE: Duration = Duration::from_millis(100);
 /// How long a tab goes on drawing after a call.
 const AFTERGLOW: Duration = Duration::from_secs(10);
+const START_TRIES: u32 = 50;
 const JPEG_IN_BASE64: &str = "/9j/";
 
 #[derive(Default)]
@@ -84,7 +85,7 @@ impl Tab {
         self.casting.lock().watchers > 0
     }
 
-    fn recast(&self, change: impl FnOnce(&mut Casting)) {
+    fn recast(self: &Arc<Self>, change: impl FnOnce(&mut Casting)) {
         let mut casting = self.casting.lock();
         change(&mut casting);
         let wanted = match (casting.watchers, casting.workers) {
@@ -102,8 +103,22 @@ impl Tab {
             self.link.cdp.tell(&self.channel, "Page.stopScreencast", json!({}));
         }
         if let Some(wanted) = wanted {
-            self.link.cdp.tell(&self.channel, "Page.startScreencast", wanted);
+            self.start_casting(wanted, START_TRIES);
         }
+    }
+
+    /// The browser refuses in the moment when a new page takes the old one's place.
+    fn start_casting(self: &Arc<Self>, wanted: Value, tries: u32) {
+        let starting = self.link.cdp.call(&self.channel, "Page.startScreencast", wanted.clone());
+        let tab = self.clone();
+        tokio::spawn(async move {
+            if starting.await.is_err() && tries > 1 {
+                tokio::time::sleep(PACE).await;
+                if tab.ending().is_none() && tab.casting.lock().running.as_ref() == Some(&wanted) {
+                    tab.start_casting(wanted, tries - 1);
+                }
+            }
+        });
     }
 
     /// The browser sends no more until it is thanked, which sets the pace.

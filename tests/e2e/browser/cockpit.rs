@@ -89,6 +89,24 @@ fn the_feed_is_live_shows_text_as_text_and_outlives_a_daemon() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn a_watch_that_begins_while_a_page_loads_gets_frames() {
+    let rig = Rig::launched();
+    let mut owner = rig.owner();
+    for number in 1..=12 {
+        let tab = format!("t{number}");
+        owner.send(json!({"t": "browser_open", "req": "open", "url": rig.shop.url("/login")}));
+        owner.next_where(|it| it["t"] == "browser_changed" && it["tabs"][0]["id"] == *tab);
+        // Each round aims at a later moment of the load.
+        std::thread::sleep(std::time::Duration::from_millis(number * 10));
+        owner.call(json!({"t": "browser_watch", "tab": tab}));
+        owner.next_where(|it| it["t"] == "browser_frame" && it["tab"] == *tab);
+        owner.next_where(|it| it["req"] == "open");
+        assert_eq!(owner.call(json!({"t": "browser_close", "tab": tab}))["t"], "ok");
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn in_cloud_mode_it_signs_in_and_gives_a_command_that_is_safe_to_paste() {
     let mcp_origin = ("CANOPY_MCP_ORIGIN", "https://agents.example");
     let (world, _) = super::cloud::configured(&[("CANOPY_PUBLIC_HOST", "127.0.0.1"), mcp_origin]);
@@ -179,7 +197,9 @@ fn a_person_takes_over_uses_the_page_hands_back_and_stops() {
     page.then(json!(["drag", [x, low, x, high]]));
     wait_until("the drag", || read("scrollY").as_f64().unwrap() > wheeled + 300.0);
 
-    page.tap("Hand back").see("Agent in control").see("Handed back");
+    // Chromium may take a tap that follows a drag for the end of its fling.
+    page.evaluate("document.querySelector('.tile footer .primary').click()");
+    page.see("Agent in control").see("Handed back");
     assert_eq!(agent.eval("document.querySelector('input').value"), "Héllo you");
     page.tap("Stop").see("Stopped").miss("Agent in control");
     assert_has(agent.refused("browser_snapshot", json!({})), "stopped");
