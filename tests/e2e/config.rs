@@ -46,7 +46,9 @@ fn a_bad_key_or_value_is_refused_and_nothing_is_written() {
 fn an_invalid_value_leaves_the_last_good_one_in_force() {
     let world = World::new();
     world.canopy(&["config", "set", "tui.scroll_step", "7"]).ok();
-    world.write(FILE, "[tui]\nscroll_step = \"fast\"\n");
+    // Written in place, the file is empty for a moment, which is valid and means the default.
+    let saved = world.write("saved.toml", "[tui]\nscroll_step = \"fast\"\n");
+    std::fs::rename(saved, world.path(FILE)).unwrap();
     let outcome = world.canopy(&["config", "get", "tui.scroll_step"]);
     assert!(outcome.stderr.contains("invalid: \"fast\" is not a whole number"), "{outcome:?}");
     assert_eq!(outcome.ok(), "7");
