@@ -83,7 +83,9 @@ impl Browser {
             let mut report = Report::default();
             if wish.caption.is_some() || matches!(call.caller.scope, Some(Scope::Run(_))) {
                 let caption = wish.caption.clone().unwrap_or(format!("{:.500}", tab.item().url));
-                let (name, png) = (format!("{}.png", tab.id), BASE64_STANDARD.decode(&base64)?);
+                let name =
+                    format!("{}-{}.png", tab.id, jiff::ZonedDateTime::now().strftime("%H%M%S"));
+                let png = BASE64_STANDARD.decode(&base64)?;
                 report.file_id = Some(self.shelf.put(&call, name, png, &caption).await?.file_id);
             }
             Ok(Report { image: Some(Image { mime: "image/png".into(), base64 }), ..report })

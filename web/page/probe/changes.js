@@ -1,5 +1,6 @@
 // What an action changed in this frame.
 
+const CONTROLS = `${FIELDS},a[href],button,summary,[role=button],[contenteditable]`;
 const WATCHED = { subtree: true, childList: true, attributes: true, characterData: true };
 
 /** @type {{look: ReturnType<typeof look>, focus: Element | null, scroll: number, title: string} | undefined} */
@@ -10,6 +11,44 @@ const observer = new MutationObserver((records) => {
   hasMutated ||= records.some((record) => !isOurs(record.target));
   if (hasMutated) observer.disconnect();
 });
+
+/** @param {Node} node */
+const textOf = (node) =>
+  node instanceof Text
+    ? node.data
+    : node instanceof HTMLElement && node.checkVisibility()
+      ? node.innerText
+      : "";
+
+/** @param {Node[]} nodes */
+const linesIn = (nodes) =>
+  nodes
+    .flatMap((node) => textOf(node).split("\n"))
+    .map((line) => line.trim())
+    .filter(Boolean);
+
+/**
+ * The page in brief. The browser's own `innerText` is several times as fast as `linesOf`.
+ * @param {(Document | ShadowRoot)[]} all
+ */
+function look(all) {
+  const within = (/** @type {string} */ selector) =>
+    all.flatMap((root) => [...root.querySelectorAll(selector)]);
+  const tops = all.flatMap((root) => (root === document ? [document.body] : [...root.childNodes]));
+  const isFaded = (/** @type {Element} */ it) =>
+    !it.checkVisibility({ opacityProperty: true }) && it.checkVisibility();
+  const isShown = (/** @type {Element} */ it) =>
+    it.checkVisibility({ opacityProperty: !it.matches(FIELDS), visibilityProperty: true });
+  return {
+    lines: linesIn(tops),
+    // These are in `lines` all the same.
+    faded: new Set(within("*").filter(isFaded)),
+    controls: within(CONTROLS).filter(isShown).length,
+    fields: within(FIELDS)
+      .map((it) => [Reflect.get(it, "value"), Reflect.get(it, "checked")])
+      .join("\0"),
+  };
+}
 
 /** The lines of `these` that `those` lack, in words. @param {string[]} these @param {string[]} those */
 function lacking(these, those) {
@@ -25,20 +64,29 @@ function lacking(these, those) {
   );
 }
 
+/** The lines of what is in `these` and not in `those`. @param {Set<Element>} these @param {Set<Element>} those */
+function fadedOnlyIn(these, those) {
+  const only = new Set([...these].filter((element) => !those.has(element)));
+  return linesIn([...only].filter((element) => !only.has(element.parentElement ?? document.head)));
+}
+
 /** Notes how things stand, for `changes`. */
 function mark() {
-  marked = { look: look(document.body), focus: focused(), scroll: scrollY, title: document.title };
+  const all = roots();
+  marked = { look: look(all), focus: focused(), scroll: scrollY, title: document.title };
   [hasMutated, mouse] = [false, undefined];
   observer.disconnect();
-  for (const root of [document.body ?? document, ...roots().slice(1)])
-    observer.observe(root, WATCHED);
+  for (const root of [document.body ?? document, ...all.slice(1)]) observer.observe(root, WATCHED);
   observer.observe(document.documentElement, { attributes: true });
-  return stock();
+  return stock(all);
 }
 
 function changes() {
-  const [before, now] = [marked?.look ?? look(null), look(document.body)];
-  const [added, removed] = [lacking(now.lines, before.lines), lacking(before.lines, now.lines)];
+  const [before, now] = [marked?.look ?? look([]), look(roots())];
+  const added =
+    lacking(now.lines, before.lines) || lacking(fadedOnlyIn(before.faded, now.faded), []);
+  const removed =
+    lacking(before.lines, now.lines) || lacking(fadedOnlyIn(now.faded, before.faded), []);
   const isReordered = !added && !removed && now.lines.join("\n") !== before.lines.join("\n");
   const told = [
     added && `new text: ${added}`,

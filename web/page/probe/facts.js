@@ -27,8 +27,8 @@ function factsAt(place) {
   return refuse(`${point.x},${point.y} is outside the viewport of ${innerWidth}x${innerHeight}`);
 }
 
-function stock() {
-  for (const root of roots()) root.querySelectorAll("input[type=password i]").forEach(facts);
+function stock(all = roots()) {
+  for (const root of all) root.querySelectorAll("input[type=password i]").forEach(facts);
   const passwords = [...passwordFields].map((field) => field.value.slice(0, 1000)).slice(-50);
   return { passwords, title: self === top ? document.title.slice(0, 300) : null };
 }

@@ -60,7 +60,7 @@ function beginFill(node, text) {
 /** @param {Node} node @param {string} text */
 function endFill(node, text) {
   const field = /** @type {HTMLInputElement} */ (elementOf(node));
-  if (marked) marked.look.fields = look(document.body).fields;
+  if (marked) marked.look.fields = look(roots()).fields;
   if (marked) marked.focus = focused();
   if (field instanceof HTMLSelectElement)
     return `${quoted(field.selectedOptions[0]?.label ?? "")} is chosen`;

@@ -1,30 +1,23 @@
 // The text that a page draws.
 
-const CONTROLS = "a[href],button,input,select,textarea,summary,[role=button],[contenteditable]";
+const FIELDS = "input,select,textarea";
 
-/** Reads what is drawn under `root`, through shadow roots. @param {Element | null} root */
-function look(root) {
-  const seen = { text: "", controls: 0, fields: "" };
+/** Reads what is drawn under `root`, through shadow roots. @param {Element} root */
+function linesOf(root) {
+  let text = "";
   /** @type {(Node | string)[]} */
-  const waiting = root ? [root] : [];
+  const waiting = [root];
   for (let node = waiting.pop(); node !== undefined; node = waiting.pop()) {
-    if (typeof node === "string") seen.text += node;
+    if (typeof node === "string") text += node;
     if (!(node instanceof Element) || isOurs(node)) continue;
     const style = getComputedStyle(node);
     const display = style.display;
-    const isField = node.matches("input,select,textarea");
-    if (display === "none" || (style.opacity === "0" && !isField)) continue;
+    if (display === "none" || style.opacity === "0" || node.matches(FIELDS)) continue;
     const isShown = style.visibility === "visible";
-    if (isShown && node.matches(CONTROLS)) seen.controls += 1;
-    if (isField) {
-      const field = /** @type {HTMLInputElement} */ (node);
-      seen.fields += `${field.value}\0${field.checked}\0`;
-      continue;
-    }
     const isInline = display.startsWith("inline") || display === "contents";
     const edge =
       node.localName === "br" ? "\n" : display === "table-cell" ? "\t" : isInline ? "" : "\n";
-    seen.text += edge || (display === "inline" ? "" : " ");
+    text += edge || (display === "inline" ? "" : " ");
     waiting.push(edge === "\t" ? "" : edge || (display === "inline" ? "" : " "));
     const children = childrenOf(node);
     for (let index = children.length - 1; index >= 0; index -= 1) {
@@ -33,10 +26,10 @@ function look(root) {
       else if (isShown) waiting.push(spaced(child.data, style));
     }
   }
-  const lines = seen.text
+  const lines = text
     .split("\n")
     .map((line) => line.replace(/ +/g, " ").trim().replaceAll("\0", " "));
-  return { ...seen, lines: lines.filter(Boolean) };
+  return lines.filter(Boolean);
 }
 
 /** @param {string} text @param {CSSStyleDeclaration} style */
@@ -83,14 +76,12 @@ function withMatches(selector, use) {
 /** @param {string | null} selector */
 const read = (selector) =>
   withMatches(selector, (found) =>
-    found.length && innerWidth ? found.flatMap((element) => look(element).lines).join("\n") : null,
+    found.length && innerWidth ? found.flatMap(linesOf).join("\n") : null,
   );
 
 /** @param {string | null} selector @param {string | null} text */
 const has = (selector, text) =>
   withMatches(selector, (found) => {
     const plain = (/** @type {string} */ words) => words.replace(/\s+/g, " ").trim();
-    return found.some(
-      (it) => text === null || plain(look(it).lines.join(" ")).includes(plain(text)),
-    );
+    return found.some((it) => text === null || plain(linesOf(it).join(" ")).includes(plain(text)));
   });
