@@ -49,20 +49,20 @@ impl Tab {
     pub async fn changes_since(&self, before: Before, told: Option<String>) -> String {
         let (began, mut known) = (Instant::now(), Vec::from_iter(told));
         sleep(FIRST_LOOK).await;
-        let mut seen = self.look(&before).await;
+        let mut seen = self.look(&before, "earlyChanges").await;
         if seen.sure.is_empty() && known.is_empty() && !self.is_busy_since(&before) {
             sleep(NEXT_LOOK).await;
-            seen = self.look(&before).await;
+            seen = self.look(&before, "changes").await;
         }
         if self.is_busy_since(&before) {
             self.settle(before.last_request).await;
             sleep(FIRST_LOOK).await;
             self.catch_up().await;
-            seen = self.look(&before).await;
+            seen = self.look(&before, "changes").await;
         }
         while seen.sure.is_empty() && seen.is_fading && began.elapsed() < LONGEST_FADE {
             sleep(NEXT_LOOK).await;
-            seen = self.look(&before).await;
+            seen = self.look(&before, "changes").await;
         }
         known.extend(self.happenings(&before).into_iter().chain(seen.sure));
         match known.is_empty() {
@@ -80,11 +80,11 @@ impl Tab {
             || state.journal.calls_after(before.last_request).next().is_some()
     }
 
-    async fn look(&self, before: &Before) -> Seen {
+    async fn look(&self, before: &Before, function: &str) -> Seen {
         if self.state.borrow().documents != before.documents {
             return Seen::default();
         }
-        let frames = self.probe_all("changes", json!([])).await.into_iter();
+        let frames = self.probe_all(function, json!([])).await.into_iter();
         frames.flat_map(serde_json::from_value).fold(Seen::default(), |all, frame: Seen| Seen {
             sure: [all.sure, frame.sure].concat(),
             slight: all.slight.or(frame.slight),

@@ -3,7 +3,7 @@
 
 Object.assign(globalThis, {
   canopyProbe: {
-    ...{ read, has, mark, changes },
+    ...{ read, has, mark, earlyChanges, changes },
     ...{ factsOf, factsAt, stock, view },
     ...{ sight, sightThrough, hasMouse, scrollNear, scrollAt },
     ...{ giveFocus, beginFill, endFill, takesFiles, giveFiles },

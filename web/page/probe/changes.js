@@ -81,6 +81,9 @@ function mark() {
   return stock(all);
 }
 
+/** Spares a page that has not stirred the cost of a look. */
+const earlyChanges = () => (hasMutated ? changes() : {});
+
 function changes() {
   const [before, now] = [marked?.look ?? look([]), look(roots())];
   const added =
