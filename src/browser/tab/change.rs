@@ -11,7 +11,7 @@ use super::Tab;
 const FIRST_LOOK: Duration = Duration::from_millis(15);
 /// A page gets later looks only while it shows no change.
 const NEXT_LOOK: Duration = Duration::from_millis(45);
-const LONGEST_FADE: Duration = Duration::from_secs(1);
+const LONGEST_FADE: Duration = Duration::from_secs(2);
 const MAX_CALLS_TOLD: usize = 3;
 
 pub struct Before {
@@ -60,7 +60,13 @@ impl Tab {
             self.catch_up().await;
             seen = self.look(&before, "changes").await;
         }
-        while seen.sure.is_empty() && seen.is_fading && began.elapsed() < LONGEST_FADE {
+        // A page hears of a fade's end a frame later, and may only then show what it led up to.
+        let mut was_fading = false;
+        while seen.sure.is_empty()
+            && (seen.is_fading || was_fading)
+            && began.elapsed() < LONGEST_FADE
+        {
+            was_fading = seen.is_fading;
             sleep(NEXT_LOOK).await;
             seen = self.look(&before, "changes").await;
         }
