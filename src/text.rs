@@ -19,5 +19,7 @@ pub fn decode(bytes: &[u8], source: impl std::fmt::Display) -> Result<String> {
 
 /// One line that a terminal shows as text, whatever was in it.
 pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    // These would reorder whatever follows on the line.
+    let turns = |it| matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace(|it: char| it.is_control() || turns(it), " ")
 }

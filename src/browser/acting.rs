@@ -91,6 +91,19 @@ impl Browser {
             (None, None, None, Gesture::Press | Gesture::Accept | Gesture::Dismiss) => Aim::Focus,
             _ => bail!(needs("either `ref`, or `x` and `y`")),
         };
+        let given = [
+            (
+                "text",
+                wish.text.as_ref().is_some_and(|it| !it.is_empty()),
+                &[Gesture::Fill, Gesture::Accept][..],
+            ),
+            ("key", wish.key.as_ref().is_some_and(|it| !it.is_empty()), &[Gesture::Press]),
+            ("files", wish.files.as_ref().is_some_and(|it| !it.is_empty()), &[Gesture::Upload]),
+        ];
+        for (name, _, takers) in given.iter().filter(|(_, is_given, _)| *is_given) {
+            let stray = format!("browser_act: `{name}` is for {}, not {}", takers[0], wish.action);
+            ensure!(takers.contains(&wish.action), Error::bad_request(stray));
+        }
         let is_short = wish.text.as_ref().is_none_or(|text| text.len() <= MAX_TEXT_BYTES);
         ensure!(is_short, Error::too_large("`text` has 1 MiB at most"));
         let gesture = match wish.action {

@@ -108,6 +108,7 @@ impl Cdp {
             })?;
             let Message { result, error, .. } = reply.map_err(|_| browser_has_gone())?;
             match error["message"].as_str() {
+                Some(why) if error["is_canopys"] == true => Err(fault(why)),
                 Some(why) => Err(fault(format!("the browser refused {method}: {why:.300}"))),
                 None => Ok(result),
             }

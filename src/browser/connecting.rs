@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -14,6 +15,7 @@ use tokio::task::spawn_blocking;
 
 use super::cdp::{Cdp, Message, words};
 use super::tab::{Ending, Upshot};
+use super::wire::PRESENCE;
 use super::{Browser, Options, Wire, launch};
 
 /// A launched browser with no window and no tab is ended after this long.
@@ -23,6 +25,7 @@ const IDLE: Duration = Duration::from_secs(600);
 pub struct Link {
     pub cdp: Arc<Cdp>,
     pub about: Connected,
+    pub is_away: AtomicBool,
     /// The options that it was started or reached by.
     made_by: Option<Options>,
     /// By the id of the session that each isolates.
@@ -90,7 +93,13 @@ impl Browser {
         let (cdp, events) = Cdp::over(wire);
         let version = cdp.call("", "Browser.getVersion", json!({})).await?;
         let about = Connected { transport, product: words(&version["product"]).into() };
-        let link = Arc::new(Link { cdp, about, made_by, contexts: Mutex::default() });
+        let link = Arc::new(Link {
+            cdp,
+            about,
+            is_away: false.into(),
+            made_by,
+            contexts: Mutex::default(),
+        });
         link.cdp.tell("", "Target.setDiscoverTargets", json!({"discover": true}));
         self.links.0.lock().push(link.clone());
         tokio::spawn(self.clone().listen(link.clone(), events));
@@ -142,6 +151,10 @@ impl Browser {
                 if let Some(opener) = tab_where(&|tab| popup["openerId"] == tab.target) {
                     tokio::spawn(self.clone().adopt(opener, words(&popup["targetId"]).into()));
                 }
+            }
+            ("", PRESENCE) => {
+                link.is_away.store(*params == false, Ordering::Relaxed);
+                self.announce();
             }
             ("", _) => {}
             _ => {

@@ -21,7 +21,7 @@ mod watching;
 mod wire;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
 use canopy_protocol::Event;
@@ -129,6 +129,7 @@ impl Browser {
         let tabs = tabs.iter().filter(|tab| driver.sees(&tab.session));
         Lane {
             browser: self.links.preferred().map(|link| link.about.clone()),
+            away: self.links.preferred().is_some_and(|link| link.is_away.load(Ordering::Relaxed)),
             sessions: sessions.map(|session| session.item.clone()).collect(),
             tabs: tabs.map(|tab| tab.item()).collect(),
             cockpit: self.cockpit.clone(),

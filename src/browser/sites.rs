@@ -67,7 +67,10 @@ impl Browser {
         );
         Ok(Assessment {
             caution: Some(Caution::RequiresApproval),
-            title: format!("act on {} in your own browser", request.origin),
+            title: format!(
+                "be able to act on {} in your own browser until its session ends",
+                request.origin
+            ),
             details: vec![Detail::new("allows", &reach, Format::Text)],
             ..usual
         })

@@ -15,6 +15,8 @@ use tungstenite::protocol::WebSocketConfig;
 
 use crate::web;
 
+/// An event of Canopy's own, whose parameter tells whether the browser can be reached for now.
+pub const PRESENCE: &str = "Canopy.presence";
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const PATIENCE: Duration = Duration::from_secs(10);
 

@@ -48,6 +48,9 @@ words! {
 pub struct Lane {
     /// Where the next tab opens. None until a browser is connected.
     pub browser: Option<Connected>,
+    /// That browser has dropped its connection, and is waited for.
+    #[serde(default)]
+    pub away: bool,
     pub sessions: Vec<BrowserSession>,
     pub tabs: Vec<BrowserTab>,
     /// The cockpit's address, which holds no credential.

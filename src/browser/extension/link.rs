@@ -8,6 +8,7 @@ use serde_json::json;
 use tokio::sync::mpsc;
 
 use crate::browser::Wire;
+use crate::browser::wire::PRESENCE;
 
 const GRACE: Duration = Duration::from_secs(60);
 /// The part of it in which calls wait. It is less than a caller's patience, so that no click lands
@@ -68,8 +69,12 @@ async fn relay(mut browser: FarEnd, mut arrivals: mpsc::UnboundedReceiver<Wire>)
     loop {
         let mut socket = match successor.take() {
             Some(socket) => socket,
-            None => next_socket(&mut browser, &mut arrivals).await?,
+            None => {
+                browser.answers.send(presence(false)).await.ok()?;
+                next_socket(&mut browser, &mut arrivals).await?
+            }
         };
+        browser.answers.send(presence(true)).await.ok()?;
         let mut in_flight = HashSet::new();
         loop {
             tokio::select! {
@@ -118,8 +123,12 @@ async fn next_socket(
     }
 }
 
+fn presence(is_there: bool) -> String {
+    json!({"method": PRESENCE, "params": is_there}).to_string()
+}
+
 fn failure(id: u64, message: &str) -> String {
-    json!({"id": id, "error": {"message": message}}).to_string()
+    json!({"id": id, "error": {"message": message, "is_canopys": true}}).to_string()
 }
 
 /// An event has none.

@@ -34,7 +34,10 @@ struct Seen {
 impl Tab {
     pub async fn before_acting(&self) -> Before {
         self.note_stocks(&self.probe_all("mark", json!([])).await);
-        self.change(|state| (state.chooser, state.is_opening_popup) = (None, false));
+        self.change(|state| {
+            (state.chooser, state.is_opening_popup) = (None, false);
+            state.news.drain(..).for_each(|news| state.journal.warn(format!("earlier, {news}")));
+        });
         self.before_answering()
     }
 

@@ -82,7 +82,7 @@ struct State {
     failure: Option<String>,
     journal: Journal,
     refs: Refs,
-    /// What the next change report tells beside the page's own changes.
+    /// What a change report tells beside the page's own changes, or else the next result does.
     news: Vec<String>,
     is_opening_popup: bool,
     /// The frame and the input of a file chooser that was kept from opening.

@@ -91,6 +91,7 @@ pub fn outline(nodes: &[Value], styles: &Styles) -> Vec<Entry> {
             name => joined([name].into_iter(), 120),
         };
         let options = children(node).into_iter().filter(|it| role_of(it) == "MenuListPopup");
+        let is_offered = |option: &&Value| property(option, "disabled") != Some(&true.into());
         let options = options.flat_map(&children).flat_map(|it| match role_of(it) {
             "option" | "MenuListOption" => vec![it],
             _ => children(it),
@@ -99,7 +100,7 @@ pub fn outline(nodes: &[Value], styles: &Styles) -> Vec<Entry> {
             kind,
             node: backend_id(node),
             name: format!("{} {name:?}", shown_role(node, styles)).replace(" \"\"", ""),
-            details: details(node, styles, options.map(name_of).collect()),
+            details: details(node, styles, options.filter(is_offered).map(name_of).collect()),
             context: joined(around.map(|text| texts[text]), 60),
         })
     };

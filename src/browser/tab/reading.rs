@@ -146,7 +146,7 @@ impl Tab {
     pub fn take_warnings(&self) -> Vec<String> {
         self.change(|state| {
             let failure = state.failure.iter().map(|why| format!("THE PAGE DID NOT LOAD: {why}"));
-            failure.chain(state.journal.take_warnings()).collect()
+            failure.chain(state.news.drain(..)).chain(state.journal.take_warnings()).collect()
         })
     }
 

@@ -35,6 +35,9 @@ impl Screenshot {
             force || is_piped || !holds_other_data(&file),
             "{shown} exists and is no PNG; pass --force or name another file"
         );
+        let kind =
+            mime_guess::from_path(&file).first_raw().filter(|kind| kind.starts_with("image/"));
+        ensure!(kind.is_none_or(|kind| kind == "image/png"), "a screenshot is a PNG; name it so");
         let report = connection.call(&TakeScreenshot { tab, full_page, caption: None })?;
         super::tabs::warn(&report);
         let png = report.image.and_then(|image| BASE64_STANDARD.decode(image.base64).ok());

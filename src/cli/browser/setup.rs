@@ -32,7 +32,11 @@ pub fn run(context: &Context, Setup { replace_skill, print_skill }: Setup) -> Re
     output::line(&format!("Browser: {browser}"))?;
 
     let (harnesses, mut failures) = (Harnesses::load(&settings.clis)?, Vec::new());
-    for profile in harnesses.iter().filter(|profile| profile.installed(&env)) {
+    let installed = Vec::from_iter(harnesses.iter().filter(|profile| profile.installed(&env)));
+    if installed.is_empty() {
+        output::line("No agent CLI is on PATH; run this again once one is installed.")?;
+    }
+    for profile in installed {
         for (part, outcome) in equip(context, profile, &env, replace_skill) {
             match outcome {
                 Ok(what) => output::line(&format!("{}, {part}: {what}", profile.label))?,

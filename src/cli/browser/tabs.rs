@@ -34,7 +34,9 @@ pub fn status(context: &Context, json: bool) -> Result<()> {
                 Transport::Address => "at its debugging address",
                 Transport::Extension => "your own, through the extension",
             };
-            format!("{}, {way}", printable(&product))
+            let away =
+                if lane.away { "; it is cut off, and has a minute to come back" } else { "" };
+            format!("{}, {way}{away}", printable(&product))
         }
     })?;
     table(lane.tabs)
@@ -90,6 +92,6 @@ pub fn give(context: &Context, tab: String, control: Control) -> Result<()> {
     output::advice(&match control {
         Control::TakenOver => format!("You have {tab}; {undo} gives it back to its agent."),
         Control::Stopped => format!("Stopped the agent of {tab}; {undo} lets it go on."),
-        Control::Agent => format!("Its agent has {tab} again."),
+        Control::Agent => format!("Its agent has {tab}."),
     })
 }

@@ -59,8 +59,12 @@ pub fn check(
 pub fn read_for(declaration: &Declaration, given: Fields) -> Result<Fields, Error> {
     let parameters = Parameters::of(&(declaration.schema)());
     let fields = read(&parameters, given, |_| false);
-    check(&parameters, &fields, |name| (declaration.ignores)(&fields, name))
-        .map_err(|fault| Error::bad_request(format!("{}: {fault}", declaration.name)))?;
+    check(&parameters, &fields, |name| (declaration.ignores)(&fields, name)).map_err(|fault| {
+        let (name, signature) = (declaration.name, parameters.signature());
+        Error::bad_request(format!(
+            "{name}: {fault}. Its parameters (* is required): ({signature})"
+        ))
+    })?;
     Ok(fields)
 }
 
@@ -96,8 +100,11 @@ fn fit(schema: &Value, value: &mut Value) {
         // What looks like a list and cannot be read as one is a mistake, not a list's one item.
         let is_item = !value.is_null() && !value.as_str().is_some_and(|it| it.starts_with('['));
         let as_list = is_item.then(|| Value::Array(vec![value.clone()]));
+        // A browser's ref is shown as `[7]`.
+        let only = parsed.as_ref().and_then(Value::as_array).filter(|list| list.len() == 1);
+        let in_brackets = only.map(|list| list[0].clone()).filter(Value::is_u64);
         if let Some(fitting) =
-            [parsed, whole, as_text, as_list].into_iter().flatten().find(is_taken)
+            [parsed, whole, as_text, as_list, in_brackets].into_iter().flatten().find(is_taken)
         {
             *value = fitting;
         }

@@ -7,6 +7,7 @@ use super::support::{Rig, assert_has, on_both_transports, ref_of};
 
 on_both_transports!(
     each_kind_of_field_is_filled,
+    styled_controls_have_refs_and_what_holds_a_click_back_is_told,
     dialogs_are_told_of_and_answered,
     files_are_uploaded_from_within_reach,
     scripts_give_values_and_errors,
@@ -39,11 +40,32 @@ fn each_kind_of_field_is_filled(rig: Rig) {
     assert_eq!(agent.eval("document.querySelector('[contenteditable]').innerText"), "Twice");
     agent.ok("browser_act", json!({"action": "press", "key": "a", "ref": ref_of(&page, "Note")}));
     agent.ok("browser_act", json!({"action": "press", "key": "Shift+b"}));
-    assert_eq!(agent.click(ref_of(&page, "checkbox"))["after"], "a field's value changed");
+    assert_eq!(agent.click(ref_of(&page, "checkbox"))["after"], "<input> \"Gift\" is checked");
     assert_eq!(agent.click(ref_of(&page, "clickable \"A card\""))["after"], "new text: \"chosen\"");
     agent.click(ref_of(&page, "Order"));
     let sent = "POST /api/echo name=Zo%C3%AB+%F0%9F%98%80&size=l&day=2027-01-31&gift=on&note=aB";
     assert_eq!(rig.shop.heard("POST"), [sent]);
+}
+
+fn styled_controls_have_refs_and_what_holds_a_click_back_is_told(rig: Rig) {
+    let (agent, page) = rig.visit("/styled");
+    assert_has(page["snapshot"].clone(), "options: \"S\"\n");
+    for (name, told) in [
+        ("Dark", "<input> \"Dark\" is checked"),
+        ("Fast", "<input#fast> \"Fast\" is checked"),
+        ("Green", "new text: \"Green it is\""),
+        ("Go", "<input> \"Mail\" is invalid: "),
+        ("Write", "the link is no page, but \"mailto:ada@shop.example\""),
+    ] {
+        let click = json!({"action": "click", "ref": format!("[{}]", ref_of(&page, name))});
+        assert_has(agent.ok("browser_act", click)["after"].take(), told);
+    }
+    let stray = json!({"action": "click", "ref": ref_of(&page, "Mail"), "text": "ada"});
+    assert_has(agent.refused("browser_act", stray), "`text` is for fill, not click");
+
+    agent.eval("document.querySelector('[download]').click()");
+    crate::support::wait_until("the download", || rig.world.path("Downloads/a.csv").exists());
+    assert_eq!(agent.click(ref_of(&page, "Dark"))["after"], "<input> \"Dark\" is unchecked");
 }
 
 fn dialogs_are_told_of_and_answered(rig: Rig) {

@@ -64,7 +64,7 @@ fn a_hidden_or_covered_element_is_refused_with_the_reason(rig: Rig) {
     assert_eq!(agent.click(ref_of(&page, "Nothing"))["after"], "NO CHANGE DETECTED");
     assert_has(refusal("Publish"), "is disabled");
 
-    assert_has(agent.click(ref_of(&page, "Delete"))["after"].take(), "interactive elements 8 -> 9");
+    assert_has(agent.click(ref_of(&page, "Delete"))["after"].take(), "a modal opened; new text");
     assert_has(refusal("Save"), "button \"Save\" is covered by <dialog#sure> \"Are you sure?\"");
     let modal = agent.snapshot();
     assert_eq!(modal["snapshot"].as_str().unwrap().lines().count(), 2, "{modal}");

@@ -108,6 +108,7 @@ impl Rig {
     /// Starts the user's own browser again. One that Canopy launches needs no help.
     pub fn bring_browser_back(&mut self) {
         if let Some(browser) = &mut self.everyday {
+            assert_has(self.world.canopy(&["browser", "status"]).ok(), "it is cut off");
             browser.restart();
             wait_until("the extension's return", || {
                 let lane = Socket::open(&self.world).call(json!({"t": "browser_status"}));

@@ -6,6 +6,26 @@ const WATCHED = { subtree: true, childList: true, attributes: true, characterDat
 /** @type {{look: ReturnType<typeof look>, focus: Element | null, scroll: number, title: string} | undefined} */
 let marked;
 
+/** Why, since the mark, the browser itself did not do what was asked. @type {Set<string>} */
+const hindrances = new Set();
+addEventListener(
+  "invalid",
+  ({ target }) => {
+    const field = /** @type {HTMLInputElement} */ (target);
+    hindrances.add(`${describe(field)} is invalid: ${field.validationMessage}`);
+  },
+  true,
+);
+addEventListener(
+  "click",
+  (click) => {
+    const link = click.composedPath().find((it) => it instanceof HTMLAnchorElement);
+    if (link && /^(mailto|tel|sms):/.test(link.href))
+      hindrances.add(`the link is no page, but ${quoted(link.href)}`);
+  },
+  true,
+);
+
 let hasMutated = false;
 const observer = new MutationObserver((records) => {
   hasMutated ||= records.some((record) => !isOurs(record.target));
@@ -27,6 +47,28 @@ const linesIn = (nodes) =>
     .map((line) => line.trim())
     .filter(Boolean);
 
+/** @param {Element} field */
+const stateOf = (field) =>
+  Reflect.get(field, field.matches("[type=checkbox],[type=radio]") ? "checked" : "value");
+
+/** Values are left out, since one may be a password. @param {Map<Element, unknown>} before @param {Map<Element, unknown>} now */
+function fieldChanges(before, now) {
+  const changed = [...now].filter(
+    ([field, state]) => before.has(field) && before.get(field) !== state,
+  );
+  return changed.slice(0, 4).map(([field, state]) => {
+    const change =
+      state === true
+        ? "is checked"
+        : state === false
+          ? "is unchecked"
+          : state
+            ? "has a new value"
+            : "is empty";
+    return `${describe(field)} ${change}`;
+  });
+}
+
 /**
  * The page in brief. The browser's own `innerText` is several times as fast as `linesOf`.
  * @param {(Document | ShadowRoot)[]} all
@@ -44,9 +86,8 @@ function look(all) {
     // These are in `lines` all the same.
     faded: new Set(within("*").filter(isFaded)),
     controls: within(CONTROLS).filter(isShown).length,
-    fields: within(FIELDS)
-      .map((it) => [Reflect.get(it, "value"), Reflect.get(it, "checked")])
-      .join("\0"),
+    fields: new Map(within(FIELDS).map((field) => [field, stateOf(field)])),
+    modal: within("dialog:modal")[0],
   };
 }
 
@@ -75,6 +116,7 @@ function mark() {
   const all = roots();
   marked = { look: look(all), focus: focused(), scroll: scrollY, title: document.title };
   [hasMutated, mouse] = [false, undefined];
+  hindrances.clear();
   observer.disconnect();
   for (const root of [document.body ?? document, ...all.slice(1)]) observer.observe(root, WATCHED);
   observer.observe(document.documentElement, { attributes: true });
@@ -92,12 +134,14 @@ function changes() {
     lacking(before.lines, now.lines) || lacking(fadedOnlyIn(now.faded, before.faded), []);
   const isReordered = !added && !removed && now.lines.join("\n") !== before.lines.join("\n");
   const told = [
+    ...[...hindrances].slice(0, 4),
+    now.modal !== before.modal && (now.modal ? "a modal opened" : "the modal closed"),
     added && `new text: ${added}`,
     removed && `text gone: ${removed}`,
     isReordered && "the text is in a new order",
     now.controls !== before.controls &&
       `interactive elements ${before.controls} -> ${now.controls}`,
-    now.controls === before.controls && now.fields !== before.fields && "a field's value changed",
+    ...fieldChanges(before.fields, now.fields),
     marked && marked.scroll !== scrollY && `the page scrolled to ${Math.round(scrollY)}`,
     marked && marked.title !== document.title && "the title changed",
   ].filter(Boolean);
@@ -117,5 +161,6 @@ function focusChange() {
     "textarea,select,[contenteditable],input:not([type=button],[type=submit])",
   );
   const isTelling = focus !== marked?.focus && (isField || !focus?.matches(":hover,iframe,body"));
+  if (focus?.matches("select:hover")) return `to choose in ${describe(focus)}, use fill`;
   return focus && isTelling ? `the focus is on ${describe(focus)}` : undefined;
 }

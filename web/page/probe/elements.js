@@ -2,6 +2,8 @@
 
 /** @typedef {{x: number, y: number}} Point */
 
+const FIELDS = "input,select,textarea";
+
 /** The closed shadow roots that a ref has led into. @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
 
@@ -42,7 +44,8 @@ function elementOf(node) {
 /** @param {Element} element */
 function describe(element) {
   const id = element.id ? `#${element.id}` : element.classList[0] ? `.${element.classList[0]}` : "";
-  const text = element.ariaLabel ?? /** @type {HTMLElement} */ (element).innerText ?? "";
+  const face = element.matches(FIELDS) ? Reflect.get(element, "labels")?.[0] : element;
+  const text = element.ariaLabel ?? face?.innerText ?? element.getAttribute("name") ?? "";
   const hasText = text.trim() && element !== document.body && element !== document.documentElement;
   return `<${element.localName}${id.slice(0, 60)}>${hasText ? ` ${quoted(text, 60)}` : ""}`;
 }

@@ -1,6 +1,15 @@
 // Filling fields, and giving inputs their files.
 
-const SET_DIRECTLY = ["date", "time", "datetime-local", "month", "week", "color", "range"];
+/** The types whose value is set and not typed, each with an example. */
+const SET_DIRECTLY = new Map([
+  ["date", "2026-01-31"],
+  ["time", "13:45"],
+  ["datetime-local", "2026-01-31T13:45"],
+  ["month", "2026-01"],
+  ["week", "2026-W05"],
+  ["color", "#ff8800"],
+  ["range", "50"],
+]);
 const NOT_TEXT = ["checkbox", "radio", "button", "submit", "reset", "image", "file"];
 
 /** @param {Element} element @param {string[]} names */
@@ -43,12 +52,14 @@ function beginFill(node, text) {
     );
   }
   if (isField && element.readOnly) return refuse(`${describe(element)} is read-only`);
-  if (isField && SET_DIRECTLY.includes(element.type)) {
+  if (isField && SET_DIRECTLY.has(element.type)) {
     const was = element.value;
     element.value = text;
     if (element.value || !text) return raise(element, "input", "change");
     element.value = was;
-    return refuse(`${quoted(text)} is no ${element.type}; write it as in 2026-01-31 or 13:45`);
+    return refuse(
+      `${quoted(text)} is no ${element.type}; write it as in ${SET_DIRECTLY.get(element.type)}`,
+    );
   }
   const focusing = giveFocus(element);
   if (focusing !== true) return focusing;
@@ -60,7 +71,7 @@ function beginFill(node, text) {
 /** @param {Node} node @param {string} text */
 function endFill(node, text) {
   const field = /** @type {HTMLInputElement} */ (elementOf(node));
-  if (marked) marked.look.fields = look(roots()).fields;
+  marked?.look.fields.delete(field);
   if (marked) marked.focus = focused();
   if (field instanceof HTMLSelectElement)
     return `${quoted(field.selectedOptions[0]?.label ?? "")} is chosen`;

@@ -1,7 +1,5 @@
 // The text that a page draws.
 
-const FIELDS = "input,select,textarea";
-
 /** Reads what is drawn under `root`, through shadow roots. @param {Element} root */
 function linesOf(root) {
   let text = "";

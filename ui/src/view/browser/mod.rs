@@ -83,7 +83,7 @@ fn divide(canvas: &mut Canvas, areas: &Areas, rows: usize) -> (Rect, Rect) {
     (list, log)
 }
 
-/// What the person can do about this tab, or else what its agent says that it is doing.
+/// What the person can do about this tab, or else what its agent's last step came to.
 fn foot(canvas: &Canvas, tab: &BrowserTab) -> Line<'static> {
     let hint =
         |action, words| canvas.hint(Some(Context::Browser), Action::InBrowser(action), words);
@@ -95,7 +95,11 @@ fn foot(canvas: &Canvas, tab: &BrowserTab) -> Line<'static> {
     if let Some(dialog) = &tab.dialog {
         spans.extend([canvas.mark(NEEDS_YOU), canvas.span(Role::Attention, dialog)]);
     } else if tab.control == Control::Agent {
-        spans.push(canvas.span(Role::Muted, &tab.label));
+        let last = canvas.state.browser.log.steps.iter().rfind(|step| step.tab == tab.id);
+        spans.push(match last.filter(|step| !step.outcome.is_empty()) {
+            Some(step) => steps::outcome(canvas, step, Role::Muted),
+            None => canvas.span(Role::Muted, format!("task: {}", tab.label)),
+        });
     } else if spans.is_empty() {
         spans.extend(hint(BrowserAction::UsePage, "or a click uses the page  "));
         spans.extend(hint(BrowserAction::HandBack, "hands it back"));

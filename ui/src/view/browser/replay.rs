@@ -49,7 +49,7 @@ pub fn draw(canvas: &mut Canvas, areas: Areas, replay: &Replay) {
     steps::draw(canvas, log, &steps, Some(cursor));
 
     let time = canvas.span(Role::Muted, steps::time(canvas, step));
-    canvas.write_ends(row(areas.head, 0), steps::deed(canvas, step, Role::Text), time);
+    canvas.write_ends(row(areas.head, 0), steps::deed(canvas, step, Role::Text, true), time);
     let url = canvas.span(Role::Muted, &step.url);
     match step.outcome.is_empty() {
         true => drop(canvas.write(row(areas.head, 1), url)),

@@ -29,7 +29,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, steps: &[&Step], cursor: Option<usi
             spans.push(canvas.span(role(Role::Muted), format!("{}  ", time(canvas, step))));
         }
         spans.push(canvas.span(role(Role::Muted), format!("{:widest_tab$} ", step.tab)));
-        spans.extend(deed(canvas, step, role(Role::Text)));
+        spans.extend(deed(canvas, step, role(Role::Text), is_wordy));
         if is_wordy {
             spans.extend(["  ".into(), outcome(canvas, step, role(Role::Muted))]);
         }
@@ -49,10 +49,14 @@ pub fn time(canvas: &Canvas, step: &Step) -> String {
     canvas.state.zone.to_datetime(step.at).strftime("%H:%M:%S").to_string()
 }
 
-pub fn deed(canvas: &Canvas, step: &Step, role: Role) -> Vec<Span<'static>> {
+pub fn deed(canvas: &Canvas, step: &Step, role: Role, is_wordy: bool) -> Vec<Span<'static>> {
     let mut spans = Vec::from_iter(step.failed.then(|| canvas.mark(FAILED)));
     spans.push(canvas.strong(role, step.action.replace('_', " ")));
-    spans.push(canvas.span(role, format!(" {}", without_scheme(&step.detail)).trim_end()));
+    // In a narrow log, the host would leave no room for what tells one page from another.
+    let detail = without_scheme(&step.detail);
+    let path = detail.find('/').filter(|at| detail != step.detail && at + 1 < detail.len());
+    let detail = &detail[path.filter(|_| !is_wordy).unwrap_or(0)..];
+    spans.push(canvas.span(role, format!(" {detail}").trim_end()));
     spans
 }
 
