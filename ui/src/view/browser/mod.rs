@@ -60,7 +60,9 @@ fn live(canvas: &mut Canvas, areas: Areas, tab: &BrowserTab) {
     let (mark, who) = of_control(tab.control);
     let who = vec![canvas.mark(mark), canvas.span(mark.role, who)];
     canvas.write_ends(row(areas.head, 0), canvas.strong(Role::Text, tabs::title(tab)), who);
-    canvas.write(row(areas.head, 1), canvas.span(Role::Muted, &tab.url));
+    let label = Some(&tab.label).filter(|label| **label != tab.session);
+    let about = label.map_or(tab.url.clone(), |label| format!("{label} · {}", tab.url));
+    canvas.write(row(areas.head, 1), canvas.span(Role::Muted, &about));
     picture::draw(canvas, areas.picture, "Waiting for the page…");
     canvas.write(areas.foot, foot(canvas, tab));
 
@@ -96,10 +98,7 @@ fn foot(canvas: &Canvas, tab: &BrowserTab) -> Line<'static> {
         spans.extend([canvas.mark(NEEDS_YOU), canvas.span(Role::Attention, dialog)]);
     } else if tab.control == Control::Agent {
         let last = canvas.state.browser.log.steps.iter().rfind(|step| step.tab == tab.id);
-        spans.push(match last.filter(|step| !step.outcome.is_empty()) {
-            Some(step) => steps::outcome(canvas, step, Role::Muted),
-            None => canvas.span(Role::Muted, format!("task: {}", tab.label)),
-        });
+        spans.extend(last.map(|step| steps::outcome(canvas, step, Role::Muted)));
     } else if spans.is_empty() {
         spans.extend(hint(BrowserAction::UsePage, "or a click uses the page  "));
         spans.extend(hint(BrowserAction::HandBack, "hands it back"));
