@@ -90,8 +90,14 @@ impl Browser {
         transport: Transport,
         made_by: Option<Options>,
     ) -> Result<Arc<Link>> {
-        let (cdp, events) = Cdp::over(wire);
-        let version = cdp.call("", "Browser.getVersion", json!({})).await?;
+        let (cdp, mut events) = Cdp::over(wire);
+        // A reply waits for the events before it to be taken, and these concern no tab yet.
+        let passing_over = async { while events.recv().await.is_some() {} };
+        let version = tokio::select! {
+            biased;
+            version = cdp.call("", "Browser.getVersion", json!({})) => version?,
+            () = passing_over => anyhow::bail!("the browser has gone"),
+        };
         let about = Connected { transport, product: words(&version["product"]).into() };
         let link = Arc::new(Link {
             cdp,

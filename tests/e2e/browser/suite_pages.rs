@@ -180,7 +180,7 @@ fn a_background_tab_draws_and_what_fades_in_is_waited_for(rig: Rig) {
         "for (let n = 0; n < 60; n++) { await new Promise(requestAnimationFrame); \
          document.body.style.background = `rgb(${n} 255 255)`; }",
     );
-    assert_has(agent.click(ref_of(&page, "Open"))["after"].take(), "new text: \"Inside\"");
+    assert_eq!(agent.click(ref_of(&page, "Open"))["after"], "new text: \"Inside\"");
     for told in ["new text: \"Saved\"", "text gone: \"Saved\""] {
         assert_eq!(agent.click(ref_of(&page, "Toast"))["after"], told);
     }

@@ -130,8 +130,9 @@ function changes() {
   const [before, now] = [marked?.look ?? look([]), look(roots())];
   const added =
     lacking(now.lines, before.lines) || lacking(fadedOnlyIn(before.faded, now.faded), []);
-  const removed =
-    lacking(before.lines, now.lines) || lacking(fadedOnlyIn(now.faded, before.faded), []);
+  // What arrives transparent is about to fade in.
+  const fadedOut = fadedOnlyIn(now.faded, before.faded).filter((it) => before.lines.includes(it));
+  const removed = lacking(before.lines, now.lines) || lacking(fadedOut, []);
   const isReordered = !added && !removed && now.lines.join("\n") !== before.lines.join("\n");
   const told = [
     ...[...hindrances].slice(0, 4),

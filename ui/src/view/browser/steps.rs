@@ -55,7 +55,9 @@ pub fn deed(canvas: &Canvas, step: &Step, role: Role, is_wordy: bool) -> Vec<Spa
     // In a narrow log, the host would leave no room for what tells one page from another.
     let detail = without_scheme(&step.detail);
     let path = detail.find('/').filter(|at| detail != step.detail && at + 1 < detail.len());
-    let detail = &detail[path.filter(|_| !is_wordy).unwrap_or(0)..];
+    // Nor would an element's ref and role.
+    let name = detail.find('"').filter(|_| detail.starts_with('['));
+    let detail = &detail[path.or(name).filter(|_| !is_wordy).unwrap_or(0)..];
     spans.push(canvas.span(role, format!(" {detail}").trim_end()));
     spans
 }
