@@ -253,6 +253,9 @@
   world.canopyPresence = {
     host,
     set,
+    get control() {
+      return control;
+    },
     /** @param {boolean} open */
     admit(open) {
       isOpen = layer.classList.toggle("open", Boolean(open));

@@ -20,8 +20,11 @@ addEventListener(
   "click",
   (click) => {
     const link = click.composedPath().find((it) => it instanceof HTMLAnchorElement);
-    if (link && /^(mailto|tel|sms):/.test(link.href))
-      hindrances.add(`the link is no page, but ${quoted(link.href)}`);
+    const isAgents = Reflect.get(globalThis, "canopyPresence")?.control === "agent";
+    if (!isAgents || !link || !/^(mailto|tel|sms):/.test(link.href)) return;
+    // It would start the user's mail program, and cost the extension its hold on the tab.
+    click.preventDefault();
+    hindrances.add(`the link is no page, but ${quoted(link.href)}`);
   },
   true,
 );
