@@ -1,10 +1,10 @@
 //! `canopy config`
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use canopy_protocol::settings::{ListSettings, ResetSetting, SetSetting, SettingRow};
 use serde_json::Value;
 
-use super::{Context, output};
+use super::{Context, output, tui};
 use crate::config::{self, Config};
 
 #[derive(clap::Subcommand)]
@@ -38,6 +38,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Get { key } => get(context, &key),
         Command::Set { key, value } => {
             config::check_key(&key)?;
+            tui::check_choice(&context.home, &key, value.trim()).context("nothing was changed")?;
             changed(&context.connect_or_start()?.call(&SetSetting { key, value })?)
         }
         Command::Reset { key } => changed(&context.connect()?.call(&ResetSetting { key })?),
@@ -45,8 +46,19 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     }
 }
 
-/// A running daemon knows better than the file: it keeps the last good value of a bad line.
+/// The daemon reads no theme or keymap, so it cannot tell of one that does not load.
 fn rows(context: &Context) -> Result<Vec<SettingRow>> {
+    let mut rows = declared_rows(context)?;
+    for row in rows.iter_mut().filter(|row| row.status == "ok") {
+        if let Err(fault) = tui::check_choice(&context.home, &row.key, &plain(&row.value)) {
+            row.status = format!("invalid: {fault:#}");
+        }
+    }
+    Ok(rows)
+}
+
+/// A running daemon knows better than the file: it keeps the last good value of a bad line.
+fn declared_rows(context: &Context) -> Result<Vec<SettingRow>> {
     match context.connect_if_running()? {
         Some(mut connection) => Ok(connection.call(&ListSettings {})?.items),
         None => {

@@ -137,7 +137,7 @@ fn describe(item: &Item) -> String {
 }
 
 pub fn autonomy(context: &Context, Autonomy { level, json }: Autonomy) -> Result<()> {
-    let mut daemon = if level.is_some() { context.connect_or_start() } else { context.connect() }?;
+    let mut daemon = context.connect()?;
     let dial = match level {
         Some(level) => daemon.call(&SetAutonomy { level })?,
         None => daemon.call(&GetAutonomy {})?,

@@ -4,6 +4,7 @@ mod agent;
 mod browser;
 mod budget;
 mod clean;
+mod completions;
 mod config;
 mod context;
 mod crew;
@@ -11,6 +12,7 @@ mod daemon;
 mod diff;
 mod doctor;
 mod editor;
+mod examples;
 mod faults;
 mod graph;
 mod host;
@@ -50,7 +52,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind::{DisplayHelp, DisplayHelpOnMissingArgumentOrSubcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::home::Home;
 use crate::keeper::{self, Mode};
@@ -184,6 +187,8 @@ enum Command {
     Registry(registry::Command),
     /// Be a relay, through which browsers find hosts from anywhere
     Relay(relay::Relay),
+    /// Print the script with which a shell completes commands and flags
+    Completions { shell: clap_complete::Shell },
 
     /// The demo's agent
     #[command(hide = true)]
@@ -229,8 +234,14 @@ pub fn main() -> ExitCode {
     outcome.unwrap_or_else(|failure| report(&failure))
 }
 
-/// A usage error repeats what was typed, which may be a token.
+/// Prints help or a usage error. That repeats what was typed, which may be a token.
 fn leave_on(misuse: &clap::Error) -> ! {
+    // Only help pays for its examples.
+    if let DisplayHelp | DisplayHelpOnMissingArgumentOrSubcommand = misuse.kind()
+        && let Err(help) = examples::added_to(Arguments::command()).try_get_matches()
+    {
+        help.exit()
+    }
     let mut text = misuse.to_string();
     redact::hide_tokens(&mut text);
     if text == misuse.to_string() {
@@ -248,8 +259,9 @@ fn run_here(Arguments { port, start_in, command, .. }: Arguments) -> Result<Exit
             .with_context(|| format!("cannot enter {}, which -C names", folder.display()))?;
     }
     match command {
-        // A service's user may have no home.
+        // A service's user may have no home, nor has whoever builds a package.
         Some(Command::Relay(arguments)) => relay::run(arguments).map(|()| ExitCode::SUCCESS),
+        Some(Command::Completions { shell }) => completions::print(shell).map(|()| ExitCode::SUCCESS),
         command => run(&Context { home: home?, port }, command),
     }
 }
@@ -300,6 +312,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Update(arguments) => return update::run(context, arguments),
         Command::Registry(registry::Command::Refresh(how)) => registry::refresh(context, how)?,
         Command::Relay(arguments) => relay::run(arguments)?,
+        Command::Completions { shell } => completions::print(shell)?,
         Command::Keeper => keeper::run(&context.home, context.port, Mode::Background)?,
         Command::Serve { foreground } => crate::daemon::run(context.home.clone(), foreground)?,
     }

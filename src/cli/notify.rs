@@ -18,7 +18,7 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, Command::Test { json }: Command) -> Result<ExitCode> {
-    let channels = context.connect_or_start()?.call(&TestNotifying {})?.channels;
+    let channels = context.connect()?.call(&TestNotifying {})?.channels;
     if json {
         output::json(&channels)?;
     }

@@ -129,7 +129,10 @@ pub fn ask(context: &Context, Ask { text, continues, new, json }: Ask) -> Result
 }
 
 pub fn run(context: &Context, Arguments { command, json }: Arguments) -> Result<ExitCode> {
-    let mut daemon = context.connect_or_start()?;
+    let mut daemon = match command {
+        Command::New { .. } => context.connect_or_start(),
+        _ => context.connect(),
+    }?;
     let (reply, text) = match command {
         Command::New { title, new } => {
             let thread = daemon.call(&creation(title, new)?)?;

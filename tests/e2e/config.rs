@@ -125,3 +125,23 @@ fn a_new_daemon_goes_on_with_the_last_good_settings() {
         world.canopy(&["session", "new", "--cli", "mine"]).ok();
     }
 }
+
+#[test]
+fn a_theme_or_keymap_that_does_not_load_is_refused_and_marked() {
+    let world = World::new();
+    for (key, folder, other) in [("tui.theme", "themes", "light"), ("tui.keymap", "keymaps", "alt")] {
+        let set = |name| world.canopy(&["config", "set", key, name]);
+        let refusal = set("nope").refused();
+        assert!(refusal.contains(&format!("use one of default, {other}")), "{refusal}");
+        let file = world.write(format!(".canopy/{folder}/mine.toml"), "[");
+        assert!(set("mine").refused().contains(&format!("{folder}/mine.toml")));
+        assert_eq!(world.canopy(&["config", "get", key]).ok(), "default");
+
+        world.write(&file, "");
+        assert_eq!(set("mine").ok(), format!("{key} = mine (applied)"));
+        std::fs::remove_file(file).unwrap();
+        let rows = world.canopy(&["config", "list", "--json"]).json();
+        let row = rows.as_array().unwrap().iter().find(|row| row["key"] == key).unwrap();
+        assert!(row["status"].as_str().unwrap().starts_with("invalid: "), "{row}");
+    }
+}

@@ -9,6 +9,7 @@ mod agents;
 mod agents_live;
 mod bridge;
 mod browser;
+mod command_line;
 mod config;
 mod daemon;
 mod demo;

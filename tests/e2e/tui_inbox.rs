@@ -49,6 +49,7 @@ fn press_when_ready(terminal: &mut Terminal, button: &str) {
 #[test]
 fn an_answer_in_one_tui_clears_the_item_in_the_other_whose_key_then_answers_nothing() {
     let world = World::new();
+    world.canopy(&["daemon", "start"]).ok();
     world.canopy(&["autonomy", "ask"]).ok();
     let (mut desk, mut laptop, mut agent) = (attach(&world), attach(&world), agent(&world));
     let first = add_spec(&mut agent, "Rate limits");

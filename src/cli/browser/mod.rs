@@ -24,9 +24,6 @@ pub enum Command {
         json: bool,
     },
     /// Open a page in a background tab, and print the tab's id
-    #[command(
-        after_help = "Example:\n  canopy browser open http://localhost:3000 --label \"the new form\""
-    )]
     Open(tabs::Open),
     /// List the open tabs
     Tabs {
@@ -35,7 +32,6 @@ pub enum Command {
         json: bool,
     },
     /// Save a picture of a tab on this machine, as a PNG
-    #[command(after_help = "Example:\n  canopy browser screenshot t1 page.png")]
     Screenshot(screenshot::Screenshot),
     /// Open the web cockpit, and print a link that signs in to it
     Cockpit(cockpit::Cockpit),

@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, Args { reset, json }: Args) -> Result<()> {
-    let pairing = context.connect_or_start()?.call(&PairBrowser { reset })?;
+    let pairing = context.connect()?.call(&PairBrowser { reset })?;
     if json {
         return output::json(&pairing);
     }

@@ -57,11 +57,7 @@ pub struct Format {
 }
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
-    // These two write a setting, and start the daemon as `config set` does.
-    let daemon = &mut match command {
-        Command::On | Command::Off => context.connect_or_start(),
-        _ => context.connect(),
-    }?;
+    let daemon = &mut context.connect()?;
     match command {
         Command::On => link::switch_on(daemon),
         Command::Off => link::switch_off(daemon),

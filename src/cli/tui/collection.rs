@@ -9,7 +9,7 @@ use crate::text;
 /// Files that are built in, and that a user's own in the folder of the same name override.
 pub struct Collection {
     folder: &'static str,
-    setting: &'static str,
+    pub setting: &'static str,
     /// The first is the default, which all others are laid over.
     built_in: &'static [(&'static str, &'static str)],
 }
@@ -71,7 +71,8 @@ impl Collection {
         }
         if self.source(name).is_none() {
             let known = self.names(home).join(", ");
-            bail!("{} is `{name}`; write {} or use one of {known}", self.setting, path.display());
+            let (setting, path) = (self.setting, path.display());
+            bail!("{setting} has no `{name}` to choose; write {path} or use one of {known}");
         }
         Ok(built_in)
     }

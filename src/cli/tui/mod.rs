@@ -85,6 +85,16 @@ pub fn appearance(home: &Home, names: &Names) -> Appearance {
     }
 }
 
+/// For a setting that names a theme or a keymap, whether the one of this name loads.
+pub fn check_choice(home: &Home, key: &str, name: &str) -> Result<()> {
+    if key == THEMES.setting {
+        THEMES.load(home, name, &Theme::new(color_depth()), Theme::with)?;
+    } else if key == KEYMAPS.setting {
+        KEYMAPS.load(home, name, &Keymap::default(), Keymap::with)?;
+    }
+    Ok(())
+}
+
 /// With the built-in theme and keymap, which stand if the user's own have a fault: that must not
 /// keep them from their sessions.
 fn options(home: &Home, workdir: String, start: Start) -> Result<Options> {

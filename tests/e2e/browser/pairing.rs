@@ -56,6 +56,7 @@ fn await_status(options: &mut Hands, words: &str) {
 #[test]
 fn pair_writes_the_extension_and_keeps_its_code_until_a_reset() {
     let world = World::new();
+    world.canopy(&["daemon", "start"]).ok();
     let code = |more: &[&str]| {
         world.canopy(&[&["browser", "pair", "--json"], more].concat()).json()["code"].take()
     };
@@ -112,6 +113,7 @@ fn the_daemon_takes_only_a_fresh_proof_by_the_extension_for_its_own_port() {
 #[test]
 fn a_stranger_at_the_extensions_door_is_turned_away() {
     let world = World::new();
+    world.canopy(&["daemon", "start"]).ok();
     world.canopy(&["browser", "pair"]).ok();
     for (host, origin) in [
         ("127.0.0.1", ""),

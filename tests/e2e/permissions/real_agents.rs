@@ -136,6 +136,7 @@ fn claude_is_parked_by_the_gate_and_goes_on_within_the_hold_or_when_told() {
     let told = json!({"when": "Canopy: ", "steps": [{"say": "So it is there."}]});
     let pane = Pane::new(|_| json!([told, queueing("oaks"), queueing("elms")]));
     let (world, queues) = (&pane.world, || pane.world.canopy(&["queue", "list"]).ok());
+    world.canopy(&["daemon", "start"]).ok();
     world.canopy(&["autonomy", "ask"]).ok();
     pane.launch("claude", MANUAL);
 

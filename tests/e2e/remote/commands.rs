@@ -26,6 +26,7 @@ fn after<'a>(label: &str, text: &'a str) -> &'a str {
 fn on_reports_the_address_and_off_closes_it() {
     let world = on_loopback();
     assert_eq!(remote(&world, "status").code, 3);
+    world.canopy(&["daemon", "start"]).ok();
     let said = remote(&world, "on").ok();
     let url = after("Remote is on, at ", &said);
     let status = remote(&world, "status").ok();
@@ -57,6 +58,7 @@ fn on_fails_with_the_cause_or_names_the_next_step() {
 #[test]
 fn pair_prints_a_code_that_scans_on_either_background() {
     let mut world = on_loopback();
+    world.canopy(&["daemon", "start"]).ok();
     remote(&world, "on").ok();
     let Outcome { stdout, stderr, .. } = remote(&world, "pair");
     let code = after("Pairing code: ", &stdout);
@@ -138,6 +140,7 @@ fn a_server_is_switched_on_and_paired_from_here() {
     let near = World::new();
     let far = Sshd::start(&near, "box", "");
     far.world.write(".canopy/config.toml", "remote.listen = '127.0.0.1:0'\n");
+    near.canopy(&["--host", "box", "daemon", "start"]).ok();
     let said = near.canopy(&["--host", "box", "remote", "on"]).ok();
     assert!(said.contains("`canopy --host box remote pair`"), "{said}");
     let mut terminal = Terminal::open(near.command(&["--host", "box", "remote", "pair"]), 80, 40);
