@@ -39,6 +39,7 @@ mod redact;
 mod roster;
 mod session;
 mod settings;
+mod skills;
 
 mod dispatch;
 

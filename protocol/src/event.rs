@@ -195,7 +195,7 @@ pub enum Event {
     RemoteChanged(Box<Remote>),
     /// For a client that sent `host.metrics.watch`.
     #[serde(rename = "host.metrics")]
-    HostMetrics(Sample),
+    HostMetrics(Box<Sample>),
 
     /// From a newer daemon.
     #[serde(other)]

@@ -19,6 +19,7 @@ mod host;
 mod inbox;
 mod installing;
 mod mcp;
+mod metrics;
 mod mutex;
 mod nesting;
 mod node;
@@ -41,6 +42,7 @@ mod service;
 mod session;
 mod setup;
 mod shelf;
+mod skill;
 mod spec;
 mod thread;
 mod tui;
@@ -131,6 +133,9 @@ enum Command {
     /// List, install and remove reusable nodes
     #[command(subcommand)]
     Node(node::Command),
+    /// List the skills that nodes can be given, and fetch those that come from git
+    #[command(subcommand)]
+    Skill(skill::Command),
     /// See and say which agents are available
     #[command(subcommand)]
     Roster(roster::Command),
@@ -168,6 +173,12 @@ enum Command {
     /// Save the servers that the TUI shows beside this machine
     #[command(subcommand)]
     Host(host::Command),
+    /// Show how hard the machine is working, and the CPU and memory of each session
+    Metrics {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Remove output, logs, uploads, demos and worktrees that are past their retention
     Clean(clean::Clean),
     /// Read and change settings
@@ -291,6 +302,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Spec(command) => spec::run(context, command)?,
         Command::Queue(command) => queue::run(context, command)?,
         Command::Node(command) => node::run(context, command)?,
+        Command::Skill(command) => return skill::run(context, command),
         Command::Roster(command) => roster::run(context, command)?,
         Command::Crew(command) => crew::run(context, command)?,
         Command::Mutex(command) => mutex::run(context, command)?,
@@ -302,6 +314,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         }
         Command::Remote(command) => remote::run(context, command)?,
         Command::Host(command) => host::run(context, command)?,
+        Command::Metrics { json } => metrics::print(context, json)?,
         Command::Permit { harness } => permit::run(context, harness),
         Command::OverSsh => return over_ssh::far::serve(),
         Command::Clean(arguments) => clean::run(context, arguments)?,

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::web;
@@ -18,6 +19,22 @@ pub enum Kind {
     Address,
     /// An IP address, with or without a port.
     Listener,
+    SkillSources,
+}
+
+/// A git repository of skills.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SkillSource {
+    pub url: String,
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+}
+
+impl From<SkillSource> for Value {
+    fn from(source: SkillSource) -> Self {
+        serde_json::json!(source)
+    }
 }
 
 pub fn listener_ip(written: &str) -> Option<IpAddr> {
@@ -35,6 +52,10 @@ impl Kind {
                 .is_some_and(|text| !text.trim().is_empty() && !text.contains(char::is_control)),
             Self::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
             Self::Listener => value.as_str().and_then(listener_ip).is_some(),
+            Self::SkillSources => Vec::<SkillSource>::deserialize(value).is_ok_and(|sources| {
+                let mut texts = sources.iter().flat_map(|it| [&it.url].into_iter().chain(&it.version));
+                texts.all(|text| Self::Text.accepts(&text.as_str().into()))
+            }),
             Self::Address => {
                 value.as_str().is_some_and(|text| text.is_empty() || web::address(text).is_ok())
             }
@@ -54,6 +75,7 @@ impl Kind {
                 let number: i64 = typed.replace('_', "").parse().ok()?;
                 self.accepts(&number.into()).then(|| number.into())
             }
+            Self::SkillSources => None,
             Self::Text | Self::OneOf(_) | Self::Address | Self::Listener => {
                 self.accepts(&typed.into()).then(|| typed.into())
             }
@@ -69,6 +91,7 @@ impl fmt::Display for Kind {
             Self::Text => f.write_str("a line of text"),
             Self::OneOf(words) => write!(f, "one of {}", words.join(", ")),
             Self::Listener => f.write_str("an IP address, with or without a port"),
+            Self::SkillSources => f.write_str("a list of tables with a `url`, written by hand"),
             Self::Address => f.write_str("an https address (http on loopback only)"),
         }
     }

@@ -17,7 +17,7 @@ use tokio::sync::watch;
 
 use crate::home::REGISTRY_FILE;
 use file::File;
-pub use kind::listener_ip;
+pub use kind::{SkillSource, listener_ip};
 pub use profiles::{FROM_REGISTRY, is_own};
 pub use registry::Settings;
 use registry::{DECLARATIONS, Declaration};

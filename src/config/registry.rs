@@ -4,6 +4,7 @@ use canopy_protocol::settings::ApplyTime;
 use serde_json::{Map, Value};
 
 use super::kind::Kind::{self, Address, Listener, OneOf, Switch, Text, Whole};
+use super::kind::SkillSource;
 
 const RAW_FILES_OF_GITHUB: &str = "https://raw.githubusercontent.com/{owner}/{repo}/{ref}";
 
@@ -84,6 +85,8 @@ settings! {
     "graphs.catalogue_url" => catalogue_url: String = String::new(), Text, Now;
     /// Where they look for `owner/repo/slug`.
     "graphs.repository_url" => repository_url: String = RAW_FILES_OF_GITHUB.into(), Text, Now;
+    /// The git repositories in which a node's skills are looked for, after your own folders.
+    "skills.sources" => skill_sources: Vec<SkillSource> = Vec::new(), Kind::SkillSources, Now;
     /// How many members of parallel ensembles may run at once, over all graphs.
     "ensemble_concurrency_cap" => ensemble_concurrency_cap: usize = 4, Whole(1, 64), Now;
     /// How long a graph's log entries are kept.

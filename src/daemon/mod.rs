@@ -140,7 +140,7 @@ async fn doors(
     lane.routes(&mut routes);
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
-    Gauges::start().routes(&mut routes);
+    Gauges::start(sessions.clone()).routes(&mut routes);
     Upkeep::start(services.clone()).routes(&mut routes);
     let settings = SettingsDesk::start(services.clone());
     settings.routes(&mut routes);

@@ -1,11 +1,22 @@
 //! Reading from a repository that is not the user's.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use canopy_protocol::Error;
 
 use super::{Repo, run, succeeded, unattended};
+
+const FETCHING: [(&str, &str); 5] = [
+    // Other transports run a command that the URL names, or travel unprotected.
+    ("GIT_ALLOW_PROTOCOL", "file:http:https:ssh"),
+    // Nobody is there to answer a window, or what `ssh` asks on the terminal.
+    ("GIT_ASKPASS", ""),
+    ("GCM_INTERACTIVE", "never"),
+    ("SSH_ASKPASS", "false"),
+    ("SSH_ASKPASS_REQUIRE", "force"),
+];
 
 impl Repo {
     /// One file as it is at a branch, tag or commit. Nothing is checked out, so no hook, filter or
@@ -18,12 +29,7 @@ impl Repo {
         env: &BTreeMap<String, String>,
     ) -> Result<Vec<u8>> {
         let folder = tempfile::tempdir()?;
-        let mut repo = Self { root: folder.path().into(), env: unattended(env.clone()) };
-        // Other transports run a command that the URL names, or travel unprotected.
-        repo.env.insert("GIT_ALLOW_PROTOCOL".into(), "file:http:https:ssh".into());
-        repo.git(["init", "--quiet", "--bare", "--template=", "."]).await?;
-        repo.env.insert("GIT_DIR".into(), ".".into());
-        repo.git(["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, version]).await?;
+        let repo = Self::fetched_into(folder.path(), url, version, env).await?;
         let object = format!("FETCH_HEAD:{path}");
         let size = repo.git(["cat-file", "-s", &object]).await.ok();
         let size = size.with_context(|| format!("the repository has no {path}; check the name"))?;
@@ -32,5 +38,40 @@ impl Repo {
         let output = run(&mut repo.command(["cat-file", "blob", &object])).await?;
         let bytes = output.stdout.clone();
         succeeded(output).map(|_| bytes)
+    }
+
+    /// Writes the files of a branch, tag or commit into an empty folder, and gives the commit.
+    /// A link becomes a plain file, so that none leads out of the folder.
+    pub async fn remote_tree(
+        url: &str,
+        version: &str,
+        folder: &Path,
+        env: &BTreeMap<String, String>,
+    ) -> Result<String> {
+        let objects = folder.join(".git");
+        tokio::fs::create_dir(&objects).await?;
+        let mut repo = Self::fetched_into(&objects, url, version, env).await?;
+        let commit = repo.git(["rev-parse", "FETCH_HEAD^{commit}"]).await?;
+        repo.env.insert("GIT_WORK_TREE".into(), "..".into());
+        let plain = ["-c", "core.symlinks=false", "-c", "core.hooksPath=/dev/null"];
+        let mut write = repo.command(plain);
+        succeeded(run(write.args(["read-tree", "--reset", "-u", &commit])).await?)?;
+        tokio::fs::remove_dir_all(objects).await?;
+        Ok(commit)
+    }
+
+    /// A bare repository whose `FETCH_HEAD` is that version.
+    async fn fetched_into(
+        folder: &Path,
+        url: &str,
+        version: &str,
+        env: &BTreeMap<String, String>,
+    ) -> Result<Self> {
+        let mut repo = Self { root: folder.into(), env: unattended(env.clone()) };
+        repo.env.extend(FETCHING.map(|(name, value)| (name.into(), value.into())));
+        repo.git(["init", "--quiet", "--bare", "--template=", "."]).await?;
+        repo.env.insert("GIT_DIR".into(), ".".into());
+        repo.git(["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, version]).await?;
+        Ok(repo)
     }
 }

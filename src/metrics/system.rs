@@ -1,10 +1,14 @@
 //! Processors and memory.
 
+use std::time::Duration;
+
 use canopy_protocol::metrics::Metrics;
-use sysinfo::{Components, MINIMUM_CPU_UPDATE_INTERVAL, System};
+use sysinfo::{Components, System};
 
 use super::in_tenths;
 
+/// The kernel counts CPU time in hundredths of a second, so this tells it to 2% of a core.
+const WINDOW: Duration = Duration::from_millis(500);
 /// What the names of processors' sensors hold, the most telling first.
 const CPU_SENSORS: [&str; 6] = ["package", "tctl", "coretemp", "k10temp", "cpu", "tdie"];
 
@@ -18,7 +22,7 @@ pub fn measure() -> Metrics {
     let mut metrics = Metrics { cpu_temp_source, cpu_temperature_c, ..Metrics::default() };
     if let Ok(mut system) = System::new() {
         system.refresh_cpu_usage();
-        std::thread::sleep(MINIMUM_CPU_UPDATE_INTERVAL);
+        std::thread::sleep(WINDOW);
         system.refresh_cpu_usage();
         system.refresh_memory();
         metrics.cpu_usage = in_tenths(system.global_cpu_usage().into());

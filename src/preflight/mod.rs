@@ -1,6 +1,7 @@
 //! Finds out before a run what would stop it, by looking at the graph and trying its agents.
 
 mod probe;
+mod skills;
 mod tree;
 
 use std::ops::RangeInclusive;
@@ -71,6 +72,7 @@ impl Preflights {
         }
         let env = call.environment();
         tree::check(&graph, &env, &mut findings).await;
+        skills::check(&self.services, &graph, &env, &mut findings).await?;
 
         let bench = probe::Bench {
             services: self.services.clone(),

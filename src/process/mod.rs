@@ -12,6 +12,7 @@ pub mod output;
 mod processes;
 #[cfg(target_os = "linux")]
 mod quick_start;
+pub mod usage;
 
 use std::collections::BTreeMap;
 use std::os::fd::{AsRawFd, OwnedFd};

@@ -20,6 +20,7 @@ pub enum Context {
     Panel,
     Backlog,
     Roster,
+    Metrics,
     Shelf,
     Browser,
     Page,
@@ -35,7 +36,7 @@ pub enum Context {
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 22] = [
+pub const CONTEXTS: [(Context, &str, &str); 23] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
@@ -46,6 +47,7 @@ pub const CONTEXTS: [(Context, &str, &str); 22] = [
     (Context::Panel, "panel", "In an agent's panel"),
     (Context::Backlog, "backlog", "In the backlog"),
     (Context::Roster, "roster", "In the roster"),
+    (Context::Metrics, "metrics", "In the metrics"),
     (Context::Shelf, "shelf", "On the shelf"),
     (Context::Browser, "browser", "In the browser"),
     (Context::Page, "page", "While using a page"),

@@ -39,6 +39,7 @@ pub enum View {
     Panel(Author),
     Backlog(Scope),
     Roster,
+    Metrics,
     Shelf,
     Browser,
     Remote,

@@ -41,6 +41,12 @@ impl<'a> Document<'a> {
         scalar(self.entry(key)?.0)
     }
 
+    /// A value of the front matter that may go on over several lines, as one.
+    pub fn prose(&self, key: &str) -> Option<String> {
+        let (first, more) = self.entry(key)?;
+        scalar(&Vec::from_iter(scalar(first).into_iter().chain(more)).join(" ")).map(Into::into)
+    }
+
     /// The values of `key: a`, `key: a, b`, `key: [a, b]`, or of the `- a` lines below `key:`.
     pub fn list(&self, key: &str) -> Vec<String> {
         let Some((first, more)) = self.entry(key) else { return Vec::new() };

@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use canopy_protocol::Error;
 
-use self::markdown::Document;
 use self::paths::{is_markdown, is_sentence, natural_key, origin, stem};
 use super::spec::MAX_BODY_BYTES;
 use super::{NewSpec, TYPES, sections};
@@ -20,6 +19,7 @@ use crate::text;
 use crate::wording::{counted, listed, slug};
 
 pub use self::issues::short_origin;
+pub use self::markdown::Document;
 
 /// Of a list of issues. A Markdown file is held to the size of one spec.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;

@@ -1,7 +1,6 @@
 //! What a node is told: an agent's prompt, and the values behind markers and variables.
 
 mod facts;
-mod skills;
 
 use std::collections::BTreeMap;
 
@@ -21,6 +20,7 @@ use super::template::Template;
 use crate::backlog::notes;
 use crate::dispatch::Services;
 use crate::process::Environment;
+use crate::skills::Library;
 
 /// All that goes into a prompt and has to be fetched.
 pub struct Briefing<'a> {
@@ -73,9 +73,14 @@ impl<'a> Briefing<'a> {
             Ok((outputs, notes.transpose()?.unwrap_or_default()))
         });
         let (outputs, notes) = stored.await?;
-        let names = node.agent().filter(|_| resumed.is_none()).map(|agent| agent.skills.clone());
-        let folders = skills::folders(facts.graph.folder(), &services.home, env);
-        let skills = spawn_blocking(move || skills::read(&names.unwrap_or_default(), &folders));
+        let skills = match node.agent().filter(|it| resumed.is_none() && !it.skills.is_empty()) {
+            Some(agent) => {
+                let projects = [facts.graph.folder(), facts.graph.workdir()];
+                let library = Library::new(&projects, &services.home, &services.config, env);
+                library.sections(&agent.skills).await?
+            }
+            None => String::new(),
+        };
         Ok(Self {
             has_feedback: (is_warm && dispatch.cause == Cause::Reminder)
                 || markers()
@@ -83,7 +88,7 @@ impl<'a> Briefing<'a> {
             has_moved: resumed.is_some_and(|it| it.is_away_from(facts.graph.folder())),
             is_new_spec: resumed.is_some() && !is_warm,
             must_not_commit: shape.guards_commits() && !node.may_commit(),
-            skills: skills.await??,
+            skills,
             node,
             task,
             outputs,

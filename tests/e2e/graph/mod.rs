@@ -26,6 +26,7 @@ mod review;
 mod routing;
 mod sandboxes;
 mod sdk;
+mod skills;
 mod standing;
 mod takeover;
 mod triggers;

@@ -10,6 +10,7 @@ pub mod diff;
 pub mod graph;
 pub mod graph_editor;
 pub mod inbox;
+pub mod metrics;
 pub mod panel;
 pub mod reader;
 pub mod remote;
@@ -47,6 +48,7 @@ actions! {
         InPanel(panel::PanelAction) for Panel,
         InBacklog(backlog::BacklogAction) for Backlog,
         InRoster(roster::RosterAction) for Roster,
+        InMetrics(metrics::MetricsAction) for Metrics,
         InShelf(shelf::ShelfAction) for Shelf,
         InBrowser(browser::BrowserAction) for Browser,
         InReplay(replay::ReplayAction) for Replay,
@@ -105,6 +107,7 @@ actions! {
     NextGraph "next-graph", "graphs", "Go to the next graph";
     Backlog "backlog", "backlog", "Write, order and queue specs";
     Roster "roster", "roster", "See which agents are out, and edit crews";
+    Metrics "metrics", "metrics", "See the host's load, and each session's CPU and memory";
     Shelf "shelf", "shelf", "See the files that agents sent, and hand them yours";
     Browser "browser", "browser", "Watch, take over and replay the pages that agents drive";
     Remote "remote", "remote", "Pair your phone, and see the devices and guests";

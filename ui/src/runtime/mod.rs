@@ -228,6 +228,7 @@ impl Runtime<'_> {
     }
 
     fn suspend(&mut self) -> Result<(), Failure> {
+        self.links.iter_mut().for_each(Link::flush);
         tty::leave();
         signal_hook::low_level::raise(SIGSTOP)?;
         self.resume()

@@ -129,6 +129,7 @@ impl State {
             InPanel(action) => self.panel_refusal(action),
             InBacklog(action) => self.backlog_refusal(action),
             InRoster(action) => self.roster_refusal(action),
+            InMetrics(_) => self.metrics_refusal(),
             InShelf(action) => self.shelf_refusal(action),
             InBrowser(action) => self.browser_refusal(action),
             InReplay(action) => self.replay_refusal(action),

@@ -19,6 +19,7 @@ pub mod inbox;
 pub mod laid;
 pub mod launch;
 pub mod menu;
+pub mod metrics;
 pub mod palette;
 pub mod panel;
 pub mod pointer;
@@ -147,6 +148,7 @@ pub enum Target {
     InPanel(panel::Spot),
     InBacklog(backlog::Spot),
     InRoster(roster::Spot),
+    InMetrics(metrics::Spot),
     InShelf(shelf::Spot),
     InBrowser(browser::Spot),
     InRemote(remote::Spot),
@@ -231,6 +233,7 @@ pub struct State {
     pub panels: panel::Panels,
     pub backlog_views: BTreeMap<Scope, backlog::BacklogView>,
     pub roster_view: roster::RosterView,
+    pub metrics: metrics::MetricsView,
     pub shelf: shelf::ShelfView,
     pub browser: browser::BrowserView,
     pub remote_view: remote::RemoteView,
@@ -311,6 +314,7 @@ impl State {
             panels: Default::default(),
             backlog_views: BTreeMap::new(),
             roster_view: Default::default(),
+            metrics: Default::default(),
             shelf: Default::default(),
             browser: Default::default(),
             remote_view: Default::default(),
@@ -417,6 +421,7 @@ impl State {
             View::Panel(_) => Some(Context::Panel),
             View::Backlog(_) => Some(Context::Backlog),
             View::Roster => Some(Context::Roster),
+            View::Metrics => Some(Context::Metrics),
             View::Shelf => Some(Context::Shelf),
             View::Browser => Some(self.browser.context()),
             View::Remote => Some(Context::Remote),

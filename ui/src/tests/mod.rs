@@ -19,6 +19,7 @@ mod hosts;
 mod hub;
 mod inbox;
 mod input;
+mod metrics;
 mod offers;
 mod outages;
 mod painting;

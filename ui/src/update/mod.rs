@@ -18,6 +18,7 @@ mod hub;
 mod inbox;
 mod keys;
 mod line;
+mod metrics;
 mod mouse;
 mod outage;
 mod outer;

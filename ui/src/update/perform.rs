@@ -79,7 +79,11 @@ impl Step<'_> {
             Action::FocusSidebar => self.state.sidebar_cursor = None,
             Action::ToggleSidebar => self.toggle_sidebar(),
             Action::Detach => self.effects.push(Effect::Exit(Exit::Detached)),
-            Action::Suspend => self.effects.push(Effect::Suspend),
+            Action::Suspend => {
+                // Nobody looks until `fg`, which is when the effects after this one are carried out.
+                self.follow_metrics(false);
+                self.effects.push(Effect::Suspend);
+            }
             Action::Help => self.open_hub(HubTab::Keys),
             Action::Hub => self.open_hub(HubTab::Settings),
             Action::Palette => self.open_palette(),
@@ -103,6 +107,7 @@ impl Step<'_> {
             Action::Review => self.open_diff(),
             Action::Sandboxes => self.pick_a_sandbox(),
             Action::Roster => self.open(View::Roster),
+            Action::Metrics => self.open(View::Metrics),
             Action::Shelf => self.open_shelf(),
             Action::Browser => self.open(View::Browser),
             Action::Remote => self.open(View::Remote),
@@ -112,6 +117,7 @@ impl Step<'_> {
             | Action::InPanel(_)
             | Action::InBacklog(_)
             | Action::InRoster(_)
+            | Action::InMetrics(_)
             | Action::InShelf(_)
             | Action::InBrowser(_)
             | Action::InReplay(_)

@@ -20,6 +20,7 @@ impl Step<'_> {
             (View::Panel(id), Action::InPanel(action)) => self.perform_in_panel(id, action),
             (View::Backlog(id), Action::InBacklog(action)) => self.perform_in_backlog(id, action),
             (View::Roster, Action::InRoster(action)) => self.perform_in_roster(action),
+            (View::Metrics, Action::InMetrics(action)) => self.perform_in_metrics(action),
             (View::Shelf, Action::InShelf(action)) => self.perform_in_shelf(action),
             (View::Browser, Action::InBrowser(action)) => self.perform_in_browser(action),
             (View::Browser, Action::InReplay(action)) => self.perform_in_replay(action),
@@ -45,6 +46,7 @@ impl Step<'_> {
             View::Panel(id) => self.scroll_panel(id, lines),
             View::Backlog(id) => self.scroll_backlog(id, lines),
             View::Roster => self.scroll_roster(lines),
+            View::Metrics => self.scroll_metrics(lines),
             View::Shelf => self.scroll_shelf(lines),
             View::Browser => self.scroll_browser(lines),
             View::Remote => self.scroll_remote(lines),
@@ -58,7 +60,7 @@ impl Step<'_> {
     /// Tells whether there was something to undo within the focused view.
     pub(super) fn back_in_view(&mut self) -> bool {
         match &self.state.focused_view().clone() {
-            View::Empty | View::Roster => false,
+            View::Empty | View::Roster | View::Metrics => false,
             View::Terminal(id) => {
                 self.state.terminals.entry(id.clone()).or_default().return_to_live()
             }
@@ -78,7 +80,7 @@ impl Step<'_> {
     pub(super) fn line_typed(&mut self, text: &str, typed: Typed) {
         match &self.state.focused_view().clone() {
             View::Empty | View::Terminal(_) | View::Roster | View::Report(_) => {}
-            View::Remote | View::Browser => {}
+            View::Remote | View::Browser | View::Metrics => {}
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
             View::Shelf => self.line_in_shelf(text, typed),
@@ -94,6 +96,7 @@ impl Step<'_> {
             Target::InPanel(spot) => self.click_in_panel(spot),
             Target::InBacklog(spot) => self.click_in_backlog(spot, clicks),
             Target::InRoster(spot) => self.click_in_roster(spot, clicks),
+            Target::InMetrics(spot) => self.click_in_metrics(spot, clicks),
             Target::InShelf(spot) => self.click_in_shelf(spot, clicks),
             Target::InRemote(spot) => self.click_in_remote(spot, clicks),
             Target::InInbox(spot) => self.click_in_inbox(spot, clicks),
@@ -139,7 +142,7 @@ impl Step<'_> {
                 View::Empty | View::Terminal(_) | View::Roster | View::Inbox => {}
                 View::Graph(id) => graphs.push(id),
                 View::Thread(_) | View::Panel(_) | View::Remote | View::Shelf => {}
-                View::Browser => {}
+                View::Browser | View::Metrics => {}
                 View::Backlog(scope) => backlogs.push(scope),
                 View::Report(id) => reports.push(id),
                 View::Diff(subject) => diffs.push(subject),
@@ -152,6 +155,7 @@ impl Step<'_> {
         self.follow_panels(shown);
         self.follow_backlog(&backlogs);
         self.follow_roster(shown.contains(&View::Roster));
+        self.follow_metrics(shown.contains(&View::Metrics));
         self.follow_shelf(shown.contains(&View::Shelf));
         self.follow_inbox(shown.contains(&View::Inbox));
         self.follow_browser(shown.contains(&View::Browser));
@@ -168,6 +172,7 @@ impl Step<'_> {
         self.outdate_panels();
         self.outdate_backlog();
         self.outdate_roster();
+        self.outdate_metrics();
         self.outdate_shelf();
         self.outdate_inbox();
         self.outdate_browser();
@@ -183,6 +188,7 @@ impl Step<'_> {
         self.panel_pushed(&event);
         self.backlog_pushed(&event);
         self.roster_pushed(&event);
+        self.metrics_pushed(&event);
         self.shelf_pushed(&event);
         self.inbox_pushed(&event);
         self.browser_pushed(&event);

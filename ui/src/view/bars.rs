@@ -131,6 +131,7 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
         Some(Context::Panel) => action::panel::HINTED,
         Some(Context::Backlog) => action::backlog::HINTED,
         Some(Context::Roster) => action::roster::HINTED,
+        Some(Context::Metrics) => action::metrics::HINTED,
         Some(Context::Shelf) => action::shelf::HINTED,
         Some(Context::Browser) => action::browser::HINTED,
         Some(Context::Page) => &[Back],

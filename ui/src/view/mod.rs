@@ -18,6 +18,7 @@ mod hub;
 mod inbox;
 mod list;
 mod menu;
+mod metrics;
 mod output;
 mod palette;
 mod pane;

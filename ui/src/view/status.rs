@@ -106,6 +106,7 @@ impl<'a> Label<'a> {
             View::Panel(id) => Some(panel::label(state, id)),
             View::Backlog(id) => Some(backlog::label(state, id)),
             View::Roster => Some(roster::label(state)),
+            View::Metrics => Some(Self::named("metrics")),
             View::Shelf => Some(shelf::label(state)),
             View::Browser => Some(super::browser::label(state)),
             View::Remote => Some(super::remote::label(state)),
