@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 
 use super::context::current_folder;
-use super::{Context, block_on, output, owner};
+use super::{Context, block_on, output};
 use crate::skills::{Fetched, Library, Listed};
 use crate::wording::counted;
 use crate::{git, process};
@@ -67,7 +67,6 @@ fn list(library: &Library, json: bool) -> Result<()> {
 }
 
 fn refresh(context: &Context, library: &Library) -> Result<ExitCode> {
-    owner::refuse_agents("refresh the skills that other agents are given")?;
     if let Some(fault) = &library.setting_fault {
         bail!("{fault}");
     }

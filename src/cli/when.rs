@@ -1,24 +1,14 @@
 //! Times as they are written on a command line, and as they are printed.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp, ZonedDateTime, civil};
+use jiff::{Timestamp, ZonedDateTime};
+
+use crate::schedule;
 
 /// A time of day is the next one. A time with no offset is local.
 pub fn future_time(written: &str, now: &ZonedDateTime) -> Result<Timestamp> {
-    let local = |time: civil::DateTime| time.to_zoned_datetime(now.time_zone().clone());
-    let at = if let Ok(exact) = written.parse::<Timestamp>() {
-        exact
-    } else if let Ok(time) = written.parse::<civil::DateTime>() {
-        local(time)?.timestamp()
-    } else if let Ok(time) = civil::Time::strptime("%H:%M", written) {
-        let day = if time > now.time() { now.date() } else { now.date().tomorrow()? };
-        local(day.to_datetime(time))?.timestamp()
-    } else if let Ok(delay) = written.parse::<SignedDuration>() {
-        now.timestamp().checked_add(delay)?
-    } else {
-        bail!("{written:?} is not a time; write it as 18:30, as \"2027-01-05 09:00\" or as 45m");
-    };
+    let at = schedule::moment(written, now)?;
     ensure!(at >= now.timestamp(), "{written} has passed; give a later time");
     Ok(at)
 }
@@ -38,6 +28,8 @@ mod tests {
             ("21:30", "2027-01-04T20:30:00Z"),
             ("9:00", "2027-01-05T08:00:00Z"),
             ("1h 30m", "2027-01-04T20:30:00Z"),
+            ("in 2h", "2027-01-04T21:00:00Z"),
+            ("tomorrow 9am", "2027-01-05T08:00:00Z"),
             ("2027-01-06 09:00", "2027-01-06T08:00:00Z"),
             ("2027-01-06T09:00:00Z", "2027-01-06T09:00:00Z"),
         ] {

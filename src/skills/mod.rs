@@ -159,7 +159,9 @@ impl Skill {
             "{} is over {MAX_KIB} KiB; move part of it to files beside it",
             path.display()
         );
-        text::read(&path)
+        let text = text::read(&path)?;
+        ensure!(!text.trim().is_empty(), "{} is empty; write the skill in it", path.display());
+        Ok(text)
     }
 
     fn section(&self) -> Result<String> {

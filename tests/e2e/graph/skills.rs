@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
 use super::*;
+use crate::support::{Sshd, Terminal};
 
 /// A repository under the home folder.
 struct Source<'a>(&'a World, &'a str);
@@ -159,7 +160,8 @@ fn a_link_in_a_source_reads_none_of_the_user_s_files_and_a_bad_skill_says_why() 
     fs::create_dir_all(rig.world.path("team/link")).unwrap();
     std::os::unix::fs::symlink(private, rig.world.path("team/link/SKILL.md")).unwrap();
     let long = "word ".repeat(60_000);
-    Source(&rig.world, "team").commit(&[("long/SKILL.md", &long), ("binary/SKILL.md", "\0")]);
+    Source(&rig.world, "team").commit(&[("long/SKILL.md", &long), ("binary/SKILL.md", "\0"), ("blank/SKILL.md", "\n")]);
+    assert_has(skill(&rig, &["show", "blank"]).refused(), &["is empty"]);
     assert!(!skill(&rig, &["show", "link"]).ok().contains("a rowan"));
     assert_has(skill(&rig, &["show", "long"]).refused(), &["is over 256 KiB"]);
     assert_has(skill(&rig, &["show", "binary"]).refused(), &["not UTF-8 text"]);
@@ -205,4 +207,20 @@ fn the_setting_is_written_by_hand_and_a_bad_one_is_explained() {
     world.write(".canopy/config.toml", "[[skills.sources]]\nurl = '~/team'\n");
     assert_eq!(world.canopy(&["config", "get", "skills.sources"]).ok(), r#"[{"url":"~/team"}]"#);
     assert_has(world.canopy(&["config", "set", "skills.sources", "x"]).refused(), &["by hand"]);
+}
+
+#[test]
+#[ignore = "needs sshd"]
+fn a_source_is_fetched_over_ssh_and_an_unknown_host_key_is_not_asked_about() {
+    let near = World::new();
+    let far = Sshd::start(&near, "box", "StrictHostKeyChecking ask");
+    far.world.add_tool("git-upload-pack");
+    Source(&far.world, "team").commit(&[("tidy/SKILL.md", "Keep it tidy.")]);
+    near.write(".canopy/config.toml", "skills.sources = [{url = 'box:team'}]");
+    assert_has(near.canopy(&["skill", "refresh"]).ok(), &["box:team: 1 skill"]);
+
+    near.write("ssh/known_hosts", "");
+    let mut terminal = Terminal::open(near.command(&["skill", "refresh"]), 250, 24);
+    assert_eq!(terminal.wait_for_exit(), 1);
+    terminal.wait_for("Host key verification failed");
 }

@@ -57,7 +57,7 @@ pub fn draw(canvas: &mut Canvas, room: Rect) {
 }
 
 fn draw_gauge(canvas: &mut Canvas, mut line: Rect, gauge: &Gauge) {
-    let width = usize::from((line.width.saturating_sub(30) / 2).min(WIDEST_BAR));
+    let width = usize::from((line.width.saturating_sub(16) / 4).min(WIDEST_BAR));
     canvas.write(take_left(&mut line, GAUGE_NAME_WIDTH), canvas.strong(Role::Text, gauge.name));
     let bar = take_left(&mut line, width + 2 * width.min(1));
     if let Some(percent) = gauge.percent {
