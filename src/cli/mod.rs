@@ -272,7 +272,9 @@ fn run_here(Arguments { port, start_in, command, .. }: Arguments) -> Result<Exit
     match command {
         // A service's user may have no home, nor has whoever builds a package.
         Some(Command::Relay(arguments)) => relay::run(arguments).map(|()| ExitCode::SUCCESS),
-        Some(Command::Completions { shell }) => completions::print(shell).map(|()| ExitCode::SUCCESS),
+        Some(Command::Completions { shell }) => {
+            completions::print(shell).map(|()| ExitCode::SUCCESS)
+        }
         command => run(&Context { home: home?, port }, command),
     }
 }

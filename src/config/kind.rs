@@ -53,7 +53,8 @@ impl Kind {
             Self::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
             Self::Listener => value.as_str().and_then(listener_ip).is_some(),
             Self::SkillSources => Vec::<SkillSource>::deserialize(value).is_ok_and(|sources| {
-                let mut texts = sources.iter().flat_map(|it| [&it.url].into_iter().chain(&it.version));
+                let mut texts =
+                    sources.iter().flat_map(|it| [&it.url].into_iter().chain(&it.version));
                 texts.all(|text| Self::Text.accepts(&text.as_str().into()))
             }),
             Self::Address => {

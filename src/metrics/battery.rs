@@ -64,7 +64,8 @@ mod tests {
         assert_eq!(held, (Some((Some(80.0), Some(PluggedIn))), None));
         let charging = add("BAT0", "status=Charging power_now=40000000");
         assert_eq!(charging, (Some((Some(80.0), Some(Charging))), None));
-        let second = add("BAT1", &format!("{draining} power_now=7250000 capacity=40 energy_full=10"));
+        let second =
+            add("BAT1", &format!("{draining} power_now=7250000 capacity=40 energy_full=10"));
         assert_eq!(second, (Some((Some(70.0), Some(Discharging))), Some(7.3)));
         let by_current = format!("{draining} current_now=-500000 voltage_now=12000000 capacity=30");
         assert_eq!(add("BAT2", &by_current), (Some((Some(50.0), Some(Discharging))), Some(13.3)));

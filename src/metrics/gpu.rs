@@ -38,10 +38,13 @@ fn read(table: &str) -> Option<(Gpu, Option<Power>)> {
 pub fn amd(classes: &Path) -> Option<(Gpu, Option<Power>)> {
     let megabytes = |card: &Device, name| Some(card.number(name)? as u64 >> 20);
     let cards = Device::all_in(&classes.join("drm")).into_iter();
-    let cards = cards.filter_map(|card| Some((megabytes(&card, "device/mem_info_vram_total")?, card)));
+    let cards =
+        cards.filter_map(|card| Some((megabytes(&card, "device/mem_info_vram_total")?, card)));
     let (total, card) = cards.max_by_key(|(total, _)| *total)?;
     let mut gpu = Gpu {
-        name: Some(card.text("device/product_name")).filter(|it| !it.is_empty()).unwrap_or("AMD".into()),
+        name: Some(card.text("device/product_name"))
+            .filter(|it| !it.is_empty())
+            .unwrap_or("AMD".into()),
         usage: None,
         temperature_c: None,
         vram_used_mb: megabytes(&card, "device/mem_info_vram_used"),
@@ -55,7 +58,8 @@ pub fn amd(classes: &Path) -> Option<(Gpu, Option<Power>)> {
     let watts = |name| in_tenths(sensors.as_ref()?.units(name)?);
     gpu.usage = card.number("device/gpu_busy_percent").and_then(in_tenths);
     gpu.temperature_c = sensors.as_ref().and_then(|it| in_tenths(it.number("temp1_input")? / 1e3));
-    let (drawn, limit_watts) = (watts("power1_average").or(watts("power1_input")), watts("power1_cap"));
+    let (drawn, limit_watts) =
+        (watts("power1_average").or(watts("power1_input")), watts("power1_cap"));
     Some((gpu, drawn.map(|watts| Power { watts, limit_watts, source: PowerSource::Gpu })))
 }
 
@@ -78,6 +82,9 @@ mod tests {
         let awake = Some((Some(8192), Some(37.0), Some(52.0), Some(41.3)));
         assert_eq!(add("card1", large), awake);
         assert_eq!(add("card2", "mem_info_vram_total=536870912 gpu_busy_percent=1"), awake);
-        assert_eq!(add("card1", "power/runtime_status=suspended"), Some((Some(8192), None, None, None)));
+        assert_eq!(
+            add("card1", "power/runtime_status=suspended"),
+            Some((Some(8192), None, None, None))
+        );
     }
 }

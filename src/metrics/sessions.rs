@@ -24,7 +24,8 @@ pub fn measure_during<T>(sessions: &[Session], work: impl FnOnce() -> T) -> (Vec
             id: session.id.clone(),
             name: session.name.clone(),
             cpu_usage: spent.and_then(|it| in_tenths(100.0 * it.div_duration_f64(ended - began))),
-            memory_mb: after.and_then(|it| in_tenths(it.resident_bytes as f64 / f64::from(1 << 20))),
+            memory_mb: after
+                .and_then(|it| in_tenths(it.resident_bytes as f64 / f64::from(1 << 20))),
             processes: after.map(|it| it.processes),
         }
     });

@@ -79,7 +79,12 @@ impl Library {
             entries.filter_map(|entry| {
                 let (name, folder) = (entry.file_name().into_string().ok()?, entry.path());
                 let is_skill = !name.starts_with('.') && folder.join(FILE).is_file();
-                is_skill.then(|| Skill { name, origin: (*origin).into(), is_fetched: false, folder })
+                is_skill.then(|| Skill {
+                    name,
+                    origin: (*origin).into(),
+                    is_fetched: false,
+                    folder,
+                })
             })
         });
         own.chain(self.sources.iter().flat_map(Source::skills)).collect()
@@ -92,7 +97,10 @@ impl Library {
         let listed = skills.into_iter().map(|skill| {
             let text = skill.text();
             Listed {
-                description: text.as_ref().ok().and_then(|it| Document::parse(it).prose("description")),
+                description: text
+                    .as_ref()
+                    .ok()
+                    .and_then(|it| Document::parse(it).prose("description")),
                 shadowed: !seen.insert(skill.name.clone()),
                 fault: text.err().map(|fault| format!("{fault:#}")),
                 skill,

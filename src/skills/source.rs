@@ -65,7 +65,8 @@ impl Source {
         let root = self.cache.join(CURRENT);
         let mut walk = ignore::WalkBuilder::new(&root);
         walk.standard_filters(false).max_depth(Some(MAX_DEPTH)).sort_by_file_name(Ord::cmp);
-        let files = walk.build().flatten().filter(|it| it.file_name() == FILE && it.path().is_file());
+        let files =
+            walk.build().flatten().filter(|it| it.file_name() == FILE && it.path().is_file());
         let mut files: Vec<_> = files.collect();
         files.sort_by_key(|file| file.depth());
         let skills = files.iter().filter_map(|file| {
@@ -82,7 +83,8 @@ impl Source {
     /// If it fails, the cache stays as it was.
     pub async fn fetch(&self) -> Result<Fetched> {
         let late = |_| Err(anyhow!("git took more than {} s", PATIENCE.as_secs()));
-        let outcome = tokio::time::timeout(PATIENCE, self.replace_copy()).await.unwrap_or_else(late);
+        let outcome =
+            tokio::time::timeout(PATIENCE, self.replace_copy()).await.unwrap_or_else(late);
         // Git may repeat the address, with its password.
         let shown = web::without_password(&self.url);
         let cause = |cause: anyhow::Error| format!("{cause:#}").replace(&self.url, &shown);

@@ -110,7 +110,8 @@ fn every_command_s_help_shows_an_example_of_that_command() {
     let (mut unread, mut lacking, mut count) = (vec![String::new()], Vec::new(), 0);
     while let Some(command) = unread.pop() {
         let help = typed(&world, &format!("{command} --help")).ok();
-        let is_its_own = |line: &&str| format!("{line} ").starts_with(&format!("  canopy{command} "));
+        let is_its_own =
+            |line: &&str| format!("{line} ").starts_with(&format!("  canopy{command} "));
         let examples = section(&help, "Example");
         if examples.is_empty() || !examples.iter().all(is_its_own) {
             lacking.push(format!("canopy{command}"));
@@ -212,7 +213,9 @@ fn with_no_daemon_a_command_works_alone_or_exits_3_and_starts_none() {
         "browser pair",
         "notify test",
     ];
-    for command in LISTINGS.map(|it| format!("{it} --json")).into_iter().chain(others.map(Into::into)) {
+    for command in
+        LISTINGS.map(|it| format!("{it} --json")).into_iter().chain(others.map(Into::into))
+    {
         let Outcome { code, stdout, stderr } = typed(&world, &command);
         assert_eq!((code, stdout.as_str()), (3, ""), "{command}: {stderr}");
         assert!(stderr.contains("daemon not reachable"), "{command}: {stderr}");

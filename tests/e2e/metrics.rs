@@ -3,7 +3,9 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, PREFIX, Socket, Terminal, World, eventually, send_signal, wait_until};
+use crate::support::{
+    Outcome, PREFIX, Socket, Terminal, World, eventually, send_signal, wait_until,
+};
 
 fn sample(world: &World) -> Value {
     world.canopy(&["daemon", "start"]).ok();
@@ -114,7 +116,11 @@ fn the_sensors_card_and_battery_that_the_kernel_shows_are_read_and_are_null_wher
     assert_eq!(metrics()["cpu_temperature_c"], 61.3);
     assert_eq!(metrics()["battery"], json!({"percent": 81.0, "state": "discharging"}));
     let text = world.canopy(&["metrics"]).ok();
-    let ends = ["% · 61°C\n", "GPU      37% · 52°C · 512 MiB of 8.0 GiB · AMD\n", "81% · discharging · 7 W"];
+    let ends = [
+        "% · 61°C\n",
+        "GPU      37% · 52°C · 512 MiB of 8.0 GiB · AMD\n",
+        "81% · discharging · 7 W",
+    ];
     ends.iter().for_each(|end| assert!(text.contains(end), "{end:?} in:\n{text}"));
 }
 
@@ -142,7 +148,10 @@ fn a_session_answers_for_its_children_those_that_are_brief_and_those_that_lost_t
     assert!(sessions[0]["cpu_usage"].as_f64() < Some(210.0), "{sessions}");
     assert!(sessions[1]["memory_mb"].as_f64() < Some(80.0), "{sessions}");
     let quiet = &sessions[2];
-    assert_eq!([&quiet["id"], &quiet["cpu_usage"], &quiet["processes"]], [&world.item("quiet")["id"], &json!(0.0), &json!(1)]);
+    assert_eq!(
+        [&quiet["id"], &quiet["cpu_usage"], &quiet["processes"]],
+        [&world.item("quiet")["id"], &json!(0.0), &json!(1)]
+    );
 
     let text = world.canopy(&["metrics"]).ok();
     assert!(text.starts_with("CPU ") && text.contains("PROCESSES\nbuilder "), "{text}");

@@ -13,7 +13,8 @@ pub struct Gauge {
 
 impl Gauge {
     fn new(name: &'static str, percent: Option<f64>, more: &[Option<String>]) -> Self {
-        let parts: Vec<_> = [&percent.map(share)].into_iter().chain(more).flatten().cloned().collect();
+        let parts: Vec<_> =
+            [&percent.map(share)].into_iter().chain(more).flatten().cloned().collect();
         let reading = if parts.is_empty() { UNKNOWN.into() } else { parts.join(" · ") };
         Self { name, percent, reading }
     }

@@ -56,7 +56,7 @@ impl EverydayBrowser {
 
     /// With the extension that `canopy browser pair` wrote, and the code, which is not pasted yet.
     pub fn with_extension(world: &World, extra_flags: &[String]) -> (Self, String) {
-    world.canopy(&["daemon", "start"]).ok();
+        world.canopy(&["daemon", "start"]).ok();
         let pairing = world.canopy(&["browser", "pair", "--json"]).json();
         let load = format!("--load-extension={}", pairing["folder"].as_str().unwrap());
         let browser = Self::start(world, &[extra_flags, &[load]].concat());

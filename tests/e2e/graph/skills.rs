@@ -18,7 +18,9 @@ impl Source<'_> {
     }
 
     fn commit(&self, files: &[(&str, &str)]) -> &Self {
-        files.iter().for_each(|(path, text)| drop(self.0.write(format!("{}/{path}", self.1), text)));
+        files
+            .iter()
+            .for_each(|(path, text)| drop(self.0.write(format!("{}/{path}", self.1), text)));
         self.git(&["init", "--quiet"]);
         self.git(&["add", "--all"]);
         self.git(&["commit", "--quiet", "-m", "Add skills"]);
@@ -160,7 +162,11 @@ fn a_link_in_a_source_reads_none_of_the_user_s_files_and_a_bad_skill_says_why() 
     fs::create_dir_all(rig.world.path("team/link")).unwrap();
     std::os::unix::fs::symlink(private, rig.world.path("team/link/SKILL.md")).unwrap();
     let long = "word ".repeat(60_000);
-    Source(&rig.world, "team").commit(&[("long/SKILL.md", &long), ("binary/SKILL.md", "\0"), ("blank/SKILL.md", "\n")]);
+    Source(&rig.world, "team").commit(&[
+        ("long/SKILL.md", &long),
+        ("binary/SKILL.md", "\0"),
+        ("blank/SKILL.md", "\n"),
+    ]);
     assert_has(skill(&rig, &["show", "blank"]).refused(), &["is empty"]);
     assert!(!skill(&rig, &["show", "link"]).ok().contains("a rowan"));
     assert_has(skill(&rig, &["show", "long"]).refused(), &["is over 256 KiB"]);
@@ -186,7 +192,8 @@ fn a_source_that_wants_a_password_fails_at_once_and_shows_none() {
     for variable in ["GIT_ASKPASS", "SSH_ASKPASS"] {
         world.env.insert(variable.into(), asker.display().to_string());
     }
-    let sources = format!("{{url = 'http://{address}/a'}}, {{url = 'http://me:rowan@{address}/b'}}");
+    let sources =
+        format!("{{url = 'http://{address}/a'}}, {{url = 'http://me:rowan@{address}/b'}}");
     world.write(".canopy/config.toml", &format!("skills.sources = [{sources}]"));
     let failed = world.canopy(&["skill", "refresh"]);
     assert_has(&failed.stderr, &["could not read Username", "Authentication failed"]);

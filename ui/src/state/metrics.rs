@@ -26,7 +26,8 @@ impl State {
     /// Without the sessions that have gone since the sample.
     pub fn loads(&self) -> Vec<SessionLoad> {
         let loads = self.metrics.sample.iter().flat_map(|sample| sample.sessions.iter().flatten());
-        let mut loads: Vec<_> = loads.filter(|it| self.session(&it.id).is_some()).cloned().collect();
+        let mut loads: Vec<_> =
+            loads.filter(|it| self.session(&it.id).is_some()).cloned().collect();
         self.metrics.order.rank(&mut loads);
         loads
     }

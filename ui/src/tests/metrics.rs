@@ -79,9 +79,8 @@ fn a_key_or_a_click_on_its_heading_orders_by_memory() {
 
 #[test]
 fn the_host_is_watched_only_while_the_view_shows_and_again_after_an_outage() {
-    let asked = |rig: &Rig| {
-        (rig.requests::<WatchMetrics>().len(), rig.requests::<UnwatchMetrics>().len())
-    };
+    let asked =
+        |rig: &Rig| (rig.requests::<WatchMetrics>().len(), rig.requests::<UnwatchMetrics>().len());
     assert_eq!(asked(&busy_day(80, 24)), (0, 0));
     let mut rig = pressing(busy(80, 24), "jk");
     assert_eq!(asked(&rig), (1, 0));

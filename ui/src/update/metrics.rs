@@ -48,9 +48,8 @@ impl Step<'_> {
     pub(super) fn follow_metrics(&mut self, is_shown: bool) {
         let view = &mut self.state.metrics;
         match (std::mem::replace(&mut view.is_watched, is_shown), is_shown) {
-            (false, true) => {
-                self.tell(&WatchMetrics { interval_s: Some(SECONDS_BETWEEN_SAMPLES), sessions: true })
-            }
+            (false, true) => self
+                .tell(&WatchMetrics { interval_s: Some(SECONDS_BETWEEN_SAMPLES), sessions: true }),
             (true, false) => {
                 view.sample = None;
                 self.tell(&UnwatchMetrics {});

@@ -17,8 +17,11 @@ const WIDEST: u16 = 100;
 const GAUGE_NAME_WIDTH: usize = 9;
 const WIDEST_BAR: u16 = 24;
 /// Each with its width, and the order that a click on it chooses.
-const COLUMNS: [(&str, usize, Option<Resource>); 3] =
-    [("CPU", 7, Some(Resource::Cpu)), ("MEMORY", 11, Some(Resource::Memory)), ("PROCESSES", 11, None)];
+const COLUMNS: [(&str, usize, Option<Resource>); 3] = [
+    ("CPU", 7, Some(Resource::Cpu)),
+    ("MEMORY", 11, Some(Resource::Memory)),
+    ("PROCESSES", 11, None),
+];
 /// A column is left out before a name gets less than this.
 const NARROWEST_NAME: usize = 14;
 /// The gauges give way to a heading and this many sessions.
@@ -48,7 +51,8 @@ pub fn draw(canvas: &mut Canvas, room: Rect) {
     }
     draw_headings(canvas, take_top(&mut area, 1));
     let cursor = state.metrics_cursor(&loads);
-    let top = first_in_view(state.extent(&View::Metrics).top, Some(cursor), loads.len(), area.height);
+    let top =
+        first_in_view(state.extent(&View::Metrics).top, Some(cursor), loads.len(), area.height);
     canvas.frame.measures.extents.insert(View::Metrics, Extent { top, overflow: 0 });
     canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, loads.len());
     for (line, (at, load)) in area.rows().zip(loads.iter().enumerate().skip(top)) {
