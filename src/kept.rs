@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,6 +19,7 @@ use crate::scribe::{self, Scribe};
 
 /// A change that an older Canopy would misread needs a new number.
 const VERSION: u32 = 1;
+const FOLDER: &str = "kept";
 const KEY_PREFIX: &str = "kept/";
 
 #[derive(Serialize, Deserialize)]
@@ -40,7 +41,7 @@ pub struct Kept {
 impl Kept {
     pub fn start(home: &Home, processes: Processes) -> Result<Self> {
         Ok(Self {
-            folder: home.join("kept"),
+            folder: home.join(FOLDER),
             processes,
             scribe: Scribe::start("kept", Duration::ZERO)?,
             runtime: tokio::runtime::Handle::current(),
@@ -59,7 +60,6 @@ impl Kept {
     /// It is for the daemon's start, and blocks.
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let path = self.path(name);
-        let unreadable = || format!("{} cannot be read", path.display());
         let text = match (self.processes.recall(&key(name)), std::fs::read_to_string(&path)) {
             (Some(text), Ok(written)) if text == written => text,
             (Some(text), _) => {
@@ -67,12 +67,9 @@ impl Kept {
                 text
             }
             (None, Err(cause)) if cause.kind() == ErrorKind::NotFound => return Ok(None),
-            (None, written) => written.with_context(unreadable)?,
+            (None, written) => written.with_context(|| unreadable(&path))?,
         };
-        let Envelope::<Value> { version, document } =
-            serde_json::from_str(&text).with_context(unreadable)?;
-        ensure!(version <= VERSION, "{} is from a newer Canopy", path.display());
-        serde_json::from_value(document).map(Some).with_context(unreadable)
+        unpack(&text, &path).map(Some)
     }
 
     pub fn put(&self, name: &str, document: &impl Serialize) {
@@ -124,8 +121,32 @@ impl Kept {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.folder.join(format!("{name}.json"))
+        file_in(&self.folder, name)
     }
+}
+
+/// A document as its file has it, for when no daemon runs.
+pub fn as_written<T: DeserializeOwned>(home: &Home, name: &str) -> Result<Option<T>> {
+    let path = file_in(&home.join(FOLDER), name);
+    match std::fs::read_to_string(&path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        written => unpack(&written.with_context(|| unreadable(&path))?, &path).map(Some),
+    }
+}
+
+fn unpack<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
+    let Envelope::<Value> { version, document } =
+        serde_json::from_str(text).with_context(|| unreadable(path))?;
+    ensure!(version <= VERSION, "{} is from a newer Canopy", path.display());
+    serde_json::from_value(document).with_context(|| unreadable(path))
+}
+
+fn unreadable(path: &Path) -> String {
+    format!("{} cannot be read", path.display())
+}
+
+fn file_in(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}.json"))
 }
 
 fn key(name: &str) -> String {

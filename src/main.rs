@@ -14,6 +14,7 @@ mod data;
 mod documents;
 mod inbox;
 mod metrics;
+mod missions;
 mod notify;
 mod own_graph;
 mod permission;

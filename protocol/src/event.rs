@@ -9,6 +9,7 @@ use crate::graph::{GraphState, GraphSummary, TranscriptEntry};
 use crate::inbox::{AuditEntry, Item};
 use crate::layout::Layout;
 use crate::metrics::Sample;
+use crate::mission::Mission;
 use crate::remote::Remote;
 use crate::screen::ScreenUpdate;
 use crate::session::Session;
@@ -191,6 +192,11 @@ pub enum Event {
     },
     /// For a client that sent `browser_watch`.
     BrowserFrame(Frame),
+
+    /// A mission has come further, or is now unlocked.
+    MissionAdvanced {
+        item: Mission,
+    },
 
     RemoteChanged(Box<Remote>),
     /// For a client that sent `host.metrics.watch`.

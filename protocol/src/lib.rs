@@ -28,6 +28,7 @@ pub mod inbox;
 pub mod input;
 pub mod layout;
 pub mod metrics;
+pub mod mission;
 pub mod notify;
 pub mod permission;
 pub mod preflight;

@@ -20,6 +20,7 @@ mod inbox;
 mod installing;
 mod mcp;
 mod metrics;
+mod missions;
 mod mutex;
 mod nesting;
 mod node;
@@ -179,6 +180,8 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// List the missions that teach Canopy, and how to do those that are left
+    Missions(missions::Arguments),
     /// Remove output, logs, uploads, demos and worktrees that are past their retention
     Clean(clean::Clean),
     /// Read and change settings
@@ -319,6 +322,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Metrics { json } => metrics::print(context, json)?,
         Command::Permit { harness } => permit::run(context, harness),
         Command::OverSsh => return over_ssh::far::serve(),
+        Command::Missions(arguments) => missions::run(context, arguments)?,
         Command::Clean(arguments) => clean::run(context, arguments)?,
         Command::Config(command) => config::run(context, command)?,
         Command::Daemon(command) => return daemon::run(context, command),

@@ -116,6 +116,8 @@ settings! {
     "tui.scroll_step" => scroll_step: u16 = 3, Whole(1, 100), Now;
     /// How the browser view draws a page.
     "tui.graphics" => graphics: String = "auto".into(), OneOf(&["auto", "kitty", "sixel", "blocks"]), Now;
+    /// Whether the tab bar tells of a mission as it is unlocked.
+    "tui.mission_toasts" => mission_toasts: bool = true, Switch, Now;
     /// Whether an agent that blocks or finishes out of sight raises a notification.
     "notifications.enabled" => notifications: bool = true, Switch, Now;
     /// Where each inbox item and each run's end is posted while you are away, such as an ntfy topic.

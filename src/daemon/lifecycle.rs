@@ -12,7 +12,7 @@ use crate::harness::Harnesses;
 use crate::process;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-const FEATURES: [&str; 13] = [
+const FEATURES: [&str; 14] = [
     "rows",
     "history",
     "search",
@@ -21,6 +21,7 @@ const FEATURES: [&str; 13] = [
     "dir_list",
     "inbox",
     "host_metrics",
+    "missions",
     "graph_add_spec",
     "shelf",
     "shelf_upload",

@@ -27,6 +27,7 @@ use crate::inbox::Inbox;
 use crate::kept::Kept;
 use crate::layout::LayoutDesk;
 use crate::metrics::Gauges;
+use crate::missions::Missions;
 use crate::notify::Notifier;
 use crate::permission::Permissions;
 use crate::planning::Planning;
@@ -141,6 +142,8 @@ async fn doors(
     let lifecycle = Lifecycle::start(services.clone());
     lifecycle.routes(&mut routes);
     Gauges::start(sessions.clone()).routes(&mut routes);
+    // Before all that it listens to.
+    let missions = Missions::start(services.clone());
     Upkeep::start(services.clone()).routes(&mut routes);
     let settings = SettingsDesk::start(services.clone());
     settings.routes(&mut routes);
@@ -209,6 +212,7 @@ async fn doors(
     uplink.routes(&mut routes);
     let (remote, visits) = Remote::start(services.clone(), sessions, uplink).await;
     remote.routes(&mut routes);
+    missions.routes(&mut routes);
 
     inbox.resume();
     let doors =

@@ -109,6 +109,39 @@ impl Routes {
         });
         self.0.insert(name, route);
     }
+
+    /// Tells `observer` of each request of one operation that succeeds, if `is_wanted` holds for its
+    /// call. Other operations pay nothing for it.
+    pub fn observe<O: Operation>(
+        &mut self,
+        is_wanted: impl Fn(&Call) -> bool + Send + Sync + 'static,
+        observer: impl Fn(O, O::Reply) + Send + Sync + 'static,
+    ) {
+        let observer = move |request: Request, reply: Fields| {
+            if let (Ok(request), Ok(reply)) = (request.decode(), frame::decode("a reply", reply)) {
+                observer(request, reply);
+            }
+        };
+        self.observe_named(O::DECLARATION.name, Box::new(is_wanted), Arc::new(observer));
+    }
+
+    fn observe_named(
+        &mut self,
+        name: &'static str,
+        is_wanted: Box<dyn Fn(&Call) -> bool + Send + Sync>,
+        observer: Arc<dyn Fn(Request, Fields) + Send + Sync>,
+    ) {
+        let Some(mut route) = self.0.remove(name) else { unreachable!("{name} has no route") };
+        let usual = route.handler;
+        route.handler = Box::new(move |call, request| {
+            if !is_wanted(&call) {
+                return usual(call, request);
+            }
+            let (work, observer) = (usual(call, request.clone()), observer.clone());
+            Box::pin(async move { work.await.inspect(|reply| observer(request, reply.clone())) })
+        });
+        self.0.insert(name, route);
+    }
 }
 
 fn handler<C, O, F>(capability: Arc<C>, method: fn(Arc<C>, Call, O) -> F) -> Step<Fields>

@@ -23,6 +23,7 @@ mod inbox;
 mod keeper;
 mod mcp_settings;
 mod metrics;
+mod missions;
 mod pane_limits;
 mod panels;
 mod panes;

@@ -21,6 +21,7 @@ pub enum Context {
     Backlog,
     Roster,
     Metrics,
+    Missions,
     Shelf,
     Browser,
     Page,
@@ -36,7 +37,7 @@ pub enum Context {
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 23] = [
+pub const CONTEXTS: [(Context, &str, &str); 24] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
@@ -48,6 +49,7 @@ pub const CONTEXTS: [(Context, &str, &str); 23] = [
     (Context::Backlog, "backlog", "In the backlog"),
     (Context::Roster, "roster", "In the roster"),
     (Context::Metrics, "metrics", "In the metrics"),
+    (Context::Missions, "missions", "In the missions"),
     (Context::Shelf, "shelf", "On the shelf"),
     (Context::Browser, "browser", "In the browser"),
     (Context::Page, "page", "While using a page"),

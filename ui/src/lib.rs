@@ -11,6 +11,7 @@ mod diagram;
 mod dropped;
 mod host;
 mod input;
+mod instructions;
 mod keymap;
 mod notification;
 mod paint;

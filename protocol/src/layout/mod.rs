@@ -40,6 +40,7 @@ pub enum View {
     Backlog(Scope),
     Roster,
     Metrics,
+    Missions,
     Shelf,
     Browser,
     Remote,

@@ -95,6 +95,16 @@ pub fn check_choice(home: &Home, key: &str, name: &str) -> Result<()> {
     Ok(())
 }
 
+/// The keymap that a TUI opened now would have.
+pub fn keymap(home: &Home) -> Result<Keymap> {
+    let config = Config::new(home.config());
+    // With a fault in either file, the TUI goes on too.
+    let _ = config.reload();
+    let (name, blank) = (&config.current().keymap, &Keymap::default());
+    let own = KEYMAPS.load(home, name, blank, Keymap::with);
+    own.or_else(|_| KEYMAPS.built_in(name, blank, Keymap::with))
+}
+
 /// With the built-in theme and keymap, which stand if the user's own have a fault: that must not
 /// keep them from their sessions.
 fn options(home: &Home, workdir: String, start: Start) -> Result<Options> {
@@ -111,6 +121,7 @@ fn options(home: &Home, workdir: String, start: Start) -> Result<Options> {
         notifier: Notifier::detect(|name| std::env::var(name).ok()),
         mouse: settings.mouse,
         scroll_step: settings.scroll_step,
+        mission_toasts: settings.mission_toasts,
         graphics: Graphics::named(&settings.graphics),
         workdir,
         home: std::env::home_dir().map(|path| path.to_string_lossy().into_owned()),

@@ -19,6 +19,7 @@ mod keyboard;
 mod lanes;
 mod limits;
 mod mcp;
+pub mod missions;
 mod notifying;
 mod recipes;
 mod recovery;

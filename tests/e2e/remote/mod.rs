@@ -5,6 +5,7 @@ mod channel;
 mod commands;
 mod graphs;
 mod guests;
+pub mod missions;
 mod offers;
 mod pairing;
 mod shelf;

@@ -11,6 +11,7 @@ pub mod graph;
 pub mod graph_editor;
 pub mod inbox;
 pub mod metrics;
+pub mod missions;
 pub mod panel;
 pub mod reader;
 pub mod remote;
@@ -49,6 +50,7 @@ actions! {
         InBacklog(backlog::BacklogAction) for Backlog,
         InRoster(roster::RosterAction) for Roster,
         InMetrics(metrics::MetricsAction) for Metrics,
+        InMissions(missions::MissionAction) for Missions,
         InShelf(shelf::ShelfAction) for Shelf,
         InBrowser(browser::BrowserAction) for Browser,
         InReplay(replay::ReplayAction) for Replay,
@@ -111,6 +113,7 @@ actions! {
     Shelf "shelf", "shelf", "See the files that agents sent, and hand them yours";
     Browser "browser", "browser", "Watch, take over and replay the pages that agents drive";
     Remote "remote", "remote", "Pair your phone, and see the devices and guests";
+    Missions "missions", "missions", "Learn Canopy by doing, and see how far you have come";
     Review "diff", "diff", "Read and comment on what this session or run has changed";
     Sandboxes "sandboxes", "sandboxes", "Pick a branch or worktree to review, land or restore";
     FocusSidebar "focus-sidebar", "sidebar", "Go to the sidebar, or leave it";

@@ -18,6 +18,7 @@ impl State {
             Action::Inbox | Action::Autonomy | Action::AuditLog => self.has_inbox(),
             Action::Browser => self.has_browser(),
             Action::Remote => self.has_remote(),
+            Action::Missions => self.has_missions(),
             Action::Advisories => !self.advisories().is_empty(),
             _ => true,
         }
@@ -57,6 +58,7 @@ impl State {
             Browser => {
                 unless(self.has_browser(), "This daemon is too old to have a browser; upgrade it.")
             }
+            Missions => unless(self.has_missions(), super::missions::TOO_OLD),
             SplitRight => can_split(Side::Right),
             SplitBelow => can_split(Side::Below),
             NextPane | LastPane | Zoom | SwapPrevious | SwapNext => {
@@ -130,6 +132,7 @@ impl State {
             InBacklog(action) => self.backlog_refusal(action),
             InRoster(action) => self.roster_refusal(action),
             InMetrics(_) => self.metrics_refusal(),
+            InMissions(action) => self.mission_refusal(action),
             InShelf(action) => self.shelf_refusal(action),
             InBrowser(action) => self.browser_refusal(action),
             InReplay(action) => self.replay_refusal(action),

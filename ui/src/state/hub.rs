@@ -10,6 +10,7 @@ use crate::text::has_words;
 pub enum HubTab {
     Settings,
     Keys,
+    Missions,
     Shelf,
     Remote,
 }
@@ -18,6 +19,7 @@ pub enum HubTab {
 pub const HUB_TABS: &[(char, HubTab, &str)] = &[
     ('1', HubTab::Settings, "Settings"),
     ('2', HubTab::Keys, "Keys"),
+    ('3', HubTab::Missions, "Missions"),
     ('4', HubTab::Shelf, "Shelf"),
     ('5', HubTab::Remote, "Remote"),
 ];

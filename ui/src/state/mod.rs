@@ -20,6 +20,7 @@ pub mod laid;
 pub mod launch;
 pub mod menu;
 pub mod metrics;
+pub mod missions;
 pub mod palette;
 pub mod panel;
 pub mod pointer;
@@ -98,6 +99,7 @@ pub struct Options {
     pub mouse: bool,
     /// Lines for each notch of the wheel.
     pub scroll_step: u16,
+    pub mission_toasts: bool,
     pub graphics: Preference,
     /// Where new work starts when no session suggests a folder.
     pub workdir: String,
@@ -149,6 +151,7 @@ pub enum Target {
     InBacklog(backlog::Spot),
     InRoster(roster::Spot),
     InMetrics(metrics::Spot),
+    InMissions(missions::Spot),
     InShelf(shelf::Spot),
     InBrowser(browser::Spot),
     InRemote(remote::Spot),
@@ -234,6 +237,7 @@ pub struct State {
     pub backlog_views: BTreeMap<Scope, backlog::BacklogView>,
     pub roster_view: roster::RosterView,
     pub metrics: metrics::MetricsView,
+    pub missions: missions::MissionsView,
     pub shelf: shelf::ShelfView,
     pub browser: browser::BrowserView,
     pub remote_view: remote::RemoteView,
@@ -315,6 +319,7 @@ impl State {
             backlog_views: BTreeMap::new(),
             roster_view: Default::default(),
             metrics: Default::default(),
+            missions: Default::default(),
             shelf: Default::default(),
             browser: Default::default(),
             remote_view: Default::default(),
@@ -422,6 +427,7 @@ impl State {
             View::Backlog(_) => Some(Context::Backlog),
             View::Roster => Some(Context::Roster),
             View::Metrics => Some(Context::Metrics),
+            View::Missions => Some(Context::Missions),
             View::Shelf => Some(Context::Shelf),
             View::Browser => Some(self.browser.context()),
             View::Remote => Some(Context::Remote),
@@ -479,7 +485,8 @@ impl State {
             .chain([&self.backlog_refresh, &self.roster_view.refresh]);
         let fetches = refreshes.map(|refresh| refresh.due);
         let replay = self.browser.replay.as_ref().and_then(|replay| replay.next_at);
-        let own = [explain, notice, replay, self.pointer.due, self.measures.stale_at];
+        let toast = self.missions.toast.as_ref().map(|toast| toast.until);
+        let own = [explain, notice, toast, replay, self.pointer.due, self.measures.stale_at];
         let outage = &self.host.outage;
         let link = [outage.quiet_until, outage.hold_until, outage.give_up_at, self.typing.late_at];
         own.into_iter().chain(link).chain([self.typing.probe.due()]).chain(fetches).flatten().min()

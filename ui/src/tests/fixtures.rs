@@ -37,6 +37,7 @@ pub fn options() -> Options {
         notifier: Default::default(),
         mouse: true,
         scroll_step: 3,
+        mission_toasts: true,
         graphics: Default::default(),
         workdir: "/home/me/api".into(),
         home: Some("/home/me".into()),

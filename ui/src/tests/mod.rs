@@ -20,6 +20,7 @@ mod hub;
 mod inbox;
 mod input;
 mod metrics;
+mod missions;
 mod offers;
 mod outages;
 mod painting;

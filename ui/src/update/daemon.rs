@@ -110,6 +110,7 @@ impl Step<'_> {
         };
         let outcome = match purpose.clone() {
             Purpose::Upload(number) => return self.upload_replied(number, reply),
+            Purpose::Missions => return self.missions_listed(reply),
             Purpose::Probe => {
                 self.state.typing.probe = Probe::Needless;
                 Ok(())
@@ -207,6 +208,7 @@ impl Step<'_> {
             | Purpose::Panel(_)
             | Purpose::Backlog(_)
             | Purpose::Roster(_)
+            | Purpose::Missions
             | Purpose::Shelf(_)
             | Purpose::Browser(_)
             | Purpose::Remote(_)

@@ -100,7 +100,7 @@ fn swap_window(one: &mut State, other: &mut State) {
     macro_rules! swap_fields {
         ($($($field:ident).+),+) => { $(swap(&mut one.$($field).+, &mut other.$($field).+);)+ };
     }
-    swap_fields!(options.theme, options.keymap, options.names);
+    swap_fields!(options.theme, options.keymap, options.names, options.mission_toasts);
     swap_fields!(options.notifications, options.mouse, options.scroll_step, options.graphics);
     swap_fields!(settings.loaded, settings.themes, settings.keymaps);
     swap_fields!(size, window_focused, sidebar_hidden, last_selection);

@@ -63,6 +63,7 @@ impl Step<'_> {
             }
             (_, Char('j')) => self.move_in_hub(1),
             (_, Char('k')) => self.move_in_hub(-1),
+            _ if hub.tab == HubTab::Missions => self.mission_key_in_hub(key),
             _ if hub.tab == HubTab::Shelf => self.shelf_key_in_hub(key),
             _ if hub.tab == HubTab::Remote => self.remote_tab_key(key),
             _ => self.setting_key(key),
@@ -80,6 +81,7 @@ impl Step<'_> {
         let count = match hub.tab {
             HubTab::Settings => hub.settings(self.state).len(),
             HubTab::Keys => self.state.measures.dialog_overflow + 1,
+            HubTab::Missions => return self.scroll_missions(rows),
             HubTab::Shelf => return self.scroll_shelf(rows),
             HubTab::Remote => return self.scroll_remote(rows),
         };

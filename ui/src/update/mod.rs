@@ -19,6 +19,7 @@ mod inbox;
 mod keys;
 mod line;
 mod metrics;
+mod missions;
 mod mouse;
 mod outage;
 mod outer;
@@ -199,6 +200,7 @@ pub enum Purpose {
     Panel(panel::Asked),
     Backlog(backlog::Asked),
     Roster(roster::Asked),
+    Missions,
     Shelf(shelf::Asked),
     Browser(browser::Asked),
     Remote(remote::Asked),
@@ -315,6 +317,7 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
 fn set_clock(state: &mut State, now: Timestamp) {
     (state.now, state.dirty) = (now, true);
     state.notice.take_if(|notice| notice.until.is_some_and(|until| until <= now));
+    state.missions.toast.take_if(|toast| toast.until <= now);
     if matches!(state.prefix, Prefix::Pressed(at) if at <= now) {
         state.prefix = Prefix::Explained;
     }

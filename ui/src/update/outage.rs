@@ -54,6 +54,7 @@ impl Purpose {
             || matches!(self, Thread(thread::Asked::List | thread::Asked::Rows(_)) | Panel(_))
             || matches!(self, Backlog(backlog::Asked::Window { .. }))
             || matches!(self, Backlog(backlog::Asked::Detail(_) | backlog::Asked::Notes(_)))
+            || matches!(self, Missions)
             || matches!(self, Roster(roster::Asked::Entries | roster::Asked::Crews))
             || matches!(self, Inbox(asked) if !matches!(asked, inbox::Asked::Answer(_) | inbox::Asked::Turned))
             || matches!(self, Shelf(shelf::Asked::List | shelf::Asked::Preview(_)))

@@ -108,6 +108,7 @@ impl Step<'_> {
             Action::Sandboxes => self.pick_a_sandbox(),
             Action::Roster => self.open(View::Roster),
             Action::Metrics => self.open(View::Metrics),
+            Action::Missions => self.open(View::Missions),
             Action::Shelf => self.open_shelf(),
             Action::Browser => self.open(View::Browser),
             Action::Remote => self.open(View::Remote),
@@ -118,6 +119,7 @@ impl Step<'_> {
             | Action::InBacklog(_)
             | Action::InRoster(_)
             | Action::InMetrics(_)
+            | Action::InMissions(_)
             | Action::InShelf(_)
             | Action::InBrowser(_)
             | Action::InReplay(_)

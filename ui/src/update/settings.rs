@@ -24,6 +24,7 @@ impl Step<'_> {
             self.effects.push(Effect::TakeMouse(mouse));
         }
         options.notifications = switch("notifications.enabled").unwrap_or(options.notifications);
+        options.mission_toasts = switch("tui.mission_toasts").unwrap_or(options.mission_toasts);
         let step = settings.value("tui.scroll_step").and_then(Value::as_u64);
         options.scroll_step = step.map_or(options.scroll_step, |step| step as u16);
         let graphics = settings.value("tui.graphics").and_then(Value::as_str);

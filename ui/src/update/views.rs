@@ -21,6 +21,7 @@ impl Step<'_> {
             (View::Backlog(id), Action::InBacklog(action)) => self.perform_in_backlog(id, action),
             (View::Roster, Action::InRoster(action)) => self.perform_in_roster(action),
             (View::Metrics, Action::InMetrics(action)) => self.perform_in_metrics(action),
+            (View::Missions, Action::InMissions(action)) => self.perform_in_missions(action),
             (View::Shelf, Action::InShelf(action)) => self.perform_in_shelf(action),
             (View::Browser, Action::InBrowser(action)) => self.perform_in_browser(action),
             (View::Browser, Action::InReplay(action)) => self.perform_in_replay(action),
@@ -47,6 +48,7 @@ impl Step<'_> {
             View::Backlog(id) => self.scroll_backlog(id, lines),
             View::Roster => self.scroll_roster(lines),
             View::Metrics => self.scroll_metrics(lines),
+            View::Missions => self.scroll_missions(lines),
             View::Shelf => self.scroll_shelf(lines),
             View::Browser => self.scroll_browser(lines),
             View::Remote => self.scroll_remote(lines),
@@ -68,6 +70,7 @@ impl Step<'_> {
             View::Thread(id) => self.back_in_thread(id),
             View::Panel(_) | View::Remote => false,
             View::Backlog(id) => self.back_in_backlog(id),
+            View::Missions => self.back_in_missions(),
             View::Shelf => self.back_in_shelf(),
             View::Browser => self.back_in_browser(),
             View::Inbox => self.back_in_inbox(),
@@ -83,6 +86,7 @@ impl Step<'_> {
             View::Remote | View::Browser | View::Metrics => {}
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
+            View::Missions => self.line_in_missions(text, typed),
             View::Shelf => self.line_in_shelf(text, typed),
             View::Diff(id) => self.line_in_diff(id, text, typed),
             View::GraphEditor(_) | View::Inbox | View::Thread(_) | View::Panel(_) => {}
@@ -97,6 +101,7 @@ impl Step<'_> {
             Target::InBacklog(spot) => self.click_in_backlog(spot, clicks),
             Target::InRoster(spot) => self.click_in_roster(spot, clicks),
             Target::InMetrics(spot) => self.click_in_metrics(spot, clicks),
+            Target::InMissions(spot) => self.click_in_missions(spot, clicks),
             Target::InShelf(spot) => self.click_in_shelf(spot, clicks),
             Target::InRemote(spot) => self.click_in_remote(spot, clicks),
             Target::InInbox(spot) => self.click_in_inbox(spot, clicks),
@@ -142,7 +147,7 @@ impl Step<'_> {
                 View::Empty | View::Terminal(_) | View::Roster | View::Inbox => {}
                 View::Graph(id) => graphs.push(id),
                 View::Thread(_) | View::Panel(_) | View::Remote | View::Shelf => {}
-                View::Browser | View::Metrics => {}
+                View::Browser | View::Metrics | View::Missions => {}
                 View::Backlog(scope) => backlogs.push(scope),
                 View::Report(id) => reports.push(id),
                 View::Diff(subject) => diffs.push(subject),
@@ -156,6 +161,7 @@ impl Step<'_> {
         self.follow_backlog(&backlogs);
         self.follow_roster(shown.contains(&View::Roster));
         self.follow_metrics(shown.contains(&View::Metrics));
+        self.follow_missions(shown.contains(&View::Missions));
         self.follow_shelf(shown.contains(&View::Shelf));
         self.follow_inbox(shown.contains(&View::Inbox));
         self.follow_browser(shown.contains(&View::Browser));
@@ -173,6 +179,7 @@ impl Step<'_> {
         self.outdate_backlog();
         self.outdate_roster();
         self.outdate_metrics();
+        self.outdate_missions();
         self.outdate_shelf();
         self.outdate_inbox();
         self.outdate_browser();
@@ -189,6 +196,7 @@ impl Step<'_> {
         self.backlog_pushed(&event);
         self.roster_pushed(&event);
         self.metrics_pushed(&event);
+        self.missions_pushed(&event);
         self.shelf_pushed(&event);
         self.inbox_pushed(&event);
         self.browser_pushed(&event);

@@ -85,7 +85,7 @@ pub fn signature(state: &State) -> String {
     state.host_name().map_or("canopy".into(), |host| format!("canopy@{host}"))
 }
 
-/// For advisories, for open browser tabs, and for hosts that are missing where no sidebar says so.
+/// For advisories, open browser tabs, missing hosts where no sidebar says so, and a new mission.
 fn chips(canvas: &Canvas) -> Vec<(Line<'static>, Action)> {
     let (state, mut chips) = (canvas.state, Vec::new());
     let advisories = state.advisories();
@@ -104,6 +104,7 @@ fn chips(canvas: &Canvas) -> Vec<(Line<'static>, Action)> {
         let text = format!("{} away ", counted(missing, "host"));
         chips.push((canvas.span(Role::Muted, text).into(), Action::FocusSidebar));
     }
+    chips.extend(super::missions::toast(canvas).map(|toast| (toast, Action::Missions)));
     chips
 }
 
@@ -132,6 +133,7 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
         Some(Context::Backlog) => action::backlog::HINTED,
         Some(Context::Roster) => action::roster::HINTED,
         Some(Context::Metrics) => action::metrics::HINTED,
+        Some(Context::Missions) => action::missions::HINTED,
         Some(Context::Shelf) => action::shelf::HINTED,
         Some(Context::Browser) => action::browser::HINTED,
         Some(Context::Page) => &[Back],

@@ -19,6 +19,7 @@ mod inbox;
 mod list;
 mod menu;
 mod metrics;
+mod missions;
 mod output;
 mod palette;
 mod pane;

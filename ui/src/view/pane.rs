@@ -50,6 +50,7 @@ pub fn draw(canvas: &mut Canvas, placed: Placed) {
         View::Backlog(id) => backlog::draw(canvas, room, id),
         View::Roster => roster::draw(canvas, room),
         View::Metrics => super::metrics::draw(canvas, room),
+        View::Missions => super::missions::draw(canvas, room.inner(Margin::new(1, 0))),
         View::Shelf => shelf::draw(canvas, room.inner(Margin::new(1, 0))),
         View::Browser => browser::draw(canvas, room),
         View::Remote => super::remote::draw(canvas, room.inner(Margin::new(1, 0))),

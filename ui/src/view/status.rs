@@ -107,6 +107,7 @@ impl<'a> Label<'a> {
             View::Backlog(id) => Some(backlog::label(state, id)),
             View::Roster => Some(roster::label(state)),
             View::Metrics => Some(Self::named("metrics")),
+            View::Missions => Some(super::missions::label(state)),
             View::Shelf => Some(shelf::label(state)),
             View::Browser => Some(super::browser::label(state)),
             View::Remote => Some(super::remote::label(state)),

@@ -6,25 +6,27 @@ mod settings;
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, take_left, take_top};
-use super::{form, remote, shelf};
+use super::{form, missions, remote, shelf};
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::hub::{HUB_TABS, Hub, HubTab, Typing};
 use crate::theme::Role;
 
 pub fn draw(canvas: &mut Canvas, hub: &Hub) {
-    let of_shelf = shelf::keys(canvas.state);
-    let of_shelf = Vec::from_iter(of_shelf.iter().map(|(key, label)| (key.as_str(), *label)));
-    let of_remote = remote::keys(canvas.state, canvas.dialog_width(90));
-    let of_remote = Vec::from_iter(of_remote.iter().map(|(key, label)| (key.as_str(), *label)));
+    let of_view = match hub.tab {
+        HubTab::Settings | HubTab::Keys => Vec::new(),
+        HubTab::Missions => missions::keys(canvas.state),
+        HubTab::Shelf => shelf::keys(canvas.state),
+        HubTab::Remote => remote::keys(canvas.state, canvas.dialog_width(90)),
+    };
+    let of_view = Vec::from_iter(of_view.iter().map(|(key, label)| (key.as_str(), *label)));
     let keys: &[_] = match (&hub.typing, hub.tab) {
         (Typing::Value { .. }, _) => &[("enter", "save"), ("esc", "cancel")],
         (Typing::Filter, _) => &[("enter", "done"), ("esc", "clear")],
         (_, HubTab::Settings) => {
             &[("enter", "change"), ("r", "reset"), ("/", "filter"), ("esc", "close")]
         }
-        (_, HubTab::Shelf) => &of_shelf,
-        (_, HubTab::Remote) => &of_remote,
+        (_, HubTab::Missions | HubTab::Shelf | HubTab::Remote) => &of_view,
         (_, HubTab::Keys) => &[("↑↓", "scroll"), ("/", "filter"), ("esc", "close")],
     };
     let height = usize::from(canvas.state.size.height).saturating_sub(6).clamp(8, 28);
@@ -33,6 +35,7 @@ pub fn draw(canvas: &mut Canvas, hub: &Hub) {
     match hub.tab {
         HubTab::Settings => settings::draw(canvas, body, hub),
         HubTab::Keys => keys::draw(canvas, body, hub),
+        HubTab::Missions => missions::draw(canvas, body),
         HubTab::Shelf => shelf::draw(canvas, body),
         HubTab::Remote => remote::draw(canvas, body),
     }
