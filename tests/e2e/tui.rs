@@ -41,6 +41,7 @@ fn the_first_run_shows_the_agents_found_and_opens_a_shell() {
 #[test]
 fn closing_the_terminal_and_attaching_again_shows_the_same_screen() {
     let world = World::new();
+    world.write(".canopy/config.toml", "tui.mission_toasts = false");
     let mut first = shell(&world);
     first.send(format!("printf '\\033[31mle%s 模块\\033[0m\\n' ft\r{PREFIX}%"));
     first.wait_for("││$");
