@@ -33,6 +33,7 @@ mod upload;
 
 mod errand;
 
+mod background;
 mod backlog;
 mod graph;
 mod layout;

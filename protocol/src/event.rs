@@ -128,9 +128,14 @@ pub enum Event {
     GraphEdited {
         id: String,
     },
-    /// Its project was forgotten by `clean`.
+    /// Its project was forgotten by `clean`, or it was a background agent that was removed.
     GraphRemoved {
         id: String,
+    },
+    /// A background agent's run is over, or its prompt was left for its session.
+    AgentRunEnded {
+        agent_id: String,
+        passed: bool,
     },
     /// Specs or queues were edited.
     BacklogChanged,

@@ -9,6 +9,7 @@ mod operation;
 pub mod advisory;
 pub mod agent;
 pub mod authoring;
+pub mod background;
 pub mod backlog;
 pub mod browser;
 pub mod clean;

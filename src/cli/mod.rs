@@ -1,6 +1,7 @@
 //! The command line: a thin remote control. A command sends requests and prints their replies.
 
 mod agent;
+mod background;
 mod browser;
 mod budget;
 mod clean;
@@ -66,6 +67,7 @@ use context::Context;
 
 const EXIT_USAGE: u8 = 2;
 const EXIT_UNREACHABLE: u8 = 3;
+const EXIT_PAUSED: u8 = 4;
 
 /// The terminal multiplexer that finishes your backlog. With no command, it opens the TUI.
 #[derive(Parser)]
@@ -116,6 +118,9 @@ enum Command {
     /// Start, read, type into and end sessions
     #[command(subcommand)]
     Session(session::Command),
+    /// Run a prompt on a schedule, at a time, or when files change
+    #[command(subcommand)]
+    Agent(background::Command),
     /// Pass files to and from agents
     #[command(subcommand)]
     Shelf(shelf::Command),
@@ -301,6 +306,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Ask(arguments) => return thread::ask(context, arguments),
         Command::Thread(arguments) => return thread::run(context, arguments),
         Command::Session(command) => session::run(context, command)?,
+        Command::Agent(command) => return background::run(context, command),
         Command::Shelf(command) => shelf::run(context, command)?,
         Command::Browser(command) => browser::run(context, command)?,
         Command::Graph(command) => return graph::run(context, command),

@@ -98,6 +98,13 @@ settings! {
     /// How many rows `canopy clean` must delete before it rewrites the database.
     "clean.reclaim_min_deleted_rows" => reclaim_min_deleted_rows: u64 = 50, Whole(0, 100_000), Now;
 
+    /// Whether a background agent's failed run is tried again.
+    "scheduler.retry_enabled" => retry_enabled: bool = true, Switch, Now;
+    /// How long after the failure.
+    "scheduler.retry_delay_minutes" => retry_delay_minutes: i64 = 60, Whole(1, 1440), Now;
+    /// How many times for one firing.
+    "scheduler.retry_max" => retry_max: u32 = 3, Whole(0, 20), Now;
+
     /// How much agents may do through Canopy unasked.
     "consent.autonomy" => autonomy: String = "flow".into(), OneOf(&["ask", "flow", "trusted"]), Now;
     /// How long an agent's call waits for your answer before it comes back as pending.

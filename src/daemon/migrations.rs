@@ -21,4 +21,6 @@ pub const MIGRATIONS: &[&str] = &[
     inbox::SCHEMA,
     thread::SCHEMA,
     vista::SCHEMA,
+    trigger::background::SCHEMA,
+    graph::background::SCHEMA,
 ];

@@ -13,6 +13,7 @@ use canopy_protocol::Event;
 
 use crate::agents::Agents;
 use crate::authoring::Authoring;
+use crate::background::{self, Background};
 use crate::browser::Browser;
 use crate::browser::extension::Extension;
 use crate::consent::Consent;
@@ -166,6 +167,7 @@ async fn doors(
         .routes(&mut routes);
     let roster = RosterDesk::start(services.clone());
     roster.routes(&mut routes);
+    background::follow(services.clone());
     let engine = Engine::start(services.clone(), roster.arbiter(), restarted).await?;
     engine.routes(&mut routes);
     let authoring = Authoring::start(services.clone(), engine.clone());
@@ -193,7 +195,10 @@ async fn doors(
         Triggers::start(services.clone(), engine.clone(), sessions.clone(), sandboxes.clone())
             .await?;
     triggers.routes(&mut routes);
-    Standing::start(services.clone(), inbox.clone(), engine.clone()).await;
+    let background =
+        Background::start(services.clone(), engine.clone(), sessions.clone(), triggers.clone());
+    background.routes(&mut routes);
+    Standing::start(services.clone(), inbox.clone(), engine.clone(), triggers.clone()).await;
     Notifier::start(services.clone(), &inbox).routes(&mut routes);
     Runs::start(services.clone(), engine.clone()).routes(&mut routes);
     Risks {
@@ -205,6 +210,7 @@ async fn doors(
         documents,
         sandboxes,
         triggers,
+        background,
     }
     .routes(&mut routes);
 

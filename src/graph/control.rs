@@ -34,12 +34,14 @@ pub fn run(db: &Connection, id: &str, mut launch: Launch) -> Result<()> {
     before.refuse_if_running()?;
     let (name, short) = (before.name(), id::short(id));
     ensure!(
-        !view::summary(db, id)?.blocked || launch.start_node.is_some(),
+        !view::summary(db, id)?.blocked || launch.start_node.is_some() || before.is_background(),
         Error::busy(format!(
             "`{name}` is blocked; see `canopy graph info {short}`, then continue or reset it"
         ))
     );
-    if !keeps_flight(&before, &launch) {
+    if before.is_background() {
+        super::background::forget_flights(db, id)?;
+    } else if !keeps_flight(&before, &launch) {
         flights::abandon_all(db, id)?;
     }
     if launch.idea.is_some() {
@@ -75,7 +77,7 @@ fn fly_trigger_if_idle(db: &Connection, graph: &Record, firing: &Firing) -> Resu
     if matches!(queued, Some(None)) || !flights::all(db, &graph.id)?.is_empty() {
         return Ok(());
     }
-    let Firing { event, path } = firing;
+    let Firing { event, path, .. } = firing;
     let file = path.as_ref().and_then(|path| path.file_name()).map(|name| name.to_string_lossy());
     let stand_in = NewSpec {
         name: format!(

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use canopy_protocol::background::Orders;
 use canopy_protocol::graph::{Budget, GraphDocument, NodeDocument, Topology};
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +32,9 @@ pub struct Definition {
     /// An agent made it, and it has never been launched.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_agents_draft: bool,
+    /// Makes it a background agent. Its document is made from these.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub background: Option<Orders>,
 }
 
 /// What the last launch chose in place of the definition. Continuing keeps to it.
@@ -60,11 +64,22 @@ pub struct Intake {
 }
 
 /// What set a trigger off.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Firing {
-    /// `cron`, or what happened to the file.
+    /// `cron`, or what happened to the file. For a background agent, also `time` or `manual`.
     pub event: String,
     pub path: Option<PathBuf>,
+    /// The other files that waited, which a background agent takes in the same run.
+    pub others: Vec<Firing>,
+    /// How many of a background agent's runs have failed on it.
+    pub retries: u32,
+}
+
+impl Firing {
+    pub fn each(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.others)
+    }
 }
 
 impl Definition {
@@ -82,6 +97,7 @@ impl Definition {
             from_run,
             withheld,
             is_agents_draft: false,
+            background: None,
         }
     }
 

@@ -67,8 +67,9 @@ impl Engine {
         let engine = Arc::new(Self { services, arbiter, device_watches, drivers, holding });
         let start = if restarted { Start::Restarted } else { Start::Rebooted };
         let running = engine.services.store.transact(|tx| {
-            let running =
-                graphs::all(tx)?.into_iter().filter(|it| it.status == GraphStatus::Running);
+            let running = graphs::with_background(tx)?
+                .into_iter()
+                .filter(|it| it.status == GraphStatus::Running);
             running
                 .map(|graph| Ok((flights::all(tx, &graph.id)?, graph)))
                 .collect::<Result<Vec<_>>>()

@@ -3,6 +3,7 @@
 //! `machine` decides and has no I/O. `driver` stores each decision, then carries it out.
 
 mod admission;
+pub mod background;
 pub mod budget;
 mod control;
 mod definition;

@@ -1,6 +1,7 @@
 //! What an agent's write would do, worked out from its arguments, its caller and how things stand.
 //! The gate rules on the result; `docs/risk.md` has the table.
 
+mod background;
 mod delegating;
 mod edits;
 mod effects;
@@ -20,6 +21,7 @@ use canopy_protocol::inbox::Detail;
 use sha2::{Digest, Sha256};
 
 use crate::authoring::Authoring;
+use crate::background::Background;
 use crate::dispatch::{Assessment, Caution, Routes, Services};
 use crate::documents::Documents;
 use crate::graph::Engine;
@@ -37,6 +39,7 @@ pub struct Risks {
     pub documents: Arc<Documents>,
     pub sandboxes: Arc<Sandboxes>,
     pub triggers: Arc<Triggers>,
+    pub background: Arc<Background>,
 }
 
 impl Risks {
@@ -47,6 +50,7 @@ impl Risks {
         risks.assess_imports(routes);
         risks.assess_launches(routes);
         risks.assess_delegating(routes);
+        risks.assess_background(routes);
         risks.assess_sandboxes(routes);
         risks.assess_machine_wide(routes);
     }

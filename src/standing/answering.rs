@@ -70,7 +70,7 @@ impl Standing {
                         .transact(move |tx| notes::write(tx, &spec.id, notes::HINT, &note))
                         .await?;
                 }
-                self.engine.resume(graph.id.clone(), Resumption::Onward, env).await?;
+                self.go_on(stuck, env).await?;
                 Ok(format!("{} goes on.", graph.name))
             }
             SKIP => {
@@ -93,9 +93,9 @@ impl Standing {
         self.services.store.transact(move |tx| roster::lift(tx, &lifted)).await?;
         self.services.events.publish(Event::RosterChanged);
         let (mut outcome, mut text) = (Outcome::Done, format!("{} is used again", agent_of(mark)));
-        for Stuck { graph, .. } in cause.held_graphs() {
+        for held @ Stuck { graph, .. } in cause.held_graphs() {
             let env = self.environment(call, &graph.id).await;
-            match self.engine.resume(graph.id.clone(), Resumption::Onward, env).await {
+            match self.go_on(held, env).await {
                 Ok(()) => text += &format!("; {} goes on", graph.name),
                 Err(fault) => {
                     text += &format!("; {} cannot go on: {fault:#}", graph.name);
@@ -104,6 +104,13 @@ impl Standing {
             }
         }
         Ok(Answered::new(outcome, text + "."))
+    }
+
+    async fn go_on(&self, stuck: &Stuck, env: Environment) -> Result<()> {
+        match stuck.is_background {
+            true => self.triggers.fire_again(&stuck.graph.id).await,
+            false => self.engine.resume(stuck.graph.id.clone(), Resumption::Onward, env).await,
+        }
     }
 
     /// A phone has none to give.

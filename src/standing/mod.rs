@@ -21,6 +21,7 @@ use crate::dispatch::Services;
 use crate::graph::Engine;
 use crate::inbox::Inbox;
 use crate::store::Trouble;
+use crate::trigger::Triggers;
 use causes::{Cause, Memory, Survey};
 
 const KEPT_AS: &str = "standing";
@@ -29,6 +30,7 @@ pub struct Standing {
     services: Arc<Services>,
     inbox: Arc<Inbox>,
     engine: Arc<Engine>,
+    triggers: Arc<Triggers>,
     listed: Mutex<Listed>,
     /// The list may be out of date.
     stale: Notify,
@@ -41,13 +43,19 @@ struct Listed {
 }
 
 impl Standing {
-    pub async fn start(services: Arc<Services>, inbox: Arc<Inbox>, engine: Arc<Engine>) {
+    pub async fn start(
+        services: Arc<Services>,
+        inbox: Arc<Inbox>,
+        engine: Arc<Engine>,
+        triggers: Arc<Triggers>,
+    ) {
         let memory = services.kept.get(KEPT_AS).unwrap_or_else(|cause| {
             tracing::warn!("dismissed items are listed again: {cause:#}");
             None
         });
         let listed = Listed { causes: HashMap::new(), memory: memory.unwrap_or_default() }.into();
-        let standing = Arc::new(Self { services, inbox, engine, listed, stale: Notify::new() });
+        let standing =
+            Arc::new(Self { services, inbox, engine, triggers, listed, stale: Notify::new() });
         for kind in [ItemKind::BlockedGraph, ItemKind::ParkedSpec, ItemKind::Limit] {
             standing.inbox.add_desk(kind, &standing, Self::answer);
         }

@@ -36,18 +36,23 @@ fn of_graph(db: &Connection, cause: &Cause, stop: &Stuck) -> Result<Item> {
     let place = stop.spec.as_ref().map(|spec| format!(" on \"{}\"", spec.name));
     let title = format!("{} {how}{}", stop.graph.name, place.unwrap_or_default());
     let mut item = stuck_on(db, cause, stop, ItemKind::BlockedGraph, &title)?;
-    item.choices.insert(0, Choice::new(CONTINUE, "go on from where it stopped"));
+    let mut going_on = "go on from where it stopped";
+    if stop.is_background {
+        (item.view, going_on) = (Some(View::Background), "run it again now");
+    }
+    item.choices.insert(0, Choice::new(CONTINUE, going_on));
     Ok(item)
 }
 
 fn stuck_on(
     db: &Connection,
     cause: &Cause,
-    Stuck { graph, spec, why, .. }: &Stuck,
+    Stuck { graph, spec, why, is_background, .. }: &Stuck,
     kind: ItemKind,
     title: &str,
 ) -> Result<Item> {
-    let asker = format!("graph {}", graph.name);
+    let noun = if *is_background { "background agent" } else { "graph" };
+    let asker = format!("{noun} {}", graph.name);
     let mut item = Item::new(cause.id.clone(), kind, title, &asker, cause.since);
     item.view = Some(View::Graph(graph.id.clone()));
     item.details.push(Detail::new("cause", &redact(&strip_str(why).to_string()), Format::Text));

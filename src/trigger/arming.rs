@@ -6,16 +6,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use canopy_protocol::graph::LogKind;
 use canopy_protocol::trigger::{Trigger, TriggerKind};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, OptionalExtension, params};
 use tokio::sync::mpsc;
 
-use super::{Triggers, alarm, arrivals, firings, graph_at_rest, or_warn, warn, whole_path};
+use super::{
+    Triggers, alarm, arrivals, background, firings, graph_at_rest, or_warn, warn, whole_path,
+};
 use crate::file_watch::{Change, FileWatch, Request};
 use crate::graph::graphs::{self, Record};
-use crate::graph::view;
+use crate::graph::{Firing, log, view};
 use crate::schedule::Cron;
 
 const DEFAULT_DEBOUNCE_SECONDS: f64 = 2.0;
@@ -82,12 +85,21 @@ impl Triggers {
     }
 
     async fn hear(&self, id: &str, watched: Watched, changes: Result<Vec<Change>>) -> Result<()> {
+        let (sessions, key) = (&self.sessions, id.to_owned());
+        let graph = self.services.store.transact(move |db| graphs::get(db, &key)).await?;
+        let session = graph.definition.background.and_then(|orders| orders.session);
+        let is_in_turn = |change: &Change| {
+            session.as_ref().is_some_and(|it| sessions.was_answering(it, id, change.written))
+        };
+        let in_turn = Vec::from_iter(changes.iter().flatten().map(is_in_turn));
         let change = self.change(id, move |db, id| match changes {
             Ok(changes) => {
                 let (source, mark) = stored(db, id)?.context("the trigger is gone")?;
                 let seen = changes.iter().map(|change| change.written).fold(mark, Timestamp::max);
                 store(db, id, &source, seen)?;
-                arrivals::take(db, &graphs::get(db, id)?, &changes)
+                let graph = graphs::get(db, id)?;
+                let changes = background::without_its_own(db, &graph, changes, &in_turn)?;
+                arrivals::take(db, &graph, &changes)
             }
             Err(cause) => {
                 let path = watched.path.display();
@@ -104,30 +116,56 @@ pub fn in_force(graph: &Record, now: Timestamp) -> Option<&Trigger> {
     let document = &graph.definition.document;
     (document.trigger.as_ref())
         .filter(|trigger| trigger.kind != TriggerKind::Manual && !graph.archived)
-        .filter(|_| document.enabled != Some(false))
+        .filter(|_| graph.is_enabled())
         .filter(|_| document.expires_at.is_none_or(|end| now < end))
 }
 
 /// Brings the stored triggers into line with the graphs, and makes a firing of each due slot.
 fn arm(db: &Connection, now: Timestamp) -> Result<Armed> {
     let (mut armed, mut looks) = (Armed::default(), Vec::new());
-    for graph in graphs::all(db)? {
+    for graph in graphs::with_background(db)? {
         let document = &graph.definition.document;
-        let Some(trigger) = in_force(&graph, now) else {
-            disarm(db, &graph.id)?;
-            continue;
-        };
-        looks.extend(document.expires_at);
-        if let Some(schedule) = &trigger.schedule {
-            looks.push(arm_schedule(db, &graph, schedule, now)?);
-        } else if let Some(start) = document.enable_at.filter(|start| now < *start) {
-            disarm(db, &graph.id)?;
-            looks.push(start);
+        let once = graph.definition.background.as_ref().and_then(|orders| orders.at);
+        if let Some(trigger) = in_force(&graph, now) {
+            looks.extend(document.expires_at);
+            if let Some(schedule) = &trigger.schedule {
+                looks.push(arm_schedule(db, &graph, schedule, now)?);
+            } else if let Some(start) = document.enable_at.filter(|start| now < *start) {
+                disarm(db, &graph.id)?;
+                looks.push(start);
+            } else {
+                armed.watches.insert(graph.id.clone(), arm_watch(db, &graph, trigger, now)?);
+            }
+        } else if let Some(at) = once.filter(|_| graph.is_enabled()) {
+            arm_once(db, &graph.id, at, now)?;
         } else {
-            armed.watches.insert(graph.id.clone(), arm_watch(db, &graph, trigger, now)?);
+            disarm(db, &graph.id)?;
+        }
+        if graph.is_background() {
+            background::book_retry(db, &graph)?;
+            looks.extend(firings::next_due(db, &graph.id, now)?);
         }
     }
     Ok(Armed { next_look: looks.into_iter().min(), ..armed })
+}
+
+/// For the transaction that writes a trigger, so that no crash comes between it and its first slot.
+pub fn arm_now(db: &Connection) -> Result<()> {
+    arm(db, Timestamp::now()).map(drop)
+}
+
+/// A time that passed while it was disabled, or before a backup was restored, fires nothing.
+fn arm_once(db: &Connection, graph_id: &str, at: Timestamp, now: Timestamp) -> Result<()> {
+    let source = format!("once at {at}");
+    if mark_of(db, graph_id, &source)?.is_some() {
+        return Ok(());
+    }
+    store(db, graph_id, &source, at)?;
+    let fired = log::latest(db, graph_id, &[LogKind::TriggerFired], 1)?;
+    if at < now - LONGEST_START || fired.iter().any(|entry| entry.created_at >= at) {
+        return Ok(());
+    }
+    firings::add_later(db, graph_id, &Firing { event: "time".into(), ..Firing::default() }, at)
 }
 
 /// Gives the next slot. However many slots have passed, they make one firing.
@@ -182,7 +220,7 @@ fn mark_of(db: &Connection, graph_id: &str, source: &str) -> Result<Option<Times
     }
 }
 
-fn stored(db: &Connection, graph_id: &str) -> Result<Option<(String, Timestamp)>> {
+pub(super) fn stored(db: &Connection, graph_id: &str) -> Result<Option<(String, Timestamp)>> {
     let mut query =
         db.prepare_cached("SELECT source, mark FROM armed_triggers WHERE graph_id = ?")?;
     Ok(query.query_row([graph_id], |row| row.try_into()).optional()?)

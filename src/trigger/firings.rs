@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use canopy_protocol::graph::{GraphStatus, LogKind};
+use canopy_protocol::graph::{GraphStatus, GraphSummary, LogKind};
 use canopy_protocol::trigger::WatchEvent;
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 use serde_json::json;
 
-use super::{Triggers, has_started_since, is_busy, warn};
+use super::{Triggers, background, has_started_since, is_busy, warn};
 use crate::backlog::queue;
 use crate::graph::log::{self, Line};
 use crate::graph::{Course, Firing, Launch, graphs, view};
@@ -33,7 +33,12 @@ impl Waiting {
         Ok(Self {
             id: row.get("id")?,
             graph_id: row.get("graph_id")?,
-            firing: Firing { event: row.get("event")?, path: path.map(PathBuf::from) },
+            firing: Firing {
+                event: row.get("event")?,
+                path: path.map(PathBuf::from),
+                others: Vec::new(),
+                retries: row.get("retries")?,
+            },
             round: row.get("round")?,
             logged: row.get("logged")?,
             tried_at: row.get("tried_at")?,
@@ -50,7 +55,11 @@ impl Waiting {
 impl Triggers {
     /// Launches each idle graph on its oldest firing.
     pub(super) async fn fire_waiting(&self) -> Result<()> {
-        for waiting in self.services.store.transact(|tx| ready(tx)).await? {
+        for (waiting, is_background) in self.services.store.transact(|tx| ready(tx)).await? {
+            if is_background {
+                self.fire_background(&waiting.graph_id, None).await?;
+                continue;
+            }
             let launched = self.launch(waiting.clone()).await;
             let (graph_id, is_news) = (waiting.graph_id.clone(), !waiting.logged);
             let stays = launched.as_ref().is_err_and(is_busy);
@@ -71,28 +80,32 @@ impl Triggers {
     }
 }
 
-/// Drops the firings that are spent, and gives the oldest of each graph that can take one.
-fn ready(db: &Connection) -> Result<Vec<Waiting>> {
+/// Drops the firings that are spent, and gives the oldest of each graph that can take one, with
+/// whether that is a background agent.
+fn ready(db: &Connection) -> Result<Vec<(Waiting, bool)>> {
     let mut oldest = db.prepare_cached(
-        "SELECT * FROM firings
-         WHERE id IN (SELECT min(id) FROM firings WHERE NOT held GROUP BY graph_id) ORDER BY id",
+        "SELECT * FROM firings WHERE id IN (
+             SELECT min(id) FROM firings WHERE NOT held AND due <= ? GROUP BY graph_id
+         ) ORDER BY id",
     )?;
     loop {
-        let rows: Vec<_> = oldest.query_and_then([], Waiting::from_row)?.collect::<Result<_>>()?;
+        let rows = oldest.query_and_then([Timestamp::now().as_millisecond()], Waiting::from_row)?;
+        let rows: Vec<_> = rows.collect::<Result<_>>()?;
         let (mut ready, mut has_dropped) = (Vec::new(), false);
         for waiting in rows {
             let graph_id = &waiting.graph_id;
-            let is_ignored =
-                waiting.firing.event == CRON && is_under_way(view::summary(db, graph_id)?.status);
+            let graph = view::summary(db, graph_id)?;
+            let has_started = has_started_since(db, graph_id, waiting.tried_at)?;
+            let is_ignored = waiting.firing.event == CRON && is_under_way(&graph) && !has_started;
+            if is_ignored && graph.background {
+                background::pass_over(db, graph_id, 1, "A slot came while it ran.")?;
+            }
             let is_idle = is_idle(db, graph_id)?;
-            if is_ignored
-                || has_started_since(db, graph_id, waiting.tried_at)?
-                || (is_idle && waiting.is_moot())
-            {
+            if is_ignored || has_started || (is_idle && waiting.is_moot()) {
                 remove(db, waiting.id)?;
                 has_dropped = true;
             } else if is_idle {
-                ready.push(waiting);
+                ready.push((waiting, graph.background));
             }
         }
         if !has_dropped {
@@ -101,12 +114,31 @@ fn ready(db: &Connection) -> Result<Vec<Waiting>> {
     }
 }
 
+/// All that are due as one firing, marked as being launched.
+pub fn take_all(db: &Connection, graph_id: &str) -> Result<Option<Firing>> {
+    let now = Timestamp::now();
+    let mut taking = db.prepare_cached(
+        "UPDATE firings SET tried_at = ? WHERE graph_id = ? AND NOT held AND due <= ? RETURNING *",
+    )?;
+    let rows =
+        taking.query_and_then(params![now, graph_id, now.as_millisecond()], Waiting::from_row);
+    let mut rows: Vec<_> = rows?.collect::<Result<_>>()?;
+    rows.sort_by_key(|waiting| waiting.id);
+    let mut firings = rows.into_iter().filter(|it| !it.is_moot()).map(|it| it.firing);
+    Ok(firings.next().map(|first| Firing { others: firings.collect(), ..first }))
+}
+
+pub fn remove_taken(db: &Connection, graph_id: &str) -> Result<()> {
+    db.execute("DELETE FROM firings WHERE graph_id = ? AND tried_at IS NOT NULL", [graph_id])?;
+    Ok(())
+}
+
 fn begin(db: &Connection, waiting: Waiting) -> Result<Course> {
     let Waiting { id, graph_id, firing, round, logged, .. } = waiting;
     let graph = graphs::get(db, &graph_id)?;
     // It may have been started, or started and paused, while the login shell was asked.
     anyhow::ensure!(
-        !is_under_way(graph.status),
+        !is_under_way(&view::summary(db, &graph_id)?),
         canopy_protocol::Error::busy(format!("`{}` is {}", graph.name(), graph.status))
     );
     let trigger = graph.definition.document.trigger.as_ref();
@@ -146,19 +178,22 @@ fn conclude(db: &Connection, waiting: &Waiting, launched: Result<()>) -> Result<
     warn(db, graph_id, message)
 }
 
-fn is_under_way(status: GraphStatus) -> bool {
-    matches!(status, GraphStatus::Running | GraphStatus::Paused)
+/// A background agent that has stopped has nothing to continue.
+fn is_under_way(graph: &GraphSummary) -> bool {
+    graph.status == GraphStatus::Running
+        || (graph.status == GraphStatus::Paused && !graph.background)
 }
 
 /// It is in no run, and the hooks of the last have ended.
 pub fn is_idle(db: &Connection, graph_id: &str) -> Result<bool> {
     let graph = view::summary(db, graph_id)?;
-    Ok(!is_under_way(graph.status) && !graph.hooks_pending)
+    Ok(!is_under_way(&graph) && !graph.hooks_pending)
 }
 
+/// It takes the place of a retry that waits.
 pub fn add_slot(db: &Connection, graph_id: &str) -> Result<()> {
     let insert = "INSERT INTO firings (graph_id, event, path, round, held) VALUES (?, ?, '', 0, 0)
-                  ON CONFLICT DO NOTHING";
+                  ON CONFLICT DO UPDATE SET due = 0, retries = 0";
     db.prepare_cached(insert)?.execute([graph_id, CRON])?;
     Ok(())
 }
@@ -175,10 +210,31 @@ pub fn add_file(
     db.prepare_cached(
         "INSERT INTO firings (graph_id, event, path, round, held) VALUES (?1, ?2, ?3, ?4, ?5)
          ON CONFLICT DO UPDATE SET round = min(round, ?4), held = held AND ?5,
+             due = 0, retries = 0,
              event = iif(event = 'create' AND ?2 = 'modify', event, ?2)",
     )?
     .execute(params![graph_id, event.as_str(), path, i64::try_from(round)?, held])?;
     Ok(())
+}
+
+/// A newer firing of the same file or schedule stands.
+pub fn add_later(db: &Connection, graph_id: &str, firing: &Firing, due: Timestamp) -> Result<()> {
+    let path = firing.path.as_deref().unwrap_or(Path::new("")).to_string_lossy();
+    db.prepare_cached(
+        "INSERT INTO firings (graph_id, event, path, round, held, due, retries)
+         VALUES (?, ?, ?, 0, 0, ?, ?) ON CONFLICT DO NOTHING",
+    )?
+    .execute(params![graph_id, firing.event, path, due.as_millisecond(), firing.retries])?;
+    Ok(())
+}
+
+/// When the next retry or one-off firing after `now` is due.
+pub fn next_due(db: &Connection, graph_id: &str, now: Timestamp) -> Result<Option<Timestamp>> {
+    let mut query =
+        db.prepare_cached("SELECT min(due) FROM firings WHERE graph_id = ? AND due > ?")?;
+    let due: Option<i64> =
+        query.query_row(params![graph_id, now.as_millisecond()], |row| row.get(0))?;
+    Ok(due.map(Timestamp::from_millisecond).transpose()?)
 }
 
 pub fn others_waiting(db: &Connection, graph_id: &str, path: &str) -> Result<u32> {

@@ -6,6 +6,7 @@
 mod appointments;
 mod arming;
 mod arrivals;
+pub mod background;
 mod firings;
 mod hooks;
 mod scheduling;
@@ -24,7 +25,8 @@ use tokio::sync::Notify;
 use tokio::sync::broadcast::Receiver;
 
 use self::appointments::Purpose;
-pub use self::arming::in_force;
+pub use self::arming::{arm_now, in_force};
+pub use self::firings::next_due;
 pub use self::scheduling::{continue_time, graph_meant};
 use crate::clock;
 use crate::dispatch::{Routes, Services};
@@ -43,6 +45,8 @@ pub struct Triggers {
     /// Of those who made the appointments, by graph. It is never stored.
     environments: Mutex<HashMap<(String, Purpose), Environment>>,
     rescheduled: Notify,
+    /// Held from a background agent's firing to its launch, so that two cannot both find it idle.
+    firing_background: tokio::sync::Mutex<()>,
 }
 
 impl Triggers {
@@ -52,9 +56,16 @@ impl Triggers {
         sessions: Arc<Sessions>,
         sandboxes: Arc<Sandboxes>,
     ) -> Result<Arc<Self>> {
-        let (environments, rescheduled) = Default::default();
-        let triggers =
-            Arc::new(Self { services, engine, sessions, sandboxes, environments, rescheduled });
+        let (environments, rescheduled, firing_background) = Default::default();
+        let triggers = Arc::new(Self {
+            services,
+            engine,
+            sessions,
+            sandboxes,
+            environments,
+            rescheduled,
+            firing_background,
+        });
         or_warn("clearing stray hooks and probes", triggers.clear_stray_errands().await);
         tokio::spawn(triggers.clone().follow_triggers());
         tokio::spawn(triggers.clone().keep_appointments());

@@ -68,13 +68,17 @@ doctor --restore
 mcp install|remove
 update --check
 registry refresh --local-registry
+agent list|show --json
+agent add|watch|run|logs|enable|disable
+agent remove --yes
 clean --dry-run --older-than --hard --no-reclaim --yes
 config list --group --json
 config get|set|reset|path
 ";
 
 /// Those that are empty in a new home.
-const LISTINGS: [&str; 17] = [
+const LISTINGS: [&str; 18] = [
+    "agent list",
     "session list",
     "graph list",
     "spec list",

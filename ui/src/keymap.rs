@@ -22,6 +22,7 @@ pub enum Context {
     Roster,
     Metrics,
     Missions,
+    Background,
     Shelf,
     Browser,
     Page,
@@ -37,7 +38,7 @@ pub enum Context {
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 24] = [
+pub const CONTEXTS: [(Context, &str, &str); 25] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
@@ -50,6 +51,7 @@ pub const CONTEXTS: [(Context, &str, &str); 24] = [
     (Context::Roster, "roster", "In the roster"),
     (Context::Metrics, "metrics", "In the metrics"),
     (Context::Missions, "missions", "In the missions"),
+    (Context::Background, "background", "Among background agents"),
     (Context::Shelf, "shelf", "On the shelf"),
     (Context::Browser, "browser", "In the browser"),
     (Context::Page, "page", "While using a page"),

@@ -99,6 +99,9 @@ pub struct GraphSummary {
     /// When it is due to be run or continued by itself.
     #[serde(default)]
     pub autorun_at: Option<Timestamp>,
+    /// It is a background agent, which only events tell of as a graph.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

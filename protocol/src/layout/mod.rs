@@ -41,6 +41,8 @@ pub enum View {
     Roster,
     Metrics,
     Missions,
+    /// The background agents.
+    Background,
     Shelf,
     Browser,
     Remote,

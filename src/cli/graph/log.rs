@@ -12,12 +12,11 @@ use jiff::{Span, Timestamp, ZonedDateTime};
 
 use super::progress;
 use crate::cli::waiting::Wait;
-use crate::cli::{Context, output};
+use crate::cli::{Context, EXIT_PAUSED, output};
 use crate::graph::report::in_full;
 use crate::id;
 use crate::text::printable;
 
-const EXIT_PAUSED: u8 = 4;
 /// The least time between two reads, so that following a quick graph does not slow it.
 const PACE: Duration = Duration::from_millis(30);
 

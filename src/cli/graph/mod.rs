@@ -10,7 +10,7 @@ mod schedule;
 mod simulate;
 mod standing;
 mod takeover;
-mod transcript;
+pub mod transcript;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -1,4 +1,4 @@
-//! Text that reaches a `spec` command through a pipe.
+//! Text that reaches a command through a pipe.
 
 use std::fs::{self, File};
 use std::io::Read;

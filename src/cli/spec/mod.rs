@@ -1,6 +1,6 @@
 //! `canopy spec`
 
-mod input;
+pub mod input;
 pub(super) mod show;
 
 use std::path::PathBuf;

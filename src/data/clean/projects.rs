@@ -91,7 +91,7 @@ fn workdirs(db: &Connection) -> Result<BTreeSet<PathBuf>> {
     let mut query = db.prepare("SELECT DISTINCT workdir FROM specs")?;
     let of_specs = query.query_map([], |row| row.get::<_, String>(0).map(PathBuf::from))?;
     let mut folders: BTreeSet<_> = of_specs.collect::<Result<_, _>>()?;
-    folders.extend(graphs::all(db)?.iter().map(|graph| graph.workdir().to_owned()));
+    folders.extend(graphs::with_background(db)?.iter().map(|graph| graph.workdir().to_owned()));
     Ok(folders)
 }
 
@@ -100,7 +100,7 @@ fn forget(db: &Connection, workdir: &Path) -> Result<(Vec<String>, usize)> {
     sandbox::forget_project(db, workdir)?;
     restored::forget_project(db, workdir)?;
     let (own, others): (Vec<_>, Vec<_>) =
-        graphs::all(db)?.into_iter().partition(|graph| graph.workdir() == workdir);
+        graphs::with_background(db)?.into_iter().partition(|graph| graph.workdir() == workdir);
     for graph in &own {
         graph.refuse_if_running()?;
         retention::delete_graph(db, &graph.id)?;

@@ -37,10 +37,10 @@ pub fn shown(event: &Event, grant: Option<&Trust>) -> Option<Event> {
             sees(item.session_id.as_deref()) && (grant.is_none() || !item.of_terminal)
         }
         Event::ShelfRemoved { session_id, .. } => sees(session_id.as_deref()),
+        Event::GraphChanged { item } => grant.is_none() && !item.background,
         Event::InboxItem { .. }
         | Event::InboxCleared { .. }
         | Event::AutonomyChanged(_)
-        | Event::GraphChanged { .. }
         | Event::GraphEdited { .. }
         | Event::GraphRemoved { .. }
         | Event::BacklogChanged => grant.is_none(),

@@ -133,6 +133,24 @@ pub const FAMILIES: &[Family] = &[
         ],
     },
     Family {
+        name: "agent",
+        about: "Reads background agents: stored prompts that run by themselves.",
+        actions: &[("list", "agent_list"), ("get", "agent_get"), ("logs", "agent_logs")],
+    },
+    Family {
+        name: "agent_edit",
+        about: "Makes and steers background agents.",
+        actions: &[
+            ("add", "agent_add"),
+            ("watch", "agent_watch"),
+            ("update", "agent_update"),
+            ("remove", "agent_remove"),
+            ("enable", "agent_enable"),
+            ("disable", "agent_disable"),
+            ("run", "agent_run"),
+        ],
+    },
+    Family {
         name: "harness",
         about: "Tells and sets which agent CLIs and models are available.",
         actions: &[

@@ -97,7 +97,10 @@ impl Advance {
         Rules {
             shape: &self.shape,
             staff,
-            limits: Limits::from(&*self.settings),
+            limits: Limits {
+                exit_is_verdict: self.graph.is_background(),
+                ..Limits::from(&*self.settings)
+            },
             own_worktree: self.graph.worktree().is_some(),
             is_over_budget,
             spec_type: self.spec.as_ref().and_then(|spec| spec.spec_type.as_deref()),

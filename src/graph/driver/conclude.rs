@@ -41,6 +41,9 @@ impl Driver {
     ) -> Result<()> {
         let interrupted = Some(SpecStatus::Interrupted);
         match (outcome, spec) {
+            (outcome, Some(_)) if self.graph.is_background() => {
+                self.conclude_background(flight, outcome).await
+            }
             (Outcome::Completed, None) => self.finish_preparation().await,
             (Outcome::Failed(failure), None) => {
                 self.fail_preparation(&flight.machine.node, &failure).await

@@ -4,6 +4,7 @@
 mod advance;
 mod assign;
 mod awaiting;
+mod background;
 mod claims;
 mod conclude;
 mod conductor;

@@ -12,7 +12,7 @@ use super::fly::{KILL_GRACE, Pilot};
 use super::monitor::{Digest, monitor};
 use crate::dispatch::{Scope, Services};
 use crate::graph::machine::Exit;
-use crate::graph::prompt::{Briefing, Facts, variable_of};
+use crate::graph::prompt::{Briefing, Facts, of_background, variable_of};
 use crate::graph::shape::Node;
 use crate::graph::store::flights::OpenRun;
 use crate::graph::transcript::RunFolder;
@@ -144,9 +144,12 @@ impl Pilot<'_> {
             tracing::warn!("run {} starts a new conversation: {cause:#}", run.id);
             resume = None;
         }
-        let briefing =
-            Briefing::gather(services, &self.shape, &facts, resume.as_ref(), &env).await?;
-        let prompt = briefing.prompt(&facts);
+        let prompt = match graph.is_background() {
+            true => of_background(&services.home, &facts),
+            false => Briefing::gather(services, &self.shape, &facts, resume.as_ref(), &env)
+                .await?
+                .prompt(&facts),
+        };
         env.insert("CANOPY_MCP_PROFILE".into(), "node".into());
         let approvals = self.node()?.agent().map(|agent| agent.approvals).unwrap_or_default();
         if approvals != Approvals::Grant {

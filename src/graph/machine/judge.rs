@@ -10,6 +10,7 @@ use super::{Ending, Exit, Finish, Limits, Printed, Report, Verdict, choose};
 use crate::graph::shape::{Agent, Check, Node, Success};
 
 const LONGEST_BACKOFF: Duration = Duration::from_hours(24);
+const LONGEST_ANSWER: usize = 2000;
 pub const QUORUM_MET: &str = "quorum met";
 
 /// What follows a run.
@@ -75,6 +76,7 @@ impl Case<'_> {
             (Node::Agent(_), Some(why)) => return self.crashed(why),
             // Another member is a better bet than the same one again.
             (_, Some(why)) => return self.unjudged(why, "stalled"),
+            (Node::Agent(_), _) if self.limits.exit_is_verdict => left(code, printed),
             (Node::Agent(agent) | Node::Ensemble(_, agent), _) => return self.silent(agent, code),
             (Node::Check(check), _) => checked(check, code, printed),
             (Node::Router(router), _) if code == 0 => {
@@ -186,6 +188,17 @@ pub fn quorum_met() -> Finish {
 
 fn interrupted(summary: &str) -> (Finish, Then) {
     (Finish::new(RunStatus::Interrupted, summary, json!({"error": summary})), Then::Interrupted)
+}
+
+/// Some harnesses exit with 0 after an error, and then have said nothing.
+fn left(code: i32, printed: &Printed) -> Finish {
+    let answer = printed.answer.trim();
+    let passed = code == 0 && (printed.error.is_none() || !answer.is_empty());
+    let summary = match passed {
+        true => format!("{answer:.LONGEST_ANSWER$}"),
+        false => with_last_line(format!("exited with {code}"), printed),
+    };
+    command_result("agent", passed, summary, code, printed)
 }
 
 fn checked(check: &Check, code: i32, printed: &Printed) -> Finish {

@@ -63,6 +63,8 @@ pub struct Limits {
     pub infra_crash_max_seconds: u32,
     /// Zero leaves a process alone after its verdict, until its timeout.
     pub verdict_grace: Duration,
+    /// An agent that leaves with no report is judged by how it left.
+    pub exit_is_verdict: bool,
 }
 
 impl From<&Settings> for Limits {
@@ -73,6 +75,7 @@ impl From<&Settings> for Limits {
             infra_backoff_seconds: settings.infra_backoff_seconds,
             infra_crash_max_seconds: settings.infra_crash_max_seconds,
             verdict_grace: Duration::from_secs(settings.verdict_grace_seconds),
+            exit_is_verdict: false,
         }
     }
 }

@@ -17,6 +17,7 @@ pub const LIMITS: Limits = Limits {
     infra_backoff_seconds: 30,
     infra_crash_max_seconds: 60,
     verdict_grace: Duration::from_secs(15),
+    exit_is_verdict: false,
 };
 
 /// A node's name, up to any `#`, gives its kind and config.

@@ -12,13 +12,14 @@ use tokio::task::spawn_blocking;
 use self::facts::as_feedback;
 pub use self::facts::{Facts, variable_of};
 use super::machine::{Cause, Conversation};
-use super::presets;
 use super::shape::config::Route;
 use super::shape::{Node, Router, Shape, check_prompt, output_target};
 use super::store::runs;
 use super::template::Template;
+use super::{background, presets};
 use crate::backlog::notes;
 use crate::dispatch::Services;
+use crate::home::Home;
 use crate::process::Environment;
 use crate::skills::Library;
 
@@ -144,6 +145,13 @@ impl<'a> Briefing<'a> {
         let Node::Ensemble(ensemble, _) = self.node else { return None };
         ensemble.block_on
     }
+}
+
+/// A background agent is told what its owner wrote, and little else.
+pub fn of_background(home: &Home, facts: &Facts) -> String {
+    let firing = facts.graph.course.firing.clone().unwrap_or_default();
+    let setting = Template::parse(include_str!("background.md")).render(|it| facts.value(it));
+    format!("{}\n{setting}", background::prompt(home, facts.graph, &firing).trim_end())
 }
 
 async fn task_of(services: &Services, shape: &Shape, node: &Node, seat: usize) -> Result<Template> {

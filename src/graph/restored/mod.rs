@@ -64,7 +64,7 @@ pub async fn confirmed(landings: Vec<Landing>, env: &Environment) -> Result<Vec<
 
 /// Stops every graph, and completes the specs of `landings`.
 pub fn settle(db: &Connection, landings: Vec<Landing>) -> Result<Recovered> {
-    let (graphs, mut recovered) = (graphs::all(db)?, Recovered::default());
+    let (graphs, mut recovered) = (graphs::with_background(db)?, Recovered::default());
     // A flight tells of files and processes as they were then.
     for graph in &graphs {
         for mut flight in flights::all(db, &graph.id)? {

@@ -41,6 +41,15 @@ impl Record {
         &self.definition.document.name
     }
 
+    pub fn is_background(&self) -> bool {
+        self.definition.background.is_some()
+    }
+
+    /// Whether its trigger may fire.
+    pub fn is_enabled(&self) -> bool {
+        self.definition.document.enabled != Some(false)
+    }
+
     /// The queue that it drains, or last drained.
     pub fn queue_id(&self) -> &str {
         self.course.queue_id.as_ref().unwrap_or(&self.definition.queue_id)
@@ -184,8 +193,8 @@ fn write(db: &Connection, id: &str, definition: &Definition) -> Result<Shape> {
         bail!(Error::bad_request(format!("{name:?} cannot name a graph; use one line of text")));
     }
     db.execute(
-        "INSERT INTO graphs (id, name, workdir, folder, queue_id, updated_at)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+        "INSERT INTO graphs (id, name, workdir, folder, queue_id, updated_at, background)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
          ON CONFLICT DO UPDATE SET name = ?2, workdir = ?3, updated_at = ?6",
         params![
             id,
@@ -194,6 +203,7 @@ fn write(db: &Connection, id: &str, definition: &Definition) -> Result<Shape> {
             definition.folder().to_string_lossy(),
             definition.queue_id,
             Timestamp::now(),
+            definition.background.is_some(),
         ],
     )?;
     db.execute(
@@ -261,7 +271,12 @@ pub fn get(db: &Connection, id: &str) -> Result<Record> {
     found.unwrap_or_else(|| bail!(Error::not_found(format!("there is no graph {id}"))))
 }
 
+/// Like `resolve` and the listings, it leaves out background agents, which have their own requests.
 pub fn all(db: &Connection) -> Result<Vec<Record>> {
+    Ok(with_background(db)?.into_iter().filter(|graph| !graph.is_background()).collect())
+}
+
+pub fn with_background(db: &Connection) -> Result<Vec<Record>> {
     db.prepare_cached("SELECT * FROM graph_records")?
         .query_and_then([], Record::from_row)?
         .collect()
@@ -284,7 +299,7 @@ pub fn holding(db: &Connection, spec_id: &str) -> Result<Option<Record>> {
 /// The id of the graph that a person means by an id, a name or an id's prefix.
 pub fn resolve(db: &Connection, wanted: &str) -> Result<String> {
     let graphs: Vec<(String, String, String)> = db
-        .prepare_cached("SELECT id, name, workdir FROM graphs")?
+        .prepare_cached("SELECT id, name, workdir FROM graphs WHERE NOT background")?
         .query_map([], |row| row.try_into())?
         .collect::<Result<_, _>>()?;
     let namesakes = graphs.iter().filter(|(_, name, _)| name == wanted);

@@ -40,12 +40,12 @@ pub fn begin(db: &Connection, id: &str, kind: LogKind) -> Result<Record> {
     let holder: Option<(String, bool)> = db
         .query_row(
             "SELECT name, folder = ?1 FROM graphs
-             WHERE status = 'running' AND (folder = ?1 OR queue_id = ?2)",
+             WHERE status = 'running' AND NOT background AND (folder = ?1 OR queue_id = ?2)",
             params![folder, queue_id],
             |row| row.try_into(),
         )
         .optional()?;
-    if let Some((holder, has_folder)) = holder {
+    if let Some((holder, has_folder)) = holder.filter(|_| !record.is_background()) {
         let what =
             if has_folder { format!("running in {folder}") } else { "draining that queue".into() };
         bail!(Error::busy(format!("`{holder}` is {what}; wait for it, or pause it")));

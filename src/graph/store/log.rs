@@ -92,6 +92,26 @@ pub fn latest(
     .collect()
 }
 
+/// Every entry from the start of the last `count` firings on, oldest first.
+pub fn of_last_firings(db: &Connection, graph_id: &str, count: u32) -> Result<Vec<LogEntry>> {
+    db.prepare_cached(
+        "SELECT *, NULL AS name FROM graph_events WHERE graph_id = ?1 AND id >= (
+             SELECT min(id) FROM (SELECT id FROM graph_events
+                 WHERE graph_id = ?1 AND kind = 'trigger_fired' ORDER BY id DESC LIMIT ?2)
+         ) ORDER BY id",
+    )?
+    .query_and_then(params![graph_id, count], entry)?
+    .collect()
+}
+
+pub fn failures_in_a_row(db: &Connection, graph_id: &str) -> Result<u32> {
+    let query = "SELECT count(*) FROM graph_events
+                 WHERE graph_id = ?1 AND kind = 'graph_failed' AND id > (
+                     SELECT coalesce(max(id), 0) FROM graph_events
+                     WHERE graph_id = ?1 AND kind = 'graph_completed')";
+    Ok(db.query_row(query, [graph_id], |row| row.get(0))?)
+}
+
 /// The messages of these kinds since the graph was last started or continued, oldest first.
 pub fn of_latest_launch(db: &Connection, graph_id: &str, kinds: &[LogKind]) -> Result<Vec<String>> {
     let mut query = db.prepare_cached(

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use canopy_protocol::graph::{GraphStatus, LogKind};
 use canopy_protocol::trigger::HookEvent;
+use jiff::Timestamp;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -17,6 +18,12 @@ pub enum Stop {
     Paused,
     Blocked(String),
     Failed(String),
+    /// A background agent fails, and is to be tried again. A quiet failure needs no person.
+    Retrying {
+        why: String,
+        at: Timestamp,
+        is_quiet: bool,
+    },
     /// It fails, with nothing left but specs that failed before and those that wait for them.
     Drained(String),
     Completed(String),
@@ -118,18 +125,18 @@ pub fn carry_out(db: &Connection, id: &str, otherwise: Stop) -> Result<()> {
     let (status, kind, message) = match &stop {
         Stop::Paused => (GraphStatus::Paused, LogKind::GraphPaused, "paused"),
         Stop::Blocked(why) => (GraphStatus::Paused, LogKind::GraphBlocked, why.as_str()),
-        Stop::Failed(why) | Stop::Drained(why) => {
+        Stop::Failed(why) | Stop::Drained(why) | Stop::Retrying { why, .. } => {
             (GraphStatus::Failed, LogKind::GraphFailed, why.as_str())
         }
         Stop::Completed(how) | Stop::Idle(how) => {
             (GraphStatus::Completed, LogKind::GraphCompleted, how.as_str())
         }
     };
-    let blocker =
-        matches!(stop, Stop::Blocked(_) | Stop::Failed(_) | Stop::Drained(_)).then_some(message);
+    let blocker = matches!(kind, LogKind::GraphBlocked | LogKind::GraphFailed).then_some(message);
     graphs::set_status(db, id, status, blocker)?;
     let payload = match stop {
         Stop::Drained(_) => Some(json!({"drained": true})),
+        Stop::Retrying { at, is_quiet, .. } => Some(json!({"retry_at": at, "quiet": is_quiet})),
         Stop::Idle(_) => Some(json!({"idle": true})),
         _ => None,
     };
@@ -137,7 +144,7 @@ pub fn carry_out(db: &Connection, id: &str, otherwise: Stop) -> Result<()> {
     let event = match stop {
         Stop::Paused => return Ok(()),
         Stop::Blocked(_) => HookEvent::Blocked,
-        Stop::Failed(_) | Stop::Drained(_) => HookEvent::Failed,
+        Stop::Failed(_) | Stop::Drained(_) | Stop::Retrying { .. } => HookEvent::Failed,
         Stop::Completed(_) | Stop::Idle(_) => HookEvent::Completed,
     };
     let occasion = Occasion { event, spec_id, node, blocker: blocker.map(String::from) };

@@ -22,13 +22,14 @@ pub struct Stuck {
     pub has_failed: bool,
     pub why: String,
     pub since: Timestamp,
+    pub is_background: bool,
 }
 
 /// A graph that only ran out of specs is left out, since each that failed was told of by itself.
 pub fn graphs(db: &Connection) -> Result<Vec<Stuck>> {
     db.prepare_cached(
         "SELECT graphs.id, graphs.name, iif(specs.status IN ('completed', 'skipped'), NULL, specs.id),
-                specs.name, graphs.status = 'failed', graphs.blocker, entry.created_at
+                specs.name, graphs.status = 'failed', graphs.blocker, entry.created_at, background
          FROM graphs JOIN graph_events AS entry ON entry.id = (
              SELECT max(id) FROM graph_events WHERE graph_id = graphs.id
              AND kind = iif(graphs.status = 'failed', 'graph_failed', 'graph_blocked'))
@@ -37,6 +38,7 @@ pub fn graphs(db: &Connection) -> Result<Vec<Stuck>> {
          LEFT JOIN specs ON specs.id = member.spec_id
          WHERE graphs.blocker IS NOT NULL AND NOT archived AND (graphs.status = 'paused'
              OR graphs.status = 'failed' AND entry.payload ->> 'drained' IS NULL
+                AND entry.payload ->> 'quiet' IS NOT TRUE
                 AND coalesce(specs.status, '') NOT IN ('completed', 'skipped'))",
     )?
     .query_and_then([], stuck)?
@@ -48,7 +50,7 @@ pub fn parked_specs(db: &Connection) -> Result<Vec<Stuck>> {
         "SELECT graphs.id, graphs.name, specs.id, specs.name, TRUE, coalesce(specs.blocker, ''),
                 coalesce((SELECT ended_at FROM node_runs INDEXED BY node_runs_of_spec
                           WHERE spec_id = specs.id AND graph_id = graphs.id
-                          ORDER BY sequence DESC LIMIT 1), updated_at)
+                          ORDER BY sequence DESC LIMIT 1), updated_at), background
          FROM set_aside CROSS JOIN graphs ON graphs.id = set_aside.graph_id
          CROSS JOIN specs ON specs.id = set_aside.spec_id
          CROSS JOIN queue_members AS member ON member.spec_id = specs.id
@@ -66,6 +68,7 @@ fn stuck(row: &Row) -> Result<Stuck> {
         has_failed: row.get(4)?,
         why: row.get(5)?,
         since: row.get(6)?,
+        is_background: row.get(7)?,
     })
 }
 
@@ -96,12 +99,13 @@ pub fn newest_entry(db: &Connection) -> Result<i64> {
 }
 
 /// Each graph's last end after that entry, oldest first. A trigger that found nothing to do is no
-/// run, and a failure that `graphs` lists is not repeated here.
+/// run, nor is a background agent's, and a failure that `graphs` lists is not repeated here.
 pub fn ends_after(db: &Connection, number: i64) -> Result<Vec<RunEnd>> {
     db.prepare_cached(
         "SELECT max(entry.id), graphs.id, name, kind = 'graph_failed', message
          FROM graph_events AS entry NOT INDEXED CROSS JOIN graphs ON graphs.id = graph_id
-         WHERE entry.id > ? AND (kind = 'graph_completed' AND payload ->> 'idle' IS NULL
+         WHERE entry.id > ? AND NOT background
+         AND (kind = 'graph_completed' AND payload ->> 'idle' IS NULL
              OR kind = 'graph_failed' AND payload ->> 'drained')
          GROUP BY graphs.id ORDER BY 1",
     )?

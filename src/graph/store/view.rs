@@ -25,7 +25,8 @@ macro_rules! summaries_where {
     ($condition:literal) => {
         concat!(
             "SELECT graphs.id, graphs.name, status, workdir, done, total, blocker, updated_at,
-                    pause_pending, archived, autorun_at, stopping ->> 'lane' AS stopped_lane,
+                    pause_pending, archived, autorun_at, background,
+                    stopping ->> 'lane' AS stopped_lane,
                     coalesce(course ->> 'lanes', 1) AS lanes,
                     EXISTS (SELECT 1 FROM owed_hooks WHERE graph_id = graphs.id) AS hooks_pending,
                     (SELECT count(*) FROM set_aside CROSS JOIN specs ON specs.id = set_aside.spec_id
@@ -43,7 +44,9 @@ macro_rules! summaries_where {
 
 /// The most recently active first.
 pub fn summaries(db: &Connection, workdir: Option<&str>) -> Result<Vec<GraphSummary>> {
-    let mut query = db.prepare_cached(summaries_where!("?1 IS NULL OR graphs.workdir = ?1"))?;
+    let mut query = db.prepare_cached(summaries_where!(
+        "NOT background AND (?1 IS NULL OR graphs.workdir = ?1)"
+    ))?;
     let mut graphs: Vec<_> =
         query.query_and_then([workdir], |row| to_summary(db, row))?.collect::<Result<_>>()?;
     graphs.sort_by_key(|graph| Reverse(graph.updated_at));
@@ -52,7 +55,7 @@ pub fn summaries(db: &Connection, workdir: Option<&str>) -> Result<Vec<GraphSumm
 
 /// As `summaries`, without any graph whose row cannot be read.
 pub fn readable_summaries(db: &Connection) -> Result<Vec<GraphSummary>> {
-    let mut query = db.prepare_cached("SELECT id FROM graphs")?;
+    let mut query = db.prepare_cached("SELECT id FROM graphs WHERE NOT background")?;
     let ids: Vec<String> = query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
     let read = |id: &String| {
         summary(db, id).inspect_err(|cause| tracing::warn!("graph {id} is not listed: {cause:#}"))
@@ -122,6 +125,7 @@ fn to_summary(db: &Connection, row: &Row) -> Result<GraphSummary> {
         archived: row.get("archived")?,
         spend: spend::of_graph(db, &id)?,
         autorun_at: row.get("autorun_at")?,
+        background: row.get("background")?,
         id,
         status,
     })
@@ -235,6 +239,7 @@ mod tests {
             archived: false,
             spend: Default::default(),
             autorun_at: None,
+            background: false,
             updated_at: now - SignedDuration::from_hours(hours_ago),
         };
         let stored = [(Draft, 0), (Completed, 1), (Failed, 2), (Paused, 3), (Running, 4)];

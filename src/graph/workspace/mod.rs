@@ -45,7 +45,7 @@ struct Survey {
 }
 
 impl Workspace {
-    /// `None` for a plain folder outside git.
+    /// `None` for a plain folder outside git, and for a background agent.
     pub async fn open(graph: &Record, env: &Environment) -> Result<Option<Self>> {
         let (folder, worktree) = (graph.folder(), graph.worktree());
         if worktree.is_some_and(|worktree| !worktree.path.join(".git").is_file()) {
@@ -54,7 +54,7 @@ impl Workspace {
                 folder.display()
             );
         }
-        if git::locate(folder).is_none() {
+        if graph.is_background() || git::locate(folder).is_none() {
             return Ok(None);
         }
         let repo = Repo::discover(folder, env).await?;

@@ -2,6 +2,7 @@
 
 mod after_limit;
 mod delivery;
+mod left;
 mod queue;
 mod schedule;
 
@@ -70,23 +71,6 @@ impl Sessions {
             }
         }
         Ok(Done {})
-    }
-
-    /// Stores a prompt, under an agent's rules, for when the session is ready for it. `with` is
-    /// done in the same transaction.
-    pub async fn leave_prompt(
-        &self,
-        session: &str,
-        text: &str,
-        with: impl FnOnce(&rusqlite::Connection) -> Result<()> + Send + 'static,
-    ) -> Result<()> {
-        let live = self.find(session)?;
-        let text = accept(&live, &Caller::new(Role::Agent, None), text)?;
-        let due = Timestamp::now();
-        let prompt = Waiting { id: id::new(), text, due, after_limit: false, asker: None };
-        schedule::save(&self.services.store, &live.id, &prompt, with).await?;
-        queue::add(&live, prompt);
-        Ok(())
     }
 
     /// The session that would be prompted, unless the prompt is certain to be refused.

@@ -17,7 +17,7 @@ pub async fn save(
 ) -> Result<()> {
     let Waiting { id, text, due, after_limit, .. } = prompt;
     let row = (id.clone(), session.to_owned(), text.clone(), *due, *after_limit);
-    let insert = "INSERT INTO timed_prompts (id, session, text, due, after_limit)
+    let insert = "REPLACE INTO timed_prompts (id, session, text, due, after_limit)
                   VALUES (?, ?, ?, ?, ?)";
     store.transact(move |tx| with(tx).and(Ok(tx.execute(insert, row).map(drop)?))).await
 }

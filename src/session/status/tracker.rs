@@ -36,6 +36,7 @@ pub struct Tracker {
     /// How often the agent has shown that a turn began, and that one ended.
     pub stirs: u64,
     pub turns_ended: u64,
+    pub turn_ended_at: Option<jiff::Timestamp>,
     /// When a person last typed, and whether that may have left a draft.
     pub last_key: Option<(Instant, bool)>,
     /// A resumed agent has shown its conversation.
@@ -223,7 +224,10 @@ impl Tracker {
             let finishes = matches!(after, Done | Failed);
             let is_interrupted = after == Idle && matches!(before, Some(Working | Blocked));
             self.stirs += u64::from(!matches!(after, Idle | Unknown));
-            self.turns_ended += u64::from(finishes || is_interrupted);
+            if finishes || is_interrupted {
+                self.turns_ended += 1;
+                self.turn_ended_at = Some(jiff::Timestamp::now());
+            }
             self.has_finished |= finishes;
             self.limit_watch.has_begun_turn |= after == Working;
         }

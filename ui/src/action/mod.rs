@@ -3,6 +3,7 @@
 #[macro_use]
 mod table;
 
+pub mod background;
 pub mod backlog;
 pub mod browser;
 pub mod copy;
@@ -48,6 +49,7 @@ actions! {
         InThread(thread::ThreadAction) for Thread,
         InPanel(panel::PanelAction) for Panel,
         InBacklog(backlog::BacklogAction) for Backlog,
+        InBackground(background::BackgroundAction) for Background,
         InRoster(roster::RosterAction) for Roster,
         InMetrics(metrics::MetricsAction) for Metrics,
         InMissions(missions::MissionAction) for Missions,
@@ -110,6 +112,7 @@ actions! {
     Backlog "backlog", "backlog", "Write, order and queue specs";
     Roster "roster", "roster", "See which agents are out, and edit crews";
     Metrics "metrics", "metrics", "See the host's load, and each session's CPU and memory";
+    Background "background", "background", "See the background agents, with their next runs and history";
     Shelf "shelf", "shelf", "See the files that agents sent, and hand them yours";
     Browser "browser", "browser", "Watch, take over and replay the pages that agents drive";
     Remote "remote", "remote", "Pair your phone, and see the devices and guests";

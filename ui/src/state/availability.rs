@@ -130,6 +130,7 @@ impl State {
             InThread(action) => self.thread_refusal(action),
             InPanel(action) => self.panel_refusal(action),
             InBacklog(action) => self.backlog_refusal(action),
+            InBackground(action) => self.background_refusal(action),
             InRoster(action) => self.roster_refusal(action),
             InMetrics(_) => self.metrics_refusal(),
             InMissions(action) => self.mission_refusal(action),

@@ -87,6 +87,7 @@ pub enum Intent {
     Graph(graph::Intent),
     Thread(thread::Intent),
     Backlog(backlog::Intent),
+    Background(super::background::Intent),
     Roster(roster::Intent),
     Shelf(shelf::Intent),
     Remote(remote::Intent),

@@ -59,6 +59,16 @@ pub struct Form {
     pub passing: bool,
     /// Escape was pressed once over a text that would be lost.
     pub leaving: bool,
+    pub tabs: Option<Tabs>,
+}
+
+/// Two forms in one dialog.
+#[derive(Debug)]
+pub struct Tabs {
+    pub names: [&'static str; 2],
+    pub shown: usize,
+    /// It keeps what was typed in it.
+    hidden: Box<Form>,
 }
 
 /// What the fields that apply held when a form was submitted. A confirmation has none.
@@ -177,7 +187,24 @@ impl Form {
             error: None,
             passing: false,
             leaving: false,
+            tabs: None,
         }
+    }
+
+    /// Puts `other` behind a second tab.
+    pub fn beside(self, other: Form, names: [&'static str; 2]) -> Self {
+        Self { tabs: Some(Tabs { names, shown: 0, hidden: other.into() }), ..self }
+    }
+
+    pub fn switch_tab(&mut self) {
+        let Some(mut tabs) = self.tabs.take() else { return };
+        std::mem::swap(self, &mut tabs.hidden);
+        self.tabs = Some(Tabs { shown: 1 - tabs.shown, ..tabs });
+    }
+
+    pub fn has_typing(&self) -> bool {
+        self.fields.iter().any(|field| field.is_typed() && field.changed())
+            || self.tabs.as_ref().is_some_and(|tabs| tabs.hidden.has_typing())
     }
 
     pub fn noting(self, note: &str) -> Self {

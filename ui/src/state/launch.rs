@@ -24,7 +24,8 @@ impl State {
         let folder = Field::text("Folder", &self.short_path(self.workdir()))
             .placeholder("where Canopy was started");
         match launch {
-            Launch::Session => session_form(catalog, folder),
+            Launch::Session => session_form(catalog, folder)
+                .beside(self.background_form(catalog, None), ["Session", "Background"]),
             Launch::Backlog => backlog_form(catalog, &self.templates, folder),
         }
     }

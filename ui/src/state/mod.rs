@@ -3,6 +3,7 @@
 pub mod aside;
 pub mod attention;
 mod availability;
+pub mod background;
 pub mod backlog;
 pub mod browser;
 pub mod composer;
@@ -149,6 +150,7 @@ pub enum Target {
     InThread(thread::Spot),
     InPanel(panel::Spot),
     InBacklog(backlog::Spot),
+    InBackground(background::Spot),
     InRoster(roster::Spot),
     InMetrics(metrics::Spot),
     InMissions(missions::Spot),
@@ -235,6 +237,7 @@ pub struct State {
     pub threads: thread::Threads,
     pub panels: panel::Panels,
     pub backlog_views: BTreeMap<Scope, backlog::BacklogView>,
+    pub background: background::BackgroundView,
     pub roster_view: roster::RosterView,
     pub metrics: metrics::MetricsView,
     pub missions: missions::MissionsView,
@@ -317,6 +320,7 @@ impl State {
             threads: Default::default(),
             panels: Default::default(),
             backlog_views: BTreeMap::new(),
+            background: Default::default(),
             roster_view: Default::default(),
             metrics: Default::default(),
             missions: Default::default(),
@@ -425,6 +429,7 @@ impl State {
             View::Thread(_) => Some(Context::Thread),
             View::Panel(_) => Some(Context::Panel),
             View::Backlog(_) => Some(Context::Backlog),
+            View::Background => Some(Context::Background),
             View::Roster => Some(Context::Roster),
             View::Metrics => Some(Context::Metrics),
             View::Missions => Some(Context::Missions),
@@ -479,6 +484,7 @@ impl State {
         let backlogs = self.backlog_views.values();
         let refreshes = (backlogs.flat_map(|view| [&view.refresh, &view.page.refresh]))
             .chain(self.asides.values().map(|held| &held.refresh))
+            .chain([&self.background.refresh])
             .chain(self.diff_views.values().map(|view| &view.refresh))
             .chain(self.report_views.values().map(|view| &view.refresh))
             .chain([&self.inbox.items_refresh, &self.inbox.dial_refresh, &self.inbox.log_refresh])

@@ -3,6 +3,7 @@
 mod advisories;
 mod agents;
 mod arranging;
+mod background;
 mod backlog;
 mod behaviour;
 mod browser;

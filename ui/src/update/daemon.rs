@@ -54,11 +54,15 @@ impl Step<'_> {
                 }
             }
             Event::LayoutChanged { layout } => self.put_layout(layout),
+            Event::GraphChanged { ref item } if item.background => self.background_pushed(&event),
             Event::GraphChanged { ref item } => {
                 self.put_graph(item.clone());
                 self.push_to_views(event);
             }
-            Event::GraphRemoved { .. } => self.ask(&ListGraphs::default(), Purpose::Graphs),
+            Event::GraphRemoved { .. } => {
+                self.ask(&ListGraphs::default(), Purpose::Graphs);
+                self.background_pushed(&event);
+            }
             other => self.push_to_views(other),
         }
     }
@@ -125,6 +129,7 @@ impl Step<'_> {
             Purpose::Thread(asked) => self.thread_replied(asked, reply),
             Purpose::Panel(asked) => self.panel_replied(asked, reply),
             Purpose::Backlog(asked) => self.backlog_replied(asked, reply),
+            Purpose::Background(asked) => self.background_replied(asked, reply),
             Purpose::Roster(asked) => self.roster_replied(asked, reply),
             Purpose::Shelf(asked) => self.shelf_replied(asked, reply),
             Purpose::Browser(asked) => self.browser_replied(asked, reply),
@@ -207,6 +212,7 @@ impl Step<'_> {
             | Purpose::Thread(_)
             | Purpose::Panel(_)
             | Purpose::Backlog(_)
+            | Purpose::Background(_)
             | Purpose::Roster(_)
             | Purpose::Missions
             | Purpose::Shelf(_)

@@ -54,6 +54,7 @@ impl Step<'_> {
         match key.code {
             KeyCode::Enter if !ctrl && form.is_before_empty_lines() => form.move_cursor(true),
             KeyCode::Enter if ctrl || !form.is_on_lines() => self.submit(),
+            KeyCode::Char('t') if ctrl && form.tabs.is_some() => form.switch_tab(),
             KeyCode::Char('s') if ctrl => self.submit(),
             KeyCode::Char('g') if ctrl => self.call_editor(),
             _ => edit(form, key),
@@ -62,14 +63,16 @@ impl Step<'_> {
 
     fn leave_form(&mut self) {
         let Some(form) = self.form() else { return };
-        let would_lose = form.fields.iter().any(|field| field.is_typed() && field.changed());
-        if !would_lose || std::mem::replace(&mut form.leaving, true) {
+        if !form.has_typing() || std::mem::replace(&mut form.leaving, true) {
             self.state.dialogs.pop();
         }
     }
 
     pub(super) fn click_in_form(&mut self, part: Part) {
         let Some(form) = self.idle_form() else { return };
+        if form.tabs.as_ref().is_some_and(|tabs| part == Part::Tab(1 - tabs.shown)) {
+            return form.switch_tab();
+        }
         let (Part::Row(row) | Part::Choice { row, .. }) = part else { return };
         form.cursor = row;
         if let (Some(Value::Choice { chosen, .. }), Part::Choice { option, .. }) =

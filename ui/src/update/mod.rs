@@ -3,6 +3,7 @@
 mod advisories;
 mod arrange;
 mod aside;
+mod background;
 mod backlog;
 mod browser;
 mod composer;
@@ -199,6 +200,7 @@ pub enum Purpose {
     Thread(thread::Asked),
     Panel(panel::Asked),
     Backlog(backlog::Asked),
+    Background(background::Asked),
     Roster(roster::Asked),
     Missions,
     Shelf(shelf::Asked),
@@ -215,6 +217,10 @@ impl Purpose {
         matches!(self, Self::Sessions | Self::Move | Self::Catalog(Some(_)) | Self::Spawn(_))
             || matches!(self, Self::Reshape | Self::Rename | Self::Scrollback(..) | Self::Hit(..))
             || matches!(self, Self::Templates | Self::Roster(roster::Asked::Saved(_)))
+            || matches!(
+                self,
+                Self::Background(background::Asked::Form { .. } | background::Asked::Saved)
+            )
             || matches!(self, Self::Backlog(asked) if asked.holds_keys())
             || matches!(self, Self::Browser(asked) if asked.holds_keys())
             || matches!(self, Self::Graph(asked) if asked.moves_focus())

@@ -55,6 +55,10 @@ impl Purpose {
             || matches!(self, Backlog(backlog::Asked::Window { .. }))
             || matches!(self, Backlog(backlog::Asked::Detail(_) | backlog::Asked::Notes(_)))
             || matches!(self, Missions)
+            || matches!(
+                self,
+                Background(super::background::Asked::List | super::background::Asked::History(_))
+            )
             || matches!(self, Roster(roster::Asked::Entries | roster::Asked::Crews))
             || matches!(self, Inbox(asked) if !matches!(asked, inbox::Asked::Answer(_) | inbox::Asked::Turned))
             || matches!(self, Shelf(shelf::Asked::List | shelf::Asked::Preview(_)))

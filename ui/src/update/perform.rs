@@ -106,6 +106,7 @@ impl Step<'_> {
             Action::Backlog => self.open_backlog(),
             Action::Review => self.open_diff(),
             Action::Sandboxes => self.pick_a_sandbox(),
+            Action::Background => self.open(View::Background),
             Action::Roster => self.open(View::Roster),
             Action::Metrics => self.open(View::Metrics),
             Action::Missions => self.open(View::Missions),
@@ -117,6 +118,7 @@ impl Step<'_> {
             | Action::InThread(_)
             | Action::InPanel(_)
             | Action::InBacklog(_)
+            | Action::InBackground(_)
             | Action::InRoster(_)
             | Action::InMetrics(_)
             | Action::InMissions(_)

@@ -19,6 +19,7 @@ impl Step<'_> {
             (View::Thread(id), Action::InThread(action)) => self.perform_in_thread(id, action),
             (View::Panel(id), Action::InPanel(action)) => self.perform_in_panel(id, action),
             (View::Backlog(id), Action::InBacklog(action)) => self.perform_in_backlog(id, action),
+            (View::Background, Action::InBackground(action)) => self.perform_in_background(action),
             (View::Roster, Action::InRoster(action)) => self.perform_in_roster(action),
             (View::Metrics, Action::InMetrics(action)) => self.perform_in_metrics(action),
             (View::Missions, Action::InMissions(action)) => self.perform_in_missions(action),
@@ -46,6 +47,7 @@ impl Step<'_> {
             View::Thread(id) => self.scroll_thread(id, lines),
             View::Panel(id) => self.scroll_panel(id, lines),
             View::Backlog(id) => self.scroll_backlog(id, lines),
+            View::Background => self.scroll_background(lines),
             View::Roster => self.scroll_roster(lines),
             View::Metrics => self.scroll_metrics(lines),
             View::Missions => self.scroll_missions(lines),
@@ -69,6 +71,7 @@ impl Step<'_> {
             View::Graph(id) => self.back_in_graph(id),
             View::Thread(id) => self.back_in_thread(id),
             View::Panel(_) | View::Remote => false,
+            View::Background => self.back_in_background(),
             View::Backlog(id) => self.back_in_backlog(id),
             View::Missions => self.back_in_missions(),
             View::Shelf => self.back_in_shelf(),
@@ -84,6 +87,7 @@ impl Step<'_> {
         match &self.state.focused_view().clone() {
             View::Empty | View::Terminal(_) | View::Roster | View::Report(_) => {}
             View::Remote | View::Browser | View::Metrics => {}
+            View::Background => {}
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
             View::Missions => self.line_in_missions(text, typed),
@@ -99,6 +103,7 @@ impl Step<'_> {
             Target::InThread(spot) => self.open_thread(spot.0),
             Target::InPanel(spot) => self.click_in_panel(spot),
             Target::InBacklog(spot) => self.click_in_backlog(spot, clicks),
+            Target::InBackground(spot) => self.click_in_background(spot, clicks),
             Target::InRoster(spot) => self.click_in_roster(spot, clicks),
             Target::InMetrics(spot) => self.click_in_metrics(spot, clicks),
             Target::InMissions(spot) => self.click_in_missions(spot, clicks),
@@ -129,6 +134,7 @@ impl Step<'_> {
             Intent::Graph(intent) => self.carry_out_in_graph(intent, answers)?,
             Intent::Thread(intent) => self.carry_out_in_thread(intent, answers),
             Intent::Backlog(intent) => self.carry_out_in_backlog(intent, answers)?,
+            Intent::Background(intent) => self.carry_out_in_background(intent, answers)?,
             Intent::Roster(intent) => self.carry_out_in_roster(intent, answers)?,
             Intent::Shelf(intent) => self.carry_out_in_shelf(intent, answers)?,
             Intent::Remote(intent) => self.carry_out_in_remote(intent, answers)?,
@@ -145,6 +151,7 @@ impl Step<'_> {
         for view in shown.iter().cloned() {
             match view {
                 View::Empty | View::Terminal(_) | View::Roster | View::Inbox => {}
+                View::Background => {}
                 View::Graph(id) => graphs.push(id),
                 View::Thread(_) | View::Panel(_) | View::Remote | View::Shelf => {}
                 View::Browser | View::Metrics | View::Missions => {}
@@ -159,6 +166,7 @@ impl Step<'_> {
         self.follow_threads(shown);
         self.follow_panels(shown);
         self.follow_backlog(&backlogs);
+        self.follow_background(shown.contains(&View::Background));
         self.follow_roster(shown.contains(&View::Roster));
         self.follow_metrics(shown.contains(&View::Metrics));
         self.follow_missions(shown.contains(&View::Missions));
@@ -177,6 +185,7 @@ impl Step<'_> {
         self.outdate_threads();
         self.outdate_panels();
         self.outdate_backlog();
+        self.outdate_background();
         self.outdate_roster();
         self.outdate_metrics();
         self.outdate_missions();
@@ -194,6 +203,7 @@ impl Step<'_> {
         self.thread_pushed(&event);
         self.panel_pushed(&event);
         self.backlog_pushed(&event);
+        self.background_pushed(&event);
         self.roster_pushed(&event);
         self.metrics_pushed(&event);
         self.missions_pushed(&event);

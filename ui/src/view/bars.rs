@@ -131,6 +131,10 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
         Some(Context::Thread) => action::thread::HINTED,
         Some(Context::Panel) => action::panel::HINTED,
         Some(Context::Backlog) => action::backlog::HINTED,
+        Some(Context::Background) if state.background.run_cursor().is_none() => {
+            &action::background::HINTED[1..]
+        }
+        Some(Context::Background) => action::background::HINTED,
         Some(Context::Roster) => action::roster::HINTED,
         Some(Context::Metrics) => action::metrics::HINTED,
         Some(Context::Missions) => action::missions::HINTED,

@@ -12,7 +12,7 @@ use super::graph_editor::preview;
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::editor::style_cursor;
-use crate::state::form::{Field, Form, Value};
+use crate::state::form::{Field, Form, Tabs, Value};
 use crate::theme::Role;
 
 const LABEL_WIDTH: usize = 12;
@@ -34,13 +34,15 @@ pub fn draw(canvas: &mut Canvas, form: &Form) {
     let mut note = canvas.paragraphs(role, note, width);
     // The box keeps its size as short notes come and go.
     note.resize(note.len().min(screen / 3).max(2), Default::default());
-    let spare = screen.saturating_sub(form.fields.len() - boxes + note.len() + 7);
+    let tab_rows = if form.tabs.is_some() { 2 } else { 0 };
+    let spare = screen.saturating_sub(form.fields.len() - boxes + note.len() + tab_rows + 7);
     let box_rows = (spare / boxes.max(1)).clamp(*BOX_ROWS.start(), *BOX_ROWS.end());
     let rows = |field: &Field| if field.is_lines() { box_rows } else { 1 };
     let heights: Vec<_> = form.fields.iter().map(rows).collect();
     let preview_rows = if has_preview { preview::HEIGHT.min(spare + 2) } else { 0 };
-    let height = heights.iter().sum::<usize>() + 1 + note.len() + preview_rows;
+    let height = heights.iter().sum::<usize>() + 1 + note.len() + preview_rows + tab_rows;
     let mut body = canvas.dialog(&form.title, width, height, &keys(form));
+    form.tabs.iter().for_each(|it| tabs(canvas, take_top(&mut body, tab_rows), it));
     preview::draw(canvas, take_bottom(&mut body, preview_rows), form);
     canvas.write_lines(take_bottom(&mut body, note.len()), note);
     take_bottom(&mut body, 1);
@@ -58,6 +60,16 @@ pub fn draw(canvas: &mut Canvas, form: &Form) {
     for (index, &rows) in heights.iter().enumerate().skip(first) {
         field(canvas, take_top(&mut body, rows), form, index);
     }
+}
+
+fn tabs(canvas: &mut Canvas, mut area: Rect, tabs: &Tabs) {
+    for (index, name) in tabs.names.iter().enumerate() {
+        let role = if index == tabs.shown { Role::Badge } else { Role::Muted };
+        let taken = canvas.write(area, canvas.span(role, format!(" {name} ")));
+        canvas.target(taken, Target::Dialog(Part::Tab(index)));
+        take_left(&mut area, usize::from(taken.width) + 1);
+    }
+    canvas.write_right(area, canvas.key_hint("ctrl+t", "switch"));
 }
 
 fn keys(form: &Form) -> Vec<(&str, &str)> {

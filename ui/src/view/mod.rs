@@ -1,6 +1,7 @@
 //! Draws the state. The inside of a terminal pane is left as a hole for the painter, unless
 //! something lies over the panes; then it is drawn here, so that nothing can paint over that.
 
+mod background;
 mod backlog;
 mod bars;
 mod browser;

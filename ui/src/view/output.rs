@@ -9,7 +9,7 @@ use super::canvas::{Canvas, take_left, take_top};
 use super::graph::Shown;
 use super::status::{self, DONE, FAILED};
 use crate::state::graph::Spot;
-use crate::state::transcript::{Outcome, TranscriptLine};
+use crate::state::transcript::{Outcome, Transcript, TranscriptLine};
 use crate::state::visit::Visit;
 use crate::state::{Extent, Target};
 use crate::text::{fit, wrap};
@@ -70,23 +70,36 @@ pub fn heading(canvas: &mut Canvas, mut row: Rect, shown: Shown, index: usize) {
     canvas.rule(Rect { width: row.width.saturating_sub(1), ..row });
 }
 
-pub fn body(canvas: &mut Canvas, mut area: Rect, shown: Shown, index: usize) {
-    let (view, width, height) = (shown.view, usize::from(area.width), usize::from(area.height));
-    let lay_out = |line| lines(canvas, line, width, view.reader.is_some()).into_iter().rev();
-    let written = view.transcript.lines().rev().flat_map(lay_out);
-    let ending = ending(canvas, shown, index, area.width);
+pub fn body(canvas: &mut Canvas, area: Rect, shown: Shown, index: usize) {
+    let (view, ending) = (shown.view, ending(canvas, shown, index, area.width));
+    let extent =
+        from_the_end(canvas, area, &view.transcript, ending, view.scroll, view.reader.is_some());
+    canvas.frame.measures.extents.insert(View::Graph(shown.graph.id.clone()), extent);
+}
+
+/// A transcript and the lines that follow it, `scroll` lines back from their end.
+pub fn from_the_end(
+    canvas: &mut Canvas,
+    mut area: Rect,
+    transcript: &Transcript,
+    ending: Vec<Line<'static>>,
+    scroll: usize,
+    in_full: bool,
+) -> Extent {
+    let (width, height) = (usize::from(area.width), usize::from(area.height));
+    let lay_out = |line| lines(canvas, line, width, in_full).into_iter().rev();
+    let written = transcript.lines().rev().flat_map(lay_out);
     // Only the end is laid out: what is in view, and enough before it to scroll into.
     let newest_first: Vec<_> =
-        ending.into_iter().rev().chain(written).take(view.scroll + 3 * height).collect();
+        ending.into_iter().rev().chain(written).take(scroll + 3 * height).collect();
     let overflow = newest_first.len().saturating_sub(height);
-    let back = view.scroll.min(overflow);
-    let extent = Extent { top: overflow - back, overflow };
-    canvas.frame.measures.extents.insert(View::Graph(shown.graph.id.clone()), extent);
+    let back = scroll.min(overflow);
     canvas.write_lines(area, newest_first.into_iter().skip(back).take(height).rev());
     if back > 0 {
         take_top(&mut area, height.saturating_sub(1));
         canvas.write_right(area, canvas.span(Role::Selection, format!(" ↓ {back} ")));
     }
+    Extent { top: overflow - back, overflow }
 }
 
 fn lines(

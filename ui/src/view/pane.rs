@@ -48,6 +48,7 @@ pub fn draw(canvas: &mut Canvas, placed: Placed) {
         View::Thread(id) => thread::draw(canvas, room, id),
         View::Panel(id) => panel::draw(canvas, room, id),
         View::Backlog(id) => backlog::draw(canvas, room, id),
+        View::Background => super::background::draw(canvas, room),
         View::Roster => roster::draw(canvas, room),
         View::Metrics => super::metrics::draw(canvas, room),
         View::Missions => super::missions::draw(canvas, room.inner(Margin::new(1, 0))),

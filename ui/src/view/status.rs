@@ -105,6 +105,7 @@ impl<'a> Label<'a> {
             View::Thread(id) => Some(thread::label(state, id)),
             View::Panel(id) => Some(panel::label(state, id)),
             View::Backlog(id) => Some(backlog::label(state, id)),
+            View::Background => Some(super::background::label(state)),
             View::Roster => Some(roster::label(state)),
             View::Metrics => Some(Self::named("metrics")),
             View::Missions => Some(super::missions::label(state)),

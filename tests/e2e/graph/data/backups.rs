@@ -84,7 +84,10 @@ fn a_migration_is_preceded_by_a_backup_and_does_not_run_without_one() {
     rig.stop();
     let (database, newest) = (rig.world.path(DATABASE), version(&rig.world.path(DATABASE)));
     // What the last migration made.
-    rig.sql(&format!("DROP TABLE panel_tabs; PRAGMA user_version = {}", newest - 1));
+    rig.sql(&format!(
+        "ALTER TABLE graphs DROP COLUMN background; PRAGMA user_version = {}",
+        newest - 1
+    ));
     let before = rig.world.path(".canopy/backups/before-upgrade.db");
     fs::create_dir(&before).unwrap();
     assert_has(rig.world.canopy(&["daemon", "start"]).refused(), &["not made without a backup"]);

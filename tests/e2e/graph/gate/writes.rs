@@ -32,6 +32,9 @@ pub fn prepare(rig: &Rig) -> Value {
     rig.must("spec_create", json!({"name": "loose", "description": "x"}));
     rig.session_agent("other", &[]);
 
+    let chore = json!({"name": "chore", "prompt": "x", "schedule": "@yearly", "workdir": workdir});
+    rig.must("agent_add", chore);
+
     let edge = &rig.must("graph_get", json!({"graph_id": GRAPH}))["document"]["edges"][0]["id"];
     let of_graph = json!({
         "graph_update": {"description": "Changed"},
@@ -91,6 +94,16 @@ pub fn prepare(rig: &Rig) -> Value {
         "queue_remove_spec": {"queue_id": "night", "spec_id": "queued"},
         "queue_reorder": {"queue_id": "night", "spec_ids": ["queued"]},
     });
+    let of_agents = json!({
+        "agent_add": {"name": "new", "prompt": "x", "at": "now", "workdir": workdir},
+        "agent_watch": {"name": "new", "prompt": "x", "path": "in", "workdir": workdir},
+        "agent_update": {"id": "chore", "prompt": "y"},
+        "agent_remove": {"id": "chore"},
+        "agent_enable": {"id": "chore"},
+        "agent_disable": {"id": "chore"},
+        "agent_run": {"id": "chore"},
+    });
+    all.as_object_mut().unwrap().extend(of_agents.as_object().unwrap().clone());
     for (name, arguments) in of_graph.as_object().unwrap() {
         all[name] = within(GRAPH, arguments.clone());
     }

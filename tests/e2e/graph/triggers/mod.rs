@@ -1,6 +1,7 @@
 //! Triggers, hooks, appointments and preflight.
 
 mod appointments;
+mod background;
 mod cron;
 mod hooks;
 mod preflight;

@@ -1,0 +1,161 @@
+//! The firings of background agents. All that waits makes one run, a failure is booked again, and
+//! what changes during a run fires nothing.
+
+use anyhow::Result;
+use canopy_protocol::graph::{GraphStatus, LogEntry, LogKind};
+use jiff::Timestamp;
+use rusqlite::Connection;
+use serde_json::json;
+
+use super::{Triggers, arming, firings};
+use crate::file_watch::Change;
+use crate::graph::background::{prompt, settle};
+use crate::graph::graphs::{self, Record};
+use crate::graph::log::{self, Line};
+use crate::graph::{Course, Firing, Launch};
+use crate::process;
+use crate::schedule::local;
+use crate::text::printable;
+use crate::wording::listed;
+
+/// `due` is in milliseconds since 1970.
+pub const SCHEMA: &str = "
+ALTER TABLE firings ADD COLUMN due INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE firings ADD COLUMN retries INTEGER NOT NULL DEFAULT 0;";
+
+const STARTS_AND_ENDS: &[LogKind] = &[
+    LogKind::GraphStarted,
+    LogKind::GraphCompleted,
+    LogKind::GraphFailed,
+    LogKind::GraphBlocked,
+    LogKind::GraphPaused,
+];
+const ENTRIES_READ: u32 = 200;
+
+impl Triggers {
+    /// Runs it on this firing, or else on all that wait. A refusal is its run's failure.
+    pub async fn fire_background(&self, id: &str, asked: Option<Firing>) -> Result<()> {
+        let _alone = self.firing_background.lock().await;
+        let (store, graph_id) = (&self.services.store, id.to_owned());
+        let begun = store.transact(move |db| begin(db, &graph_id, asked)).await?;
+        let Some((graph, firing)) = begun else { return Ok(()) };
+        let (settings, fired) = (self.services.config.current(), firing.clone());
+        let outcome = match graph.definition.background.as_ref().and_then(|it| it.session.as_ref())
+        {
+            Some(session) => self.send(&graph, session, firing).await,
+            None => {
+                let course = Course { firing: Some(firing), ..Course::default() };
+                let launch = Launch { course, ..Launch::default() };
+                self.engine.run(id.into(), launch, process::login_environment().await).await
+            }
+        };
+        let change = self.change(id, move |db, id| {
+            firings::remove_taken(db, id)?;
+            outcome.or_else(|why| settle(db, id, &settings, fired, Err(format!("{why:#}"))))
+        });
+        change.await
+    }
+
+    /// On the firing that it failed on, with a fresh count of retries.
+    pub async fn fire_again(&self, id: &str) -> Result<()> {
+        let graph_id = id.to_owned();
+        let graph = self.services.store.transact(move |db| graphs::get(db, &graph_id)).await?;
+        let firing = Firing { retries: 0, ..graph.course.firing.unwrap_or_default() };
+        self.fire_background(id, Some(firing)).await
+    }
+
+    async fn send(&self, graph: &Record, session: &str, firing: Firing) -> Result<()> {
+        let text = prompt(&self.services.home, graph, &firing);
+        let (id, settings) = (graph.id.clone(), self.services.config.current());
+        let mut done = format!("left for `{session}`");
+        let note = move |db: &Connection, replaces: bool| {
+            done.extend(replaces.then_some(", in place of the prompt that still waited"));
+            firings::remove_taken(db, &id)?;
+            settle(db, &id, &settings, firing, Ok(done))
+        };
+        self.sessions.replace_prompt(session, graph.id.clone(), &text, note).await
+    }
+}
+
+fn begin(db: &Connection, id: &str, asked: Option<Firing>) -> Result<Option<(Record, Firing)>> {
+    let graph = graphs::get(db, id)?;
+    if graph.status == GraphStatus::Running {
+        let refusal = format!("`{}` is running; wait for it, or stop it", graph.name());
+        return asked.map_or(Ok(None), |_| Err(canopy_protocol::Error::busy(refusal).into()));
+    }
+    // This firing is about to take the place of the last one's in the graph's course.
+    book_retry(db, &graph)?;
+    let firing = asked.map_or_else(|| firings::take_all(db, id), |asked| Ok(Some(asked)))?;
+    let Some(firing) = firing else { return firings::remove_taken(db, id).map(|()| None) };
+    let files = firing.each().filter(|it| it.path.is_some()).count();
+    let payload = json!({"event": firing.event, "path": firing.path, "files": files, "retry": firing.retries});
+    let line = Line::new(LogKind::TriggerFired, &firing.event);
+    log::append(db, id, Line { payload: Some(payload), ..line })?;
+    Ok(Some((graph, firing)))
+}
+
+/// When its last failure asks to be tried again, if that is not booked yet.
+pub fn unbooked_retry(db: &Connection, graph: &Record) -> Result<Option<Timestamp>> {
+    if graph.status != GraphStatus::Failed || arming::stored(db, &graph.id)?.is_none() {
+        return Ok(None);
+    }
+    let kinds = [LogKind::GraphFailed, LogKind::AutorunScheduled];
+    let last = log::latest(db, &graph.id, &kinds, 1)?.pop().and_then(|entry| entry.payload);
+    Ok(last.and_then(|payload| payload["retry_at"].as_str()?.parse().ok()))
+}
+
+pub(super) fn book_retry(db: &Connection, graph: &Record) -> Result<()> {
+    let (Some(due), Some(firing)) = (unbooked_retry(db, graph)?, &graph.course.firing) else {
+        return Ok(());
+    };
+    for part in firing.each() {
+        firings::add_later(
+            db,
+            &graph.id,
+            &Firing { retries: firing.retries + 1, ..part.clone() },
+            due,
+        )?;
+    }
+    let message = format!("it is tried again at {}", local(due));
+    log::append(db, &graph.id, Line::new(LogKind::AutorunScheduled, message))
+}
+
+pub(super) fn pass_over(db: &Connection, id: &str, count: usize, why: &str) -> Result<()> {
+    let payload = Some(json!({"passed_over": count}));
+    log::append(db, id, Line { payload, ..Line::new(LogKind::Note, why) })
+}
+
+/// The system does not say who wrote a file, so whatever changes while a background agent works is
+/// taken for its own. `in_turn` tells of each change whether its session was then answering it.
+pub(super) fn without_its_own(
+    db: &Connection,
+    graph: &Record,
+    changes: Vec<Change>,
+    in_turn: &[bool],
+) -> Result<Vec<Change>> {
+    let watch = graph.definition.background.as_ref().and_then(|orders| orders.watch.as_ref());
+    let Some(watch) = watch.filter(|watch| !watch.queue_changes) else { return Ok(changes) };
+    let history = log::latest(db, &graph.id, STARTS_AND_ENDS, ENTRIES_READ)?;
+    let (mut others, mut own) = (Vec::new(), Vec::new());
+    for (change, is_in_turn) in changes.into_iter().zip(in_turn) {
+        let follows_prompt = history.first().is_some_and(|sent| sent.created_at <= change.heard);
+        if !(*is_in_turn && follows_prompt || is_in_a_run(&change, &history)) {
+            others.push(change);
+        } else if change.event_among(&watch.events).is_some() {
+            own.push(printable(&change.path.to_string_lossy()));
+        }
+    }
+    if !own.is_empty() {
+        pass_over(db, &graph.id, own.len(), &format!("{} changed while it ran.", listed(&own)))?;
+    }
+    Ok(others)
+}
+
+/// `history` has the newest first.
+fn is_in_a_run(change: &Change, history: &[LogEntry]) -> bool {
+    let has_started =
+        |entry: &LogEntry| entry.kind == LogKind::GraphStarted && entry.created_at <= change.heard;
+    history.iter().position(has_started).is_some_and(|start| {
+        history[..start].last().is_none_or(|end| change.written <= end.created_at)
+    })
+}
