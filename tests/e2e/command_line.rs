@@ -71,6 +71,7 @@ registry refresh --local-registry
 agent list|show --json
 agent add|watch|run|logs|enable|disable
 agent remove --yes
+missions --json
 clean --dry-run --older-than --hard --no-reclaim --yes
 config list --group --json
 config get|set|reset|path
@@ -194,13 +195,14 @@ fn with_no_daemon_a_command_works_alone_or_exits_3_and_starts_none() {
         "graph simulate g.json",
         "graph list",
         "node list",
+        "missions",
         "roster explain overloaded",
         "config list",
         "config get tui.mouse",
         "config path",
     ];
     alone.iter().for_each(|command| drop(typed(&world, command).ok()));
-    for command in ["doctor", "graph info absent"] {
+    for command in ["doctor", "graph info absent", "agent show absent"] {
         assert!(typed(&world, command).code < 2, "{command}");
     }
 
