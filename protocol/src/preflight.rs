@@ -1,4 +1,4 @@
-//! Finding out before a run what would stop it.
+//! Finding out beforehand which models there are, whether they answer, and what would stop a run.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,38 @@ operation! {
         timeout_seconds: Option<u32>,
     }
     -> Preflight, "graph_preflight"
+}
+
+operation! {
+    /// Lists the models that a harness offers. Any other may be named too.
+    "model_list", Read, [Owner],
+    ListModels { platform: String }
+    -> Models, "model_list"
+}
+
+operation! {
+    /// Tries a harness and model with a one-line prompt, whatever the roster says of them.
+    "model_probe", Medium, [Owner],
+    ProbeModel {
+        platform: String,
+        model: Option<String>,
+        /// 5 to 120, and 30 by default.
+        timeout_seconds: Option<u32>,
+    }
+    -> Probe, "model_probe"
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Models {
+    pub platform: String,
+    pub models: Vec<String>,
+    /// Why the harness itself listed none, when it was asked.
+    pub fault: Option<String>,
+}
+
+/// `platform/model`, as a person names it.
+pub fn agent_label(platform: &str, model: Option<&str>) -> String {
+    model.map_or(platform.into(), |model| format!("{platform}/{model}"))
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,10 +70,8 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// `platform/model`, as a person names it.
     pub fn label(&self) -> String {
-        let Self { platform, model, .. } = self;
-        model.as_ref().map_or(platform.clone(), |model| format!("{platform}/{model}"))
+        agent_label(&self.platform, self.model.as_deref())
     }
 }
 

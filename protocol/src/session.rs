@@ -390,6 +390,9 @@ pub struct CatalogCli {
     pub models: Vec<String>,
     /// Whether its approval prompts can be turned off.
     pub yolo: bool,
+    /// Its profile has never been run against the CLI.
+    #[serde(default)]
+    pub untested: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

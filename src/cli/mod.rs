@@ -22,6 +22,7 @@ mod installing;
 mod mcp;
 mod metrics;
 mod missions;
+mod models;
 mod mutex;
 mod nesting;
 mod node;
@@ -145,6 +146,10 @@ enum Command {
     /// See and say which agents are available
     #[command(subcommand)]
     Roster(roster::Command),
+    /// List the models that each agent CLI offers
+    Models(models::Models),
+    /// Try whether agents answer, with a one-line prompt; exit 1 if one does not
+    Probe(models::Probe),
     /// Keep named lists of agents
     #[command(subcommand)]
     Crew(crew::Command),
@@ -315,6 +320,8 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Node(command) => node::run(context, command)?,
         Command::Skill(command) => return skill::run(context, command),
         Command::Roster(command) => roster::run(context, command)?,
+        Command::Models(arguments) => models::list(context, arguments)?,
+        Command::Probe(arguments) => return models::probe(context, arguments),
         Command::Crew(command) => crew::run(context, command)?,
         Command::Mutex(command) => mutex::run(context, command)?,
         Command::Sandbox(command) => sandbox::run(context, command)?,

@@ -1,6 +1,7 @@
 //! `canopy roster`
 
 use anyhow::Result;
+use canopy_protocol::preflight::agent_label;
 use canopy_protocol::roster::{Availability, CheckRoster, ClearRoster, ListRoster, SetRoster};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
@@ -68,7 +69,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             if json {
                 return output::json(&answer);
             }
-            let agent = name(&answer.platform, answer.model.as_deref());
+            let agent = agent_label(&answer.platform, answer.model.as_deref());
             output::line(&standing(&agent, answer.state, answer.until, answer.reason))
         }
         Command::Set { platform, pattern: model_pattern, available, reason, until, .. } => {
@@ -79,11 +80,11 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             let reply = context.connect()?.call(&set)?;
             reply.warning.inspect(|warning| output::note(&format!("canopy: warning: {warning}")));
             let entry = reply.entry;
-            let agent = name(&entry.platform, entry.model_pattern.as_deref());
+            let agent = agent_label(&entry.platform, entry.model_pattern.as_deref());
             output::line(&standing(&agent, entry.state, entry.until, entry.reason))
         }
         Command::Clear { platform, pattern: model_pattern } => {
-            let agent = name(&platform, model_pattern.as_deref());
+            let agent = agent_label(&platform, model_pattern.as_deref());
             match context.connect()?.call(&ClearRoster { platform, model_pattern })?.cleared {
                 0 => output::note(&format!("{agent} has no entry; see `canopy roster list`")),
                 _ => output::line(&format!("{agent} is cleared"))?,
@@ -109,10 +110,6 @@ fn list(context: &Context, json: bool) -> Result<()> {
         [entry.platform, models, state, until, set_by, entry.reason.unwrap_or_default()]
     });
     output::table(["platform", "models", "state", "until", "set by", "reason"], rows)
-}
-
-fn name(platform: &str, model: Option<&str>) -> String {
-    model.map_or_else(|| platform.into(), |model| format!("{platform}/{model}"))
 }
 
 fn standing(

@@ -69,7 +69,8 @@ pub fn run(context: &Context, Setup { yes }: Setup) -> Result<()> {
 
 /// Gives those that work.
 async fn show<'a>(harnesses: &'a Harnesses, env: &Environment) -> Result<Vec<&'a Profile>> {
-    let found = harnesses.find(env).await;
+    let mut found = harnesses.find(env).await;
+    found.retain(|it| !it.is_namesake());
     if found.is_empty() {
         output::note(&format!("canopy: {}", harnesses.none_found()));
     }
@@ -83,12 +84,11 @@ async fn show<'a>(harnesses: &'a Harnesses, env: &Environment) -> Result<Vec<&'a
                 continue;
             }
         }
-        match harness.models(env).await {
-            Some(Ok(models)) => {
-                output::line(&format!("{name}: models {}", wording::listed(&models)))?
-            }
-            Some(Err(cause)) => output::note(&format!("canopy: {name} lists no models: {cause:#}")),
-            None => {}
+        let listed = harness.profile.list_models(env).await;
+        if let Some(fault) = listed.fault {
+            output::note(&format!("canopy: {name} lists no models: {fault}"));
+        } else if !listed.models.is_empty() {
+            output::line(&format!("{name}: models {}", wording::listed(&listed.models)))?;
         }
         working.push(harness.profile);
     }

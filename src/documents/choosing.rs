@@ -50,6 +50,7 @@ impl Documents {
         let template = templates::resolve(template.map_or(templates::DEFAULT, |it| it.trim()))?;
         let settings = self.services.config.current();
         let harnesses = Harnesses::load(&settings.clis)?;
+        harnesses.check_namesakes(env).await;
         let installed = || {
             let first = harnesses.iter().find(|it| it.can_run_headless() && it.installed(env));
             first.map(|profile| profile.name.clone())

@@ -116,6 +116,7 @@ impl Errand {
             }
             Work::Agent { agent, prompt, yolo } => {
                 let profile = profile.context("an agent has a profile")?;
+                profile.refuse_namesake(&env).await?;
                 let (mcp_url, folder) = (self.services.mcp_url(), self.folder.clone());
                 let invoke = move || {
                     profile.headless(HeadlessRequest {

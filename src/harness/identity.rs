@@ -7,8 +7,6 @@ use anyhow::{Result, anyhow, ensure};
 use super::{Harnesses, Profile};
 use crate::process::{self, Environment};
 
-const MOST_MODELS: usize = 200;
-
 pub struct Found<'a> {
     pub profile: &'a Profile,
     program: PathBuf,
@@ -19,10 +17,7 @@ pub struct Found<'a> {
 impl Harnesses {
     pub async fn find(&self, env: &Environment) -> Vec<Found<'_>> {
         let installed = self.iter().filter_map(|profile| {
-            let program = profile.program(env, Path::new("/")).ok()?;
-            Some(async move {
-                Found { profile, version: profile.identify(&program, env).await, program }
-            })
+            Some(profile.examine(profile.program(env, Path::new("/")).ok()?, env))
         });
         futures_util::future::join_all(installed).await
     }
@@ -40,26 +35,30 @@ impl Found<'_> {
     /// What and where it is, or else what is wrong with it.
     pub fn description(&self) -> Result<String> {
         let (label, program) = (&self.profile.label, self.program.display());
+        let caveat = match self.profile.untested {
+            true => " (its profile is untested; try it with `canopy probe`)",
+            false => "",
+        };
         match &self.version {
-            Ok(Some(version)) => Ok(format!("{label} {version} at {program}")),
-            Ok(None) => Ok(format!("{label} at {program}")),
+            Ok(Some(version)) => Ok(format!("{label} {version} at {program}{caveat}")),
+            Ok(None) => Ok(format!("{label} at {program}{caveat}")),
             Err(cause) => Err(anyhow!(
                 "{program} does not answer as {label} ({cause:#}); install it again, or set its `binary` under [[clis]] in config.toml"
             )),
         }
     }
 
-    /// The models that it lists, if its profile says how to ask.
-    pub async fn models(&self, env: &Environment) -> Option<Result<Vec<String>>> {
-        let args = Some(&self.profile.models_list_cmd.0).filter(|args| !args.is_empty())?;
-        Some(process::ask(&self.program, args, env).await.map(|listed| {
-            let names = listed.lines().map(str::trim).filter(|line| !line.is_empty());
-            names.take(MOST_MODELS).map(Into::into).collect()
-        }))
+    /// Whether it is most likely no harness at all, and so nothing to mend.
+    pub fn is_namesake(&self) -> bool {
+        self.profile.has_namesakes && self.version.is_err()
     }
 }
 
 impl Profile {
+    pub(super) async fn examine(&self, program: PathBuf, env: &Environment) -> Found<'_> {
+        Found { profile: self, version: self.identify(&program, env).await, program }
+    }
+
     async fn identify(&self, program: &Path, env: &Environment) -> Result<Option<String>> {
         let args = &self.identity_args.0;
         // A program whose profile does not say how to ask may take any flag for a task.

@@ -75,7 +75,10 @@ impl Profile {
         let file = request.scratch_dir.join("prompt.md");
         write_file(&file, request.prompt)?;
         if !self.prompt_via_stdin && request.prompt.len() <= MAX_ARGUMENT_BYTES {
-            launch.args.push(as_operand(request.prompt));
+            match launch.args.last_mut().filter(|last| last.ends_with('=')) {
+                Some(flag) => flag.push_str(request.prompt),
+                None => launch.args.push(as_operand(request.prompt)),
+            }
         } else {
             launch.stdin = Some(file);
         }
@@ -154,8 +157,7 @@ impl Profile {
         env: BTreeMap<String, String>,
     ) -> Option<Invocation> {
         let words = Some(&self.session_end_args).filter(|words| !words.0.is_empty())?;
-        let mut launch = self.begin(env, Path::new("/")).ok()?;
-        launch.set(&self.env_vars, "").ok()?;
+        let mut launch = self.bare_launch(env).ok()?;
         if words.0.iter().any(|word| word.contains(SESSION_ID)) {
             let id = as_operand(conversation);
             let fill =
@@ -226,6 +228,12 @@ impl Profile {
         Error::bad_request(format!(
             "{label} has no {key}; leave out {wanted}, or set that key under [[clis]] in config.toml"
         ))
+    }
+
+    /// For a command of the harness's that starts no agent.
+    pub(super) fn bare_launch(&self, env: BTreeMap<String, String>) -> Result<Invocation> {
+        let mut launch = self.begin(env, Path::new("/"))?;
+        launch.set(&self.env_vars, "").map(|()| launch)
     }
 
     fn begin(&self, env: BTreeMap<String, String>, workdir: &Path) -> Result<Invocation> {

@@ -6,6 +6,8 @@ mod dialect;
 mod identity;
 mod launch;
 mod linked_home;
+mod models;
+mod namesakes;
 mod own_settings;
 pub mod plugins;
 mod profile;
@@ -37,11 +39,14 @@ pub use usage::{Meter, Reading, Usage};
 pub use vitals::Vital;
 
 /// In the order in which `canopy run` prefers them.
-const BUILT_IN: [&str; 6] = [
+const BUILT_IN: [&str; 9] = [
     include_str!("profiles/claude.toml"),
     include_str!("profiles/codex.toml"),
     include_str!("profiles/opencode.toml"),
     include_str!("profiles/gemini.toml"),
+    include_str!("profiles/cursor.toml"),
+    include_str!("profiles/kiro.toml"),
+    include_str!("profiles/antigravity.toml"),
     include_str!("profiles/stand-in.toml"),
     include_str!("profiles/stand-in-2.toml"),
 ];

@@ -26,6 +26,8 @@ pub struct Profile {
     pub label: String,
     /// Suggestions for a person to pick from. Any other model may be named too.
     pub models: Vec<String>,
+    /// Written from the CLI's documentation, and never run against it.
+    pub untested: bool,
     /// Never listed or picked, but still there for whoever names it.
     pub(super) hidden: bool,
     pub(super) binary: String,
@@ -40,6 +42,8 @@ pub struct Profile {
     /// What it prints for these must match the pattern, or it is another program of that name.
     pub(super) identity_args: Words,
     pub(super) identity_pattern: Option<String>,
+    /// Other programs have its name, so it counts as installed only once it has matched.
+    pub(super) has_namesakes: bool,
     /// These have it list its models, one to a line.
     pub(super) models_list_cmd: Words,
 
@@ -105,14 +109,14 @@ pub struct Profile {
 impl Profile {
     /// An error completes a sentence about the profile.
     pub(super) fn parse(table: Table) -> Result<Self, String> {
-        // Each key is read alone first, because serde does not say which one it stumbled on.
-        for (key, value) in &table {
-            let alone = Table::from_iter([(key.clone(), value.clone())]);
-            if let Err(cause) = Self::deserialize(alone) {
-                return Err(format!("has a bad key `{key}`: {cause}"));
-            }
-        }
-        let mut profile = Self::deserialize(table).map_err(|cause| format!("is bad: {cause}"))?;
+        let mut profile = Self::deserialize(&table).map_err(|cause| {
+            // Each key is read alone, because serde does not say which one it stumbled on.
+            let blame = |(key, value): (&String, &Value)| {
+                let alone = Table::from_iter([(key.clone(), value.clone())]);
+                Self::deserialize(alone).err().map(|cause| format!("has a bad key `{key}`: {cause}"))
+            };
+            table.iter().find_map(blame).unwrap_or_else(|| format!("is bad: {cause}"))
+        })?;
         if profile.name.is_empty() || profile.name.contains(['/', ',', ' ']) {
             return Err("needs a name with no slash, comma or space".into());
         }
@@ -141,11 +145,11 @@ impl Profile {
 
     /// The program that, started by hand, is this agent.
     pub fn program_to_recognise(&self) -> Option<&str> {
-        (!self.hidden).then_some(&self.binary)
+        (!self.hidden && !self.has_namesakes).then_some(&self.binary)
     }
 
     pub fn installed(&self, env: &BTreeMap<String, String>) -> bool {
-        self.program(env, Path::new("/")).is_ok()
+        self.program(env, Path::new("/")).is_ok_and(|program| self.is_known_as(&program))
     }
 
     pub fn program(&self, env: &BTreeMap<String, String>, workdir: &Path) -> Result<PathBuf> {

@@ -25,28 +25,32 @@ const AT_ONCE: usize = 8;
 
 pub struct Bench {
     pub services: Arc<Services>,
-    pub roster: Roster,
     pub cwd: PathBuf,
     pub env: Environment,
     pub timeout: Duration,
 }
 
 impl Bench {
-    pub async fn try_all(self, posts: Vec<Assignment>) -> Vec<Probe> {
-        let tries = planned(&posts).into_iter().map(|probe| self.try_one(probe));
+    pub async fn try_all(self, posts: Vec<Assignment>, roster: Roster) -> Vec<Probe> {
+        let tries = planned(&posts).into_iter().map(|probe| self.try_if_in(probe, &roster));
         stream::iter(tries).buffered(AT_ONCE).collect().await
     }
 
-    async fn try_one(&self, probe: Probe) -> Probe {
+    async fn try_if_in(&self, probe: Probe, roster: &Roster) -> Probe {
+        match roster.absence(&probe.platform, probe.model.as_deref(), Timestamp::now()) {
+            Some(absence) => {
+                let detail = redact(&until(absence.reason, absence.until));
+                Probe { outcome: ProbeOutcome::Unavailable, detail, ..probe }
+            }
+            None => self.try_one(probe).await,
+        }
+    }
+
+    pub async fn try_one(&self, probe: Probe) -> Probe {
         let began = Instant::now();
-        let absence =
-            self.roster.absence(&probe.platform, probe.model.as_deref(), Timestamp::now());
-        let (outcome, detail) = match absence {
-            Some(absence) => (ProbeOutcome::Unavailable, until(absence.reason, absence.until)),
-            None => match self.run(&probe).await {
-                Ok(report) => judge(&report, &self.login_hint(&probe)),
-                Err(cause) => (ProbeOutcome::Failed, format!("{cause:#}")),
-            },
+        let (outcome, detail) = match self.run(&probe).await {
+            Ok(report) => judge(&report, &self.login_hint(&probe)),
+            Err(cause) => (ProbeOutcome::Failed, format!("{cause:#}")),
         };
         let seconds = began.elapsed().as_millis() as f64 / 1000.0;
         Probe { outcome, detail: redact(&detail), seconds, ..probe }
@@ -69,6 +73,11 @@ impl Bench {
     }
 }
 
+pub fn untried(platform: String, model: Option<String>) -> Probe {
+    let (used_by, detail, seconds) = Default::default();
+    Probe { platform, model, used_by, outcome: ProbeOutcome::Failed, detail, seconds }
+}
+
 /// One for each platform and model, in the order of their first use.
 fn planned(posts: &[Assignment]) -> Vec<Probe> {
     let mut probes: Vec<Probe> = Vec::new();
@@ -79,14 +88,7 @@ fn planned(posts: &[Assignment]) -> Vec<Probe> {
         match probes.iter_mut().find(|probe| probe.platform == platform && probe.model == model) {
             Some(probe) if probe.used_by.contains(&post.name) => {}
             Some(probe) => probe.used_by.push(post.name.clone()),
-            None => probes.push(Probe {
-                platform,
-                model,
-                used_by: vec![post.name.clone()],
-                outcome: ProbeOutcome::Failed,
-                detail: String::new(),
-                seconds: 0.0,
-            }),
+            None => probes.push(Probe { used_by: vec![post.name.clone()], ..untried(platform, model) }),
         }
     }
     probes

@@ -74,6 +74,7 @@ impl Runs {
         let settings = self.services.config.current();
         let harnesses = Harnesses::load(&settings.clis)?;
         let nodes_env = self.services.launch_environment(env.clone(), None);
+        harnesses.check_namesakes(&nodes_env).await;
         let choices = backlog.choices(request, &harnesses, &nodes_env, place.base()).await?;
         repo.check_can_commit().await?;
         let of_place = place.notes(&repo, &backlog.tasks.files).await?;

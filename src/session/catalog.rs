@@ -33,6 +33,7 @@ fn describe(profile: &Profile) -> CatalogCli {
         label: profile.label.clone(),
         models: profile.models.clone(),
         yolo: profile.has_yolo(),
+        untested: profile.untested,
     }
 }
 

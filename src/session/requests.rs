@@ -65,7 +65,9 @@ impl Sessions {
 
     async fn catalog(self: Arc<Self>, call: Call, _: GetCatalog) -> Result<Catalog> {
         let harnesses = Harnesses::load(&self.services.config.current().clis)?;
-        Ok(catalog::catalog(&harnesses, &call.environment(), &self.items()))
+        let env = call.environment();
+        harnesses.check_namesakes(&env).await;
+        Ok(catalog::catalog(&harnesses, &env, &self.items()))
     }
 
     async fn spawn(self: Arc<Self>, call: Call, mut request: Spawn) -> Result<Spawned> {

@@ -200,6 +200,7 @@ async fn agent(
     env: Environment,
 ) -> Result<Program> {
     let profile = profile(services, request)?;
+    profile.refuse_namesake(&env).await?;
     let token = services.tokens.issue(record.scope());
     let invocation = profile.interactive(InteractiveRequest {
         prompt: request.prompt.as_deref(),

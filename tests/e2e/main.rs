@@ -17,6 +17,7 @@ mod doors;
 mod fidelity;
 mod fuzz;
 mod graph;
+mod harnesses;
 mod hosts;
 mod hub;
 mod inbox;

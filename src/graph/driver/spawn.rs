@@ -137,6 +137,7 @@ impl Pilot<'_> {
         let Driver { services, graph, .. } = &*self.driver;
         let (facts, worker) = (self.facts(run), run.dispatch.worker.clone());
         let profile = self.driver.profile(&worker)?;
+        profile.refuse_namesake(&env).await?;
         let mut resume = run.dispatch.resume.clone().filter(|_| profile.can_resume());
         if let Some(moved) = resume.as_ref().filter(|it| it.is_away_from(graph.folder()))
             && let Err(cause) = profile.bring(&moved.id, graph.folder(), &env).await

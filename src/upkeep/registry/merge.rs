@@ -14,6 +14,7 @@ use crate::harness::{self, Table};
 const DESCRIBING: &[&str] = &[
     "label",
     "models",
+    "untested",
     "identity_pattern",
     "infra_retry_limit",
     "infra_backoff_seconds",

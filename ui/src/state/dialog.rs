@@ -8,6 +8,7 @@ use super::form::Form;
 use super::hub::Hub;
 use super::launch::Launch;
 use super::menu::Menu;
+use super::models::ModelPicker;
 use super::palette::Palette;
 use super::remote::{self, pairing::PairingDialog};
 use super::rename::Rename;
@@ -17,6 +18,8 @@ use super::{backlog, diff, graph, graph_editor, inbox, roster, shelf, thread};
 #[derive(Debug)]
 pub enum Dialog {
     Form(Form),
+    /// It fills the active field of the form below it.
+    Models(ModelPicker),
     Hub(Hub),
     Palette(Palette),
     /// Its text is kept in the state, so that closing it loses nothing.

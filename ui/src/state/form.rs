@@ -6,6 +6,7 @@ use ratatui_textarea::{TextArea, WrapMode};
 
 use super::dialog::Intent;
 use super::editor::{Editor, line_editor, style_cursor};
+use super::models::Picks;
 use crate::text::plain_lines;
 use crate::theme::Role;
 
@@ -31,6 +32,8 @@ pub struct Field {
     pub value: Value,
     /// A choice shows it while it does not apply.
     pub placeholder: String,
+    /// The model picker can fill it.
+    pub picks: Option<Picks>,
     initial: String,
     /// What to say if it is left empty.
     missing: Option<String>,
@@ -106,6 +109,7 @@ impl Field {
             label,
             value,
             placeholder,
+            picks: None,
             initial,
             missing: None,
             is_expected: false,
@@ -116,6 +120,22 @@ impl Field {
 
     pub fn text(label: &str, text: &str) -> Self {
         Self::new(label, Value::Text(line_editor(text)))
+    }
+
+    /// For a model of the agent that is chosen in the field labelled `agent`.
+    pub fn model(label: &str, text: &str, agent: &str) -> Self {
+        let field = Self::text(label, text).placeholder("the agent's default");
+        Self { picks: Some(Picks::ModelOf(agent.into())), ..field }
+    }
+
+    /// For `cli` or `cli/model`.
+    pub fn agent(label: &str, text: &str) -> Self {
+        Self { picks: Some(Picks::Agent), ..Self::text(label, text) }
+    }
+
+    /// For several of them, with commas between.
+    pub fn agents(label: &str, text: &str) -> Self {
+        Self { picks: Some(Picks::Agents), ..Self::text(label, text) }
     }
 
     pub fn lines(label: &str, text: &str, suffix: &'static str) -> Self {
@@ -218,10 +238,12 @@ impl Form {
 
     /// Whether the field means anything for what is chosen.
     pub fn applies(&self, field: &Field) -> bool {
-        field.condition.as_ref().is_none_or(|(label, holds)| {
-            let mut others = self.fields.iter();
-            others.any(|other| other.label == *label && holds.contains(&other.value.text()))
-        })
+        let condition = field.condition.as_ref();
+        condition.is_none_or(|(label, values)| values.iter().any(|it| self.holds(label, it)))
+    }
+
+    pub fn holds(&self, label: &str, value: &str) -> bool {
+        self.fields.iter().any(|field| field.label == label && field.value.text() == value)
     }
 
     fn applying(&self) -> impl Iterator<Item = &Field> {

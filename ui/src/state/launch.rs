@@ -2,6 +2,7 @@
 
 use canopy_protocol::editing::Template;
 use canopy_protocol::graph::TypedBudget;
+use canopy_protocol::preflight::agent_label;
 use canopy_protocol::run::RunBacklog;
 use canopy_protocol::session::{Catalog, SessionKind, Spawn};
 
@@ -57,12 +58,11 @@ impl State {
     }
 
     pub fn run_request(&self, answers: &Answers) -> Result<RunBacklog, String> {
-        let picked = |label| answers.given(label).filter(|choice| choice != AUTO);
         Ok(RunBacklog {
             workdir: self.typed_path(answers.text("Folder")),
             tasks: vec![answers.text("Tasks").into()],
-            agent: picked("Agent"),
-            reviewer: picked("Reviewer"),
+            agent: agent(answers, "Agent", "Model"),
+            reviewer: agent(answers, "Reviewer", "Its model"),
             check: answers.given("Check"),
             template: answers.changed("Template"),
             in_place: answers.is_on("In place"),
@@ -100,6 +100,20 @@ pub fn budget(answers: &Answers) -> TypedBudget {
     TypedBudget { max_cost, max_tokens, until }
 }
 
+/// `cli/model`, from the fields with these labels.
+pub fn agent(answers: &Answers, cli: &str, model: &str) -> Option<String> {
+    let cli = answers.given(cli).filter(|choice| choice != AUTO)?;
+    Some(agent_label(&cli, answers.given(model).as_deref()))
+}
+
+/// Has a choice of agents say so of one whose profile was never run.
+pub fn noting_untested(choice: Field, catalog: &Catalog) -> Field {
+    catalog.clis.iter().filter(|entry| entry.untested).fold(choice, |choice, entry| {
+        let text = format!("Canopy's profile for {} is untested, so its flags may be wrong.", entry.label);
+        choice.note(&entry.cli, Role::Attention, &text)
+    })
+}
+
 fn clis(catalog: &Catalog) -> impl Iterator<Item = &str> {
     catalog.clis.iter().map(|entry| entry.cli.as_str())
 }
@@ -108,10 +122,10 @@ fn session_form(catalog: &Catalog, folder: Field) -> Form {
     let unaskable = catalog.clis.iter().filter(|entry| entry.yolo).map(|entry| &entry.cli);
     let own_branch = "It gets a branch and a folder of its own. Your checkout is left alone.";
     let fields = vec![
-        Field::choice("Agent", clis(catalog).chain([SHELL]), ""),
+        noting_untested(Field::choice("Agent", clis(catalog).chain([SHELL]), ""), catalog),
         folder,
         Field::text("Name", "").placeholder("picked for you"),
-        Field::text("Model", "").placeholder("the agent's default").only_if("Agent", clis(catalog)),
+        Field::model("Model", "", "Agent").only_if("Agent", clis(catalog)),
         Field::choice("Approvals", ["default", "off"], "").only_if("Agent", unaskable).note(
             "off",
             Role::Attention,
@@ -131,8 +145,10 @@ fn backlog_form(catalog: &Catalog, templates: &[Template], folder: Field) -> For
             .placeholder("a folder, a .md file, or a task in words")
             .required("Name a folder of Markdown tasks, or type a task."),
         folder,
-        Field::choice("Agent", agents(), AUTO),
-        Field::choice("Reviewer", agents(), AUTO),
+        noting_untested(Field::choice("Agent", agents(), AUTO), catalog),
+        Field::model("Model", "", "Agent").only_if("Agent", clis(catalog)),
+        noting_untested(Field::choice("Reviewer", agents(), AUTO), catalog),
+        Field::model("Its model", "", "Reviewer").only_if("Reviewer", clis(catalog)),
         Field::text("Check", "").placeholder("the project's test command"),
         Field::switch("In place", false).note("yes", Role::Attention, in_place),
         template_field(templates),

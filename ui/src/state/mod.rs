@@ -22,6 +22,7 @@ pub mod launch;
 pub mod menu;
 pub mod metrics;
 pub mod missions;
+pub mod models;
 pub mod palette;
 pub mod panel;
 pub mod pointer;

@@ -108,6 +108,7 @@ pub fn catalog() -> Catalog {
         label: cli.into(),
         models: vec![],
         yolo: cli == "claude",
+        untested: false,
     };
     let (clis, missing) = (["claude", "codex"].map(entry), ["gemini", "opencode"].map(entry));
     Catalog { clis: clis.into(), missing_clis: missing.into(), ..Catalog::default() }

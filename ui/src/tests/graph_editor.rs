@@ -266,6 +266,15 @@ fn a_form_names_what_is_wrong_and_keeps_what_was_typed() {
 }
 
 #[test]
+fn a_nodes_agent_is_picked_with_its_model() {
+    let (rig, stored) = gated();
+    let mut rig = super::models::with_models(rig);
+    type_in(&mut rig, "e\t\x0fmini\r\r");
+    let config = stored.config("implement");
+    assert_eq!((&config["platform"], &config["model"]), (&json!("codex"), &json!("gpt-mini")));
+}
+
+#[test]
 fn someone_elses_edit_is_never_lost_in_silence() {
     let (mut rig, stored) = gated();
     type_in(&mut rig, "e\t\t\t5");

@@ -22,6 +22,7 @@ mod inbox;
 mod input;
 mod metrics;
 mod missions;
+mod models;
 mod offers;
 mod outages;
 mod painting;

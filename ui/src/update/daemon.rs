@@ -131,6 +131,7 @@ impl Step<'_> {
             Purpose::Backlog(asked) => self.backlog_replied(asked, reply),
             Purpose::Background(asked) => self.background_replied(asked, reply),
             Purpose::Roster(asked) => self.roster_replied(asked, reply),
+            Purpose::Models(asked) => return self.models_replied(asked, reply),
             Purpose::Shelf(asked) => self.shelf_replied(asked, reply),
             Purpose::Browser(asked) => self.browser_replied(asked, reply),
             Purpose::Remote(asked) => self.remote_replied(asked, reply),
@@ -215,6 +216,7 @@ impl Step<'_> {
             | Purpose::Background(_)
             | Purpose::Roster(_)
             | Purpose::Missions
+            | Purpose::Models(_)
             | Purpose::Shelf(_)
             | Purpose::Browser(_)
             | Purpose::Remote(_)

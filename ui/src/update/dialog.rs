@@ -30,6 +30,7 @@ impl Step<'_> {
             (Some(Dialog::Invitation(_)), _) => self.invitation_key(key),
             _ if cancels(key) => drop(self.state.dialogs.pop()),
             (Some(Dialog::Palette(_)), _) => self.palette_key(key),
+            (Some(Dialog::Models(_)), _) => self.model_picker_key(key),
             (Some(Dialog::Composer), _) => self.composer_key(key),
             (Some(Dialog::Menu(_)), _) => self.menu_key(key),
             (Some(Dialog::Rename(_)), _) => self.rename_key(key),
@@ -55,6 +56,7 @@ impl Step<'_> {
             }
             Some(Dialog::Hub(_)) => self.move_in_hub(lines),
             Some(Dialog::Palette(_)) => self.move_in_palette(lines),
+            Some(Dialog::Models(_)) => self.move_in_model_picker(lines),
             Some(Dialog::SidebarFilter(_)) => self.move_in_sidebar(lines),
             Some(Dialog::Line { .. }) => self.scroll(&self.state.focused_view().clone(), lines),
             _ => {}
@@ -68,6 +70,7 @@ impl Step<'_> {
             (Some(Dialog::Hub(_)), Part::Row(row)) => self.click_in_hub(row),
             (Some(Dialog::Hub(_)), Part::Choice { option, .. }) => self.choose_setting(option),
             (Some(Dialog::Palette(_)), Part::Row(row)) => self.pick(row),
+            (Some(Dialog::Models(_)), Part::Row(row)) => self.click_in_model_picker(row),
             (Some(Dialog::Composer), _) => self.click_in_composer(part),
             (Some(Dialog::Form(_)), _) => self.click_in_form(part),
             _ => {}
@@ -81,6 +84,10 @@ impl Step<'_> {
             Some(Dialog::Palette(palette)) => {
                 palette.cursor = 0;
                 &mut palette.query
+            }
+            Some(Dialog::Models(picker)) => {
+                picker.cursor = Some(0);
+                &mut picker.query
             }
             Some(Dialog::SidebarFilter(editor) | Dialog::Line { editor, .. })
             | Some(Dialog::Hub(Hub { typing: Typing::Value { editor, .. }, .. }))

@@ -57,6 +57,7 @@ impl Step<'_> {
             KeyCode::Char('t') if ctrl && form.tabs.is_some() => form.switch_tab(),
             KeyCode::Char('s') if ctrl => self.submit(),
             KeyCode::Char('g') if ctrl => self.call_editor(),
+            KeyCode::Char('o') if ctrl => self.open_model_picker(),
             _ => edit(form, key),
         }
     }
@@ -75,10 +76,10 @@ impl Step<'_> {
         }
         let (Part::Row(row) | Part::Choice { row, .. }) = part else { return };
         form.cursor = row;
-        if let (Some(Value::Choice { chosen, .. }), Part::Choice { option, .. }) =
-            (form.active(), part)
-        {
-            *chosen = option;
+        match (form.active(), part) {
+            (Some(Value::Choice { chosen, .. }), Part::Choice { option, .. }) => *chosen = option,
+            (_, Part::Choice { .. }) => self.open_model_picker(),
+            _ => {}
         }
     }
 

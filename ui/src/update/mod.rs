@@ -21,6 +21,7 @@ mod keys;
 mod line;
 mod metrics;
 mod missions;
+mod models;
 mod mouse;
 mod outage;
 mod outer;
@@ -203,6 +204,7 @@ pub enum Purpose {
     Background(background::Asked),
     Roster(roster::Asked),
     Missions,
+    Models(models::Asked),
     Shelf(shelf::Asked),
     Browser(browser::Asked),
     Remote(remote::Asked),

@@ -189,6 +189,10 @@ impl Step<'_> {
     }
 
     pub(super) fn unanswered(&mut self, purpose: Purpose) {
+        if let Purpose::Models(asked) = purpose {
+            let away = canopy_protocol::Error::bad_request("the daemon went away");
+            return self.models_replied(asked, Err(away));
+        }
         // A form, a receipt and an upload each say so in their own place.
         let is_told =
             matches!(purpose, Purpose::Submitted(..) | Purpose::Prompt(_) | Purpose::Upload(_));

@@ -24,6 +24,7 @@ pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
     canvas.frame.measures.targets.clear();
     match dialog {
         Dialog::Form(form) => form::draw(canvas, form),
+        Dialog::Models(picker) => super::models::draw(canvas, picker),
         Dialog::Menu(menu) => menu::draw(canvas, menu),
         Dialog::Rename(rename) => rename::draw(canvas, rename),
         Dialog::Search(search) => search::draw(canvas, search),

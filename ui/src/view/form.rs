@@ -16,6 +16,8 @@ use crate::state::form::{Field, Form, Tabs, Value};
 use crate::theme::Role;
 
 const LABEL_WIDTH: usize = 12;
+/// A click on it opens the model picker.
+const OPENER: &str = " ▾ ";
 /// The rows of a field of several lines, with its frame.
 const BOX_ROWS: std::ops::RangeInclusive<usize> = 5..=18;
 
@@ -78,6 +80,9 @@ fn keys(form: &Form) -> Vec<(&str, &str)> {
     keys.extend((form.fields.len() > 1).then_some(("tab", "next")));
     match form.is_on_lines() {
         true => keys.push(("ctrl+g", "your editor")),
+        false if form.fields.get(form.cursor).is_some_and(|field| field.picks.is_some()) => {
+            keys.push(("ctrl+o", "models"))
+        }
         false => keys.extend(form.fields.iter().any(is_choice).then_some(("←→", "choose"))),
     }
     keys.push(("esc", "cancel"));
@@ -111,6 +116,12 @@ fn field(canvas: &mut Canvas, mut area: Rect, form: &Form, index: usize) {
                 canvas.tint(area, Role::Selection);
             }
             take_left(&mut area, 1);
+            if field.picks.is_some() {
+                let role = if active { Role::Selection } else { Role::Muted };
+                let opener = canvas.write_right(area, canvas.span(role, OPENER));
+                canvas.target(opener, Target::Dialog(Part::Choice { row: index, option: 0 }));
+                area.width = area.width.saturating_sub(opener.width);
+            }
             text(canvas, area, editor, &field.placeholder, active);
         }
         Value::Choice { .. } if !field.placeholder.is_empty() => {

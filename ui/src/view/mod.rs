@@ -22,6 +22,7 @@ mod menu;
 mod metrics;
 mod missions;
 mod output;
+mod models;
 mod palette;
 mod pane;
 mod panel;
@@ -101,9 +102,9 @@ pub fn draw(state: &State) -> Frame {
     if state.prefix == Prefix::Explained {
         help::prefix_box(&mut canvas, regions.panes);
     }
-    // A QR code is about as large as the hub, whose frame and keys would stick out around it.
-    let pairing = state.dialogs.iter().position(|dialog| matches!(dialog, Dialog::Pairing(_)));
-    for dialog in &state.dialogs[pairing.unwrap_or_default()..] {
+    // These are about as large as the dialog below, whose frame and keys would stick out.
+    let alone = state.dialogs.iter().position(|it| matches!(it, Dialog::Pairing(_) | Dialog::Models(_)));
+    for dialog in &state.dialogs[alone.unwrap_or_default()..] {
         dialog::draw(&mut canvas, dialog);
     }
     match notice.is_empty() {

@@ -12,6 +12,8 @@ use crate::text::wrap;
 use crate::theme::Role;
 
 const WIDTH: usize = 64;
+/// Agents that are not installed are named only to make up this many.
+const AGENTS_NAMED: usize = 4;
 #[rustfmt::skip]
 const WORDMARK: [&str; 4] = [
     "╭──╴ ╶──╮ ╭──╮ ╭──╮ ╭──╮ ╷  ╷",
@@ -80,8 +82,13 @@ fn agents(canvas: &Canvas, width: usize) -> Vec<Line<'static>> {
     };
     let found = catalog.clis.iter().map(|entry| (DONE, Role::Text, entry));
     let missing = catalog.missing_clis.iter().map(|entry| (IDLE, Role::Muted, entry));
+    let missing = missing.take(AGENTS_NAMED.saturating_sub(catalog.clis.len()));
     let names = found.chain(missing).flat_map(|(mark, role, entry)| {
-        [canvas.mark(mark), canvas.span(role, &entry.cli), Span::raw("   ")]
+        let caveat = canvas.span(Role::Muted, if entry.untested { " (untested)" } else { "" });
+        [canvas.mark(mark), canvas.span(role, &entry.cli), caveat, Span::raw("   ")]
     });
+    let others = catalog.missing_clis.len().saturating_sub(AGENTS_NAMED);
+    let more = (catalog.clis.is_empty() && others > 0).then(|| format!("or {others} more"));
+    let names = names.chain(more.map(|text| canvas.span(Role::Muted, text)));
     [wrap(&heading.into(), width), wrap(&names.collect(), width)].concat()
 }

@@ -246,6 +246,7 @@ impl State {
             Field::choice("Agent", clis, "")
                 .only_if("Graph", [NEW_GRAPH])
                 .required("No agent CLI is installed; install one first."),
+            Field::model("Model", "", "Agent").only_if("Graph", [NEW_GRAPH]),
             Field::text("Check", "")
                 .placeholder("the project's test command")
                 .only_if("Graph", [NEW_GRAPH]),

@@ -54,8 +54,8 @@ impl State {
         let blank = "No nodes yet. Add them one by one in the editor.";
         let choice =
             Field::choice(TEMPLATE, names().chain([EMPTY]), "").note(EMPTY, Role::Text, blank);
-        let staffed = |label, placeholder: &str| {
-            Field::text(label, "").placeholder(placeholder).only_if(TEMPLATE, names())
+        let staffed = |field: Field, placeholder: &str| {
+            field.placeholder(placeholder).only_if(TEMPLATE, names())
         };
         let fields = vec![
             templates
@@ -64,9 +64,9 @@ impl State {
             Field::text("Name", "").placeholder("the template's"),
             Field::text("Folder", &self.short_path(self.workdir()))
                 .placeholder("where Canopy was started"),
-            staffed("Agents", &format!("{}; several with commas", self.agent_advice())),
-            staffed("Reviewer", "the same as the agents"),
-            staffed("Check", "the project's test command; `true` for none"),
+            staffed(Field::agents("Agents", ""), &format!("{}; several with commas", self.agent_advice())),
+            staffed(Field::agents("Reviewer", ""), "the same as the agents"),
+            staffed(Field::text("Check", ""), "the project's test command; `true` for none"),
         ];
         Form::new(
             "New graph",

@@ -112,7 +112,7 @@ pub fn name_field(node: &NodeDocument) -> Field {
 /// `agents` says which there are.
 pub fn fields(node: &NodeDocument, agents: &str) -> Vec<Field> {
     let config = &node.config;
-    let worker = Field::text("Agent", &agent(config)).placeholder(agents);
+    let worker = Field::agent("Agent", &agent(config)).placeholder(agents);
     let mut fields = vec![name_field(node)];
     match node.kind {
         NodeKind::Agent => fields.push(worker),
@@ -169,7 +169,7 @@ fn ensemble_fields(config: &Config) -> [Field; 4] {
             .only_if("Strategy", ["parallel"]),
         Field::choice("Fails on", [VOTES, "blocker", "major", "note"], &text(config, "block_on"))
             .only_if("Strategy", ["parallel"]),
-        Field::text("Members", &listed.join(", ")).placeholder("agents, with commas between"),
+        Field::agents("Members", &listed.join(", ")).placeholder("agents, with commas between"),
     ]
 }
 
@@ -283,7 +283,7 @@ pub fn member_fields(node: &NodeDocument) -> Vec<Field> {
     let members = members(&node.config).into_iter().chain([Config::new()]);
     let fields = (1..).zip(members).flat_map(|(number, member)| {
         [
-            Field::text(&format!("Agent {number}"), &agent(&member)).placeholder("nobody"),
+            Field::agent(&format!("Agent {number}"), &agent(&member)).placeholder("nobody"),
             Field::lines(&format!("Prompt {number}"), &text(&member, "prompt_override"), ".md")
                 .placeholder("With none of its own, it gets the ensemble's."),
         ]

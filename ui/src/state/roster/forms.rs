@@ -57,7 +57,7 @@ pub fn crew(old: Option<&CrewDetail>) -> Form {
     let members: Vec<_> = crew.iter().flat_map(|crew| &crew.members).map(Member::label).collect();
     let fields = vec![
         Field::text("Name", crew.map_or("", |crew| &crew.name)).required("Give the crew a name."),
-        Field::text("Members", &members.join(", "))
+        Field::agents("Members", &members.join(", "))
             .placeholder("in order, as in claude/sonnet, codex")
             .required("Name at least one agent."),
         Field::text("About", crew.and_then(|crew| crew.description.as_deref()).unwrap_or_default())
@@ -72,7 +72,7 @@ pub fn member(detail: &CrewDetail, at: Option<usize>) -> Form {
     let member = old.as_ref().map(|(_, member)| member);
     let minutes = member.and_then(|it| it.timeout_minutes).map(|minutes| minutes.to_string());
     let fields = vec![
-        Field::text("Agent", &member.map(|it| it.label()).unwrap_or_default())
+        Field::agent("Agent", &member.map(|it| it.label()).unwrap_or_default())
             .placeholder(AGENT_HINT)
             .required("Name an agent."),
         Field::text("Effort", member.and_then(|it| it.effort.as_deref()).unwrap_or_default())

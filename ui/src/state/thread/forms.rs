@@ -32,8 +32,7 @@ impl State {
         if id == UNBEGUN {
             let CreateThread { harness, model, .. } = &self.threads.next;
             fields.push(self.agent_field(AUTO, harness.as_deref().unwrap_or(AUTO)));
-            let model = Field::text("Model", model.as_deref().unwrap_or_default());
-            fields.push(model.placeholder("the agent's default"));
+            fields.push(Field::model("Model", model.as_deref().unwrap_or_default(), "Agent"));
         }
         let intent = dialog::Intent::Thread(Intent::Project(id.into()));
         Form::new("What the thread is about", "set", intent, fields)

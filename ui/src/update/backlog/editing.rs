@@ -110,7 +110,8 @@ impl Step<'_> {
                     Some(graph_id) => self
                         .ask(&RunGraph { graph_id, ..launch }, Purpose::Backlog(Asked::Launched)),
                     None => {
-                        let (agent, check) = (answers.given("Agent"), answers.given("Check"));
+                        let agent = launch::agent(answers, "Agent", "Model");
+                        let check = answers.given("Check");
                         let request = NewGraph {
                             name,
                             workdir,
