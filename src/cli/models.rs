@@ -79,6 +79,9 @@ fn or_installed(context: &Context, named: Vec<String>) -> Result<Vec<String>> {
         return Ok(named);
     }
     let installed = context.connect_or_start()?.call(&GetCatalog {})?.clis;
-    ensure!(!installed.is_empty(), "no agent CLI is on PATH; `canopy doctor` names some to install");
+    ensure!(
+        !installed.is_empty(),
+        "no agent CLI is on PATH; `canopy doctor` names some to install"
+    );
     Ok(installed.into_iter().map(|entry| entry.cli).collect())
 }

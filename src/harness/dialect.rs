@@ -62,6 +62,11 @@ pub(super) enum Dialect {
     Codex,
     Opencode,
     Gemini,
+    Copilot,
+    /// Claude's, but for where it puts an error and how it counts.
+    Qwen,
+    Cline,
+    Vibe,
 }
 
 impl Dialect {
@@ -69,7 +74,10 @@ impl Dialect {
         let kind = record["type"].as_str().unwrap_or_default();
         let events = match self {
             Self::Plain => Vec::new(),
-            Self::Claude => claude(kind, record),
+            Self::Claude | Self::Qwen => claude(kind, record),
+            Self::Copilot => copilot(kind, record),
+            Self::Cline => cline(kind, record),
+            Self::Vibe => vibe(kind, record),
             Self::Codex => codex(kind, record),
             Self::Opencode => opencode(kind, record),
             Self::Gemini if kind == "message" && record["role"] == "assistant" => {
@@ -86,7 +94,10 @@ impl Dialect {
 fn claude(kind: &str, record: &Value) -> Vec<Option<Event>> {
     let blocks = record["message"]["content"].as_array().into_iter().flatten();
     let read = |block: &Value| match block["type"].as_str()? {
-        "text" if kind == "assistant" => text(&block["text"]).map(Event::Text),
+        // Qwen Code marks its made-up message in no other way.
+        "text" if kind == "assistant" => {
+            text(&block["text"]).filter(|it| !it.starts_with("[API Error: ")).map(Event::Text)
+        }
         "tool_use" => tool(&block["id"], &block["name"], &block["input"]),
         "tool_result" => {
             outcome(&block["tool_use_id"], block["is_error"] == true, &[&block["content"]])
@@ -100,7 +111,12 @@ fn claude(kind: &str, record: &Value) -> Vec<Option<Event>> {
         // An API error also comes as a made-up message, which the result repeats.
         "assistant" | "user" if record["error"].is_null() => blocks.map(read).collect(),
         "result" if record["is_error"] == true => {
-            let reasons = [&record["result"], &record["errors"][0], &record["subtype"]];
+            let reasons = [
+                &record["result"],
+                &record["errors"][0],
+                &record["error"]["message"],
+                &record["subtype"],
+            ];
             vec![reasons.into_iter().find_map(text).map(Event::Error)]
         }
         _ => Vec::new(),
@@ -160,15 +176,71 @@ fn gemini(kind: &str, record: &Value) -> Vec<Option<Event>> {
     }]
 }
 
+fn copilot(kind: &str, record: &Value) -> Vec<Option<Event>> {
+    let (data, call) = (&record["data"], &record["data"]["toolCallId"]);
+    let results = [&data["error"]["message"], &data["result"]["content"]];
+    vec![match kind {
+        "assistant.message" => text(&data["content"]).map(Event::Text),
+        "tool.execution_start" => tool(call, &data["toolName"], &data["arguments"]),
+        "tool.execution_complete" => {
+            let exit = data["shellExecution"]["exitCode"].as_i64().unwrap_or_default();
+            outcome(call, data["success"] == false || exit != 0, &results)
+        }
+        "session.error" => text(&data["message"]).map(Event::Error),
+        "result" => text(&record["sessionId"]).map(Event::Conversation),
+        _ => None,
+    }]
+}
+
+fn cline(kind: &str, record: &Value) -> Vec<Option<Event>> {
+    let (event, call) = (&record["event"], &record["event"]["toolCallId"]);
+    let (output, first) = (&event["output"], &event["output"][0]);
+    let step = [&event["type"], &event["contentType"]].map(|it| it.as_str().unwrap_or_default());
+    vec![match step {
+        _ if kind == "error" => text(&record["message"]).map(Event::Error),
+        _ if record["finishReason"] == "error" => text(&record["text"]).map(Event::Error),
+        ["content_end", "text"] => text(&event["text"]).map(Event::Text),
+        ["content_start", "tool"] => tool(call, &event["toolName"], &event["input"]),
+        ["content_end", "tool"] => {
+            let failed =
+                !event["error"].is_null() || first["success"] == false || output["isError"] == true;
+            let results =
+                [&event["error"], &first["error"], &first["result"], &output["content"], output];
+            outcome(call, failed, &results)
+        }
+        _ => None,
+    }]
+}
+
+fn vibe(kind: &str, record: &Value) -> Vec<Option<Event>> {
+    let (call, detail, state) = (&record["id"], &record["detail"], &record["state"]);
+    let mut events = vec![text(&record["sessionId"]).map(Event::Conversation)];
+    match kind {
+        "message" if record["role"] == "assistant" => {
+            let blocks = record["content"].as_array().into_iter().flatten();
+            events.extend(blocks.map(|block| text(&block["text"]).map(Event::Text)));
+        }
+        "effect" => {
+            let results = [&state["error"]["message"], &state["outputText"]];
+            events.push(tool(call, &detail["toolName"], &detail["input"]));
+            events.push(outcome(call, state["status"] != "completed", &results));
+        }
+        _ => {}
+    }
+    events
+}
+
 fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
 fn tool(call: &Value, name: &Value, arguments: &Value) -> Option<Event> {
     let name = name.as_str()?;
-    let prefixes = ["mcp__canopy__", "mcp_canopy_", "canopy_"];
+    let prefixes =
+        ["mcp__canopy__", "mcp_canopy_", "mcp_canopy.", "canopy__", "canopy_", "canopy-"];
     let name = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
-    let main = MAIN_ARGUMENTS.iter().find_map(|key| arguments[key].as_str()).unwrap_or_default();
+    let main = MAIN_ARGUMENTS.iter().find_map(|key| arguments[key].as_str());
+    let main = main.or(arguments["commands"][0].as_str()).unwrap_or_default();
     let on_one_line = main.trim().chars().map(|char| if char.is_whitespace() { ' ' } else { char });
     Some(Event::Tool {
         name: name.to_owned(),

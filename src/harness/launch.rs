@@ -84,13 +84,20 @@ impl Profile {
         }
         self.grant(&mut launch, request.approvals, request.yolo, request.mcp_url)?;
         self.hand_over_mcp(&mut launch, request.mcp_url, request.scratch_dir)?;
-        launch.add_value(&self.model_flag, request.model);
+        self.choose_model(&mut launch, request.model);
         let effort = request.effort.filter(|_| !self.effort_flag.0.is_empty());
         launch.add_value(&self.effort_flag, effort);
         if let Some(id) = request.resume.filter(|_| self.can_resume()) {
             self.resume(&mut launch, id, request.workdir);
         }
         Ok(launch)
+    }
+
+    fn choose_model(&self, launch: &mut Invocation, model: Option<&str>) {
+        match self.model_variable.clone().zip(model) {
+            Some((variable, model)) => drop(launch.env.insert(variable, model.into())),
+            None => launch.add_value(&self.model_flag, model),
+        }
     }
 
     /// A node that is to ask does so in a run with `yolo` too.
@@ -192,7 +199,7 @@ impl Profile {
             launch.args.extend(self.take_over_args.0.iter().map(|it| it.replace(WORKDIR, &quoted)));
         }
         self.hand_over_mcp(&mut launch, request.mcp_url, request.scratch_dir)?;
-        launch.add_value(&self.model_flag, request.model);
+        self.choose_model(&mut launch, request.model);
         match request.conversation {
             Conversation::New(id) => launch.add_value(&self.session_id_set_flag, id),
             Conversation::Resumed(Some(id)) if self.resumes_by_id() => {
@@ -217,7 +224,7 @@ impl Profile {
     }
 
     fn check_model(&self, model: Option<&str>) -> Result<()> {
-        if model.is_some() && self.model_flag.0.is_empty() {
+        if model.is_some() && self.model_flag.0.is_empty() && self.model_variable.is_none() {
             bail!(self.lacks("`model_flag`", "the model"));
         }
         Ok(())
@@ -245,6 +252,9 @@ impl Profile {
         launch.set(&self.env_vars, url)?;
         launch.set(&self.mcp_env, url)?;
         launch.args.extend(self.mcp_args.0.iter().map(|word| word.replace(MCP_URL, url)));
+        if let Some(own) = &self.mcp_settings {
+            own.lend(scratch_dir, &mut launch.env)?;
+        }
         match &self.mcp_home {
             Some(home) => {
                 let fill = |text: &str| text.replace(MCP_URL, url);

@@ -39,11 +39,16 @@ pub use usage::{Meter, Reading, Usage};
 pub use vitals::Vital;
 
 /// In the order in which `canopy run` prefers them.
-const BUILT_IN: [&str; 9] = [
+const BUILT_IN: [&str; 14] = [
     include_str!("profiles/claude.toml"),
     include_str!("profiles/codex.toml"),
     include_str!("profiles/opencode.toml"),
     include_str!("profiles/gemini.toml"),
+    include_str!("profiles/copilot.toml"),
+    include_str!("profiles/qwen.toml"),
+    include_str!("profiles/kilo.toml"),
+    include_str!("profiles/cline.toml"),
+    include_str!("profiles/mistral.toml"),
     include_str!("profiles/cursor.toml"),
     include_str!("profiles/kiro.toml"),
     include_str!("profiles/antigravity.toml"),

@@ -12,9 +12,9 @@ use crate::home;
 /// has another id, and is refused.
 pub const ASKER_VARIABLE: &str = "CANOPY_ASKER";
 
-/// It names a file that adds to the user's settings. OpenCode's other way in, a server plugin,
+/// Each names a file that adds to the user's settings. OpenCode's other way in, a server plugin,
 /// holds up its start for over a minute when npm cannot be reached.
-const OPENCODE_VARIABLE: &str = "OPENCODE_TUI_CONFIG";
+const OPENCODE_VARIABLES: [&str; 2] = ["OPENCODE_TUI_CONFIG", "KILO_TUI_CONFIG"];
 const OPENCODE_SETTINGS: &str = "opencode-tui.json";
 /// A list of folders. Unlike a flag, it also reaches a Claude Code that is started by hand.
 const CLAUDE_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_DIRS";
@@ -43,7 +43,9 @@ pub fn install(folder: &Path) -> Result<()> {
 pub fn hand_over(folder: &Path, asker: &str, env: &mut BTreeMap<String, String>) {
     env.insert(ASKER_VARIABLE.into(), asker.into());
     let settings = folder.join(OPENCODE_SETTINGS).display().to_string();
-    env.entry(OPENCODE_VARIABLE.into()).or_insert(settings);
+    for variable in OPENCODE_VARIABLES {
+        env.entry(variable.into()).or_insert(settings.clone());
+    }
     let ours = folder.join("claude").display().to_string();
     let listed = env.remove(CLAUDE_VARIABLE).unwrap_or_default();
     let others = listed.split(':').filter(|other| !other.is_empty() && *other != ours);

@@ -32,6 +32,8 @@ pub struct Profile {
     pub(super) hidden: bool,
     pub(super) binary: String,
     pub(super) model_flag: Words,
+    /// The variable that names the model, for a harness with no flag for that.
+    pub(super) model_variable: Option<String>,
     /// What precedes a node's `effort`. A harness with none runs at its own.
     pub(super) effort_flag: Words,
     pub(super) yolo_flag: Words,
@@ -82,6 +84,8 @@ pub struct Profile {
     take_over: Option<bool>,
     /// These trust the folder of a take-over, which replaces `{workdir}` as a quoted string.
     pub(super) take_over_args: Words,
+    /// Its conversations cannot leave the folder in which they began.
+    pub(super) resumes_in_place: bool,
     /// A shell command that binds a conversation to the folder in which it runs.
     pub(super) move_command: Option<String>,
     /// A shell command that repairs a saved conversation, as a session's first turn begins and
@@ -113,7 +117,9 @@ impl Profile {
             // Each key is read alone, because serde does not say which one it stumbled on.
             let blame = |(key, value): (&String, &Value)| {
                 let alone = Table::from_iter([(key.clone(), value.clone())]);
-                Self::deserialize(alone).err().map(|cause| format!("has a bad key `{key}`: {cause}"))
+                Self::deserialize(alone)
+                    .err()
+                    .map(|cause| format!("has a bad key `{key}`: {cause}"))
             };
             table.iter().find_map(blame).unwrap_or_else(|| format!("is bad: {cause}"))
         })?;
@@ -209,6 +215,11 @@ impl Profile {
         !self.unattended_args.0.is_empty() || !self.unattended_env.is_empty()
     }
 
+    /// Whether an unattended run can only be had with its approvals off.
+    pub fn has_no_narrower_grant(&self) -> bool {
+        self.has_yolo() && self.unattended_args.0 == self.yolo_flag.0
+    }
+
     /// Whether it prints records as it works.
     pub fn streams(&self) -> bool {
         self.output != Dialect::Plain
@@ -217,6 +228,10 @@ impl Profile {
     /// Reads a line of its standard error.
     pub fn vital_in_log(&self, line: &str) -> Option<Vital> {
         self.output.vital_in_log(line)
+    }
+
+    pub fn gives_tokens(&self) -> bool {
+        self.output.gives_tokens()
     }
 
     pub fn gives_cost(&self) -> bool {

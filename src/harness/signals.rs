@@ -1,5 +1,6 @@
 //! The parts of a profile that say how to read a running agent: its status and its input box.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -20,6 +21,8 @@ pub struct StatusRules {
     resumes_itself: Option<Pattern>,
     /// Shows that a resumed conversation is loaded, for an agent that takes prompts before then.
     loaded: Option<Pattern>,
+    /// On the screen while it works, for an agent that tells of its turns in no other way.
+    busy: Option<Pattern>,
     title: BTreeMap<SessionStatus, Pattern>,
     /// What it asks of a person, and the screen that asks it.
     dialogs: BTreeMap<String, Pattern>,
@@ -28,7 +31,7 @@ pub struct StatusRules {
 impl StatusRules {
     /// Whether the agent tells of its turns at all.
     pub fn reports(&self) -> bool {
-        self.app.is_some() || !self.title.is_empty()
+        self.app.is_some() || !self.title.is_empty() || self.busy.is_some()
     }
 
     pub fn means_only_jobs(&self, message: &str) -> bool {
@@ -43,15 +46,28 @@ impl StatusRules {
         self.loaded.as_ref().is_none_or(|pattern| pattern.is_match(&screen()))
     }
 
+    pub fn looks_busy<'a>(&self, rows: impl Iterator<Item = &'a Row>) -> bool {
+        self.busy.as_ref().is_some_and(|pattern| pattern.is_match(&text_of(rows)))
+    }
+
+    /// Whether its screen tells its status, in place of its title.
+    pub fn is_on_screen(&self) -> bool {
+        self.busy.is_some()
+    }
+
     pub fn of_title(&self, title: &str) -> Option<SessionStatus> {
         self.title.iter().find(|(_, pattern)| pattern.is_match(title)).map(|(status, _)| *status)
     }
 
     pub fn dialog(&self, rows: &[&Row]) -> Option<String> {
-        let screen = rows.iter().map(|row| &*row.text).collect::<Vec<_>>().join("\n");
+        let screen = text_of(rows.iter().copied());
         let shown = self.dialogs.iter().find(|(_, pattern)| pattern.is_match(&screen));
         shown.map(|(ask, _)| ask.clone())
     }
+}
+
+fn text_of<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
+    rows.map(|row| &*row.text).collect::<Vec<_>>().join("\n")
 }
 
 /// The rows around the cursor, between two edges. A dialog takes the cursor out of them.
@@ -66,6 +82,9 @@ pub struct InputBox {
     shaded: bool,
     /// Characters that it scatters over the box for show, which read as blanks.
     ornaments: Option<Pattern>,
+    /// Its hints are not dim. They are coloured, and begin at the cursor.
+    #[serde(default)]
+    coloured_hints: bool,
     /// Matches the rows between the edges. Its first group is what has been typed.
     text: Pattern,
     /// It takes one even if this daemon was not there to see it asked for.
@@ -75,10 +94,16 @@ pub struct InputBox {
 
 impl InputBox {
     /// What has been typed, or `None` if the cursor is in no such box.
-    pub fn draft(&self, rows: &[&Row], cursor_row: usize) -> Option<String> {
+    pub fn draft(&self, rows: &[&Row], cursor_row: usize, cursor_column: usize) -> Option<String> {
         let shaded = self.shaded.then(|| shaded_around(rows, cursor_row)).flatten();
         let (inside, columns) = shaded.or_else(|| self.edged_around(rows, cursor_row))?;
-        let inside: Vec<_> = rows[inside].iter().map(|row| crop(row, &columns, true)).collect();
+        let colour_hints_from = |index: usize| match index.cmp(&cursor_row) {
+            Ordering::Equal if self.coloured_hints => cursor_column,
+            Ordering::Greater if self.coloured_hints => 0,
+            _ => usize::MAX,
+        };
+        let typed = |index| crop(rows[index], &columns, Some(colour_hints_from(index)));
+        let inside: Vec<_> = inside.map(typed).collect();
         let inside = self.plain(&inside.join("\n"));
         let typed = self.text.captures(&inside)?.get(1).map_or("", |group| group.as_str());
         let is_frame = |it: char| it.is_whitespace() || ('─'..='╿').contains(&it);
@@ -96,7 +121,7 @@ impl InputBox {
             let edge = self.bottom.find(&row.text)?;
             Some((index, row.text[..edge.start()].width()..row.text[..edge.end()].width()))
         })?;
-        let is_top = |row: &&Row| self.top.is_match(&crop(row, &columns, false));
+        let is_top = |row: &&Row| self.top.is_match(&crop(row, &columns, None));
         let first = rows[..bottom].iter().rposition(is_top).map_or(0, |top| top + 1);
         (first <= cursor_row).then_some((first..bottom, columns))
     }
@@ -114,16 +139,18 @@ fn shaded_around(rows: &[&Row], cursor_row: usize) -> Option<Area> {
     Some((cursor_row - above..cursor_row + below, 0..usize::MAX))
 }
 
-/// A hint is dim text, together with a cursor that is drawn on its first letter.
-fn crop(row: &Row, columns: &Range<usize>, without_hints: bool) -> String {
+/// With `coloured_from`, hints read as blanks: dim text, a cursor that is drawn on its first letter,
+/// and coloured text from that column on.
+fn crop(row: &Row, columns: &Range<usize>, coloured_from: Option<usize>) -> String {
     let (mut text, mut column, mut cells) = (String::new(), 0, row.cells().peekable());
     while let Some(cell) = cells.next() {
         let before_dim = cells.peek().is_some_and(|it| it.style.attrs.contains(Attributes::DIM));
         let is_hint = cell.style.attrs.contains(Attributes::DIM)
-            || (cell.style.attrs.contains(Attributes::INVERSE) && before_dim);
+            || (cell.style.attrs.contains(Attributes::INVERSE) && before_dim)
+            || (cell.style.fg.is_some() && coloured_from.is_some_and(|from| column >= from));
         if columns.contains(&column) {
             // The marker in the first column may be dim too.
-            let is_hidden = without_hints && is_hint && column > columns.start;
+            let is_hidden = coloured_from.is_some() && is_hint && column > columns.start;
             text.push_str(if is_hidden { " " } else { cell.text });
         }
         column += usize::from(cell.width);

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use tokio::process::Command;
 
 use super::{Invocation, Profile};
@@ -21,6 +21,7 @@ impl Profile {
         folder: &Path,
         env: &BTreeMap<String, String>,
     ) -> Result<()> {
+        ensure!(!self.resumes_in_place, "it keeps a conversation in the folder where that began");
         self.tend(self.move_command.as_deref(), id, folder, env).await
     }
 

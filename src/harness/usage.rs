@@ -92,9 +92,13 @@ impl Meter {
 }
 
 impl Dialect {
-    /// OpenCode gives one only for a model whose prices it knows.
+    /// OpenCode and Cline give one only for a model whose prices they know.
     pub fn gives_cost(self) -> bool {
-        matches!(self, Self::Claude | Self::Opencode)
+        matches!(self, Self::Claude | Self::Opencode | Self::Cline)
+    }
+
+    pub fn gives_tokens(self) -> bool {
+        !matches!(self, Self::Plain | Self::Copilot | Self::Vibe)
     }
 
     pub fn readings(self, record: &Value) -> Vec<Reading> {
@@ -128,6 +132,22 @@ impl Dialect {
                 let tokens = tokens(&[&spent["input_tokens"]], &spent["output_tokens"], all);
                 [tokens.map(|tokens| step(tokens, None)), None]
             }
+            // Its input includes what was cached, and its result counts the earlier runs too.
+            (Self::Qwen, "assistant") => {
+                let spent = &record["message"]["usage"];
+                let tokens = tokens(&[&spent["input_tokens"]], &spent["output_tokens"], None);
+                [tokens.map(|tokens| step(tokens, None)), None]
+            }
+            (Self::Cline, "agent_event") if record["event"]["type"] == "usage" => {
+                let spent = &record["event"];
+                let tokens = tokens(&[&spent["inputTokens"]], &spent["outputTokens"], None);
+                [tokens.map(|tokens| step(tokens, None)), None]
+            }
+            (Self::Cline, "run_result") => {
+                [price(&record["aggregateUsage"]["totalCost"]).map(Reading::ConversationCost), None]
+            }
+            (Self::Copilot, "assistant.message") => [Some(Reading::Working), None],
+            (Self::Vibe, _) if record["role"] != "user" => [Some(Reading::Working), None],
             _ => [None, None],
         };
         readings.into_iter().flatten().collect()

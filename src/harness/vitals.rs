@@ -27,7 +27,11 @@ impl Dialect {
         let kind = word(&record["type"]);
         match self {
             Self::Plain => Vec::new(),
-            Self::Claude => claude(kind, record),
+            Self::Claude | Self::Qwen => claude(kind, record),
+            Self::Copilot => Vec::from_iter(copilot(kind, &record["data"])),
+            Self::Cline => Vec::from_iter(cline(&record["event"])),
+            // It shows a call only once that has ended, so one may be running at any time.
+            Self::Vibe => vec![Vital::CallBegan("turn".into())],
             Self::Codex => Vec::from_iter(codex(kind, record)),
             Self::Opencode => opencode(kind, record),
             Self::Gemini => Vec::from_iter(match kind {
@@ -114,6 +118,24 @@ fn opencode(kind: &str, record: &Value) -> Vec<Vital> {
             status(&failure["statusCode"]).into_iter().chain(wait).collect()
         }
         _ => Vec::new(),
+    }
+}
+
+fn copilot(kind: &str, data: &Value) -> Option<Vital> {
+    match kind {
+        "tool.execution_start" => id(&data["toolCallId"]).map(Vital::CallBegan),
+        "tool.execution_complete" => id(&data["toolCallId"]).map(Vital::CallEnded),
+        "assistant.message_delta" | "assistant.reasoning_delta" => Some(Vital::Progress),
+        "session.error" => status(&data["statusCode"]),
+        _ => None,
+    }
+}
+
+fn cline(event: &Value) -> Option<Vital> {
+    match word(&event["type"]) {
+        "content_start" => Some(id(&event["toolCallId"]).map_or(Vital::Progress, Vital::CallBegan)),
+        "content_end" => id(&event["toolCallId"]).map(Vital::CallEnded),
+        _ => None,
     }
 }
 

@@ -88,7 +88,9 @@ fn planned(posts: &[Assignment]) -> Vec<Probe> {
         match probes.iter_mut().find(|probe| probe.platform == platform && probe.model == model) {
             Some(probe) if probe.used_by.contains(&post.name) => {}
             Some(probe) => probe.used_by.push(post.name.clone()),
-            None => probes.push(Probe { used_by: vec![post.name.clone()], ..untried(platform, model) }),
+            None => {
+                probes.push(Probe { used_by: vec![post.name.clone()], ..untried(platform, model) })
+            }
         }
     }
     probes

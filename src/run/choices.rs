@@ -206,6 +206,8 @@ impl Chooser<'_> {
             let label = &profile.label;
             if self.request.yolo && profile.has_yolo() {
                 Some(format!("{label} runs with all approvals off (--yolo)."))
+            } else if profile.has_no_narrower_grant() {
+                Some(format!("{label} runs with all approvals off, having no narrower grant."))
             } else {
                 let grant = "edits files and runs commands unasked";
                 profile

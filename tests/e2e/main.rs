@@ -3,6 +3,7 @@
 // A failed unwrap is a failed test, in the support code too.
 #![allow(clippy::unwrap_used)]
 
+#[macro_use]
 mod support;
 
 mod agents;

@@ -52,7 +52,7 @@ fn removing_gives_back_the_very_bytes_that_installing_found() {
             assert!(world.canopy(&["mcp", "remove", cli]).ok().contains("removed from"));
             assert_eq!(world.read(file), before, "after:\n{installed}");
         }
-        assert_eq!(world.canopy(&["mcp", "remove"]).ok().matches("nothing to remove").count(), 4);
+        assert_eq!(world.canopy(&["mcp", "remove"]).ok(), "nothing to remove");
     }
 }
 

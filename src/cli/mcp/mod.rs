@@ -38,6 +38,14 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         profiles.extend(harnesses.iter().filter(|profile| profile.mcp_settings.is_some()));
         if let Command::Install { .. } = command {
             profiles.retain(|profile| profile.installed(&env));
+        } else {
+            // A file that cannot be read is kept, so that its fault is told.
+            profiles.retain(|it| {
+                it.own_settings().and_then(|own| own.is_installed(&env)).unwrap_or(true)
+            });
+            if profiles.is_empty() {
+                return output::line("nothing to remove");
+            }
         }
     }
     ensure!(!profiles.is_empty(), "no agent CLI is installed; install one, or name one");

@@ -32,7 +32,7 @@ pub fn say(
         for name in admission::platforms(db, graph)? {
             let Ok(profile) = harnesses.get(&name) else { continue };
             let cost = budget.max_cost.filter(|_| !profile.gives_cost()).map(|_| unpriced(&name));
-            let tokens = (budget.max_tokens.filter(|_| !profile.streams())).map(|_| {
+            let tokens = (budget.max_tokens.filter(|_| !profile.gives_tokens())).map(|_| {
                 format!("{name} reports no tokens, so --max-tokens does not count its work.")
             });
             lines.extend(cost.into_iter().chain(tokens).map(|it| format!("warning: {it}")));

@@ -3,6 +3,7 @@
 mod document;
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -10,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Profile, Table};
-use crate::home::HOME_VARIABLE;
+use crate::home::{HOME_VARIABLE, create_private_folder};
 use document::Document;
 
 const SERVER: &str = "canopy";
@@ -25,6 +26,8 @@ pub struct OwnSettings {
     variable: Option<String>,
     /// The first that exists is written, or else the last. They are TOML or JSON by their names.
     files: Vec<PathBuf>,
+    /// It names another file to read instead. A launch then gets a copy that has Canopy's server.
+    copy_variable: Option<String>,
     /// The key of the table of servers.
     servers: String,
     /// `{canopy}` stands for this program.
@@ -71,9 +74,37 @@ impl OwnSettings {
         server: &OwnServer,
         env: &BTreeMap<String, String>,
     ) -> Result<(PathBuf, bool)> {
+        let file = self.file(env)?;
+        self.add_to(&file, server).map(|changed| (file, changed))
+    }
+
+    /// Points a launch at its own copy of the file, if its profile says how.
+    pub(super) fn lend(
+        &self,
+        scratch_dir: &Path,
+        env: &mut BTreeMap<String, String>,
+    ) -> Result<()> {
+        let Some(variable) = &self.copy_variable else { return Ok(()) };
+        let own = env.get(variable).map_or_else(|| self.file(env), |named| Ok(named.into()))?;
+        self.has_own_entry(&Document::read(&own)?, &own)?;
+        let copy = scratch_dir.join(own.file_name().unwrap_or(SERVER.as_ref()));
+        create_private_folder(scratch_dir)?;
+        if own.exists() {
+            let copied = fs::read(&own).and_then(|content| fs::write(&copy, content));
+            copied.with_context(|| format!("cannot copy {}", own.display()))?;
+        }
+        self.add_to(&copy, &OwnServer { program: Path::new(SERVER), home: None })?;
+        env.insert(variable.clone(), copy.to_string_lossy().into_owned());
+        Ok(())
+    }
+
+    fn file(&self, env: &BTreeMap<String, String>) -> Result<PathBuf> {
         let files = self.files(env)?;
         let file = files.iter().find(|file| file.exists()).or(files.last());
-        let file = file.context("`mcp_settings` in its profile names no file")?;
+        file.cloned().context("`mcp_settings` in its profile names no file")
+    }
+
+    fn add_to(&self, file: &Path, server: &OwnServer) -> Result<bool> {
         let mut document = Document::read(file)?;
         self.has_own_entry(&document, file)?;
         let text = |path: &Path| {
@@ -89,7 +120,7 @@ impl OwnSettings {
             Some(home) => document.set(&variables, HOME_VARIABLE, &text(home)?.into())?,
             None => document.remove(&variables, HOME_VARIABLE),
         }
-        Ok((file.clone(), document.save()?))
+        document.save()
     }
 
     pub fn is_installed(&self, env: &BTreeMap<String, String>) -> Result<bool> {

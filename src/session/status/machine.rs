@@ -41,6 +41,8 @@ pub enum Signal {
     Report(String),
     Hook(Reading),
     Title(String),
+    /// What the screen shows, of an agent whose profile has `status.busy`.
+    Shown(Reading),
 }
 
 impl Signal {
@@ -75,15 +77,21 @@ impl Machine {
         match signal {
             Signal::Report(body) => self.hear_report(&body, rules),
             Signal::Hook(reading) => self.hook = Some(reading),
-            Signal::Title(title) => {
-                let before = self.title.take().map(|reading| reading.status);
-                self.title = match (before, rules.of_title(&title)) {
-                    // A title has one word for both.
-                    (Some(Working | Done), Some(Idle)) => Some(Done.into()),
-                    (_, status) => status.map(Reading::from),
-                };
+            Signal::Title(title) if !rules.is_on_screen() => {
+                self.see(rules.of_title(&title).map(Reading::from));
             }
+            Signal::Title(_) => {}
+            Signal::Shown(reading) => self.see(Some(reading)),
         }
+    }
+
+    fn see(&mut self, reading: Option<Reading>) {
+        let before = self.title.take().map(|reading| reading.status);
+        self.title = match (before, reading) {
+            // A title or a screen has one look for both.
+            (Some(Working | Done), Some(Reading { status: Idle, .. })) => Some(Done.into()),
+            (_, reading) => reading,
+        };
     }
 
     fn hear_report(&mut self, body: &str, rules: &StatusRules) {

@@ -191,6 +191,7 @@ impl Tracker {
         if self.at_shell_prompt {
             return Finding { reading: Some(Idle.into()), finished: false, stale_at: None };
         }
+        self.unread.extend(self.shown(emulator).map(Signal::Shown));
         self.read_signals();
         let quiet_at = self.printed_at.map(|at| at + QUIET).filter(|at| *at > now);
         let reading = self.machine.reading(|| self.scene(emulator), quiet_at.is_some());
@@ -209,6 +210,19 @@ impl Tracker {
         self.doubted_at = None;
         let finished = std::mem::take(&mut self.has_finished) && is_at_rest(reading.status);
         Finding { reading: Some(reading), finished, stale_at: None }
+    }
+
+    /// The status of an agent that tells it by its screen alone.
+    fn shown(&self, emulator: &mut Emulator) -> Option<Reading> {
+        let rules = &self.agent.as_ref().filter(|it| it.status.is_on_screen())?.status;
+        let top = emulator.state().top;
+        let is_busy = rules.looks_busy(emulator.lines_from(top));
+        match self.scene(emulator) {
+            Scene::Dialog(ask) => Some(Reading::new(Blocked, Some(&ask))),
+            _ if is_busy => Some(Working.into()),
+            Scene::InputBox(_) | Scene::Undescribed => Some(Idle.into()),
+            Scene::Other => None,
+        }
     }
 
     fn read_signals(&mut self) {
@@ -253,7 +267,8 @@ impl Tracker {
         let Some(agent) = &self.agent else { return Scene::Undescribed };
         let state = emulator.state();
         let rows: Vec<_> = emulator.lines_from(state.top).collect();
-        let draft = agent.input_box.as_ref().map(|it| it.draft(&rows, state.cursor.row.into()));
+        let (row, column) = (state.cursor.row.into(), state.cursor.col.into());
+        let draft = agent.input_box.as_ref().map(|it| it.draft(&rows, row, column));
         match draft {
             Some(Some(draft)) => Scene::InputBox(draft),
             Some(None) => agent.status.dialog(&rows).map_or(Scene::Other, Scene::Dialog),

@@ -1,4 +1,5 @@
 //! The built-in profiles, their models, and the probe.
 
 mod models;
+mod real_agents;
 mod untested;

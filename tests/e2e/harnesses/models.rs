@@ -31,9 +31,9 @@ fn world() -> World {
 #[test]
 fn models_come_from_the_profile_and_from_the_harness() {
     let world = world();
-    let mine = "mine/small\nmine/big\nmine/broke\nmine/org/extra\n";
+    let mine = "mine/small\nmine/big\nmine/broke\nmine/org/extra";
     assert_eq!(world.canopy(&["models"]).ok(), mine);
-    assert_eq!(world.canopy(&["models", "gemini"]).ok(), "gemini/pro\ngemini/flash\n");
+    assert_eq!(world.canopy(&["models", "gemini"]).ok(), "gemini/pro\ngemini/flash");
     assert!(world.canopy(&["models", "codex"]).stderr.contains("name any as codex/MODEL"));
     assert!(world.canopy(&["models", "cladue"]).refused().contains("did you mean \"claude\""));
 
@@ -47,9 +47,10 @@ fn models_come_from_the_profile_and_from_the_harness() {
 #[test]
 fn a_probe_runs_in_an_empty_folder_whatever_the_roster_says() {
     let world = world();
+    world.canopy(&["daemon", "start"]).ok();
     world.canopy(&["roster", "set", "mine", "--unavailable"]).ok();
     let said = world.canopy(&["probe", "mine/org/extra"]).ok();
-    assert!(said.starts_with("mine/org/extra: ok after ") && said.ends_with("s: OK\n"), "{said}");
+    assert!(said.starts_with("mine/org/extra: ok after ") && said.ends_with("s: OK"), "{said}");
     let folder = world.path(".canopy/probe");
     assert_eq!(world.read("asked"), format!("--model=org/extra in {}\n", folder.display()));
     assert_eq!(world.canopy(&["probe", "--json"]).json()[0]["outcome"], "ok");

@@ -26,7 +26,7 @@ fn each_is_launched_as_its_manual_says_and_called_untested() {
     install(&world, "agy", "Usage of agy:");
     world.canopy(&["probe", "cursor/m", "kiro/m", "antigravity/m"]).ok();
     for (binary, before, after) in [
-        ("agent", "--trust -p This is", "OK --force --model=m"),
+        ("agent", "--trust -p This is", "OK --yolo --model=m"),
         ("kiro-cli", "chat --no-interactive This is", "OK --trust-all-tools --model=m"),
         ("agy", "--print-timeout 24h -p=This is", "OK --dangerously-skip-permissions --model=m"),
     ] {

@@ -6,6 +6,7 @@ mod http;
 mod person;
 mod project;
 mod qr;
+#[macro_use]
 mod real_agents;
 mod relay;
 mod signalling;

@@ -11,7 +11,21 @@ use super::World;
 const KEY: &str = "dummy";
 const LOG: &str = "model.jsonl";
 
-pub struct ScriptedModel(Child);
+/// Declares tests that run only where the real agent CLIs are installed.
+macro_rules! with_real_agents {
+    ($($name:ident: $body:expr;)+) => {$(
+        #[test]
+        #[ignore = "needs the real agent CLIs"]
+        fn $name() {
+            $body
+        }
+    )+};
+}
+
+pub struct ScriptedModel {
+    server: Child,
+    url: String,
+}
 
 impl ScriptedModel {
     /// Serves `rules`, and puts the four CLIs on the world's PATH, logged in to it.
@@ -20,13 +34,8 @@ impl ScriptedModel {
     }
 
     pub fn with_flags(world: &mut World, rules: Value, flags: &[&str]) -> Self {
-        let installed = std::env::var("CANOPY_TEST_AGENTS")
-            .expect("run this test through scripts/test-real-agents");
         ["node", "npm", "bash"].iter().for_each(|tool| world.add_tool(tool));
-        for name in ["claude", "codex", "opencode", "gemini"] {
-            let program = Path::new(&installed).join(name).canonicalize().unwrap();
-            std::os::unix::fs::symlink(program, Path::new(&world.env["PATH"]).join(name)).unwrap();
-        }
+        ["claude", "codex", "opencode", "gemini"].iter().for_each(|name| link(world, name));
         let mut server = Command::new("python3")
             .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/support/scripted_model.py"))
             .arg(world.write("rules.json", &json!({"rules": rules}).to_string()))
@@ -37,13 +46,28 @@ impl ScriptedModel {
             .spawn()
             .unwrap();
         let port = BufReader::new(server.stdout.take().unwrap()).lines().next();
-        let model = Self(server);
-        let url = format!("http://127.0.0.1:{}", port.unwrap().unwrap());
+        let port = port.and_then(Result::ok).unwrap_or_default();
+        let model = Self { server, url: format!("http://127.0.0.1:{port}") };
+        assert!(!port.is_empty(), "the scripted model did not start");
         for log_in in [claude, codex, opencode, gemini] {
-            log_in(world, &url);
+            log_in(world, &model.url);
         }
         set(world, &[("npm_config_offline", "true"), ("npm_config_update_notifier", "false")]);
         model
+    }
+
+    /// Puts one more CLI on the PATH, by the name of its profile.
+    pub fn add(&self, world: &mut World, name: &str) {
+        let (program, log_in): (_, fn(&mut World, &str)) = match name {
+            "copilot" => (name, copilot),
+            "qwen" => (name, qwen),
+            "kilo" => (name, kilo),
+            "cline" => (name, cline),
+            "mistral" => ("vibe", mistral),
+            _ => panic!("{name} cannot be logged in"),
+        };
+        link(world, program);
+        log_in(world, &self.url);
     }
 
     /// What the model was asked so far: each has `path`, `prompt`, `earlier` and `results`.
@@ -54,9 +78,16 @@ impl ScriptedModel {
 
 impl Drop for ScriptedModel {
     fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        let _ = self.server.kill();
+        let _ = self.server.wait();
     }
+}
+
+fn link(world: &World, name: &str) {
+    let installed = std::env::var("CANOPY_TEST_AGENTS")
+        .expect("run this test through scripts/test-real-agents");
+    let program = Path::new(&installed).join(name).canonicalize().unwrap();
+    std::os::unix::fs::symlink(program, Path::new(&world.env["PATH"]).join(name)).unwrap();
 }
 
 fn set(world: &mut World, variables: &[(&str, &str)]) {
@@ -88,6 +119,16 @@ fn codex(world: &mut World, url: &str) {
 }
 
 fn opencode(world: &mut World, url: &str) {
+    opencode_or_fork(world, url, "OPENCODE");
+}
+
+fn kilo(world: &mut World, url: &str) {
+    opencode_or_fork(world, url, "KILO");
+    set(world, &[("KILO_TELEMETRY_LEVEL", "off"), ("KILO_DISABLE_SESSION_INGEST", "1")]);
+    set(world, &[("KILO_DISABLE_PRESENCE", "1")]);
+}
+
+fn opencode_or_fork(world: &mut World, url: &str, prefix: &str) {
     let config = json!({
         "share": "disabled",
         "model": "scripted/m",
@@ -100,9 +141,9 @@ fn opencode(world: &mut World, url: &str) {
             "options": {"baseURL": format!("{url}/v1"), "apiKey": KEY},
         }},
     });
-    set(world, &[("OPENCODE_CONFIG_CONTENT", &config.to_string())]);
+    set(world, &[(&format!("{prefix}_CONFIG_CONTENT"), &config.to_string())]);
     for feature in ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"] {
-        set(world, &[(&format!("OPENCODE_DISABLE_{feature}"), "1")]);
+        set(world, &[(&format!("{prefix}_DISABLE_{feature}"), "1")]);
     }
 }
 
@@ -114,4 +155,50 @@ fn gemini(world: &mut World, url: &str) {
         "privacy": {"usageStatisticsEnabled": false},
     });
     world.write(".gemini/settings.json", &settings.to_string());
+}
+
+/// Offline, it sends no telemetry either.
+fn copilot(world: &mut World, url: &str) {
+    set(world, &[("COPILOT_OFFLINE", "true"), ("COPILOT_AUTO_UPDATE", "false")]);
+    set(world, &[("COPILOT_PROVIDER_BASE_URL", &format!("{url}/v1")), ("COPILOT_MODEL", "m")]);
+}
+
+fn qwen(world: &mut World, url: &str) {
+    set(world, &[("OPENAI_BASE_URL", &format!("{url}/v1")), ("OPENAI_API_KEY", KEY)]);
+    let settings = json!({
+        "security": {"auth": {"selectedType": "openai"}},
+        "model": {"name": "m"},
+        "tools": {"approvalMode": "default"},
+        "general": {"enableAutoUpdate": false},
+        "privacy": {"usageStatisticsEnabled": false},
+    });
+    world.write(".qwen/settings.json", &settings.to_string());
+}
+
+fn cline(world: &mut World, url: &str) {
+    for switch in ["NO_AUTO_UPDATE", "TELEMETRY_DISABLED", "DISABLE_CLINE_PASS_NOTICE"] {
+        set(world, &[(&format!("CLINE_{switch}"), "1")]);
+    }
+    let provider = "openai-compatible";
+    let settings =
+        json!({"provider": provider, "apiKey": KEY, "model": "m", "baseUrl": format!("{url}/v1")});
+    let saved =
+        json!({"settings": settings, "updatedAt": "2026-01-01T00:00:00Z", "tokenSource": "manual"});
+    let all = json!({"version": 1, "lastUsedProvider": provider, "providers": {provider: saved}});
+    world.write(".cline/data/settings/providers.json", &all.to_string());
+}
+
+fn mistral(world: &mut World, url: &str) {
+    set(world, &[("SCRIPTED_KEY", KEY)]);
+    let config = format!(
+        r#"enable_telemetry = false
+        enable_update_checks = false
+        active_model = "m"
+        providers = [{{ name = "scripted", api_base = "{url}/v1", api_key_env_var = "SCRIPTED_KEY" }}]
+        models = [
+            {{ name = "m", alias = "m", provider = "scripted" }},
+            {{ name = "priced", alias = "priced", provider = "scripted" }},
+        ]"#
+    );
+    world.write(".vibe/config.toml", &config);
 }

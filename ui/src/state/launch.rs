@@ -109,7 +109,8 @@ pub fn agent(answers: &Answers, cli: &str, model: &str) -> Option<String> {
 /// Has a choice of agents say so of one whose profile was never run.
 pub fn noting_untested(choice: Field, catalog: &Catalog) -> Field {
     catalog.clis.iter().filter(|entry| entry.untested).fold(choice, |choice, entry| {
-        let text = format!("Canopy's profile for {} is untested, so its flags may be wrong.", entry.label);
+        let text =
+            format!("Canopy's profile for {} is untested, so its flags may be wrong.", entry.label);
         choice.note(&entry.cli, Role::Attention, &text)
     })
 }

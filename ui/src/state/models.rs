@@ -93,7 +93,11 @@ impl ModelPicker {
         let query = self.query.lines()[0].trim();
         let listed = self.lists.iter().flat_map(|List { offered, .. }| {
             let models = [None].into_iter().chain(offered.models.iter().cloned().map(Some));
-            models.map(|model| Candidate { platform: offered.platform.clone(), model, is_typed: false })
+            models.map(|model| Candidate {
+                platform: offered.platform.clone(),
+                model,
+                is_typed: false,
+            })
         });
         let mut rows: Vec<_> = listed.filter(|it| has_words(&self.text_of(it), query)).collect();
         let own = match self.picks {

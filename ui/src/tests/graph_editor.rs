@@ -268,8 +268,7 @@ fn a_form_names_what_is_wrong_and_keeps_what_was_typed() {
 #[test]
 fn a_nodes_agent_is_picked_with_its_model() {
     let (rig, stored) = gated();
-    let mut rig = super::models::with_models(rig);
-    type_in(&mut rig, "e\t\x0fmini\r\r");
+    super::models::typing(super::models::with_models(rig), "e\t\x0fmini\r\r");
     let config = stored.config("implement");
     assert_eq!((&config["platform"], &config["model"]), (&json!("codex"), &json!("gpt-mini")));
 }

@@ -34,21 +34,27 @@ pub fn with_models(mut rig: Rig) -> Rig {
     rig
 }
 
+/// As a person does, who sees what a key opens before typing on.
+pub fn typing(mut rig: Rig, keys: &str) -> Rig {
+    keys.split_inclusive(['\x0f', 'G']).for_each(|part| rig.press(part));
+    rig
+}
+
 fn on_the_model_field(cols: u16, rows: u16) -> Rig {
     pressing(with_models(Rig::first_run(cols, rows)), "a\t\t\t")
 }
 
 fn model_after(keys: &str) -> Option<String> {
-    let rig = pressing(on_the_model_field(80, 24), &format!("{keys}\r"));
+    let rig = typing(on_the_model_field(80, 24), &format!("{keys}\r"));
     rig.requests::<Spawn>().pop().unwrap().model
 }
 
 const SCENES: &[(&str, Scene)] = &[
     ("model_picker", |cols, rows| {
-        pressing(on_the_model_field(cols, rows), &format!("{OPEN}{DOWN}{TRY}{DOWN}{DOWN}{TRY}"))
+        typing(on_the_model_field(cols, rows), &format!("{OPEN}{DOWN}{TRY}{DOWN}{DOWN}{TRY}"))
     }),
     ("agent_picker", |cols, rows| {
-        pressing(with_models(night(cols, rows)), &format!("\x02G\t\t\t{OPEN}"))
+        typing(with_models(night(cols, rows)), &format!("\x02G\t\t\t{OPEN}"))
     }),
 ];
 
@@ -88,7 +94,7 @@ fn the_mouse_opens_it_tries_a_model_and_picks_it() {
 #[test]
 fn a_run_takes_a_model_for_its_agent_and_for_its_reviewer() {
     let keys = format!("rtasks\t\t \t{OPEN}opus\r\t  \t{OPEN}mini\r\r");
-    let rig = pressing(with_models(Rig::first_run(80, 24)), &keys);
+    let rig = typing(with_models(Rig::first_run(80, 24)), &keys);
     let RunBacklog { agent, reviewer, .. } = rig.requests().pop().unwrap();
     assert_eq!([agent.unwrap(), reviewer.unwrap()], ["claude/opus", "codex/gpt-mini"]);
 }
@@ -97,7 +103,7 @@ fn a_run_takes_a_model_for_its_agent_and_for_its_reviewer() {
 fn a_field_of_several_agents_gains_each_one_picked() {
     let mut rig = with_models(night(80, 24));
     rig.on(|_: NewGraph| Err(canopy_protocol::Error::bad_request("enough")));
-    rig.press(&format!("\x02G\t\t\t{OPEN}opus\r{OPEN}codex\r\r"));
+    let rig = typing(rig, &format!("\x02G\t\t\t{OPEN}opus\r{OPEN}codex\r\r"));
     assert_eq!(rig.requests::<NewGraph>()[0].agent.as_deref(), Some("claude/opus, codex"));
 }
 

@@ -103,7 +103,8 @@ impl Step<'_> {
         let label = candidate.label();
         if !connected {
             picker.trials.insert(label, Trial::Refused("the daemon is away".into()));
-        } else if !matches!(picker.trials.insert(label.clone(), Trial::Asking), Some(Trial::Asking)) {
+        } else if !matches!(picker.trials.insert(label.clone(), Trial::Asking), Some(Trial::Asking))
+        {
             let (platform, model) = (candidate.platform, candidate.model);
             let request = ProbeModel { platform, model, timeout_seconds: None };
             self.ask(&request, Purpose::Models(Asked::Probe(label)));
@@ -118,7 +119,8 @@ impl Step<'_> {
                 picker.put_list(&platform, reply.and_then(read).map_err(|error| error.message));
             }
             Asked::Probe(label) => {
-                let trial = reply.and_then(read).map_or_else(|it| Trial::Refused(it.message), Trial::Ended);
+                let trial =
+                    reply.and_then(read).map_or_else(|it| Trial::Refused(it.message), Trial::Ended);
                 picker.trials.insert(label, trial);
             }
         }

@@ -21,8 +21,8 @@ mod list;
 mod menu;
 mod metrics;
 mod missions;
-mod output;
 mod models;
+mod output;
 mod palette;
 mod pane;
 mod panel;
@@ -103,7 +103,8 @@ pub fn draw(state: &State) -> Frame {
         help::prefix_box(&mut canvas, regions.panes);
     }
     // These are about as large as the dialog below, whose frame and keys would stick out.
-    let alone = state.dialogs.iter().position(|it| matches!(it, Dialog::Pairing(_) | Dialog::Models(_)));
+    let alone =
+        state.dialogs.iter().position(|it| matches!(it, Dialog::Pairing(_) | Dialog::Models(_)));
     for dialog in &state.dialogs[alone.unwrap_or_default()..] {
         dialog::draw(&mut canvas, dialog);
     }

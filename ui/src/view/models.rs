@@ -57,7 +57,11 @@ fn entry(canvas: &mut Canvas, row: Rect, picker: &ModelPicker, it: &Candidate, s
         let mark = Mark { role: role(mark.role), ..mark };
         Line::from(vec![canvas.mark(mark), canvas.span(mark.role, word)])
     });
-    canvas.write_ends(row.inner(Margin::new(1, 0)), Line::from_iter(left), result.unwrap_or_default());
+    canvas.write_ends(
+        row.inner(Margin::new(1, 0)),
+        Line::from_iter(left),
+        result.unwrap_or_default(),
+    );
 }
 
 fn in_a_word(trial: &Trial) -> (Mark, String) {
@@ -72,7 +76,8 @@ fn in_a_word(trial: &Trial) -> (Mark, String) {
 fn note(picker: &ModelPicker, selected: Option<&Candidate>) -> (Role, String) {
     let label = selected.map(Candidate::label).unwrap_or_default();
     let mut lists = picker.lists.iter();
-    let own = lists.clone().find(|list| selected.is_some_and(|it| it.platform == list.offered.platform));
+    let own =
+        lists.clone().find(|list| selected.is_some_and(|it| it.platform == list.offered.platform));
     match (picker.trials.get(&label), own.map(|list| &list.offered)) {
         (Some(Trial::Asking), _) => (Role::Working, format!("Waiting for {label} to answer…")),
         (Some(Trial::Ended(probe)), _) if probe.outcome == ProbeOutcome::Ok => {

@@ -27,6 +27,9 @@ impl Stage {
             {"when": "this task: hopeless", "steps": [{"shell": "touch attempt"}, report("fail")]},
         ]);
         let model = ScriptedModel::start(&mut world, rules);
+        if agent == KILO {
+            model.add(&mut world, "kilo");
+        }
         world.add_tool("mktemp");
         let project = Project::new(&world, &[]);
         for (number, task) in tasks.iter().enumerate() {
@@ -133,17 +136,8 @@ fn retries_in_the_conversation_that_the_person_began(agent: &str, command: &str)
     assert!(remembered.contains("Use the rowan"), "{remembered}");
 }
 
-macro_rules! with_real_agents {
-    ($($name:ident: $body:expr;)+) => {$(
-        #[test]
-        #[ignore = "needs the real agent CLIs"]
-        fn $name() {
-            $body
-        }
-    )+};
-}
-
 const OPENCODE: &str = "opencode/scripted/m";
+const KILO: &str = "kilo/scripted/m";
 
 with_real_agents! {
     claude_is_taken_over: goes_on_in_a_running_conversation("claude");
@@ -154,6 +148,7 @@ with_real_agents! {
     codex_moves: brings_a_parked_conversation_to_a_spare_lane("codex");
     opencode_moves: brings_a_parked_conversation_to_a_spare_lane(OPENCODE);
     gemini_moves: brings_a_parked_conversation_to_a_spare_lane("gemini/flash");
+    kilo_moves: brings_a_parked_conversation_to_a_spare_lane(KILO);
     claude_follows_a_new_id: retries_in_the_conversation_that_the_person_began("claude", "/clear");
     codex_follows_a_new_id: retries_in_the_conversation_that_the_person_began("codex", "/new");
     opencode_follows_a_new_id: retries_in_the_conversation_that_the_person_began(OPENCODE, "/new");

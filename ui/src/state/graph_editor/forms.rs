@@ -64,7 +64,10 @@ impl State {
             Field::text("Name", "").placeholder("the template's"),
             Field::text("Folder", &self.short_path(self.workdir()))
                 .placeholder("where Canopy was started"),
-            staffed(Field::agents("Agents", ""), &format!("{}; several with commas", self.agent_advice())),
+            staffed(
+                Field::agents("Agents", ""),
+                &format!("{}; several with commas", self.agent_advice()),
+            ),
             staffed(Field::agents("Reviewer", ""), "the same as the agents"),
             staffed(Field::text("Check", ""), "the project's test command; `true` for none"),
         ];
