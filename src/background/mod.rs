@@ -184,7 +184,9 @@ impl Background {
             return Ok(false);
         }
         while let Ok(event) = events.recv().await {
-            if matches!(&*event, Event::GraphChanged { item } if item.id == id && item.status != GraphStatus::Running)
+            if let Event::GraphChanged { item } = &*event
+                && item.id == id
+                && item.status != GraphStatus::Running
             {
                 break;
             }

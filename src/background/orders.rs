@@ -90,8 +90,7 @@ impl Background {
             None => orders.delivery,
         });
         if orders.delivery == Delivery::SendToSession {
-            let mixed =
-                "a session has its own agent; give no harness, model, timeout or yolo with it";
+            let mixed = "a session has its own agent; give it no harness, model, timeout or yolo";
             ensure!(!is_for_headless, Error::bad_request(mixed));
             let is_named_anew = session.is_some();
             let session = session.or(orders.session.take());
@@ -136,7 +135,7 @@ impl Background {
         ensure!(
             !text.trim_start().starts_with(['/', '!']),
             Error::bad_request(
-                "a session would take a prompt that starts with `/`, `!` or a path for a command; start it with a word"
+                "a session takes a leading `/`, `!` or path for a command; start it with a word"
             )
         );
         if !must_exist {

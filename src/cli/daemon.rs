@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail};
+use canopy_protocol::background::{AgentStatus, ListAgents};
 use canopy_protocol::client::ClientError;
 use canopy_protocol::daemon::{GetStatus, Stop};
 use canopy_protocol::graph::{GraphStatus, ListGraphs};
@@ -157,7 +158,9 @@ fn stop(context: &Context, force: bool) -> Result<()> {
     // A damaged database must not keep anybody from stopping.
     let graphs = connection.call(&ListGraphs::default()).map(|it| it.graphs).unwrap_or_default();
     let graphs = graphs.iter().filter(|graph| graph.status == GraphStatus::Running).count();
-    if !force && let Some(live) = live_work(sessions, graphs) {
+    let agents = connection.call(&ListAgents {}).map(|it| it.agents).unwrap_or_default();
+    let agents = agents.iter().filter(|agent| agent.status == AgentStatus::Running).count();
+    if !force && let Some(live) = live_work(sessions, graphs, agents) {
         output::confirm(&format!("this ends {live}"), "--force")?;
     }
     match connection.call(&Stop {}) {
@@ -186,8 +189,10 @@ fn stop_keeper(context: &Context, force: bool) -> Result<()> {
     output::line("stopped")
 }
 
-fn live_work(sessions: usize, graphs: usize) -> Option<String> {
-    let counted = [(sessions, "session"), (graphs, "running graph")].into_iter();
+fn live_work(sessions: usize, graphs: usize, agents: usize) -> Option<String> {
+    let counted =
+        [(sessions, "session"), (graphs, "running graph"), (agents, "running background agent")]
+            .into_iter();
     let parts: Vec<_> = counted
         .filter(|(count, _)| *count > 0)
         .map(|(count, noun)| wording::counted(count, noun))

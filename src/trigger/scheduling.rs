@@ -160,7 +160,12 @@ pub fn continue_time(request: &ScheduleContinue) -> Result<Option<Timestamp>> {
 pub fn graph_meant(db: &Connection, named: Option<String>, scope: Option<Scope>) -> Result<String> {
     match (given(named), scope) {
         (Some(named), _) => graphs::resolve(db, &named),
-        (None, Some(Scope::Run(run_id))) => Ok(runs::get(db, &run_id)?.1),
+        (None, Some(Scope::Run(run_id))) => {
+            let own = graphs::get(db, &runs::get(db, &run_id)?.1)?;
+            let refusal = "a background agent is tried again by itself; end your run instead";
+            ensure!(!own.is_background(), Error::bad_request(refusal));
+            Ok(own.id)
+        }
         (None, _) => {
             bail!(Error::bad_request("only a node may leave out `graph_id`; name the graph"))
         }

@@ -3,6 +3,15 @@
 use canopy_protocol::background as request;
 use canopy_protocol::trigger::WatchEvent;
 
+/// Bare it is on, and `=false` lets an edit turn it off.
+fn switch(flag: clap::Arg) -> clap::Arg {
+    flag.num_args(0..=1)
+        .require_equals(true)
+        .default_missing_value("true")
+        .value_name("BOOL")
+        .hide_possible_values(true)
+}
+
 #[derive(clap::Args)]
 #[group(multiple = false)]
 pub struct Timing {
@@ -15,22 +24,24 @@ pub struct Timing {
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("recursive", switch), mut_arg("queue_changes", switch))]
 pub struct Watching {
     /// Any of create, modify, delete and move [default: all]
     #[arg(long, value_delimiter = ',')]
     events: Option<Vec<WatchEvent>>,
     /// Watch the folders inside too
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    #[arg(long)]
     recursive: Option<bool>,
     /// How long a file must be left alone [default: 2]
     #[arg(long, value_name = "SECS")]
     debounce: Option<f64>,
     /// Let changes during a run fire the next. For an agent that never writes what it watches
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    #[arg(long)]
     queue_changes: Option<bool>,
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("yolo", switch))]
 pub struct Work {
     /// The agent CLI that runs it headless [default: the first that is installed]
     #[arg(long)]
@@ -48,7 +59,7 @@ pub struct Work {
     #[arg(long, value_name = "MINUTES")]
     timeout: Option<f64>,
     /// Turn all of the CLI's approvals and its sandbox off
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    #[arg(long)]
     yolo: Option<bool>,
 }
 

@@ -36,6 +36,7 @@ pub enum Command {
     /// Add one that runs on a schedule, or once at a time
     #[command(mut_group("Timing", |group| group.required(true)))]
     Add {
+        /// What to call it
         name: String,
         /// What to tell it, or - for standard input
         #[arg(long, allow_hyphen_values = true)]
@@ -47,6 +48,7 @@ pub enum Command {
     },
     /// Add one that runs when a file, or the files of a folder, change
     Watch {
+        /// What to call it
         name: String,
         /// What to watch, from the agent's folder. It need not exist yet
         #[arg(long)]
@@ -62,6 +64,7 @@ pub enum Command {
     /// Change one. What you leave out stays as it is
     Edit {
         agent: String,
+        /// Its new name
         #[arg(long)]
         name: Option<String>,
         /// What to tell it, or - for standard input

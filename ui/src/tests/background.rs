@@ -76,7 +76,7 @@ fn listed(cols: u16, rows: u16) -> Rig {
 fn reading(cols: u16, rows: u16) -> Rig {
     let mut rig = pressing(listed(cols, rows), "\r\r");
     let (name, detail, call) = ("shell".into(), "cargo outdated".into(), "1".into());
-    let text = "Two crates can be updated.\nBoth are \x1b[31mpatch releases.".into();
+    let text = "Two crates can be updated.\nBoth are patch releases.".into();
     let entries =
         vec![TranscriptEntry::Tool { name, detail, call }, TranscriptEntry::Text { text }];
     rig.push(Pushed::RunOutput { run_id: "run-1".into(), entries });

@@ -158,8 +158,14 @@ impl Step<'_> {
     pub(super) fn background_pushed(&mut self, event: &Event) {
         let view = &mut self.state.background;
         match event {
-            Event::GraphChanged { item } if item.background => view.refresh.outdate(),
-            Event::GraphRemoved { .. } => view.refresh.hurry(),
+            Event::GraphChanged { item } if item.background => {
+                view.refresh.outdate();
+                self.state.dirty = true;
+            }
+            Event::GraphRemoved { .. } => {
+                view.refresh.hurry();
+                self.state.dirty = true;
+            }
             Event::RunOutput { run_id, entries } if view.watched_run.as_ref() == Some(run_id) => {
                 let added = view.transcript.extend(entries.clone());
                 view.scroll += if view.scroll > 0 { added } else { 0 };

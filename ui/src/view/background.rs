@@ -52,7 +52,9 @@ pub fn draw(canvas: &mut Canvas, room: Rect) {
 }
 
 fn empty(canvas: &mut Canvas, area: Rect) {
-    let purpose = "A background agent is a prompt that runs by itself: on a schedule, at a time, or when files change. It works headless, or hands the prompt to one of your sessions.";
+    let purpose = "A background agent is a prompt that runs by itself: on a schedule, at a \
+                   time, or when files change. It works headless, or hands the prompt to \
+                   one of your sessions.";
     let mut lines = canvas.paragraphs(Role::Muted, purpose, area.width.min(72));
     let action = Action::InBackground(BackgroundAction::New);
     lines.extend([

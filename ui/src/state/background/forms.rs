@@ -10,7 +10,14 @@ use crate::state::dialog::{self, Confirm};
 use crate::state::form::{Answers, Field, Form};
 use crate::theme::Role;
 
-const TRIGGERS: [&str; 3] = ["schedule", "once", "files"];
+/// Each with what the field `When` then takes.
+const TRIGGERS: [(&str, &str); 3] = [
+    ("schedule", "When: minute, hour, day, month and weekday, as in 0 9 * * 1-5, or @daily."),
+    ("once", "When: a time, as in 14:30, tomorrow 9am or in 2h."),
+    ("files", "When: a file or folder to watch. Changes during a run fire nothing."),
+];
+const PROMPT_HINT: &str = "What to do each time. It may hold {{TIMESTAMP}}, {{FILE_PATH}}, \
+                           {{EVENT_TYPE}}, {{LOG_PATH}} and {{TASK_ID}}.";
 /// Before a session's name among the agents to choose from.
 const TO_SESSION: &str = "→ ";
 
@@ -24,7 +31,7 @@ pub enum Intent {
 impl State {
     pub fn background_form(&self, catalog: &Catalog, agent: Option<&BackgroundAgent>) -> Form {
         let orders = agent.map(|agent| agent.orders.clone()).unwrap_or_default();
-        let [schedule, once, files] = TRIGGERS;
+        let [schedule, once, files] = TRIGGERS.map(|(name, _)| name);
         let (trigger, when) = match (orders.at, &orders.watch) {
             (Some(at), _) => (once, self.zone.to_datetime(at).strftime("%F %R").to_string()),
             (_, Some(watch)) => (files, watch.path.clone()),
@@ -42,20 +49,24 @@ impl State {
             clis.iter().cloned().chain(sessions.iter().map(|name| format!("{TO_SESSION}{name}")));
         let worker = orders.session.map(|name| format!("{TO_SESSION}{name}")).or(orders.platform);
         let timeout = agent.map(|_| orders.timeout_minutes.to_string());
+        let triggers = Field::choice("Trigger", TRIGGERS.map(|(name, _)| name), trigger);
+        let workers = Field::choice("Agent", workers, &worker.unwrap_or_default());
         let fields = vec![
             Field::text("Name", agent.map_or("", |it| &it.name)).required("Give it a name."),
             Field::lines("Prompt", &orders.prompt, ".md")
-                .placeholder("What to do each time. It may hold {{TIMESTAMP}}, {{FILE_PATH}}, {{EVENT_TYPE}}, {{LOG_PATH}} and {{TASK_ID}}.")
+                .placeholder(PROMPT_HINT)
                 .required("Write what it is to do."),
-            Field::choice("Trigger", TRIGGERS, trigger)
-                .note(schedule, Role::Muted, "When: minute, hour, day, month and weekday, as in 0 9 * * 1-5, or @daily.")
-                .note(once, Role::Muted, "When: a time, as in 14:30, tomorrow 9am or in 2h.")
-                .note(files, Role::Muted, "When: a file or folder to watch. Changes during a run fire nothing."),
-            Field::text("When", &when).placeholder("as the line below says").required("Say when it runs."),
-            Field::switch("Subfolders", orders.watch.is_some_and(|it| it.recursive)).only_if("Trigger", [files]),
-            Field::choice("Agent", workers, &worker.unwrap_or_default())
-                .required("No agent CLI is installed; install one first."),
-            Field::text("Model", &orders.model.unwrap_or_default()).placeholder("the agent's default").only_if("Agent", &clis),
+            TRIGGERS
+                .iter()
+                .fold(triggers, |field, (name, hint)| field.note(name, Role::Muted, hint)),
+            Field::text("When", &when)
+                .placeholder("see the last line")
+                .required("Say when it runs."),
+            Field::switch("Subfolders", orders.watch.is_some_and(|it| it.recursive))
+                .only_if("Trigger", [files]),
+            workers.required("No agent CLI is installed; install one first."),
+            Field::model("Model", &orders.model.unwrap_or_default(), "Agent")
+                .only_if("Agent", &clis),
             Field::text("Folder", &self.short_path(agent.map_or(self.workdir(), |it| &it.workdir))),
             Field::text("Timeout", &timeout.unwrap_or_default())
                 .placeholder(&format!("{DEFAULT_TIMEOUT_MINUTES} minutes"))
@@ -73,7 +84,7 @@ impl State {
         id: Option<String>,
         answers: &Answers,
     ) -> Result<UpdateAgent, String> {
-        let [schedule, once, files] = TRIGGERS;
+        let [schedule, once, files] = TRIGGERS.map(|(name, _)| name);
         let is_touched = ["Trigger", "When"].iter().any(|label| answers.changed(label).is_some());
         let when =
             |kind| answers.given("When").filter(|_| is_touched && answers.text("Trigger") == kind);
@@ -105,9 +116,11 @@ impl State {
 }
 
 pub fn delete(agent: &BackgroundAgent) -> Confirm {
+    let consequence = "Its prompt and its history go, and a run that has begun is ended. \
+                       The files that it wrote stay.";
     Confirm {
         title: format!("Delete {}?", agent.name),
-        consequence: "Its prompt and its history go, and a run that has begun is ended. The files that it wrote stay.".into(),
+        consequence: consequence.into(),
         verb: "delete",
         intent: dialog::Intent::Background(Intent::Delete(agent.id.clone())),
     }

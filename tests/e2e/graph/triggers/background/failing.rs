@@ -86,6 +86,7 @@ fn a_run_that_a_reboot_or_a_stop_cuts_off_is_made_again() {
     std::fs::remove_file(rig.world.path("held")).unwrap();
     rig.reboot();
     rig.held();
+    assert_has(rig.world.canopy(&["daemon", "stop"]).refused(), &["1 running background agent"]);
     rig.while_down(|| ());
     assert_has(&rig.await_runs("failed passed")[0]["summary"], &["was stopped while it ran"]);
     assert_eq!(rig.launches(), "agent agent agent");
