@@ -37,7 +37,7 @@ impl Profile {
             return Ok(());
         }
         Err(Error::bad_request(format!(
-            "{} cannot bring its prompts to the inbox; leave out `approvals`, or use claude, opencode or kilo",
+            "{} cannot bring its prompts to the inbox; leave out `approvals`, or use claude or opencode",
             self.label
         )))
     }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use canopy_protocol::screen::{Attributes, Row};
+use canopy_protocol::screen::{Attributes, Row, Style};
 use canopy_protocol::session::SessionStatus;
 use regex::Regex;
 use serde::Deserialize;
@@ -139,15 +139,19 @@ fn shaded_around(rows: &[&Row], cursor_row: usize) -> Option<Area> {
     Some((cursor_row - above..cursor_row + below, 0..usize::MAX))
 }
 
-/// With `coloured_from`, hints read as blanks: dim text, a cursor that is drawn on its first letter,
-/// and coloured text from that column on.
+/// With `coloured_from`, hints read as blanks: dim text, coloured text from that column on, and a
+/// cursor that is drawn on the first letter of either.
 fn crop(row: &Row, columns: &Range<usize>, coloured_from: Option<usize>) -> String {
     let (mut text, mut column, mut cells) = (String::new(), 0, row.cells().peekable());
     while let Some(cell) = cells.next() {
-        let before_dim = cells.peek().is_some_and(|it| it.style.attrs.contains(Attributes::DIM));
-        let is_hint = cell.style.attrs.contains(Attributes::DIM)
-            || (cell.style.attrs.contains(Attributes::INVERSE) && before_dim)
-            || (cell.style.fg.is_some() && coloured_from.is_some_and(|from| column >= from));
+        let may_be_coloured = coloured_from.is_some_and(|from| column >= from);
+        let is_faint = |style: Style| {
+            style.attrs.contains(Attributes::DIM) || (may_be_coloured && style.fg.is_some())
+        };
+        let is_cursor =
+            cell.style.attrs.contains(Attributes::INVERSE) || coloured_from == Some(column);
+        let is_hint = is_faint(cell.style)
+            || (is_cursor && cells.peek().is_some_and(|it| is_faint(it.style)));
         if columns.contains(&column) {
             // The marker in the first column may be dim too.
             let is_hidden = coloured_from.is_some() && is_hint && column > columns.start;

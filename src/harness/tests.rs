@@ -57,7 +57,7 @@ fn a_bad_entry_is_refused_by_name_and_key() {
 #[test]
 fn only_yolo_turns_approvals_off_and_no_secret_is_an_argument() {
     let scratch = tempfile::tempdir().unwrap();
-    for name in ["claude", "codex", "opencode", "gemini"] {
+    for name in ["claude", "codex", "opencode", "gemini", "copilot", "qwen", "kilo"] {
         let profile = built_in(name);
         for yolo in [false, true] {
             let request = HeadlessRequest { yolo, ..request("--help", scratch.path()) };
@@ -249,4 +249,22 @@ fn claude_may_name_its_conversation_after_its_flags() {
         let screen = format!("Resume this session with:\nclaude {flags}--resume {id}");
         assert_eq!(built_in("claude").conversation_in(&screen).as_deref(), Some(id));
     }
+}
+
+#[test]
+fn cline_gets_a_copy_of_the_users_servers_with_canopys_added() {
+    let (home, scratch) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let own = home.path().join(".cline/data/settings/cline_mcp_settings.json");
+    let text = "\u{feff}{\"mcpServers\": {\r\n\"mine\": {\"command\": \"x\"}}}";
+    fs::create_dir_all(own.parent().unwrap()).unwrap();
+    fs::write(&own, text).unwrap();
+    let mut request = request("go", scratch.path());
+    request.env.insert("HOME".into(), home.path().to_str().unwrap().into());
+    let launch = built_in("cline").headless(request).unwrap();
+
+    let copy = fs::read_to_string(&launch.env["CLINE_MCP_SETTINGS_PATH"]).unwrap();
+    let copy: Value = serde_json::from_str(copy.trim_start_matches('\u{feff}')).unwrap();
+    assert_eq!(copy["mcpServers"]["mine"]["command"], "x");
+    assert_eq!(copy["mcpServers"]["canopy"]["args"], json!(["stdio"]));
+    assert_eq!(fs::read_to_string(own).unwrap(), text);
 }

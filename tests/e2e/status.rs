@@ -246,3 +246,22 @@ fn what_happens_under_a_persons_eyes_is_never_unseen() {
     await_fields(&world, "it", json!({"status": "failed", "unseen": true}));
     assert_eq!(told(&mut desk), ["failed"]);
 }
+
+#[test]
+fn an_agent_that_tells_by_its_screen_alone_is_followed_through_a_turn() {
+    let world = World::new();
+    let profile = r#"[[clis]]
+        name = "mine"
+        binary = "mine"
+        status = { busy = "Thinking", dialogs = { approve = "May I" } }"#;
+    world.write(".canopy/config.toml", profile);
+    let steps = r#"for it in Ready Thinking 'May I' Thinking Ready; do
+        printf '\033]2;a title\007\033[H\033[2J%s' "$it"; read line; done"#;
+    world.add_script("mine", steps);
+    world.canopy(&["session", "new", "--name", "it", "--cli", "mine"]).ok();
+    await_status(&world, "it", "idle");
+    for status in ["working", "blocked", "working", "done"] {
+        world.canopy(&["session", "send", "it", "", "--enter"]).ok();
+        await_status(&world, "it", status);
+    }
+}

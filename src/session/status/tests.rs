@@ -84,3 +84,19 @@ fn dots_that_twinkle_in_the_input_box_are_no_draft() {
     let scene = Tracker::launched(Arc::new(profile), None).scene(&mut emulator);
     assert_eq!(scene, Scene::InputBox(String::new()));
 }
+
+#[test]
+fn a_coloured_suggestion_is_no_draft_but_a_coloured_command_is() {
+    let profile = Arc::new(Harnesses::load(&[]).unwrap().get("qwen").unwrap().clone());
+    for (row, column, draft) in [
+        ("> \x1b[4mR\x1b[24;38;5;103mun the tests", 3, ""),
+        ("> \x1b[38;5;183m/help\x1b[m \u{200b}", 8, "/help"),
+        ("> fix it", 3, "fix it"),
+    ] {
+        let mut emulator = Emulator::new(Size::clamped(20, 3), 0);
+        emulator
+            .feed(format!("{0}\r\n{row}\x1b[m\r\n{0}\x1b[2;{column}H", "─".repeat(20)).as_bytes());
+        let scene = Tracker::launched(profile.clone(), None).scene(&mut emulator);
+        assert_eq!(scene, Scene::InputBox(draft.into()));
+    }
+}

@@ -221,7 +221,10 @@ impl Tracker {
             Scene::Dialog(ask) => Some(Reading::new(Blocked, Some(&ask))),
             _ if is_busy => Some(Working.into()),
             Scene::InputBox(_) | Scene::Undescribed => Some(Idle.into()),
-            Scene::Other => None,
+            // A dialog that has gone blocks no more, and any other screen may be a redraw.
+            Scene::Other => {
+                self.machine.said().filter(|it| it.status == Blocked).map(|_| Unknown.into())
+            }
         }
     }
 

@@ -102,9 +102,17 @@ fn works_in_a_pane(Pane { cli, args, allow, leave }: Pane) {
     assert_eq!(world.item("it")["exit_code"], json!(null));
 }
 
+fn answers_a_probe(agent: &str) {
+    let mut world = World::new();
+    let _model = ScriptedModel::start(&mut world, json!([{"when": "", "steps": [{"say": "OK"}]}]));
+    let probe = &world.canopy(&["probe", agent, "--timeout=90", "--json"]).json()[0];
+    assert_eq!((&probe["outcome"], &probe["detail"]), (&json!("ok"), &json!("OK")));
+}
+
 const USUAL: Pane = Pane { cli: "", args: &[], allow: "\r", leave: "/exit" };
 
 with_real_agents! {
+    codex_answers_a_probe_outside_a_repository: answers_a_probe("codex");
     copilot_works_as_a_node: works_as_a_node("copilot", "priced");
     qwen_works_as_a_node: works_as_a_node("qwen", "priced");
     kilo_works_as_a_node: works_as_a_node("kilo", "scripted/priced");

@@ -12,12 +12,8 @@ fn started(platform: &str, approvals: &str, mut steps: Vec<Value>) -> (Rig, Scri
         json!({"mcp": "graph_complete_node", "args": {"status": "pass", "summary": "Done."}}),
     );
     let model = ScriptedModel::start(&mut world, json!([{"when": "The task", "steps": steps}]));
-    if platform == "kilo" {
-        model.add(&mut world, platform);
-    }
     Project::new(&world, &[("make.sh", "echo $1 >> made")]);
     world.write("outside/secret.txt", "a rowan");
-    world.canopy(&["daemon", "start"]).ok();
     world.canopy(&["autonomy", "ask"]).ok();
     let rig = Rig { world };
     let config =
@@ -90,8 +86,4 @@ fn claude_in_a_node_is_parked_by_the_gate_past_its_timeout_and_goes_on() {
     assert_has(rig.world.canopy(&["spec", "list"]).ok(), &["oaks"]);
     let last = model.requests(&rig.world).pop().unwrap();
     assert_has(&last["results"][0], &["Plant oaks"]);
-}
-
-with_real_agents! {
-    kilos_prompts_in_a_node_are_answered_from_the_inbox: is_denied_and_allowed("kilo");
 }

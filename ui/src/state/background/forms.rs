@@ -8,6 +8,7 @@ use canopy_protocol::session::{Catalog, SessionKind};
 use crate::state::State;
 use crate::state::dialog::{self, Confirm};
 use crate::state::form::{Answers, Field, Form};
+use crate::state::launch::noting_untested;
 use crate::theme::Role;
 
 /// Each with what the field `When` then takes.
@@ -64,7 +65,8 @@ impl State {
                 .required("Say when it runs."),
             Field::switch("Subfolders", orders.watch.is_some_and(|it| it.recursive))
                 .only_if("Trigger", [files]),
-            workers.required("No agent CLI is installed; install one first."),
+            noting_untested(workers, catalog)
+                .required("No agent CLI is installed; install one first."),
             Field::model("Model", &orders.model.unwrap_or_default(), "Agent")
                 .only_if("Agent", &clis),
             Field::text("Folder", &self.short_path(agent.map_or(self.workdir(), |it| &it.workdir))),
