@@ -139,7 +139,13 @@ fn built_in() -> Result<Vec<Table>> {
 
 fn lay_over(tables: &mut Vec<Table>, entry: Table) {
     match tables.iter_mut().find(|table| table.get("name") == entry.get("name")) {
-        Some(table) => table.extend(entry),
+        Some(table) => {
+            // Whoever names the program has said which one is meant.
+            if entry.contains_key("binary") {
+                table.remove("has_namesakes");
+            }
+            table.extend(entry);
+        }
         None => tables.push(entry),
     }
 }

@@ -182,7 +182,7 @@ fn bad_input_gets_one_sentence_and_makes_nothing() {
         assert_eq!(project.canopy(&["graph", "list", "--json"]).json(), json!([]));
     };
     for (flags, expected) in [
-        (["--agent", "cladue"], "use one of claude, codex, opencode, gemini, mine"),
+        (["--agent", "cladue"], "kiro, antigravity, mine, or add it"),
         (["--reviewer", "codex"], "Codex is not installed"),
         (["--agent", "mine/big"], "has no `model_flag`"),
         (["--branch", "main"], "is checked out"),

@@ -46,13 +46,13 @@ pub async fn harnesses(settings: &Settings, env: &Environment) -> Vec<Finding> {
         Ok(harnesses) => harnesses,
         Err(fault) => return vec![Status::Fault.of(HARNESSES, format!("{fault:#}"))],
     };
+    let mut found = harnesses.find(env).await;
+    found.retain(|it| !it.is_namesake());
+    let describe = |it: &Found| Status::Warning.unless(&it.profile.name, it.description());
+    let mut findings: Vec<_> = found.iter().map(describe).collect();
     // Nobody has every built-in one, but whoever named a program expects it to be there.
     let named = settings.clis.iter().filter(|table| is_own(table) && table.contains_key("binary"));
     let named = named.filter_map(|table| harnesses.get(table.get("name")?.as_str()?).ok());
-    let mut found = harnesses.find(env).await;
-    found.retain(|it| !it.is_namesake() || named.clone().any(|own| own.name == it.profile.name));
-    let describe = |it: &Found| Status::Warning.unless(&it.profile.name, it.description());
-    let mut findings: Vec<_> = found.iter().map(describe).collect();
     findings.extend(named.filter_map(|profile| {
         let missing = profile.program(env, Path::new("/")).err()?;
         Some(Status::Warning.of(&profile.name, missing.to_string()))

@@ -41,7 +41,7 @@ fn a_cascade_is_added_and_tuned_in_one_call_each() {
     let author = Author::new();
     author.checks(&["entry", "review"]);
     let tiers = |minutes: [u32; 4]| -> Value {
-        let tiers = ["cursor", "antigravity", "codex", "kiro"].into_iter().zip(minutes);
+        let tiers = ["cursor", "antigravity", "codex", "zed"].into_iter().zip(minutes);
         tiers
             .map(|it| json!({"platform": it.0, "timeout_minutes": it.1, "infra_retry_limit": 0}))
             .collect()
@@ -52,7 +52,7 @@ fn a_cascade_is_added_and_tuned_in_one_call_each() {
             "members": tiers([10, 10, 15, 15]), "from_node": "entry", "condition": "always",
             "min_pass": 1, "on_pass_to": "review", "on_fail_to": "fail"}),
     );
-    assert_has(&added["warnings"], &["unknown agent", "kiro"]);
+    assert_has(&added["warnings"], &["unknown agent", "zed"]);
     let tuned = tiers([8, 8, 12, 20]);
     let update = json!({"graph_id": null, "ensemble_id": added["id"], "members": tuned});
     assert_eq!(author.ok("graph_update_ensemble", update)["warnings"], json!([]));
