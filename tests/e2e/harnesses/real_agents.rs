@@ -60,17 +60,19 @@ fn works_in_a_pane(Pane { cli, args, allow, leave }: Pane) {
     let script = "touch made; until [ -e go ]; do sleep 0.1; done";
     let project = Project::new(&world, &[("make.sh", script)]);
     project.canopy(&[&["session", "new", "--name", "it", "--cli", cli, "--"], args].concat()).ok();
-    let press_until_taken = |key: &str| {
-        await_status(&world, "it", "blocked");
+    // A dialog may ignore keys at first.
+    let press_until = |key: &str, is_taken: &dyn Fn() -> bool| {
         wait_until("the dialog takes its key", || {
-            world.canopy(&["session", "send", "it", key]).ok();
-            world.canopy(&["session", "wait", "it", "--for", "idle", "--timeout=2"]);
-            world.item("it")["status"] != "blocked"
+            if world.item("it")["status"] == "blocked" {
+                world.canopy(&["session", "send", "it", key]).ok();
+                world.canopy(&["session", "wait", "it", "--for", "idle", "--timeout=2"]);
+            }
+            is_taken()
         });
     };
     if cli == "copilot" {
         await_fields(&world, "it", json!({"detail": "trust this folder"}));
-        press_until_taken("2");
+        press_until("2", &|| world.item("it")["status"] != "blocked");
     }
     let prompt = |text| world.canopy(&["session", "prompt", "it", text, "--timeout=60"]);
     let screen = || world.await_text("it", "");
@@ -79,8 +81,7 @@ fn works_in_a_pane(Pane { cli, args, allow, leave }: Pane) {
     assert_eq!(receipt.code, 0, "{receipt:?}\n{}", screen());
     await_status(&world, "it", "blocked");
     assert!(!world.path("project/made").exists());
-    press_until_taken(allow);
-    wait_until("the command runs", || world.path("project/made").exists());
+    press_until(allow, &|| world.path("project/made").exists());
     await_status(&world, "it", "working");
     project.write("go", "");
     await_status(&world, "it", "done");
@@ -111,11 +112,11 @@ fn answers_a_probe(agent: &str) {
 
 const USUAL: Pane = Pane { cli: "", args: &[], allow: "\r", leave: "/exit" };
 
+// Kilo is slow to start, so its nodes are left to the test that moves one to another lane.
 with_real_agents! {
     codex_answers_a_probe_outside_a_repository: answers_a_probe("codex");
     copilot_works_as_a_node: works_as_a_node("copilot", "priced");
     qwen_works_as_a_node: works_as_a_node("qwen", "priced");
-    kilo_works_as_a_node: works_as_a_node("kilo", "scripted/priced");
     cline_works_as_a_node: works_as_a_node("cline", "priced");
     mistral_works_as_a_node: works_as_a_node("mistral", "priced");
     copilot_works_in_a_pane: works_in_a_pane(Pane { cli: "copilot", ..USUAL });
