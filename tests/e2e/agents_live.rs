@@ -150,16 +150,6 @@ fn is_blocked_in_an_untrusted_folder(cli: &Cli) {
     await_item(&world, "pane");
 }
 
-macro_rules! with_real_agents {
-    ($($name:ident: $body:expr;)+) => {$(
-        #[test]
-        #[ignore = "needs the real agent CLIs"]
-        fn $name() {
-            $body
-        }
-    )+};
-}
-
 with_real_agents! {
     claude_goes_through_an_approval: goes_through_an_approval(&CLAUDE, false);
     codex_goes_through_an_approval: goes_through_an_approval(&CODEX, false);
