@@ -5,8 +5,7 @@ use crate::support::ScriptedModel;
 #[ignore = "needs the real agent CLIs"]
 fn each_real_cli_answers_a_new_file_once() {
     let mut world = World::new();
-    let steps =
-        json!([{"shell": "echo sorted > $(ls -d in/*.txt).out"}, {"say": "Sorted one file."}]);
+    let steps = json!([{"shell": "echo sorted > in/a.txt.out"}, {"say": "Sorted one file."}]);
     let _model = ScriptedModel::start(&mut world, json!([{"when": "Sort /", "steps": steps}]));
     let exports = world.env.iter().map(|(key, value)| format!("export {key}='{value}'\n"));
     world.write(".profile", &String::from_iter(exports));
@@ -17,10 +16,15 @@ fn each_real_cli_answers_a_new_file_once() {
         rig.project().write(&format!("{cli}/keep"), "");
         rig.add("Sort {{FILE_PATH}}", &["--cli", cli, "--dir", cli, "--path", "in"]).ok();
         rig.project().write(&format!("{cli}/in/a.txt"), "b a");
-        wait_until("its write's passing", || rig.shown()["last"]["passed_over"] == 1);
         assert_eq!(rig.await_runs("passed")[0]["summary"], "Sorted one file.", "{cli}");
-        assert_eq!(rig.world.read(format!("project/{cli}/in/a.txt.out")), "sorted\n");
-        assert_has(rig.agent("logs", &["--transcript"]).ok(), &["▸", "echo sorted"]);
+        let transcript = rig.agent("logs", &["--transcript"]).ok();
+        assert_has(&transcript, &["▸", "echo sorted"]);
+        assert_eq!(
+            rig.world.read(format!("project/{cli}/in/a.txt.out")),
+            "sorted\n",
+            "{transcript}"
+        );
+        wait_until("its write's passing", || rig.shown()["last"]["passed_over"] == 1);
         rig.agent("remove", &["--yes"]).ok();
     }
 }
