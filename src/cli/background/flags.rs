@@ -3,8 +3,11 @@
 use canopy_protocol::background as request;
 use canopy_protocol::trigger::WatchEvent;
 
-/// Bare it is on, and `=false` lets an edit turn it off.
+/// A bare switch is on, and `=false` lets an edit turn it off.
 fn switch(flag: clap::Arg) -> clap::Arg {
+    if !["recursive", "queue_changes", "yolo"].contains(&flag.get_id().as_str()) {
+        return flag;
+    }
     flag.num_args(0..=1)
         .require_equals(true)
         .default_missing_value("true")
@@ -24,7 +27,7 @@ pub struct Timing {
 }
 
 #[derive(clap::Args)]
-#[command(mut_arg("recursive", switch), mut_arg("queue_changes", switch))]
+#[command(mut_args(switch))]
 pub struct Watching {
     /// Any of create, modify, delete and move [default: all]
     #[arg(long, value_delimiter = ',')]
@@ -41,7 +44,7 @@ pub struct Watching {
 }
 
 #[derive(clap::Args)]
-#[command(mut_arg("yolo", switch))]
+#[command(mut_args(switch))]
 pub struct Work {
     /// The agent CLI that runs it headless [default: the first that is installed]
     #[arg(long)]

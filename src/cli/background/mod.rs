@@ -240,8 +240,11 @@ fn look_again(
     if let Some(same) = runs.into_iter().find(|it| it.fired_at == run.fired_at) {
         *run = same;
     }
-    while run.result == RunResult::Running {
-        let Some(Incoming::Event(event)) = connection.receive()? else { continue };
+    if run.result != RunResult::Running {
+        return Ok(());
+    }
+    while let Some(incoming) = connection.receive()? {
+        let Incoming::Event(event) = incoming else { continue };
         if let Event::AgentRunEnded { .. } | Event::GraphRemoved { .. } | Event::Error(_) = event {
             break;
         }
