@@ -20,6 +20,7 @@ mod own_graph;
 mod permission;
 mod planning;
 mod preflight;
+mod rag;
 mod remote;
 mod review;
 mod risk;

@@ -52,19 +52,23 @@ fn is_local(url: &Url) -> bool {
 }
 
 pub async fn get(url: &Url, max_kib: u32) -> Result<Vec<u8>> {
+    body(begin_get(url, max_kib).await?, max_kib).await
+}
+
+/// For a caller that reads the body itself, and keeps to `max_kib`.
+pub async fn begin_get(url: &Url, max_kib: u32) -> Result<reqwest::Response> {
     let timeout = PATIENCE * max_kib.div_ceil(1024);
     let options = reqwest::Client::builder().timeout(timeout).read_timeout(PATIENCE);
     let client = client(url, options.redirect(safe_redirects(is_local(url)))).await?;
     let response = client.get(url.clone()).send().await.map_err(|it| it.without_url())?;
     match response.status() {
-        StatusCode::OK => {}
+        StatusCode::OK => Ok(response),
         StatusCode::GONE => bail!("it has been withdrawn; choose another"),
         StatusCode::NOT_FOUND => {
             bail!("there is nothing at {}; check the name", without_password(url.as_str()))
         }
         status => bail!("the server answered {status}; try again later"),
     }
-    body(response, max_kib).await
 }
 
 pub async fn body(mut response: reqwest::Response, max_kib: u32) -> Result<Vec<u8>> {

@@ -10,6 +10,7 @@ use crate::inbox::{AuditEntry, Item};
 use crate::layout::Layout;
 use crate::metrics::Sample;
 use crate::mission::Mission;
+use crate::rag::Progress;
 use crate::remote::Remote;
 use crate::screen::ScreenUpdate;
 use crate::session::Session;
@@ -185,6 +186,13 @@ pub enum Event {
     ShelfRemoved {
         file_id: String,
         session_id: Option<String>,
+    },
+
+    /// The documents' index, its folders or the notes have changed.
+    RagChanged,
+    /// How far the work on that index has come. With none, it is over.
+    RagProgress {
+        progress: Option<Progress>,
     },
 
     /// The browser, a session or a tab is new, gone or different.

@@ -33,6 +33,7 @@ pub mod mission;
 pub mod notify;
 pub mod permission;
 pub mod preflight;
+pub mod rag;
 pub mod remote;
 pub mod review;
 pub mod roster;

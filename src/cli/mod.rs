@@ -33,6 +33,7 @@ mod owner;
 mod permit;
 mod person;
 mod queue;
+mod rag;
 mod registry;
 mod relay;
 mod remote;
@@ -125,6 +126,9 @@ enum Command {
     /// Pass files to and from agents
     #[command(subcommand)]
     Shelf(shelf::Command),
+    /// Search your documents, and the notes that agents keep
+    #[command(subcommand)]
+    Rag(rag::Command),
     /// See, take over and stop the tabs that agents drive in a browser
     #[command(subcommand)]
     Browser(browser::Command),
@@ -223,6 +227,9 @@ enum Command {
     /// A harness's hook for its permission prompts
     #[command(hide = true)]
     Permit { harness: permit::Harness },
+    /// The indexer's reader of the PDF on standard input
+    #[command(hide = true)]
+    ReadPdf { seconds: u64 },
     /// The server's side of --host
     #[command(hide = true)]
     OverSsh,
@@ -313,6 +320,8 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Session(command) => session::run(context, command)?,
         Command::Agent(command) => return background::run(context, command),
         Command::Shelf(command) => shelf::run(context, command)?,
+        Command::Rag(command) => rag::run(context, command)?,
+        Command::ReadPdf { seconds } => output::raw(&crate::rag::pdf::answer(seconds)?)?,
         Command::Browser(command) => browser::run(context, command)?,
         Command::Graph(command) => return graph::run(context, command),
         Command::Spec(command) => spec::run(context, command)?,

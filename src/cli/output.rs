@@ -48,6 +48,16 @@ pub fn note(text: &str) {
     };
 }
 
+/// Whether standard error is a terminal of this machine's.
+pub fn can_redraw() -> bool {
+    far::caller().is_none() && person::terminal().errors
+}
+
+/// Puts `text` in the place of what this last wrote there.
+pub fn redraw(text: &str) {
+    let _ = write!(io::stderr(), "\r{}\x1b[K", printable(text));
+}
+
 fn as_lines(text: &str) -> String {
     text.split('\n').map(|line| printable(line) + "\n").collect()
 }

@@ -113,6 +113,13 @@ settings! {
     /// The agent of a new thread, as NAME or NAME/MODEL. If empty, the first that is able.
     "threads.agent" => thread_agent: String = String::new(), Text, Now;
 
+    /// The embedding model of document search: a name on Hugging Face, or a folder. If empty, none.
+    "rag.model" => rag_model: String = String::new(), Text, Now;
+    /// Whether document search follows changes to its folders.
+    "rag.auto_index" => rag_auto_index: bool = true, Switch, Now;
+    /// How much processor time the reading of one PDF may take.
+    "rag.pdf_seconds" => rag_pdf_seconds: u64 = 30, Whole(1, 600), Now;
+
     /// The theme: a built-in one, or a file in the `themes` folder.
     "tui.theme" => theme: String = "default".into(), Text, Now;
     /// The keymap: a built-in one, or a file in the `keymaps` folder.

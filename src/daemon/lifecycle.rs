@@ -12,7 +12,7 @@ use crate::harness::Harnesses;
 use crate::process;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-const FEATURES: [&str; 14] = [
+const FEATURES: &[&str] = &[
     "rows",
     "history",
     "search",
@@ -25,6 +25,7 @@ const FEATURES: [&str; 14] = [
     "graph_add_spec",
     "shelf",
     "shelf_upload",
+    "rag",
     "remote",
     "browser",
 ];
@@ -51,7 +52,7 @@ impl Lifecycle {
             version: VERSION.into(),
             host_label: self.services.host_label(),
             grant: None,
-            features: FEATURES.map(Into::into).into(),
+            features: FEATURES.iter().map(|&feature| feature.into()).collect(),
             harnesses: self.installed_harnesses(),
         }
     }

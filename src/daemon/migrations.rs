@@ -1,7 +1,7 @@
 //! The database's migrations. A number is a place in this list, so released ones never change.
 
 use crate::{
-    backlog, documents, graph, inbox, review, roster, sandbox, session, thread, trigger, vista,
+    backlog, documents, graph, inbox, rag, review, roster, sandbox, session, thread, trigger, vista,
 };
 
 pub const MIGRATIONS: &[&str] = &[
@@ -23,4 +23,5 @@ pub const MIGRATIONS: &[&str] = &[
     vista::SCHEMA,
     trigger::background::SCHEMA,
     graph::background::SCHEMA,
+    rag::SCHEMA,
 ];

@@ -34,6 +34,7 @@ use crate::permission::Permissions;
 use crate::planning::Planning;
 use crate::preflight::Preflights;
 use crate::process::{Departure, Handover, Processes};
+use crate::rag::Rag;
 use crate::remote::Remote;
 use crate::review::Reviews;
 use crate::risk::Risks;
@@ -179,6 +180,7 @@ async fn doors(
     shelf.routes(&mut routes);
     let planning = Planning::start(services.clone(), engine.clone(), shelf.clone());
     planning.routes(&mut routes);
+    Rag::start(services.clone(), sessions.clone()).routes(&mut routes);
     Takeovers::start(services.clone(), engine.clone(), sessions.clone()).routes(&mut routes);
     let sandboxes =
         Sandboxes::start(services.clone(), engine.clone(), sessions.clone(), shelf.clone());

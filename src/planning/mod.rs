@@ -20,13 +20,13 @@ use canopy_protocol::graph::GraphStatus;
 use canopy_protocol::{Error, Event, Operation, Role};
 use rusqlite::Connection;
 
-use self::asker::Asker;
 use crate::backlog::{Spec, order, view};
 use crate::dispatch::{Call, Caller, Deed, Routes, Services, Stages};
 use crate::graph::{Engine, graphs, intake};
 use crate::own_graph::OwnGraph;
 use crate::shelf::Shelf;
 use crate::{home, id};
+pub use asker::Asker;
 
 pub struct Planning {
     services: Arc<Services>,

@@ -48,6 +48,12 @@ pub fn find_program(name: &str, env: &Environment, cwd: &Path) -> Option<PathBuf
     which::which_in(name, Some(env.get("PATH").map_or("/usr/bin:/bin", String::as_str)), cwd).ok()
 }
 
+/// Makes this thread, and whatever it starts, give way to all else. Only Linux can, for one thread.
+pub fn lower_thread_priority() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(19);
+}
+
 /// Has the async thread hear of a descriptor.
 pub fn register<T>(file: T, interest: Interest) -> std::io::Result<AsyncFd<T>>
 where

@@ -33,6 +33,7 @@ mod permissions;
 mod phone;
 mod prompts;
 mod protocol;
+mod rag;
 mod relay;
 mod remote;
 mod replay;

@@ -24,6 +24,7 @@ pub enum Context {
     Missions,
     Background,
     Shelf,
+    Rag,
     Browser,
     Page,
     Replay,
@@ -38,7 +39,7 @@ pub enum Context {
 }
 
 /// Each context with its name in a keymap and its heading in help.
-pub const CONTEXTS: [(Context, &str, &str); 25] = [
+pub const CONTEXTS: [(Context, &str, &str); 26] = [
     (Context::AfterPrefix, "after-prefix", "After the prefix"),
     (Context::Everywhere, "everywhere", "Everywhere"),
     (Context::Start, "start", "On the start screen"),
@@ -53,6 +54,7 @@ pub const CONTEXTS: [(Context, &str, &str); 25] = [
     (Context::Missions, "missions", "In the missions"),
     (Context::Background, "background", "Among background agents"),
     (Context::Shelf, "shelf", "On the shelf"),
+    (Context::Rag, "documents", "In document search"),
     (Context::Browser, "browser", "In the browser"),
     (Context::Page, "page", "While using a page"),
     (Context::Replay, "replay", "In a replay"),

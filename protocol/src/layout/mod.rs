@@ -44,6 +44,8 @@ pub enum View {
     /// The background agents.
     Background,
     Shelf,
+    /// Document search.
+    Rag,
     Browser,
     Remote,
     Inbox,

@@ -162,6 +162,15 @@ pub const FAMILIES: &[Family] = &[
         ],
     },
     Family {
+        name: "rag",
+        about: "Searches the user's indexed documents and this project's notes.",
+        actions: &[
+            ("search", "rag_search"),
+            ("remember", "rag_remember"),
+            ("forget", "rag_forget"),
+        ],
+    },
+    Family {
         name: "node",
         about: "Keeps the library of reusable nodes.",
         actions: &[

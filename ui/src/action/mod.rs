@@ -14,6 +14,7 @@ pub mod inbox;
 pub mod metrics;
 pub mod missions;
 pub mod panel;
+pub mod rag;
 pub mod reader;
 pub mod remote;
 pub mod replay;
@@ -54,6 +55,7 @@ actions! {
         InMetrics(metrics::MetricsAction) for Metrics,
         InMissions(missions::MissionAction) for Missions,
         InShelf(shelf::ShelfAction) for Shelf,
+        InRag(rag::RagAction) for Rag,
         InBrowser(browser::BrowserAction) for Browser,
         InReplay(replay::ReplayAction) for Replay,
         InRemote(remote::RemoteAction) for Remote,
@@ -114,6 +116,7 @@ actions! {
     Metrics "metrics", "metrics", "See the host's load, and each session's CPU and memory";
     Background "background", "background", "See the background agents, with their next runs and history";
     Shelf "shelf", "shelf", "See the files that agents sent, and hand them yours";
+    Rag "search-documents", "documents", "Search your documents, and read the notes that agents keep";
     Browser "browser", "browser", "Watch, take over and replay the pages that agents drive";
     Remote "remote", "remote", "Pair your phone, and see the devices and guests";
     Missions "missions", "missions", "Learn Canopy by doing, and see how far you have come";

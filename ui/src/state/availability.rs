@@ -17,6 +17,7 @@ impl State {
             Action::Repaste | Action::CancelUpload => self.host.remote,
             Action::Inbox | Action::Autonomy | Action::AuditLog => self.has_inbox(),
             Action::Browser => self.has_browser(),
+            Action::Rag => self.has_rag(),
             Action::Remote => self.has_remote(),
             Action::Missions => self.has_missions(),
             Action::Advisories => !self.advisories().is_empty(),
@@ -54,6 +55,9 @@ impl State {
             }
             Remote => {
                 unless(self.has_remote(), "This daemon is too old to have Remote; upgrade it.")
+            }
+            Rag => {
+                unless(self.has_rag(), "This daemon is too old to search documents; upgrade it.")
             }
             Browser => {
                 unless(self.has_browser(), "This daemon is too old to have a browser; upgrade it.")
@@ -135,6 +139,7 @@ impl State {
             InMetrics(_) => self.metrics_refusal(),
             InMissions(action) => self.mission_refusal(action),
             InShelf(action) => self.shelf_refusal(action),
+            InRag(action) => self.rag_refusal(action),
             InBrowser(action) => self.browser_refusal(action),
             InReplay(action) => self.replay_refusal(action),
             InRemote(action) => self.remote_refusal(action),

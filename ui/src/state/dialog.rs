@@ -93,6 +93,7 @@ pub enum Intent {
     Background(super::background::Intent),
     Roster(roster::Intent),
     Shelf(shelf::Intent),
+    Rag(super::rag::Intent),
     Remote(remote::Intent),
     Inbox(inbox::Intent),
     Diff(diff::Intent),

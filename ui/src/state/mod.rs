@@ -26,6 +26,7 @@ pub mod models;
 pub mod palette;
 pub mod panel;
 pub mod pointer;
+pub mod rag;
 pub mod refresh;
 pub mod remote;
 pub mod rename;
@@ -156,6 +157,7 @@ pub enum Target {
     InMetrics(metrics::Spot),
     InMissions(missions::Spot),
     InShelf(shelf::Spot),
+    InRag(rag::Spot),
     InBrowser(browser::Spot),
     InRemote(remote::Spot),
     InInbox(inbox::Spot),
@@ -243,6 +245,7 @@ pub struct State {
     pub metrics: metrics::MetricsView,
     pub missions: missions::MissionsView,
     pub shelf: shelf::ShelfView,
+    pub rag: rag::RagView,
     pub browser: browser::BrowserView,
     pub remote_view: remote::RemoteView,
     pub inbox: inbox::Inbox,
@@ -326,6 +329,7 @@ impl State {
             metrics: Default::default(),
             missions: Default::default(),
             shelf: Default::default(),
+            rag: Default::default(),
             browser: Default::default(),
             remote_view: Default::default(),
             inbox: Default::default(),
@@ -395,6 +399,15 @@ impl State {
         self.session(id)
     }
 
+    /// The session that had the focus last.
+    pub fn last_visited_session(&self) -> Option<&Session> {
+        let mut panes = self.visited.iter().rev().filter_map(|pane| self.layout.pane(*pane));
+        panes.find_map(|pane| match &pane.view {
+            View::Terminal(id) => self.session(id),
+            _ => None,
+        })
+    }
+
     /// The session that is selected in the sidebar, or else the focused one.
     pub fn session_at_hand(&self) -> Option<&Session> {
         match self.sidebar_selection() {
@@ -435,6 +448,7 @@ impl State {
             View::Metrics => Some(Context::Metrics),
             View::Missions => Some(Context::Missions),
             View::Shelf => Some(Context::Shelf),
+            View::Rag => Some(Context::Rag),
             View::Browser => Some(self.browser.context()),
             View::Remote => Some(Context::Remote),
             View::Inbox => Some(Context::Inbox),
@@ -488,6 +502,7 @@ impl State {
             .chain([&self.background.refresh])
             .chain(self.diff_views.values().map(|view| &view.refresh))
             .chain(self.report_views.values().map(|view| &view.refresh))
+            .chain([&self.rag.refresh, &self.rag.report_refresh])
             .chain([&self.inbox.items_refresh, &self.inbox.dial_refresh, &self.inbox.log_refresh])
             .chain([&self.backlog_refresh, &self.roster_view.refresh]);
         let fetches = refreshes.map(|refresh| refresh.due);

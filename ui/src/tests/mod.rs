@@ -27,6 +27,7 @@ mod offers;
 mod outages;
 mod painting;
 mod panels;
+mod rag;
 mod remote;
 mod rig;
 mod roster;

@@ -133,6 +133,7 @@ impl Step<'_> {
             Purpose::Roster(asked) => self.roster_replied(asked, reply),
             Purpose::Models(asked) => return self.models_replied(asked, reply),
             Purpose::Shelf(asked) => self.shelf_replied(asked, reply),
+            Purpose::Rag(asked) => self.rag_replied(asked, reply),
             Purpose::Browser(asked) => self.browser_replied(asked, reply),
             Purpose::Remote(asked) => self.remote_replied(asked, reply),
             Purpose::Inbox(asked) => self.inbox_replied(asked, reply),
@@ -218,6 +219,7 @@ impl Step<'_> {
             | Purpose::Missions
             | Purpose::Models(_)
             | Purpose::Shelf(_)
+            | Purpose::Rag(_)
             | Purpose::Browser(_)
             | Purpose::Remote(_)
             | Purpose::Inbox(_)

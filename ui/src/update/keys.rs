@@ -130,6 +130,9 @@ impl Step<'_> {
         if let Some(id) = self.state.drafting_for().map(str::to_owned) {
             return self.type_in_draft(&id, input);
         }
+        if self.state.is_querying() {
+            return self.type_in_query(input);
+        }
         if self.state.context() == Some(Context::Page) {
             return self.type_on_page(input);
         }

@@ -28,6 +28,7 @@ mod outer;
 mod palette;
 mod panel;
 mod perform;
+mod rag;
 mod remote;
 mod report;
 mod roster;
@@ -206,6 +207,7 @@ pub enum Purpose {
     Missions,
     Models(models::Asked),
     Shelf(shelf::Asked),
+    Rag(rag::Asked),
     Browser(browser::Asked),
     Remote(remote::Asked),
     Inbox(inbox::Asked),

@@ -62,6 +62,7 @@ impl Purpose {
             || matches!(self, Roster(roster::Asked::Entries | roster::Asked::Crews))
             || matches!(self, Inbox(asked) if !matches!(asked, inbox::Asked::Answer(_) | inbox::Asked::Turned))
             || matches!(self, Shelf(shelf::Asked::List | shelf::Asked::Preview(_)))
+            || matches!(self, Rag(super::rag::Asked::Hits(_) | super::rag::Asked::Report))
             || matches!(self, Remote(super::remote::Asked::Status | super::remote::Asked::Code))
             || matches!(self, Browser(asked) if asked.is_routine())
             || matches!(self, Diff(diff::Asked::Diff(_)))

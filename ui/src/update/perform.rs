@@ -111,6 +111,7 @@ impl Step<'_> {
             Action::Metrics => self.open(View::Metrics),
             Action::Missions => self.open(View::Missions),
             Action::Shelf => self.open_shelf(),
+            Action::Rag => self.open(View::Rag),
             Action::Browser => self.open(View::Browser),
             Action::Remote => self.open(View::Remote),
             Action::InGraph(_)
@@ -123,6 +124,7 @@ impl Step<'_> {
             | Action::InMetrics(_)
             | Action::InMissions(_)
             | Action::InShelf(_)
+            | Action::InRag(_)
             | Action::InBrowser(_)
             | Action::InReplay(_)
             | Action::InRemote(_)

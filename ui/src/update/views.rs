@@ -24,6 +24,7 @@ impl Step<'_> {
             (View::Metrics, Action::InMetrics(action)) => self.perform_in_metrics(action),
             (View::Missions, Action::InMissions(action)) => self.perform_in_missions(action),
             (View::Shelf, Action::InShelf(action)) => self.perform_in_shelf(action),
+            (View::Rag, Action::InRag(action)) => self.perform_in_rag(action),
             (View::Browser, Action::InBrowser(action)) => self.perform_in_browser(action),
             (View::Browser, Action::InReplay(action)) => self.perform_in_replay(action),
             (View::Remote, Action::InRemote(action)) => self.perform_in_remote(action),
@@ -52,6 +53,7 @@ impl Step<'_> {
             View::Metrics => self.scroll_metrics(lines),
             View::Missions => self.scroll_missions(lines),
             View::Shelf => self.scroll_shelf(lines),
+            View::Rag => self.scroll_rag(lines),
             View::Browser => self.scroll_browser(lines),
             View::Remote => self.scroll_remote(lines),
             View::Inbox => self.scroll_inbox(lines),
@@ -75,6 +77,7 @@ impl Step<'_> {
             View::Backlog(id) => self.back_in_backlog(id),
             View::Missions => self.back_in_missions(),
             View::Shelf => self.back_in_shelf(),
+            View::Rag => self.back_in_rag(),
             View::Browser => self.back_in_browser(),
             View::Inbox => self.back_in_inbox(),
             View::Report(id) => self.back_in_report(id),
@@ -92,6 +95,7 @@ impl Step<'_> {
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
             View::Missions => self.line_in_missions(text, typed),
             View::Shelf => self.line_in_shelf(text, typed),
+            View::Rag => {}
             View::Diff(id) => self.line_in_diff(id, text, typed),
             View::GraphEditor(_) | View::Inbox | View::Thread(_) | View::Panel(_) => {}
         }
@@ -108,6 +112,7 @@ impl Step<'_> {
             Target::InMetrics(spot) => self.click_in_metrics(spot, clicks),
             Target::InMissions(spot) => self.click_in_missions(spot, clicks),
             Target::InShelf(spot) => self.click_in_shelf(spot, clicks),
+            Target::InRag(spot) => self.click_in_rag(spot, clicks),
             Target::InRemote(spot) => self.click_in_remote(spot, clicks),
             Target::InInbox(spot) => self.click_in_inbox(spot, clicks),
             Target::InReport(spot) => self.click_in_report(spot, clicks),
@@ -137,6 +142,7 @@ impl Step<'_> {
             Intent::Background(intent) => self.carry_out_in_background(intent, answers)?,
             Intent::Roster(intent) => self.carry_out_in_roster(intent, answers)?,
             Intent::Shelf(intent) => self.carry_out_in_shelf(intent, answers)?,
+            Intent::Rag(intent) => self.carry_out_in_rag(intent, answers)?,
             Intent::Remote(intent) => self.carry_out_in_remote(intent, answers)?,
             Intent::Inbox(intent) => self.carry_out_in_inbox(intent, answers),
             Intent::Diff(intent) => self.carry_out_in_diff(intent, answers)?,
@@ -156,6 +162,7 @@ impl Step<'_> {
                 View::Thread(_) | View::Panel(_) | View::Remote | View::Shelf => {}
                 View::Browser | View::Metrics | View::Missions => {}
                 View::Backlog(scope) => backlogs.push(scope),
+                View::Rag => {}
                 View::Report(id) => reports.push(id),
                 View::Diff(subject) => diffs.push(subject),
                 View::GraphEditor(id) => editors.push(id),
@@ -171,6 +178,7 @@ impl Step<'_> {
         self.follow_metrics(shown.contains(&View::Metrics));
         self.follow_missions(shown.contains(&View::Missions));
         self.follow_shelf(shown.contains(&View::Shelf));
+        self.follow_rag(shown.contains(&View::Rag));
         self.follow_inbox(shown.contains(&View::Inbox));
         self.follow_browser(shown.contains(&View::Browser));
         self.follow_remote();
@@ -190,6 +198,7 @@ impl Step<'_> {
         self.outdate_metrics();
         self.outdate_missions();
         self.outdate_shelf();
+        self.outdate_rag();
         self.outdate_inbox();
         self.outdate_browser();
         self.outdate_remote();
@@ -208,6 +217,7 @@ impl Step<'_> {
         self.metrics_pushed(&event);
         self.missions_pushed(&event);
         self.shelf_pushed(&event);
+        self.rag_pushed(&event);
         self.inbox_pushed(&event);
         self.browser_pushed(&event);
         self.remote_pushed(&event);

@@ -139,6 +139,7 @@ fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
         Some(Context::Metrics) => action::metrics::HINTED,
         Some(Context::Missions) => action::missions::HINTED,
         Some(Context::Shelf) => action::shelf::HINTED,
+        Some(Context::Rag) => action::rag::HINTED,
         Some(Context::Browser) => action::browser::HINTED,
         Some(Context::Page) => &[Back],
         Some(Context::Replay) => action::replay::HINTED,

@@ -26,6 +26,7 @@ mod output;
 mod palette;
 mod pane;
 mod panel;
+mod rag;
 mod remote;
 mod rename;
 mod report;

@@ -53,6 +53,7 @@ pub fn draw(canvas: &mut Canvas, placed: Placed) {
         View::Metrics => super::metrics::draw(canvas, room),
         View::Missions => super::missions::draw(canvas, room.inner(Margin::new(1, 0))),
         View::Shelf => shelf::draw(canvas, room.inner(Margin::new(1, 0))),
+        View::Rag => super::rag::draw(canvas, room.inner(Margin::new(1, 0))),
         View::Browser => browser::draw(canvas, room),
         View::Remote => super::remote::draw(canvas, room.inner(Margin::new(1, 0))),
         View::Inbox => inbox::draw(canvas, room, focused),

@@ -110,6 +110,7 @@ impl<'a> Label<'a> {
             View::Metrics => Some(Self::named("metrics")),
             View::Missions => Some(super::missions::label(state)),
             View::Shelf => Some(shelf::label(state)),
+            View::Rag => Some(super::rag::label(state)),
             View::Browser => Some(super::browser::label(state)),
             View::Remote => Some(super::remote::label(state)),
             View::Inbox => Some(inbox::label(state)),

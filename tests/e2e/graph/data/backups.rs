@@ -85,7 +85,7 @@ fn a_migration_is_preceded_by_a_backup_and_does_not_run_without_one() {
     let (database, newest) = (rig.world.path(DATABASE), version(&rig.world.path(DATABASE)));
     // What the last migration made.
     rig.sql(&format!(
-        "ALTER TABLE graphs DROP COLUMN background; PRAGMA user_version = {}",
+        "DROP TABLE rag_folders; DROP TABLE rag_notes; PRAGMA user_version = {}",
         newest - 1
     ));
     let before = rig.world.path(".canopy/backups/before-upgrade.db");

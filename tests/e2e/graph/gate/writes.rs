@@ -31,6 +31,7 @@ pub fn prepare(rig: &Rig) -> Value {
     rig.must("spec_create", json!({"name": "queued", "description": "x", "queue_id": "night"}));
     rig.must("spec_create", json!({"name": "loose", "description": "x"}));
     rig.session_agent("other", &[]);
+    let note = rig.must("rag_remember", json!({"text": "Old"}))["id"].take();
 
     let chore = json!({"name": "chore", "prompt": "x", "schedule": "@yearly", "workdir": workdir});
     rig.must("agent_add", chore);
@@ -80,6 +81,8 @@ pub fn prepare(rig: &Rig) -> Value {
         "sandbox_restore": {"sandbox_id": "boxed"},
         "session_launch": {"cli": "lender", "workdir": workdir},
         "session_send_file": {"paths": [node_file], "session_id": "other"},
+        "rag_remember": {"text": "New"},
+        "rag_forget": {"id": note},
         "session_prompt": {"id": "other", "text": "Hello"},
     });
     let of_backlog = json!({

@@ -1,6 +1,5 @@
 //! The dialogs of the shelf.
 
-use canopy_protocol::layout::View;
 use canopy_protocol::session::{Session, SessionKind};
 use canopy_protocol::shelf::ShelfItem;
 
@@ -46,12 +45,8 @@ impl State {
 
     /// It starts on the session that had the focus last.
     pub fn send_form(&self, item: &ShelfItem) -> Form {
-        let panes = self.visited.iter().rev().filter_map(|pane| self.layout.pane(*pane));
-        let mut seen = panes.filter_map(|pane| match &pane.view {
-            View::Terminal(id) => self.session(id),
-            _ => None,
-        });
-        let (sessions, last) = (self.running_sessions(), seen.next().map_or("", |it| &it.name));
+        let sessions = self.running_sessions();
+        let last = self.last_visited_session().map_or("", |it| &it.name);
         let field = Field::choice(SESSION, sessions.iter().map(|it| &it.name), last);
         let field = sessions.iter().fold(field, |field, session| {
             let note = match session.kind {

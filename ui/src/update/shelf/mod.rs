@@ -57,13 +57,15 @@ impl Step<'_> {
             }
             (Open, Some(item)) => self.effects.push(Effect::Open(item.path.into())),
             (Send, Some(item)) => self.open_form(self.state.send_form(&item)),
-            (CopyPath, Some(item)) => {
-                self.state.announce(Role::Done, format!("Copied {}", item.path));
-                self.state.last_selection = Some(item.path.clone());
-                self.effects.push(Effect::Copy(item.path));
-            }
+            (CopyPath, Some(item)) => self.copy_path(item.path),
             (Delete, Some(item)) => self.confirm_first(forms::delete(&item)),
         }
+    }
+
+    pub(super) fn copy_path(&mut self, path: String) {
+        self.state.announce(Role::Done, format!("Copied {path}"));
+        self.state.last_selection = Some(path.clone());
+        self.effects.push(Effect::Copy(path));
     }
 
     /// The hub has the keys that a pane has.
