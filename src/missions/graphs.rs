@@ -37,7 +37,8 @@ type Deed = (&'static str, String);
 
 impl Missions {
     pub(super) async fn follow_graph(&self, graph: &GraphSummary, bookmarks: &mut Bookmarks) {
-        if graph.status == GraphStatus::Draft || !OF_GRAPHS.iter().any(|id| self.is_open(id)) {
+        let has_no_specs = graph.background || graph.status == GraphStatus::Draft;
+        if has_no_specs || !OF_GRAPHS.iter().any(|id| self.is_open(id)) {
             return;
         }
         let (bookmark, now) =

@@ -33,6 +33,7 @@ impl Missions {
 fn unlocked_by(event: &Event) -> Option<&'static str> {
     Some(match event {
         Event::SessionAdded { item } if item.kind == SessionKind::Agent => "first-agent",
+        Event::AgentRunEnded { passed: true, .. } => "background-run",
         Event::RemoteChanged(remote) if remote.devices.iter().any(|it| it.login.is_none()) => {
             "phone"
         }

@@ -9,6 +9,7 @@ use canopy_protocol::documents::{ImportGraph, LoadGraph, NewGraph};
 use canopy_protocol::inbox::{AnswerItem, Outcome};
 use canopy_protocol::layout::{Edit, EditLayout, Layout, View};
 use canopy_protocol::preflight::PreflightGraph;
+use canopy_protocol::rag::SearchDocuments;
 use canopy_protocol::review::SendComments;
 use canopy_protocol::run::{Land, RunDemo};
 use canopy_protocol::sandbox::LandSandbox;
@@ -58,6 +59,8 @@ impl Missions {
 
         on.count::<TakeOver>("take-over", |_, _| vec!["taken over".into()]);
         on.count::<HandBack>("take-over", |_, _| vec!["handed back".into()]);
+
+        on.unlock::<SearchDocuments>("documents", |_, hits| !hits.items.is_empty());
     }
 }
 

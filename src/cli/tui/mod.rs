@@ -98,11 +98,14 @@ pub fn check_choice(home: &Home, key: &str, name: &str) -> Result<()> {
 /// The keymap that a TUI opened now would have.
 pub fn keymap(home: &Home) -> Result<Keymap> {
     let config = Config::new(home.config());
-    // With a fault in either file, the TUI goes on too.
-    let _ = config.reload();
+    if let Err(fault) = config.reload() {
+        output::note(&format!("canopy: these are the default keys: {fault:#}"));
+    }
     let (name, blank) = (&config.current().keymap, &Keymap::default());
-    let own = KEYMAPS.load(home, name, blank, Keymap::with);
-    own.or_else(|_| KEYMAPS.built_in(name, blank, Keymap::with))
+    KEYMAPS.load(home, name, blank, Keymap::with).or_else(|fault| {
+        output::note(&format!("canopy: these are the built-in keys: {fault:#}"));
+        KEYMAPS.built_in(name, blank, Keymap::with)
+    })
 }
 
 /// With the built-in theme and keymap, which stand if the user's own have a fault: that must not

@@ -149,6 +149,23 @@ pub fn take_over(trial: Trial) -> Unlocked {
     trial.unlocked_by(&rig.world, || rig.graph("hand-back", &["pass"]).ok())
 }
 
+pub fn background_run(trial: Trial) -> Unlocked {
+    let rig = Rig::new();
+    let add =
+        ["agent", "add", "deps", "--cli", "script", "--schedule", "@yearly", "--prompt", "Look"];
+    rig.project().canopy(&add).ok();
+    let run = |script| {
+        rig.world.add_script("harness", script);
+        rig.world.canopy(&["agent", "run", "deps", "--wait"])
+    };
+    assert_eq!(run("exit 1").code, 1);
+    let proof = trial.unlocked_by(&rig.world, || run("echo Nothing is old.").ok());
+    // It is a graph inside, and counts for none of theirs.
+    await_progress(&rig.world, "finish-specs", 0);
+    assert_eq!(unlocked(&rig.world), ["background-run"]);
+    proof
+}
+
 #[test]
 fn what_is_unlocked_or_counted_outlasts_a_reboot_a_clean_and_an_older_database() {
     let rig = Rig::new();

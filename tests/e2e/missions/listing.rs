@@ -41,6 +41,10 @@ fn each_says_how_with_the_keys_of_the_users_keymap() {
         assert_eq!(instructions.clone().count(), TRIED.len());
         assert_eq!(instructions.find(|it| !it.contains('[') && !it.contains("palette")), None);
     }
+    world.write(".canopy/keymaps/own.toml", "prefix = 2");
+    let faulty = world.canopy(&["missions"]);
+    assert!(faulty.stderr.contains("keymaps/own.toml: line 1"), "{faulty:?}");
+    assert!(faulty.ok().contains("Press [ctrl+b %] for a shell"));
 }
 
 #[test]

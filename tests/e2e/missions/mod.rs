@@ -46,9 +46,11 @@ trials! {
     graphs::budget,
     graphs::detour,
     graphs::take_over,
+    graphs::background_run,
     remote::phone,
     reach::shelf,
     reach::thread,
+    reach::documents,
     #[ignore = "needs Chromium"]
     reach::browser,
 }
