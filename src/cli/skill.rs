@@ -29,7 +29,7 @@ pub enum Command {
 pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     let here = current_folder()?;
     let checkout = git::checkout_holding(&here);
-    let projects = [here.as_path(), checkout.as_deref().unwrap_or(&here)];
+    let projects = [here.as_path(), checkout.unwrap_or(&here)];
     let (config, env) = (context.config()?, process::own_environment());
     let library = Library::new(&projects, &context.home, &config, &env);
     match command {

@@ -71,6 +71,9 @@ registry refresh --local-registry
 agent list|show --json
 agent add|watch|run|logs|enable|disable
 agent remove --yes
+rag add|auto-index|backfill|compact
+rag search|report --json
+rag purge --yes
 missions --json
 clean --dry-run --older-than --hard --no-reclaim --yes
 config list --group --json
