@@ -60,8 +60,8 @@ fn windows(text: &str, Range { mut start, end }: Range<usize>) -> Vec<Range<usiz
         let stop = breaks.find_map(|it| text[half..full].rfind(it)).map_or(full, |at| half + at);
         windows.push(start..stop);
         let back = text.floor_char_boundary(stop - OVERLAP_BYTES);
-        let mut breaks = ['\n', ' '].into_iter();
-        start = breaks.find_map(|it| text[back..stop].find(it)).map_or(back, |at| back + at + 1);
+        let (mut breaks, tail) = (['\n', ' '].into_iter(), text[back..stop].trim_end());
+        start = breaks.find_map(|it| tail.find(it)).map_or(back, |at| back + at + 1);
     }
     windows.push(start..end);
     windows

@@ -12,8 +12,9 @@ fn passages_follow_headings_but_not_those_in_code() {
 #[test]
 fn any_text_is_covered_by_overlapping_passages_that_know_their_lines() {
     for (gap, every) in [("\n", 7), ("\n\n\n", 30), (" ", 1), ("", 1)] {
-        let word =
-            |number: usize| format!("語{number}é{}", if number.is_multiple_of(every) { gap } else { "," });
+        let word = |number: usize| {
+            format!("語{number}é{}", if number.is_multiple_of(every) { gap } else { "," })
+        };
         let text = String::from_iter((0..2000).map(word));
         let mut covered = 0;
         for Passage { line, text: part, .. } in passages::of_plain_text(&text, None) {
