@@ -87,7 +87,7 @@ impl Background {
     }
 
     async fn add(self: Arc<Self>, call: Call, request: AddAgent) -> Result<BackgroundAgent> {
-        self.save(self.draft(&call, None, request.into())?).await
+        self.save(self.draft(&call, None, request.into()).await?).await
     }
 
     async fn add_watching(
@@ -95,12 +95,12 @@ impl Background {
         call: Call,
         request: AddWatchingAgent,
     ) -> Result<BackgroundAgent> {
-        self.save(self.draft(&call, None, request.into())?).await
+        self.save(self.draft(&call, None, request.into()).await?).await
     }
 
     async fn update(self: Arc<Self>, call: Call, request: UpdateAgent) -> Result<BackgroundAgent> {
         let before = self.find(request.id.clone()).await?;
-        let saved = self.save(self.draft(&call, Some(&before), request)?).await?;
+        let saved = self.save(self.draft(&call, Some(&before), request).await?).await?;
         if before
             .definition
             .background

@@ -40,7 +40,7 @@ pub struct Draft {
 
 impl Background {
     /// Lays what is given over what was there, and refuses what could never run.
-    pub fn draft(
+    pub async fn draft(
         &self,
         call: &Call,
         before: Option<&Record>,
@@ -60,7 +60,7 @@ impl Background {
         draft.name = checked_name(name.unwrap_or(draft.name))?;
         draft.orders.prompt = checked_prompt(prompt.unwrap_or(draft.orders.prompt))?;
         set_trigger(&mut draft.orders, timing, path, watching)?;
-        self.set_work(call, &mut draft, work)?;
+        self.set_work(call, &mut draft, work).await?;
         let document = draft.definition(String::new()).document;
         if let Some((_, fault)) = standing::faults(&document).into_iter().next() {
             bail!(Error::bad_request(fault.message.replacen("`trigger.", "`", 1)));
@@ -68,7 +68,7 @@ impl Background {
         Ok(draft)
     }
 
-    fn set_work(&self, call: &Call, draft: &mut Draft, work: Work) -> Result<()> {
+    async fn set_work(&self, call: &Call, draft: &mut Draft, work: Work) -> Result<()> {
         let Work { delivery, session, platform, model, workdir, timeout_minutes, yolo } = work;
         if let Some(written) = workdir {
             let from = call.folder().unwrap_or_default();
@@ -113,6 +113,7 @@ impl Background {
             Some(platform) => platform,
             None => {
                 let env = call.environment();
+                harnesses.check_namesakes(&env).await;
                 let usable =
                     harnesses.iter().find(|it| it.can_run_headless() && it.installed(&env));
                 let none = "no agent CLI is installed; install one, or see `canopy setup`";

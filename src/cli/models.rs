@@ -33,7 +33,7 @@ pub struct Probe {
 
 pub fn list(context: &Context, Models { clis, json }: Models) -> Result<()> {
     let clis = or_installed(context, clis)?;
-    let mut daemon = context.connect_or_start()?;
+    let mut daemon = context.connect()?;
     let lists = clis.into_iter().map(|platform| daemon.call(&ListModels { platform }));
     let lists = lists.collect::<Result<Vec<_>, _>>()?;
     if json {
@@ -55,7 +55,7 @@ pub fn list(context: &Context, Models { clis, json }: Models) -> Result<()> {
 
 pub fn probe(context: &Context, Probe { agents, timeout, json }: Probe) -> Result<ExitCode> {
     let agents = or_installed(context, agents)?;
-    let (mut daemon, mut probes) = (context.connect_or_start()?, Vec::new());
+    let (mut daemon, mut probes) = (context.connect()?, Vec::new());
     for agent in &agents {
         let (platform, model) = agent.trim().split_once('/').unwrap_or((agent.trim(), ""));
         let model = (!model.is_empty()).then(|| model.into());
@@ -78,7 +78,7 @@ fn or_installed(context: &Context, named: Vec<String>) -> Result<Vec<String>> {
     if !named.is_empty() {
         return Ok(named);
     }
-    let installed = context.connect_or_start()?.call(&GetCatalog {})?.clis;
+    let installed = context.connect()?.call(&GetCatalog {})?.clis;
     ensure!(
         !installed.is_empty(),
         "no agent CLI is on PATH; `canopy doctor` names some to install"

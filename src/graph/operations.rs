@@ -94,10 +94,14 @@ impl Engine {
 
     async fn pause(self: Arc<Self>, _: Call, request: PauseGraph) -> Result<Controlled> {
         let PauseGraph { graph_id, interrupt } = request;
-        let idle = format!("`{graph_id}` is not running, so there is nothing to pause");
         let order = |answer| Order::Control { pause: true, interrupt, answer };
-        let id = self.resolve(graph_id).await?;
-        let is_repeat = self.standing(id.clone(), false).await?.pause_pending && !interrupt;
+        let found = self
+            .services
+            .store
+            .transact(move |tx| graphs::get(tx, &graphs::resolve(tx, &graph_id)?));
+        let graph = found.await?;
+        let idle = format!("`{}` is not running, so there is nothing to pause", graph.name());
+        let (id, is_repeat) = (graph.id, graph.pause_pending && !interrupt);
         self.ask(&id, order).await.unwrap_or(Err(Error::bad_request(idle).into()))?;
         let message =
             is_repeat.then(|| "pause already pending; interrupt to end the node now".into());

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::background::{
-    AddAgent, AddWatchingAgent, DisableAgent, EnableAgent, RemoveAgent, RunAgent, UpdateAgent,
+    AddAgent, AddWatchingAgent, DisableAgent, EnableAgent, Orders, RemoveAgent, RunAgent,
+    UpdateAgent,
 };
 use canopy_protocol::inbox::{Detail, Format};
 
@@ -12,6 +13,7 @@ use super::Risks;
 use super::powers::Powers;
 use crate::background::Draft;
 use crate::dispatch::{Assessment, Call, Caution, Routes};
+use crate::harness::Harnesses;
 use crate::session::Approvals;
 
 impl Risks {
@@ -40,7 +42,7 @@ impl Risks {
         request: UpdateAgent,
         usual: Assessment,
     ) -> Result<Assessment> {
-        self.showing(&call, "add", self.background.draft(&call, None, request)?, usual).await
+        self.showing(&call, "add", self.background.draft(&call, None, request).await?, usual).await
     }
 
     async fn change(
@@ -50,7 +52,7 @@ impl Risks {
         usual: Assessment,
     ) -> Result<Assessment> {
         let before = self.background.find(request.id.clone()).await?;
-        let after = self.background.draft(&call, Some(&before), request)?;
+        let after = self.background.draft(&call, Some(&before), request).await?;
         self.showing(&call, "change", Draft { name: before.name().into(), ..after }, usual).await
     }
 
@@ -88,7 +90,7 @@ impl Risks {
                 let approvals = self.sessions.approvals(&id).await?.unwrap_or(Approvals::Unknown);
                 Powers::of_session(approvals, Powers::Yolo)
             }
-            None if yolo => Powers::Yolo,
+            None if yolo || self.cannot_be_held_back(&orders)? => Powers::Yolo,
             None => Powers::Unattended,
         };
         let details = [
@@ -102,6 +104,11 @@ impl Risks {
         let details = details.map(|(label, text)| Detail::new(label, &text, Format::Text));
         assessment.raise(is_wider.then_some(Caution::WiderPowers), details);
         Ok(assessment)
+    }
+
+    fn cannot_be_held_back(&self, orders: &Orders) -> Result<bool> {
+        let harnesses = Harnesses::load(&self.services.config.current().clis)?;
+        Ok(harnesses.get(orders.platform.as_deref().unwrap_or_default())?.has_no_narrower_grant())
     }
 }
 

@@ -25,6 +25,7 @@ fn world() -> World {
         prompt_via_stdin = true
         env_vars = { EXTRA = "org/extra" }"#;
     world.write(".canopy/config.toml", profile);
+    world.canopy(&["daemon", "start"]).ok();
     world
 }
 
@@ -47,7 +48,6 @@ fn models_come_from_the_profile_and_from_the_harness() {
 #[test]
 fn a_probe_runs_in_an_empty_folder_whatever_the_roster_says() {
     let world = world();
-    world.canopy(&["daemon", "start"]).ok();
     world.canopy(&["roster", "set", "mine", "--unavailable"]).ok();
     let said = world.canopy(&["probe", "mine/org/extra"]).ok();
     assert!(said.starts_with("mine/org/extra: ok after ") && said.ends_with("s: OK"), "{said}");
@@ -66,7 +66,10 @@ fn a_probe_says_why_an_agent_does_not_answer() {
     assert!(lines[1].starts_with("codex: failed") && lines[1].contains("is not installed"));
     assert!(lines[2].starts_with("mine: ok"));
     assert!(world.canopy(&["probe", "--timeout=1"]).refused().contains("5 to 120"));
-    assert!(World::new().canopy(&["probe"]).refused().contains("no agent CLI"));
+    let bare = World::new();
+    assert_eq!(bare.canopy(&["probe"]).code, 3);
+    bare.canopy(&["daemon", "start"]).ok();
+    assert!(bare.canopy(&["probe"]).refused().contains("no agent CLI"));
 }
 
 #[test]

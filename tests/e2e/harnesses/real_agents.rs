@@ -106,6 +106,7 @@ fn works_in_a_pane(Pane { cli, args, allow, leave }: Pane) {
 fn answers_a_probe(agent: &str) {
     let mut world = World::new();
     let _model = ScriptedModel::start(&mut world, json!([{"when": "", "steps": [{"say": "OK"}]}]));
+    world.canopy(&["daemon", "start"]).ok();
     let probe = &world.canopy(&["probe", agent, "--timeout=90", "--json"]).json()[0];
     assert_eq!((&probe["outcome"], &probe["detail"]), (&json!("ok"), &json!("OK")));
 }

@@ -24,6 +24,7 @@ fn each_is_launched_as_its_manual_says_and_called_untested() {
     install(&world, "agent", CURSOR_HELP);
     install(&world, "kiro-cli", "");
     install(&world, "agy", "Usage of agy:");
+    world.canopy(&["daemon", "start"]).ok();
     world.canopy(&["probe", "cursor/m", "kiro/m", "antigravity/m"]).ok();
     for (binary, before, after) in [
         ("agent", "--trust -p This is", "OK --yolo --model=m"),
