@@ -67,6 +67,9 @@ pub async fn begin_get(url: &Url, max_kib: u32) -> Result<reqwest::Response> {
         StatusCode::NOT_FOUND => {
             bail!("there is nothing at {}; check the name", without_password(url.as_str()))
         }
+        status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => {
+            bail!("the server answered {status}; check the name, and that it is public")
+        }
         status => bail!("the server answered {status}; try again later"),
     }
 }

@@ -78,6 +78,8 @@ words! {
         Retrying = "retrying",
         Failed = "failed",
         Blocked = "blocked",
+        /// It seemed to be firing itself, and waits for a change that comes while it is idle.
+        HeldBack = "held_back",
         /// Its one time has come and gone.
         Done = "done",
         Disabled = "disabled",
@@ -99,6 +101,9 @@ pub struct BackgroundAgent {
     pub last: Option<AgentRun>,
     /// Of every run that it has had.
     pub spend: Spend,
+    /// In the reply to an edit, what would keep it from working as things stand.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 words! {

@@ -112,15 +112,16 @@ impl Background {
         Ok(saved)
     }
 
-    async fn save(&self, draft: Draft) -> Result<BackgroundAgent> {
+    async fn save(&self, mut draft: Draft) -> Result<BackgroundAgent> {
         self.services.store.ensure_sound().await?;
+        let warnings = std::mem::take(&mut draft.warnings);
         let saved = self.services.store.transact(move |db| {
             let id = store(db, draft)?;
             trigger::arm_now(db)?;
             view::agent(db, graphs::get(db, &id)?)
         });
         let saved = saved.await?;
-        self.engine.edited(&saved.id).await.map(|()| saved)
+        self.engine.edited(&saved.id).await.map(|()| BackgroundAgent { warnings, ..saved })
     }
 
     async fn enable(self: Arc<Self>, _: Call, request: EnableAgent) -> Result<BackgroundAgent> {

@@ -36,6 +36,7 @@ pub struct Draft {
     pub workdir: PathBuf,
     pub orders: Orders,
     pub yolo: bool,
+    pub warnings: Vec<String>,
 }
 
 impl Background {
@@ -55,6 +56,7 @@ impl Background {
                 workdir: call.folder().unwrap_or_default(),
                 orders: Orders { timeout_minutes: DEFAULT_TIMEOUT_MINUTES, ..Orders::default() },
                 yolo: false,
+                warnings: Vec::new(),
             },
         };
         draft.name = checked_name(name.unwrap_or(draft.name))?;
@@ -65,6 +67,10 @@ impl Background {
         if let Some((_, fault)) = standing::faults(&document).into_iter().next() {
             bail!(Error::bad_request(fault.message.replacen("`trigger.", "`", 1)));
         }
+        let watched =
+            draft.orders.watch.as_ref().map(|it| home::expand(&it.path, std::env::home_dir()));
+        let absent = watched.map(|path| draft.workdir.join(path)).filter(|path| !path.exists());
+        draft.warnings.extend(absent.map(|path| format!("{} does not exist yet.", path.display())));
         Ok(draft)
     }
 
@@ -120,7 +126,9 @@ impl Background {
                 usable.ok_or_else(|| Error::not_found(none))?.name.clone()
             }
         };
-        harnesses.headless(&platform, orders.model.as_deref())?;
+        let profile = harnesses.headless(&platform, orders.model.as_deref())?;
+        let missing = profile.program(&call.environment(), &draft.workdir).err();
+        draft.warnings.extend(missing.map(|why| format!("{why:#}.")));
         (orders.platform, orders.session) = (Some(platform), None);
         orders.timeout_minutes = timeout_minutes.unwrap_or(orders.timeout_minutes);
         Minutes::try_from(orders.timeout_minutes)
@@ -151,7 +159,14 @@ impl Draft {
     pub fn of(agent: &Record) -> Self {
         let Definition { workdir, background, yolo, .. } = agent.definition.clone();
         let (id, name) = (Some(agent.id.clone()), agent.name().into());
-        Self { id, name, workdir, orders: background.unwrap_or_default(), yolo }
+        Self {
+            id,
+            name,
+            workdir,
+            orders: background.unwrap_or_default(),
+            yolo,
+            warnings: Vec::new(),
+        }
     }
 
     pub(super) fn definition(&self, queue_id: String) -> Definition {

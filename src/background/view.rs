@@ -43,13 +43,26 @@ pub fn agent(db: &Connection, record: Record) -> Result<BackgroundAgent> {
         _ if !enabled => AgentStatus::Disabled,
         (GraphStatus::Failed, _) if is_retry => AgentStatus::Retrying,
         (GraphStatus::Failed, _) => AgentStatus::Failed,
+        _ if trigger::holds_back(db, &record.id)? => AgentStatus::HeldBack,
         _ if graph.blocked => AgentStatus::Blocked,
         (_, Some(_)) if orders.at.is_some() && booked.is_none() => AgentStatus::Done,
         _ => AgentStatus::Idle,
     };
     let next_at = graph.waiting.map(|it| it.until).or(slot.into_iter().chain(booked).min());
     let (id, workdir, spend) = (record.id, workdir.display().to_string(), graph.spend);
-    Ok(BackgroundAgent { id, name, workdir, orders, yolo, enabled, status, next_at, last, spend })
+    Ok(BackgroundAgent {
+        id,
+        name,
+        workdir,
+        orders,
+        yolo,
+        enabled,
+        status,
+        next_at,
+        last,
+        spend,
+        warnings: Vec::new(),
+    })
 }
 
 /// Nothing runs then, whatever was stored last.

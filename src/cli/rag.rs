@@ -69,8 +69,9 @@ pub enum Command {
     },
     /// Keep a note for this project's agents, and print its id
     Remember {
-        #[arg(allow_hyphen_values = true)]
-        text: String,
+        /// The note. Put -- before one that starts with a dash
+        #[arg(required = true)]
+        text: Vec<String>,
     },
     /// Delete a note
     Forget { id: String },
@@ -112,7 +113,9 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Model { model } => choose_model(connection, model),
         Command::Notes { json: true } => output::json(&connection.call(&ListNotes {})?.items),
         Command::Notes { json: false } => print_notes(connection.call(&ListNotes {})?.items),
-        Command::Remember { text } => output::line(&connection.call(&Remember { text })?.id),
+        Command::Remember { text } => {
+            output::line(&connection.call(&Remember { text: text.join(" ") })?.id)
+        }
         Command::Forget { id } => {
             connection.call(&Forget { id })?;
             output::line("The note is deleted.")
@@ -139,9 +142,22 @@ fn choose_model(connection: &mut Connection, model: String) -> Result<()> {
         connection.call(&ResetSetting { key })?;
         return output::line("Searches rank by words alone.");
     }
-    let value = if Path::new(&model).exists() { whole(model.as_ref())? } else { model };
-    connection.call(&SetSetting { key, value })?;
+    let is_folder = Path::new(&model).exists();
+    ensure!(
+        is_folder || !model.starts_with(['.', '/']),
+        "there is no folder {model}; check the path"
+    );
+    let value = if is_folder { whole(model.as_ref())? } else { model };
+    let before = connection.call(&GetIndexReport {})?;
+    connection.call(&SetSetting { key: key.clone(), value })?;
     let report = follow(connection, &Backfill {})?;
+    let working = before.model.filter(|_| before.model_trouble.is_none());
+    if let Some(value) =
+        working.filter(|it| report.model_trouble.is_some() && report.model.as_ref() != Some(it))
+    {
+        output::note(&format!("The model stays {value}."));
+        connection.call(&SetSetting { key, value })?;
+    }
     summarise(&report)?;
     output::line("Searches rank by words and by meaning.")
 }
@@ -179,6 +195,12 @@ fn summarise(report: &IndexReport) -> Result<()> {
     let [documents, folders] =
         [counted(report.documents, "document"), counted(report.folders.len(), "folder")];
     output::line(&format!("The index has {documents} from {folders}."))?;
+    for empty in report.folders.iter().filter(|folder| folder.documents == 0) {
+        output::note(&format!(
+            "{} has no Markdown, text or PDF file that is not ignored.",
+            empty.path
+        ));
+    }
     if report.skipped_count > 0 {
         let skipped = counted(report.skipped_count, "file");
         output::note(&format!("Skipped {skipped}; `canopy rag report` says why."));
@@ -202,9 +224,22 @@ fn print_hits(Hits { items, caveat }: Hits, json: bool) -> Result<()> {
         let path = Path::new(&hit.path);
         let path =
             crate::text::printable(&path.strip_prefix(&here).unwrap_or(path).to_string_lossy());
-        let line = hit.text[hit.line_range()].trim();
-        output::line(&format!("{path}{}: {line:.LINE_CHARS$}", hit.position()))
+        output::line(&format!("{path}{}: {}", hit.position(), excerpt(hit)))
     })
+}
+
+/// Its line, from shortly before the match if that would be cut off.
+fn excerpt(hit: &Hit) -> String {
+    let line = hit.line_range();
+    let late = hit
+        .marks
+        .iter()
+        .find(|mark| line.contains(&mark.start))
+        .filter(|mark| mark.end > line.start + LINE_CHARS);
+    let start =
+        late.map(|mark| hit.text.floor_char_boundary(mark.start.saturating_sub(LINE_CHARS / 4)));
+    let text = hit.text[start.unwrap_or(0).max(line.start)..line.end].trim();
+    format!("{}{text:.LINE_CHARS$}", if start > Some(line.start) { "…" } else { "" })
 }
 
 fn print_notes(notes: Vec<Hit>) -> Result<()> {

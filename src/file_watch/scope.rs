@@ -29,6 +29,7 @@ impl Scope {
         let Ok(below) = path.strip_prefix(&self.root) else { return false };
         (self.recursive || below.iter().count() <= 1)
             && !below.iter().any(|name| name == ".git")
+            && !below.file_name().is_some_and(|name| is_scratch(&name.to_string_lossy()))
             && !self.ignored.as_ref().is_some_and(|ignored| path.starts_with(ignored))
     }
 
@@ -61,6 +62,14 @@ impl Scope {
     fn looks_into(&self, path: &Path, found: &Metadata) -> bool {
         (found.is_dir() && self.recursive) || (path == self.root && path.is_dir())
     }
+}
+
+/// What an editor, a browser or a file manager keeps beside a file for a while.
+fn is_scratch(name: &str) -> bool {
+    let starts = [".#", ".~lock.", "~$", ".DS_Store"].iter().any(|start| name.starts_with(start));
+    let ends = ["~", ".crdownload", ".part", ".kate-swp"].iter().any(|end| name.ends_with(end));
+    let is_of_vim = [".swp", ".swo", ".swn", ".swx"].iter().any(|end| name.ends_with(end));
+    starts || ends || is_of_vim || (name.starts_with('#') && name.ends_with('#'))
 }
 
 /// Resolves the links in as much of `path` as exists.

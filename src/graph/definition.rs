@@ -74,6 +74,8 @@ pub struct Firing {
     pub others: Vec<Firing>,
     /// How many of a background agent's runs have failed on it.
     pub retries: u32,
+    /// How many runs in a row led to it, each set off during the one before.
+    pub round: u32,
 }
 
 impl Firing {

@@ -110,11 +110,18 @@ fn judge(report: &Report, login_hint: &str) -> (ProbeOutcome, String) {
     match report.failure() {
         Some(why) if report.timed_out => (ProbeOutcome::TimedOut, why),
         Some(why) => (ProbeOutcome::Failed, why),
-        None => (
-            ProbeOutcome::Ok,
-            format!("{:.80}", report.printed.answer.trim().lines().last().unwrap_or_default()),
-        ),
+        None => match (last_line(&report.printed.answer), last_line(&report.printed.stderr)) {
+            (Some(answer), _) => (ProbeOutcome::Ok, format!("{answer:.80}")),
+            (None, Some(error)) => {
+                (ProbeOutcome::Failed, format!("it gave no answer: {error:.300}"))
+            }
+            (None, None) => (ProbeOutcome::Failed, "it gave no answer".into()),
+        },
     }
+}
+
+fn last_line(text: &str) -> Option<&str> {
+    text.trim().lines().next_back()
 }
 
 fn until(reason: String, end: Option<Timestamp>) -> String {

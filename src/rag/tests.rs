@@ -1,5 +1,5 @@
 use super::passages::{self, Passage};
-use super::words::{parted, rejoined};
+use super::words::{MARK_END, MARK_START, indexed, marks_in};
 
 #[test]
 fn passages_follow_headings_but_not_those_in_code() {
@@ -28,7 +28,12 @@ fn any_text_is_covered_by_overlapping_passages_that_know_their_lines() {
 }
 
 #[test]
-fn parting_letters_loses_nothing() {
-    let text = "用Rust写 한국어, ไทย and plain";
-    assert_eq!(rejoined(&parted(text)), (text.into(), Vec::new()));
+fn a_match_is_marked_in_the_text_as_it_was_written() {
+    let text = "用Rust写 the oﬃce, ＡＰＩ";
+    for (found, written) in [("Rust", "Rust"), ("写", "写"), ("office", "oﬃce"), ("API", "ＡＰＩ")]
+    {
+        let marked = indexed(text).replace(found, &format!("{MARK_START}{found}{MARK_END}"));
+        let [mark] = &marks_in(text, &marked)[..] else { panic!("{marked:?}") };
+        assert_eq!(&text[mark.clone()], written);
+    }
 }

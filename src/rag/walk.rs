@@ -12,7 +12,7 @@ use ignore::{DirEntry, WalkBuilder};
 use parking_lot::Mutex;
 
 use super::document::format_of;
-use crate::text;
+use crate::{git, text};
 
 pub const PROJECT_FOLDER: &str = ".canopy";
 pub const RULES_FILE: &str = "ragignore";
@@ -55,7 +55,9 @@ pub fn list(root: &Path, extent: &Extent, canopy_home: &Path) -> Result<Listing>
     let rules = Arc::new(Mutex::new(Rules::new(root, canopy_home)?));
     let (within, own, shared) = (extent.clone(), canopy_home.to_owned(), rules.clone());
     let mut walk = WalkBuilder::new(root);
-    walk.require_git(false).filter_entry(move |entry| {
+    // Git reads no rules from above a repository, and a plain folder is taken for one.
+    let is_in_git = git::checkout_holding(root).is_some();
+    walk.require_git(is_in_git).parents(is_in_git).filter_entry(move |entry| {
         within.touches(entry.path()) && entry.path() != own && shared.lock().admit(entry)
     });
     let mut listing = Listing::default();

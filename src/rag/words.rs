@@ -1,6 +1,11 @@
 //! Text as FTS5 is given it, and queries in its language. Nothing that is typed acts as syntax.
 
+use std::borrow::Cow;
 use std::ops::Range;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+use unicode_segmentation::UnicodeSegmentation;
 
 /// Parts the letters of scripts that have no spaces, so that a word of any length is a phrase of
 /// them. No passage holds a control character, so it can be taken out again.
@@ -24,30 +29,58 @@ fn is_unspaced(letter: char) -> bool {
         | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{3ffff}')
 }
 
-pub fn parted(text: &str) -> String {
-    let (mut parted, mut was_unspaced) = (String::with_capacity(text.len()), false);
-    for letter in text.chars() {
-        let is_unspaced = is_unspaced(letter);
-        if std::mem::replace(&mut was_unspaced, is_unspaced) || is_unspaced {
-            parted.push(GAP);
-        }
-        parted.push(letter);
-    }
-    parted
+/// Accents, and the vowel signs that Hebrew and Arabic are mostly written without.
+fn is_optional(mark: char) -> bool {
+    is_combining_mark(mark)
+        && matches!(mark, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{670}')
 }
 
-/// Undoes `parted`, and gives the bytes that FTS5 had put between marks.
-pub fn rejoined(stored: &str) -> (String, Vec<Range<usize>>) {
-    let (mut text, mut marks, mut start) = (String::with_capacity(stored.len()), Vec::new(), 0);
-    for letter in stored.chars() {
-        match letter {
-            GAP => {}
-            MARK_START => start = text.len(),
-            MARK_END => marks.push(start..text.len()),
-            letter => text.push(letter),
+/// One spelling for a letter, whether it came as a ligature, at another width or in parts.
+fn folded(grapheme: &str) -> Cow<'_, str> {
+    if grapheme.is_ascii() || !grapheme.starts_with(char::is_alphanumeric) {
+        return grapheme.into();
+    }
+    grapheme.nfkd().filter(|it| !is_optional(*it)).nfc().collect()
+}
+
+/// Gives `note` the length of `text` and of the result before each grapheme.
+fn spell(text: &str, mut note: impl FnMut(usize, usize)) -> String {
+    let (mut spelled, mut was_unspaced) = (String::with_capacity(text.len()), false);
+    for (offset, grapheme) in text.grapheme_indices(true) {
+        note(offset, spelled.len());
+        for letter in folded(grapheme).chars() {
+            let is_unspaced = is_unspaced(letter);
+            if std::mem::replace(&mut was_unspaced, is_unspaced) || is_unspaced {
+                spelled.push(GAP);
+            }
+            spelled.push(letter);
         }
     }
-    (text, marks)
+    spelled
+}
+
+pub fn indexed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { spell(text, |_, _| ()).into() }
+}
+
+/// For a model, which needs no gaps.
+pub fn rejoined(indexed: &str) -> String {
+    indexed.replace(GAP, "")
+}
+
+/// The bytes of `text` that FTS5 has put between marks in its `indexed` form.
+pub fn marks_in(text: &str, marked: &str) -> Vec<Range<usize>> {
+    let mut starts = Vec::new();
+    let length = spell(text, |written, spelled| starts.push((written, spelled))).len();
+    starts.push((text.len(), length));
+    let marks = marked.match_indices([MARK_START, MARK_END]).enumerate();
+    let edges = Vec::from_iter(marks.map(|(earlier, (offset, _))| offset - earlier));
+    let within = |&[start, end]: &[usize; 2]| {
+        let first = starts.partition_point(|(_, spelled)| *spelled <= start).checked_sub(1)?;
+        let after = starts.partition_point(|(_, spelled)| *spelled < end);
+        Some(starts[first].0..starts.get(after)?.0)
+    };
+    edges.as_chunks().0.iter().filter_map(within).collect()
 }
 
 /// One way to read a query.
@@ -58,7 +91,7 @@ pub struct Reading {
 
 /// The strictest first. There is none if the query has no letter or digit.
 pub fn readings(query: &str) -> Vec<Reading> {
-    let query = query.replace(char::is_control, " ");
+    let query = rejoined(&indexed(&query.replace(char::is_control, " ")));
     let terms = terms(&query);
     if terms.is_empty() {
         return Vec::new();
@@ -91,7 +124,7 @@ fn terms(query: &str) -> Vec<&str> {
 
 /// `term` holds no quote. FTS5 splits it as it does a passage, so `main.rs` is two words in a row.
 fn phrase(term: &str) -> String {
-    format!("\"{}\"", parted(term))
+    format!("\"{}\"", indexed(term))
 }
 
 /// A sentence with no spaces is taken two letters at a time, since most of its words have two.

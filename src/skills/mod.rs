@@ -128,7 +128,8 @@ impl Library {
             skills = self.at_hand().await?;
         }
         let mut sections = String::new();
-        for name in names {
+        let mut seen = std::collections::HashSet::new();
+        for name in names.iter().filter(|name| seen.insert(*name)) {
             sections += &self.section(name, &skills, &failures).await?;
         }
         Ok(sections)

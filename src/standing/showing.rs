@@ -51,7 +51,7 @@ fn stuck_on(
     kind: ItemKind,
     title: &str,
 ) -> Result<Item> {
-    let noun = if *is_background { "background agent" } else { "graph" };
+    let noun = if *is_background { "agent" } else { "graph" };
     let asker = format!("{noun} {}", graph.name);
     let mut item = Item::new(cause.id.clone(), kind, title, &asker, cause.since);
     item.view = Some(View::Graph(graph.id.clone()));

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{Triggers, arming, firings};
 use crate::file_watch::Change;
-use crate::graph::background::{prompt, settle};
+use crate::graph::background::{MANUAL, prompt, settle};
 use crate::graph::graphs::{self, Record};
 use crate::graph::log::{self, Line};
 use crate::graph::{Course, Firing, Launch};
@@ -85,10 +85,20 @@ fn begin(db: &Connection, id: &str, asked: Option<Firing>) -> Result<Option<(Rec
     }
     // This firing is about to take the place of the last one's in the graph's course.
     book_retry(db, &graph)?;
-    let firing = asked.map_or_else(|| firings::take_all(db, id), |asked| Ok(Some(asked)))?;
+    let firing = match asked {
+        // It does the work of the retries, which would otherwise do that again.
+        Some(asked) if asked.event == MANUAL => {
+            Some(Firing { others: firings::take_retries(db, id)?, ..asked })
+        }
+        Some(asked) => Some(asked),
+        None => firings::take_all(db, id)?,
+    };
     let Some(firing) = firing else { return firings::remove_taken(db, id).map(|()| None) };
-    let files = firing.each().filter(|it| it.path.is_some()).count();
-    let payload = json!({"event": firing.event, "path": firing.path, "files": files, "retry": firing.retries});
+    let paths = Vec::from_iter(firing.each().filter_map(|it| it.path.as_ref()));
+    let payload = json!({
+        "event": firing.event, "path": paths.first(), "files": paths.len(), "retry": firing.retries,
+        "round": firing.each().map(|it| it.round).max(),
+    });
     let line = Line::new(LogKind::TriggerFired, &firing.event);
     log::append(db, id, Line { payload: Some(payload), ..line })?;
     Ok(Some((graph, firing)))

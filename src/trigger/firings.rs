@@ -22,7 +22,6 @@ struct Waiting {
     id: i64,
     graph_id: String,
     firing: Firing,
-    round: u32,
     logged: bool,
     tried_at: Option<Timestamp>,
 }
@@ -38,8 +37,8 @@ impl Waiting {
                 path: path.map(PathBuf::from),
                 others: Vec::new(),
                 retries: row.get("retries")?,
+                round: row.get("round")?,
             },
-            round: row.get("round")?,
             logged: row.get("logged")?,
             tried_at: row.get("tried_at")?,
         })
@@ -128,13 +127,28 @@ pub fn take_all(db: &Connection, graph_id: &str) -> Result<Option<Firing>> {
     Ok(firings.next().map(|first| Firing { others: firings.collect(), ..first }))
 }
 
+/// Removes the retries that wait, and gives those that are of files.
+pub fn take_retries(db: &Connection, graph_id: &str) -> Result<Vec<Firing>> {
+    let mut taking =
+        db.prepare_cached("DELETE FROM firings WHERE graph_id = ? AND retries > 0 RETURNING *")?;
+    let rows: Vec<_> =
+        taking.query_and_then([graph_id], Waiting::from_row)?.collect::<Result<_>>()?;
+    Ok(rows.into_iter().map(|waiting| waiting.firing).filter(|it| it.path.is_some()).collect())
+}
+
+pub fn holds_back(db: &Connection, graph_id: &str) -> Result<bool> {
+    Ok(db
+        .prepare_cached("SELECT 1 FROM firings WHERE graph_id = ? AND held")?
+        .exists([graph_id])?)
+}
+
 pub fn remove_taken(db: &Connection, graph_id: &str) -> Result<()> {
     db.execute("DELETE FROM firings WHERE graph_id = ? AND tried_at IS NOT NULL", [graph_id])?;
     Ok(())
 }
 
 fn begin(db: &Connection, waiting: Waiting) -> Result<Course> {
-    let Waiting { id, graph_id, firing, round, logged, .. } = waiting;
+    let Waiting { id, graph_id, firing, logged, .. } = waiting;
     let graph = graphs::get(db, &graph_id)?;
     // It may have been started, or started and paused, while the login shell was asked.
     anyhow::ensure!(
@@ -149,7 +163,8 @@ fn begin(db: &Connection, waiting: Waiting) -> Result<Course> {
             (Some(path), _) => path.display().to_string(),
             (None, schedule) => schedule.unwrap_or_default().into(),
         };
-        let payload = Some(json!({"event": firing.event, "path": firing.path, "round": round}));
+        let payload =
+            Some(json!({"event": firing.event, "path": firing.path, "round": firing.round}));
         let line = Line::new(LogKind::TriggerFired, format!("{} {cause}", firing.event));
         log::append(db, &graph_id, Line { payload, ..line })?;
     }

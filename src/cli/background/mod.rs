@@ -152,10 +152,14 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
                 work,
             })?
         }
-        Command::Stop { agent: id } => context.connect()?.call(&StopAgent { id })?,
+        Command::Stop { agent: id } => {
+            let stopped = context.connect()?.call(&StopAgent { id })?;
+            return done(output::line(&format!("Stopped the run of `{}`.", stopped.name)));
+        }
         Command::Enable { agent: id } => context.connect()?.call(&EnableAgent { id })?,
         Command::Disable { agent: id } => context.connect()?.call(&DisableAgent { id })?,
     };
+    changed.warnings.iter().for_each(|warning| output::note(warning));
     done(output::line(&printing::outlook(&changed)))
 }
 
@@ -181,7 +185,7 @@ fn logs(context: &Context, id: String, limit: u32, transcript: bool, json: bool)
     let mut runs = context.connect()?.call(&GetAgentRuns { id, limit: Some(limit) })?.runs;
     if transcript {
         let run = runs.into_iter().find_map(|run| run.run_id);
-        let run = run.context("it has no headless run yet; start one with `canopy agent run`")?;
+        let run = run.context("only a headless run has a transcript, and it has had none")?;
         return graph::transcript::run(
             context,
             graph::transcript::Command::Transcript { run, json },

@@ -9,7 +9,7 @@ use rusqlite::params;
 
 use super::Index;
 use crate::rag::model::{Model, similarity};
-use crate::rag::words::{MARK_END, MARK_START, rejoined};
+use crate::rag::words::{MARK_END, MARK_START, marks_in};
 
 /// Every passage is a little like every query. Under this it is not a hit.
 const LEAST_SIMILARITY: f32 = 0.15;
@@ -47,14 +47,14 @@ impl Index {
             None => HashMap::new(),
         };
         let mut query = self.0.prepare(
-            "SELECT path, page, line, heading, body FROM passages
+            "SELECT path, page, line, heading, coalesce(written, body) FROM passages
              JOIN files ON files.id = file JOIN words ON words.rowid = passages.id
              WHERE passages.id = ?",
         )?;
         let hit = |id: &i64| {
-            let (path, page, first_line, heading, body): (_, Option<u32>, u32, _, _) =
+            let (path, page, first_line, heading, text): (_, Option<u32>, u32, _, String) =
                 query.query_row([id], |row| row.try_into())?;
-            let (text, marks) = rejoined(&marked.remove(id).unwrap_or(body));
+            let marks = marked.remove(id).map(|it| marks_in(&text, &it)).unwrap_or_default();
             let (page, first_line) = (page.map(|it| it as usize), first_line as usize);
             let line = first_line + best_line(&text, &marks);
             Ok((*id, Hit { path, line, page, heading, text, first_line, marks, ..Hit::default() }))

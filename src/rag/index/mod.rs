@@ -12,7 +12,7 @@ use rusqlite::{Connection, params};
 
 use super::model::Model;
 use super::passages::Passage;
-use super::words::{parted, rejoined};
+use super::words::{indexed, rejoined};
 pub use file::IndexFile;
 
 const SCHEMA: &str = include_str!("schema.sql");
@@ -58,13 +58,22 @@ impl Index {
                 .insert(params![path, stamp, fault])?;
             let name = path.rsplit_once('/').map_or("", |(_, name)| name);
             for Passage { page, line, heading, text } in passages.iter().flatten() {
+                let body = indexed(text);
+                let written = Some(text).filter(|text| **text != body);
                 let id = db
                     .prepare_cached(
-                        "INSERT INTO passages (file, page, line, heading) VALUES (?, ?, ?, ?)",
+                        "INSERT INTO passages (file, page, line, heading, written)
+                         VALUES (?, ?, ?, ?, ?)",
                     )?
-                    .insert(params![file, page.map(|it| it as i64), *line as i64, heading])?;
+                    .insert(params![
+                        file,
+                        page.map(|it| it as i64),
+                        *line as i64,
+                        heading,
+                        written
+                    ])?;
                 db.prepare_cached("INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)")?
-                    .execute(params![id, parted(&format!("{name} {heading}")), parted(text)])?;
+                    .execute(params![id, indexed(&format!("{name} {heading}")), body])?;
                 ids.push(id);
             }
         }
@@ -108,7 +117,7 @@ impl Index {
             db.prepare(&next)?.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
         for (id, text) in passages {
             db.prepare_cached("INSERT INTO vectors VALUES (?, ?)")?
-                .execute(params![id, model.vector(&rejoined(&text).0)])?;
+                .execute(params![id, model.vector(&rejoined(&text))])?;
         }
         Ok(db.commit()?)
     }

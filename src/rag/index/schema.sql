@@ -13,7 +13,9 @@ CREATE TABLE passages (
     file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
     page INTEGER,
     line INTEGER NOT NULL,
-    heading TEXT NOT NULL
+    heading TEXT NOT NULL,
+    -- Its text, where that is not as it was indexed.
+    written TEXT
 ) STRICT;
 CREATE INDEX passages_of_file ON passages (file);
 

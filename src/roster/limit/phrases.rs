@@ -77,11 +77,12 @@ const PHRASES: [(TroubleKind, &str); 10] = [
         |(?:oauth|access|refresh|auth|authentication|login|your) (?:token|session|login)
          \s+(?:has |is |was )?(?:been )?(?:expired|revoked|could not be refreshed)
         |authentication[_\s](?:error|failed|required)|failed to authenticate|login (?:required|expired)
+        |no auth type is selected|missing \w+_api_key
         |please set an auth method|(?:401|error):? unauthorized|unauthenticated|{status}401\b",
     ),
     (
         Network,
-        r"e(?:connrefused|connreset|notfound|timedout|netunreach|hostunreach|ai_again)\b
+        r"e(?:connrefused|connreset|notfound|timed?out|netunreach|hostunreach|ai_again)\b
         |connection ?(?:refused|reset|error|failed|timed out|closed|lost)|connect timeout
         |network (?:error|is unreachable|is down|request failed)|waiting for network
         |(?:unable to|cannot|can't|could not|couldn't|failed to) (?:connect to\b|connect\.|resolve host)

@@ -168,7 +168,7 @@ async fn deliver(live: &Live, prompt: Waiting, readiness: Result<bool, Error>) {
         anyhow::Ok(())
     };
     if let Err(cause) = outcome.await {
-        let warning = format!("A timed prompt for {} failed: {cause}", live.item().name);
+        let warning = format!("A prompt that waited for {} failed: {cause}", live.item().name);
         tracing::warn!("{warning}; it was {text:?}");
         live.services.events.publish(Event::Warning { id: live.id.clone(), text: warning });
     }

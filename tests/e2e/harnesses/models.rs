@@ -8,6 +8,7 @@ const MINE: &str = r#"
 case "$*" in
     models) printf 'Available models\r\n\r\n\033[1mbig\033[0m - Big (default)\r\nsmall\tSmall\nbroke\n%s\n' "$EXTRA" ;;
     *--pane*) echo "pane with $*"; exec cat ;;
+    *=mute) echo "No such model" >&2 ;;
     *=broke) echo "Credit balance is too low" >&2; exit 1 ;;
     *) echo "$* in $PWD" >>"$HOME/asked"; echo OK ;;
 esac"#;
@@ -66,6 +67,7 @@ fn a_probe_says_why_an_agent_does_not_answer() {
     assert!(lines[1].starts_with("codex: failed") && lines[1].contains("is not installed"));
     assert!(lines[2].starts_with("mine: ok"));
     assert!(world.canopy(&["probe", "--timeout=1"]).refused().contains("5 to 120"));
+    assert!(world.canopy(&["probe", "mine/mute"]).stdout.contains("no answer: No such model"));
     let bare = World::new();
     assert_eq!(bare.canopy(&["probe"]).code, 3);
     bare.canopy(&["daemon", "start"]).ok();

@@ -58,7 +58,7 @@ fn punctuation_operators_and_scripts_without_spaces_are_just_text() {
         assert_eq!(places(&world, query), [wanted], "{query}");
     }
     for query in
-        ["\"", "\"\"", "*", "", " - ", "库数", "'; DROP TABLE words; --", "\u{1}", "ⓐ", "\u{e31}"]
+        ["\"", "\"\"", "*", "", " - ", "库数", "'; DROP TABLE words; --", "\u{1}", "\u{e31}"]
     {
         assert_eq!(places(&world, query), [""; 0], "{query}");
     }
@@ -124,4 +124,34 @@ fn removing_a_folder_keeps_what_another_one_covers() {
     assert_eq!(rag(&world, &["remove", "docs"]), "The index has 1 document from 1 folder.");
     assert_eq!(places(&world, "zebra"), ["in/b.md:1"]);
     assert!(world.canopy(&["rag", "remove", "docs"]).refused().contains("was not added"));
+}
+
+#[test]
+fn a_word_is_found_however_its_letters_are_encoded() {
+    let parted = "\u{1107}\u{116e}\u{1109}\u{1161}\u{11ab}";
+    let lines = ["The workﬂow", parted, "ＡＰＩ", "ﾃﾞｰﾀ", "καλημέρα", "ёлка", "مُحَمَّد"].join("\n");
+    let world = indexed(&[("a.md", &lines), ("\u{1112}\u{116c}\u{110b}\u{1174}.md", "Minutes")]);
+    let queries = ["workflow", "부산", "api", "データ", "ΚΑΛΗΜΕΡΑ", "елка", "محمد"];
+    for (line, query) in (1..).zip(queries) {
+        assert_eq!(places(&world, query), [format!("a.md:{line}")], "{query}");
+    }
+    assert_eq!(hits(&world, "workﬂow")[0]["text"], lines);
+    assert_eq!(hits(&world, "회의")[0]["text"], "Minutes");
+}
+
+#[test]
+fn a_long_line_is_printed_from_near_its_match() {
+    let world = indexed(&[("a.md", &format!("{0} zebra {0}", "filler ".repeat(70)))]);
+    assert!(rag(&world, &["search", "zebra"]).contains("filler  zebra filler"));
+}
+
+#[test]
+fn a_gitignore_that_git_would_not_read_excludes_nothing() {
+    let world = indexed(&[("a.md", "zebra")]);
+    let project =
+        crate::support::Project::new(&world, &[("sub/b.md", "zebra"), (".gitignore", "c.md")]);
+    project.write("sub/c.md", "zebra");
+    world.write(".gitignore", "*");
+    rag(&world, &["add", "project/sub"]);
+    assert_eq!(rag(&world, &["backfill"]), "The index has 2 documents from 2 folders.");
 }

@@ -97,7 +97,8 @@ fn a_model_that_cannot_be_had_leaves_words_working_and_is_tried_again() {
     let mut world = indexed(&DOCUMENTS);
     let hub = add_hub(&mut world);
     let refusal = |name| world.canopy(&["rag", "model", name]).refused();
-    assert!(refusal("../../etc/x").contains("give a name such as"));
+    assert!(refusal("../../etc/x").contains("there is no folder"));
+    assert!(refusal("a/../b").contains("give a name such as"));
     assert!(refusal("tiny/absent").contains("check the name"));
     assert!(refusal("docs").contains("has no config.json"));
     hub.file("/cdn/model.safetensors", "cut short");
@@ -110,4 +111,6 @@ fn a_model_that_cannot_be_had_leaves_words_working_and_is_tried_again() {
     hub.file("/cdn/model.safetensors", &model(&MEANINGS)[2].1);
     rag(&world, &["backfill"]);
     assert_eq!(places(&world, "dog"), ["b.md:1"]);
+    assert!(refusal("tiny/absent").contains("The model stays tiny/words."));
+    await_places(&world, "dog", &["b.md:1"]);
 }

@@ -23,7 +23,7 @@ fn a_folder_is_added_searched_as_one_types_and_a_hit_sent_to_an_agent() {
 
     terminal.send("\x19");
     terminal.await_clipboard(&format!("{}:4", world.path("docs/limits.md").display()));
-    terminal.send("\x13\tIs it so?\r");
+    terminal.send("\x13Is it so?\r");
     let parts = ["docs/limits.md:4", "> Retry four times.", "Is it so?"];
     wait_until("the agent has it", || parts.iter().all(|it| world.read("submitted").contains(it)));
 }

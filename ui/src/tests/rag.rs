@@ -84,7 +84,7 @@ fn letters_that_are_keys_elsewhere_are_typed_and_a_click_picks_what_is_sent() {
     let mut rig = pressing(stocked(80, 24), "q jx?");
     assert_eq!(rig.requests::<SearchDocuments>().last().unwrap().query, "q jx?");
     rig.click("page 7");
-    rig.press("\x13\tWhy?\r");
+    rig.press("\x13Why?\r");
     let [SendHit { place, message, .. }] = &rig.requests::<SendHit>()[..] else { panic!() };
     assert_eq!(place, "/srv/docs/vendors/a long name/网关手册.pdf, page 7");
     assert_eq!(message.as_deref(), Some("Why?"));

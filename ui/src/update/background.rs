@@ -16,6 +16,7 @@ use crate::action::Action;
 use crate::action::background::BackgroundAction;
 use crate::state::background::{Depth, Intent, Spot, forms};
 use crate::state::form::Answers;
+use crate::theme::Role;
 
 const RUNS_LISTED: u32 = 200;
 
@@ -206,9 +207,12 @@ impl Step<'_> {
                 view.refresh.hurry();
             }
             Asked::Saved => {
-                (view.selected, view.depth) =
-                    (Some(read::<BackgroundAgent>(reply?)?.id), Depth::Agents);
+                let BackgroundAgent { id, warnings, .. } = read(reply?)?;
+                (view.selected, view.depth) = (Some(id), Depth::Agents);
                 view.refresh.hurry();
+                if !warnings.is_empty() {
+                    self.state.notify(Role::Attention, warnings.join("\n"));
+                }
                 self.open(View::Background);
             }
         }

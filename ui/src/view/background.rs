@@ -34,7 +34,7 @@ pub fn draw(canvas: &mut Canvas, room: Rect) {
     if let Some(run) = view.run_being_read() {
         return transcript(canvas, area, agent, run);
     }
-    let rows = view.agents().len().min(usize::from(area.height / 3).max(1));
+    let rows = view.agents().len().min(usize::from(area.height / 2).max(1));
     agents(canvas, take_top(&mut area, rows));
     take_top(&mut area, 1);
     let facts = format!("{} · {}", agent.orders.worker(), canvas.state.short_path(&agent.workdir));
@@ -204,6 +204,7 @@ fn outlook(state: &State, agent: &BackgroundAgent) -> (Mark, String) {
         AgentStatus::Idle => return (IDLE, next.unwrap_or_default()),
         AgentStatus::Waiting => (WAITING, "at a limit"),
         AgentStatus::Retrying | AgentStatus::Failed => (FAILED, "failed"),
+        AgentStatus::HeldBack => (NEEDS_YOU, "held back, since it fires itself"),
         AgentStatus::Blocked => (NEEDS_YOU, "blocked"),
         AgentStatus::Done => (DONE, "done"),
         AgentStatus::Disabled => (PAUSED, "disabled"),

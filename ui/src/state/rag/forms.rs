@@ -42,6 +42,7 @@ pub fn send(state: &State, hit: &Hit) -> Form {
     let intent = Intent::Send { place: hit.path.clone() + &hit.position(), text: hit.text.clone() };
     let name = hit.note.as_ref().map_or(folder_name(&hit.path), |_| "the note");
     form(&format!("Send {name}{}", hit.position()), "send", intent, fields)
+        .starting_on(MESSAGE)
         .noting("The agent gets the passage and its place as a prompt, once it is ready.")
 }
 

@@ -106,3 +106,10 @@ fn an_agent_adds_one_by_mcp_once_a_person_has_seen_all_of_it() {
     assert_has(tool("agent", json!({"action": "logs", "id": NAME})), &["Through MCP."]);
     assert_has(tool("agent", json!({"action": "list"})), &["Tidy up.", "done"]);
 }
+
+#[test]
+fn a_cli_or_a_path_that_is_missing_is_warned_of() {
+    let added = Rig::for_background("").add("Go", &["--cli", "absent", "--path", "inbxo"]);
+    assert_has(&added.stderr, &["not installed", "inbxo does not exist yet"]);
+    added.ok();
+}

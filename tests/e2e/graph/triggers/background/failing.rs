@@ -19,10 +19,7 @@ fn a_failure_is_retried_by_the_settings_and_only_the_last_needs_a_person() {
     assert_eq!(rig.await_runs("failed failed failed")[2]["retry"], 2);
     wait_until("an item", || rig.items().len() == 1);
     let item = rig.items().remove(0);
-    assert_has(
-        &item,
-        &["chore has failed", "background agent chore", "no such host", "run it again now"],
-    );
+    assert_has(&item, &["chore has failed", "agent chore", "no such host", "run it again now"]);
     assert_eq!((rig.rows_of("firings"), &rig.shown()["status"]), (0, &json!("failed")));
 
     rig.world.write("mended", "");

@@ -93,3 +93,30 @@ fn a_file_that_failed_keeps_its_retry_while_another_is_done() {
     assert_eq!(rig.await_runs("failed passed passed")[2]["retry"], 1);
     assert_eq!([rig.told(2), rig.told(3)], ["[create] b", "[create] a"]);
 }
+
+#[test]
+fn an_editor_s_scratch_files_fire_nothing() {
+    let rig = Rig::with_watcher("", &[]);
+    for name in [".a.md.swp", "a.md~", "#a.md#", ".#a.md", "b.pdf.crdownload", "a.md"] {
+        rig.project().write(&format!("in/{name}"), "x");
+    }
+    rig.await_runs("passed");
+    assert_eq!(rig.told(1), "[create] a.md");
+}
+
+#[test]
+fn one_that_queues_its_own_writes_is_held_back_after_a_few_rounds() {
+    let rig = Rig::with_watcher("echo $N >> in/old", &["--queue-changes"]);
+    rig.project().write("in/a", "one");
+    wait_until("its holding back", || rig.shown()["status"] == "held_back");
+    rig.await_runs("passed passed passed");
+}
+
+#[test]
+fn a_run_by_hand_does_the_work_of_the_retry_that_waits() {
+    let rig = Rig::with_watcher("test $N != 1", &[]);
+    rig.project().write("in/a", "one");
+    rig.await_runs("failed");
+    rig.agent("run", &["--wait"]).ok();
+    assert_eq!((rig.told(2).as_str(), rig.rows_of("firings")), ("[create, manual] a", 0));
+}
