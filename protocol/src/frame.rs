@@ -92,6 +92,7 @@ pub fn encode(name: &str, req: Option<&str>, mut fields: Map<String, Value>) -> 
 }
 
 /// Reads the fields of a frame of type `name`.
+#[inline(never)]
 pub fn decode<T: DeserializeOwned>(name: &str, fields: Map<String, Value>) -> Result<T, Error> {
     serde_path_to_error::deserialize(Value::Object(fields)).map_err(|error| {
         let cause = error.inner();

@@ -59,7 +59,9 @@ where
 {
     let mut without = fields.clone();
     without.remove(key);
-    T::deserialize(fields).ok() == T::deserialize(without).ok()
+    // Any other way to read it would be compiled anew for each operation, at a megabyte in all.
+    let read = |fields| crate::frame::decode::<T>("", fields).ok();
+    read(fields.clone()) == read(without)
 }
 
 /// Declares a request: its doc, name, risk, callers, fields, and its reply's type and frame.
