@@ -24,6 +24,11 @@ impl Harnesses {
     /// Asks each such program once, so that `Profile::installed` knows.
     pub async fn check_namesakes(&self, env: &Environment) {
         for profile in self.profiles.iter().filter(|profile| profile.has_namesakes) {
+            // The person has said what that program is, and it may take any argument for a prompt.
+            if self.profiles.iter().any(|it| it.name != profile.name && it.binary == profile.binary)
+            {
+                continue;
+            }
             let Ok(program) = profile.program(env, Path::new("/")) else { continue };
             let candidate = profile.candidate(&program);
             if ASKED.lock().contains_key(&candidate) {

@@ -111,6 +111,7 @@ fn a_model_that_cannot_be_had_leaves_words_working_and_is_tried_again() {
     hub.file("/cdn/model.safetensors", &model(&MEANINGS)[2].1);
     rag(&world, &["backfill"]);
     assert_eq!(places(&world, "dog"), ["b.md:1"]);
-    assert!(refusal("tiny/absent").contains("The model stays tiny/words."));
+    let mistyped = world.canopy(&["rag", "model", "tiny/absent"]);
+    assert!(mistyped.code == 1 && mistyped.stderr.contains("The model stays tiny/words."));
     await_places(&world, "dog", &["b.md:1"]);
 }

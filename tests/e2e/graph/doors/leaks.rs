@@ -3,7 +3,7 @@
 use super::*;
 use crate::support::eventually;
 
-const ALWAYS_KEPT: [&str; 2] = ["layout.json", "standing.json"];
+const ALWAYS_KEPT: [&str; 3] = ["layout.json", "missions.json", "standing.json"];
 
 /// Of the keeper and the daemon: descriptors and threads. Then processes, and sessions' files.
 fn holdings(world: &World, pids: [u64; 2]) -> [usize; 6] {
