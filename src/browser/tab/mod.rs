@@ -54,6 +54,8 @@ pub struct Tab {
     pub channel: String,
     /// Held by whatever moves the page.
     pub turn: tokio::sync::Mutex<()>,
+    /// A capture ends by putting back the size that it found, so no resize may come during one.
+    lens: tokio::sync::Mutex<()>,
     state: watch::Sender<State>,
     casting: parking_lot::Mutex<casting::Casting>,
     live: watch::Sender<Option<Picture>>,
@@ -121,6 +123,7 @@ impl Tab {
             id,
             label,
             session,
+            lens: Default::default(),
             link,
             target: target.into(),
             channel: words(&attached["sessionId"]).into(),

@@ -35,6 +35,7 @@ impl Tab {
         if self.within(LULL_MS, is_past).await {
             return None;
         }
+        let _lens = self.lens.lock().await;
         let wanted = json!({"format": "jpeg", "quality": 60, "optimizeForSpeed": true});
         let taking = self.link.cdp.call_within(
             FRAME_PATIENCE,
@@ -48,6 +49,7 @@ impl Tab {
     /// A PNG in base64, with one pixel for each CSS pixel.
     pub async fn screenshot(&self, is_full_page: bool) -> Result<String> {
         self.refuse_if_held()?;
+        let _lens = self.lens.lock().await;
         let view = self.probe(&self.main_frame().await?, "view", json!([])).await?;
         let number = |name| view[name].as_f64().unwrap_or(1.0);
         let (mut wanted, scale) = (json!({"format": "png"}), 1.0 / number("density"));
@@ -73,6 +75,7 @@ impl Tab {
     /// Gives the size that the page then has, in words.
     pub async fn emulate(&self, size: Option<(u32, u32)>, is_mobile: bool) -> Result<String> {
         self.refuse_if_held()?;
+        let _lens = self.lens.lock().await;
         let Some((width, height)) = size else {
             self.call("Emulation.clearDeviceMetricsOverride", json!({})).await?;
             return Ok("the viewport is the window's own again".into());

@@ -74,6 +74,10 @@ fn works_in_a_pane(Pane { cli, args, allow, leave }: Pane) {
         await_fields(&world, "it", json!({"detail": "trust this folder"}));
         press_until("2", &|| world.item("it")["status"] != "blocked");
     }
+    // On a busy machine it draws its input box before it takes a paste.
+    if cli == "kilo" {
+        world.await_text("it", "1 MCP");
+    }
     let prompt = |text| world.canopy(&["session", "prompt", "it", text, "--timeout=60"]);
     let screen = || world.await_text("it", "");
 

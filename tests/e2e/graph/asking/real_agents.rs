@@ -14,6 +14,7 @@ fn started(platform: &str, approvals: &str, mut steps: Vec<Value>) -> (Rig, Scri
     let model = ScriptedModel::start(&mut world, json!([{"when": "The task", "steps": steps}]));
     Project::new(&world, &[("make.sh", "echo $1 >> made")]);
     world.write("outside/secret.txt", "a rowan");
+    world.canopy(&["daemon", "start"]).ok();
     world.canopy(&["autonomy", "ask"]).ok();
     let rig = Rig { world };
     let config =
