@@ -106,20 +106,20 @@ fn the_manual_lists_the_default_keys() {
     let keymap = fixtures::options().keymap;
     let mut tables = String::new();
     for (context, name, title) in CONTEXTS {
-        tables +=
-            &format!("### {title}: `[{name}]`\n\n| Key | Action | What it does |\n|---|---|---|\n");
+        tables += &format!(
+            "\n## {title}: `[{name}]`\n\n| Key | Action | What it does |\n|---|---|---|\n"
+        );
         for (keys, action) in keymap.table(context) {
             let (keys, wording) = (keys.join("` `").replace('|', "\\|"), action.wording());
             tables += &format!("| `{keys}` | `{}` | {} |\n", wording.name, wording.description);
         }
-        tables += "\n";
     }
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/tui.md");
-    let mut manual = std::fs::read_to_string(path).unwrap();
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/keys.md");
+    let page = std::fs::read_to_string(path).unwrap();
+    let (introduction, written) = page.split_at(page.find("\n## ").unwrap());
     if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        let place = |heading| manual.find(heading).unwrap();
-        manual.replace_range(place("### After the prefix")..place("### In dialogs"), &tables);
-        std::fs::write(path, &manual).unwrap();
+        std::fs::write(path, [introduction, &tables].concat()).unwrap();
+    } else {
+        assert!(written == tables, "docs/reference/keys.md is stale; run with INSTA_UPDATE=always");
     }
-    assert!(manual.contains(&tables), "docs/tui.md should hold:\n\n{tables}");
 }
