@@ -19,6 +19,7 @@ mod graph;
 mod host;
 mod inbox;
 mod installing;
+mod man;
 mod mcp;
 mod metrics;
 mod missions;
@@ -29,6 +30,7 @@ mod node;
 mod notify;
 mod output;
 mod over_ssh;
+mod overview;
 mod owner;
 mod permit;
 mod person;
@@ -67,6 +69,8 @@ use crate::store::Trouble;
 use crate::{redact, ssh};
 use context::Context;
 
+const EVERYWHERE: &str = "On every command";
+
 const EXIT_USAGE: u8 = 2;
 const EXIT_UNREACHABLE: u8 = 3;
 const EXIT_PAUSED: u8 = 4;
@@ -76,14 +80,14 @@ const EXIT_PAUSED: u8 = 4;
 #[command(name = "canopy", version, max_term_width = 100)]
 struct Arguments {
     /// The port on which a daemon that this starts serves MCP [default: 7755, or a free one]
-    #[arg(short, long, global = true, display_order = 100)]
+    #[arg(short, long, global = true, help_heading = EVERYWHERE)]
     port: Option<u16>,
     /// Do it on this server: a saved host, or whatever `ssh` takes. Paths are the server's
-    #[arg(long, global = true, display_order = 101, value_name = "SSH TARGET")]
+    #[arg(long, global = true, help_heading = EVERYWHERE, value_name = "SSH TARGET")]
     #[arg(value_parser = ssh::checked_target, allow_hyphen_values = true)]
     host: Option<String>,
     /// Do it in this folder, which with --host is one of the server's
-    #[arg(short = 'C', global = true, display_order = 102, value_name = "FOLDER")]
+    #[arg(short = 'C', global = true, help_heading = EVERYWHERE, value_name = "FOLDER")]
     start_in: Option<PathBuf>,
     #[command(subcommand)]
     command: Option<Command>,
@@ -106,6 +110,8 @@ enum Command {
     New(session::New),
     /// Open the TUI as it was left, or on a session
     Attach { session: Option<String> },
+    /// List the sessions
+    Ls(session::List),
     /// See and answer what waits for you
     Inbox(inbox::Inbox),
     /// Show or set how much agents may do unasked
@@ -217,6 +223,8 @@ enum Command {
     Relay(relay::Relay),
     /// Print the script with which a shell completes commands and flags
     Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
 
     /// The demo's agent
     #[command(hide = true)]
@@ -246,6 +254,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::try_parse().unwrap_or_else(|misuse| leave_on(&misuse));
+    // Parsing has built every command, which the keeper and the TUI would carry for life.
+    crate::process::return_free_memory();
     let outcome = match arguments {
         Arguments { host: Some(host), command: Some(Command::Shelf(command)), .. }
             if command.carries_files() =>
@@ -269,7 +279,8 @@ pub fn main() -> ExitCode {
 fn leave_on(misuse: &clap::Error) -> ! {
     // Only help pays for its examples.
     if let DisplayHelp | DisplayHelpOnMissingArgumentOrSubcommand = misuse.kind()
-        && let Err(help) = examples::added_to(Arguments::command()).try_get_matches()
+        && let Err(help) =
+            overview::grouped(examples::added_to(Arguments::command())).try_get_matches()
     {
         help.exit()
     }
@@ -295,6 +306,7 @@ fn run_here(Arguments { port, start_in, command, .. }: Arguments) -> Result<Exit
         Some(Command::Completions { shell }) => {
             completions::print(shell).map(|()| ExitCode::SUCCESS)
         }
+        Some(Command::Man) => man::print().map(|()| ExitCode::SUCCESS),
         command => run(&Context { home: home?, port }, command),
     }
 }
@@ -312,6 +324,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::StandIn { has_limit } => run::stand_in(context, has_limit)?,
         Command::New(new) => session::open_new(context, new)?,
         Command::Attach { session } => session::attach(context, session)?,
+        Command::Ls(list) => session::run(context, session::Command::List(list))?,
         Command::Inbox(arguments) => return inbox::run(context, arguments),
         Command::Autonomy(arguments) => inbox::autonomy(context, arguments)?,
         Command::Notify(command) => return notify::run(context, command),
@@ -354,6 +367,7 @@ fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
         Command::Registry(registry::Command::Refresh(how)) => registry::refresh(context, how)?,
         Command::Relay(arguments) => relay::run(arguments)?,
         Command::Completions { shell } => completions::print(shell)?,
+        Command::Man => man::print()?,
         Command::Keeper => keeper::run(&context.home, context.port, Mode::Background)?,
         Command::Serve { foreground } => crate::daemon::run(context.home.clone(), foreground)?,
     }

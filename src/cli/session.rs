@@ -19,7 +19,7 @@ use crate::id;
 #[derive(clap::Args)]
 pub struct New {
     /// The agent to start, such as claude, codex, opencode or gemini [default: a shell]
-    #[arg(long)]
+    #[arg(long, visible_alias = "agent")]
     cli: Option<String>,
     /// The agent's model
     #[arg(long, requires = "cli")]
@@ -41,19 +41,22 @@ pub struct New {
     command: Vec<String>,
 }
 
+#[derive(clap::Args)]
+pub struct List {
+    /// List the ended agents that can be resumed instead
+    #[arg(long)]
+    ended: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Start a session without opening the TUI, and print its id
     New(New),
     /// List the sessions
-    List {
-        /// List the ended agents that can be resumed instead
-        #[arg(long)]
-        ended: bool,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    List(List),
     /// Print a session's screen
     Read {
         session: String,
@@ -138,10 +141,10 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Resume { session } => {
             output::line(&context.connect()?.call(&Resume { id: session })?.id)
         }
-        Command::List { ended: true, json } => {
+        Command::List(List { ended: true, json }) => {
             list_ended(context.connect()?.call(&ListResumable {})?.sessions, json)
         }
-        Command::List { ended: false, json } => {
+        Command::List(List { ended: false, json }) => {
             list(context.connect()?.call(&ListSessions {})?.items, json)
         }
         Command::Read { session, history, ansi } => {

@@ -16,7 +16,7 @@ use crate::process::channel::Notice;
 const USUAL_PORT: u16 = 7755;
 
 #[derive(Debug, thiserror::Error)]
-#[error("a daemon is already running; use it, or end it with `canopy daemon stop`")]
+#[error("a daemon is already running; use it, or replace it with `canopy daemon restart`")]
 pub struct AlreadyRunning;
 
 pub struct Claim {

@@ -46,6 +46,8 @@ pub enum Mode {
 pub fn run(home: &Home, port: Option<u16>, mode: Mode) -> Result<()> {
     let claim = Claim::take(home, port)?;
     family::adopt_orphans()?;
+    // macOS starts at 256. Programs inherit this, and more than Linux's usual limit breaks `select`.
+    crate::process::allow_descriptors(1024);
     let signals = Signals::register()?;
     let daemon = Supervisor::new(home, mode)?;
     let (brood, memory, awaiting_restart) = Default::default();

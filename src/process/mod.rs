@@ -54,6 +54,23 @@ pub fn lower_thread_priority() {
     let _ = rustix::process::nice(19);
 }
 
+/// Hands back to the system what the allocator holds unused. Only glibc has to be asked.
+pub fn return_free_memory() {
+    // SAFETY: it takes no pointer, and touches only memory that is free.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
+/// Raises the limit of open files to `count`, and tells whether it is now that high.
+pub fn allow_descriptors(count: u64) -> bool {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let limit = getrlimit(Resource::Nofile);
+    limit.current.is_none_or(|current| current >= count)
+        || setrlimit(Resource::Nofile, Rlimit { current: Some(count), ..limit }).is_ok()
+}
+
 /// Has the async thread hear of a descriptor.
 pub fn register<T>(file: T, interest: Interest) -> std::io::Result<AsyncFd<T>>
 where

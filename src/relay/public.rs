@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use axum::Router;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 
 use super::accounts::{Accounts, OAuthApp};
@@ -86,10 +85,7 @@ impl PublicRelay {
 }
 
 fn allow_descriptors(count: usize) {
-    let (wanted, limit) = (count as u64, getrlimit(Resource::Nofile));
-    if limit.current.is_some_and(|current| current < wanted)
-        && setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit }).is_err()
-    {
-        tracing::warn!("{wanted} open files may be needed; raise the limit or lower --max-sockets");
+    if !crate::process::allow_descriptors(count as u64) {
+        tracing::warn!("{count} open files may be needed; raise the limit or lower --max-sockets");
     }
 }

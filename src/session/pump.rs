@@ -19,13 +19,18 @@ use crate::terminal::{Modes, Notice};
 const READ_BYTES: usize = 4096;
 /// An orphan may go on writing after the program has ended.
 const READS_AFTER_EXIT: usize = 64;
+/// Output this short is an echo, most likely. Its viewer runs on the core that the daemon frees, so
+/// saving it, which wakes a thread, waits a moment.
+const ECHO_BYTES: usize = 32;
+const AFTER_ECHO: Duration = Duration::from_millis(1);
 /// A title that is animated must not keep every client redrawing.
 const ANNOUNCE_DELAY: Duration = Duration::from_millis(250);
 
 /// Gives the program's exit code, once all that it wrote is on the screen.
 pub async fn run(live: &Live, pty: &Pty, process: &Process) -> i32 {
     let modes = live.state().emulator.modes();
-    let mut pump = Pump { live, pty, modes, announce_at: None, has_signals: false };
+    let mut pump =
+        Pump { live, pty, modes, announce_at: None, follow_up_at: None, has_signals: false };
     let mut buffer = vec![0; READ_BYTES];
     let code = tokio::select! {
         biased;
@@ -52,6 +57,7 @@ struct Pump<'a> {
     /// As the keeper has them.
     modes: Modes,
     announce_at: Option<Instant>,
+    follow_up_at: Option<Instant>,
     /// The agent has said something of itself that the keeper has not been told.
     has_signals: bool,
 }
@@ -60,7 +66,8 @@ impl Pump<'_> {
     async fn follow(&mut self, buffer: &mut [u8]) -> std::convert::Infallible {
         loop {
             let update_deadline = self.live.state().emulator.update_deadline();
-            let due = update_deadline.into_iter().chain(self.announce_at).min();
+            let due =
+                [update_deadline, self.announce_at, self.follow_up_at].into_iter().flatten().min();
             if due.is_some_and(|due| due <= Instant::now()) {
                 self.do_what_is_due(update_deadline);
                 continue;
@@ -74,11 +81,18 @@ impl Pump<'_> {
             };
             match count {
                 None => {}
-                Some(0) => std::future::pending().await,
+                Some(0) => {
+                    self.follow_up();
+                    std::future::pending().await
+                }
                 Some(count) => {
                     self.change(Change::Output(&buffer[..count]));
-                    tokio::task::yield_now().await;
-                    self.follow_up();
+                    if count <= ECHO_BYTES && !self.has_signals && self.follow_up_at.is_none() {
+                        self.follow_up_at = Some(Instant::now() + AFTER_ECHO);
+                    } else {
+                        tokio::task::yield_now().await;
+                        self.follow_up();
+                    }
                 }
             }
         }
@@ -90,6 +104,9 @@ impl Pump<'_> {
             self.change(Change::EndOfUpdate);
             self.follow_up();
         }
+        if self.follow_up_at.is_some_and(|at| at <= now) {
+            self.follow_up();
+        }
         if self.announce_at.take_if(|at| *at <= now).is_some() {
             self.live.announce();
         }
@@ -97,6 +114,7 @@ impl Pump<'_> {
 
     /// What can wait until the viewers have had their turn.
     fn follow_up(&mut self) {
+        self.follow_up_at = None;
         self.live.changed.send_replace(());
         if std::mem::take(&mut self.has_signals) {
             self.live.remember_standing();

@@ -7,6 +7,7 @@ mod room;
 mod trouble;
 mod writer;
 
+use std::any::Any;
 use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
@@ -22,6 +23,11 @@ use presence::Presence;
 pub use room::has_room;
 pub use trouble::Trouble;
 use writer::{Job, Writer};
+
+/// Types are erased so that a transaction and a channel are compiled once, not for each query.
+type Answer = Box<dyn Any + Send>;
+type Work = Box<dyn FnOnce(&Transaction) -> Result<Answer> + Send>;
+type Pending = oneshot::Receiver<Result<Answer>>;
 
 #[derive(Clone)]
 pub struct Store {
@@ -63,8 +69,12 @@ impl Store {
         T: Send + 'static,
         W: FnOnce(&Transaction) -> Result<T> + Send + 'static,
     {
+        typed(self.queue_transaction(Box::new(move |transaction| Ok(Box::new(work(transaction)?)))))
+    }
+
+    fn queue_transaction(&self, work: Work) -> Pending {
         let damage = self.is_stand_in.then(|| self.trouble.borrow().clone()).flatten();
-        self.with_connection(move |connection| {
+        let transact = move |connection: &mut Connection| {
             let (before, transaction) = (connection.total_changes(), connection.transaction()?);
             let value = work(&transaction);
             // A stand-in would lose what it is given, and what it lacks may well exist.
@@ -76,7 +86,8 @@ impl Store {
             let value = value?;
             transaction.commit()?;
             Ok(value)
-        })
+        };
+        self.send(|writer| writer.attempt(transact))
     }
 
     /// For what no transaction may hold, such as `VACUUM`.
@@ -153,10 +164,20 @@ impl Store {
         T: Send + 'static,
         J: FnOnce(&mut Writer) -> Result<T> + Send + 'static,
     {
+        typed(self.send(move |writer| Ok(Box::new(job(writer)?))))
+    }
+
+    fn send(&self, job: impl FnOnce(&mut Writer) -> Result<Answer> + Send + 'static) -> Pending {
         let (done, result) = oneshot::channel();
         let _ = self.jobs.send(Box::new(move |writer| drop(done.send(job(writer)))));
-        async { result.await.context("the database failed; see `canopy daemon logs`")? }
+        result
     }
+}
+
+async fn typed<T: 'static>(pending: Pending) -> Result<T> {
+    let answer = pending.await.context("the database failed; see `canopy daemon logs`")??;
+    let Ok(value) = answer.downcast() else { unreachable!("a job answers with its own type") };
+    Ok(*value)
 }
 
 /// The file whose name is that of `path` and then `suffix`.

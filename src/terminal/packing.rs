@@ -39,8 +39,8 @@ impl Packed<'_> {
     fn row(&mut self) -> Option<Row> {
         let (text, wrapped) = (self.text()?, self.byte()? == 1);
         let runs = (0..self.number()?).map(|_| self.run()).collect::<Option<_>>()?;
-        let links = (0..self.number()?).map(|_| self.text()).collect::<Option<_>>()?;
-        Some(Row { text, runs, links, wrapped })
+        let links = (0..self.number()?).map(|_| self.text()).collect::<Option<Vec<_>>>()?;
+        Some(Row { text, runs, links: links.into(), wrapped })
     }
 
     fn run(&mut self) -> Option<Run> {

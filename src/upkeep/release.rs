@@ -1,11 +1,13 @@
-//! Releases as static files: `latest` names a version, whose folder holds `SHA256SUMS` and a
-//! binary for each platform. `scripts/make-release` writes them.
+//! Releases as static files, at the paths that GitHub gives a release's files: `VERSION`,
+//! `SHA256SUMS` and an archive for each platform. `scripts/make-release` writes them.
 
 use std::env::consts::{ARCH, OS};
+use std::io::Read;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use canopy_protocol::skew::{self, VERSION};
+use flate2::read::GzDecoder;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -13,7 +15,8 @@ use super::record::{self, Look};
 use crate::home::Home;
 use crate::{text, web};
 
-const MAX_BINARY_KIB: u32 = 256 << 10;
+/// Both packed and unpacked.
+const MAX_ARCHIVE_KIB: u32 = 256 << 10;
 const MAX_TEXT_KIB: u32 = 64;
 const SUMS: &str = "SHA256SUMS";
 
@@ -45,10 +48,10 @@ pub fn notice_of(version: &str) -> Option<String> {
 }
 
 pub async fn latest(address: &str) -> Result<String> {
-    let text = get_text(address, &["latest"]).await?;
+    let text = get_text(address, &["latest", "download", "VERSION"]).await?;
     let version = text.trim().trim_start_matches('v');
     let is_version = skew::compare(version, VERSION).is_some();
-    ensure!(is_version, "its `latest` holds no version such as 1.2.3; check update.url");
+    ensure!(is_version, "its `VERSION` holds no version such as 1.2.3; check update.url");
     Ok(version.into())
 }
 
@@ -58,20 +61,36 @@ pub async fn look_up(home: &Home, address: &str) -> Result<()> {
     record::write(&Known::path(home), &known).await
 }
 
-/// This platform's binary of `version`, if its checksum is the published one.
+/// This platform's binary of `version`, if its archive has the published checksum.
 pub async fn download(address: &str, version: &str) -> Result<Vec<u8>> {
-    let name = format!("canopy-{ARCH}-{OS}");
-    let sums = get_text(address, &[version, SUMS]).await?;
+    let (name, tag) = (format!("canopy-{ARCH}-{OS}.tar.gz"), format!("v{version}"));
+    let sums = get_text(address, &["download", &tag, SUMS]).await?;
     let published = checksum_of(&name, &sums)
         .with_context(|| format!("its {SUMS} lists no {name}; build it from source instead"))?;
-    let url = web::inside(&web::address(address)?, &[version, &name]);
-    let binary =
-        web::get(&url, MAX_BINARY_KIB).await.with_context(|| format!("cannot get {name}"))?;
+    let url = web::inside(&web::address(address)?, &["download", &tag, &name]);
+    let archive =
+        web::get(&url, MAX_ARCHIVE_KIB).await.with_context(|| format!("cannot get {name}"))?;
     ensure!(
-        hex::encode(Sha256::digest(&binary)).eq_ignore_ascii_case(published),
+        hex::encode(Sha256::digest(&archive)).eq_ignore_ascii_case(published),
         "the checksum of {name} is not the one in {SUMS}; try again, or tell whoever publishes it"
     );
-    Ok(binary)
+    binary_in(&archive, u64::from(MAX_ARCHIVE_KIB) << 10)
+        .with_context(|| format!("cannot unpack {name}, so tell whoever publishes it"))
+}
+
+/// Nothing is written, so no path in the archive can lead anywhere.
+fn binary_in(archive: &[u8], max_bytes: u64) -> Result<Vec<u8>> {
+    for entry in tar::Archive::new(GzDecoder::new(archive).take(max_bytes)).entries()? {
+        let mut entry = entry?;
+        if entry.path()?.ends_with("bin/canopy") {
+            ensure!(entry.size() < max_bytes, "it is larger than {} MiB", max_bytes >> 20);
+            let mut binary = Vec::new();
+            entry.read_to_end(&mut binary)?;
+            ensure!(binary.len() as u64 == entry.size(), "it ends too soon");
+            return Ok(binary);
+        }
+    }
+    bail!("it holds no bin/canopy")
 }
 
 /// Reads what `sha256sum` prints, in which `*` marks a file that was read as binary.
@@ -89,6 +108,27 @@ async fn get_text(address: &str, path: &[&str]) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn archive_of(path: &str, contents: &[u8]) -> Vec<u8> {
+        let packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        let (mut archive, mut header) = (tar::Builder::new(packer), tar::Header::new_gnu());
+        header.set_size(contents.len() as u64);
+        archive.append_data(&mut header, path, contents).unwrap();
+        archive.into_inner().unwrap().finish().unwrap()
+    }
+
+    #[test]
+    fn only_a_whole_binary_within_the_limit_comes_out_of_an_archive() {
+        let unpack = |archive: &[u8]| binary_in(archive, 1 << 20).map_err(|it| it.to_string());
+        assert_eq!(unpack(&archive_of("./bin/canopy", b"it")).unwrap(), b"it");
+        assert_eq!(unpack(&archive_of("share/canopy", b"")).unwrap_err(), "it holds no bin/canopy");
+        for (size, cause) in
+            [(2 << 20, "it is larger than 1 MiB"), ((1 << 20) - 9, "it ends too soon")]
+        {
+            assert_eq!(unpack(&archive_of("bin/canopy", &vec![0; size])).unwrap_err(), cause);
+        }
+        assert!(unpack(b"<html>Log in</html>").is_err());
+    }
 
     #[test]
     fn a_checksum_is_found_by_the_whole_name() {

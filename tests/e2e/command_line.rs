@@ -1,5 +1,7 @@
 //! What holds for the whole command line: help, completions, and the contract with scripts.
 
+use std::sync::LazyLock;
+
 use serde_json::json;
 
 use crate::support::{Outcome, World};
@@ -10,6 +12,7 @@ attach
 new --cli --model --name --dir --worktree --yolo
 session new --cli --model --name --dir --worktree --yolo
 session list --json
+ls --json
 session read --history --ansi
 session send --enter
 session prompt --wait
@@ -17,7 +20,7 @@ session wait --for --timeout
 session rename|kill|resume
 run --agent --reviewer --check --check-timeout --allow-red-base --template --name --lanes
 run --max-cost --max-tokens --until --branch --in-place --yolo --wait
-land|demo|setup|stdio|bridge|completions
+land|demo|setup|stdio|bridge|completions|man
 report --summary
 graph list --workdir --running --json
 graph info|report|templates --json
@@ -112,26 +115,50 @@ fn section<'a>(help: &'a str, heading: &str) -> Vec<&'a str> {
     lines.take_while(|line| line.is_empty() || line.starts_with(' ')).collect()
 }
 
-#[test]
-fn every_command_s_help_shows_an_example_of_that_command() {
-    let world = World::new();
-    let (mut unread, mut lacking, mut count) = (vec![String::new()], Vec::new(), 0);
+/// Each command with its help, in the order in which help lists them.
+pub static HELP: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
+    let (world, mut unread, mut all) = (World::new(), vec!["canopy".to_owned()], Vec::new());
     while let Some(command) = unread.pop() {
-        let help = typed(&world, &format!("{command} --help")).ok();
-        let is_its_own =
-            |line: &&str| format!("{line} ").starts_with(&format!("  canopy{command} "));
-        let examples = section(&help, "Example");
-        if examples.is_empty() || !examples.iter().all(is_its_own) {
-            lacking.push(format!("canopy{command}"));
-        }
-        let rows = section(&help, "Commands:").into_iter().filter_map(|row| row.strip_prefix("  "));
+        let help = typed(&world, &format!("{} -h", &command["canopy".len()..])).ok();
+        let rows = help
+            .lines()
+            .filter(|line| line.ends_with("ommands:"))
+            .flat_map(|heading| section(&help, heading));
+        let rows = Vec::from_iter(rows).into_iter().filter_map(|row| row.strip_prefix("  "));
         let names = rows.filter_map(|row| row.split(' ').next());
         let names = names.filter(|name| !["", "help"].contains(name));
-        unread.extend(names.map(|name| format!("{command} {name}")));
-        count += 1;
+        unread.extend(names.rev().map(|name| format!("{command} {name}")));
+        all.push((command, help));
     }
-    assert!(lacking.is_empty(), "src/cli/examples.txt needs a line for each of {lacking:?}");
-    assert!(count > 150, "only {count} commands were found");
+    assert!(all.len() > 150, "only {} commands were found", all.len());
+    all
+});
+
+#[test]
+fn every_command_s_help_shows_an_example_of_that_command() {
+    for (command, help) in &*HELP {
+        let is_its_own = |line: &&str| format!("{line} ").starts_with(&format!("  {command} "));
+        let examples = section(help, "Example");
+        let is_shown = !examples.is_empty() && examples.iter().all(is_its_own);
+        assert!(is_shown, "src/cli/examples.txt needs a line for {command}");
+    }
+}
+
+#[test]
+fn the_man_page_has_every_command_with_its_flags_and_needs_no_home() {
+    let world = World::new();
+    let page = Outcome::of(world.command(&["man"]).env_remove("HOME")).ok().replace("\\-", "-");
+    let parts = Vec::from_iter(page.split("\n.SS "));
+    assert_eq!(parts.len(), HELP.len());
+    for (command, help) in &HELP[1..] {
+        let part =
+            parts.iter().find(|it| it.starts_with(&format!("\"{command}\"\n"))).expect(command);
+        let words =
+            section(help, "Options:").into_iter().filter_map(|it| it.split_whitespace().next());
+        for flag in words.filter(|word| word.starts_with("--")) {
+            assert!(part.contains(flag.trim_end_matches([',', ';'])), "{flag} in {part}");
+        }
+    }
 }
 
 #[test]
@@ -167,7 +194,7 @@ fn every_command_and_flag_of_the_contract_exists() {
             // A word that is taken for an argument would give the help of the command before it.
             let usage = format!("Usage: canopy{}", command.replace("bridge", "stdio"));
             assert!(help.contains(&usage), "canopy{command} is missing:\n{help}");
-            let options = section(&help, "Options:");
+            let options = [section(&help, "Options:"), section(&help, "On every")].concat();
             let declared = options.iter().flat_map(|line| line.split_whitespace().take(2));
             let declared: Vec<_> = declared.collect();
             for flag in flags.iter().chain(&["--port", "--host"]) {

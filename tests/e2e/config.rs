@@ -78,19 +78,6 @@ fn a_file_saved_on_windows_reads_the_same() {
 }
 
 #[test]
-fn the_manual_lists_every_setting() {
-    let manual = include_str!("../../docs/daemon.md");
-    let rows = World::new().canopy(&["config", "list", "--json"]).json();
-    let row = |row: &serde_json::Value| {
-        let [key, accepts, description] =
-            ["key", "accepts", "description"].map(|field| row[field].as_str().unwrap());
-        format!("| `{key}` | `{}` | {accepts} | {description} |\n", row["default"])
-    };
-    let table: String = rows.as_array().unwrap().iter().map(row).collect();
-    assert!(manual.contains(&table), "docs/daemon.md should have:\n{table}");
-}
-
-#[test]
 fn a_hand_edit_applies_by_itself_and_a_broken_one_is_logged_once() {
     let world = World::new();
     world.session("long", "seq 100; cat");

@@ -30,7 +30,7 @@ fn a_second_daemon_is_refused_and_the_first_goes_on() {
         let refusal = world.canopy(args).refused();
         assert_eq!(
             refusal,
-            "a daemon is already running; use it, or end it with `canopy daemon stop`"
+            "a daemon is already running; use it, or replace it with `canopy daemon restart`"
         );
     }
     assert_eq!(world.status(), first);

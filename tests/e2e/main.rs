@@ -23,6 +23,7 @@ mod hosts;
 mod hub;
 mod inbox;
 mod keeper;
+mod manual;
 mod mcp_settings;
 mod metrics;
 mod missions;

@@ -8,7 +8,7 @@ mod search;
 use serde::{Deserialize, Serialize};
 
 pub use bookmark::Bookmark;
-pub use row::{Attributes, Cell, Color, Row, RowBuilder, Run, Span, Style};
+pub use row::{Attributes, Cell, Color, Links, Row, RowBuilder, Run, Span, Style};
 pub use search::Query;
 
 words! {

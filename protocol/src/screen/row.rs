@@ -72,6 +72,25 @@ pub struct Run {
     pub link: u16,
 }
 
+/// A row's links. Few rows have any, so these take one word of each row and not two.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Vec<Box<str>>")]
+pub struct Links(Option<Box<Box<[Box<str>]>>>);
+
+impl From<Vec<Box<str>>> for Links {
+    fn from(links: Vec<Box<str>>) -> Self {
+        Self((!links.is_empty()).then(|| Box::new(links.into())))
+    }
+}
+
+impl std::ops::Deref for Links {
+    type Target = [Box<str>];
+
+    fn deref(&self) -> &Self::Target {
+        self.0.as_deref().map_or(&[], |links| links)
+    }
+}
+
 /// Text after the last run is narrow and unstyled, so a plain row has no runs at all.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -82,7 +101,7 @@ pub struct Row {
     #[serde(skip_serializing_if = "is_default")]
     pub runs: Box<[Run]>,
     #[serde(skip_serializing_if = "is_default")]
-    pub links: Box<[Box<str>]>,
+    pub links: Links,
     /// The line goes on in the next row.
     #[serde(skip_serializing_if = "is_default")]
     pub wrapped: bool,

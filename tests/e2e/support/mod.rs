@@ -42,15 +42,19 @@ pub use world::{Outcome, World};
 /// Far longer than anything should take, even beside a compiler.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+const FIRST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+
 /// Waits until `probe` gives `Ok`, or fails the test with its last `Err`.
 #[track_caller]
 pub fn eventually<T>(mut probe: impl FnMut() -> Result<T, String>) -> T {
-    let deadline = Instant::now() + PATIENCE;
+    let began = Instant::now();
     loop {
         match probe() {
             Ok(value) => return value,
-            Err(seen) if Instant::now() > deadline => panic!("gave up waiting: {seen}"),
-            Err(_) => std::thread::sleep(Duration::from_millis(15)),
+            Err(seen) if began.elapsed() > PATIENCE => panic!("gave up waiting: {seen}"),
+            // Many a probe starts a process, which would take a core from what is waited for.
+            Err(_) => std::thread::sleep((began.elapsed() / 4).clamp(FIRST_PAUSE, LONGEST_PAUSE)),
         }
     }
 }

@@ -6,21 +6,36 @@ use sha2::{Digest, Sha256};
 use super::*;
 use crate::support::{Site, Terminal, wait_until};
 
+const LATEST: &str = "/releases/latest/download/VERSION";
+
 fn world_with_site() -> (World, Site) {
     let (world, site) = (World::new(), Site::serve());
     world.write(CONFIG, &format!("update.url = '{}/releases/'", site.url));
     (world, site)
 }
 
+fn of_release(file: &str) -> String {
+    format!("/releases/download/v{}/{file}", *NEWER)
+}
+
+fn archive_name() -> String {
+    format!("canopy-{ARCH}-{OS}.tar.gz")
+}
+
+fn archive_of(binary: &str) -> Vec<u8> {
+    let packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    let (mut archive, mut header) = (tar::Builder::new(packer), tar::Header::new_gnu());
+    header.set_size(binary.len() as u64);
+    archive.append_data(&mut header, "bin/canopy", binary.as_bytes()).unwrap();
+    archive.into_inner().unwrap().finish().unwrap()
+}
+
 /// Publishes `binary` under the checksum of `listed`.
 fn publish(site: &Site, binary: &str, listed: &str) {
-    let (folder, name) = (format!("/releases/{}", *NEWER), format!("canopy-{ARCH}-{OS}"));
-    site.file("/releases/latest", format!("v{}\r\n", *NEWER));
-    site.file(
-        &format!("{folder}/SHA256SUMS"),
-        format!("{}  {name}\n", hex::encode(Sha256::digest(listed))),
-    );
-    site.file(&format!("{folder}/{name}"), binary);
+    let sum = hex::encode(Sha256::digest(archive_of(listed)));
+    site.file(LATEST, format!("v{}\r\n", *NEWER));
+    site.file(&of_release("SHA256SUMS"), format!("{sum}  {}\n", archive_name()));
+    site.file(&of_release(&archive_name()), archive_of(binary));
 }
 
 #[test]
@@ -40,7 +55,7 @@ fn check_exits_by_what_it_finds() {
         ("../../9.0.0", 2, "holds no version"),
         (&"9".repeat(100_000), 2, "larger than 64 KiB"),
     ] {
-        site.file("/releases/latest", latest);
+        site.file(LATEST, latest);
         check(&world, code, said);
     }
     world.write(CONFIG, &format!("update.url = '{}'", site.url.replace("//", "//ann:secret@")));
@@ -64,16 +79,11 @@ fn a_release_replaces_the_binary_and_the_daemon_while_a_session_and_a_node_go_on
     let newer = install(&world, "built/canopy", &NEWER_BINARY);
     let mut making =
         std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/make-release"));
+    making.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("GZIP", "-1");
     Outcome::of(making.arg(world.path("releases")).arg(newer)).ok();
-    for file in [
-        "latest".into(),
-        format!("{}/SHA256SUMS", *NEWER),
-        format!("{}/canopy-{ARCH}-{OS}", *NEWER),
-    ] {
-        site.file(
-            &format!("/releases/{file}"),
-            std::fs::read(world.path("releases").join(&file)).unwrap(),
-        );
+    let archive = of_release(&archive_name());
+    for file in [LATEST, &of_release("SHA256SUMS"), &archive] {
+        site.file(file, std::fs::read(world.path(&file[1..])).unwrap());
     }
     let installed = install_this(&world, "my tools/canopy");
     std::os::unix::fs::symlink(&installed, world.path("link")).unwrap();
@@ -122,7 +132,7 @@ fn a_bad_release_leaves_the_binary_and_every_session() {
         publish(&site, binary, listed);
         assert_has(run(&world, &installed, &["update"]).refused(), &["was not installed", cause]);
     }
-    site.file(&format!("/releases/{}/SHA256SUMS", *NEWER), "00  canopy-other-system");
+    site.file(&of_release("SHA256SUMS"), "00  canopy-other-system");
     assert_has(run(&world, &installed, &["update"]).refused(), &["lists no canopy-"]);
     assert_eq!(installed.metadata().unwrap().ino(), inode);
     assert!(!world.path("was run").exists());
@@ -150,19 +160,19 @@ fn what_cargo_installed_is_left_to_cargo_and_an_agent_updates_nothing() {
     std::fs::remove_file(listed).unwrap();
     world.env.insert("CANOPY_CALLER".into(), "a token".into());
     assert_has(run(&world, &installed, &["update"]).refused(), &["an agent may not"]);
-    assert_eq!(site.asked(&format!("/releases/{}/SHA256SUMS", *NEWER)), 0);
+    assert_eq!(site.asked(&of_release("SHA256SUMS")), 0);
 }
 
 #[test]
 fn the_daemon_looks_once_a_day_and_only_where_it_is_told() {
     let (world, site) = (World::new(), Site::serve());
-    site.file("/latest", VERSION);
+    site.file("/latest/download/VERSION", VERSION);
     assert_has(world.canopy(&["config", "set", "update.url", "localhost"]).refused(), &["https"]);
     world.canopy(&["config", "set", "update.url", &site.url]).ok();
     wait_until("the first look", || world.path(".canopy/release.json").exists());
     assert_eq!(advisory(&world, "release"), None);
 
-    site.file("/latest", NEWER.as_str());
+    site.file("/latest/download/VERSION", NEWER.as_str());
     pass_a_day(&world, "release.json");
     let notice = format!("Canopy {} is out, and this is {VERSION}; run `canopy update`", *NEWER);
     wait_until("the notice", || advisory(&world, "release").as_ref() == Some(&notice));
@@ -173,5 +183,5 @@ fn the_daemon_looks_once_a_day_and_only_where_it_is_told() {
 
     world.canopy(&["config", "reset", "update.url"]).ok();
     wait_until("the notice goes", || advisory(&world, "release").is_none());
-    assert_eq!(site.asked("/latest"), 2);
+    assert_eq!(site.asked("/latest/download/VERSION"), 2);
 }
