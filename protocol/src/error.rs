@@ -10,6 +10,8 @@ pub enum ErrorCode {
     TooLarge,
     SpawnFailed,
     DeliveryFailed,
+    /// What was waited for did not happen in time.
+    TimedOut,
     /// It waits for a person, and takes effect by itself if they allow it.
     Pending,
     /// `always` was answered where it is not on offer.

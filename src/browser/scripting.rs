@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::Browser;
-use super::cdp::{fault, well_formed};
+use super::cdp::well_formed;
 use super::tab::Tab;
 use crate::dispatch::Call;
 
@@ -81,7 +81,8 @@ impl Browser {
                 };
                 if began.elapsed() >= patience || call.abandoned.is_cancelled() {
                     let ms = patience.as_millis();
-                    bail!(fault(format!("waited {ms} ms in vain for {wanted}{last_look}")));
+                    let message = format!("waited {ms} ms in vain for {wanted}{last_look}");
+ bail!(Error::new(canopy_protocol::ErrorCode::TimedOut, message));
                 }
                 tokio::time::sleep(LOOK_EVERY).await;
             }

@@ -1,6 +1,6 @@
 //! The command line: a thin remote control. A command sends requests and prints their replies.
 
-mod agent;
+mod prompting;
 mod background;
 mod browser;
 mod budget;

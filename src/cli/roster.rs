@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::when::{future_time, local};
 use super::{Context, output};
-use crate::roster::limit::{self, Trouble, TroubleKind};
+use crate::harness::limit::{self, Trouble, TroubleKind};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

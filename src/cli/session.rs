@@ -13,7 +13,7 @@ use canopy_protocol::session::{
 use super::context::current_folder;
 use super::tui::{self, Start};
 use super::when::local;
-use super::{Context, agent, output, person};
+use super::{Context, output, person, prompting};
 use crate::id;
 
 #[derive(clap::Args)]
@@ -77,7 +77,7 @@ pub enum Command {
         enter: bool,
     },
     #[command(flatten)]
-    Agent(agent::Command),
+    Prompting(prompting::Command),
     /// Find text in every session's screen and scrollback
     Search {
         #[arg(allow_hyphen_values = true)]
@@ -157,7 +157,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             context.connect()?.call(&SendKeys { id: session, inputs })?;
             Ok(())
         }
-        Command::Agent(command) => agent::run(context, command),
+        Command::Prompting(command) => prompting::run(context, command),
         Command::Search { text, json } => search(context, text, json),
         Command::Rename { session, name } => {
             context.connect()?.call(&Rename { id: session, name })?;

@@ -3,9 +3,10 @@
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use canopy_protocol::Operation;
-use canopy_protocol::agent::WaitForSession;
+use canopy_protocol::agent::{WaitForSession, Waited};
+use canopy_protocol::session::Session;
 use canopy_protocol::client::ClientError;
 use canopy_protocol::graph::ReadLog;
 use jiff::Timestamp;
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::context::OutOfOrder;
 use super::over_ssh::far;
-use super::{Context, agent, daemon, graph};
+use super::{Context, daemon, graph};
 
 /// What is left of such a command.
 #[derive(Serialize, Deserialize)]
@@ -68,7 +69,22 @@ fn for_session(context: &Context, request: &WaitForSession) -> Result<()> {
     let waited = through_restarts(context, request.timeout_secs, |timeout_secs, asked_at| {
         WaitForSession { timeout_secs, asked_at, ..request.clone() }
     });
-    agent::in_time(waited?).map(drop)
+    let Waited { timed_out, session } = waited?;
+    if !timed_out {
+        return Ok(());
+    }
+    match request.condition.strip_prefix("text:") {
+        Some(pattern) => bail!(
+            "timed out with no text that matches `{pattern}`; see `canopy session read {}`",
+            shlex::try_quote(&session.name)?
+        ),
+        None => bail!("timed out waiting for {}: {}", request.condition, standing(&session)),
+    }
+}
+
+pub fn standing(session: &Session) -> String {
+    let detail = session.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
+    format!("the status of `{}` is {}{detail}", session.name, session.status)
 }
 
 /// Asks again of each daemon that takes another's place. `request` gets the seconds that are left,

@@ -5,6 +5,7 @@ mod confinement;
 mod dialect;
 mod identity;
 mod launch;
+pub mod limit;
 mod linked_home;
 mod models;
 mod namesakes;

@@ -17,7 +17,7 @@ use crate::harness::Harnesses;
 use crate::process::Environment;
 use crate::redact::redact;
 use crate::roster::Roster;
-use crate::roster::limit::TroubleKind;
+use crate::harness::limit::TroubleKind;
 use crate::{id, schedule};
 
 const PROMPT: &str = "This is a test of the connection. Use no tool, and reply with only: OK";

@@ -1,5 +1,6 @@
 //! The environment of the user's login shell, for work that no client asked for.
 
+use std::collections::HashSet;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -30,7 +31,11 @@ pub async fn login_environment() -> Environment {
     let mut bare = own_environment();
     bare.retain(|name, _| HANDED_ON.contains(&name.as_str()));
     match ask_shell(&bare).await {
-        Ok(env) => with_path_of(&bare, env),
+        Ok(mut env) => {
+            // Version managers extend PATH only in interactive shells, such as Canopy's starter.
+            env.insert("PATH".into(), joined_path([&env, &bare]));
+            env
+        }
         Err(cause) => {
             tracing::warn!("the login shell's environment cannot be read: {cause:#}");
             bare
@@ -51,15 +56,9 @@ async fn ask_shell(bare: &Environment) -> Result<Environment> {
     Ok(variables.map(|(name, value)| (name.into(), value.into())).collect())
 }
 
-/// Version managers extend PATH only in interactive shells, such as the one that started Canopy.
-fn with_path_of(bare: &Environment, mut env: Environment) -> Environment {
-    let mut folders = Vec::new();
-    for folder in [&env, bare].iter().filter_map(|it| it.get("PATH")).flat_map(|it| it.split(':')) {
-        if !folders.contains(&folder) {
-            folders.push(folder);
-        }
-    }
-    let path = folders.join(":");
-    env.insert("PATH".into(), path);
-    env
+/// The folders of one's PATH and then of the other's, each once.
+pub fn joined_path(both: [&Environment; 2]) -> String {
+    let mut seen = HashSet::new();
+    let folders = both.into_iter().filter_map(|it| it.get("PATH")).flat_map(|it| it.split(':'));
+    Vec::from_iter(folders.filter(|folder| seen.insert(*folder))).join(":")
 }

@@ -24,7 +24,7 @@ use tokio::io::unix::AsyncFd;
 pub use ask::ask;
 pub use awake::stay_awake;
 pub use launch::{Io, Launch, SHELL, SpawnError};
-pub use login::login_environment;
+pub use login::{joined_path, login_environment};
 pub use processes::{Departure, Handover, Process, Processes};
 
 /// A shutdown ends processes one by one, so the end of one is believed only after this long.

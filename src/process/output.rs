@@ -13,6 +13,8 @@ use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use rustix::fs::SeekFrom;
 use tokio::sync::Notify;
 
+use crate::redact::{TOKEN_DIGITS, token_covers};
+
 const CHUNK_BYTES: u64 = 64 << 10;
 /// A file keeps its start, where a harness names its conversation, and its end.
 const KEPT_START: u64 = CHUNK_BYTES;
@@ -86,6 +88,22 @@ impl Follower {
     }
 }
 
+/// Writes over the tokens in a process's output, and leaves every offset as it was. It blocks.
+pub fn hide_tokens_in_file(path: &Path) -> io::Result<()> {
+    let (mut follower, mut window) = (Follower::whole(path.into()), Vec::new());
+    while let Some(chunk) = follower.read()? {
+        let overlap = if chunk.after_gap { 0 } else { TOKEN_DIGITS - 1 };
+        window.drain(..window.len().saturating_sub(overlap));
+        window.extend(chunk.bytes);
+        let start = follower.offset() - window.len() as u64;
+        for (offset, cover) in token_covers(&window) {
+            let file = File::options().write(true).open(path)?;
+            file.write_all_at(cover.as_bytes(), start + offset as u64)?;
+        }
+    }
+    Ok(())
+}
+
 #[cfg(target_os = "linux")]
 fn punch_hole(file: &File, start: u64, length: u64) -> io::Result<()> {
     use rustix::fs::FallocateFlags as Flags;
@@ -156,5 +174,17 @@ mod tests {
         let (kept, gaps) = drain(&mut Follower::whole(file.path().into()));
         assert_eq!((kept.first(), kept.last(), gaps), (Some(&1), Some(&48), 1));
         assert!(!kept.contains(&0));
+    }
+
+    #[test]
+    fn a_token_in_a_file_is_found_across_two_reads() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let token = format!("{}{}", crate::redact::TOKEN_MARK, "5e".repeat(28));
+        for before in [0, (64 << 10) - 63, (64 << 10) - 1, 64 << 10] {
+            let filler = ".".repeat(before);
+            std::fs::write(&file, format!("{filler}{token}!")).unwrap();
+            hide_tokens_in_file(file.path()).unwrap();
+            assert!(std::fs::read_to_string(&file).unwrap() == format!("{filler}{:64}!", "[redacted]"));
+        }
     }
 }

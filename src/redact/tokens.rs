@@ -1,19 +1,14 @@
 //! Canopy's own tokens, which are known by their form wherever they turn up.
 
-use std::fs::File;
-use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::path::Path;
 
 use serde_json::Value;
 
 use super::REDACTED;
-use crate::process::output::Follower;
 
 /// The first of a token's hex digits. They tell it from a digest.
 pub const TOKEN_MARK: &str = "ca11ab1e";
-const TOKEN_DIGITS: usize = 64;
+pub const TOKEN_DIGITS: usize = 64;
 /// A message may quote only the start of a long value. Fewer digits than this tell too little.
 const FEWEST_DIGITS: usize = 24;
 
@@ -56,21 +51,9 @@ pub fn hide_tokens_in_json(value: &mut Value) {
     }
 }
 
-/// Writes over the tokens in a process's output, and leaves every offset as it was. It blocks.
-pub fn hide_tokens_in_file(path: &Path) -> io::Result<()> {
-    let (mut follower, mut window) = (Follower::whole(path.into()), Vec::new());
-    while let Some(chunk) = follower.read()? {
-        let overlap = if chunk.after_gap { 0 } else { TOKEN_DIGITS - 1 };
-        window.drain(..window.len().saturating_sub(overlap));
-        window.extend(chunk.bytes);
-        let start = follower.offset() - window.len() as u64;
-        for token in tokens_in(&window) {
-            let cover = format!("{REDACTED:0$}", token.len());
-            let file = File::options().write(true).open(path)?;
-            file.write_all_at(cover.as_bytes(), start + token.start as u64)?;
-        }
-    }
-    Ok(())
+/// Each token's offset, with a text of its length to write over it.
+pub fn token_covers(bytes: &[u8]) -> impl Iterator<Item = (usize, String)> {
+    tokens_in(bytes).map(|token| (token.start, format!("{REDACTED:0$}", token.len())))
 }
 
 #[cfg(test)]
@@ -90,16 +73,5 @@ mod tests {
             text,
             format!("é[redacted]0 [redacted][redacted] {digest} {TOKEN_MARK}é [redacted]…")
         );
-    }
-
-    #[test]
-    fn a_token_in_a_file_is_found_across_two_reads() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        for before in [0, (64 << 10) - 63, (64 << 10) - 1, 64 << 10] {
-            let filler = ".".repeat(before);
-            std::fs::write(&file, format!("{filler}{}!", token())).unwrap();
-            hide_tokens_in_file(file.path()).unwrap();
-            assert!(std::fs::read_to_string(&file).unwrap() == format!("{filler}{REDACTED:64}!"));
-        }
     }
 }

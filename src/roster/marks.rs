@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::entries::{Absence, Roster};
-use super::limit::{Trouble, TroubleKind};
+use crate::harness::limit::{Trouble, TroubleKind};
 use crate::config::Settings;
 
 /// Trouble that comes this long after a mark has lapsed is new trouble.

@@ -4,7 +4,6 @@ mod arbiter;
 pub mod crews;
 mod desk;
 mod entries;
-pub mod limit;
 mod line;
 mod marks;
 

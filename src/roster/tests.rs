@@ -36,7 +36,7 @@ impl Stored {
 
     fn mark(&self, model: Option<&str>, said: &str, now: i64) -> Absence {
         let clock = at(now).to_zoned_datetime(jiff::tz::TimeZone::UTC);
-        let trouble = limit::read(said, &clock).unwrap();
+        let trouble = crate::harness::limit::read(said, &clock).unwrap();
         let settings = Settings { limit_backoff_seconds: 30, ..Settings::default() };
         let absence = mark_trouble(&self.0, &settings, "p", model, &trouble, "p login", at(now));
         assert_eq!(self.absence(model, now).as_ref(), absence.as_ref().ok());

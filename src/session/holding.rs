@@ -60,7 +60,7 @@ impl Sessions {
 
     pub async fn trace(&self, id: &str) -> Result<Trace> {
         // One that is being killed may yet say which conversation it was in.
-        self.closing.subscribe().wait_for(|&count| count == 0).await?;
+        self.killed_ones_retired().await;
         let record = match self.find(id) {
             Ok(live) => Some(live.state().record.clone()),
             Err(_) => records::get_ended(&self.services.store, id.into()).await?,

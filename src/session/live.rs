@@ -17,7 +17,7 @@ use super::pty::Pty;
 use super::records::{self, Record};
 use super::screen::{Change, Journal, Screen};
 use super::sizing::{DEVICE_PACE, Sizing};
-use super::status::{Observer, Tracker};
+use super::status::{Audience, Tracker};
 use super::viewer::Viewer;
 use crate::dispatch::{Client, Services};
 use crate::process::Environment;
@@ -26,7 +26,7 @@ use crate::terminal::{Emulator, Size};
 pub struct Live {
     pub id: String,
     pub services: Arc<Services>,
-    pub observer: Arc<Observer>,
+    pub audience: Arc<Audience>,
     pub journal: Arc<Journal>,
     /// Fires for viewers when the screen may have changed.
     pub redrawn: watch::Sender<()>,
@@ -88,7 +88,7 @@ impl State {
 impl Live {
     pub fn new(
         services: Arc<Services>,
-        observer: Arc<Observer>,
+        audience: Arc<Audience>,
         mut record: Record,
         Screen { emulator, journal, .. }: Screen,
     ) -> Arc<Self> {
@@ -102,7 +102,7 @@ impl Live {
         Arc::new(Self {
             id,
             services,
-            observer,
+            audience,
             journal,
             redrawn: watch::Sender::new(()),
             changed: watch::Sender::new(()),

@@ -59,7 +59,7 @@ const KILL_GRACE: Duration = Duration::from_secs(3);
 
 pub struct Sessions {
     services: Arc<Services>,
-    observer: Arc<status::Observer>,
+    audience: Arc<status::Audience>,
     screens: Screens,
     /// From then on, output is left for the next daemon to read.
     leaving: CancellationToken,
@@ -93,7 +93,7 @@ impl Sessions {
             screens: Screens::start(services.clone())?,
             leaving: CancellationToken::new(),
             services,
-            observer: Arc::default(),
+            audience: Arc::default(),
             open: Mutex::default(),
             host_colors: Mutex::default(),
             closing: Default::default(),
@@ -102,8 +102,8 @@ impl Sessions {
         });
         sessions.restore().await?;
         tokio::spawn(sessions.clone().follow_settings());
-        let (observer, events) = (sessions.observer.clone(), sessions.services.events.subscribe());
-        tokio::spawn(async move { observer.audience.follow_inbox(events).await });
+        let (audience, events) = (sessions.audience.clone(), sessions.services.events.subscribe());
+        tokio::spawn(async move { audience.follow_inbox(events).await });
         Ok(sessions)
     }
 
@@ -180,7 +180,7 @@ impl Sessions {
     }
 
     fn enlist(&self, record: Record, screen: Screen) -> Arc<Live> {
-        let live = Live::new(self.services.clone(), self.observer.clone(), record, screen);
+        let live = Live::new(self.services.clone(), self.audience.clone(), record, screen);
         live.state().emulator.set_host_colors(self.host_colors.lock().clone());
         self.open.lock().push(live.clone());
         tokio::spawn(screen::follow(live.clone()));
@@ -192,7 +192,7 @@ impl Sessions {
         let mut state = live.state();
         pty.resize(state.emulator.size());
         (state.record.item.pid, state.record.item.exit_code) = (Some(process.pid), None);
-        state.tracker = self.observer.tracker(&state.record.item, &self.services.config);
+        state.tracker = status::tracker(&state.record.item, &self.services.config);
         (state.pty, state.asks) = (Some(pty.clone()), Default::default());
         let (sessions, live) = (self.clone(), live.clone());
         tokio::spawn(async move {
@@ -259,6 +259,11 @@ impl Sessions {
         let viewers: Vec<_> = live.state().viewers().collect();
         viewers.iter().for_each(|viewer| Viewer::detach(live, &viewer.client));
         self.services.events.publish(Event::SessionRemoved { id: live.id.clone() });
+    }
+
+    async fn killed_ones_retired(&self) {
+        // The sender lives as long as `self` does.
+        let _ = self.closing.subscribe().wait_for(|&count| count == 0).await;
     }
 
     /// Of a session that is over and unlisted, keeps only work and an agent's way back.

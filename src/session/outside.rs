@@ -51,7 +51,7 @@ impl Sessions {
 
     /// Each with its own worktree, if it has one. Killed ones have been tidied away by then.
     pub async fn with_worktrees(&self) -> Result<Vec<(Session, Option<Worktree>)>> {
-        self.closing.subscribe().wait_for(|&count| count == 0).await?;
+        self.killed_ones_retired().await;
         let open = self.open.lock().clone();
         Ok(open.iter().map(|live| (live.item(), live.state().record.worktree.clone())).collect())
     }

@@ -189,12 +189,8 @@ impl Sessions {
 /// That of whoever started Canopy. A service manager gives little, so the login shell adds to it.
 async fn environment_for_restoring() -> Environment {
     let (mut env, own) = (process::login_environment().await, process::own_environment());
-    let mut seen = HashSet::new();
-    let paths = [&own, &env].into_iter().filter_map(|it| it.get("PATH"));
-    let folders: Vec<_> =
-        paths.flat_map(|it| it.split(':')).filter(|it| seen.insert(*it)).collect();
-    let path = folders.join(":");
-    env.extend(own.clone());
+    let path = process::joined_path([&own, &env]);
+    env.extend(own);
     env.insert("PATH".into(), path);
     env
 }

@@ -193,7 +193,7 @@ impl Sessions {
     /// The newest first, with each conversation once.
     async fn resumable(&self) -> Result<Vec<Record>> {
         // One that was killed a moment ago is meant too.
-        self.closing.subscribe().wait_for(|&count| count == 0).await?;
+        self.killed_ones_retired().await;
         let mut records = records::load_ended(&self.services.store).await?;
         records.retain(|record| !self.exists(&record.item.id));
         let listed: Vec<_> =

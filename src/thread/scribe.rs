@@ -232,7 +232,7 @@ fn within(bytes: usize, text: &str) -> String {
     let mut text = text.to_owned();
     hide_tokens(&mut text);
     if text.len() > bytes {
-        text.truncate((0..=bytes).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0));
+        text.truncate(text.floor_char_boundary(bytes));
         text.push('…');
     }
     text

@@ -15,7 +15,7 @@ use super::appointments::{self, Appointment, Purpose};
 use crate::dispatch::{Call, Scope};
 use crate::graph::log::{self, Line};
 use crate::graph::{budget, graphs, runs};
-use crate::roster::limit::{self, TroubleKind};
+use crate::harness::limit::{self, TroubleKind};
 use crate::schedule;
 
 impl Triggers {

@@ -258,7 +258,11 @@ fn a_wait_ends_with_its_text_an_exit_or_its_timeout() {
     let wait = |what: &str, seconds: &str| {
         world.canopy(&["session", "wait", "job", "--for", what, "--timeout", seconds])
     };
-    assert!(wait("exit", "1").refused().starts_with("timed out"));
+    assert!(wait("exit", "1").refused().starts_with("timed out waiting for exit: the status"));
+    assert_eq!(
+        wait("text:^port", "0").refused(),
+        "timed out with no text that matches `^port`; see `canopy session read job`"
+    );
     assert!(wait("text:(", "1").refused().contains("not a regular expression"));
     assert!(wait("done", "1").refused().contains("use idle, blocked, exit or text:"));
     for what in [r"text:^port \d+$", "exit"] {

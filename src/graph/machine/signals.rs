@@ -113,7 +113,7 @@ pub struct Printed {
     /// The harness's last error.
     pub error: Option<String>,
     /// Why the harness could not work, read from its error channel alone.
-    pub trouble: Option<crate::roster::limit::Trouble>,
+    pub trouble: Option<crate::harness::limit::Trouble>,
     /// Why the watchdog ended it.
     pub stalled: Option<String>,
     /// The last thing that an agent said, or all that a plain harness printed.

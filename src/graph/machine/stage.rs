@@ -9,7 +9,7 @@ use serde_json::json;
 use super::*;
 use crate::graph::shape::tests::document;
 use crate::roster::Absence;
-use crate::roster::limit::{Trouble, TroubleKind};
+use crate::harness::limit::{Trouble, TroubleKind};
 
 pub const LIMITS: Limits = Limits {
     visits: 3,

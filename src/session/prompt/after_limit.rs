@@ -13,7 +13,7 @@ use super::queue::{self, Waiting};
 use super::{accept, schedule};
 use crate::dispatch::Call;
 use crate::id;
-use crate::roster::limit::after_reset;
+use crate::harness::limit::after_reset;
 use crate::session::Sessions;
 use crate::session::live::{Live, State};
 use crate::session::status::{self, Menu};

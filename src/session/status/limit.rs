@@ -7,7 +7,7 @@ use jiff::ZonedDateTime;
 use super::machine::Scene;
 use super::menu::Menu;
 use super::tracker::Tracker;
-use crate::roster::limit::{self, Trouble, TroubleKind};
+use crate::harness::limit::{self, Trouble, TroubleKind};
 use crate::terminal::Emulator;
 
 /// How many of the last filled lines may hold the message: above an input box, and with a menu.

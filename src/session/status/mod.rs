@@ -22,7 +22,7 @@ use super::live::{Live, State};
 use crate::config::Config;
 use crate::harness::Profile;
 use crate::process::foreground;
-use audience::Audience;
+pub use audience::Audience;
 pub use machine::{Scene, Signal};
 pub use menu::Menu;
 pub use occupant::is_interactive_shell;
@@ -31,14 +31,7 @@ pub use tracker::{Recollection, Tracker, is_at_rest};
 /// Output is looked at this long after it begins, so a flood costs 20 looks a second.
 const SETTLE: Duration = Duration::from_millis(50);
 
-/// What the status of all sessions rests on.
-#[derive(Default)]
-pub struct Observer {
-    pub audience: Audience,
-}
-
-impl Observer {
-    pub fn tracker(&self, item: &Session, config: &Config) -> Tracker {
+pub fn tracker(item: &Session, config: &Config) -> Tracker {
         if item.kind != SessionKind::Agent {
             return Tracker::default();
         }
@@ -46,7 +39,6 @@ impl Observer {
         let profile = known.iter().find(|profile| profile.name == item.cli).cloned();
         let without_rules = || Arc::new(Profile::named(&item.cli));
         Tracker::launched(profile.unwrap_or_else(without_rules), first_process(item))
-    }
 }
 
 fn first_process(item: &Session) -> Option<Pid> {
@@ -98,7 +90,7 @@ pub fn look(live: &Live) -> Option<Instant> {
     item.unseen &= !(before.status == Blocked && item.status != Blocked);
     let asks = item.status == Blocked
         && (before.status != Blocked || (item.detail != before.detail && !item.unseen));
-    let calls = (asks || finding.finished) && !live.observer.audience.sees(&live.id);
+    let calls = (asks || finding.finished) && !live.audience.sees(&live.id);
     item.unseen |= calls;
     let known_before = (record.has_spoken, record.has_turns);
     record.has_spoken |= tracker.has_spoken();
@@ -122,7 +114,7 @@ pub fn look(live: &Live) -> Option<Instant> {
         live.save();
     }
     if calls {
-        live.observer.audience.tell(Event::Attention { item: after });
+        live.audience.tell(Event::Attention { item: after });
     }
     live.looked.send_replace(());
     stale_at
@@ -135,11 +127,11 @@ pub fn note_exit(live: &Live) {
     let is_listed = !state.record.is_closed;
     let item = &mut state.record.item;
     (item.detail, item.limit, item.background_jobs) = (None, None, 0);
-    if is_listed && !live.observer.audience.sees(&live.id) {
+    if is_listed && !live.audience.sees(&live.id) {
         let is_agent = item.kind == SessionKind::Agent;
         item.unseen |= is_agent || item.exit_code != Some(0);
         if is_agent {
-            live.observer.audience.tell(Event::Attention { item: item.clone() });
+            live.audience.tell(Event::Attention { item: item.clone() });
         }
     }
     live.looked.send_replace(());

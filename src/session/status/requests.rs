@@ -33,9 +33,9 @@ impl Sessions {
         let client = call.client()?;
         // A client may name a session whose removal it has not heard of yet.
         let watched: Vec<_> = request.ids.iter().filter_map(|id| self.find(id).ok()).collect();
-        self.observer.audience.watch(client, watched.iter().map(|it| it.id.clone()).collect());
-        let (observer, person) = (self.observer.clone(), client.id);
-        client.on_close("watching".into(), move || observer.audience.leave(person));
+        self.audience.watch(client, watched.iter().map(|it| it.id.clone()).collect());
+        let (audience, person) = (self.audience.clone(), client.id);
+        client.on_close("watching".into(), move || audience.leave(person));
         for live in watched {
             if std::mem::take(&mut live.state().record.item.unseen) {
                 live.announce();

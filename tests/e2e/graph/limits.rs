@@ -15,7 +15,7 @@ fn roster(world: &World, args: &[&str]) -> Outcome {
 #[test]
 fn explain_reads_every_wording_without_a_daemon() {
     let mut world = World::new();
-    for row in include_str!("../../../src/roster/limit/limits.tsv").lines().skip(1) {
+    for row in include_str!("../../../src/harness/limit/limits.tsv").lines().skip(1) {
         let cells: Vec<_> = row.split('\t').collect();
         world.env.insert("TZ".into(), cells[1].into());
         let reading = roster(&world, &["explain", cells[2], "--now", cells[0], "--json"]).json();

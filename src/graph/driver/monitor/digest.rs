@@ -14,7 +14,8 @@ use crate::graph::machine::{Exit, Printed};
 use crate::graph::transcript::{RunFolder, Stream};
 use crate::harness::{Event, Meter, Profile, Reading};
 use crate::process::output::Follower;
-use crate::redact::{hide_tokens, hide_tokens_in_file};
+use crate::process::output::hide_tokens_in_file;
+use crate::redact::hide_tokens;
 
 /// How many chunks are read before the process is looked at again. It exceeds what a file keeps.
 const CHUNKS_AT_A_TIME: usize = 2048;

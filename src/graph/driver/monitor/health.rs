@@ -7,7 +7,7 @@ use jiff::ZonedDateTime;
 
 use super::tail::Tail;
 use crate::harness::{Event, Profile, Vital};
-use crate::roster::limit::{self, Trouble, TroubleKind};
+use crate::harness::limit::{self, Trouble, TroubleKind};
 
 const KEPT_BYTES: usize = 8 << 10;
 const MOST_OPEN_CALLS: usize = 256;

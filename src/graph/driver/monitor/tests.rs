@@ -7,7 +7,7 @@ use jiff::ZonedDateTime;
 
 use super::health::{Channel, Health, Patience};
 use crate::harness::{Event, Harnesses};
-use crate::roster::limit::Trouble;
+use crate::harness::limit::Trouble;
 
 const SILENCE: u64 = 900;
 

@@ -1,15 +1,15 @@
-//! `canopy session prompt`, `continue`, `wait` and `signal`
+//! `canopy session prompt`, `continue`, `cancel`, `wait` and `signal`
 
 use std::io::Read;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use canopy_protocol::agent::{
-    CancelPrompts, ContinueAfterLimit, Prompt, PromptSession, SignalStatus, WaitForSession, Waited,
+    Waited, CancelPrompts, ContinueAfterLimit, Prompt, PromptSession, SignalStatus, WaitForSession,
 };
-use canopy_protocol::session::{Session, SessionStatus};
+use canopy_protocol::session::SessionStatus;
 use jiff::ZonedDateTime;
 
-use super::waiting::{Wait, through_restarts};
+use super::waiting::{Wait, standing, through_restarts};
 use super::when::{future_time, local};
 use super::{Context, output, person};
 use crate::text;
@@ -80,12 +80,16 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Prompt { session: id, text, wait, timeout, at: None } => {
             let request =
                 PromptSession { id, text: prompt_text(text)?, wait, ..Default::default() };
-            let waited = through_restarts(context, timeout, |timeout_secs, asked_at| {
+            let Waited { timed_out, session } = through_restarts(context, timeout, |timeout_secs, asked_at| {
                 PromptSession { timeout_secs, asked_at, ..request.clone() }
             })?;
-            let session = in_time(waited).context("the prompt was submitted")?;
-            if wait && session.status == SessionStatus::Failed {
-                bail!("the prompt was submitted, but {}", standing(&session));
+            let (standing, name) = (standing(&session), &session.name);
+            ensure!(!timed_out, "the prompt was submitted, but the wait timed out while {standing}");
+            if wait {
+                let has_failed = session.status == SessionStatus::Failed;
+                ensure!(!has_failed, "the prompt was submitted, but {standing}");
+                let name = shlex::try_quote(name)?;
+                output::note(&format!("Now {standing}. Its answer: canopy session read {name}"));
             }
         }
         Command::Continue { session: id, text, at } => {
@@ -124,14 +128,4 @@ fn prompt_text(argument: String) -> Result<String> {
         "a prompt may hold 1 MiB at most; put it in a file and name that instead"
     );
     text::decode(&bytes, "the prompt")
-}
-
-pub fn in_time(waited: Waited) -> Result<Session> {
-    ensure!(!waited.timed_out, "timed out while {}", standing(&waited.session));
-    Ok(waited.session)
-}
-
-fn standing(session: &Session) -> String {
-    let detail = session.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
-    format!("the status of `{}` is {}{detail}", session.name, session.status)
 }
