@@ -23,6 +23,10 @@ pub struct StatusRules {
     loaded: Option<Pattern>,
     /// On the screen while it works, for an agent that tells of its turns in no other way.
     busy: Option<Pattern>,
+    /// What it shows of a turn that failed, where its title does not tell. The first group is why.
+    failed: Option<Pattern>,
+    /// The same for a turn that a person has stopped.
+    interrupted: Option<Pattern>,
     title: BTreeMap<SessionStatus, Pattern>,
     /// What it asks of a person, and the screen that asks it.
     dialogs: BTreeMap<String, Pattern>,
@@ -53,6 +57,20 @@ impl StatusRules {
     /// Whether its screen tells its status, in place of its title.
     pub fn is_on_screen(&self) -> bool {
         self.busy.is_some()
+    }
+
+    pub fn tells_ends_apart(&self) -> bool {
+        self.failed.is_some() || self.interrupted.is_some()
+    }
+
+    /// The status and its cause, if the rows since a turn's prompt show that it did not end well.
+    pub fn bad_end(&self, rows: &[&Row]) -> Option<(SessionStatus, Option<String>)> {
+        let shown = text_of(rows.iter().copied());
+        if let Some(found) = self.failed.as_ref().and_then(|pattern| pattern.captures(&shown)) {
+            let words = found.get(1).map(|cause| Vec::from_iter(cause.as_str().split_whitespace()));
+            return Some((SessionStatus::Failed, words.map(|words| words.join(" "))));
+        }
+        self.interrupted.as_ref()?.is_match(&shown).then_some((SessionStatus::Idle, None))
     }
 
     pub fn of_title(&self, title: &str) -> Option<SessionStatus> {
@@ -90,6 +108,9 @@ pub struct InputBox {
     /// It takes one even if this daemon was not there to see it asked for.
     #[serde(default)]
     pub bracketed_paste: bool,
+    /// As the agent starts, it shows before a dialog that then takes its place.
+    #[serde(default)]
+    pub shows_early: bool,
 }
 
 impl InputBox {

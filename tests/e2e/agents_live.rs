@@ -1,5 +1,7 @@
 //! The real agent CLIs in terminals. Only the model behind them is a stand-in.
 
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use crate::permissions::{answer, await_item, items};
@@ -143,14 +145,43 @@ fn is_blocked_in_an_untrusted_folder(cli: &Cli) {
     world.write("elsewhere/README.md", "");
     world.program("git").args(["init", "-q", "elsewhere"]).status().unwrap();
     world.canopy(&["session", "new", "--name", "it", "--cli", cli.name, "--dir", "elsewhere"]).ok();
-    let refusal = world.canopy(&["session", "prompt", "it", "1", "--timeout=20"]).refused();
-    assert!(refusal.starts_with("not submitted"), "{refusal}");
-    await_status(&world, "it", "blocked");
+    // It waits from the start, when Gemini CLI shows its input box for a moment.
+    let prompting = world.command(&["session", "prompt", "it", "1"]).stderr(Stdio::piped()).spawn();
+    await_fields(&world, "it", json!({"status": "blocked", "waiting_prompts": 1}));
+    world.canopy(&["session", "cancel", "it"]).ok();
+    let refusal = prompting.unwrap().wait_with_output().unwrap().stderr;
+    assert_eq!(String::from_utf8_lossy(&refusal), "canopy: not submitted: it was cancelled\n");
     world.await_text("it", "rust");
     await_item(&world, "pane");
 }
 
+fn tells_a_failed_turn_from_a_stopped_one(cli: &str, args: &[&str]) {
+    let mut world = World::new();
+    let rules = json!([
+        {"when": "be refused", "steps": [{"error": 400, "message": "It is malformed."}]},
+        {"when": "go slowly", "steps": [{"say": "A slow line.\n", "repeat": 600, "delay": 0.2}]},
+        {"when": "", "steps": [{"say": "The rowan is one."}]},
+    ]);
+    let model = ScriptedModel::start(&mut world, rules);
+    model.add(&mut world, "qwen");
+    trust_project(&mut world);
+    let new = ["session", "new", "--name", "it", "--cli", cli, "--"];
+    Project::new(&world, &[]).canopy(&[&new, args].concat()).ok();
+
+    let failing = ["session", "prompt", "it", "Please be refused", "--wait", "--timeout=90"];
+    let refusal = world.canopy(&failing).refused();
+    assert!(refusal.contains("is failed (API Error") && refusal.contains("malformed"), "{refusal}");
+    prompt(&world, "Please name a tree", &["--wait"]);
+    assert_eq!(world.item("it")["status"], "done");
+    prompt(&world, "Please go slowly", &[]);
+    world.await_text("it", "A slow line.");
+    world.canopy(&["session", "send", "it", "\x1b"]).ok();
+    await_status(&world, "it", "idle");
+}
+
 with_real_agents! {
+    gemini_tells_how_a_turn_ended: tells_a_failed_turn_from_a_stopped_one("gemini", GEMINI.args);
+    qwen_tells_how_a_turn_ended: tells_a_failed_turn_from_a_stopped_one("qwen", &[]);
     claude_goes_through_an_approval: goes_through_an_approval(&CLAUDE, false);
     codex_goes_through_an_approval: goes_through_an_approval(&CODEX, false);
     opencode_goes_through_an_approval: goes_through_an_approval(&OPENCODE, false);

@@ -14,6 +14,8 @@ use crate::session::status::{self, Scene, is_at_rest};
 
 /// How long an agent must have looked ready, and a person not have typed.
 const STEADY: Duration = Duration::from_millis(400);
+/// The most that a first prompt gives a start-up dialog to replace the input box.
+const EARLY_BOX: Duration = Duration::from_secs(3);
 /// By this age an agent with no described input box has said that it is ready, or never will.
 const START_UP: Duration = Duration::from_secs(15);
 /// By this age a resumed agent has loaded its conversation, whatever its screen shows.
@@ -73,6 +75,16 @@ fn age(live: &Live) -> Duration {
     jiff::Timestamp::now().duration_since(live.item().started_at).unsigned_abs()
 }
 
+/// A machine that was slow to start the agent is as slow to show its dialog.
+fn time_to_stand(live: &Live) -> Duration {
+    let may_be_early = {
+        let tracker = &live.state().tracker;
+        let input_box = tracker.agent.as_ref().and_then(|agent| agent.input_box.as_ref());
+        tracker.stirs == 0 && input_box.is_some_and(|it| it.shows_early)
+    };
+    if may_be_early { (age(live) / 3).clamp(STEADY, EARLY_BOX) } else { STEADY }
+}
+
 fn is_loading(live: &Live) -> bool {
     let agent = {
         let State { record, tracker, .. } = &*live.state();
@@ -111,7 +123,7 @@ pub async fn await_readiness(live: &Live) -> Result<(), Error> {
             return Err(not_submitted("the agent has left its session"));
         }
         if obstacle(live).is_none() {
-            tokio::time::sleep(STEADY).await;
+            tokio::time::sleep(time_to_stand(live)).await;
             status::look(live);
             if sight(live) == before && obstacle(live).is_none() {
                 return Ok(());

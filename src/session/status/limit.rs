@@ -95,11 +95,14 @@ pub fn screen(emulator: &mut Emulator) -> Vec<String> {
     unframed(&emulator.lines_from(top).collect::<Vec<_>>())
 }
 
+pub fn is_echo(line: &str) -> bool {
+    ECHOES.iter().any(|mark| line.starts_with(mark))
+}
+
 /// The end of what the agent has shown since the last prompt, and whether that prompt is in view.
 fn last_words(lines: &[String], count: usize) -> (String, bool) {
-    let is_echo = |line: &String| ECHOES.iter().any(|mark| line.starts_with(mark));
     let menu = Menu::find(lines).map(|menu| menu.top);
-    let echo = lines[..menu.unwrap_or(lines.len())].iter().rposition(is_echo);
+    let echo = lines[..menu.unwrap_or(lines.len())].iter().rposition(|line| is_echo(line));
     let since = &lines[echo.map_or(0, |echo| echo + 1)..];
     let mut filled = since.iter().enumerate().rev().filter(|(_, line)| !line.is_empty());
     let first = filled.nth(count - 1).map_or(0, |(at, _)| at);

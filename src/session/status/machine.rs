@@ -86,12 +86,22 @@ impl Machine {
     }
 
     fn see(&mut self, reading: Option<Reading>) {
-        let before = self.title.take().map(|reading| reading.status);
-        self.title = match (before, reading) {
-            // A title or a screen has one look for both.
+        let before = self.title.take();
+        self.title = match (before.as_ref().map(|reading| reading.status), reading) {
+            // A title or a screen has one look for every kind of rest.
+            (Some(Failed), Some(Reading { status: Idle, .. })) => before,
             (Some(Working | Done), Some(Reading { status: Idle, .. })) => Some(Done.into()),
             (_, reading) => reading,
         };
+    }
+
+    /// Whether a turn counts as done only because the agent has come to rest.
+    pub fn presumes_done(&self) -> bool {
+        self.stated().is_none() && self.title.as_ref().is_some_and(|it| it.status == Done)
+    }
+
+    pub fn correct_end(&mut self, reading: Reading) {
+        self.title = Some(reading);
     }
 
     fn hear_report(&mut self, body: &str, rules: &StatusRules) {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use canopy_protocol::session::SessionStatus::{self, Blocked, Done, Idle, Working};
+use canopy_protocol::input::Input;
+use canopy_protocol::session::SessionStatus::{self, Blocked, Done, Failed, Idle, Working};
 
 use super::{Scene, Signal, Tracker};
 use crate::harness::Harnesses;
@@ -98,5 +99,48 @@ fn a_coloured_suggestion_is_no_draft_but_a_coloured_command_is() {
             .feed(format!("{0}\r\n{row}\x1b[m\r\n{0}\x1b[2;{column}H", "─".repeat(20)).as_bytes());
         let scene = Tracker::launched(profile.clone(), None).scene(&mut emulator);
         assert_eq!(scene, Scene::InputBox(draft.into()));
+    }
+}
+
+#[test]
+fn a_turn_that_a_title_calls_ready_may_have_failed_or_been_stopped() {
+    let profile = Arc::new(Harnesses::load(&[]).unwrap().get("gemini").unwrap().clone());
+    let (mut tracker, mut emulator) =
+        (Tracker::launched(profile, None), Emulator::new(Size::clamped(40, 30), 0));
+    let mut shown = String::new();
+    let error = "✕ [API Error: 400 It is\n  malformed.]\n\nℹ This request failed.";
+    for (said, status, detail) in [
+        (error, Failed, Some("API Error: 400 It is malformed.]")),
+        ("✦ Better.", Done, None),
+        ("✦ It said:\n  ✕ [API Error: 400]", Done, None),
+        ("✕ [API Error: 500]\n✦ At last.", Done, None),
+        ("✦ One\nℹ Request cancelled.", Idle, None),
+    ] {
+        shown += &format!(" > go\n{said}\n");
+        let screen = format!("\x1b[2J\x1b[H{shown}▄▄▄▄\n > \n▀▀▀▀\x1b[A").replace('\n', "\r\n");
+        emulator.feed(screen.as_bytes());
+        // The second look at rest finds what the first did, and is no news.
+        tracker.hear(Signal::Title("✦ Working".into()));
+        for is_news in [status != Idle, false] {
+            tracker.hear(Signal::Title("◇ Ready".into()));
+            let finding = tracker.find(&mut emulator, Instant::now());
+            let reading = finding.reading.unwrap();
+            let found = (reading.status, reading.detail.as_deref(), finding.finished);
+            assert_eq!(found, (status, detail, is_news), "{said}");
+        }
+    }
+}
+
+#[test]
+fn ctrl_c_ends_a_draft_in_any_keyboard_mode() {
+    for mode in ["", "\x1b[>1u", "\x1b[>31u", "\x1b[>4;2m"] {
+        let mut emulator = Emulator::new(Size::clamped(10, 2), 0);
+        emulator.feed(mode.as_bytes());
+        for (key, drafts) in [("c", true), ("ctrl+c", false), ("ctrl+u", false), ("enter", false)] {
+            let (mut tracker, mut bytes) = (Tracker::default(), Vec::new());
+            emulator.encode(&Input::Key(key.parse().unwrap()), &mut bytes);
+            tracker.note_keys(&bytes);
+            assert_eq!(tracker.last_key.unwrap().1, drafts, "{mode:?} {key}");
+        }
     }
 }

@@ -26,6 +26,9 @@ const ECHO: Duration = Duration::from_millis(300);
 /// An input box may be missing for this long while the screen is drawn again.
 const REDRAW: Duration = Duration::from_millis(300);
 const MOST_UNREAD_SIGNALS: usize = 64;
+/// Enter, Ctrl+C and Ctrl+U: as bytes, in kitty's form, and in xterm's.
+const EMPTYING_KEYS: [&str; 8] =
+    ["\r", "\x03", "\x15", "\x1b[13u", "\x1b[99;5u", "\x1b[117;5u", "\x1b[27;5;99~", "\x1b[27;5;117~"];
 
 #[derive(Default)]
 pub struct Tracker {
@@ -128,8 +131,7 @@ impl Tracker {
     }
 
     pub fn note_keys(&mut self, bytes: &[u8]) {
-        // Enter, Ctrl-C and Ctrl-U.
-        let empties = matches!(bytes.last(), Some(b'\r' | 0x03 | 0x15));
+        let empties = EMPTYING_KEYS.iter().any(|key| bytes.ends_with(key.as_bytes()));
         self.last_key = Some((Instant::now(), !empties));
     }
 
@@ -193,6 +195,7 @@ impl Tracker {
         }
         self.unread.extend(self.shown(emulator).map(Signal::Shown));
         self.read_signals();
+        self.check_end(emulator);
         let quiet_at = self.printed_at.map(|at| at + QUIET).filter(|at| *at > now);
         let reading = self.machine.reading(|| self.scene(emulator), quiet_at.is_some());
         if !self.has_spoken() {
@@ -225,6 +228,21 @@ impl Tracker {
             Scene::Other => {
                 self.machine.said().filter(|it| it.status == Blocked).map(|_| Unknown.into())
             }
+        }
+    }
+
+    /// A title and a busy mark look the same however a turn ended, so the screen is asked.
+    fn check_end(&mut self, emulator: &mut Emulator) {
+        let Some(rules) = self.agent.as_ref().map(|agent| &agent.status) else { return };
+        if !rules.tells_ends_apart() || !self.machine.presumes_done() {
+            return;
+        }
+        let state = emulator.state();
+        let above = Vec::from_iter(emulator.lines_from(state.top).take(state.cursor.row.into()));
+        let prompt = above.iter().rposition(|row| limit::is_echo(row.text.trim_start()));
+        if let Some((status, cause)) = rules.bad_end(&above[prompt.map_or(0, |row| row + 1)..]) {
+            self.has_finished &= status == Failed;
+            self.machine.correct_end(Reading::new(status, cause.as_deref()));
         }
     }
 
