@@ -132,7 +132,12 @@ fn codex(kind: &str, record: &Value) -> Vec<Option<Event>> {
         ("thread.started", _) => text(&record["thread_id"]).map(Event::Conversation),
         ("item.completed", "agent_message") => text(&item["text"]).map(Event::Text),
         ("item.completed", "file_change") => {
-            return vec![tool(call, &"edit".into(), &item["changes"][0]), ended()];
+            let changes = item["changes"].as_array().into_iter().flatten();
+            return changes.flat_map(|file| [tool(call, &"edit".into(), file), ended()]).collect();
+        }
+        // It has no status, and its query may come only with its end.
+        ("item.completed", "web_search") => {
+            return vec![tool(call, &"web_search".into(), item), outcome(call, false, &[])];
         }
         ("item.started", "command_execution") => tool(call, &"shell".into(), item),
         ("item.started", "mcp_tool_call") => tool(call, &item["tool"], &item["arguments"]),
@@ -170,6 +175,8 @@ fn gemini(kind: &str, record: &Value) -> Vec<Option<Event>> {
         "init" => text(&record["session_id"]).map(Event::Conversation),
         "tool_use" => tool(call, &record["tool_name"], &record["parameters"]),
         "tool_result" => outcome(call, record["status"] == "error", &[error, &record["output"]]),
+        // After an empty or blocked answer, the result says `error` and does not say why.
+        "error" if record["severity"] == "error" => text(&record["message"]).map(Event::Error),
         "error" => text(&record["message"]).map(|notice| Event::Output(notice + "\n")),
         "result" => text(error).map(Event::Error),
         _ => None,

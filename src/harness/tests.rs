@@ -268,3 +268,33 @@ fn cline_gets_a_copy_of_the_users_servers_with_canopys_added() {
     assert_eq!(copy["mcpServers"]["canopy"]["args"], json!(["stdio"]));
     assert_eq!(fs::read_to_string(own).unwrap(), text);
 }
+
+#[test]
+fn geminis_empty_answer_is_an_error_and_its_warning_is_not() {
+    let records = [
+        json!({"type": "error", "severity": "warning", "message": "Loop detected"}),
+        json!({"type": "error", "severity": "error", "message": "The answer was empty."}),
+        json!({"type": "result", "status": "error"}),
+    ];
+    let events = read("gemini", records.map(|it| format!("{it}\n")).concat().as_bytes(), 64);
+    let expected =
+        [Event::Output("Loop detected\n".into()), Event::Error("The answer was empty.".into())];
+    assert_eq!(events, expected);
+}
+
+#[test]
+fn codex_shows_each_file_of_a_patch_and_its_searches() {
+    let changes = json!([{"path": "a.rs", "kind": "add"}, {"path": "b.rs", "kind": "update"}]);
+    let items = [
+        json!({"id": "1", "type": "file_change", "changes": changes, "status": "completed"}),
+        json!({"id": "2", "type": "web_search", "query": "rowan"}),
+    ];
+    let records = items.map(|item| format!("{}\n", json!({"type": "item.completed", "item": item})));
+    let events = read("codex", records.concat().as_bytes(), 64);
+    let calls = events.iter().filter_map(|event| match event {
+        Event::Tool { name, detail, .. } => Some(format!("{name} {detail}")),
+        Event::Outcome { failed: true, .. } => Some("failed".into()),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(calls), ["edit a.rs", "edit b.rs", "web_search rowan"]);
+}

@@ -268,7 +268,9 @@ impl Handler for Display {
     }
 
     fn report_keyboard_mode(&mut self) {
-        self.reply(format!("\x1b[?{}u", self.keyboard.protocol(self.is_alternate()).kitty.bits()));
+        // A program learns from this answer that no release of a key will come.
+        let asked = self.keyboard.protocol(self.is_alternate()).kitty;
+        self.reply(format!("\x1b[?{}u", (asked - KeyboardModes::REPORT_EVENT_TYPES).bits()));
     }
 
     fn set_modify_other_keys(&mut self, mode: ModifyOtherKeys) {

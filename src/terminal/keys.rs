@@ -51,6 +51,9 @@ pub fn encode_key(key: Key, mode: TermMode, protocol: Protocol, out: &mut Vec<u8
         let shifted = modifiers.contains(Modifiers::SHIFT);
         let code = if shifted { character.to_ascii_uppercase() } else { character };
         let _ = write!(out, "\x1b[27;{};{}~", modifiers.bits() + 1, u32::from(code));
+    } else if modifiers.contains(Modifiers::SUPER) {
+        // It has no legacy form, and must not type the bare key.
+        encode_kitty(character, modifiers, protocol.kitty, out);
     } else {
         encode_legacy(character, modifiers, out);
     }
@@ -75,12 +78,14 @@ fn is_modified_other_key(character: char, modifiers: Modifiers, level: u8) -> bo
 }
 
 fn encode_kitty(character: char, modifiers: Modifiers, flags: KeyboardModes, out: &mut Vec<u8>) {
-    let modifiers = modifiers | implied_shift(character);
-    let base = character.to_ascii_lowercase();
+    let base = only(character.to_lowercase()).unwrap_or(character);
+    let modifiers = if base == character { modifiers } else { modifiers | Modifiers::SHIFT };
     let _ = write!(out, "\x1b[{}", u32::from(base));
-    let shifted = modifiers.contains(Modifiers::SHIFT) && base.is_ascii_lowercase();
-    if shifted && flags.contains(KeyboardModes::REPORT_ALTERNATE_KEYS) {
-        let _ = write!(out, ":{}", u32::from(base.to_ascii_uppercase()));
+    if let Some(shifted) = only(base.to_uppercase()).filter(|shifted| *shifted != base)
+        && modifiers.contains(Modifiers::SHIFT)
+        && flags.contains(KeyboardModes::REPORT_ALTERNATE_KEYS)
+    {
+        let _ = write!(out, ":{}", u32::from(shifted));
     }
     let types_text = !character.is_control() && (modifiers - Modifiers::SHIFT).is_empty();
     let _ = if types_text && flags.contains(KeyboardModes::REPORT_ASSOCIATED_TEXT) {
@@ -90,6 +95,11 @@ fn encode_kitty(character: char, modifiers: Modifiers, flags: KeyboardModes, out
     } else {
         write!(out, ";{}u", modifiers.bits() + 1)
     };
+}
+
+/// A few letters become two in the other case, and no key is named by two.
+fn only(mut letters: impl ExactSizeIterator<Item = char>) -> Option<char> {
+    letters.next().filter(|_| letters.len() == 0)
 }
 
 fn encode_legacy(character: char, modifiers: Modifiers, out: &mut Vec<u8>) {
@@ -108,6 +118,7 @@ fn control_byte(character: char) -> Option<u8> {
         'a'..='z' | '@'..='_' => Some(character as u8 & 0x1f),
         ' ' | '2' => Some(0),
         '3'..='7' => Some(character as u8 - b'3' + ESC),
+        '~' => Some(0x1e),
         '/' | '-' => Some(0x1f),
         '8' | '?' => Some(0x7f),
         '\x7f' => Some(0x08),

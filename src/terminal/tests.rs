@@ -149,6 +149,12 @@ fn a_panic_costs_the_screen_and_nothing_more() {
 }
 
 #[test]
+fn a_program_is_not_promised_the_releases_of_keys() {
+    let notices = fed(10, 1, "\x1b[>31u\x1b[?u").take_notices();
+    assert_eq!(notices, [Notice::Reply("\x1b[?29u".into())]);
+}
+
+#[test]
 fn keys_are_encoded_for_the_programs_own_mode() {
     for (modes, key, bytes) in [
         ("", "shift+enter", "\r"),
@@ -160,6 +166,13 @@ fn keys_are_encoded_for_the_programs_own_mode() {
         ("\x1b[>1u\x1b[<u", "ctrl+c", "\x03"),
         ("\x1b[>1u\x1b[?1049h", "esc", "\x1b"),
         ("\x1b[>31u", "a", "\x1b[97;1;97u"),
+        ("\x1b[>31u", "É", "\x1b[233:201;2;201u"),
+        ("\x1b[>5u", "alt+Ж", "\x1b[1078:1046;4u"),
+        ("\x1b[>1u\x1b[=1;3u", "esc", "\x1b"),
+        ("\x1b[>1u\x1b[>0u\x1b[<u", "esc", "\x1b[27u"),
+        ("\x1b[=1u\x1b[<9u", "esc", "\x1b"),
+        ("", "super+c", "\x1b[99;9u"),
+        ("", "ctrl+~", "\x1e"),
         ("\x1b[>4;2m", "shift+enter", "\x1b[27;2;13~"),
         ("\x1b[>4;2m", "ctrl+c", "\x1b[27;5;99~"),
         ("\x1b[>4;1m", "ctrl+c", "\x03"),

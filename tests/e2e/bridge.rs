@@ -67,3 +67,20 @@ fn a_bad_token_never_falls_back_to_the_owners() {
         assert!(outcome.refused().contains("does not accept this token"));
     }
 }
+
+#[test]
+fn a_client_of_2026_needs_no_handshake_and_a_made_up_cursor_is_refused() {
+    let world = World::new();
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let mut bridge = Bridge::start(&mut world.command(&["stdio"]));
+    let found = bridge.request("server/discover", json!({"_meta": meta}));
+    assert!(found["supportedVersions"].as_array().unwrap().contains(&json!("2026-07-28")));
+    // Callers are shown different tools, so no list may be cached for another.
+    let listed = bridge.request("tools/list", json!({"_meta": meta}));
+    assert_eq!((&listed["resultType"], &listed["cacheScope"]), (&json!("complete"), &json!("private")));
+    let refusal = bridge.request("tools/list", json!({"_meta": meta, "cursor": "next"}));
+    assert_eq!(refusal["code"], -32602);
+}

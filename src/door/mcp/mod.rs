@@ -49,9 +49,12 @@ impl<S: ToolSource> ServerHandler for McpServer<S> {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         request: McpRequest,
     ) -> Result<ListToolsResult, ErrorData> {
+        if page.and_then(|page| page.cursor).is_some_and(|cursor| !cursor.is_empty()) {
+            return Err(ErrorData::invalid_params("the tools are one page; send no cursor", None));
+        }
         let tools = self.0.tools(&request).await;
         let tools = tools.map_err(|cause| ErrorData::internal_error(format!("{cause:#}"), None))?;
         let tools = tools.into_iter().map(|Tool { name, description, schema, read_only }| {

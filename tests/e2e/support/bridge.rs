@@ -15,13 +15,17 @@ pub struct Bridge {
 }
 
 impl Bridge {
-    /// Starts `command`, and goes through MCP's handshake with it.
-    pub fn open(command: &mut Command) -> Self {
+    pub fn start(command: &mut Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (sender, messages) = mpsc::channel();
         let lines = BufReader::new(process.stdout.take().unwrap()).lines();
         std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|it| sender.send(it)));
-        let mut bridge = Self { process, messages, last_id: 0 };
+        Self { process, messages, last_id: 0 }
+    }
+
+    /// Starts `command`, and goes through MCP's handshake with it.
+    pub fn open(command: &mut Command) -> Self {
+        let mut bridge = Self::start(command);
         let client = json!({"name": "test", "version": "1"});
         let hello =
             json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
