@@ -9,6 +9,7 @@ mod keeper;
 
 mod agents;
 mod authoring;
+mod catalog;
 mod consent;
 mod data;
 mod documents;

@@ -381,6 +381,26 @@ pub struct Catalog {
     /// The harnesses that have a profile but are not installed.
     pub missing_clis: Vec<CatalogCli>,
     pub projects: Vec<CatalogProject>,
+    /// A device gets as many of these, and of the skills, as fit in 4 KiB.
+    #[serde(default)]
+    pub presets: Vec<CatalogPreset>,
+    /// The user's and the sources', without any project's.
+    #[serde(default)]
+    pub skills: Vec<CatalogSkill>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CatalogPreset {
+    pub name: String,
+    /// The start of its first line.
+    pub preview: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CatalogSkill {
+    pub name: String,
+    /// The start of its description, or else its name.
+    pub label: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

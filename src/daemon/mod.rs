@@ -16,6 +16,7 @@ use crate::authoring::Authoring;
 use crate::background::{self, Background};
 use crate::browser::Browser;
 use crate::browser::extension::Extension;
+use crate::catalog::CatalogDesk;
 use crate::consent::Consent;
 use crate::data::{self, Cleaner, Data};
 use crate::dispatch::{Advisories, Events, Routes, Services, Tokens};
@@ -160,6 +161,7 @@ async fn doors(
         .routes(&mut routes);
     Uploads::start(services).routes(&mut routes);
     sessions.routes(&mut routes);
+    CatalogDesk::start(services.clone(), sessions.clone()).routes(&mut routes);
     let listed = sessions.clone();
     let layout = LayoutDesk::start(services.clone(), move |id| listed.exists(id));
     layout.routes(&mut routes);

@@ -1,8 +1,8 @@
 //! Programs in terminals that outlive whoever is looking at them.
 
 mod activity;
-mod catalog;
 mod delegating;
+mod folders;
 mod holding;
 mod live;
 mod memory;

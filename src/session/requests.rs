@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::session::{
-    self as wire, Ack, Attach, Catalog, Detach, Folders, GetCatalog, GetSession, HistoryRows,
+    self as wire, Ack, Attach, Detach, Folders, GetSession, HistoryRows,
     HostColors, Kill, ListFolders, ListSessions, Locate, Located, Matches, ReadHistory,
     ReadSession, ReleaseSize, Rename, Resize, Search, SendKeys, Session, SessionText, Spawn,
     Spawned, Viewport, WriteBytes,
@@ -12,9 +12,8 @@ use canopy_protocol::session::{
 use canopy_protocol::{Done, Role};
 
 use super::viewer::Viewer;
-use super::{Sessions, catalog, place, search, sizing, spawning, ssh_agent};
+use super::{Sessions, folders, place, search, sizing, spawning, ssh_agent};
 use crate::dispatch::{Call, Routes};
-use crate::harness::Harnesses;
 use crate::terminal::Size;
 
 const MOST_HISTORY_ROWS: u32 = 5000;
@@ -23,7 +22,6 @@ impl Sessions {
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
         routes.add(self, Self::list).tool_name(Some("session_list"));
         routes.add(self, Self::get);
-        routes.add(self, Self::catalog);
         routes.add(self, Self::spawn);
         routes.add(self, Self::end);
         routes.add(self, Self::list_resumable);
@@ -61,13 +59,6 @@ impl Sessions {
 
     async fn get(self: Arc<Self>, _: Call, request: GetSession) -> Result<Session> {
         Ok(self.find(&request.id)?.item())
-    }
-
-    async fn catalog(self: Arc<Self>, call: Call, _: GetCatalog) -> Result<Catalog> {
-        let harnesses = Harnesses::load(&self.services.config.current().clis)?;
-        let env = call.environment();
-        harnesses.check_namesakes(&env).await;
-        Ok(catalog::catalog(&harnesses, &env, &self.items()))
     }
 
     async fn spawn(self: Arc<Self>, call: Call, mut request: Spawn) -> Result<Spawned> {
@@ -184,7 +175,7 @@ impl Sessions {
     async fn list_folders(self: Arc<Self>, call: Call, request: ListFolders) -> Result<Folders> {
         let asked = request.path.as_deref().unwrap_or("~");
         let folder = spawning::folder("dir_list", "path", asked, &call.environment())?;
-        tokio::task::spawn_blocking(move || catalog::folders(&folder)).await?
+        tokio::task::spawn_blocking(move || folders::list(&folder)).await?
     }
 
     async fn write(self: Arc<Self>, call: Call, request: WriteBytes) -> Result<Done> {

@@ -176,3 +176,18 @@ fn folders_are_listed_without_regard_to_case() {
     assert_eq!(listed["dirs"], json!([{"name": "A"}, {"name": "b"}, {"name": "C"}]));
     assert_eq!(socket.call(json!({"t": "dir_list", "path": "/"}))["parent"], json!(null));
 }
+
+#[test]
+fn the_catalog_lists_presets_and_the_skills_that_can_be_given() {
+    let world = World::new();
+    world.canopy(&["daemon", "start"]).ok();
+    world.write(".canopy/prompts/audit.md", "---\ntitle: x\n---\n\nLook for leaks.\nThen stop.\n");
+    world.write(".canopy/skills/sql/SKILL.md", "---\ndescription: Writes queries\n---\nDo so.\n");
+    world.write(".agents/skills/sql/SKILL.md", "---\ndescription: Shadowed\n---\nDo not.\n");
+    let catalog = Socket::open(&world).call(json!({"t": "catalog"}));
+    assert_eq!(catalog["skills"], json!([{"name": "sql", "label": "Writes queries"}]));
+    let presets = catalog["presets"].as_array().unwrap();
+    assert_eq!(presets[0], json!({"name": "audit", "preview": "Look for leaks."}));
+    let names = Vec::from_iter(presets.iter().map(|preset| &preset["name"]));
+    assert_eq!(names, ["audit", "implementer", "resilience", "reviewer"]);
+}

@@ -1,5 +1,6 @@
 //! Prompts that are kept by name in the `prompts` folder. Every function here blocks.
 
+use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
@@ -20,6 +21,13 @@ const BUILT_IN: [(&str, &str); 3] = [
 
 pub fn built_in(name: &str) -> Option<&'static str> {
     BUILT_IN.iter().find(|preset| preset.0 == name).map(|preset| preset.1)
+}
+
+/// Those that are built in, and the user's own.
+pub fn names(home: &Home) -> BTreeSet<String> {
+    let files = crate::scribe::names_in(&home.join("prompts"));
+    let own = files.iter().filter_map(|file| file.strip_suffix(".md"));
+    own.chain(BUILT_IN.map(|(name, _)| name)).map(Into::into).collect()
 }
 
 /// A name is also a file's, so it must not lead out of the folder.
