@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Done;
+use crate::graph::Spend;
 
 /// Of a message, or a reason to escalate.
 pub const MAX_MESSAGE_BYTES: usize = 64 << 10;
@@ -42,6 +43,9 @@ pub struct Thread {
     pub waiting_turns: u32,
     /// The `seq` of its newest row, or 0.
     pub last_seq: u64,
+    /// What its turns that have ended took, as their harness told. Its full session is not counted.
+    #[serde(default)]
+    pub spend: Spend,
 }
 
 /// One thing that happened in a thread.

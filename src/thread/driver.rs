@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use canopy_protocol::thread::{RowBody, Thread, Tier};
+use futures_util::future::OptionFuture;
 
+use super::scribe::Scribe;
 use super::prompts::{self, Prompt, State};
 use super::{FOLDER, Threads, records, wording};
 use crate::dispatch::Scope;
@@ -79,7 +81,8 @@ impl Threads {
 
     async fn answer(self: &Arc<Self>, id: &str, prompt: Prompt, is_new: bool) -> Result<()> {
         let ran = self.run(id, &prompt, is_new).await;
-        self.scribes.lock().remove(id);
+        let scribe = self.scribes.lock().remove(id);
+        let spent = OptionFuture::from(scribe.as_deref().map(Scribe::spent)).await.flatten();
         self.note_asks().await?;
         let (folder, error) = (self.prompt_folder(id, &prompt), ran.err());
         let ended = self.write(id, move |db, id| {
@@ -88,6 +91,8 @@ impl Threads {
                 true => STOPPED.into(),
                 false => format!("{cause:#}"),
             });
+            // With the end, so that no later daemon counts the turn again.
+            spent.map_or(Ok(()), |(usage, until)| records::charge(db, id, usage, until))?;
             prompt.end(db, id, error)
         });
         ended.await?;

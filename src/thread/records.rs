@@ -2,10 +2,13 @@
 
 use anyhow::{Context, Result, ensure};
 use canopy_protocol::Error;
+use canopy_protocol::graph::Spend;
 use canopy_protocol::thread::{RowBody, Thread, ThreadRow, Tier};
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, params};
 
+use crate::graph::spend;
+use crate::harness::Usage;
 use crate::id;
 
 const MOST_THREADS: u32 = 1000;
@@ -32,7 +35,7 @@ pub struct New {
 pub fn insert(db: &Connection, id: &str, new: &New) -> Result<()> {
     let (New { title, harness, model, project }, now) = (new, Timestamp::now());
     db.execute(
-        "INSERT INTO threads VALUES (?, ?, ?, ?, ?, NULL, NULL, ?, ?)",
+        "INSERT INTO threads VALUES (?, ?, ?, ?, ?, NULL, NULL, ?, ?, '{}')",
         params![id, title, harness, model, project, now.to_string(), now.as_microsecond()],
     )?;
     Ok(())
@@ -79,7 +82,8 @@ fn select(db: &Connection, filter: &str, values: impl Params) -> Result<Vec<Thre
         "SELECT id, session_id, project, title, harness, model, created_at,
             (SELECT turn_id FROM thread_prompts WHERE thread_id = threads.id AND state != 'waiting'),
             (SELECT count(*) FROM thread_prompts WHERE thread_id = threads.id AND state = 'waiting'),
-            (SELECT ifnull(max(seq), 0) FROM thread_rows WHERE thread_id = threads.id)
+            (SELECT ifnull(max(seq), 0) FROM thread_rows WHERE thread_id = threads.id),
+             spend
          FROM threads WHERE {filter} ORDER BY active_at DESC"
     ))?;
     let threads = query.query_and_then(values, |row| {
@@ -96,6 +100,7 @@ fn select(db: &Connection, filter: &str, values: impl Params) -> Result<Vec<Thre
             running_turn_id: row.get(7)?,
             waiting_turns: row.get(8)?,
             last_seq: row.get::<_, u32>(9)?.into(),
+            spend: serde_json::from_value(row.get(10)?)?,
         })
     })?;
     threads.collect()
@@ -124,6 +129,19 @@ fn set(db: &Connection, id: &str, assignment: &str, value: Option<&str>) -> Resu
 
 pub fn conversation(db: &Connection, id: &str) -> Result<Option<String>> {
     Ok(db.query_row("SELECT conversation FROM threads WHERE id = ?", [id], |row| row.get(0))?)
+}
+
+/// Adds the turn that is ending to what the thread has spent.
+pub fn charge(db: &Connection, id: &str, usage: Usage, last_output: Timestamp) -> Result<()> {
+    let (thread, held) = (require(db, id)?, conversation(db, id)?);
+    let sql = "SELECT content ->> 'at' FROM thread_rows
+               WHERE thread_id = ? AND content ->> 'type' = 'turn_started' ORDER BY seq DESC";
+    let began: Timestamp = db.query_row(sql, [id], |row| row.get::<_, String>(0))?.parse()?;
+    let turn = Spend {
+        seconds: last_output.duration_since(began).as_secs_f64().max(0.0),
+        ..spend::own_share(db, &thread.harness, [held.as_deref(); 2], usage)?
+    };
+    set(db, id, "spend = ?", Some(&serde_json::to_string(&thread.spend.plus(turn))?))
 }
 
 /// Gives the row's `seq`.

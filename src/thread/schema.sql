@@ -11,7 +11,9 @@ CREATE TABLE threads (
     session_id TEXT,
     created_at TEXT NOT NULL,
     -- In microseconds.
-    active_at INTEGER NOT NULL
+    active_at INTEGER NOT NULL,
+    -- JSON.
+    spend TEXT NOT NULL
 ) STRICT;
 
 CREATE TABLE thread_rows (

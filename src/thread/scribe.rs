@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use canopy_protocol::thread::RowBody;
+use jiff::Timestamp;
 use serde_json::Value;
 use tokio::task::spawn_blocking;
 
 use super::prompts::Prompt;
 use super::{Threads, records};
 use crate::graph::transcript::{RunFolder, Stream};
-use crate::harness::{Event, Profile};
+use crate::harness::{Event, Meter, Profile, Usage};
 use crate::process::output::{Follower, Growth};
 use crate::redact::{hide_tokens, hide_tokens_in_json};
 
@@ -43,12 +44,14 @@ struct Reading {
     calls: HashMap<String, String>,
     /// With those that an earlier daemon stored.
     rows: u32,
+    meter: Meter,
 }
 
 impl Scribe {
     pub fn new(thread_id: &str, prompt: &Prompt, profile: &Profile, files: &RunFolder) -> Self {
         let stream = Stream::new(Follower::whole(files.stdout()), Some(profile.clone()));
-        let reading = Arc::new(Reading { stream, calls: HashMap::new(), rows: 0 }.into());
+        let (calls, meter) = Default::default();
+ let reading = Arc::new(Reading { stream, calls, rows: 0, meter }.into());
         Self {
             thread_id: thread_id.into(),
             prompt: prompt.clone(),
@@ -89,6 +92,12 @@ impl Scribe {
         let answer = answer.cloned().map(Event::Text);
         let rest = |stream: &mut Stream| stream.finish().into_iter().chain(answer).collect();
         Ok(self.take(threads, rest).await? > 0)
+    }
+
+    /// What the harness has said that it spent, and when it last printed, if it ever ran.
+    pub async fn spent(&self) -> Option<(Usage, Timestamp)> {
+        let output = tokio::fs::metadata(RunFolder::at(self.folder.clone()).stdout()).await.ok()?;
+        Some((self.reading.lock().await.meter.usage(), output.modified().ok()?.try_into().ok()?))
     }
 
     /// Gives how many rows there have been.
@@ -162,6 +171,10 @@ impl Reading {
             Event::Outcome { call, failed, text } => {
                 Some(ended(&call, &self.calls.remove(&call)?, !failed, &text))
             }
+            Event::Usage(reading) => {
+ self.meter.take(reading);
+ None
+ }
             _ => None,
         }
     }

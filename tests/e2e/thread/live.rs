@@ -36,6 +36,8 @@ fn queues_through_the_gate_with_only_canopys_tools(agent: &str, prefix: &str) {
     assert_eq!(talk.thread("send", &["Queue the first bug."]).ok(), "Queueing.\nOver.");
     let queued = talk.world.canopy(&["queue", "show", "bugs"]).ok();
     assert_has(&queued, &["first"]);
+    let spent = talk.shown()["thread"]["spend"]["tokens"].take();
+    assert!(spent["input"].as_u64() >= Some(200), "two requests of 100 tokens: {spent}");
     assert_eq!(talk.listed("spec")[0]["workdir"], json!(talk.world.path("project")));
     assert_has(&talk.world.canopy(&["inbox", "log"]).ok(), &["announced", "thread "]);
 

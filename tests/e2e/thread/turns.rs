@@ -202,3 +202,20 @@ fn clean_removes_only_threads_that_are_quiet() {
     assert_eq!(std::fs::read_dir(talk.world.path(".canopy/threads")).unwrap().count(), 1);
     assert!(talk.shown()["thread"]["runningTurnId"].is_string());
 }
+
+#[test]
+fn each_turn_adds_its_own_share_to_what_the_thread_has_spent() {
+    let talk = Talk::new();
+    // Claude Code gives the tokens of the turn, and the cost of the whole conversation.
+    for (total_cost, code) in [(0.25, 0), (0.75, 1)] {
+        let usage = json!({"input_tokens": 100, "output_tokens": 20});
+        let result = json!({"type": "result", "usage": usage, "total_cost_usd": total_cost});
+        talk.world.write("records", &format!("{result}\n"));
+        let sent = talk.thread("send", &[&format!("do say So.; cat ~/records; exit {code}")]);
+        assert_eq!(sent.code, code, "{sent:?}");
+    }
+    let spend = &talk.shown()["thread"]["spend"];
+    assert_eq!(spend["tokens"], json!({"input": 200, "output": 40}));
+    assert_eq!((&spend["cost_usd"], &spend["cost_is_partial"]), (&json!(0.75), &json!(false)));
+    assert_has(&talk.world.canopy(&["thread", "list"]).ok(), &["240 tokens, $0.75"]);
+}
