@@ -82,7 +82,7 @@ impl Browser {
                 if began.elapsed() >= patience || call.abandoned.is_cancelled() {
                     let ms = patience.as_millis();
                     let message = format!("waited {ms} ms in vain for {wanted}{last_look}");
- bail!(Error::new(canopy_protocol::ErrorCode::TimedOut, message));
+                    bail!(Error::new(canopy_protocol::ErrorCode::TimedOut, message));
                 }
                 tokio::time::sleep(LOOK_EVERY).await;
             }

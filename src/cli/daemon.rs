@@ -103,7 +103,7 @@ pub fn restart(context: &Context) -> Result<()> {
         return keeper::start_in_background(&context.home, context.port);
     };
     let is_newer = |theirs: &String| skew::compare(theirs, VERSION).is_some_and(|it| it.is_gt());
-    let own = std::env::current_exe()?;
+    let own = crate::process::own_program()?;
     let keeps_binary = keeper.daemon_version.as_ref().is_some_and(is_newer) || !own.exists();
     keeper::restart(&context.home, (!keeps_binary).then_some(&own))
 }
@@ -216,7 +216,10 @@ pub fn follow_log(path: &Path, mut tail: Tail) -> Result<()> {
     loop {
         Wait::DaemonLog(tail).mark()?;
         tail.print(path)?;
-        let _ = changes.recv()?;
+        match crate::process::output::UNANNOUNCED_WRITES {
+            Some(pace) => drop(changes.recv_timeout(pace)),
+            None => drop(changes.recv()?),
+        }
     }
 }
 

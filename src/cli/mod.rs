@@ -1,6 +1,5 @@
 //! The command line: a thin remote control. A command sends requests and prints their replies.
 
-mod prompting;
 mod background;
 mod browser;
 mod budget;
@@ -34,6 +33,7 @@ mod overview;
 mod owner;
 mod permit;
 mod person;
+mod prompting;
 mod queue;
 mod rag;
 mod registry;

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use anyhow::{Result, ensure};
 use canopy_protocol::agent::{
-    Waited, CancelPrompts, ContinueAfterLimit, Prompt, PromptSession, SignalStatus, WaitForSession,
+    CancelPrompts, ContinueAfterLimit, Prompt, PromptSession, SignalStatus, WaitForSession, Waited,
 };
 use canopy_protocol::session::SessionStatus;
 use jiff::ZonedDateTime;
@@ -80,11 +80,17 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Prompt { session: id, text, wait, timeout, at: None } => {
             let request =
                 PromptSession { id, text: prompt_text(text)?, wait, ..Default::default() };
-            let Waited { timed_out, session } = through_restarts(context, timeout, |timeout_secs, asked_at| {
-                PromptSession { timeout_secs, asked_at, ..request.clone() }
-            })?;
+            let Waited { timed_out, session } =
+                through_restarts(context, timeout, |timeout_secs, asked_at| PromptSession {
+                    timeout_secs,
+                    asked_at,
+                    ..request.clone()
+                })?;
             let (standing, name) = (standing(&session), &session.name);
-            ensure!(!timed_out, "the prompt was submitted, but the wait timed out while {standing}");
+            ensure!(
+                !timed_out,
+                "the prompt was submitted, but the wait timed out while {standing}"
+            );
             if wait {
                 let has_failed = session.status == SessionStatus::Failed;
                 ensure!(!has_failed, "the prompt was submitted, but {standing}");

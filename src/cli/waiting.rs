@@ -6,9 +6,9 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use canopy_protocol::Operation;
 use canopy_protocol::agent::{WaitForSession, Waited};
-use canopy_protocol::session::Session;
 use canopy_protocol::client::ClientError;
 use canopy_protocol::graph::ReadLog;
+use canopy_protocol::session::Session;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 

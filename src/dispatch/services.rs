@@ -70,6 +70,6 @@ impl Services {
     pub fn link_own_binary(&self) -> Result<()> {
         let folder = self.home.join("bin");
         home::create_private_folder(&folder)?;
-        Ok(home::replace_link(&folder.join("canopy"), &std::env::current_exe()?)?)
+        Ok(home::replace_link(&folder.join("canopy"), &crate::process::own_program()?)?)
     }
 }

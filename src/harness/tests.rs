@@ -289,7 +289,8 @@ fn codex_shows_each_file_of_a_patch_and_its_searches() {
         json!({"id": "1", "type": "file_change", "changes": changes, "status": "completed"}),
         json!({"id": "2", "type": "web_search", "query": "rowan"}),
     ];
-    let records = items.map(|item| format!("{}\n", json!({"type": "item.completed", "item": item})));
+    let records =
+        items.map(|item| format!("{}\n", json!({"type": "item.completed", "item": item})));
     let events = read("codex", records.concat().as_bytes(), 64);
     let calls = events.iter().filter_map(|event| match event {
         Event::Tool { name, detail, .. } => Some(format!("{name} {detail}")),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 
 use crate::process::channel::Notice;
-use crate::process::{Launch, SHUTDOWN_SPREAD, SpawnError, family};
+use crate::process::{Launch, SHUTDOWN_SPREAD, SpawnError, family, table};
 
 /// Interactive shells ignore TERM, and a stopped process hears nothing until it continues.
 pub const POLITE: [Signal; 3] = [Signal::TERM, Signal::HUP, Signal::CONT];
@@ -159,14 +159,14 @@ impl Brood {
         };
         // A leader that was reaped may have lent its number to a stranger.
         let leader = Some(*leader).filter(|pid| self.leaders.get(pid) == Some(key));
-        let orphans = family::children(getpid()).into_iter().filter(is_ours);
+        let orphans = table::children(getpid()).into_iter().filter(is_ours);
         let members = family::with_descendants(leader.into_iter().chain(orphans).collect());
         signal(leader, &members, signals);
         members
     }
 
     pub fn signal_everything(&self, signals: &[Signal]) {
-        let descendants = family::with_descendants(family::children(getpid()));
+        let descendants = family::with_descendants(table::children(getpid()));
         signal(self.leaders.keys().copied(), &descendants, signals);
     }
 }

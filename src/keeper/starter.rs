@@ -16,7 +16,7 @@ const READY: &str = "ready";
 /// Returns once the daemon is ready, or with the reason why it cannot be.
 pub fn start_in_background(home: &Home, port: Option<u16>) -> Result<()> {
     let (mut report, writer) = std::io::pipe()?;
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = Command::new(crate::process::own_program()?);
     command.arg("keeper").args(port.map(|port| format!("--port={port}")));
     // Started from a pane of another Canopy, it must not end with that pane.
     command.env(HOME_VARIABLE, home.path()).env_remove(family::MARK).current_dir("/");

@@ -56,7 +56,7 @@ pub enum News {
 impl Supervisor {
     pub fn new(home: &Home, mode: Mode) -> Result<Self> {
         Ok(Self {
-            binary: std::env::current_exe()?,
+            binary: crate::process::own_program()?,
             home: home.clone(),
             mode,
             running: None,

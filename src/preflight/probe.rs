@@ -14,10 +14,10 @@ use jiff::Timestamp;
 use crate::dispatch::Services;
 use crate::errand::{Errand, Report, Task, Work};
 use crate::harness::Harnesses;
+use crate::harness::limit::TroubleKind;
 use crate::process::Environment;
 use crate::redact::redact;
 use crate::roster::Roster;
-use crate::harness::limit::TroubleKind;
 use crate::{id, schedule};
 
 const PROMPT: &str = "This is a test of the connection. Use no tool, and reply with only: OK";

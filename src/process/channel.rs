@@ -9,7 +9,8 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
-use rustix::io::{FdFlags, retry_on_intr};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::{Errno, FdFlags, retry_on_intr};
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags,
@@ -88,9 +89,19 @@ pub fn send(
     if descriptor.is_some() {
         control.push(SendAncillaryMessage::ScmRights(descriptor.as_slice()));
     }
-    let sent = retry_on_intr(|| {
-        rustix::net::sendmsg(socket, &[IoSlice::new(&frame)], &mut control, SendFlags::empty())
-    })?;
+    let mut offer = || {
+        retry_on_intr(|| {
+            rustix::net::sendmsg(socket, &[IoSlice::new(&frame)], &mut control, SendFlags::empty())
+        })
+    };
+    let sent = match offer() {
+        // macOS refuses a descriptor while the socket is full, where Linux waits.
+        Err(Errno::MSGSIZE) => {
+            retry_on_intr(|| poll(&mut [PollFd::new(socket, PollFlags::OUT)], None))?;
+            offer()?
+        }
+        sent => sent?,
+    };
     socket.write_all(&frame[sent..])
 }
 

@@ -1,13 +1,14 @@
 //! Finding everything that a process started, even what has left its group.
 //!
 //! On Linux the keeper is a subreaper, so whatever loses its parent becomes the keeper's child.
-//! Elsewhere these find nothing, and only the process group is reached.
+//! On macOS it becomes launchd's, and is reached only while it stays in its process group.
 
-use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, getpid, getppid, kill_process};
+
+use super::table::{self, children};
 
 /// Holds a launch's key in its environment, from where its descendants inherit it.
 pub const MARK: &str = "CANOPY_PROCESS";
@@ -18,16 +19,8 @@ pub fn adopt_orphans() -> std::io::Result<()> {
     Ok(())
 }
 
-pub fn children(parent: Pid) -> Vec<Pid> {
-    let threads = fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten();
-    let lists =
-        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
-    let lists: String = lists.collect();
-    lists.split_whitespace().filter_map(|pid| Pid::from_raw(pid.parse().ok()?)).collect()
-}
-
 pub fn current_folder(pid: u32) -> Option<PathBuf> {
-    fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|folder| folder.is_dir())
+    table::folder(Pid::from_raw(pid.try_into().ok()?)?).filter(|folder| folder.is_dir())
 }
 
 pub fn with_descendants(mut found: Vec<Pid>) -> Vec<Pid> {
@@ -46,19 +39,17 @@ pub fn session_of(pid: Pid) -> i32 {
 
 /// Whether an orphan descends from the launch with this key and first process.
 pub fn descends_from(orphan: Pid, key: &str, leader: Pid) -> bool {
-    session_of(orphan) == leader.as_raw_pid() || is_marked(orphan, key)
+    session_of(orphan) == leader.as_raw_pid() || table::has_variable(orphan, &mark(key))
 }
 
-fn is_marked(pid: Pid, key: &str) -> bool {
-    let mark = format!("{MARK}={key}");
-    fs::read(format!("/proc/{pid}/environ"))
-        .is_ok_and(|env| env.split(|&byte| byte == 0).any(|entry| entry == mark.as_bytes()))
+fn mark(key: &str) -> String {
+    format!("{MARK}={key}")
 }
 
 /// Ends what is left of a launch whose keeper was killed. A key is never used twice, so nothing
 /// else bears its mark. It blocks.
 pub fn end_survivors(key: &str, grace: Duration) {
-    let survivors = || with_descendants(all_pids().filter(|&pid| is_marked(pid, key)).collect());
+    let survivors = || with_descendants(table::all_with_variable(&mark(key)));
     let kill_at = Instant::now() + grace;
     survivors().into_iter().for_each(|pid| _ = kill_process(pid, Signal::TERM));
     // They are nobody's children, so nothing tells of their end.
@@ -80,11 +71,8 @@ pub struct Stranger {
 /// Those of the user's processes that run this program.
 pub fn all_named(program: &str) -> Vec<Stranger> {
     let (siblings, session) = (getppid().map(children).unwrap_or_default(), session_of(getpid()));
-    let is_named = |pid: &Pid| {
-        fs::read_to_string(format!("/proc/{pid}/comm")).is_ok_and(|it| it.trim_end() == program)
-    };
-    let found = all_pids().filter(is_named).filter_map(|pid| {
-        let folder = fs::read_link(format!("/proc/{pid}/cwd")).ok()?;
+    let found = table::all_named(program).into_iter().filter_map(|pid| {
+        let folder = table::folder(pid)?;
         let is_of_last_daemon = siblings.contains(&pid) && session_of(pid) == session;
         Some(Stranger { pid, folder, is_of_last_daemon })
     });
@@ -95,16 +83,11 @@ pub fn all_named(program: &str) -> Vec<Stranger> {
 pub fn await_end(strangers: &[Stranger], patience: Duration) -> bool {
     let deadline = Instant::now() + patience;
     // A process that has ended has no folder, even before it is reaped.
-    while strangers.iter().any(|it| fs::read_link(format!("/proc/{}/cwd", it.pid)).is_ok()) {
+    while strangers.iter().any(|it| table::folder(it.pid).is_some()) {
         if Instant::now() > deadline {
             return false;
         }
         std::thread::sleep(Duration::from_millis(10));
     }
     true
-}
-
-fn all_pids() -> impl Iterator<Item = Pid> {
-    let names = fs::read_dir("/proc").into_iter().flatten().flatten().map(|it| it.file_name());
-    names.filter_map(|name| Pid::from_raw(name.to_str()?.parse().ok()?))
 }

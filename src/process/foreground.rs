@@ -1,28 +1,17 @@
-//! What runs in a terminal, and what it has left running. Off Linux, these find nothing.
+//! What runs in a terminal, and what it has left running.
 
 use std::collections::BTreeMap;
-use std::fs;
 
 use rustix::process::Pid;
 
-use super::family;
+use super::{family, table};
 
 /// A launcher may put this many processes between itself and the program that it starts.
 const DEEPEST_LAUNCHER: usize = 4;
 
-pub fn command_line(pid: Pid) -> Vec<String> {
-    let bytes = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-    String::from_utf8_lossy(&bytes).split_terminator('\0').map(str::to_owned).collect()
-}
-
-pub fn open_files(pid: Pid) -> Vec<std::path::PathBuf> {
-    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
-    descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok()).collect()
-}
-
 /// A group's leader, then its only child in that group, and so on.
 pub fn launch_chain(leader: Pid) -> impl Iterator<Item = Pid> {
-    let only_child = move |parent: &Pid| match family::children(*parent)[..] {
+    let only_child = move |parent: &Pid| match table::children(*parent)[..] {
         [child] if rustix::process::getpgid(Some(child)) == Ok(leader) => Some(child),
         _ => None,
     };
@@ -34,27 +23,26 @@ pub fn launch_chain(leader: Pid) -> impl Iterator<Item = Pid> {
 pub fn jobs(agent: Pid, key: &str, leader: Pid) -> Vec<Pid> {
     let (mut jobs, mut helpers) = (BTreeMap::new(), vec![agent]);
     while let Some(helper) = helpers.pop() {
-        for child in family::children(helper) {
+        for child in table::children(helper) {
             match family::session_of(child) {
                 session if session == leader.as_raw_pid() => helpers.push(child),
                 session => drop(jobs.entry(session).or_insert(child)),
             }
         }
     }
-    let adopted = rustix::process::getppid().map(family::children).unwrap_or_default();
+    let adopted = rustix::process::getppid().map(table::children).unwrap_or_default();
     for orphan in adopted {
         if orphan != leader && family::descends_from(orphan, key, leader) {
             jobs.entry(family::session_of(orphan)).or_insert(orphan);
         }
     }
     // One that has ended, and is not reaped yet, has no command line.
-    jobs.into_values().filter(|job| !command_line(*job).is_empty()).collect()
+    jobs.into_values().filter(|job| !table::command_line(*job).is_empty()).collect()
 }
 
 /// Waits for the end of a process that need not be a child.
 pub async fn ended(pid: Pid) {
-    #[cfg(target_os = "linux")]
-    match rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()) {
+    match table::watch_end(pid) {
         Ok(file) => {
             if let Ok(file) = super::register(file, tokio::io::Interest::READABLE) {
                 return drop(file.readable().await);

@@ -1,5 +1,5 @@
 //! Starting and ending processes, which the keeper does on the daemon's behalf.
-//! What only Linux can do stays in here.
+//! What differs between Linux and macOS stays in here.
 
 mod ask;
 mod awake;
@@ -12,6 +12,7 @@ pub mod output;
 mod processes;
 #[cfg(target_os = "linux")]
 mod quick_start;
+pub mod table;
 pub mod usage;
 
 use std::collections::BTreeMap;
@@ -41,6 +42,13 @@ pub fn own_environment() -> Environment {
         .filter(|(name, _)| name != CLOUD_TOKEN && name != SSO_SECRET)
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
         .collect()
+}
+
+/// This program's file. macOS would give the link that it was started by, which may be Canopy's own.
+pub fn own_program() -> std::io::Result<PathBuf> {
+    let named = std::env::current_exe()?;
+    // An upgrade may have removed it.
+    Ok(named.canonicalize().unwrap_or(named))
 }
 
 /// Finds a program as a shell with that environment would.

@@ -8,6 +8,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use rustix::fs::SeekFrom;
@@ -21,6 +22,10 @@ const KEPT_START: u64 = CHUNK_BYTES;
 const KEPT_END: u64 = 8 << 20;
 /// How far a reader of the whole file may fall behind before it passes over some.
 const LONGEST_LAG: u64 = 64 << 20;
+
+/// macOS tells of the writes to a file only once it is closed, so a follower looks this often.
+pub const UNANNOUNCED_WRITES: Option<Duration> =
+    if cfg!(target_os = "macos") { Some(Duration::from_millis(200)) } else { None };
 
 pub struct Chunk {
     pub bytes: Vec<u8>,
@@ -110,9 +115,16 @@ fn punch_hole(file: &File, start: u64, length: u64) -> io::Result<()> {
     Ok(rustix::fs::fallocate(file, Flags::PUNCH_HOLE | Flags::KEEP_SIZE, start, length)?)
 }
 
-#[cfg(not(target_os = "linux"))]
-fn punch_hole(_: &File, _: u64, _: u64) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
+#[cfg(target_os = "macos")]
+fn punch_hole(file: &File, start: u64, length: u64) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+    let (fp_offset, fp_length) = (start.cast_signed(), length.cast_signed());
+    let hole = libc::fpunchhole_t { fp_flags: 0, reserved: 0, fp_offset, fp_length };
+    // SAFETY: it only reads `hole`, which outlives the call.
+    match unsafe { libc::fcntl(file.as_raw_fd(), libc::F_PUNCHHOLE, &raw const hole) } {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(()),
+    }
 }
 
 /// Hears of writes to the files of a folder.
@@ -131,9 +143,12 @@ impl Growth {
         Ok(Self { _watcher: watcher, written })
     }
 
-    /// Ends once something has been written since it last ended.
+    /// Ends once something may have been written since it last ended.
     pub async fn written(&self) {
-        self.written.notified().await;
+        match UNANNOUNCED_WRITES {
+            Some(pace) => drop(tokio::time::timeout(pace, self.written.notified()).await),
+            None => self.written.notified().await,
+        }
     }
 }
 
@@ -161,7 +176,6 @@ mod tests {
     }
 
     #[test]
-    #[cfg(target_os = "linux")]
     fn a_long_output_keeps_its_start_and_end_on_bounded_disk() {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         let mut follower = Follower::whole(file.path().into());
@@ -184,7 +198,9 @@ mod tests {
             let filler = ".".repeat(before);
             std::fs::write(&file, format!("{filler}{token}!")).unwrap();
             hide_tokens_in_file(file.path()).unwrap();
-            assert!(std::fs::read_to_string(&file).unwrap() == format!("{filler}{:64}!", "[redacted]"));
+            assert!(
+                std::fs::read_to_string(&file).unwrap() == format!("{filler}{:64}!", "[redacted]")
+            );
         }
     }
 }

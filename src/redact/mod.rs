@@ -8,7 +8,7 @@ use regex::Regex;
 use serde_json::Value;
 
 pub use tokens::{
-    TOKEN_DIGITS, TOKEN_MARK, hide_tokens, token_covers, hide_tokens_in_json, holds_token, is_token,
+    TOKEN_DIGITS, TOKEN_MARK, hide_tokens, hide_tokens_in_json, holds_token, is_token, token_covers,
 };
 
 const REDACTED: &str = "[redacted]";

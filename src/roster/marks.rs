@@ -6,8 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::entries::{Absence, Roster};
-use crate::harness::limit::{Trouble, TroubleKind};
 use crate::config::Settings;
+use crate::harness::limit::{Trouble, TroubleKind};
 
 /// Trouble that comes this long after a mark has lapsed is new trouble.
 const MEMORY: SignedDuration = SignedDuration::from_hours(6);

@@ -7,7 +7,7 @@ use canopy_protocol::session::SessionStatus::Working;
 use rustix::process::Pid;
 
 use super::live::{Live, State};
-use crate::process::{self, foreground};
+use crate::process::{self, foreground, table};
 
 const LONGEST_OFFER: usize = 2000;
 
@@ -32,7 +32,7 @@ fn note_conversation(live: &Live) {
     let Some(trail) = &agent.conversation_trail else { return };
     let env = live.asked_in().unwrap_or_else(process::own_environment);
     let of_process =
-        |pid: Pid| trail.conversations(pid.as_raw_pid(), &env, || foreground::open_files(pid));
+        |pid: Pid| trail.conversations(pid.as_raw_pid(), &env, || table::open_files(pid));
     let Some(mut open) = foreground::launch_chain(group).map(of_process).find(|it| !it.is_empty())
     else {
         return;
@@ -55,7 +55,7 @@ fn note_command(State { record, tracker, .. }: &mut State) {
     let conversation = record.conversation.as_ref().filter(|_| tracker.stirs > 0);
     let way_back = tracker.agent.as_ref().zip(conversation);
     let way_back = way_back.and_then(|(agent, id)| agent.resume_command(id));
-    let line = match &way_back.unwrap_or_else(|| foreground::command_line(group))[..] {
+    let line = match &way_back.unwrap_or_else(|| table::command_line(group))[..] {
         // A program may write a whole line over its arguments, as npm does.
         [line, rest @ ..] if rest.iter().all(String::is_empty) && !Path::new(line).exists() => {
             Some(line.trim().to_owned())

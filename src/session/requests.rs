@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::session::{
-    self as wire, Ack, Attach, Detach, Folders, GetSession, HistoryRows,
-    HostColors, Kill, ListFolders, ListSessions, Locate, Located, Matches, ReadHistory,
-    ReadSession, ReleaseSize, Rename, Resize, Search, SendKeys, Session, SessionText, Spawn,
-    Spawned, Viewport, WriteBytes,
+    self as wire, Ack, Attach, Detach, Folders, GetSession, HistoryRows, HostColors, Kill,
+    ListFolders, ListSessions, Locate, Located, Matches, ReadHistory, ReadSession, ReleaseSize,
+    Rename, Resize, Search, SendKeys, Session, SessionText, Spawn, Spawned, Viewport, WriteBytes,
 };
 use canopy_protocol::{Done, Role};
 

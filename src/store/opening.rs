@@ -82,7 +82,8 @@ pub fn refuse_if_lost(path: &Path) -> Result<()> {
 pub fn configure(connection: &mut Connection) -> Result<()> {
     connection.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
-         PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;",
+         PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;
+         PRAGMA checkpoint_fullfsync = ON;",
     )?;
     // One that began as a reader would fail at once, and not wait, if another program is writing.
     connection.set_transaction_behavior(TransactionBehavior::Immediate);

@@ -7,8 +7,8 @@ use anyhow::Result;
 use canopy_protocol::thread::{RowBody, Thread, Tier};
 use futures_util::future::OptionFuture;
 
-use super::scribe::Scribe;
 use super::prompts::{self, Prompt, State};
+use super::scribe::Scribe;
 use super::{FOLDER, Threads, records, wording};
 use crate::dispatch::Scope;
 use crate::store::Trouble;

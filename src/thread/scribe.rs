@@ -51,7 +51,7 @@ impl Scribe {
     pub fn new(thread_id: &str, prompt: &Prompt, profile: &Profile, files: &RunFolder) -> Self {
         let stream = Stream::new(Follower::whole(files.stdout()), Some(profile.clone()));
         let (calls, meter) = Default::default();
- let reading = Arc::new(Reading { stream, calls, rows: 0, meter }.into());
+        let reading = Arc::new(Reading { stream, calls, rows: 0, meter }.into());
         Self {
             thread_id: thread_id.into(),
             prompt: prompt.clone(),
@@ -172,9 +172,9 @@ impl Reading {
                 Some(ended(&call, &self.calls.remove(&call)?, !failed, &text))
             }
             Event::Usage(reading) => {
- self.meter.take(reading);
- None
- }
+                self.meter.take(reading);
+                None
+            }
             _ => None,
         }
     }

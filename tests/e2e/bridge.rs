@@ -80,7 +80,10 @@ fn a_client_of_2026_needs_no_handshake_and_a_made_up_cursor_is_refused() {
     assert!(found["supportedVersions"].as_array().unwrap().contains(&json!("2026-07-28")));
     // Callers are shown different tools, so no list may be cached for another.
     let listed = bridge.request("tools/list", json!({"_meta": meta}));
-    assert_eq!((&listed["resultType"], &listed["cacheScope"]), (&json!("complete"), &json!("private")));
+    assert_eq!(
+        (&listed["resultType"], &listed["cacheScope"]),
+        (&json!("complete"), &json!("private"))
+    );
     let refusal = bridge.request("tools/list", json!({"_meta": meta, "cursor": "next"}));
     assert_eq!(refusal["code"], -32602);
 }

@@ -58,7 +58,9 @@ impl From<Error> for Refusal {
             ErrorCode::Busy | ErrorCode::Pending => StatusCode::CONFLICT,
             ErrorCode::TooLarge | ErrorCode::FrameTooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             ErrorCode::NotEligible => StatusCode::UNPROCESSABLE_ENTITY,
-            ErrorCode::SpawnFailed | ErrorCode::DeliveryFailed | ErrorCode::TimedOut => StatusCode::FAILED_DEPENDENCY,
+            ErrorCode::SpawnFailed | ErrorCode::DeliveryFailed | ErrorCode::TimedOut => {
+                StatusCode::FAILED_DEPENDENCY
+            }
             ErrorCode::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         };
         // It may quote the request.

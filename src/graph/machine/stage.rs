@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::*;
 use crate::graph::shape::tests::document;
-use crate::roster::Absence;
 use crate::harness::limit::{Trouble, TroubleKind};
+use crate::roster::Absence;
 
 pub const LIMITS: Limits = Limits {
     visits: 3,

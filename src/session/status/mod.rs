@@ -21,7 +21,7 @@ use rustix::process::Pid;
 use super::live::{Live, State};
 use crate::config::Config;
 use crate::harness::Profile;
-use crate::process::foreground;
+use crate::process::{foreground, table};
 pub use audience::Audience;
 pub use machine::{Scene, Signal};
 pub use menu::Menu;
@@ -32,13 +32,13 @@ pub use tracker::{Recollection, Tracker, is_at_rest};
 const SETTLE: Duration = Duration::from_millis(50);
 
 pub fn tracker(item: &Session, config: &Config) -> Tracker {
-        if item.kind != SessionKind::Agent {
-            return Tracker::default();
-        }
-        let known = occupant::known_profiles(config);
-        let profile = known.iter().find(|profile| profile.name == item.cli).cloned();
-        let without_rules = || Arc::new(Profile::named(&item.cli));
-        Tracker::launched(profile.unwrap_or_else(without_rules), first_process(item))
+    if item.kind != SessionKind::Agent {
+        return Tracker::default();
+    }
+    let known = occupant::known_profiles(config);
+    let profile = known.iter().find(|profile| profile.name == item.cli).cloned();
+    let without_rules = || Arc::new(Profile::named(&item.cli));
+    Tracker::launched(profile.unwrap_or_else(without_rules), first_process(item))
 }
 
 fn first_process(item: &Session) -> Option<Pid> {
@@ -159,8 +159,7 @@ async fn follow_jobs(live: &Live) -> Infallible {
                     let mut jobs = foreground::jobs(agent, &key, leader);
                     // Codex detaches servers that are its own program.
                     jobs.retain(|job| {
-                        occupant::agent_of(&foreground::command_line(*job), profile.as_slice())
-                            .is_none()
+                        occupant::agent_of(&table::command_line(*job), profile.as_slice()).is_none()
                     });
                     jobs
                 };

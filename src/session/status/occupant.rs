@@ -7,7 +7,7 @@ use rustix::process::Pid;
 
 use crate::config::Config;
 use crate::harness::{Harnesses, Profile};
-use crate::process::foreground;
+use crate::process::{foreground, table};
 
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu"];
 const INTERPRETERS: &[&str] = &["node", "bun", "deno", "python", "python3"];
@@ -37,7 +37,7 @@ pub fn agent_of(command: &[String], known: &[Arc<Profile>]) -> Option<Arc<Profil
 
 /// As `agent_of`, also through a launcher such as `npx` or a script.
 pub fn agent_in(group: Pid, known: &[Arc<Profile>]) -> Option<Arc<Profile>> {
-    foreground::launch_chain(group).find_map(|pid| agent_of(&foreground::command_line(pid), known))
+    foreground::launch_chain(group).find_map(|pid| agent_of(&table::command_line(pid), known))
 }
 
 /// A login shell's name starts with a dash.

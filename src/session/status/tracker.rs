@@ -16,7 +16,7 @@ use super::menu::Menu;
 use super::occupant;
 use crate::config::Config;
 use crate::harness::{Profile, StatusRules};
-use crate::process::foreground;
+use crate::process::table;
 use crate::terminal::Emulator;
 
 /// A program that says nothing of itself is working until it has printed nothing for this long.
@@ -27,8 +27,16 @@ const ECHO: Duration = Duration::from_millis(300);
 const REDRAW: Duration = Duration::from_millis(300);
 const MOST_UNREAD_SIGNALS: usize = 64;
 /// Enter, Ctrl+C and Ctrl+U: as bytes, in kitty's form, and in xterm's.
-const EMPTYING_KEYS: [&str; 8] =
-    ["\r", "\x03", "\x15", "\x1b[13u", "\x1b[99;5u", "\x1b[117;5u", "\x1b[27;5;99~", "\x1b[27;5;117~"];
+const EMPTYING_KEYS: [&str; 8] = [
+    "\r",
+    "\x03",
+    "\x15",
+    "\x1b[13u",
+    "\x1b[99;5u",
+    "\x1b[117;5u",
+    "\x1b[27;5;99~",
+    "\x1b[27;5;117~",
+];
 
 #[derive(Default)]
 pub struct Tracker {
@@ -175,7 +183,7 @@ impl Tracker {
         }
         // A process may yet become an agent, by `exec`.
         let Some(group) = group.filter(|_| self.agent.is_none()) else { return };
-        let command = foreground::command_line(group);
+        let command = table::command_line(group);
         self.agent = occupant::agent_of(&command, known);
         self.at_shell_prompt = self.agent.is_none()
             && (Some(group) == own_shell || occupant::is_interactive_shell(&command));

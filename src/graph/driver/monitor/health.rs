@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use jiff::ZonedDateTime;
 
 use super::tail::Tail;
-use crate::harness::{Event, Profile, Vital};
 use crate::harness::limit::{self, Trouble, TroubleKind};
+use crate::harness::{Event, Profile, Vital};
 
 const KEPT_BYTES: usize = 8 << 10;
 const MOST_OPEN_CALLS: usize = 256;

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use jiff::ZonedDateTime;
 
 use super::health::{Channel, Health, Patience};
-use crate::harness::{Event, Harnesses};
 use crate::harness::limit::Trouble;
+use crate::harness::{Event, Harnesses};
 
 const SILENCE: u64 = 900;
 
