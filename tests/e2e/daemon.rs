@@ -80,7 +80,6 @@ fn a_home_too_long_for_a_socket_address_works() {
 }
 
 /// How often any thread of these processes has been put on a core.
-#[cfg(target_os = "linux")]
 pub fn wake_ups(pids: &[u64]) -> u64 {
     let threads =
         pids.iter().flat_map(|pid| std::fs::read_dir(format!("/proc/{pid}/task")).unwrap());

@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Outcome, PREFIX, Socket, Terminal, World, eventually, send_signal, wait_until,
+    Outcome, PREFIX, Socket, Terminal, World, send_signal, wait_until,
 };
 
 fn sample(world: &World) -> Value {
@@ -130,6 +130,8 @@ const HOARD: &str = "dd if=/dev/zero bs=40M count=1 | sleep 600";
 #[test]
 #[cfg(target_os = "linux")]
 fn a_session_answers_for_its_children_those_that_are_brief_and_those_that_lost_their_parent() {
+    use crate::support::eventually;
+
     let world = World::new();
     world.session("quiet", "exec cat");
     world.session("over", "exit 1");

@@ -1,7 +1,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Socket, World, eventually, is_alive, send_signal, wait_until};
+use crate::support::{Socket, World, eventually, send_signal, wait_until};
 
 fn pid_in(world: &World, file: &str) -> u64 {
     eventually(|| world.read(file).trim().parse().map_err(|_| format!("a pid in {file}")))
@@ -89,6 +89,8 @@ fn an_agent_acts_under_a_token_that_ends_with_it() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_kill_reaches_children_that_left_the_group_and_nothing_else() {
+    use crate::support::is_alive;
+
     let world = World::new();
     world.add_tool("setsid");
     let stubborn = r#"(setsid sh -c 'trap "" TERM HUP; echo $$ > stubborn; exec sleep 600' &)"#;

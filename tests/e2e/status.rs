@@ -173,7 +173,6 @@ fn a_background_job_is_a_fact_beside_the_status() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_shell_shows_the_agent_that_is_started_in_it_until_that_leaves() {
     let world = World::new();
     let mut agent = Puppet::install(&world, "gemini");

@@ -252,7 +252,6 @@ fn a_session_follows_the_size_of_its_window() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_split_opens_where_the_shell_has_just_gone_and_one_key_goes_back() {
     let world = World::new();
     world.write("deeper/marker-file", "");

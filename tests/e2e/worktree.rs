@@ -99,7 +99,6 @@ fn a_failed_set_up_is_shown_and_starts_nothing() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_plain_shell_is_followed_into_another_project_and_branch() {
     let world = World::new();
     Project::new(&world, &[]);

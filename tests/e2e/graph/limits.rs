@@ -112,7 +112,7 @@ fn a_limit_is_read_after_a_flood_that_left_little_on_disk() {
     assert_has(rig.stops(4, "work:error"), &["Credit balance is too low"]);
     let run = rig.state()["runs"][0]["id"].take();
     let file = rig.world.path(".canopy/runs").join(run.as_str().unwrap()).join("stdout");
-    assert!(cfg!(not(target_os = "linux")) || file.metadata().unwrap().blocks() * 512 < 20 << 20);
+    assert!(file.metadata().unwrap().blocks() * 512 < 20 << 20);
 }
 
 /// Runs specs through a cascade whose first member meets `failure`, and counts that one's runs.

@@ -167,7 +167,6 @@ fn a_specs_text_stays_text() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_flood_from_a_check_costs_bounded_disk_and_keeps_its_end() {
     let flood = check("flood", "yes 'a line of some length' | head -c 300000000; echo the end");
     let wanted = "exit_code_0_and_output_contains:the end";

@@ -2,7 +2,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::mpsc;
 
-use super::{await_error, await_phase, certificate, set};
+use super::{await_error, await_phase, set};
 use crate::support::{Relay, World};
 
 /// `user:p@ss`.
@@ -78,6 +78,8 @@ fn a_proxy_that_refuses_or_cannot_be_read_is_retried_and_never_gone_around() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_relay_with_tls_is_reached_through_https_proxy_only_if_its_certificate_is_trusted() {
+    use super::certificate;
+
     let (operator, other) = (World::new(), World::new());
     let ((own, _), (foreign, _)) = (certificate(&operator), certificate(&other));
     let [chain, key, foreign] = [&own[0], &own[1], &foreign[0]].map(|it| it.to_str().unwrap());
