@@ -112,7 +112,8 @@ pub fn run(context: &Context, Inbox { command, json }: Inbox) -> Result<ExitCode
 /// What an agent wrote is set off by a bar, so that it cannot pass for a line of Canopy's.
 fn describe(item: &Item) -> String {
     let (id, since) = (id::short(&item.id), local(item.asked_at));
-    let mut lines = vec![format!("{id}  {}  {}  {since}", item.kind, item.asker)];
+    let kind = item.kind.as_str().replace('_', " ");
+    let mut lines = vec![format!("{id}  {kind}  {}  {since}", item.asker)];
     lines.push(format!("  {}", item.title));
     lines.extend(item.consent.iter().map(|terms| {
         let (capability, risk) = (&terms.capability_ref, terms.effective_risk);
@@ -131,7 +132,7 @@ fn describe(item: &Item) -> String {
     answers.extend(item.takes_text.then_some("<text>"));
     lines.push(match answers.is_empty() {
         true => "  Answer it in its pane: open it from the TUI's inbox.".into(),
-        false => format!("  Answers: {}", answers.join(" | ")),
+        false => format!("  canopy inbox answer {id} {}", answers.join(" / ")),
     });
     lines.join("\n")
 }

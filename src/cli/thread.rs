@@ -193,12 +193,16 @@ fn absolute(folder: Option<PathBuf>) -> Result<Option<String>> {
 
 fn list(threads: Vec<Thread>) -> Result<()> {
     let rows = threads.into_iter().map(|it| {
-        let state = if it.running_turn_id.is_some() { "answering" } else { "idle" };
+        let state = match it.tier {
+            _ if it.running_turn_id.is_some() => "answering",
+            Tier::A => "idle",
+            Tier::B => "escalated",
+        };
         let (id, project) = (id::short(&it.thread_id), it.project_context_id.unwrap_or_default());
         let spent = it.spend.usage().unwrap_or_default();
-        [id.into(), it.tier.to_string(), state.into(), it.harness, spent, project, it.title]
+        [id.into(), state.into(), it.harness, spent, project, it.title]
     });
-    output::table(["id", "tier", "state", "agent", "spent", "project", "title"], rows)
+    output::table(["id", "state", "agent", "spent", "project", "title"], rows)
 }
 
 fn whole(daemon: &mut Connection, id: String) -> Result<(Thread, Vec<ThreadRow>)> {
@@ -257,10 +261,10 @@ fn print_turn(
 }
 
 fn heading(thread: &Thread) -> String {
-    let Thread { thread_id, title, tier, harness, project_context_id, .. } = thread;
+    let Thread { thread_id, title, harness, project_context_id, .. } = thread;
     let about = project_context_id.as_deref().unwrap_or("the whole machine");
     let spent = thread.spend.usage().map(|usage| format!(", {usage}")).unwrap_or_default();
-    format!("{}  {title}  ({tier}, {harness}, about {about}{spent})", id::short(thread_id))
+    format!("{}  {title}  ({harness}, about {about}{spent})", id::short(thread_id))
 }
 
 /// What an agent wrote is set off by a bar, so that it cannot pass for a line of Canopy's.

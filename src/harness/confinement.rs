@@ -72,8 +72,7 @@ impl Harnesses {
             None => able().find(|profile| profile.installed(env)).with_context(|| {
                 let labels: Vec<_> = able().map(|profile| profile.label.as_str()).collect();
                 Error::bad_request(format!(
-                    "no agent CLI on PATH can run without its shell and file tools, as a thread's \
-                     agent must; install one of {}",
+                    "asking Canopy needs an agent CLI that is not on your PATH; install one of {}",
                     labels.join(", ")
                 ))
             })?,

@@ -18,6 +18,8 @@ fn a_held_call_gets_its_own_result_once_it_is_allowed() {
     assert_eq!(item["consent"]["reason"], "autonomy_ask");
     let listed = desk.world.canopy(&["inbox"]).ok();
     assert!(listed.contains("name │ one\\u{202e}") && listed.contains("Make it so."), "{listed}");
+    let command = format!("canopy inbox answer {:.8} allow / ", item["id"].as_str().unwrap());
+    assert!(listed.contains(&command), "{listed}");
     assert!(desk.specs().is_empty());
 
     desk.answer(&["allow"]).ok();
