@@ -63,7 +63,7 @@ impl Tab {
             self.catch_up().await;
             seen = self.look(&before, "changes").await;
         }
-        // A page hears of a fade's end a frame later, and may only then show what it led up to.
+        // A page may show what a fade led up to only once that has ended.
         let mut was_fading = false;
         while seen.sure.is_empty()
             && (seen.is_fading || was_fading)
@@ -82,8 +82,7 @@ impl Tab {
 
     fn is_busy_since(&self, before: &Before) -> bool {
         let state = self.state.borrow();
-        state.is_loading
-            || state.is_leaving
+        state.is_navigating()
             || state.is_opening_popup
             || state.documents != before.documents
             || state.journal.calls_after(before.last_request).next().is_some()

@@ -3,7 +3,7 @@
 use canopy_protocol::browser::Control;
 use serde_json::{Value, json};
 
-use super::frames::{BINDING, WORLD};
+use super::frames::{BINDING, WORLD, World};
 use super::{State, Tab};
 use crate::browser::cdp::{Message, words};
 
@@ -31,7 +31,7 @@ impl Tab {
             "Runtime.bindingCalled" if params["name"] == BINDING => {
                 let is_ours = |frame: &super::Frame| {
                     frame.channel == *channel
-                        && frame.own_world == params["executionContextId"].as_u64()
+                        && frame.own_world.iter().any(|it| params["executionContextId"] == it.number)
                 };
                 let asked = words(&params["payload"]).parse().ok();
                 let asked =
@@ -94,7 +94,8 @@ impl Tab {
                     super::Frame { id: id.into(), channel: channel.into(), ..Default::default() };
             }
             if is_ours {
-                frame.own_world = world["id"].as_u64();
+                let unique = words(&world["uniqueId"]).into();
+                frame.own_world = world["id"].as_u64().map(|number| World { number, unique });
             } else {
                 // A sandboxed frame has no origin, and counts as the page that shows it.
                 let origin = Some(words(&world["origin"])).filter(|it| it.starts_with("http"));
@@ -119,7 +120,7 @@ impl State {
     fn hear(&mut self, Message { method, params, channel, .. }: &Message, is_top: bool) -> Upshot {
         let is_main = params["frameId"] == self.main_frame;
         match method.as_str() {
-            "Page.frameNavigated" => return self.note_document(&params["frame"], is_top),
+            "Page.frameNavigated" => return self.note_document(params, is_top),
             "Page.navigatedWithinDocument" if is_main => {
                 (self.url, self.is_leaving) = (words(&params["url"]).into(), false);
                 return Upshot::Relisted;
@@ -127,6 +128,13 @@ impl State {
             "Page.frameRequestedNavigation" if is_main => {
                 self.is_leaving = params["disposition"] == "currentTab";
             }
+            "Page.frameStartedNavigating" if is_main => match words(&params["navigationType"]) {
+                "historyDifferentDocument" => {
+                    self.returning = Some(words(&params["loaderId"]).into());
+                }
+                "sameDocument" | "historySameDocument" => {}
+                _ => self.returning = None,
+            },
             "Page.frameStartedLoading" if is_main => {
                 (self.is_loading, self.is_leaving) = (true, false)
             }
@@ -141,9 +149,9 @@ impl State {
                 self.frames.retain(|_, it| it.channel != *channel)
             }
             "Runtime.executionContextDestroyed" => {
-                let world = params["executionContextId"].as_u64();
-                let frames = self.frames.values_mut().filter(|frame| frame.channel == *channel);
-                frames.filter(|frame| frame.own_world == world).for_each(|it| it.own_world = None);
+                for frame in self.frames.values_mut() {
+                    frame.own_world.take_if(|it| params["executionContextUniqueId"] == it.unique);
+                }
             }
             "Target.detachedFromTarget" => {
                 self.more_channels.retain(|it| params["sessionId"] != *it);
@@ -162,7 +170,9 @@ impl State {
             }
             "Page.javascriptDialogClosed" => {
                 self.dialog = None;
-                self.is_leaving &= params["result"] == true;
+                if params["result"] != true {
+                    (self.is_leaving, self.returning) = (false, None);
+                }
                 return Upshot::Relisted;
             }
             "Page.fileChooserOpened" => {
@@ -178,10 +188,16 @@ impl State {
             }
             "Inspector.targetCrashed" if is_top => {
                 (self.failure, self.is_loading) = (Some("its process crashed".into()), false);
+                self.returning = None;
                 self.frames.clear();
             }
             "Network.loadingFailed" if is_top && params["type"] == "Document" => {
-                self.network_error = Some(words(&params["errorText"]).into());
+                // No page follows one that is cancelled, not even the error page.
+                if params["canceled"] == true {
+                    self.returning.take_if(|loader| params["requestId"] == *loader);
+                } else {
+                    self.network_error = Some(words(&params["errorText"]).into());
+                }
                 self.journal.hear(method, params, channel);
             }
             // What the user does in a tab is not for the agent to read afterwards.
@@ -192,11 +208,15 @@ impl State {
         Upshot::Nothing
     }
 
-    fn note_document(&mut self, frame: &Value, is_top: bool) -> Upshot {
+    fn note_document(&mut self, params: &Value, is_top: bool) -> Upshot {
+        let frame = &params["frame"];
         if !is_top || frame["parentId"].is_string() {
             self.refs.forget_frame(words(&frame["id"]));
             return Upshot::Nothing;
         }
+        // A page from the cache has the loader of its first visit.
+        let is_cached = params["type"] == "BackForwardCacheRestore";
+        self.returning.take_if(|loader| is_cached || frame["loaderId"] == *loader);
         let unreachable = frame["unreachableUrl"].as_str();
         let url = format!("{}{}", words(&frame["url"]), words(&frame["urlFragment"]));
         self.url = unreachable.map_or(url, Into::into);
@@ -208,5 +228,41 @@ impl State {
         self.refs.forget_all();
         self.journal.leave_document();
         Upshot::Relisted
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether the tab is still waited for after each event.
+    fn waits<const N: usize>(events: [(&str, Value); N]) -> [bool; N] {
+        let mut state = State { main_frame: "top".into(), ..State::default() };
+        let stepping = json!({"navigationType": "historyDifferentDocument", "loaderId": "back"});
+        let mut hear = |(method, mut params): (&str, Value)| {
+            params["frameId"] = "top".into();
+            let event = serde_json::from_value(json!({"method": method, "params": params}));
+            state.hear(&event.unwrap(), true);
+            state.is_navigating()
+        };
+        hear(("Page.frameStartedNavigating", stepping));
+        events.map(hear)
+    }
+
+    #[test]
+    fn a_step_in_the_history_lasts_until_its_own_page_has_come_or_cannot() {
+        let stopped = || ("Page.frameStoppedLoading", json!({}));
+        let page = |loader, kind| {
+            ("Page.frameNavigated", json!({"type": kind, "frame": {"id": "top", "loaderId": loader}}))
+        };
+        let cancelled = |loader| {
+            let failure = json!({"type": "Document", "canceled": true, "requestId": loader});
+            ("Network.loadingFailed", failure)
+        };
+        assert_eq!(waits([stopped(), page("first", "BackForwardCacheRestore")]), [true, false]);
+        assert_eq!(waits([page("reload", "Navigation"), page("back", "Navigation")]), [true, false]);
+        assert_eq!(waits([cancelled("reload"), cancelled("back")]), [true, false]);
+        let stays = ("Page.javascriptDialogClosed", json!({"result": false}));
+        assert_eq!(waits([stopped(), stays]), [true, false]);
     }
 }

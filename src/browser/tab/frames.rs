@@ -36,7 +36,14 @@ pub struct Frame {
     pub origin: String,
     /// The page's own world, by the id that no later document can have.
     pub pages_world: String,
-    pub own_world: Option<u64>,
+    pub own_world: Option<World>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct World {
+    /// Each process counts from 1, so after a navigation it may name a world of the next page.
+    pub number: u64,
+    pub unique: String,
 }
 
 impl Tab {
@@ -96,9 +103,12 @@ impl Tab {
     }
 
     pub async fn main_frame(&self) -> Result<Frame> {
+        // A tab that a page has opened is listed before its frame is known.
+        let is_ready = |state: &super::State| {
+            state.frames.get(&state.main_frame).is_some_and(|it| it.own_world.is_some())
+        };
+        self.within(5000, is_ready).await;
         let id = self.state.borrow().main_frame.clone();
-        self.within(5000, |state| state.frames.get(&id).is_some_and(|it| it.own_world.is_some()))
-            .await;
         Ok(self.frame(&id).ok_or_else(|| fault("the tab shows no page; navigate it, or reload"))?)
     }
 
@@ -186,7 +196,7 @@ impl Tab {
         let all = [values].into_iter().chain(node.map(|id| json!({"objectId": id})));
         let params = json!({
             "functionDeclaration": format!("(json, ...node) => {function}(...node, ...JSON.parse(json))"),
-            "executionContextId": frame.own_world,
+            "uniqueContextId": frame.own_world.as_ref().map(|world| &world.unique),
             "arguments": Vec::from_iter(all),
             "returnByValue": true,
             "awaitPromise": true,

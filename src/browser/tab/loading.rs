@@ -2,9 +2,11 @@
 
 use anyhow::{Result, bail};
 use canopy_protocol::Error;
-use serde_json::json;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
 
-use super::Tab;
+use super::aiming::REDRAW;
+use super::{State, Tab};
 use crate::browser::cdp::{PATIENCE, fault, words};
 
 const LOAD_MS: u64 = 15_000;
@@ -12,8 +14,29 @@ const LOAD_MS: u64 = 15_000;
 const CALLS_MS: u64 = 2000;
 /// From a page's asking for something to the browser's beginning it.
 const BEGINNING_MS: u64 = 1000;
+/// The browser's refusal in the moment when a new page takes the old one's place.
+const BETWEEN_PAGES: &str = "Not attached to an active page";
+
+impl State {
+    pub(super) fn is_navigating(&self) -> bool {
+        self.is_leaving || self.is_loading || self.returning.is_some()
+    }
+}
 
 impl Tab {
+    /// For a command that needs a page, which may be leaving by itself.
+    pub(super) async fn call_on_page(&self, method: &'static str, params: Value) -> Result<Value> {
+        let began = Instant::now();
+        loop {
+            match self.call(method, params.clone()).await {
+                Err(it) if it.message.ends_with(BETWEEN_PAGES) && began.elapsed() < PATIENCE => {
+                    sleep(REDRAW).await;
+                }
+                outcome => return Ok(outcome?),
+            }
+        }
+    }
+
     pub async fn load(&self, url: &str) -> Result<()> {
         let last_request = self.prepare_to_leave()?;
         let going = tokio::time::timeout(
@@ -42,14 +65,14 @@ impl Tab {
     pub async fn reload(&self) -> Result<()> {
         let last_request = self.prepare_to_leave()?;
         self.change(|state| state.is_leaving = true);
-        self.call("Page.reload", json!({})).await?;
+        self.call_on_page("Page.reload", json!({})).await?;
         self.finish_loading(last_request).await;
         Ok(())
     }
 
     pub async fn step_in_history(&self, step: i64) -> Result<()> {
         let last_request = self.prepare_to_leave()?;
-        let history = self.call("Page.getNavigationHistory", json!({})).await?;
+        let history = self.call_on_page("Page.getNavigationHistory", json!({})).await?;
         let index = history["currentIndex"].as_i64().unwrap_or(0) + step;
         let entry = usize::try_from(index).ok().and_then(|index| history["entries"].get(index));
         let Some(entry) = entry.filter(|entry| entry["url"] != "about:blank") else {
@@ -57,7 +80,7 @@ impl Tab {
             bail!(Error::bad_request(format!("{} has no page to go {way} to", self.id)));
         };
         self.change(|state| state.is_leaving = true);
-        self.call("Page.navigateToHistoryEntry", json!({"entryId": entry["id"]})).await?;
+        self.call_on_page("Page.navigateToHistoryEntry", json!({"entryId": entry["id"]})).await?;
         self.finish_loading(last_request).await;
         Ok(())
     }
@@ -75,8 +98,7 @@ impl Tab {
     }
 
     pub fn is_loading(&self) -> bool {
-        let state = self.state.borrow();
-        state.is_loading || state.is_leaving
+        self.state.borrow().is_navigating()
     }
 
     /// Waits for a navigation that the page has begun.
@@ -84,17 +106,17 @@ impl Tab {
         if !self.within(BEGINNING_MS, |state| !state.is_leaving).await {
             self.change(|state| state.is_leaving = false);
         }
-        if !self.within(LOAD_MS, |state| !state.is_loading).await {
+        if !self.within(LOAD_MS, |state| !state.is_loading && state.returning.is_none()).await {
             self.warn(format!("the page is still loading after {} s", LOAD_MS / 1000));
             // The next action is not held up by the same load.
-            self.change(|state| state.is_loading = false);
+            self.change(|state| (state.is_loading, state.returning) = (false, None));
         }
     }
 
     /// Also waits for a tab that the page opens, and for its calls after `last_request`.
     pub(super) async fn settle(&self, last_request: u64) {
         self.catch_up().await;
-        let are_done = |state: &super::State| {
+        let are_done = |state: &State| {
             !state.is_opening_popup
                 && state.journal.calls_after(last_request).all(|call| !call.is_under_way)
         };

@@ -77,6 +77,9 @@ struct State {
     is_loading: bool,
     /// The page has asked for a navigation that has not begun.
     is_leaving: bool,
+    /// The loader of a step in the history whose page has yet to come. From the back/forward
+    /// cache it comes only after loading has stopped.
+    returning: Option<String>,
     documents: u64,
     /// The error of the last document that was asked for.
     network_error: Option<String>,

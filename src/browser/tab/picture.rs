@@ -69,7 +69,7 @@ impl Tab {
         }
         let _unveiled = Unveiled(self);
         self.present("hide", json!([true])).await;
-        Ok(words(&self.call("Page.captureScreenshot", wanted).await?["data"]).into())
+        Ok(words(&self.call_on_page("Page.captureScreenshot", wanted).await?["data"]).into())
     }
 
     /// Gives the size that the page then has, in words.

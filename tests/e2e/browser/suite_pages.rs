@@ -11,6 +11,7 @@ on_both_transports!(
     refs_reach_into_open_and_closed_shadow_roots,
     refs_reach_into_a_cross_origin_frame,
     failures_ride_along_with_results,
+    a_page_from_the_back_forward_cache_is_waited_for,
     refs_stay_with_their_rows,
     a_background_tab_draws_and_what_fades_in_is_waited_for,
     a_long_page_comes_whole_in_pages,
@@ -133,6 +134,22 @@ fn failures_ride_along_with_results(rig: Rig) {
         agent.ok("browser_navigate", json!({"url": rig.shop.url("/absent")}))["warnings"].take(),
         "404",
     );
+}
+
+fn a_page_from_the_back_forward_cache_is_waited_for(rig: Rig) {
+    let (agent, _) = rig.visit("/list");
+    // Its first moment back is long, and the browser has stopped loading before that is over.
+    agent.eval(
+        "document.addEventListener('resume', () => {
+            for (const end = Date.now() + 500; Date.now() < end;);
+            document.title = 'Back';
+        })",
+    );
+    let go = |url| agent.ok("browser_navigate", json!({"url": url}));
+    assert_has(go("nowhere.invalid")["warnings"].take(), "THE PAGE DID NOT LOAD");
+    let back = go("back");
+    assert_eq!((&back["title"], &back["warnings"]), (&json!("Back"), &Value::Null));
+    assert_has(agent.click(ref_of(&back, "apples"))["after"].take(), "text gone");
 }
 
 fn refs_stay_with_their_rows(rig: Rig) {

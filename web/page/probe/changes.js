@@ -30,6 +30,7 @@ addEventListener(
 );
 
 let hasMutated = false;
+let wasFading = false;
 const observer = new MutationObserver((records) => {
   hasMutated ||= records.some((record) => !isOurs(record.target));
   if (hasMutated) observer.disconnect();
@@ -118,7 +119,7 @@ function fadedOnlyIn(these, those) {
 function mark() {
   const all = roots();
   marked = { look: look(all), focus: focused(), scroll: scrollY, title: document.title };
-  [hasMutated, mouse] = [false, undefined];
+  [hasMutated, wasFading, mouse] = [false, false, undefined];
   hindrances.clear();
   observer.disconnect();
   for (const root of [document.body ?? document, ...all.slice(1)]) observer.observe(root, WATCHED);
@@ -129,7 +130,20 @@ function mark() {
 /** Spares a page that has not stirred the cost of a look. */
 const earlyChanges = () => (hasMutated ? changes() : {});
 
-function changes() {
+const isFading = () =>
+  hasMutated && document.getAnimations().some((it) => changesAny(it, PLACE_OR_SIGHT));
+
+/** A page that is not drawn has no frames. */
+const nextFrame = () =>
+  new Promise((resolve) => {
+    requestAnimationFrame(resolve);
+    setTimeout(resolve, 1000);
+  });
+
+async function changes() {
+  // A page hears of a fade's end only with its next frame, which a busy machine draws late.
+  if (wasFading && !isFading()) await nextFrame();
+  wasFading = isFading();
   const [before, now] = [marked?.look ?? look([]), look(roots())];
   const added =
     lacking(now.lines, before.lines) || lacking(fadedOnlyIn(before.faded, now.faded), []);
@@ -154,7 +168,7 @@ function changes() {
   return {
     sure: told.map((change) => where + change),
     slight: slight && where + slight,
-    isFading: hasMutated && document.getAnimations().some((it) => changesAny(it, PLACE_OR_SIGHT)),
+    isFading: wasFading,
   };
 }
 
