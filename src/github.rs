@@ -1,6 +1,5 @@
 //! GitHub as a way to know who someone is. No scope is ever asked for.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -17,6 +16,7 @@ use crate::web::{self, Url};
 const MOCK_VARIABLE: &str = "CANOPY_GITHUB_API";
 const PATIENCE: Duration = Duration::from_secs(15);
 const MAX_ANSWER_KIB: u32 = 64;
+pub const LONGEST_LOGIN: usize = 39;
 
 pub struct GitHub {
     site: Url,
@@ -52,7 +52,11 @@ pub struct Token {
 #[serde(untagged)]
 pub enum Answer<T> {
     Given(T),
-    Refused { error: String },
+    Refused {
+        error: String,
+        /// With `slow_down`: the seconds between polls from now on.
+        interval: Option<u32>,
+    },
 }
 
 impl GitHub {
@@ -80,9 +84,8 @@ impl GitHub {
     }
 
     pub async fn user_named(&self, login: &str, token: &str) -> Result<User> {
-        let is_in_login = |it: char| it.is_ascii_alphanumeric() || matches!(it, '-' | '_');
         let unknown = || Error::not_found(format!("GitHub has no user {login:?}; check the login"));
-        ensure!((1..=39).contains(&login.len()) && login.chars().all(is_in_login), unknown());
+        ensure!(is_login(login), unknown());
         self.user(&["users", login], token).await.map_err(|fault| match fault.downcast_ref() {
             Some(Status(StatusCode::NOT_FOUND)) => unknown().into(),
             Some(Status(StatusCode::UNAUTHORIZED)) => Error::forbidden(TOKEN_REJECTED).into(),
@@ -126,7 +129,7 @@ impl GitHub {
 pub const TOKEN_REJECTED: &str = "github token rejected: run canopy remote login";
 
 #[derive(Debug, thiserror::Error)]
-#[error("GitHub answered {0}")]
+#[error("GitHub answered {0}; try again later")]
 pub struct Status(pub StatusCode);
 
 async fn answer<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
@@ -143,11 +146,15 @@ async fn answer<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
     parsed.context("GitHub's answer cannot be read; try again later")
 }
 
+pub fn is_login(text: &str) -> bool {
+    let is_allowed = |it: char| it.is_ascii_alphanumeric() || matches!(it, '-' | '_');
+    (1..=LONGEST_LOGIN).contains(&text.len()) && text.chars().all(is_allowed)
+}
+
 fn loopback_origin(text: &str) -> Option<Url> {
     let url = Url::parse(text).ok()?;
-    let address: IpAddr = url.host_str()?.trim_matches(['[', ']']).parse().ok()?;
     let is_bare = url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization());
-    (url.scheme() == "http" && address.is_loopback() && is_bare).then_some(url)
+    (url.scheme() == "http" && web::ip_of(&url)?.is_loopback() && is_bare).then_some(url)
 }
 
 #[cfg(test)]

@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(15);
 
 pub fn address(text: &str) -> Result<Url, Error> {
     let url = Url::parse(text).ok();
-    url.filter(|url| url.scheme() == "https" || url.scheme() == "http" && is_local(url)).ok_or_else(
+    url.filter(|url| url.scheme() == "https" || url.scheme() == "http" && is_loopback(url)).ok_or_else(
         || {
             let shown = without_password(text);
             Error::bad_request(format!(
@@ -46,9 +46,18 @@ pub fn without_password(reference: &str) -> String {
     }
 }
 
-fn is_local(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+/// A name, or an IP address without brackets.
+pub fn host_of(url: &Url) -> &str {
+    url.host_str().unwrap_or_default().trim_matches(['[', ']'])
+}
+
+/// `Url` has made every spelling of an IP address the usual one.
+pub fn ip_of(url: &Url) -> Option<IpAddr> {
+    host_of(url).parse().ok().map(|address: IpAddr| address.to_canonical())
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    host_of(url) == "localhost" || ip_of(url).is_some_and(|address| address.is_loopback())
 }
 
 pub async fn get(url: &Url, max_kib: u32) -> Result<Vec<u8>> {
@@ -59,7 +68,7 @@ pub async fn get(url: &Url, max_kib: u32) -> Result<Vec<u8>> {
 pub async fn begin_get(url: &Url, max_kib: u32) -> Result<reqwest::Response> {
     let timeout = PATIENCE * max_kib.div_ceil(1024);
     let options = reqwest::Client::builder().timeout(timeout).read_timeout(PATIENCE);
-    let client = client(url, options.redirect(safe_redirects(is_local(url)))).await?;
+    let client = client(url, options.redirect(safe_redirects(is_loopback(url)))).await?;
     let response = client.get(url.clone()).send().await.map_err(|it| it.without_url())?;
     match response.status() {
         StatusCode::OK => Ok(response),
@@ -127,7 +136,7 @@ fn safe_redirects(from_here: bool) -> redirect::Policy {
         let to = attempt.url();
         if attempt.previous().len() > MAX_REDIRECTS {
             attempt.error(format!("it redirects more than {MAX_REDIRECTS} times"))
-        } else if to.scheme() == "https" || from_here && is_local(to) {
+        } else if to.scheme() == "https" || from_here && is_loopback(to) {
             attempt.follow()
         } else {
             attempt.error("it redirects to an address that is not https")
@@ -147,6 +156,6 @@ pub fn choose_cryptography() -> Arc<CryptoProvider> {
 pub async fn client(url: &Url, options: reqwest::ClientBuilder) -> Result<reqwest::Client> {
     choose_cryptography();
     let client = options.user_agent(concat!("canopy/", env!("CARGO_PKG_VERSION")));
-    let client = if is_local(url) { client.no_proxy() } else { client };
+    let client = if is_loopback(url) { client.no_proxy() } else { client };
     Ok(tokio::task::spawn_blocking(|| client.build()).await??)
 }

@@ -108,6 +108,13 @@ operation! {
     -> FilePart, "file"
 }
 
+operation! {
+    /// Ends this connection's downloads of a file, if any is still under way.
+    "shelf_get_abort", Read, [Owner, Device, Guest],
+    AbortGet { file_id: String }
+    -> Done, "ok"
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct FilePart {
     pub file_id: String,

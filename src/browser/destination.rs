@@ -7,6 +7,7 @@ use ipnet::{Ipv4Net, Ipv6Net};
 use reqwest::Url;
 
 use super::Options;
+use crate::web;
 
 const MAX_BYTES: usize = 16 << 10;
 const PRIVATE_SUFFIXES: [&str; 5] = [".localhost", ".local", ".internal", ".lan", ".home.arpa"];
@@ -26,7 +27,7 @@ pub fn check(written: &str, options: &Options) -> Result<Url, Error> {
              adds a scheme to CANOPY_ALLOW_SCHEMES"
         )));
     }
-    match url.host_str().filter(|host| options.is_cloud && is_private(host)) {
+    match url.host_str().filter(|_| options.is_cloud && is_private(&url)) {
         Some(host) => Err(Error::forbidden(format!(
             "`{host}` is a private address, which cloud mode refuses; use a public one"
         ))),
@@ -44,22 +45,19 @@ fn parse(written: &str) -> Option<Url> {
     if is_local(&plain) { Some(plain) } else { Url::parse(&format!("https://{written}")).ok() }
 }
 
-/// Whether it is served by the browser's own machine.
+/// Whether it is served by the browser's own machine. A browser keeps more names on loopback than
+/// the system's resolver is sure to.
 pub fn is_local(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_end_matches('.');
-    host == "localhost"
-        || host.ends_with(".localhost")
-        || address(host).is_some_and(|address| address.is_loopback())
+    web::is_loopback(url) || name_of(url).rsplit('.').next() == Some("localhost")
 }
 
-/// `Url` has made every spelling of an IP address the usual one.
-fn address(host: &str) -> Option<IpAddr> {
-    host.trim_matches(['[', ']']).parse().ok().map(|address: IpAddr| address.to_canonical())
+fn name_of(url: &Url) -> &str {
+    web::host_of(url).trim_end_matches('.')
 }
 
-fn is_private(host: &str) -> bool {
-    let name = host.trim_end_matches('.');
-    match address(name) {
+fn is_private(url: &Url) -> bool {
+    let name = name_of(url);
+    match web::ip_of(url) {
         Some(IpAddr::V4(address)) => is_private_v4(address),
         Some(IpAddr::V6(address)) => {
             let global = Ipv6Net::new_assert(Ipv6Addr::from(0x2000 << 112), 3);
@@ -94,6 +92,7 @@ mod tests {
         for (written, meant) in [
             (" example.com/a?b=c:d ", "https://example.com/a?b=c:d"),
             ("localhost:3000", "http://localhost:3000/"),
+            ("app.localhost", "http://app.localhost/"),
             ("[::1]:3000/a", "http://[::1]:3000/a"),
             ("example.com:8443", "https://example.com:8443/"),
             ("HTTP://Example.com", "http://example.com/"),

@@ -14,6 +14,24 @@ use super::tab::Tab;
 use super::{Browser, destination};
 use crate::dispatch::{Assessment, Call, Caution};
 
+/// While it lives, the tab shows that its agent waits for the user.
+struct Asking<'a>(&'a Browser, &'a Tab);
+
+impl<'a> Asking<'a> {
+    fn begin(browser: &'a Browser, tab: &'a Tab) -> Self {
+        tab.count_asks(1);
+        browser.announce();
+        Self(browser, tab)
+    }
+}
+
+impl Drop for Asking<'_> {
+    fn drop(&mut self) {
+        self.1.count_asks(-1);
+        self.0.announce();
+    }
+}
+
 impl Browser {
     /// Ends when the caller may act on `origin`. True if that took asking, and so time.
     pub(super) async fn ask_for_site(&self, call: &Call, tab: &Tab, origin: &str) -> Result<bool> {
@@ -32,6 +50,7 @@ impl Browser {
         }
         let wish = UseSite { session: tab.session.item.id.clone(), origin: origin.into() };
         let request = Request { name: UseSite::DECLARATION.name.into(), fields: fields_of(&wish)? };
+        let _asking = Asking::begin(self, tab);
         let Err(cause) = self.gate.clone().pass(call.clone(), request).await else {
             return Ok(true);
         };
@@ -72,6 +91,7 @@ impl Browser {
                 request.origin
             ),
             details: vec![Detail::new("allows", &reach, Format::Text)],
+            allowing: Some("allow for this session".into()),
             ..usual
         })
     }

@@ -85,8 +85,7 @@ impl Wire {
             // Behind a forwarded port, the browser does not know its own address.
             url = Url::parse(&format!("ws://{}{}", url.authority(), Url::parse(named)?.path()))?;
         }
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let stream = TcpStream::connect((host, url.port().unwrap_or(80))).await?;
+        let stream = TcpStream::connect((web::host_of(&url), url.port().unwrap_or(80))).await?;
         stream.set_nodelay(true)?;
         let most = Some(MAX_MESSAGE_BYTES);
         let config = WebSocketConfig::default().max_message_size(most).max_frame_size(most);

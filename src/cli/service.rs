@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::owner::refuse_agents;
 use super::{Context, block_on, output};
 use crate::keeper;
-use crate::upkeep::service::{self, Definition, Installed, Manager, Step};
+use crate::upkeep::service::{Definition, Installed, Manager, Step};
 
 const TIME_TO_START: Duration = Duration::from_secs(5);
 const RETRY_PAUSE: Duration = Duration::from_millis(20);
@@ -37,20 +37,15 @@ pub fn install(context: &Context, choice: &Choice) -> Result<()> {
     manager.claim(&definition)?;
     manager.write(&definition)?;
     output::line(&format!("wrote {}", manager.file()?.display()))?;
-    // The service's keeper would find the home taken, and fail.
     let is_running = keeper::standing(&context.home).is_some();
-    let mut steps = vec![manager.taking_up()];
-    if !is_running {
-        if manager == Manager::Launchd {
-            // It refuses to load what it has loaded.
-            forget(manager, is_running);
-        }
-        steps.push(manager.starting()?);
-    }
-    match steps.iter().try_for_each(|step| block_on(service::perform(step))) {
+    let login = match manager {
+        Manager::Systemd => "a login of your own, not su or sudo",
+        Manager::Launchd => "the desktop's login, not ssh alone",
+    };
+    match block_on(manager.take_up(is_running)) {
         Err(cause) => output::note(&format!(
-            "It starts at your next login, but not now: {cause:#}\nFrom a login of your own, not su or sudo, run: {}",
-            typed(&steps)
+            "It starts at your next login, but not now: {cause:#}\nFrom {login}, run: {}",
+            typed(&manager.taking_up(is_running)?)
         )),
         Ok(()) if is_running => output::line(&format!(
             "enabled from the next login; the daemon that is running is left as it is. If the \
@@ -75,20 +70,12 @@ pub fn uninstall(context: &Context, choice: &Choice) -> Result<()> {
         return output::line("no service is installed");
     }
     let is_running = keeper::standing(&context.home).is_some();
-    manager.remove()?;
-    forget(manager, is_running);
+    block_on(manager.remove(is_running))?;
     output::line(&format!("removed {}", manager.file()?.display()))?;
     if is_running {
         output::note("The daemon goes on until `canopy daemon stop`.");
     }
     Ok(())
-}
-
-/// A manager that cannot be told, or that never knew the service, has nothing to forget.
-fn forget(manager: Manager, is_running: bool) {
-    if let Some(step) = manager.forgetting(is_running) {
-        let _ = block_on(service::perform(&step));
-    }
 }
 
 fn comes_up(context: &Context) -> bool {

@@ -136,9 +136,13 @@ impl Consent {
         };
         let always_eligible = always_confirmed(shown.risk, shown.caution).is_none();
         let always = format!("always allow {operation} up to {} risk", shown.risk);
+        let mut choices = Choice::of_decisions(always_eligible.then_some(&always));
+        if let Some(words) = &shown.allowing {
+            choices[0].label.clone_from(words);
+        }
         Item {
             details: [shown.details.clone(), Detail::of_arguments(arguments)].concat(),
-            choices: Choice::of_decisions(always_eligible.then_some(&always)),
+            choices,
             view: asker.view,
             consent: Some(Terms {
                 capability_ref: operation.clone(),

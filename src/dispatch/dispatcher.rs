@@ -44,6 +44,7 @@ impl Dispatcher {
         self.permit(&call.caller, &route.declaration)?;
         if matches!(call.caller.role, Role::Device | Role::Guest) {
             peers::permit(&call, &request, &route.declaration, &self.services.config.current())?;
+            peers::lend_environment(&call, name).await;
         }
         let work = match route.is_gated && call.caller.role == Role::Agent {
             true => self.gate.clone().pass(call, request),

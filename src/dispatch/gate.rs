@@ -33,6 +33,8 @@ pub struct Assessment {
     pub title: String,
     /// What the arguments do not say, such as the commands that would run. They are shown too.
     pub details: Vec<Detail>,
+    /// What stands for "allow once", where allowing holds for more than this call.
+    pub allowing: Option<String>,
 }
 
 /// Why a call is confirmed at every level, whatever its risk.

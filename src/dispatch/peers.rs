@@ -10,6 +10,19 @@ use crate::config::Settings;
 /// What `remote.allow_control` allows.
 pub const CONTROLS: [&str; 3] = ["inbox_answer", "graph_control", "graph_add_spec"];
 
+/// These start programs or look for them.
+const NEED_ENVIRONMENT: [&str; 5] =
+    ["catalog", "spawn", "session_resume", "graph_control", "inbox_answer"];
+
+/// A device has no environment of its own, and gets what a login shell would have.
+pub async fn lend_environment(call: &Call, operation: &str) {
+    let needs = call.caller.role == Role::Device && NEED_ENVIRONMENT.contains(&operation);
+    if let Some(client) = call.client.as_ref().filter(|it| needs && it.environment().is_none()) {
+        // Boxed, or every key's request would carry the room for it.
+        client.set_environment(Box::pin(crate::process::login_environment()).await);
+    }
+}
+
 /// In each operation that is open to guests, `id` names a session.
 pub fn permit(
     call: &Call,

@@ -76,8 +76,8 @@ async fn redeem(accounts: &Accounts, code: &str) -> anyhow::Result<Option<User>>
     ];
     match accounts.github.token(&form).await? {
         Answer::Given(token) => accounts.github.owner_of(&token.access_token).await,
-        Answer::Refused { error } if error == "bad_verification_code" => Ok(None),
-        Answer::Refused { error } => {
+        Answer::Refused { error, .. } if error == "bad_verification_code" => Ok(None),
+        Answer::Refused { error, .. } => {
             bail!(
                 "GitHub refused a sign-in ({error}); check the OAuth app's id, secret and callback"
             )

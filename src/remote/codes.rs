@@ -4,9 +4,10 @@ use canopy_protocol::Error;
 use rand::seq::IndexedRandom;
 use sha2::{Digest, Sha256};
 
+use crate::github::{LONGEST_LOGIN, is_login};
+
 const CROCKFORD: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 pub const INVITE_SYMBOLS: usize = 16;
-const LONGEST_LOGIN: usize = 39;
 
 pub fn random(symbols: usize) -> String {
     let mut random = rand::rng();
@@ -39,8 +40,7 @@ pub fn typed_invite(typed: &str) -> Option<String> {
 
 pub fn login(typed: &str) -> Result<String, Error> {
     let login = typed.trim().trim_start_matches('@').to_ascii_lowercase();
-    let is_allowed = |it: char| it.is_ascii_alphanumeric() || matches!(it, '-' | '_');
-    if (1..=LONGEST_LOGIN).contains(&login.len()) && login.chars().all(is_allowed) {
+    if is_login(&login) {
         return Ok(login);
     }
     Err(Error::bad_request(format!(

@@ -13,7 +13,7 @@ use super::keys::SharedKey;
 use super::ledger::Invited;
 use super::{Remote, codes};
 use crate::dispatch::Call;
-use crate::id;
+use crate::{id, web};
 
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 const DEFAULT_DAYS: u32 = 7;
@@ -120,7 +120,8 @@ impl Remote {
             Ok(())
         })
         .await?;
-        let relay = settings.relay_url.trim_end_matches('/');
+        let relay = web::without_password(&settings.relay_url);
+        let relay = relay.trim_end_matches('/');
         let link = format!("{relay}/g/{room}/{}#invite={code}&key={secret}", host.id);
         let mut notes = Vec::new();
         if !settings.remote_enabled {

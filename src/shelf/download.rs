@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use canopy_protocol::shelf::{FilePart, GetFile, PART_BYTES, ShelfItem};
-use canopy_protocol::{Error, Operation, frame};
+use canopy_protocol::shelf::{AbortGet, FilePart, GetFile, PART_BYTES, ShelfItem};
+use canopy_protocol::{Done, Error, Operation, frame};
 use tokio::io::{AsyncReadExt, BufReader};
 use tokio::task::spawn_blocking;
+use tokio_util::sync::CancellationToken;
 
 use super::{Shelf, disk};
 use crate::dispatch::{Call, Client};
@@ -16,31 +17,36 @@ const DOWNLOADS_PER_CLIENT: usize = 2;
 const LONGEST_REQ: usize = 40;
 const READ_AT_ONCE: usize = 256 << 10;
 
-/// One of a client's downloads, until it is dropped.
-struct Slot<'a>(&'a Shelf, u64);
-
-impl<'a> Slot<'a> {
-    fn take(shelf: &'a Shelf, client: u64) -> Result<Self> {
-        let mut downloads = shelf.downloads.lock();
-        ensure!(
-            downloads.iter().filter(|id| **id == client).count() < DOWNLOADS_PER_CLIENT,
-            Error::busy(format!("{DOWNLOADS_PER_CLIENT} downloads are under way; let one finish"))
-        );
-        downloads.push(client);
-        Ok(Self(shelf, client))
-    }
-}
-
-impl Drop for Slot<'_> {
-    fn drop(&mut self) {
-        let mut downloads = self.0.downloads.lock();
-        if let Some(place) = downloads.iter().position(|id| *id == self.1) {
-            downloads.swap_remove(place);
-        }
-    }
+pub struct Download {
+    client: u64,
+    file_id: String,
+    /// Cancelled once it is over, however that came.
+    ended: CancellationToken,
 }
 
 impl Shelf {
+    pub(super) async fn abort_download(
+        self: Arc<Self>,
+        call: Call,
+        AbortGet { file_id }: AbortGet,
+    ) -> Result<Done> {
+        let (client, downloads) = (call.client()?.id, self.downloads.lock());
+        let meant = downloads.iter().filter(|it| it.client == client && it.file_id == file_id);
+        meant.for_each(|download| download.ended.cancel());
+        Ok(Done {})
+    }
+
+    fn take_place(&self, download: Download) -> Result<()> {
+        let mut downloads = self.downloads.lock();
+        downloads.retain(|it| !it.ended.is_cancelled());
+        ensure!(
+            downloads.iter().filter(|it| it.client == download.client).count() < DOWNLOADS_PER_CLIENT,
+            Error::busy(format!("{DOWNLOADS_PER_CLIENT} downloads are under way; let one finish"))
+        );
+        downloads.push(download);
+        Ok(())
+    }
+
     pub(super) async fn download(
         self: Arc<Self>,
         call: Call,
@@ -54,9 +60,11 @@ impl Shelf {
                 ))
             })?;
         let item = self.find(&call, &request.file_id)?;
-        let _slot = Slot::take(&self, client.id)?;
-        let sending = call.abandoned.run_until_cancelled(send_all_but_last(client, req, item));
-        sending.await.context(Error::busy("the connection has closed"))?
+        let ended = call.abandoned.child_token();
+        let _ends = ended.clone().drop_guard();
+        self.take_place(Download { client: client.id, file_id: request.file_id, ended: ended.clone() })?;
+        let sending = ended.run_until_cancelled(send_all_but_last(client, req, item));
+        sending.await.context(Error::busy("the download was cancelled"))?
     }
 }
 

@@ -46,8 +46,7 @@ pub struct Shelf {
     added: Notify,
     /// By file id.
     uploads: Mutex<HashMap<String, upload::Upload>>,
-    /// A client's id for each download.
-    downloads: Mutex<Vec<u64>>,
+    downloads: Mutex<Vec<download::Download>>,
     /// One image is in memory at a time.
     decoding: Arc<tokio::sync::Mutex<()>>,
 }
@@ -79,6 +78,7 @@ impl Shelf {
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
         routes.add(self, Self::list).tool_name(None);
         routes.add(self, Self::download).tool_name(None);
+        routes.add(self, Self::abort_download);
         routes.add(self, Self::delete);
         routes.add(self, Self::tell_of_file);
         routes.add(self, Self::begin_upload);

@@ -77,7 +77,7 @@ impl Account {
         let mut signing_in = self.signing_in.lock().await;
         let code = match self.github().await?.device_code(&client_id).await {
             Ok(Answer::Given(code)) => code,
-            Ok(Answer::Refused { error }) => bail!(Error::bad_request(explained(&error))),
+            Ok(Answer::Refused { error, .. }) => bail!(Error::bad_request(explained(&error))),
             Err(fault) if fault.downcast_ref().is_some_and(|Status(it)| it.as_u16() == 404) => {
                 bail!(Error::bad_request(explained("incorrect_client_credentials")))
             }
@@ -113,9 +113,12 @@ impl Account {
             ensure!(Timestamp::now() < until, EXPIRED);
             match github.token(&form).await {
                 Ok(Answer::Given(token)) => break token.access_token,
-                Ok(Answer::Refused { error }) if error == "authorization_pending" => {}
-                Ok(Answer::Refused { error }) if error == "slow_down" => interval += SLOWER_BY,
-                Ok(Answer::Refused { error }) => bail!(explained(&error)),
+                Ok(Answer::Refused { error, .. }) if error == "authorization_pending" => {}
+                Ok(Answer::Refused { error, interval: asked }) if error == "slow_down" => {
+                    let asked = Duration::from_secs(asked.unwrap_or(0).into());
+                    interval = asked.max(interval + SLOWER_BY);
+                }
+                Ok(Answer::Refused { error, .. }) => bail!(explained(&error)),
                 // The code is still good, and the network may be back in time.
                 Err(fault) => tracing::warn!("signing in: {fault:#}"),
             }
@@ -171,6 +174,9 @@ fn explained(error: &str) -> String {
         }
         "device_flow_disabled" => {
             "the OAuth app has no device flow; ask the relay's operator to enable it".into()
+        }
+        "unverified_user_email" => {
+            "verify your primary email address on GitHub, and run canopy remote login again".into()
         }
         other => format!("GitHub refused the sign-in ({other:?}); run canopy remote login again"),
     }

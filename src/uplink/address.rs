@@ -1,6 +1,6 @@
 //! What a phone must call this machine. Interfaces are only read: no packet is sent.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 
 use anyhow::{Result, ensure};
 use rustls::pki_types::ServerName;
@@ -22,13 +22,13 @@ pub fn check(named: &str) -> Result<()> {
     Ok(())
 }
 
-/// A name, or an address without brackets. It blocks.
-pub fn host(named: &str, bound: SocketAddr) -> String {
+/// A name, or an address without brackets. None while the machine is on no network. It blocks.
+pub fn host(named: &str, bound: SocketAddr) -> Option<String> {
     if !named.is_empty() {
-        return bare(named).to_lowercase();
+        return Some(bare(named).to_lowercase());
     }
     if !bound.ip().is_unspecified() {
-        return bound.ip().to_string();
+        return Some(bound.ip().to_string());
     }
     let networks = sysinfo::Networks::new_with_refreshed_list().ok();
     let interfaces = networks.iter().flat_map(|networks| networks.iter());
@@ -38,7 +38,8 @@ pub fn host(named: &str, bound: SocketAddr) -> String {
             .iter()
             .map(move |network| (name.to_str().unwrap_or_default(), network.addr))
     });
-    likeliest(addresses.filter(|(_, address)| address.is_ipv4() || bound.is_ipv6())).to_string()
+    let served = addresses.filter(|(_, address)| address.is_ipv4() || bound.is_ipv6());
+    likeliest(served).map(|address| address.to_string())
 }
 
 pub fn url(host: &str, bound: SocketAddr) -> String {
@@ -54,7 +55,7 @@ fn bare(named: &str) -> &str {
 }
 
 /// The same interfaces always give the same address, in whatever order they come.
-fn likeliest<'a>(addresses: impl Iterator<Item = (&'a str, IpAddr)>) -> IpAddr {
+fn likeliest<'a>(addresses: impl Iterator<Item = (&'a str, IpAddr)>) -> Option<IpAddr> {
     let reaches_others = |address: &IpAddr| match address {
         IpAddr::V4(it) => !it.is_loopback() && !it.is_link_local(),
         IpAddr::V6(it) => !it.is_loopback() && !it.is_unicast_link_local(),
@@ -63,7 +64,7 @@ fn likeliest<'a>(addresses: impl Iterator<Item = (&'a str, IpAddr)>) -> IpAddr {
         let is = |kinds: &[&str]| kinds.iter().any(|kind| name.starts_with(kind));
         (is(&INSIDE_THE_MACHINE), address.is_ipv6(), !is(&WIRED_OR_WIRELESS), name, address)
     });
-    best.map_or(Ipv4Addr::LOCALHOST.into(), |(_, address)| address)
+    best.map(|(_, address)| address)
 }
 
 #[cfg(test)]
@@ -83,7 +84,7 @@ mod tests {
         for first in 0..5 {
             let rest = best_first[first..].iter().rev();
             let chosen = likeliest(rest.map(|(name, address)| (*name, address.parse().unwrap())));
-            assert_eq!(chosen.to_string(), best_first[first].1);
+            assert_eq!(chosen, best_first[first].1.parse().ok().filter(|_| first < 4));
         }
     }
 
@@ -91,7 +92,7 @@ mod tests {
     fn a_link_names_the_setting_else_the_listener() {
         let link = |named, bound: &str| {
             let bound = bound.parse().unwrap();
-            check(named).ok().map(|()| url(&host(named, bound), bound)).unwrap_or_default()
+            check(named).ok().and_then(|()| Some(url(&host(named, bound)?, bound))).unwrap_or_default()
         };
         assert_eq!(link("Desk.example", "0.0.0.0:443"), "https://desk.example");
         assert_eq!(link("[fd00::2]", "[::]:7756"), "https://[fd00::2]:7756");

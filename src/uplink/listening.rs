@@ -16,6 +16,7 @@ use crate::relay::{self, Certificate, OWN_ROOM, Outgoing, Rooms, Tls};
 /// The room's own limits are lower. This also counts those who were put out and linger.
 const MOST_MEMBERS: usize = 32;
 const MOST_WAITING: usize = 64;
+const NO_NETWORK: &str = "this machine is on no network; join one, or set remote.address";
 
 #[derive(Clone, PartialEq)]
 pub struct Listening {
@@ -85,10 +86,13 @@ impl Uplink {
     pub async fn refresh_url(&self) {
         let Some(bound) = *self.bound.lock() else { return };
         let named = self.services.config.current().remote_address.clone();
-        let found = spawn_blocking(move || address::url(&address::host(&named, bound), bound));
-        let url = found.await.ok();
+        let host = spawn_blocking(move || address::host(&named, bound)).await.ok().flatten();
+        let url = host.map(|host| address::url(&host, bound));
         if *self.bound.lock() == Some(bound) {
-            self.link.send_if_modified(|link| std::mem::replace(&mut link.url, url) != link.url);
+            self.link.send_if_modified(|link| {
+                link.last_error = url.is_none().then(|| NO_NETWORK.into());
+                std::mem::replace(&mut link.url, url) != link.url
+            });
         }
     }
 
@@ -97,7 +101,10 @@ impl Uplink {
         Tls::start(move || {
             let path = |written| home::expand(written, std::env::home_dir());
             match how.chain.as_str() {
-                "" => certificate::kept_or_new(&own, &address::host(&how.address, bound)),
+                "" => {
+                    let host = address::host(&how.address, bound);
+                    certificate::kept_or_new(&own, host.as_deref().unwrap_or("localhost"))
+                }
                 chain => Certificate::from_files(&path(chain), &path(&how.key)),
             }
         })

@@ -195,7 +195,9 @@ impl Uplink {
         *self.outlet.lock() = Some(outlet);
         let _ = host.heard.send(Heard::Joined).await;
         self.link.send_modify(|link| {
-            (link.phase, link.last_error) = (Phase::Online, None);
+            link.phase = Phase::Online;
+            // A listener with no address to give keeps the reason for that.
+            link.last_error.take_if(|_| link.url.is_some());
             link.last_reconnect = Some(Timestamp::now());
         });
         unsent

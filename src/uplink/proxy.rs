@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use crate::web::Url;
+use crate::web::{Url, host_of};
 
 const LONGEST_ANSWER: usize = 16 << 10;
 
@@ -52,10 +52,6 @@ fn covers(entry: &str, host: &str) -> bool {
             Err(_) => (host.strip_suffix(domain).filter(|_| !domain.is_empty()))
                 .is_some_and(|rest| rest.is_empty() || rest.ends_with('.')),
         }
-}
-
-pub fn host_of(url: &Url) -> &str {
-    url.host_str().unwrap_or_default().trim_matches(['[', ']'])
 }
 
 fn authority(url: &Url) -> String {

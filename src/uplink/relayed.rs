@@ -107,7 +107,7 @@ async fn open(relay: &Url) -> Result<Box<dyn Wire>> {
     }
     web::choose_cryptography();
     let config = Arc::new(spawn_blocking(ClientConfig::with_platform_verifier).await??);
-    let name = proxy::host_of(relay).to_owned().try_into()?;
+    let name = web::host_of(relay).to_owned().try_into()?;
     let secured = TlsConnector::from(config).connect(name, stream).await;
     Ok(Box::new(secured.context("TLS with the relay failed")?))
 }

@@ -25,6 +25,7 @@
  * @property {string} url
  * @property {string} title
  * @property {Control} control
+ * @property {boolean} [asking]
  * @property {string} [dialog]
  */
 

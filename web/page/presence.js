@@ -239,13 +239,14 @@
       watcher.observe(document.head, { ...marks, attributeFilter: ["href", "rel"] });
   }
 
-  /** @param {{control?: string, label?: string}} news */
+  /** @param {{control?: string, label?: string, asking?: boolean}} news */
   function set(news) {
     control = news.control ?? control;
     task = news.label ?? task;
     const isDriven = layer.classList.toggle("agent", control === "agent");
     const yours = control === "stopped" ? "Agent stopped" : "You have this tab";
-    state.textContent = isDriven ? "Agent in control" : yours;
+    const agents = news.asking ? "Agent asks in Canopy’s inbox" : "Agent in control";
+    state.textContent = isDriven ? agents : yours;
     label.textContent = isDriven ? task : "Hand back in Canopy’s browser view or the cockpit";
     repair();
   }

@@ -86,6 +86,9 @@ pub struct BrowserTab {
     pub url: String,
     pub title: String,
     pub control: Control,
+    /// A call of its agent waits in the inbox for the user's word on a site.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub asking: bool,
     /// The dialog that holds the page, in words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dialog: Option<String>,

@@ -166,7 +166,8 @@ impl Tab {
     }
 
     pub(super) fn show_control(&self, frame: &Frame) {
-        let shown = json!([{"control": self.control(), "label": self.label}]);
+        let asking = self.state.borrow().asks > 0;
+        let shown = json!([{"control": self.control(), "label": self.label, "asking": asking}]);
         drop(self.run(frame, "canopyPresence.set", None, &shown));
     }
 

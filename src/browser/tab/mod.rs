@@ -66,6 +66,8 @@ struct State {
     url: String,
     title: String,
     control: Control,
+    /// How many of its agent's calls wait in the inbox.
+    asks: isize,
     ending: Option<Ending>,
     /// In words.
     dialog: Option<String>,
@@ -147,6 +149,7 @@ impl Tab {
             url: passwords.hide(&format!("{:.2000}", state.url)),
             title: passwords.hide(&state.title),
             control: state.control,
+            asking: state.asks > 0,
             dialog: state.dialog.as_ref().map(|words| passwords.hide(words)),
         }
     }
@@ -188,6 +191,11 @@ impl Tab {
                 keeps_choosers.clone(),
             );
         }
+    }
+
+    pub fn count_asks(&self, more: isize) {
+        self.state.send_modify(|state| state.asks += more);
+        self.frames().iter().take(1).for_each(|top| self.show_control(top));
     }
 
     pub fn refuse_unless_the_agents(&self) -> Result<(), Error> {

@@ -21,10 +21,10 @@ pub fn switch_on(daemon: &mut Connection) -> Result<()> {
     let Link { phase, url, last_error, .. } = remote.link;
     let cause = last_error.unwrap_or_else(|| "see `canopy daemon logs`".into());
     output::advice(&match phase {
-        Phase::Online => format!(
-            "Remote is on, at {}\nPair a browser with `canopy remote pair`.",
-            url.unwrap_or_default()
-        ),
+        Phase::Online => match url {
+            Some(url) => format!("Remote is on, at {url}\nPair a browser with `canopy remote pair`."),
+            None => format!("Remote is on, but {cause}."),
+        },
         Phase::SignedOut => "Remote is on, and its relay needs `canopy remote login`.".into(),
         Phase::Off | Phase::Connecting => {
             "Remote is on, and still connecting; see `canopy remote status`.".into()

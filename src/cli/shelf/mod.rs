@@ -214,6 +214,11 @@ fn add(connection: &mut Connection, host: Host, arguments: Add) -> Result<()> {
 fn save(path: &Path, bytes: &[u8], force: bool) -> Result<()> {
     let shown = path.strip_prefix(".").unwrap_or(path).display();
     ensure!(force || !path.exists(), "{shown} exists; pass --force or another --output");
+    let names_a_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    let folder = if names_a_folder { Some(path) } else { path.parent() };
+    if let Some(folder) = folder.filter(|it| *it != Path::new("") && !it.is_dir()) {
+        anyhow::bail!("there is no folder {}; make it, or pass another --output", folder.display());
+    }
     let mut options = std::fs::File::options();
     options.write(true).create(true).truncate(true).create_new(!force);
     let written = options.open(path).and_then(|mut file| file.write_all(bytes));

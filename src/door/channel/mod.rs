@@ -1,6 +1,5 @@
 //! A paired browser's data channel: frames in, replies and pushes out.
 
-mod pushes;
 mod splitting;
 mod window;
 
@@ -18,7 +17,7 @@ use webrtc::data_channel::{DataChannel, DataChannelEvent};
 
 use super::Doors;
 use super::requests::{self, Requests};
-use crate::dispatch::{Caller, Client, Peer};
+use crate::dispatch::{Caller, Client, Peer, pushes};
 use crate::remote::{Visit, Welcome};
 use window::{BULKY_BYTES, Window};
 
@@ -28,9 +27,6 @@ const TRANSFER_TICK: Duration = Duration::from_millis(5);
 const TRANSFER_LINGER: Duration = Duration::from_millis(200);
 /// How long the last frame is given to arrive.
 const PARTING: Duration = Duration::from_millis(300);
-/// These start programs or look for them, in what a login shell would have.
-const NEED_ENVIRONMENT: [&str; 5] =
-    ["catalog", "spawn", "session_resume", "graph_control", "inbox_answer"];
 
 struct Conversation {
     doors: Doors,
@@ -134,10 +130,6 @@ impl Conversation {
                     if matches!(name, "keys" | "input") {
                         self.window.lock().note_key(Instant::now());
                     }
-                    let needs = role == Role::Device && NEED_ENVIRONMENT.contains(&name);
-                    if needs && self.client.environment().is_none() {
-                        self.client.set_environment(crate::process::login_environment().await);
-                    }
                     requests.start((req, request)).await;
                 }
             }
@@ -160,13 +152,13 @@ impl Conversation {
                     let Some(peer) = self.peer() else { return Ok(()) };
                     trust = peer.trust;
                     let controls = services.config.current().allow_control;
-                    let hello = pushes::hello((self.doors.hello)(), trust.clone(), controls);
+                    let hello = pushes::hello_for_peer((self.doors.hello)(), trust.clone(), controls);
                     let is_new = greeted.replace(hello.clone()).as_ref() != Some(&hello);
                     is_new.then(|| serde_json::to_string(&Event::Hello(hello))).transpose()?
                 }
                 // Events first, so that a client knows of a thing before the reply that names it.
                 event = events.recv() => match event {
-                    Ok(event) => pushes::shown(&event, trust.as_ref()),
+                    Ok(event) => pushes::for_peer(&event, trust.as_ref()),
                     Err(RecvError::Lagged(_)) => Some(requests::missed_events()),
                     Err(RecvError::Closed) => return Ok(()),
                 }.map(|event| serde_json::to_string(&event)).transpose()?,

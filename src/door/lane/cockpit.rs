@@ -1,7 +1,6 @@
 //! The cockpit: its shell, which holds no data, signing in, and `/ws`.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use axum::Extension;
 use axum::extract::{Path, Query, Request, State, WebSocketUpgrade};
@@ -9,12 +8,12 @@ use axum::http::header::{CACHE_CONTROL, SET_COOKIE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use canopy_protocol::skew::VERSION;
-use canopy_protocol::{Error, Event, PROTOCOL_VERSION, Role};
+use canopy_protocol::{Error, PROTOCOL_VERSION, Role};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
 use super::entrance::Entrance;
-use crate::dispatch::Caller;
+use crate::dispatch::{Caller, pushes};
 use crate::door::guard::{Refusal, TokenEnd};
 use crate::door::rest;
 use crate::door::websocket::{self, Pushes};
@@ -83,24 +82,10 @@ pub async fn upgrade(
     let session = parameter(&uri, "session");
     let pushes = Pushes {
         hello: Box::new(move || Ok(hello.to_string())),
-        filter: Box::new(move |event| of_the_lane(event, session.as_deref())),
+        filter: Box::new(move |event| pushes::for_cockpit(event, session.as_deref())),
     };
     let caller = Caller { is_lane_only: true, ..caller };
     Ok(websocket::accept(upgrade, dispatcher, caller, ended, pushes))
-}
-
-fn of_the_lane(event: Arc<Event>, only: Option<&str>) -> Option<Arc<Event>> {
-    let is_shown = |session: &str| only.is_none_or(|only| only == session);
-    match &*event {
-        Event::BrowserStep { session, .. } if is_shown(session) => Some(event),
-        Event::BrowserChanged(lane) => {
-            let mut lane = lane.clone();
-            lane.sessions.retain(|session| is_shown(&session.name));
-            lane.tabs.retain(|tab| is_shown(&tab.session));
-            Some(Arc::new(Event::BrowserChanged(lane)))
-        }
-        _ => None,
-    }
 }
 
 fn parameter(uri: &Uri, name: &str) -> Option<String> {

@@ -141,21 +141,44 @@ impl Manager {
         }
     }
 
-    pub fn remove(self) -> Result<()> {
+    /// A daemon that is running goes on.
+    pub async fn remove(self, is_running: bool) -> Result<()> {
         let file = self.file()?;
-        if self == Self::Systemd {
-            // It may have been disabled by hand.
-            let _ = fs::remove_file(systemd::enabling_link(&file));
+        match self {
+            Self::Systemd => {
+                attempt(systemd::control("disable")).await;
+                let _ = fs::remove_file(systemd::enabling_link(&file));
+            }
+            // It would end a service that is running.
+            Self::Launchd if is_running => {}
+            Self::Launchd => attempt(launchd::control("bootout")).await,
         }
-        fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))
+        fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
+        if self == Self::Systemd {
+            attempt(systemd::reload()).await;
+        }
+        Ok(())
     }
 
-    /// What has the manager take up a file that was written.
-    pub fn taking_up(self) -> Step {
-        match self {
-            Self::Systemd => systemd::reload(),
-            Self::Launchd => launchd::control("enable"),
+    /// Has the manager take up the file that was written, and start the service unless its keeper
+    /// would find the home taken.
+    pub async fn take_up(self, is_running: bool) -> Result<()> {
+        if self == Self::Launchd && !is_running {
+            // It refuses to load what it has loaded.
+            attempt(launchd::control("bootout")).await;
         }
+        for step in self.taking_up(is_running)? {
+            perform(&step).await?;
+        }
+        Ok(())
+    }
+
+    pub fn taking_up(self, is_running: bool) -> Result<Vec<Step>> {
+        let enabling = match self {
+            Self::Systemd => systemd::enable_by_path(&self.file()?),
+            Self::Launchd => launchd::control("enable"),
+        };
+        Ok(if is_running { vec![enabling] } else { vec![enabling, self.starting()?] })
     }
 
     pub fn starting(self) -> Result<Step> {
@@ -164,17 +187,15 @@ impl Manager {
             Self::Launchd => launchd::bootstrap(&self.file()?),
         })
     }
-
-    /// What has it forget the file that it last read. launchd would end a service that is running.
-    pub fn forgetting(self, is_running: bool) -> Option<Step> {
-        match self {
-            Self::Systemd => Some(systemd::reload()),
-            Self::Launchd => (!is_running).then(|| launchd::control("bootout")),
-        }
-    }
 }
 
-pub async fn perform(step: &Step) -> Result<()> {
+/// For a step that has the manager forget: one that cannot be told, or that never knew the
+/// service, has nothing to forget.
+async fn attempt(step: Step) {
+    let _ = perform(&step).await;
+}
+
+async fn perform(step: &Step) -> Result<()> {
     let (name, args) = step.split_first().context("a step has no command")?;
     let env = process::own_environment();
     let program = process::find_program(name, &env, Path::new("/"));

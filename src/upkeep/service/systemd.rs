@@ -23,6 +23,12 @@ pub fn enable(file: &Path) -> std::io::Result<()> {
     crate::home::replace_link(&link, file)
 }
 
+/// The manager may lack the shell's `XDG_CONFIG_HOME`. Given a path, it links the file to where it
+/// does look, and then reloads.
+pub fn enable_by_path(file: &Path) -> Step {
+    ["systemctl", "--user", "enable", &file.display().to_string()].map(Into::into).into()
+}
+
 pub fn control(verb: &str) -> Step {
     ["systemctl", "--user", verb, UNIT].map(Into::into).into()
 }

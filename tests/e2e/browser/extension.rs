@@ -133,10 +133,15 @@ fn acting_on_a_site_that_is_not_local_asks_once() {
         let call = scope.spawn(|| agent.call("browser_act", click.clone()));
         let item: Value = owner.next("inbox_item")["item"].take();
         assert_has(item.clone(), &format!("act on {} in your own", rig.shop.public_url("")));
+        assert_eq!(item["choices"][0]["label"], "allow for this session");
+        assert_eq!(owner.call(json!({"t": "browser_tabs"}))["tabs"][0]["asking"], true);
+        person.await_words("Agent asks in Canopy’s inbox");
         owner.call(json!({"t": "inbox_answer", "id": item["id"], "answer": "deny"}));
         call.join().unwrap().unwrap_err();
     });
     assert_eq!(person.eval("heard"), json!([]));
+    assert_eq!(agent.ok("browser_tabs", json!({}))["tabs"][0]["asking"], Value::Null);
+    person.await_words("Agent in control");
 
     let approver = Approver::start(&rig.world);
     agent.ok("browser_act", click);

@@ -86,13 +86,23 @@ fn allow_a_call(world: &World, phone: &mut Phone) {
     assert!(world.canopy(&["spec", "list"]).ok().contains("From the agent"));
 }
 
+/// A thumb might be too slow for a download over loopback.
+const CANCEL_ONCE_BEGUN: &str = "void new MutationObserver(([{target}], watcher) => {
+    if (!target.value) return;
+    watcher.disconnect();
+    document.querySelector('[aria-label=Cancel]').click();
+    setTimeout(() => (window.isCancelled = !target.checkVisibility()));
+}).observe(document.querySelector('progress'), {attributes: true})";
+
 fn upload_and_download(world: &World, phone: &mut Phone) {
     let mut bytes = vec![0; 20 << 20];
     rand::rngs::StdRng::seed_from_u64(1).fill_bytes(&mut bytes);
     std::fs::write(world.path("noise.bin"), &bytes).unwrap();
     phone.tap("Shelf").then(json!(["upload", "Upload a file", world.path("noise.bin")]));
     phone.tap("The host's shelf").until("document.querySelector('progress')?.value > 0");
-    phone.see("20.0 MiB").tap("noise.bin").then(json!(["download", world.path("back.bin")]));
+    phone.see("20.0 MiB").tap("noise.bin").evaluate(CANCEL_ONCE_BEGUN);
+    phone.tap("Download").until("window.isCancelled");
+    phone.then(json!(["download", world.path("back.bin")]));
 
     let shelf = Socket::open(world).call(json!({"t": "shelf_list"}));
     assert!(std::fs::read(shelf["items"][0]["path"].as_str().unwrap()).unwrap() == bytes);

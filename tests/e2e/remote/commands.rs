@@ -132,6 +132,11 @@ fn guests_are_trusted_and_invited() {
     assert_eq!(remote(world, "uninvite bob").refused(), "no live invite for bob");
     assert_eq!(remote(world, "trust remove ada").ok(), "untrusted ada");
     assert_eq!(remote(world, "trust --json").json(), json!([]));
+
+    let relay = remote(world, "status --json").json()["relay_url"].take();
+    let with_password = relay.as_str().unwrap().replace("//", "//me:hunter2@");
+    world.canopy(&["config", "set", "remote.relay_url", &with_password]).ok();
+    assert!(!remote(world, "invite bob").ok().contains("hunter2"));
 }
 
 #[test]

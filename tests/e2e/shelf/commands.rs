@@ -32,6 +32,10 @@ fn files_are_added_listed_fetched_opened_sent_and_deleted() {
     world.canopy(&["shelf", "get", id, "--force"]).ok();
     assert_eq!(world.read("my notes.txt"), "one");
     assert_eq!(world.canopy(&["shelf", "get", "my notes.txt", "--output", "-"]).ok(), "one");
+    for place in ["absent/", "absent/notes.txt"] {
+        let refusal = world.canopy(&["shelf", "get", id, "--output", place]).refused();
+        assert!(refusal.starts_with("there is no folder absent"), "{refusal}");
+    }
 
     if cfg!(target_os = "linux") {
         assert!(world.canopy(&["shelf", "open", id]).refused().ends_with(path_of(&item)));

@@ -110,6 +110,23 @@ fn two_downloads_run_at_once_and_hold_up_no_other_frame() {
 }
 
 #[test]
+fn an_aborted_download_stops_and_frees_its_place() {
+    let world = started();
+    let (mut socket, bytes) = (Socket::open(&world), noise(4 << 20));
+    let item = put(&mut socket, "", "big", &bytes);
+    for (name, req) in [("shelf_get", "one"), ("shelf_get", "two"), ("shelf_get_abort", "abort")] {
+        let frame = json!({"t": name, "req": req, "file_id": item["file_id"]});
+        socket.raw.write(frame.to_string().into()).unwrap();
+    }
+    socket.raw.flush().unwrap();
+    for req in ["one", "two"] {
+        let end = socket.next_where(|it| it["req"] == req && it["last"] != false);
+        assert_eq!(end["message"], "the download was cancelled");
+    }
+    assert!(get(&mut socket, &item) == bytes);
+}
+
+#[test]
 fn an_agent_is_told_once_of_an_upload_and_again_when_it_is_sent() {
     let world = started();
     let (id, mut socket) = (add_agent(&world), Socket::open(&world));

@@ -31,6 +31,8 @@ pub struct GitHub {
 #[derive(Default)]
 pub struct Records {
     pub is_down: bool,
+    /// As in a new app's settings.
+    pub has_no_device_flow: bool,
     /// Each request's path, and when it came.
     pub asked: Vec<(String, Instant)>,
     /// Uids by token.
@@ -111,10 +113,18 @@ async fn answer(
     match (method.as_str(), uri.path()) {
         _ if records.is_down => StatusCode::SERVICE_UNAVAILABLE.into_response(),
         ("GET", "/login/oauth/authorize") if is_known_app => records.authorize(&fields, query),
+        ("POST", "/login/device/code") if is_known_app && records.has_no_device_flow => {
+            let refusal = as_accepted(json!({"error": "device_flow_disabled"}));
+            (StatusCode::BAD_REQUEST, refusal).into_response()
+        }
         ("POST", "/login/device/code") if is_known_app => as_accepted(records.begin(&github.url)),
         ("POST", "/login/oauth/access_token") => as_accepted(match records.redeem(&fields) {
             Ok(uid) => {
                 json!({"access_token": records.new_token(uid), "token_type": "bearer", "scope": ""})
+            }
+            Err(error @ "slow_down") => {
+                let interval = records.device(&fields).unwrap().interval.as_secs();
+                json!({"error": error, "interval": interval})
             }
             Err(error) => json!({"error": error}),
         }),
@@ -161,6 +171,10 @@ impl Records {
         answer
     }
 
+    fn device(&mut self, fields: &Fields) -> Option<&mut Device> {
+        self.devices.values_mut().find(|it| it.code == fields["device_code"])
+    }
+
     fn redeem(&mut self, fields: &Fields) -> Result<u64, &'static str> {
         let is_device = fields.contains_key("device_code");
         if field(fields, "client_id") != GitHub::CLIENT_ID
@@ -177,8 +191,7 @@ impl Records {
         if field(fields, "grant_type") != "urn:ietf:params:oauth:grant-type:device_code" {
             return Err("unsupported_grant_type");
         }
-        let device = self.devices.values_mut().find(|it| it.code == fields["device_code"]);
-        let device = device.ok_or("incorrect_device_code")?;
+        let device = self.device(fields).ok_or("incorrect_device_code")?;
         if std::mem::replace(&mut device.last_poll, Instant::now()).elapsed() < device.interval {
             device.interval += Duration::from_secs(5);
             return Err("slow_down");

@@ -67,7 +67,7 @@ fn the_manager_is_never_told_to_end_a_running_daemon() {
         (said, world.read("told").trim().replace(" gui", "").replace('\n', " "))
     };
     for (manager, file, at_first, while_running) in [
-        ("systemd", UNIT, "daemon-reload start", ["daemon-reload", "daemon-reload"]),
+        ("systemd", UNIT, "enable start", ["enable", "disable daemon-reload"]),
         ("launchd", PLIST, "bootout enable bootstrap", ["enable", ""]),
     ] {
         let (said, first) = told("install-service", manager);
@@ -145,6 +145,27 @@ fn systemd_reads_the_unit_as_it_was_meant() {
         world.write(UNIT, &world.read(UNIT).replace("KillMode", "KillMood"));
         assert_has(verify("info").stderr, &["KillMood"]);
     }
+}
+
+/// With no bus, `systemctl` does by itself what it would ask of the manager.
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs systemctl"]
+fn systemd_finds_the_unit_though_only_the_shell_has_moved_its_folder() {
+    let mut world = World::new();
+    world.env.insert("XDG_CONFIG_HOME".into(), world.path("moved").display().to_string());
+    let real = which::which("systemctl").unwrap();
+    let offline = format!("unset XDG_CONFIG_HOME; SYSTEMD_OFFLINE=1 exec {} \"$@\"", real.display());
+    world.add_script("systemctl", &offline);
+    world.canopy(&["daemon", "start"]).ok();
+    let is_enabled = || {
+        let asking = ["--user", "is-enabled", "canopy.service"];
+        Outcome::of(world.program("systemctl").args(asking)).code == 0
+    };
+    world.canopy(INSTALL).ok();
+    assert!(is_enabled());
+    world.canopy(UNINSTALL).ok();
+    assert!(!is_enabled() && !world.path(UNIT).is_symlink());
 }
 
 #[test]

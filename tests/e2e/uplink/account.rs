@@ -50,22 +50,26 @@ fn a_sign_in_waits_for_its_code_and_is_kept_privately_until_logout() {
 }
 
 #[test]
-fn slow_down_adds_five_seconds() {
+fn slow_down_is_heeded_with_the_interval_that_it_names() {
     let (relay, world) = signed_out();
     let code = begin(&world);
-    relay.github.records().devices.get_mut(&code).unwrap().outcome = Err("slow_down");
-    let before = relay.github.times_asked(POLL).len();
-    wait_until("a poll", || relay.github.times_asked(POLL).len() > before);
+    let interval = || relay.github.records().devices[&code].interval.as_secs();
+    // Five more are added to this, which is one more than Canopy would come to by itself.
+    relay.github.records().devices.get_mut(&code).unwrap().interval = Duration::from_secs(2);
+    wait_until("a poll that is too soon", || interval() == 7);
     relay.github.enter_code(&code, "alice");
     world.await_remote(|remote| remote["login"] == "alice");
-    let polls = relay.github.times_asked(POLL);
-    assert!(polls[before + 1] - polls[before] >= Duration::from_secs(6));
+    assert_eq!(interval(), 7);
 }
 
 #[test]
 fn an_outage_is_waited_out_but_an_expired_or_denied_code_ends_it() {
     let (relay, world) = signed_out();
-    for (error, said) in [("expired_token", "the code expired"), ("access_denied", "was denied")] {
+    for (error, said) in [
+        ("expired_token", "the code expired"),
+        ("access_denied", "was denied"),
+        ("unverified_user_email", "verify your primary email"),
+    ] {
         let code = begin(&world);
         relay.github.records().is_down = true;
         let before = relay.github.times_asked(POLL).len();
@@ -95,6 +99,9 @@ fn a_code_is_void_after_a_logout_or_another_login() {
 fn a_missing_or_wrong_client_id_and_a_damaged_file_are_named() {
     let (relay, world) = signed_out();
     let refusal = || call(&world, "remote_login")["message"].as_str().unwrap().to_owned();
+    relay.github.records().has_no_device_flow = true;
+    assert!(refusal().starts_with("the OAuth app has no device flow"));
+    relay.github.records().asked.clear();
     world.canopy(&["config", "reset", "remote.github_client_id"]).ok();
     assert!(refusal().starts_with("remote.github_client_id is not set in"));
     assert!(relay.github.records().asked.is_empty());

@@ -11,6 +11,7 @@ import { Steering } from "./steering.js";
 
 const STATES = {
   agent: { words: "Agent in control", tone: "working" },
+  asking: { words: "Agent asks in the inbox", tone: "attention" },
   taken_over: { words: "You have control", tone: "attention" },
   stopped: { words: "Stopped", tone: "failed" },
 };
@@ -45,7 +46,7 @@ export class Tile {
   }
 
   /** @param {Tab} tab */
-  update({ id, session, label, title, url, control, dialog }) {
+  update({ id, session, label, title, url, control, asking, dialog }) {
     const name = label || title || "New tab";
     showOne(this.#heading, [name, session, url], () =>
       el(
@@ -57,7 +58,7 @@ export class Tile {
       ),
     );
     showList(this.#dialog, dialog ? [{ dialog, control }] : [], (it) => this.#question(it));
-    showOne(this.#footer, control, (control) => this.#controls(control));
+    showOne(this.#footer, [control, asking], () => this.#controls(control, asking));
     this.element.dataset.control = control;
     this.#steering.allow(control === "taken_over");
     this.watchIfSeen();
@@ -79,8 +80,9 @@ export class Tile {
     );
   }
 
-  /** @param {Control} control */
-  #controls(control) {
+  /** @param {Control} control @param {boolean} [isAsking] */
+  #controls(control, isAsking) {
+    const { tone, words } = STATES[isAsking && control === "agent" ? "asking" : control];
     const give = (/** @type {Control} */ control) =>
       call("browser_control", { tab: this.id, control });
     const takeOver = async () => {
@@ -93,7 +95,7 @@ export class Tile {
     return el(
       "div",
       "controls",
-      el("span", `standing ${STATES[control].tone}`, STATES[control].words),
+      el("span", `standing ${tone}`, words),
       control === "agent"
         ? button("Take over", takeOver)
         : button("Hand back", () => give("agent"), "primary"),

@@ -13,18 +13,23 @@ const PARTS_IN_FLIGHT = 8;
  * @param {Host} host
  * @param {string} fileId
  * @param {(bytes: number) => void} onProgress
+ * @param {AbortSignal} cancel
  * @returns {Promise<Blob>} Of a type that no browser opens, whatever the file claims to be.
  */
-export async function download(host, fileId, onProgress) {
+export async function download(host, fileId, onProgress, cancel) {
+  cancel.throwIfAborted();
   /** @type {Bytes[]} */
   const parts = [];
   let received = 0;
-  await host.ask("shelf_get", { file_id: fileId }, ({ data, last }) => {
+  const abort = () => host.tell("shelf_get_abort", { file_id: fileId });
+  cancel.addEventListener("abort", abort);
+  const fetching = host.ask("shelf_get", { file_id: fileId }, ({ data, last }) => {
     const part = fromBase64(data);
     parts.push(part);
     onProgress((received += part.length));
     return last;
   });
+  await fetching.finally(() => cancel.removeEventListener("abort", abort));
   return new Blob(parts, { type: "application/octet-stream" });
 }
 

@@ -15,6 +15,12 @@ import { download, upload } from "./files.js";
  * @property {() => void} dismiss
  */
 
+/**
+ * @typedef {object} Download
+ * @property {number} received
+ * @property {() => void} cancel
+ */
+
 const MOST_TRIES = 3;
 const MOST_KEPT_BYTES = 48 << 20;
 
@@ -22,9 +28,11 @@ const MOST_KEPT_BYTES = 48 << 20;
 export class Transfers extends EventTarget {
   /** @type {Set<Upload>} */
   uploads = new Set();
+  /** @type {Map<string, Download>} Those under way, by file id. */
+  downloads = new Map();
   #host;
-  /** @type {Map<string, {size: number, blob: Promise<Blob>}>} The oldest first. */
-  #downloads = new Map();
+  /** @type {Map<string, {size: number, blob: Promise<Blob | null>}>} The oldest first. */
+  #kept = new Map();
 
   /** @param {Host} host */
   constructor(host) {
@@ -71,22 +79,45 @@ export class Transfers extends EventTarget {
   /**
    * A file that is here or on its way is not fetched again.
    * @param {ShelfItem} item
+   * @returns {Promise<Blob | null>} Nothing if it is cancelled.
    */
   download({ file_id: id, size }) {
-    const known = this.#downloads.get(id);
+    const known = this.#kept.get(id);
     if (known) return known.blob;
-    const onProgress = (/** @type {number} */ detail) =>
-      this.dispatchEvent(new CustomEvent(id, { detail }));
-    const blob = this.#inTurn("down", () => download(this.#host, id, onProgress));
-    blob.catch(() => this.#downloads.delete(id));
-    let kept = [...this.#downloads.values()].reduce((sum, it) => sum + it.size, size);
-    for (const [oldId, old] of this.#downloads) {
+    const blob = this.#fetch(id);
+    const forget = () => this.#kept.delete(id);
+    blob.then((it) => it ?? forget(), forget);
+    let kept = [...this.#kept.values()].reduce((sum, it) => sum + it.size, size);
+    for (const [oldId, old] of this.#kept) {
       if (kept <= MOST_KEPT_BYTES) break;
-      this.#downloads.delete(oldId);
+      if (this.downloads.has(oldId)) continue;
+      this.#kept.delete(oldId);
       kept -= old.size;
     }
-    this.#downloads.set(id, { size, blob });
+    this.#kept.set(id, { size, blob });
     return blob;
+  }
+
+  /** @param {string} id */
+  async #fetch(id) {
+    const cancel = new AbortController();
+    const changed = () => this.dispatchEvent(new Event(id));
+    const entry = { received: 0, cancel: () => cancel.abort() };
+    const onProgress = (/** @type {number} */ received) => {
+      entry.received = received;
+      changed();
+    };
+    /** @type {Promise<null>} It may be waiting for its turn, or for the host. */
+    const cancelled = new Promise((resolve) => (cancel.signal.onabort = () => resolve(null)));
+    this.downloads.set(id, entry);
+    changed();
+    try {
+      const move = () => download(this.#host, id, onProgress, cancel.signal);
+      return await Promise.race([cancelled, this.#inTurn("down", move)]);
+    } finally {
+      this.downloads.delete(id);
+      changed();
+    }
   }
 
   /**

@@ -1,4 +1,4 @@
-import { bar, button, emptiness, iconButton } from "../ui/controls.js";
+import { bar, button, emptiness, iconButton, row } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { page } from "../ui/page.js";
 import { choose, confirm } from "../ui/sheet.js";
@@ -15,28 +15,32 @@ export function fileScreen(context) {
   const { host, transfers, place, signal, back } = context;
   const file = /** @type {import("../protocol.js").ShelfItem} */ (place.file);
   const { file_id, name } = file;
-  const progress = Object.assign(bar(0, "Downloading"), { hidden: true });
+  const progress = bar(0, `Downloading ${name}`);
+  const cancel = iconButton("close", "Cancel", () => transfers.downloads.get(file_id)?.cancel());
+  const underWay = el("div", "list uploads", row({ title: "Downloading", about: [progress], end: cancel }));
   const shown = el("div", "grow");
   const unshown = () => emptiness("file", "No preview", "Download it to open it in another app.");
 
-  const fetchFile = () => {
-    progress.hidden = false;
-    return transfers.download(file).finally(() => (progress.hidden = true));
+  const drawProgress = () => {
+    const download = transfers.downloads.get(file_id);
+    underWay.hidden = !download;
+    progress.value = (download?.received ?? 0) / (file.size || 1);
   };
-  const onProgress = (/** @type {Event} */ event) => {
-    progress.value = /** @type {CustomEvent<number>} */ (event).detail / (file.size || 1);
-  };
-  transfers.addEventListener(file_id, onProgress, { signal });
+  transfers.addEventListener(file_id, drawProgress, { signal });
+  drawProgress();
   if (isPicture(file) || file.size <= LARGEST_UNASKED_BYTES) {
-    fetchFile()
-      .then((blob) => preview(file, blob, signal))
+    transfers
+      .download(file)
+      .then((blob) => blob && preview(file, blob, signal))
       .then((it) => fill(shown, it ?? unshown()), toastFault);
   } else {
     fill(shown, unshown());
   }
 
-  const save = async () =>
-    el("a", { href: addressOf(await fetchFile(), signal), download: name }).click();
+  const save = async () => {
+    const blob = await transfers.download(file);
+    if (blob) el("a", { href: addressOf(blob, signal), download: name }).click();
+  };
   const send = async () => {
     const live = [...host.sessions.values()].filter((session) => session.exit_code === null);
     const to = await choose(
@@ -71,7 +75,7 @@ export function fileScreen(context) {
       "stack grow",
       el("p", "muted", `${origin} · `, ago(file.created_at)),
       file.caption && el("p", "text", file.caption),
-      progress,
+      underWay,
       shown,
     ),
   );

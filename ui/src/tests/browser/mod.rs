@@ -42,6 +42,7 @@ fn lane(control: Control) -> Lane {
         url: format!("https://shop.example/{id}"),
         title: format!("AI · {title}"),
         control,
+        asking: false,
         dialog: None,
     };
     let tabs = vec![

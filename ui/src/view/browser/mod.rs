@@ -19,8 +19,9 @@ use crate::state::browser::areas::Areas;
 use crate::text::counted;
 use crate::theme::Role;
 
-fn of_control(control: Control) -> (Mark, &'static str) {
-    match control {
+fn standing(tab: &BrowserTab) -> (Mark, &'static str) {
+    match tab.control {
+        Control::Agent if tab.asking => (NEEDS_YOU, "asks in the inbox"),
         Control::Agent => (WORKING, "agent in control"),
         Control::TakenOver => (TAKEN_OVER, "taken over"),
         Control::Stopped => (PAUSED, "stopped"),
@@ -29,9 +30,13 @@ fn of_control(control: Control) -> (Mark, &'static str) {
 
 /// For all the tabs together, if there are any.
 pub fn mark(state: &State) -> Option<Mark> {
-    let has = |control: &Control| state.browser.lane.tabs.iter().any(|it| it.control == *control);
-    let foremost = [Control::TakenOver, Control::Agent, Control::Stopped].into_iter().find(has);
-    foremost.map(|control| of_control(control).0)
+    let rank = |tab: &&BrowserTab| match tab.control {
+        Control::Agent if tab.asking => 0,
+        Control::TakenOver => 1,
+        Control::Agent => 2,
+        Control::Stopped => 3,
+    };
+    state.browser.lane.tabs.iter().min_by_key(rank).map(|tab| standing(tab).0)
 }
 
 pub fn label(state: &State) -> Label<'_> {
@@ -57,7 +62,7 @@ pub fn draw(canvas: &mut Canvas, room: Rect) {
 }
 
 fn live(canvas: &mut Canvas, areas: Areas, tab: &BrowserTab) {
-    let (mark, who) = of_control(tab.control);
+    let (mark, who) = standing(tab);
     let who = vec![canvas.mark(mark), canvas.span(mark.role, who)];
     canvas.write_ends(row(areas.head, 0), canvas.strong(Role::Text, tabs::title(tab)), who);
     let label = Some(&tab.label).filter(|label| **label != tab.session);

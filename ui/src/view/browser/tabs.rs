@@ -4,7 +4,7 @@ use canopy_protocol::browser::BrowserTab;
 use canopy_protocol::layout::View;
 use ratatui::layout::{Offset, Rect};
 
-use super::of_control;
+use super::standing;
 use crate::state::browser::Spot;
 use crate::state::{Extent, State, Target};
 use crate::theme::Role;
@@ -65,7 +65,7 @@ fn tab(canvas: &mut Canvas, line: Rect, tab: &BrowserTab, is_selected: bool) {
     if is_selected {
         canvas.tint(line, Role::Selection);
     }
-    let mark = canvas.mark(of_control(tab.control).0);
+    let mark = canvas.mark(standing(tab).0);
     let name = vec![mark, canvas.span(role(Role::Text), title(tab))];
     canvas.write_ends(line, name, canvas.span(role(Role::Muted), &tab.id));
     canvas.target(line, Target::InBrowser(Spot::Tab(tab.id.clone())));

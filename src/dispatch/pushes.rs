@@ -1,14 +1,16 @@
-//! What a paired browser is told unasked.
+//! What a paired browser and the cockpit are told unasked.
+
+use std::sync::Arc;
 
 use canopy_protocol::Event;
 use canopy_protocol::daemon::Hello;
 use canopy_protocol::remote::Trust;
 
-use crate::dispatch::CONTROLS;
+use super::peers::CONTROLS;
 
 const GUESTS_FEATURES: [&str; 4] = ["rows", "history", "shelf", "shelf_upload"];
 
-pub fn hello(mut hello: Hello, grant: Option<Trust>, allows_control: bool) -> Hello {
+pub fn hello_for_peer(mut hello: Hello, grant: Option<Trust>, allows_control: bool) -> Hello {
     hello.features.retain(|feature| !CONTROLS.contains(&&**feature));
     match &grant {
         Some(grant) => {
@@ -25,7 +27,7 @@ pub fn hello(mut hello: Hello, grant: Option<Trust>, allows_control: bool) -> He
 }
 
 /// An event that is not named here reaches no browser.
-pub fn shown(event: &Event, grant: Option<&Trust>) -> Option<Event> {
+pub fn for_peer(event: &Event, grant: Option<&Trust>) -> Option<Event> {
     let sees = |session: Option<&str>| grant.is_none_or(|grant| grant.covers(session));
     let is_shown = match event {
         Event::SessionAdded { item } | Event::SessionChanged { item } => sees(Some(&item.id)),
@@ -51,4 +53,19 @@ pub fn shown(event: &Event, grant: Option<&Trust>) -> Option<Event> {
         item.workdir = item.workdir.rsplit('/').next().unwrap_or_default().into();
     }
     Some(event)
+}
+
+/// `only` names the one browser session that it shows.
+pub fn for_cockpit(event: Arc<Event>, only: Option<&str>) -> Option<Arc<Event>> {
+    let is_shown = |session: &str| only.is_none_or(|only| only == session);
+    match &*event {
+        Event::BrowserStep { session, .. } if is_shown(session) => Some(event),
+        Event::BrowserChanged(lane) => {
+            let mut lane = lane.clone();
+            lane.sessions.retain(|session| is_shown(&session.name));
+            lane.tabs.retain(|tab| is_shown(&tab.session));
+            Some(Arc::new(Event::BrowserChanged(lane)))
+        }
+        _ => None,
+    }
 }
