@@ -3,15 +3,19 @@
 use std::fs::{self, DirBuilder, Permissions};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use file_rotate::compression::Compression;
+use file_rotate::suffix::AppendCount;
+use file_rotate::{ContentLimit, FileRotate};
 use sha2::{Digest, Sha256};
 
 pub const HOME_VARIABLE: &str = "CANOPY_HOME";
 /// What a container calls it.
 const DATA_VARIABLE: &str = "CANOPY_DATA_DIR";
+const LOG_BYTES: usize = 5 << 20;
 pub const REGISTRY_FILE: &str = "registry.json";
 
 /// macOS allows 103 bytes, Linux 107.
@@ -139,6 +143,18 @@ impl Home {
 
 pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// A private file to append to. Past its size it becomes `<name>.1`, and so on up to `old_files`.
+pub fn rotating_log(path: &Path, old_files: usize) -> Result<impl Write + use<>> {
+    let mut private = fs::File::options();
+    private.read(true).create(true).append(true).mode(0o600);
+    // `FileRotate` would keep quiet about a file that it cannot open.
+    create_private_folder(path.parent().unwrap_or(path))
+        .and_then(|()| private.open(path))
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    let (names, limit) = (AppendCount::new(old_files), ContentLimit::BytesSurpassed(LOG_BYTES));
+    Ok(FileRotate::new(path, names, limit, Compression::None, Some(private)))
 }
 
 /// Replaces a file whole or not at all, with mode 0600. A link to it stays a link.

@@ -73,7 +73,6 @@ impl OwnGraph {
 
 /// Whether some node of the graph, or of one of its specs, has that value.
 fn has_setting(graph: &Record, key: &str, value: &str) -> bool {
-    let of_specs = graph.definition.overrides.values().flat_map(|own| &own.nodes);
-    let mut nodes = graph.definition.document.nodes.iter().chain(of_specs);
+    let mut nodes = graph.definition.all_nodes();
     nodes.any(|node| node.config.get(key).is_some_and(|given| given == value))
 }

@@ -24,6 +24,12 @@ pub fn listed(items: &[String]) -> String {
     }
 }
 
+/// Ends text from elsewhere, so that another sentence can follow it.
+pub fn sentence(text: &str) -> String {
+    let text = text.trim_end();
+    if text.ends_with(['.', '?', '!', '…']) { text.into() } else { format!("{text}.") }
+}
+
 /// The one of `known` that `word` is a part or a misspelling of.
 pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
     let word = format!("{word:.80}").trim().to_lowercase();

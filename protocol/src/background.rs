@@ -80,6 +80,8 @@ words! {
         Blocked = "blocked",
         /// It seemed to be firing itself, and waits for a change that comes while it is idle.
         HeldBack = "held_back",
+        /// Its watch could not start, or has ended. `warnings` says why.
+        NotWatching = "not_watching",
         /// Its one time has come and gone.
         Done = "done",
         Disabled = "disabled",
@@ -101,7 +103,7 @@ pub struct BackgroundAgent {
     pub last: Option<AgentRun>,
     /// Of every run that it has had.
     pub spend: Spend,
-    /// In the reply to an edit, what would keep it from working as things stand.
+    /// Why it is not watching, or in the reply to an edit, what would keep it from working.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::Done;
-use crate::graph::{Graph, NodeKind};
+use crate::graph::{Graph, NodeKind, TypedBudget};
 
 /// Something wrong with a document, or a trap in it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -101,6 +101,12 @@ operation! {
         /// Turns all of its agents' approvals off.
         #[serde(default)]
         yolo: bool,
+        /// These are for each launch that gives none of its own.
+        #[schemars(skip)]
+        lanes: Option<u32>,
+        #[serde(flatten)]
+        #[schemars(skip)]
+        budget: TypedBudget,
     }
     -> Imported, "graph"
 }

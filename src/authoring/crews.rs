@@ -11,7 +11,7 @@ use canopy_protocol::graph::Member;
 use canopy_protocol::{Done, Error, Event};
 use rusqlite::Connection;
 
-use super::lookup::{self, Within};
+use super::lookup::Within;
 use super::{Authoring, Bench, audit, bindings, config, refuse};
 use crate::dispatch::{Call, Deed, Stages};
 use crate::graph::graphs;
@@ -68,7 +68,7 @@ impl Authoring {
         request: ListAssignments,
     ) -> Result<Assignments> {
         self.at_bench(&call, move |Bench { db, .. }| {
-            let graph = lookup::graph(db, &request.graph_id)?;
+            let graph = graphs::named(db, &request.graph_id)?;
             Ok(Assignments { assignments: bindings::assignments(&graph, &crews::all(db)?) })
         })
         .await

@@ -44,12 +44,8 @@ pub fn owners(graph: &Record) -> impl Iterator<Item = Owner<'_>> {
     [own].into_iter().chain(of_specs)
 }
 
-pub fn graph(db: &Connection, wanted: &str) -> Result<Record> {
-    graphs::get(db, &graphs::resolve(db, wanted)?)
-}
-
 pub fn graph_or_all(db: &Connection, wanted: Option<&str>) -> Result<Vec<Record>> {
-    wanted.map_or_else(|| graphs::all(db), |wanted| Ok(vec![graph(db, wanted)?]))
+    wanted.map_or_else(|| graphs::all(db), |wanted| Ok(vec![graphs::named(db, wanted)?]))
 }
 
 /// A spec, and the graph whose own queue holds it.
@@ -84,7 +80,7 @@ impl Within {
                 let (graph, spec) = bound_spec(db, graph, spec)?;
                 Ok(Draft::new(graph, Some(spec.id)))
             }
-            (Some(wanted), None) => Ok(Draft::new(graph(db, wanted)?, None)),
+            (Some(wanted), None) => Ok(Draft::new(graphs::named(db, wanted)?, None)),
             (None, None) => refuse("say which graph this is for; give graph_id or spec_id"),
         }
     }

@@ -10,7 +10,7 @@ use canopy_protocol::graph::{GraphDocument, LogKind};
 use canopy_protocol::{Error, frame};
 
 use super::draft::{Change, Draft, refuse_if_running};
-use super::{Bench, Edit, audit, lookup, references, refuse};
+use super::{Bench, Edit, audit, references, refuse};
 use crate::backlog::queue;
 use crate::graph::graphs::{self, Record};
 use crate::graph::log::{self, Line};
@@ -49,7 +49,7 @@ impl Edit for UpdateGraph {
     }
 
     fn apply(self, bench: &Bench) -> Result<Edited> {
-        let mut graph = lookup::graph(bench.db, &self.graph_id)?;
+        let mut graph = graphs::named(bench.db, &self.graph_id)?;
         if let Some(workdir) = self.workdir {
             graph = move_to(bench, graph, workdir.into())?;
         }
@@ -68,7 +68,7 @@ impl Edit for UpdateGraph {
 
 impl Edit for ArchiveGraph {
     fn apply(self, bench: &Bench) -> Result<Edited> {
-        let graph = lookup::graph(bench.db, &self.graph_id)?;
+        let graph = graphs::named(bench.db, &self.graph_id)?;
         refuse_if_running(bench, &graph, "whether it is archived")?;
         set_archived(bench, graph, true)
     }
@@ -76,7 +76,7 @@ impl Edit for ArchiveGraph {
 
 impl Edit for RestoreGraph {
     fn apply(self, bench: &Bench) -> Result<Edited> {
-        set_archived(bench, lookup::graph(bench.db, &self.graph_id)?, false)
+        set_archived(bench, graphs::named(bench.db, &self.graph_id)?, false)
     }
 }
 

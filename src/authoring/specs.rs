@@ -16,7 +16,7 @@ impl Edit for AddSpec {
 
     fn apply(self, Bench { db, .. }: &Bench) -> Result<Edited> {
         let Self { graph_id, name, description, position, spec_type, spec_scope, .. } = self;
-        let graph = lookup::graph(db, &graph_id)?;
+        let graph = graphs::named(db, &graph_id)?;
         let workdir = graph.definition.workdir.display().to_string();
         let new = NewSpec { name, description, workdir, spec_type, spec_scope, origin: None };
         let spec = spec::get(db, &spec::create(db, &new)?)?;

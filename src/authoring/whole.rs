@@ -11,7 +11,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::draft::{Change, Draft, refuse_if_running};
-use super::{Authoring, Bench, config, lookup, refuse, rename, settings};
+use super::{Authoring, Bench, config, refuse, rename, settings};
 use crate::dispatch::Call;
 use crate::documents::editing;
 use crate::graph::graphs::{self, Record};
@@ -20,7 +20,7 @@ use crate::id;
 
 impl Authoring {
     pub async fn revision(self: Arc<Self>, call: Call, request: GetRevision) -> Result<Revision> {
-        self.at_bench(&call, move |bench| read(lookup::graph(bench.db, &request.graph_id)?)).await
+        self.at_bench(&call, move |bench| read(graphs::named(bench.db, &request.graph_id)?)).await
     }
 
     pub async fn replace(self: Arc<Self>, call: Call, request: ReplaceGraph) -> Result<Replaced> {
@@ -64,7 +64,7 @@ fn replace(
     revision: &str,
     mut document: GraphDocument,
 ) -> Result<(Revision, Vec<String>)> {
-    let graph = lookup::graph(bench.db, graph)?;
+    let graph = graphs::named(bench.db, graph)?;
     let before = &graph.definition.document;
     ensure!(
         fingerprint(before)? == revision,

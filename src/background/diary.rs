@@ -1,9 +1,7 @@
 //! Tells of each run's end, and writes it to the agent's log file, which its later runs can read.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,9 +9,6 @@ use anyhow::Result;
 use canopy_protocol::Event;
 use canopy_protocol::background::{AgentRun, RunResult};
 use canopy_protocol::graph::GraphStatus;
-use file_rotate::compression::Compression;
-use file_rotate::suffix::AppendCount;
-use file_rotate::{ContentLimit, FileRotate};
 use jiff::Timestamp;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::task::spawn_blocking;
@@ -24,7 +19,6 @@ use crate::graph::background::log_file;
 use crate::home;
 use crate::schedule::local;
 
-const FILE_BYTES: usize = 5 << 20;
 /// So many may have ended since the last look.
 const RUNS_READ: u32 = 5;
 
@@ -73,14 +67,7 @@ async fn tell(services: &Services, id: &str, until: &mut Timestamp) -> Result<()
 }
 
 fn append(path: &Path, run: &AgentRun) -> Result<()> {
-    path.parent().map(home::create_private_folder).transpose()?;
-    let mut private = File::options();
-    private.read(true).create(true).append(true).mode(0o600);
-    // `FileRotate` would keep quiet about a file that it cannot open.
-    private.open(path)?;
-    let limit = ContentLimit::BytesSurpassed(FILE_BYTES);
-    let mut file =
-        FileRotate::new(path, AppendCount::new(1), limit, Compression::None, Some(private));
+    let mut file = home::rotating_log(path, 1)?;
     let entry = format!(
         "## {} ({}): {}\n{}\n\n",
         local(run.fired_at),

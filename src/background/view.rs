@@ -37,10 +37,12 @@ pub fn agent(db: &Connection, record: Record) -> Result<BackgroundAgent> {
     // The retry is booked a moment after the failure.
     let booked = booked.or(trigger::background::unbooked_retry(db, &record)?);
     let is_retry = booked.is_some() && orders.at.is_none_or(|at| at <= now);
+    let watch_fault = trigger::watch_fault(db, &record.id)?;
     let status = match (graph.status, &last) {
         (GraphStatus::Running, _) if graph.waiting.is_some() => AgentStatus::Waiting,
         (GraphStatus::Running, _) => AgentStatus::Running,
         _ if !enabled => AgentStatus::Disabled,
+        _ if watch_fault.is_some() => AgentStatus::NotWatching,
         (GraphStatus::Failed, _) if is_retry => AgentStatus::Retrying,
         (GraphStatus::Failed, _) => AgentStatus::Failed,
         _ if trigger::holds_back(db, &record.id)? => AgentStatus::HeldBack,
@@ -61,7 +63,7 @@ pub fn agent(db: &Connection, record: Record) -> Result<BackgroundAgent> {
         next_at,
         last,
         spend,
-        warnings: Vec::new(),
+        warnings: Vec::from_iter(watch_fault),
     })
 }
 

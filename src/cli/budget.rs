@@ -22,9 +22,19 @@ pub struct BudgetFlags {
 impl BudgetFlags {
     /// Refuses nonsense before anything is made. A time is read here, in the person's own zone.
     pub fn typed(self) -> Result<TypedBudget> {
+        self.typed_for(&ZonedDateTime::now())
+    }
+
+    /// For launches to come, each of which reads the time anew.
+    pub fn unread(self) -> TypedBudget {
         let Self { max_cost, max_tokens, until } = self;
-        let typed = TypedBudget { max_cost, max_tokens, until };
-        let read = amended(Budget::default(), &typed, &ZonedDateTime::now())?;
+        TypedBudget { max_cost, max_tokens, until }
+    }
+
+    /// As `typed`, for a launch at `start`.
+    pub fn typed_for(self, start: &ZonedDateTime) -> Result<TypedBudget> {
+        let typed = self.unread();
+        let read = amended(Budget::default(), &typed, start)?;
         Ok(TypedBudget { until: read.until.map(|at| at.to_string()).or(typed.until), ..typed })
     }
 }

@@ -1,14 +1,9 @@
 //! The daemon's log, rotated by size. No token is written to it.
 
-use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Mutex;
 
-use anyhow::{Context, Result};
-use file_rotate::compression::Compression;
-use file_rotate::suffix::AppendCount;
-use file_rotate::{ContentLimit, FileRotate};
+use anyhow::Result;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::layer;
@@ -17,18 +12,10 @@ use tracing_subscriber::prelude::*;
 use crate::home::{self, Home};
 use crate::redact::hide_tokens;
 
-const FILE_BYTES: usize = 5 << 20;
 const OLD_FILES: usize = 3;
 
 pub fn start(home: &Home, also_to_stderr: bool) -> Result<()> {
-    let path = home.log();
-    home::create_private_folder(path.parent().unwrap_or(home.path()))
-        .with_context(|| format!("cannot write {}", path.display()))?;
-    let limit = ContentLimit::BytesSurpassed(FILE_BYTES);
-    let mut private = File::options();
-    private.read(true).create(true).append(true).mode(0o600);
-    let file =
-        FileRotate::new(path, AppendCount::new(OLD_FILES), limit, Compression::None, Some(private));
+    let file = home::rotating_log(&home.log(), OLD_FILES)?;
     let ours = Targets::new().with_default(Level::WARN).with_target("canopy", Level::INFO);
     tracing_subscriber::registry()
         .with(layer().with_writer(Mutex::new(WithoutTokens(file))))

@@ -8,7 +8,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use canopy_protocol::Error;
 use canopy_protocol::documents::{Imported, NewGraph};
-use canopy_protocol::graph::{GraphDocument, Member};
+use canopy_protocol::graph::{Budget, GraphDocument, Member};
+use jiff::ZonedDateTime;
 
 use super::import::{self, Placing, Staged};
 use super::reading::Bundle;
@@ -16,7 +17,8 @@ use super::templates::{self, Choices, DEFAULT_CHECK_MINUTES, NO_CHECK};
 use super::{Documents, binding};
 use crate::dispatch::Call;
 use crate::git::{self, Repo};
-use crate::graph::shape;
+use crate::graph::budget::amended;
+use crate::graph::{checked_lanes, shape};
 use crate::harness::Harnesses;
 use crate::process::Environment;
 use crate::project::{Conventions, Project};
@@ -29,7 +31,10 @@ impl Documents {
 
     pub async fn stage_new(&self, call: &Call, new: NewGraph) -> Result<Staged> {
         let document = self.fill(&new, &call.environment(), None).await?;
-        let placing = Placing { workdir: new.workdir, yolo: new.yolo, ..Placing::default() };
+        let NewGraph { workdir, yolo, lanes, budget, .. } = new;
+        amended(Budget::default(), &budget, &ZonedDateTime::now())?;
+        let placing =
+            Placing { workdir, yolo, lanes: checked_lanes(lanes)?, budget, ..Placing::default() };
         self.stage(call, Bundle { document, presets: Vec::new() }, Vec::new(), placing).await
     }
 

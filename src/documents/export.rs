@@ -51,7 +51,7 @@ impl Documents {
 
     async fn portable(&self, graph_id: String) -> Result<GraphDocument> {
         let stored = self.services.store.transact(move |db| {
-            let graph = graphs::get(db, &graphs::resolve(db, &graph_id)?)?;
+            let graph = graphs::named(db, &graph_id)?;
             Ok(with_names_for_ids(db, graph.definition.document, &graph.definition.queue_id))
         });
         stored.await

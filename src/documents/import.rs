@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use canopy_protocol::documents::{ImportGraph, Imported, LoadGraph, Preset};
-use canopy_protocol::graph::{GraphDocument, LogKind};
+use canopy_protocol::graph::{GraphDocument, LogKind, TypedBudget};
 use canopy_protocol::{Error, Event, Role};
 use rusqlite::{Connection, OptionalExtension};
 use serde_json::Value;
@@ -40,6 +40,8 @@ pub struct Placing {
     /// The source is a file, which updates the graph that it made before.
     pub follows_file: bool,
     pub yolo: bool,
+    pub lanes: Option<u32>,
+    pub budget: TypedBudget,
 }
 
 /// A document that is ready to be stored.
@@ -91,7 +93,8 @@ impl Documents {
         warnings: Vec<String>,
         placing: Placing,
     ) -> Result<Staged> {
-        let Placing { workdir, name, agent, prefix, replace, source, follows_file, yolo } = placing;
+        let Placing { workdir, name, agent, prefix, replace, source, follows_file, .. } = placing;
+        let Placing { yolo, lanes, budget, .. } = placing;
         if let Some(name) = name {
             bundle.document.name = name.trim().into();
         }
@@ -121,7 +124,8 @@ impl Documents {
                 None => {
                     let (new, is_agents_draft) =
                         (define(db, document, workdir, false)?, caller.role == Role::Agent);
-                    (graphs::create(db, &Definition { yolo, is_agents_draft, ..new })?, true)
+                    let definition = Definition { yolo, lanes, budget, is_agents_draft, ..new };
+                    (graphs::create(db, &definition)?, true)
                 }
             };
             let graph = view::graph(db, &id)?;

@@ -1,13 +1,13 @@
 //! Uncommitted changes path by path, for a caller that commits some of them and not others.
 
 use std::ffi::OsStr;
-use std::io::{Seek, Write};
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Repo, run, succeeded, text};
+use super::{Repo, input, raw_output, run, succeeded, text};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Change {
@@ -23,25 +23,27 @@ pub struct Change {
 impl Repo {
     /// HEAD, which is empty before the first commit, and each file that differs from it.
     pub async fn changes(&self) -> Result<(String, Vec<Change>)> {
-        let mut status = self.command(["status", "--porcelain=v2", "-z", "--untracked-files=all"]);
-        let mut output =
-            run(status.args(["--branch", "--no-ahead-behind", "--no-renames"])).await?;
-        let listing = std::mem::take(&mut output.stdout);
-        succeeded(output)?;
+        // The user's wish not to be shown something must not keep it from being saved.
+        let mut status = self.command(["-c", "diff.ignoreSubmodules=none"]);
+        status.args(["-c", "status.showUntrackedFiles=normal", "status", "--porcelain=v2", "-z"]);
+        status.args(["--untracked-files=all", "--branch", "--no-ahead-behind", "--no-renames"]);
+        let listing = raw_output(&mut status).await?;
         let entries = || listing.split(|&byte| byte == 0);
         let head = entries().find_map(|entry| entry.strip_prefix(b"# branch.oid "));
         let head = head.filter(|head| *head != b"(initial)").map(text).unwrap_or_default();
         Ok((head, entries().filter_map(change).collect()))
     }
 
-    /// A worktree's submodules are clones of its own, so such commits go when it is removed.
-    pub async fn has_unpushed_submodules(&self) -> Result<bool> {
+    /// A worktree's submodules are clones of its own, so their unpushed commits go when it is removed.
+    /// So do their edits, which `changes` lacks if `.gitmodules` says to ignore them.
+    pub async fn has_work_in_submodules(&self) -> Result<bool> {
         if !self.root.join(".gitmodules").exists() {
             return Ok(false);
         }
-        let unpushed = "git rev-list -1 HEAD --not --remotes --tags";
+        let list_work =
+            "git rev-list -1 HEAD --not --remotes --tags && git status --porcelain -uno";
         Ok(!self
-            .git(["submodule", "--quiet", "foreach", "--recursive", unpushed])
+            .git(["submodule", "--quiet", "foreach", "--recursive", list_work])
             .await?
             .is_empty())
     }
@@ -61,9 +63,9 @@ impl Repo {
 
     /// Keeps HEAD and the index as one more commit under `reference`. It needs no identity.
     pub async fn save_index(&self, reference: &str, message: &str) -> Result<()> {
-        let tree = self.git(["write-tree"]).await?;
+        let tree = self.staged_tree().await?;
         let saved = self.own_commit(&tree, &["HEAD"], message).await?;
-        self.git(["update-ref", "--", reference, &saved]).await.map(drop)
+        self.set_ref(reference, &saved).await
     }
 
     /// Detaches HEAD at `commit` and drops what is staged or edited. Untracked files stay.
@@ -85,15 +87,29 @@ impl Repo {
         Ok(self.root.join(self.git(["rev-parse", "--git-path", name]).await?))
     }
 
+    /// For work on an index that the checkout's own must not see.
+    pub(super) async fn copy_index(&self, copy: &Path) -> Result<()> {
+        let (own, copy) = (self.private_path("index").await?, copy.to_owned());
+        let copied = tokio::task::spawn_blocking(move || {
+            // A repository in which nothing was ever staged has none.
+            if !own.exists() {
+                return Ok(());
+            }
+            let (mut own, mut copy) = (File::open(own)?, File::create(copy)?);
+            std::io::copy(&mut own, &mut copy)?;
+            // Git goes by the index's time to doubt a file edited in the second of its staging.
+            copy.set_modified(own.metadata()?.modified()?)
+        });
+        Ok(copied.await??)
+    }
+
     async fn with_paths(&self, args: &[&str], paths: &[&Path]) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }
         let list: Vec<_> =
             paths.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"]).collect();
-        let mut input = tempfile::tempfile()?;
-        input.write_all(&list.concat())?;
-        input.rewind()?;
+        let input = input(&list.concat())?;
         succeeded(run(self.command(args).stdin(input)).await?).map(drop)
     }
 }

@@ -14,7 +14,9 @@ const LARGEST_FILE_READ: u64 = 1 << 20;
 impl Repo {
     /// Commits, edits and new files together, since the last commit shared with `base`.
     pub async fn count_changes(&self, base: &str) -> Result<Changes> {
-        let diff = ["diff", "--numstat", "--merge-base", "--end-of-options", base, "--"];
+        // `git diff` would lock the index to refresh it, and fail the agent's own git meanwhile.
+        let fork = self.fork_point(base, "HEAD").await?;
+        let diff = ["diff-index", "--numstat", "--find-renames", &fork, "--"];
         let mut changes = Changes::default();
         for line in self.git(diff).await?.lines() {
             // A binary file has dashes for its numbers.

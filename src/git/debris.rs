@@ -6,13 +6,14 @@ use std::time::SystemTime;
 
 use super::locate::{checkout_holding, common_dir, git_dir};
 use super::notes::NOTES_REF;
+use super::refs::SAVED_REFS;
 
 /// The files that lock the checkout at `folder`, `branch` or Canopy's own refs, made before `time`.
 pub fn locks(folder: &Path, branch: Option<&str>, time: SystemTime) -> Vec<PathBuf> {
     let Some(own) = checkout_holding(folder).map(git_dir) else { return Vec::new() };
     let common = common_dir(&own).unwrap_or_else(|| own.clone());
     let mut found = files_in(&own);
-    found.extend(files_in(&common.join("refs/canopy/saved")).iter().flat_map(|it| files_in(it)));
+    found.extend(files_in(&common.join(SAVED_REFS)).iter().flat_map(|it| files_in(it)));
     found.retain(|path| path.extension().is_some_and(|ending| ending == "lock"));
     let refs = branch.map(|branch| format!("refs/heads/{branch}")).into_iter();
     let refs = refs.chain([NOTES_REF, "packed-refs", "reftable/tables.list"].map(String::from));

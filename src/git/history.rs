@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use canopy_protocol::Error;
 
-use super::{Repo, entries};
+use super::{Repo, entries, run, succeeded};
 
 /// A signer that takes longer is waiting for a passphrase or a touch.
 const SIGNING_TIMEOUT: Duration = Duration::from_secs(15);
@@ -15,6 +15,8 @@ pub enum Merge {
     Done,
     /// These paths conflict. The checkout is as it was before.
     Conflict(Vec<String>),
+    /// By git, one of its settings or a hook, in these words.
+    Refused(String),
 }
 
 impl Repo {
@@ -49,15 +51,17 @@ impl Repo {
 
     /// Git keeps no branch `a/b` beside a branch `a`.
     pub async fn check_room_for(&self, branch: &str) -> Result<()> {
-        for (end, _) in branch.match_indices('/') {
-            let above = &branch[..end];
-            if self.branch_tip(above).await?.is_some() {
-                bail!(Error::bad_request(format!(
-                    "the branch `{above}` leaves git no room for {branch}; name the branch otherwise, or rename `{above}`"
-                )));
-            }
+        let top = branch_ref(branch.split('/').next().unwrap_or(branch));
+        let relatives = self.git(["for-each-ref", "--format=%(refname:lstrip=2)", &top]).await?;
+        let is_under = |inner: &str, outer: &str| {
+            inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'))
+        };
+        match relatives.lines().find(|other| is_under(other, branch) || is_under(branch, other)) {
+            Some(other) => bail!(Error::bad_request(format!(
+                "the branch `{other}` leaves git no room for {branch}; name the branch otherwise, or rename `{other}`"
+            ))),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     pub async fn branch_tip(&self, branch: &str) -> Result<Option<String>> {
@@ -151,14 +155,20 @@ impl Repo {
             ));
         }
         let (message, reference) = (format!("Merge branch '{branch}'"), branch_ref(branch));
-        let merge = ["merge", "--no-edit", "--no-overwrite-ignore", "-m", &message, &reference];
-        let Err(failure) = self.git(merge).await else { return Ok(Merge::Done) };
-        let unmerged = self.git(["diff", "--name-only", "--diff-filter=U", "-z"]).await;
+        // `branch.<name>.mergeOptions` could have it succeed with nothing committed.
+        let mut merge = self.command(["merge", "--no-squash", "--commit", "--no-edit"]);
+        merge.args(["--no-overwrite-ignore", "-m", &message, &reference]);
+        let Err(failure) = succeeded(run(&mut merge).await?) else { return Ok(Merge::Done) };
+        let unmerged = self.unmerged_paths().await;
         if self.resolve("MERGE_HEAD").await?.is_some() {
             self.git(["merge", "--abort"]).await?;
         }
-        let paths: Vec<_> = entries(&unmerged?).map(str::to_owned).collect();
-        if paths.is_empty() { Err(failure) } else { Ok(Merge::Conflict(paths)) }
+        let paths = unmerged?;
+        Ok(if paths.is_empty() {
+            Merge::Refused(failure.to_string())
+        } else {
+            Merge::Conflict(paths)
+        })
     }
 }
 

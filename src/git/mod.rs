@@ -5,6 +5,7 @@ mod counting;
 pub mod debris;
 mod diff;
 mod history;
+mod isolation;
 mod locate;
 mod notes;
 mod rebase;
@@ -12,9 +13,12 @@ mod refs;
 mod remote;
 mod saving;
 mod working_state;
+mod worktrees;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
@@ -26,36 +30,10 @@ use tokio::process::Command;
 pub use changes::Change;
 pub use diff::{Comparison, NewSide};
 pub use history::Merge;
+use isolation::{OWN_EMAIL, OWN_NAME, as_canopy};
+pub use isolation::{SETTINGS, forget_repository, unattended};
 pub use locate::{checkout_holding, locate};
-pub use refs::DatedRef;
-
-/// Who makes the commits that are Canopy's own rather than the user's.
-const OWN_NAME: &str = "Canopy";
-const OWN_EMAIL: &str = "canopy@localhost";
-
-/// Git syncs neither loose objects nor refs unless told to, and a power cut would leave them empty.
-pub const DURABLE: [&str; 2] = ["-c", "core.fsync=objects,reference"];
-
-/// Left by a hook or an alias that Canopy was started from, these would aim git elsewhere.
-/// With `GPG_TTY`, a passphrase prompt would appear on the terminal that the run came from.
-const UNWANTED_VARIABLES: [&str; 8] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_NAMESPACE",
-    "GIT_PREFIX",
-    "GPG_TTY",
-];
-
-/// The environment for anything that runs git with nobody watching.
-pub fn unattended(mut env: BTreeMap<String, String>) -> BTreeMap<String, String> {
-    env.retain(|name, _| !UNWANTED_VARIABLES.contains(&name.as_str()));
-    let quiet = [("GIT_TERMINAL_PROMPT", "0"), ("GIT_EDITOR", "true"), ("GIT_OPTIONAL_LOCKS", "0")];
-    env.extend(quiet.map(|(name, value)| (name.to_owned(), value.to_owned())));
-    env
-}
+pub use refs::{DatedRef, SAVED_REFS};
 
 /// One checkout: a user's own, or a worktree.
 #[derive(Debug, Clone)]
@@ -83,7 +61,7 @@ impl Repo {
     }
 
     /// Makes a throw-away repository of what is in `folder`, which the user's identity, signing
-    /// key and hooks have no part in.
+    /// key, hooks and line endings have no part in.
     pub async fn create_scratch(
         folder: &Path,
         env: &BTreeMap<String, String>,
@@ -97,6 +75,8 @@ impl Repo {
             ("commit.gpgsign", "false"),
             ("core.hooksPath", "/dev/null"),
             ("core.excludesFile", "/dev/null"),
+            ("core.attributesFile", "/dev/null"),
+            ("core.autocrlf", "false"),
         ] {
             repo.git(["config", key, value]).await?;
         }
@@ -108,55 +88,11 @@ impl Repo {
         &self.root
     }
 
-    /// Adds a worktree with no branch checked out, so that every branch stays free for plain git.
-    pub async fn add_worktree(&self, path: &Path, commit: &str) -> Result<Self> {
-        let mut add = self.worktree_add(path)?;
-        succeeded(run(add.args(["--force", "--detach", "--"]).arg(path).arg(commit)).await?)?;
-        Ok(self.other_checkout(path))
-    }
-
-    /// Adds a worktree on `branch`, which starts at `base` if it is new.
-    pub async fn add_branch_worktree(&self, path: &Path, branch: &str, base: &str) -> Result<Self> {
-        let is_new = self.branch_tip(branch).await?.is_none();
-        let mut add = self.worktree_add(path)?;
-        match is_new {
-            true => add.args(["--no-track", "-b", branch, "--"]).arg(path).arg(base),
-            false => add.arg("--").arg(path).arg(branch),
-        };
-        succeeded(run(&mut add).await?)?;
-        Ok(self.other_checkout(path))
-    }
-
-    /// Git would make the folders above the worktree as open as the umask lets it.
-    fn worktree_add(&self, path: &Path) -> Result<Command> {
-        crate::home::create_private_folder(path.parent().unwrap_or(path))
-            .with_context(|| format!("cannot make a folder for {}", path.display()))?;
-        Ok(self.command(["worktree", "add", "--quiet"]))
-    }
-
-    /// Gives `false` if git will not: the worktree has edits, new files or submodules.
-    pub async fn remove_clean_worktree(&self, path: &Path) -> Result<bool> {
-        let mut remove =
-            self.command(["-c", "status.showUntrackedFiles=normal", "worktree", "remove", "--"]);
-        Ok(run(remove.arg(path)).await?.status.success())
-    }
-
-    /// One of this repository's worktrees.
-    pub fn other_checkout(&self, path: &Path) -> Self {
-        Self { root: path.to_owned(), env: self.env.clone() }
-    }
-
-    /// Removes a worktree with all that is in it: save its work first.
-    pub async fn remove_worktree(&self, path: &Path) -> Result<()> {
-        let mut remove = self.command(["worktree", "remove", "--force", "--"]);
-        succeeded(run(remove.arg(path)).await?).map(drop)
-    }
-
     fn command<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>) -> Command {
         // Left to search another PATH, the standard library forks, which stalls a large daemon.
         let found = crate::process::find_program("git", &self.env, &self.root);
         let mut command = Command::new(found.unwrap_or_else(|| "git".into()));
-        command.args(DURABLE).args(args).current_dir(&self.root).env_clear().envs(&self.env);
+        command.args(SETTINGS).args(args).current_dir(&self.root).env_clear().envs(&self.env);
         // Outside the terminal's foreground group, a prompt cannot read from it.
         command.stdin(Stdio::null()).process_group(0);
         command
@@ -208,6 +144,20 @@ fn succeeded(output: Output) -> Result<String> {
         bail!("git: {}", complaint.split_whitespace().collect::<Vec<_>>().join(" "));
     }
     Ok(text(&output.stdout))
+}
+
+/// As `succeeded`, for what need not be UTF-8.
+async fn raw_output(command: &mut Command) -> Result<Vec<u8>> {
+    let output = run(command).await?;
+    if output.status.success() { Ok(output.stdout) } else { succeeded(output).map(Vec::from) }
+}
+
+/// For git's standard input. A pipe would have to be fed while the output is read.
+fn input(bytes: &[u8]) -> Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(bytes)?;
+    file.rewind()?;
+    Ok(file)
 }
 
 fn text(bytes: &[u8]) -> String {

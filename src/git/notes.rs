@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::{OWN_EMAIL, OWN_NAME, Repo, run, succeeded};
+use super::{Repo, as_canopy, run, succeeded};
 
-pub const NOTES_REF: &str = "refs/notes/canopy";
+pub(super) const NOTES_REF: &str = "refs/notes/canopy";
 
 /// Two `git notes` at once would each write over the other's note.
 static WRITING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
@@ -14,17 +14,17 @@ impl Repo {
         Ok(self.ask(["notes", "--ref", NOTES_REF, "list", "--", commit]).await?.is_some())
     }
 
+    pub async fn note_on(&self, commit: &str) -> Result<Option<String>> {
+        self.ask(["notes", "--ref", NOTES_REF, "show", commit]).await
+    }
+
     /// Replaces the commit's note under `NOTES_REF`. It needs no identity, key or hook.
     pub async fn add_note(&self, commit: &str, text: &str) -> Result<()> {
         let file = tempfile::NamedTempFile::new()?;
         tokio::fs::write(&file, text).await?;
         let mut add = self.command(["notes", "--ref", NOTES_REF, "add", "--force", "--file"]);
         add.arg(file.path()).args(["--", commit]);
-        for role in ["AUTHOR", "COMMITTER"] {
-            add.env(format!("GIT_{role}_NAME"), OWN_NAME);
-            add.env(format!("GIT_{role}_EMAIL"), OWN_EMAIL);
-        }
         let _alone = WRITING.lock().await;
-        succeeded(run(&mut add).await?).map(drop)
+        succeeded(run(as_canopy(&mut add)).await?).map(drop)
     }
 }

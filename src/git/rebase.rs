@@ -12,7 +12,9 @@ impl Repo {
     /// If any do, HEAD is `onto` and the change lies over it, as after `lay_over`.
     pub async fn rebase(&self, base: &str, commit: &str, onto: &str) -> Result<Vec<String>> {
         self.stand_at(onto).await?;
-        if self.plainly(&["cherry-pick", "--keep-redundant-commits", commit]).await.is_ok() {
+        // Under `commit.cleanup=strip`, a subject such as `#12 Fix it` would be dropped.
+        let pick = ["cherry-pick", "--keep-redundant-commits", "--cleanup=verbatim", commit];
+        if self.plainly(&pick).await.is_ok() {
             return Ok(Vec::new());
         }
         self.stand_at(onto).await?;
@@ -52,10 +54,6 @@ impl Repo {
         self.git(["rev-parse", "HEAD^{tree}"]).await
     }
 
-    pub async fn set_ref(&self, reference: &str, commit: &str) -> Result<()> {
-        self.git(["update-ref", "--", reference, commit]).await.map(drop)
-    }
-
     /// Stages over HEAD what `work` changes of `base`, and gives the paths that conflict.
     /// Those are left with markers, and git in no state that has to be ended.
     pub async fn lay_over(&self, base: &str, work: &str) -> Result<Vec<String>> {
@@ -63,12 +61,12 @@ impl Repo {
         let Err(failure) = self.plainly(&["cherry-pick", "--no-commit", &whole]).await else {
             return Ok(Vec::new());
         };
-        let unmerged = self.git(["diff", "--name-only", "--diff-filter=U", "-z"]).await?;
+        let unmerged = self.unmerged_paths().await?;
         if unmerged.is_empty() {
             return Err(failure);
         }
         self.git(["reset", "--quiet"]).await?;
-        Ok(entries(&unmerged).map(str::to_owned).collect())
+        Ok(unmerged)
     }
 
     /// Removes the untracked files that `lay_over` would trip on, and gives all that `work` changes.

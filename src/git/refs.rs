@@ -1,9 +1,12 @@
-//! Listing and deleting refs of Canopy's own.
+//! Setting, listing and deleting refs of Canopy's own.
 
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Repo;
+
+/// Where work is kept that had to leave a worktree.
+pub const SAVED_REFS: &str = "refs/canopy/saved";
 
 #[derive(Debug, Clone)]
 pub struct DatedRef {
@@ -13,6 +16,10 @@ pub struct DatedRef {
 }
 
 impl Repo {
+    pub async fn set_ref(&self, reference: &str, commit: &str) -> Result<()> {
+        self.git(["update-ref", "--", reference, commit]).await.map(drop)
+    }
+
     /// Those that point at a commit.
     pub async fn refs_under(&self, folder: &str) -> Result<Vec<DatedRef>> {
         let format = "--format=%(refname) %(objectname) %(committerdate:unix)";

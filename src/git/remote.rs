@@ -6,9 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use canopy_protocol::Error;
 
-use super::{Repo, run, succeeded, unattended};
+use super::{Repo, raw_output, run, succeeded, unattended};
 
-const FETCHING: [(&str, &str); 5] = [
+const FETCHING: [(&str, &str); 6] = [
+    // One of git's complaints is read.
+    ("LC_ALL", "C"),
     // Other transports run a command that the URL names, or travel unprotected.
     ("GIT_ALLOW_PROTOCOL", "file:http:https:ssh"),
     // Nobody is there to answer a window, or what `ssh` asks on the terminal.
@@ -35,9 +37,7 @@ impl Repo {
         let size = size.with_context(|| format!("the repository has no {path}; check the name"))?;
         let too_large = Error::too_large(format!("it is larger than {} MiB", max_bytes >> 20));
         ensure!(size.parse::<usize>()? <= max_bytes, too_large);
-        let output = run(&mut repo.command(["cat-file", "blob", &object])).await?;
-        let bytes = output.stdout.clone();
-        succeeded(output).map(|_| bytes)
+        raw_output(&mut repo.command(["cat-file", "blob", &object])).await
     }
 
     /// Writes the files of a branch, tag or commit into an empty folder, and gives the commit.
@@ -55,6 +55,7 @@ impl Repo {
         repo.env.insert("GIT_WORK_TREE".into(), "..".into());
         let plain = ["-c", "core.symlinks=false", "-c", "core.hooksPath=/dev/null"];
         let mut write = repo.command(plain);
+        write.args(["-c", "core.autocrlf=false"]);
         succeeded(run(write.args(["read-tree", "--reset", "-u", &commit])).await?)?;
         tokio::fs::remove_dir_all(objects).await?;
         Ok(commit)
@@ -69,9 +70,21 @@ impl Repo {
     ) -> Result<Self> {
         let mut repo = Self { root: folder.into(), env: unattended(env.clone()) };
         repo.env.extend(FETCHING.map(|(name, value)| (name.into(), value.into())));
-        repo.git(["init", "--quiet", "--bare", "--template=", "."]).await?;
         repo.env.insert("GIT_DIR".into(), ".".into());
-        repo.git(["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, version]).await?;
+        // A fetch cannot change the kind of hash, and only the server's refusal tells of its own.
+        match repo.init_and_fetch("--object-format=sha1", url, version).await {
+            Err(refusal) if refusal.to_string().contains("mismatched algorithms") => {
+                tokio::fs::remove_dir_all(folder).await?;
+                crate::home::create_private_folder(folder)?;
+                repo.init_and_fetch("--object-format=sha256", url, version).await?;
+            }
+            fetched => fetched?,
+        }
         Ok(repo)
+    }
+
+    async fn init_and_fetch(&self, format: &str, url: &str, version: &str) -> Result<()> {
+        self.git(["init", "--quiet", "--bare", "--template=", format]).await?;
+        self.git(["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, version]).await.map(drop)
     }
 }

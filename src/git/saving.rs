@@ -1,12 +1,10 @@
 //! Keeping all that a worktree holds under a ref before it goes, and bringing that back.
 
-use std::collections::HashMap;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{OWN_EMAIL, OWN_NAME, Repo, run, succeeded};
+use super::{Repo, as_canopy, run, succeeded};
 
 impl Repo {
     /// How many commits these have that no branch but `except`, no tag and no remote has.
@@ -25,17 +23,15 @@ impl Repo {
     pub async fn commit_of_files(&self, left_out: &[PathBuf], message: &str) -> Result<String> {
         let (head, folder) = (self.head().await?, tempfile::tempdir()?);
         let (mut scratch, index) = (self.clone(), folder.path().join("index"));
-        let own = self.private_path("index").await?;
-        tokio::fs::copy(&own, &index).await?;
-        // Git goes by the index's time to doubt a file that was edited in the second of its staging.
-        File::open(&index)?.set_modified(own.metadata()?.modified()?)?;
+        self.copy_index(&index).await?;
         scratch.env.insert("GIT_INDEX_FILE".into(), index.display().to_string());
         // An index in mid-conflict makes no tree, and its sides are in commits already.
         let staged = match scratch.git(["write-tree"]).await {
             Ok(tree) => Some(self.own_commit(&tree, &[&head], "Save what was staged").await?),
             Err(_) => None,
         };
-        scratch.git(["add", "--all"]).await?;
+        // A sparse checkout would refuse a new file outside its folders.
+        scratch.git(["-c", "core.sparseCheckout=false", "add", "--all"]).await?;
         scratch.unstage(&left_out.iter().map(PathBuf::as_path).collect::<Vec<_>>()).await?;
         let parents: Vec<_> = [&*head].into_iter().chain(staged.as_deref()).collect();
         self.own_commit(&scratch.git(["write-tree"]).await?, &parents, message).await
@@ -45,7 +41,7 @@ impl Repo {
     pub async fn keep(&self, reference: &str, commits: &[&str], message: &str) -> Result<()> {
         let Some(first) = commits.first() else { return Ok(()) };
         let kept = self.own_commit(&format!("{first}^{{tree}}"), commits, message).await?;
-        self.git(["update-ref", "--", reference, &kept]).await.map(drop)
+        self.set_ref(reference, &kept).await
     }
 
     /// Makes the files those of `commit`, as edits that are not staged.
@@ -54,20 +50,10 @@ impl Repo {
         self.git(["reset", "--quiet"]).await.map(drop)
     }
 
-    /// The HEAD that git has on record for each worktree, even one whose folder is gone.
-    pub async fn recorded_heads(&self) -> Result<HashMap<PathBuf, String>> {
-        let listing = self.git(["worktree", "list", "--porcelain", "-z"]).await?;
-        let pairs = super::entries(&listing).zip(super::entries(&listing).skip(1));
-        let head = |(first, second): (&str, &str)| {
-            Some((first.strip_prefix("worktree ")?.into(), second.strip_prefix("HEAD ")?.into()))
-        };
-        Ok(pairs.filter_map(head).collect())
-    }
-
     /// Commits these paths as they are on disk, with whatever is staged, as the user would.
     pub async fn commit_paths(&self, paths: &[&Path], message: &str) -> Result<()> {
         self.stage(paths).await?;
-        self.git(["commit", "--quiet", "-m", message]).await.map(drop)
+        self.commit_staged(message).await
     }
 
     /// A commit that needs no identity, key or hook.
@@ -79,10 +65,6 @@ impl Repo {
     ) -> Result<String> {
         let mut commit = self.command(["commit-tree", "--no-gpg-sign", "-m", message]);
         commit.args(parents.iter().flat_map(|parent| ["-p", parent])).arg(tree);
-        for role in ["AUTHOR", "COMMITTER"] {
-            commit.env(format!("GIT_{role}_NAME"), OWN_NAME);
-            commit.env(format!("GIT_{role}_EMAIL"), OWN_EMAIL);
-        }
-        succeeded(run(&mut commit).await?)
+        succeeded(run(as_canopy(&mut commit)).await?)
     }
 }

@@ -75,6 +75,23 @@ async fn signing_that_fails_is_found_before_any_commit() {
     assert!(repo.check_can_commit().await.unwrap_err().to_string().contains("cannot sign"));
 }
 
+#[tokio::test]
+async fn counting_changes_leaves_the_index_alone() {
+    use std::os::unix::fs::MetadataExt;
+    let (_folder, repo) = repository().await;
+    commit(&repo, "edited", "1\n").await;
+    fs::write(repo.root.join("edited"), "2\n3\n").unwrap();
+    let touched = File::open(repo.root.join(".gitignore")).unwrap();
+    touched.set_modified(std::time::UNIX_EPOCH).unwrap();
+    let index = || repo.root.join(".git/index").metadata().unwrap().ino();
+    let before = index();
+
+    let changes = repo.count_changes("main").await.unwrap();
+
+    assert_eq!((changes.files, changes.added, changes.removed), (1, 2, 1));
+    assert_eq!(index(), before);
+}
+
 #[test]
 fn an_empty_git_folder_is_no_checkout() {
     let folder = tempfile::tempdir().unwrap();

@@ -2,21 +2,28 @@
 
 use anyhow::Result;
 
-use super::{Repo, entries};
+use super::{Repo, entries, run, succeeded};
 
 impl Repo {
     /// Edited, staged and untracked paths. A wholly untracked folder is one path.
     pub async fn dirty_paths(&self) -> Result<Vec<String>> {
-        self.status("--untracked-files=normal").await
+        self.status(&["--untracked-files=normal"]).await
     }
 
-    /// Tracked paths with uncommitted changes.
+    /// Tracked paths with uncommitted changes. A merge never enters a submodule, and leaves one
+    /// behind when it moves its commit, so those do not count.
     pub async fn edited_paths(&self) -> Result<Vec<String>> {
-        self.status("--untracked-files=no").await
+        self.status(&["--untracked-files=no", "--ignore-submodules=all"]).await
     }
 
-    async fn status(&self, untracked: &str) -> Result<Vec<String>> {
-        let listing = self.git(["status", "--porcelain", "--no-renames", "-z", untracked]).await?;
+    pub(super) async fn unmerged_paths(&self) -> Result<Vec<String>> {
+        let listing = self.git(["diff-files", "--name-only", "--diff-filter=U", "-z"]).await?;
+        Ok(entries(&listing).map(str::to_owned).collect())
+    }
+
+    async fn status(&self, flags: &[&str]) -> Result<Vec<String>> {
+        let mut status = self.command(["status", "--porcelain", "--no-renames", "-z"]);
+        let listing = succeeded(run(status.args(flags)).await?)?;
         Ok(entries(&listing).filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
     }
 

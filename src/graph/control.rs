@@ -39,6 +39,7 @@ pub fn run(db: &Connection, id: &str, mut launch: Launch) -> Result<()> {
             "`{name}` is blocked; see `canopy graph info {short}`, then continue or reset it"
         ))
     );
+    flights::unblock(db, id, None)?;
     if before.is_background() {
         super::background::forget_flights(db, id)?;
     } else if !keeps_flight(&before, &launch) {
@@ -100,6 +101,7 @@ fn fly_trigger_if_idle(db: &Connection, graph: &Record, firing: &Firing) -> Resu
 pub fn resume(db: &Connection, id: &str, how: Resumption, attempt_limit: u32) -> Result<()> {
     let graph = graphs::get(db, id)?;
     graph.refuse_if_running()?;
+    flights::unblock(db, id, None)?;
     if let Resumption::From { node } = &how {
         return direct(db, &graph, node, &current_spec(db, &graph)?);
     }

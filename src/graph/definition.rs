@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use canopy_protocol::background::Orders;
-use canopy_protocol::graph::{Budget, GraphDocument, NodeDocument, Topology};
+use canopy_protocol::graph::{Budget, GraphDocument, NodeDocument, Topology, TypedBudget};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,12 @@ pub struct Definition {
     pub overrides: BTreeMap<String, Topology>,
     /// Turns the harnesses' approval prompts off.
     pub yolo: bool,
+    /// For a request to run it that names no lanes.
+    #[serde(default)]
+    pub lanes: Option<u32>,
+    /// The figures that a launch has unless it is given others. They go before the project's.
+    #[serde(default)]
+    pub budget: TypedBudget,
     /// `canopy run` made it, and a later run of the same name redefines it.
     #[serde(default)]
     pub from_run: bool,
@@ -98,6 +104,8 @@ impl Definition {
             yolo,
             from_run,
             withheld,
+            lanes: None,
+            budget: TypedBudget::default(),
             is_agents_draft: false,
             background: None,
         }
@@ -108,6 +116,11 @@ impl Definition {
         let own = self.overrides.get(spec_id).filter(|own| !own.nodes.is_empty())?;
         let Topology { nodes, edges } = own.clone();
         Some(GraphDocument { nodes, edges, infra_node: None, ..self.document.clone() })
+    }
+
+    /// Its own, and those of its specs.
+    pub fn all_nodes(&self) -> impl Iterator<Item = &NodeDocument> {
+        self.document.nodes.iter().chain(self.overrides.values().flat_map(|own| &own.nodes))
     }
 
     pub fn nodes_for(&self, spec_id: &str) -> &[NodeDocument] {

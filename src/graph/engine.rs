@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use canopy_protocol::graph::{Controlled, GraphStatus, LogKind, MAX_LANES, ReadLog, RunGraph};
-use canopy_protocol::{Error, Event};
+use canopy_protocol::{Error, Event, Role};
 use parking_lot::Mutex;
 use rusqlite::Transaction;
 use tokio::sync::{mpsc, oneshot};
@@ -18,7 +18,7 @@ use super::store::{flights, lease, view};
 use super::watch::DeviceWatches;
 use super::{Course, admission, control, environments, strays};
 use crate::backlog::queue;
-use crate::dispatch::Services;
+use crate::dispatch::{Call, Services};
 use crate::process::{self, Environment};
 use crate::roster::{self, Arbiter};
 use crate::store::Trouble;
@@ -33,6 +33,8 @@ pub struct Launch {
     pub idea: Option<String>,
     pub start_node: Option<String>,
     pub budget: canopy_protocol::graph::TypedBudget,
+    /// For the caller to see to, since the engine makes no sandbox.
+    pub wants_sandbox: bool,
 }
 
 /// How a stopped graph goes on.
@@ -106,7 +108,7 @@ impl Engine {
         self.begin(env, LogKind::GraphStarted, Vec::new(), arrange).await
     }
 
-    /// The graph and the launch that a request means, but for its sandbox. What it leaves out is
+    /// The graph and the launch that a request means. What it leaves out is
     /// as it was, if the graph is paused or has no specs of its own.
     pub async fn launch_of(&self, request: RunGraph) -> Result<(String, Launch)> {
         let RunGraph {
@@ -126,7 +128,7 @@ impl Engine {
         );
         let workdir = workdir.map(existing_folder).transpose()?;
         let found = self.services.store.transact(move |tx| {
-            let graph = graphs::get(tx, &graphs::resolve(tx, &graph_id)?)?;
+            let graph = graphs::named(tx, &graph_id)?;
             let named = queue_id.map(|wanted| queue::resolve(tx, &wanted)).transpose()?;
             let is_same_work =
                 idea.is_none() && named.as_ref().is_none_or(|it| it == graph.queue_id());
@@ -140,8 +142,11 @@ impl Engine {
                 Course { queue_id, workdir, ..Course::default() }
             };
             let has_worktree = course.worktree.is_some() || graph.definition.worktree.is_some();
-            let lanes = lanes.or(earlier.filter(|_| has_worktree || sandbox));
-            Ok((graph.id, Launch { course: Course { lanes, ..course }, idea, start_node, budget }))
+            let usual = graph.definition.lanes.filter(|_| !is_stopped);
+            let wants_sandbox = sandbox || lanes.or(usual) > Some(1);
+            let lanes = lanes.or(usual).or(earlier.filter(|_| has_worktree || sandbox));
+            let course = Course { lanes, ..course };
+            Ok((graph.id, Launch { course, idea, start_node, budget, wants_sandbox }))
         });
         found.await
     }
@@ -225,6 +230,14 @@ impl Engine {
         }
     }
 
+    /// The one in which a caller has the graph go on. A phone has no shell whose keys it could give.
+    pub async fn environment_for(&self, call: &Call, id: &str) -> Environment {
+        match call.given_environment().filter(|_| call.caller.role != Role::Device) {
+            Some(env) => env,
+            None => self.environment_of(id).await,
+        }
+    }
+
     /// Cancels a pending pause, or goes on where the graph stopped.
     pub async fn resume(
         self: &Arc<Self>,
@@ -256,7 +269,7 @@ impl Engine {
 
     pub(super) async fn begin<A>(
         self: &Arc<Self>,
-        env: Environment,
+        mut env: Environment,
         kind: LogKind,
         warnings: Vec<String>,
         arrange: A,
@@ -265,6 +278,7 @@ impl Engine {
         A: FnOnce(&Transaction) -> Result<String> + Send + 'static,
     {
         self.services.store.ensure_sound().await?;
+        crate::git::forget_repository(&mut env);
         let (engine, settings) = (self.clone(), self.services.config.current());
         // In a task of its own, so that a client that leaves cannot strand a graph with no driver.
         let begun = tokio::spawn(async move {

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use canopy_protocol::graph::{
     CompleteNode, Continuation, ContinueGraph, Control, ControlGraph, Controlled, GetGraph, Graph,
     Graphs, Judgement, ListActiveGraphs, ListGraphs, ListRuns, LogPage, PauseGraph, ReadLog,
-    ReportBlocker, ResetGraph, RetrySpec, RunDetail, RunGraph, Runs,
+    ReportBlocker, ResetGraph, RetrySpec, RunDetail, Runs,
 };
 use canopy_protocol::takeover::NO_REPORT_WHILE_TAKEN_OVER;
 use canopy_protocol::{Done, Error};
@@ -27,7 +27,6 @@ impl Engine {
         routes.add(self, Self::list);
         routes.add(self, Self::list_active);
         routes.add(self, Self::get);
-        routes.add(self, Self::run_graph);
         routes.add(self, Self::control);
         routes.add(self, Self::pause);
         routes.add(self, Self::go_on);
@@ -75,12 +74,6 @@ impl Engine {
         self.services.store.transact(move |tx| view::graph(tx, &request.graph_id)).await
     }
 
-    async fn run_graph(self: Arc<Self>, call: Call, request: RunGraph) -> Result<Controlled> {
-        let (id, launch) = self.launch_of(request).await?;
-        self.run(id.clone(), launch, call.environment()).await?;
-        self.standing(id, true).await
-    }
-
     async fn control(self: Arc<Self>, call: Call, request: ControlGraph) -> Result<Done> {
         let ControlGraph { id: graph_id, action, interrupt } = request;
         match action {
@@ -95,10 +88,7 @@ impl Engine {
     async fn pause(self: Arc<Self>, _: Call, request: PauseGraph) -> Result<Controlled> {
         let PauseGraph { graph_id, interrupt } = request;
         let order = |answer| Order::Control { pause: true, interrupt, answer };
-        let found = self
-            .services
-            .store
-            .transact(move |tx| graphs::get(tx, &graphs::resolve(tx, &graph_id)?));
+        let found = self.services.store.transact(move |tx| graphs::named(tx, &graph_id));
         let graph = found.await?;
         let idle = format!("`{}` is not running, so there is nothing to pause", graph.name());
         let (id, is_repeat) = (graph.id, graph.pause_pending && !interrupt);
@@ -119,7 +109,8 @@ impl Engine {
                 "run_from_node needs a node_id, which only it takes; a spec_id needs an action"
             )),
         };
-        let (id, env) = (self.resolve(graph_id).await?, call.environment());
+        let id = self.resolve(graph_id).await?;
+        let env = self.environment_for(&call, &id).await;
         let going_on = async {
             let Some(spec) = spec_id else { return self.resume(id.clone(), how, env).await };
             let (_, spec_id) = self.resolve_spec(id.clone(), spec).await?;
@@ -133,7 +124,7 @@ impl Engine {
     async fn retry_spec(self: Arc<Self>, call: Call, request: RetrySpec) -> Result<Controlled> {
         let RetrySpec { graph_id, spec_id, hint } = request;
         let (id, spec_id) = self.resolve_spec(graph_id, spec_id).await?;
-        self.send_back(&id, &spec_id, hint, call.environment()).await?;
+        self.send_back(&id, &spec_id, hint, self.environment_for(&call, &id).await).await?;
         self.standing(id, false).await
     }
 

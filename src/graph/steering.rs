@@ -73,6 +73,7 @@ impl Engine {
         let wanted = spec_id.to_owned();
         let change = Arc::new(move |db: &Connection, graph: &Record| {
             change(db, graph)?;
+            flights::unblock(db, &graph.id, Some(&wanted))?;
             match graph.status {
                 GraphStatus::Running => stopping::clear_if_for(db, &graph.id, &wanted),
                 _ => Ok(()),

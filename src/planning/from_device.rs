@@ -27,7 +27,7 @@ impl Planning {
         // On a phone, a title may be all that gets typed.
         let description = if description.trim().is_empty() { name.clone() } else { description };
         self.edit(call, move |edit| {
-            let graph = graphs::get(edit.db, &graphs::resolve(edit.db, &graph_id)?)?;
+            let graph = graphs::named(edit.db, &graph_id)?;
             graph.refuse_if_archived()?;
             let queue_id = Some(next_drained(edit.db, &graph)?);
             let workdir = Some(graph.workdir().display().to_string());

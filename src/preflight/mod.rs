@@ -80,7 +80,7 @@ impl Preflights {
     async fn preflight(self: Arc<Self>, call: Call, request: PreflightGraph) -> Result<Preflight> {
         let timeout = timeout(request.timeout_seconds)?;
         let stored = self.services.store.transact(move |tx| {
-            let graph = graphs::get(tx, &graphs::resolve(tx, &request.graph_id)?)?;
+            let graph = graphs::named(tx, &request.graph_id)?;
             let posts = authoring::assignments(&graph, &crews::all(tx)?);
             let is_blocked = view::summary(tx, &graph.id)?.blocked;
             Ok((graph, is_blocked, posts, Roster::load(tx)?))

@@ -17,9 +17,8 @@ pub async fn check(
     findings: &mut Findings,
 ) -> Result<()> {
     let definition = &graph.definition;
-    let own_nodes = definition.overrides.values().flat_map(|own| &own.nodes);
     let mut users = BTreeMap::<_, BTreeSet<_>>::new();
-    for node in definition.document.nodes.iter().chain(own_nodes) {
+    for node in definition.all_nodes() {
         let names = node.config.get("skills").and_then(|names| names.as_array());
         for name in names.into_iter().flatten().filter_map(|name| name.as_str()) {
             users.entry(name).or_default().insert(node.name.as_str());

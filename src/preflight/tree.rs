@@ -10,8 +10,7 @@ use crate::wording::{counted, listed};
 
 pub async fn check(graph: &Record, env: &Environment, findings: &mut Findings) {
     let (definition, folder) = (&graph.definition, graph.definition.workdir.display());
-    let own_nodes = definition.overrides.values().flat_map(|own| &own.nodes);
-    let mut nodes = definition.document.nodes.iter().chain(own_nodes);
+    let mut nodes = definition.all_nodes();
     let commits = nodes.any(|node| node.kind == NodeKind::Commit);
     let repo = match Repo::discover(&definition.workdir, env).await {
         Ok(repo) => repo,

@@ -18,8 +18,6 @@ use crate::process::Environment;
 use crate::sandbox::Extent;
 use crate::wording::{counted, listed};
 
-const NOTES: &str = "refs/notes/canopy";
-
 pub struct Source {
     /// With no files or comments yet.
     pub about: Diff,
@@ -74,7 +72,7 @@ impl Reviews {
     async fn of_spec(&self, graph: &str, wanted: &str, env: &Environment) -> Result<Source> {
         let (graph, wanted) = (graph.to_owned(), wanted.to_owned());
         let found = self.services.store.transact(move |tx| {
-            let graph = graphs::get(tx, &graphs::resolve(tx, &graph)?)?;
+            let graph = graphs::named(tx, &graph)?;
             let spec_id = view::resolve_spec(tx, &graph.id, Some(&wanted))?.unwrap_or_default();
             Ok((spec::get(tx, &spec_id)?, parked::work_of(tx, &graph.id, &spec_id)?, graph))
         });
@@ -124,7 +122,7 @@ impl Reviews {
             let root = repo.root().display();
             Error::not_found(format!("its work was in {revision}, which {root} no longer has"))
         })?;
-        about.note = repo.note_on(&commit, NOTES).await?.or(about.note);
+        about.note = repo.note_on(&commit).await?.or(about.note);
         let base = if base.is_empty() { repo.empty_tree().await? } else { base };
         Ok(Source { about, sides: Some(Sides { repo, base, new: NewSide::Commit(commit) }) })
     }

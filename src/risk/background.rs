@@ -4,16 +4,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use canopy_protocol::background::{
-    AddAgent, AddWatchingAgent, DisableAgent, EnableAgent, Orders, RemoveAgent, RunAgent,
-    UpdateAgent,
+    AddAgent, AddWatchingAgent, DisableAgent, EnableAgent, RemoveAgent, RunAgent, UpdateAgent,
 };
 use canopy_protocol::inbox::{Detail, Format};
 
 use super::Risks;
-use super::powers::Powers;
+use super::powers::{Powers, is_unbounded};
 use crate::background::Draft;
 use crate::dispatch::{Assessment, Call, Caution, Routes};
-use crate::harness::Harnesses;
 use crate::session::Approvals;
 
 impl Risks {
@@ -90,7 +88,9 @@ impl Risks {
                 let approvals = self.sessions.approvals(&id).await?.unwrap_or(Approvals::Unknown);
                 Powers::of_session(approvals, Powers::Yolo)
             }
-            None if yolo || self.cannot_be_held_back(&orders)? => Powers::Yolo,
+            None if yolo || is_unbounded(&self.harnesses()?, orders.platform.as_deref()) => {
+                Powers::Yolo
+            }
             None => Powers::Unattended,
         };
         let details = [
@@ -104,11 +104,6 @@ impl Risks {
         let details = details.map(|(label, text)| Detail::new(label, &text, Format::Text));
         assessment.raise(is_wider.then_some(Caution::WiderPowers), details);
         Ok(assessment)
-    }
-
-    fn cannot_be_held_back(&self, orders: &Orders) -> Result<bool> {
-        let harnesses = Harnesses::load(&self.services.config.current().clis)?;
-        Ok(harnesses.get(orders.platform.as_deref().unwrap_or_default())?.has_no_narrower_grant())
     }
 }
 

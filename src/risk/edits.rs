@@ -122,9 +122,9 @@ impl Risks {
         work: impl FnOnce(&Judge) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (powers, caller) = (self.powers_of(&call.caller).await?, call.caller.clone());
-        let home = self.services.home.clone();
+        let (home, harnesses) = (self.services.home.clone(), self.harnesses()?);
         let judged = self.services.store.transact(move |db| {
-            work(&Judge { db, home: &home, powers, own: OwnGraph::of(db, &caller)? })
+            work(&Judge { db, home: &home, harnesses, powers, own: OwnGraph::of(db, &caller)? })
         });
         judged.await
     }

@@ -16,6 +16,7 @@ use crate::backlog::{Spec, queue};
 use crate::dispatch::{Assessment, Caution};
 use crate::graph::graphs::{self, Record};
 use crate::graph::{Course, presets};
+use crate::harness::Harnesses;
 use crate::home::Home;
 use crate::own_graph::OwnGraph;
 use crate::roster::crews;
@@ -27,6 +28,7 @@ const LONGEST_SPEC: usize = 64 << 10;
 pub struct Judge<'a> {
     pub db: &'a Connection,
     pub home: &'a Home,
+    pub harnesses: Harnesses,
     pub powers: Powers,
     pub own: OwnGraph,
 }
@@ -52,7 +54,9 @@ impl Judge<'_> {
         let mut work = BTreeMap::new();
         for (id, placed) in graphs.iter().filter(|(_, placed)| !placed.queues.is_empty()) {
             // A node's verdict steers the other agents of its graph anyway.
-            if !self.own.is(id) && Powers::behind(&placed.graph, &crews) > Some(self.powers) {
+            if !self.own.is(id)
+                && Powers::behind(&placed.graph, &crews, &self.harnesses) > Some(self.powers)
+            {
                 let waiting = self.unfinished(&placed.queues)?.into_iter();
                 work.extend(waiting.map(|spec| ((id.clone(), spec.id.clone()), spec)));
             }
@@ -76,11 +80,13 @@ impl Judge<'_> {
                 self.launch(&graph, &now.queues, assessment)?;
             } else if let Some(was) = was {
                 if was.graph.definition != now.graph.definition || before.crews != after.crews {
-                    let old = program::of(self.db, &was.graph, &before.crews)?;
-                    let new = program::of(self.db, &now.graph, &after.crews)?;
+                    let old = program::of(self.db, &was.graph, &before.crews, &self.harnesses)?;
+                    let new = program::of(self.db, &now.graph, &after.crews, &self.harnesses)?;
                     compare_programs(now, &old, &new, assessment);
                 }
-                compare_work(now, before, &after, assessment);
+                if let Some(powers) = Powers::behind(&now.graph, &after.crews, &self.harnesses) {
+                    compare_work(now, powers, before, &after, assessment);
+                }
             }
         }
         Ok(())
@@ -100,8 +106,8 @@ impl Judge<'_> {
             }
         }
         for graph in &graphs {
-            let is_wider = Powers::behind(graph, &crews) > Some(self.powers);
-            let lines = program::of(self.db, graph, &crews)?.into_iter();
+            let is_wider = Powers::behind(graph, &crews, &self.harnesses) > Some(self.powers);
+            let lines = program::of(self.db, graph, &crews, &self.harnesses)?.into_iter();
             assessment.raise(is_wider.then_some(Caution::WiderPowers), lines.map(|it| it.detail));
         }
         for name in BTreeSet::from_iter(graphs.iter().flat_map(program::presets)) {
@@ -181,7 +187,13 @@ fn compare_programs(now: &Placed, old: &[Line], new: &[Line], assessment: &mut A
     assessment.raise(None, [effect].into_iter().chain(added).chain(removed));
 }
 
-fn compare_work(now: &Placed, before: &Snapshot, after: &Snapshot, assessment: &mut Assessment) {
+fn compare_work(
+    now: &Placed,
+    powers: Powers,
+    before: &Snapshot,
+    after: &Snapshot,
+    assessment: &mut Assessment,
+) {
     let is_known = |key: &(String, String), new: &Spec| {
         before.work.get(key).is_some_and(|old| {
             let is_reopened = old.status == SpecStatus::Failed && new.status != old.status;
@@ -196,7 +208,7 @@ fn compare_work(now: &Placed, before: &Snapshot, after: &Snapshot, assessment: &
     });
     let fed = Vec::from_iter(fed);
     if !fed.is_empty() {
-        let (name, powers) = (now.graph.name(), Powers::in_graph(&now.graph).describe());
+        let (name, powers) = (now.graph.name(), powers.describe());
         let why = format!("`{name}` takes this up with no further ask, by an agent that {powers}");
         let effect = Detail::new("effect", &why, Format::Text);
         assessment.raise(Some(Caution::WiderPowers), [effect].into_iter().chain(fed));

@@ -34,8 +34,8 @@ impl Risks {
         request: RunGraph,
         usual: Assessment,
     ) -> Result<Assessment> {
-        let wants_sandbox = request.sandbox || request.lanes > Some(1);
         let (id, launch) = self.engine.launch_of(request).await?;
+        let wants_sandbox = launch.wants_sandbox;
         let judged = self.judge(&call, move |judge| {
             let graph = Record { course: launch.course, ..graphs::get(judge.db, &id)? };
             graph.refuse_if_archived()?;

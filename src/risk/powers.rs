@@ -9,6 +9,7 @@ use crate::authoring::assignments;
 use crate::dispatch::{Caller, Scope};
 use crate::graph::graphs::{self, Record};
 use crate::graph::runs;
+use crate::harness::{Harnesses, Profile};
 use crate::session::Approvals;
 
 /// From the narrowest to the widest.
@@ -35,25 +36,23 @@ impl Powers {
     }
 
     /// Of an agent that works at this node, or with none, at a hook.
-    pub fn at(graph: &Record, node: Option<&NodeDocument>) -> Self {
-        match node.and_then(|node| node.config.get("read_only")?.as_bool()) {
-            Some(true) => Self::ReadOnly,
-            _ if graph.definition.yolo => Self::Yolo,
-            _ if node.is_some_and(has_browser) => Self::Browsing,
+    pub fn at(graph: &Record, node: Option<&NodeDocument>, is_unbounded: bool) -> Self {
+        match node {
+            _ if graph.definition.yolo || is_unbounded => Self::Yolo,
+            Some(node) if is_read_only(node) => Self::ReadOnly,
+            Some(node) if has_browser(node) => Self::Browsing,
             _ => Self::Unattended,
         }
     }
 
     /// What work that is handed to a graph gets, if it has agents. A read-only one has a shell too.
-    pub fn behind(graph: &Record, crews: &[Crew]) -> Option<Self> {
-        (!assignments(graph, crews).is_empty()).then(|| Self::in_graph(graph))
-    }
-
-    /// The widest of its agents'.
-    pub fn in_graph(graph: &Record) -> Self {
-        let of_specs = graph.definition.overrides.values().flat_map(|own| &own.nodes);
-        let browses = graph.definition.document.nodes.iter().chain(of_specs).any(has_browser);
-        Self::at(graph, None).max(if browses { Self::Browsing } else { Self::Unattended })
+    pub fn behind(graph: &Record, crews: &[Crew], harnesses: &Harnesses) -> Option<Self> {
+        let posts = assignments(graph, crews);
+        let mut members = posts.iter().flat_map(|post| &post.members);
+        let any_unbounded = members.any(|it| is_unbounded(harnesses, it.platform.as_deref()));
+        let browsing = graph.definition.all_nodes().any(has_browser).then_some(Self::Browsing);
+        let widest = Some(Self::at(graph, None, any_unbounded)).max(browsing);
+        widest.filter(|_| !posts.is_empty())
     }
 
     /// `unknown` is the safe guess: narrow for who hands work over, and wide for who takes it.
@@ -67,11 +66,24 @@ impl Powers {
     }
 }
 
+/// Whether a harness can run unattended only with all its approvals off.
+pub fn is_unbounded(harnesses: &Harnesses, platform: Option<&str>) -> bool {
+    platform.and_then(|it| harnesses.get(it).ok()).is_some_and(Profile::has_no_narrower_grant)
+}
+
+fn is_read_only(node: &NodeDocument) -> bool {
+    node.config.get("read_only").is_some_and(|asked| asked == true)
+}
+
 pub fn has_browser(node: &NodeDocument) -> bool {
     node.config.get("browser").is_some_and(|asked| asked == true)
 }
 
 impl Risks {
+    pub(super) fn harnesses(&self) -> Result<Harnesses> {
+        Ok(Harnesses::load(&self.services.config.current().clis)?)
+    }
+
     /// They are the same once the caller has ended, which it may have by the time of an answer.
     pub(super) async fn powers_of(&self, caller: &Caller) -> Result<Powers> {
         Ok(match (&caller.scope, caller.session()) {
@@ -79,18 +91,22 @@ impl Risks {
             (None, _) => Powers::Asking,
             (_, Some(id)) => (self.sessions.approvals(id).await?)
                 .map_or(Powers::Tools, |it| Powers::of_session(it, Powers::Asking)),
-            (Some(Scope::Run(id)), _) => self.powers_of_run(id.clone()).await,
+            (Some(Scope::Run(id)), _) => self.powers_of_run(id.clone(), self.harnesses()?).await,
             (Some(Scope::Errand(_)), _) => Powers::Unattended,
             _ => Powers::Tools,
         })
     }
 
-    async fn powers_of_run(&self, run_id: String) -> Powers {
+    async fn powers_of_run(&self, run_id: String, harnesses: Harnesses) -> Powers {
         let found = self.services.store.transact(move |tx| {
             let (detail, graph_id) = runs::get(tx, &run_id)?;
             let (graph, run) = (graphs::get(tx, &graph_id)?, detail.run);
             let nodes = graph.definition.nodes_for(run.spec_id.as_deref().unwrap_or_default());
-            Ok(Powers::at(&graph, nodes.iter().find(|node| node.name == run.node)))
+            Ok(match nodes.iter().find(|node| node.name == run.node) {
+                // Whatever its harness lets it do, it is not meant to have anything changed.
+                Some(node) if is_read_only(node) => Powers::ReadOnly,
+                node => Powers::at(&graph, node, is_unbounded(&harnesses, run.platform.as_deref())),
+            })
         });
         found.await.unwrap_or(Powers::Tools)
     }

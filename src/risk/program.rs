@@ -9,10 +9,11 @@ use rusqlite::Connection;
 use serde_json::Value;
 
 use super::clipped;
-use super::powers::{Powers, has_browser};
+use super::powers::{Powers, has_browser, is_unbounded};
 use crate::authoring::assignments;
 use crate::backlog::spec;
 use crate::graph::graphs::Record;
+use crate::harness::Harnesses;
 
 pub const LONGEST_PROMPT: usize = 4000;
 
@@ -67,7 +68,12 @@ struct Program<'a> {
     lines: Vec<Line>,
 }
 
-pub fn of(db: &Connection, graph: &Record, crews: &[Crew]) -> Result<Vec<Line>> {
+pub fn of(
+    db: &Connection,
+    graph: &Record,
+    crews: &[Crew],
+    harnesses: &Harnesses,
+) -> Result<Vec<Line>> {
     let (mut program, definition) = (Program { db, graph, lines: Vec::new() }, &graph.definition);
     program.add(Part::Name, "graph", graph.name());
     program.add(Part::Folder, "folder", &graph.workdir().to_string_lossy());
@@ -79,15 +85,14 @@ pub fn of(db: &Connection, graph: &Record, crews: &[Crew]) -> Result<Vec<Line>> 
     for (spec_id, own) in &definition.overrides {
         program.add_nodes(Some(spec_id), &own.nodes, &own.edges);
     }
-    program.add_agents(crews);
+    program.add_agents(crews, harnesses);
     program.lines.sort_by_key(|line| line.part);
     Ok(program.lines)
 }
 
 /// The names of the presets that its nodes are prompted with.
 pub fn presets(graph: &Record) -> impl Iterator<Item = &str> {
-    let of_specs = graph.definition.overrides.values().flat_map(|own| &own.nodes);
-    let nodes = graph.definition.document.nodes.iter().chain(of_specs);
+    let nodes = graph.definition.all_nodes();
     nodes.filter_map(|node| node.config.get("prompt_preset")?.as_str())
 }
 
@@ -144,18 +149,21 @@ impl Program<'_> {
         }
     }
 
-    fn add_agents(&mut self, crews: &[Crew]) {
+    fn add_agents(&mut self, crews: &[Crew], harnesses: &Harnesses) {
         for post in assignments(self.graph, crews) {
             let spec_id = post.spec_id.as_deref();
             let nodes = self.graph.definition.nodes_for(spec_id.unwrap_or_default());
             let node = nodes.iter().find(|node| node.name == post.name && post.kind != "hook");
-            let powers = match Powers::at(self.graph, node) {
-                Powers::ReadOnly if self.graph.definition.yolo => Powers::Yolo,
-                powers => powers,
+            let powers = |member: &Member| {
+                Powers::at(self.graph, node, is_unbounded(harnesses, member.platform.as_deref()))
             };
-            let members = Vec::from_iter(post.members.iter().map(Member::label)).join(", ");
+            let alike = post.members.chunk_by(|one, next| powers(one) == powers(next));
+            let said = Vec::from_iter(alike.map(|members| {
+                let labels = Vec::from_iter(members.iter().map(Member::label)).join(", ");
+                format!("{labels}: {}", powers(&members[0]).describe())
+            }));
             let label = format!("agent {}{}", post.name, self.place(spec_id));
-            self.add(Part::Agent, &label, &format!("{members}: {}", powers.describe()));
+            self.add(Part::Agent, &label, &said.join("; "));
         }
     }
 

@@ -12,6 +12,7 @@ use crate::harness::limit::{Trouble, TroubleKind};
 /// Trouble that comes this long after a mark has lapsed is new trouble.
 const MEMORY: SignedDuration = SignedDuration::from_hours(6);
 const NEEDS_PAYING: &str = "needs paying";
+pub const LOGIN_REJECTED: &str = "login rejected";
 
 #[derive(Clone)]
 struct Mark {
@@ -156,6 +157,6 @@ fn reason(trouble: &Trouble, login_hint: &str) -> String {
         TroubleKind::Retry => format!("turned away for now: {message}"),
         TroubleKind::Network => format!("network error: {message}"),
         TroubleKind::Pay => format!("{NEEDS_PAYING}: {message}"),
-        TroubleKind::Login => format!("login rejected, so run `{login_hint}`: {message}"),
+        TroubleKind::Login => format!("{LOGIN_REJECTED}, so run `{login_hint}`: {message}"),
     }
 }

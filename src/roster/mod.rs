@@ -11,7 +11,7 @@ pub use arbiter::{Arbiter, Ticket};
 pub use desk::{RosterDesk, entry_of};
 pub use entries::{Absence, Roster};
 pub use line::Claim;
-pub use marks::{forget, forgive, lift, mark_trouble, needs_paying, note_success};
+pub use marks::{LOGIN_REJECTED, forget, forgive, lift, mark_trouble, needs_paying, note_success};
 
 pub const SCHEMA: &str = include_str!("schema.sql");
 

@@ -19,6 +19,7 @@ use crate::project::{Conventions, Guess};
 
 const LONGEST_CHECK_MINUTES: u32 = 24 * 60;
 const SET_UP: &str = "set-up";
+pub const BASE_CHECK: &str = "base check";
 
 pub struct Choices {
     pub template: &'static str,
@@ -36,6 +37,8 @@ pub struct Chooser<'a> {
     pub harnesses: &'a Harnesses,
     pub env: &'a Environment,
     pub root: &'a Path,
+    /// That of the last run of the same name.
+    pub earlier_check: Option<&'a str>,
 }
 
 /// A value, and the words that say where it came from.
@@ -125,6 +128,9 @@ impl Chooser<'_> {
         match (given, self.conventions.check) {
             (Some(given), _) if !given.0.is_empty() => Ok(given),
             (None, Some(guess)) => self.usable(guess, "--check"),
+            (None, None) if let Some(check) = self.earlier_check => {
+                Ok((check.into(), " (as in the last run; --check changes it)".into()))
+            }
             _ => bail!(Error::bad_request(NO_CHECK)),
         }
     }
@@ -195,7 +201,7 @@ impl Chooser<'_> {
             let failure = format!(
                 "`{check}` fails before any work is done; commit a fix and repeat your `canopy run` command, or pass --allow-red-base if that failure is the task."
             );
-            steps.push(step("base check", check, check_timeout, failure));
+            steps.push(step(BASE_CHECK, check, check_timeout, failure));
         }
         Ok(steps)
     }

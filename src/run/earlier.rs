@@ -8,6 +8,7 @@ use canopy_protocol::Error;
 use canopy_protocol::graph::{GraphState, GraphStatus, SpecStatus};
 use rusqlite::Connection;
 
+use super::choices::BASE_CHECK;
 use crate::backlog::import::{self, Known};
 use crate::backlog::tasks::Task;
 use crate::backlog::{Spec, queue, spec};
@@ -24,6 +25,8 @@ pub struct Earlier {
     pub worktree: Option<Worktree>,
     /// The specs that it was paused in the middle of.
     pub paused: Vec<Spec>,
+    /// It is known if the run began by trying it.
+    pub check: Option<String>,
     queue_id: String,
     /// In queue order.
     specs: Vec<Spec>,
@@ -56,7 +59,10 @@ impl Earlier {
             if graph.name() == name {
                 let GraphState { lanes, specs, .. } = view::graph(db, &graph.id)?.state;
                 let in_flight = lanes.into_iter().filter_map(|lane| lane.spec_id);
+                let base_check =
+                    graph.definition.preparation.iter().find(|it| it.name == BASE_CHECK);
                 found = Some(Self {
+                    check: base_check.map(|step| step.command.clone()),
                     paused: in_flight.map(|id| spec::get(db, &id)).collect::<Result<_>>()?,
                     specs: queue::members(db, &graph.definition.queue_id)?,
                     commits: specs.into_iter().filter_map(|it| Some((it.id, it.commit?))).collect(),

@@ -134,7 +134,10 @@ impl Backlog {
     ) -> Result<Choices> {
         let conventions = &Conventions::of(&self.repo, base).await?;
         let (project, root) = (&self.project, self.repo.root());
-        let choices = Chooser { request, project, conventions, harnesses, env, root }.choose()?;
+        let earlier_check = self.earlier.as_ref().and_then(|earlier| earlier.check.as_deref());
+        let choices =
+            Chooser { request, project, conventions, harnesses, env, root, earlier_check }
+                .choose()?;
         choices.check_is_runnable(env).await?;
         Ok(choices)
     }

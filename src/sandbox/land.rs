@@ -11,7 +11,7 @@ use canopy_protocol::session::SessionStatus;
 use super::survey::Survey;
 use crate::git::{Merge, Repo};
 use crate::graph::only_work;
-use crate::wording::listed;
+use crate::wording::{listed, sentence};
 
 /// Also gives what `Record::landing` is from now on, if anything was landed.
 pub async fn land(survey: &Survey) -> Result<(Landed, Option<(String, String)>)> {
@@ -106,11 +106,15 @@ async fn merge(repo: &Repo, branch: &str, into: &str) -> Result<()> {
             listed(&edited)
         )));
     }
-    if let Merge::Conflict(paths) = repo.merge(branch).await? {
-        bail!(Error::bad_request(format!(
+    bail!(Error::bad_request(match repo.merge(branch).await? {
+        Merge::Done => return Ok(()),
+        Merge::Conflict(paths) => format!(
             "{branch} conflicts with {into} in {}, so nothing was merged; resolve it with `git merge {branch}`",
             listed(&paths)
-        )));
-    }
-    Ok(())
+        ),
+        Merge::Refused(why) => format!(
+            "{} Nothing was merged; mend that and land again, or take in {branch} with git",
+            sentence(&why)
+        ),
+    }))
 }

@@ -80,7 +80,7 @@ impl Sandboxes {
     }
 
     pub fn routes(self: &Arc<Self>, routes: &mut Routes) {
-        routes.divert(self, |_, it: &RunGraph| it.sandbox || it.lanes > Some(1), Self::run);
+        routes.add(self, Self::run);
         routes.add(self, Self::list);
         routes.add(self, Self::get);
         routes.add(self, Self::commit);
@@ -102,10 +102,9 @@ impl Sandboxes {
         request: RunGraph,
         env: Environment,
     ) -> Result<String> {
-        let needs_one = request.sandbox || request.lanes > Some(1);
         let (id, launch) = self.engine.launch_of(request).await?;
         let wanted = id.clone();
-        match needs_one {
+        match launch.wants_sandbox {
             true => {
                 self.alone(|desk| async move { desk.launch(wanted, launch, env).await }).await?
             }
@@ -172,7 +171,7 @@ impl Sandboxes {
 
     async fn land_graph(self: Arc<Self>, call: Call, request: Land) -> Result<Landed> {
         let found = self.services.store.transact(move |tx| {
-            let graph = graphs::get(tx, &graphs::resolve(tx, &request.graph)?)?;
+            let graph = graphs::named(tx, &request.graph)?;
             match store::all(tx, &[])?.into_iter().find(|it| it.record.graph_id == graph.id) {
                 Some(latest) => Ok(latest.record.id),
                 None => bail!(Error::bad_request(format!(

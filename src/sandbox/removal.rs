@@ -114,7 +114,7 @@ async fn refuse_inner_work(worktree: &Repo, lane: &Lane) -> Result<()> {
     let mut paths = lane.changes.iter().map(|change| lane.path.join(&change.path));
     let inner = match paths.find(|path| path.join(".git").exists()) {
         Some(path) => path.display().to_string(),
-        None if worktree.has_unpushed_submodules().await? => {
+        None if worktree.has_work_in_submodules().await? => {
             format!("a submodule in {}", lane.path.display())
         }
         None => return Ok(()),

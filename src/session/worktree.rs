@@ -73,6 +73,7 @@ impl Worktree {
 
     /// Has a launch run `commands` at the worktree's top first.
     pub fn prepare_in(&self, launch: &mut Launch, commands: Vec<String>) {
+        crate::git::forget_repository(&mut launch.env);
         if commands.is_empty() {
             return;
         }

@@ -59,7 +59,7 @@ impl Standing {
         stuck: &Stuck,
         answer: Answer,
     ) -> Result<String> {
-        let (graph, env) = (&stuck.graph, self.environment(call, &stuck.graph.id).await);
+        let (graph, env) = (&stuck.graph, self.engine.environment_for(call, &stuck.graph.id).await);
         let is_offered = item.choices.iter().any(|choice| choice.answer == answer.text);
         let spec = stuck.spec.as_ref().context("the graph is stuck on no spec");
         match answer.text.as_str() {
@@ -94,7 +94,7 @@ impl Standing {
         self.services.events.publish(Event::RosterChanged);
         let (mut outcome, mut text) = (Outcome::Done, format!("{} is used again", agent_of(mark)));
         for held @ Stuck { graph, .. } in cause.held_graphs() {
-            let env = self.environment(call, &graph.id).await;
+            let env = self.engine.environment_for(call, &graph.id).await;
             match self.go_on(held, env).await {
                 Ok(()) => text += &format!("; {} goes on", graph.name),
                 Err(fault) => {
@@ -110,14 +110,6 @@ impl Standing {
         match stuck.is_background {
             true => self.triggers.fire_again(&stuck.graph.id).await,
             false => self.engine.resume(stuck.graph.id.clone(), Resumption::Onward, env).await,
-        }
-    }
-
-    /// A phone has none to give.
-    async fn environment(&self, call: &Call, graph_id: &str) -> Environment {
-        match call.given_environment() {
-            Some(env) => env,
-            None => self.engine.environment_of(graph_id).await,
         }
     }
 }

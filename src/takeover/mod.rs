@@ -87,6 +87,7 @@ impl Takeovers {
         mut env: Environment,
     ) -> Result<(String, Vec<String>)> {
         let earlier = self.dismiss(held.session_id.as_deref()).await?;
+        crate::git::forget_repository(&mut env);
         env.extend(held.variables.clone());
         env.insert(TAKEN_OVER_VARIABLE.into(), held.spec_id.clone());
         let plan = self.plan(target, held, earlier, fresh, &env).await?;

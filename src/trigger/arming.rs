@@ -1,6 +1,7 @@
 //! Keeps a timer or a watch for each trigger that is in force.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -52,9 +53,10 @@ impl Triggers {
             let Armed { next_look, watches: wanted } = or_warn("arming triggers", armed);
             watches.retain(|id, (watched, _)| wanted.get(id).is_some_and(|it| it.0 == *watched));
             for (id, (watched, since)) in wanted {
-                watches.entry(id).or_insert_with_key(|id| {
-                    (watched.clone(), self.watch(id.clone(), watched, since, sender.clone()))
-                });
+                if let Entry::Vacant(place) = watches.entry(id.clone()) {
+                    or_warn("starting a watch", self.forget_fault(&id).await);
+                    place.insert((watched.clone(), self.watch(id, watched, since, sender.clone())));
+                }
             }
             or_warn("firing triggers", self.fire_waiting().await);
             tokio::select! {
@@ -67,6 +69,12 @@ impl Triggers {
                 }
             }
         }
+    }
+
+    async fn forget_fault(&self, id: &str) -> Result<()> {
+        let key = id.to_owned();
+        let had_one = self.services.store.transact(move |db| set_fault(db, &key, None)).await?;
+        if had_one { self.engine.announce(id).await } else { Ok(()) }
     }
 
     fn watch(
@@ -97,14 +105,15 @@ impl Triggers {
                 let (source, mark) = stored(db, id)?.context("the trigger is gone")?;
                 let seen = changes.iter().map(|change| change.written).fold(mark, Timestamp::max);
                 store(db, id, &source, seen)?;
-                let graph = graphs::get(db, id)?;
-                let changes = background::without_its_own(db, &graph, changes, &in_turn)?;
-                arrivals::take(db, &graph, &changes)
+                arrivals::take(db, &graphs::get(db, id)?, &changes, &in_turn)
             }
             Err(cause) => {
                 let path = watched.path.display();
                 let hint = "change the trigger, or mend that and run `canopy daemon restart`";
-                warn(db, id, format!("{path} is not being watched: {cause:#}; {hint}."))
+                let cause = format!("{cause:#}");
+                let fault = format!("{path} is not being watched: {cause:.300}; {hint}.");
+                set_fault(db, id, Some(&fault))?;
+                warn(db, id, fault)
             }
         });
         change.await
@@ -228,9 +237,21 @@ pub(super) fn stored(db: &Connection, graph_id: &str) -> Result<Option<(String, 
 
 fn store(db: &Connection, graph_id: &str, source: &str, mark: Timestamp) -> Result<()> {
     let upsert =
-        "INSERT INTO armed_triggers VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET mark = ?3";
+        "INSERT INTO armed_triggers VALUES (?1, ?2, ?3, NULL) ON CONFLICT DO UPDATE SET mark = ?3";
     db.prepare_cached(upsert)?.execute(params![graph_id, source, mark])?;
     Ok(())
+}
+
+/// Why a graph's watch could not start, or has ended.
+pub fn watch_fault(db: &Connection, graph_id: &str) -> Result<Option<String>> {
+    let mut query = db.prepare_cached("SELECT fault FROM armed_triggers WHERE graph_id = ?")?;
+    Ok(query.query_row([graph_id], |row| row.get(0)).optional()?.flatten())
+}
+
+/// Tells whether that changed anything.
+fn set_fault(db: &Connection, graph_id: &str, fault: Option<&str>) -> Result<bool> {
+    let update = "UPDATE armed_triggers SET fault = ?1 WHERE graph_id = ?2 AND fault IS NOT ?1";
+    Ok(db.execute(update, params![fault, graph_id])? > 0)
 }
 
 fn disarm(db: &Connection, graph_id: &str) -> Result<()> {

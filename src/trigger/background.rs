@@ -1,36 +1,23 @@
-//! The firings of background agents. All that waits makes one run, a failure is booked again, and
-//! what changes during a run fires nothing.
+//! The firings of background agents. All that waits makes one run, and a failure is booked again.
 
 use anyhow::Result;
-use canopy_protocol::graph::{GraphStatus, LogEntry, LogKind};
+use canopy_protocol::graph::{GraphStatus, LogKind};
 use jiff::Timestamp;
 use rusqlite::Connection;
 use serde_json::json;
 
 use super::{Triggers, arming, firings};
-use crate::file_watch::Change;
 use crate::graph::background::{MANUAL, prompt, settle};
 use crate::graph::graphs::{self, Record};
 use crate::graph::log::{self, Line};
 use crate::graph::{Course, Firing, Launch};
 use crate::process;
 use crate::schedule::local;
-use crate::text::printable;
-use crate::wording::listed;
 
 /// `due` is in milliseconds since 1970.
 pub const SCHEMA: &str = "
 ALTER TABLE firings ADD COLUMN due INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE firings ADD COLUMN retries INTEGER NOT NULL DEFAULT 0;";
-
-const STARTS_AND_ENDS: &[LogKind] = &[
-    LogKind::GraphStarted,
-    LogKind::GraphCompleted,
-    LogKind::GraphFailed,
-    LogKind::GraphBlocked,
-    LogKind::GraphPaused,
-];
-const ENTRIES_READ: u32 = 200;
 
 impl Triggers {
     /// Runs it on this firing, or else on all that wait. A refusal is its run's failure.
@@ -133,39 +120,4 @@ pub(super) fn book_retry(db: &Connection, graph: &Record) -> Result<()> {
 pub(super) fn pass_over(db: &Connection, id: &str, count: usize, why: &str) -> Result<()> {
     let payload = Some(json!({"passed_over": count}));
     log::append(db, id, Line { payload, ..Line::new(LogKind::Note, why) })
-}
-
-/// The system does not say who wrote a file, so whatever changes while a background agent works is
-/// taken for its own. `in_turn` tells of each change whether its session was then answering it.
-pub(super) fn without_its_own(
-    db: &Connection,
-    graph: &Record,
-    changes: Vec<Change>,
-    in_turn: &[bool],
-) -> Result<Vec<Change>> {
-    let watch = graph.definition.background.as_ref().and_then(|orders| orders.watch.as_ref());
-    let Some(watch) = watch.filter(|watch| !watch.queue_changes) else { return Ok(changes) };
-    let history = log::latest(db, &graph.id, STARTS_AND_ENDS, ENTRIES_READ)?;
-    let (mut others, mut own) = (Vec::new(), Vec::new());
-    for (change, is_in_turn) in changes.into_iter().zip(in_turn) {
-        let follows_prompt = history.first().is_some_and(|sent| sent.created_at <= change.heard);
-        if !(*is_in_turn && follows_prompt || is_in_a_run(&change, &history)) {
-            others.push(change);
-        } else if change.event_among(&watch.events).is_some() {
-            own.push(printable(&change.path.to_string_lossy()));
-        }
-    }
-    if !own.is_empty() {
-        pass_over(db, &graph.id, own.len(), &format!("{} changed while it ran.", listed(&own)))?;
-    }
-    Ok(others)
-}
-
-/// `history` has the newest first.
-fn is_in_a_run(change: &Change, history: &[LogEntry]) -> bool {
-    let has_started =
-        |entry: &LogEntry| entry.kind == LogKind::GraphStarted && entry.created_at <= change.heard;
-    history.iter().position(has_started).is_some_and(|start| {
-        history[..start].last().is_none_or(|end| change.written <= end.created_at)
-    })
 }

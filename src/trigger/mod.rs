@@ -25,7 +25,7 @@ use tokio::sync::Notify;
 use tokio::sync::broadcast::Receiver;
 
 use self::appointments::Purpose;
-pub use self::arming::{arm_now, in_force};
+pub use self::arming::{arm_now, in_force, watch_fault};
 pub use self::firings::{holds_back, next_due};
 pub use self::scheduling::{continue_time, graph_meant};
 use crate::clock;

@@ -4,7 +4,9 @@ CREATE TABLE armed_triggers (
     -- The schedule or the path. When that changes, the trigger starts afresh.
     source TEXT NOT NULL,
     -- A schedule's next slot, or the time up to which a watch has seen what was written.
-    mark TEXT NOT NULL
+    mark TEXT NOT NULL,
+    -- Why its watch could not start, or has ended.
+    fault TEXT
 ) STRICT;
 
 -- What has set a trigger off, and waits for its run.

@@ -8,7 +8,9 @@ use crate::support::{Outcome, Socket, World};
 fn each_demo_shows_lanes_bounces_and_a_limit_with_no_agent_and_no_git_identity() {
     let mut world = World::new();
     world.env.insert("CANOPY_DEMO_PACE_MS".into(), "25".into());
-    world.write(".gitconfig", "[user]\nuseConfigOnly = true\n[commit]\ngpgsign = true\n");
+    let settings =
+        "[user]\nuseConfigOnly = true\n[commit]\ngpgsign = true\n[core]\nautocrlf = true\n";
+    world.write(".gitconfig", settings);
 
     for name in ["demo", "demo-2"] {
         let Outcome { code, stdout, stderr } = world.canopy(&["demo"]);

@@ -1,5 +1,7 @@
 //! `canopy run`, `land` and `demo`, with a shell script as the agent.
 
+mod git_settings;
+
 use serde_json::json;
 
 use crate::support::{Outcome, Project, World, wait_until};
@@ -128,6 +130,15 @@ fn run_again_takes_only_new_and_unfinished_tasks() {
     assert_says(&project.canopy(RUN), 0, &["nothing new"]);
     assert_eq!(world.read("launches"), launches);
     assert_eq!(project.canopy(&["graph", "list", "--json"]).json().as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn run_again_keeps_the_check_if_no_other_is_found() {
+    let world = world();
+    let project = Project::new(&world, &[ONE]);
+    project.canopy(RUN).ok();
+    project.write(TWO.0, TWO.1);
+    assert_says(&project.canopy(&["run", "tasks"]), 0, &["Check: `true` (as in the last run"]);
 }
 
 #[test]
@@ -286,6 +297,8 @@ fn a_check_that_cannot_be_found_or_a_branch_with_no_room_makes_nothing() {
     assert!(refusal.starts_with("the check starts with `no-such-tool`"), "{refusal}");
     project.git(&["branch", "canopy"]);
     assert!(project.canopy(RUN).refused().contains("leaves git no room for canopy/tasks"));
+    project.git(&["branch", "--move", "canopy", "canopy/tasks/old"]);
+    assert!(project.canopy(RUN).refused().contains("`canopy/tasks/old` leaves git no room"));
     assert_eq!(world.canopy(&["graph", "list", "--json"]).json(), json!([]));
 }
 

@@ -51,6 +51,7 @@ pub fn show(agent: &BackgroundAgent) -> Result<()> {
     let last = |run: &AgentRun| format!("{} {}: {}", local(run.fired_at), run.result, brief(run));
     let facts = [
         ("Trigger", Some(trigger)),
+        ("Problem", agent.warnings.first().cloned()),
         ("Next", agent.next_at.map(local)),
         ("Agent", Some(worker)),
         ("Folder", Some(agent.workdir.clone())),

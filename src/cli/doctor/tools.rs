@@ -9,8 +9,8 @@ use crate::config::{Settings, is_own};
 use crate::harness::{Found, Harnesses};
 use crate::process::{self, Environment};
 
-/// The first with `worktree list -z`.
-const OLDEST_GIT: [u32; 2] = [2, 36];
+/// The first with `rev-parse --end-of-options`.
+const OLDEST_GIT: [u32; 2] = [2, 30];
 const HARNESSES: &str = "harnesses";
 
 pub async fn git(env: &Environment) -> Finding {

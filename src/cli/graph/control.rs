@@ -7,8 +7,11 @@ use anyhow::Result;
 use canopy_protocol::graph::{
     Continuation, ContinueGraph, PauseGraph, ResetGraph, RetrySpec, RunGraph,
 };
+use canopy_protocol::trigger::ScheduleRun;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
-use super::{documents, nearest, wait};
+use super::{documents, nearest, schedule, wait};
 use crate::cli::budget::BudgetFlags;
 use crate::cli::{Context, output};
 
@@ -38,6 +41,9 @@ pub enum Command {
         lanes: Option<u32>,
         #[command(flatten)]
         budget: BudgetFlags,
+        /// Launch it then, such as 2am or "in 2h"; `graph autorun --cancel` calls that off
+        #[arg(long, value_name = "TIME", conflicts_with = "wait")]
+        at: Option<String>,
         /// Print progress, and exit as `graph wait` does
         #[arg(long)]
         wait: bool,
@@ -110,9 +116,12 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
             sandbox,
             lanes,
             budget,
+            at,
             wait,
         } => {
-            let (budget, graph_id) = (budget.typed()?, loaded(context, graph)?);
+            let at = at.as_deref().map(schedule::to_come).transpose()?;
+            let start = at.unwrap_or_else(Timestamp::now).to_zoned_datetime(TimeZone::system());
+            let (budget, graph_id) = (budget.typed_for(&start)?, loaded(context, graph)?);
             let workdir = workdir.map(std::path::absolute).transpose()?;
             let workdir = workdir.map(|path| path.display().to_string());
             let request = RunGraph {
@@ -125,6 +134,11 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
                 lanes,
                 budget,
             };
+            if let Some(at) = at {
+                let later = ScheduleRun { at: at.to_string(), run: request };
+                output::line(&context.connect()?.call(&later)?.message)?;
+                return Ok(ExitCode::SUCCESS);
+            }
             let warnings = context.connect()?.call(&request)?.warnings;
             warnings
                 .iter()

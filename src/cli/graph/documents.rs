@@ -13,6 +13,7 @@ use canopy_protocol::documents::{
 use canopy_protocol::graph::GraphDocument;
 use serde_json::Value;
 
+use crate::cli::budget::BudgetFlags;
 use crate::cli::context::current_folder;
 use crate::cli::run::{Choices, team};
 use crate::cli::{Context, installing, output};
@@ -29,6 +30,11 @@ pub enum Command {
         name: String,
         #[command(flatten)]
         choices: Choices,
+        /// Have `graph run` take this many specs at once, each in a worktree [default: 1]
+        #[arg(long, value_name = "N")]
+        lanes: Option<u32>,
+        #[command(flatten)]
+        budget: BudgetFlags,
         /// Where its nodes run [default: this checkout]
         #[arg(long)]
         workdir: Option<PathBuf>,
@@ -105,7 +111,7 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
             output::table(["name", "description"], rows)?;
         }
         Command::Schema => output::raw(writing::pretty(&schema::graph_file())?.as_bytes())?,
-        Command::New { name, choices, workdir } => {
+        Command::New { name, choices, lanes, budget, workdir } => {
             let Choices { agent, reviewer, template, check, check_timeout, yolo } = choices;
             announce(context.connect()?.call(&NewGraph {
                 name,
@@ -116,6 +122,8 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
                 check,
                 check_timeout_minutes: check_timeout,
                 yolo,
+                lanes,
+                budget: budget.unread(),
             })?)?;
         }
         Command::Export { graph, output, format } => export(context, graph, output, format)?,

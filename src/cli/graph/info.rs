@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use canopy_protocol::graph::{
-    Graph, GraphState, GraphStatus, Lane, RunSummary, SpecSummary, Spend, Stage, as_count,
-    as_duration,
+    Graph, GraphState, GraphStatus, Halt, Lane, RunSummary, SpecStatus, SpecSummary, Spend, Stage,
+    as_count, as_duration,
 };
 use jiff::Timestamp;
 
@@ -41,7 +41,7 @@ pub fn print(graph: &Graph) -> Result<()> {
         [
             spec.code.clone().unwrap_or_else(|| id::short(&spec.id).into()),
             spec.name.clone(),
-            if spec.parked { "parked".into() } else { spec.status.to_string() },
+            standing(&graph.state, spec).into(),
             format!("{:.7}", spec.commit.as_deref().unwrap_or_default()),
             if spec.spend.seconds > 0.0 { as_duration(spec.spend.seconds) } else { String::new() },
             tokens(&spec.spend),
@@ -50,7 +50,8 @@ pub fn print(graph: &Graph) -> Result<()> {
     });
     output::table(["spec", "name", "status", "commit", "time", "tokens", "cost"], rows)?;
     for spec in specs {
-        let why = spec.blocker.as_ref().map(|why| format!("\n\"{}\" failed: {why}", spec.name));
+        let how = if spec.parked { "is parked" } else { "failed" };
+        let why = spec.blocker.as_ref().map(|why| format!("\n\"{}\" {how}: {why}", spec.name));
         why.iter().try_for_each(|why| output::line(why))?;
     }
     print_lanes(&graph.state)?;
@@ -60,6 +61,18 @@ pub fn print(graph: &Graph) -> Result<()> {
     }
     output::line("")?;
     print_runs(runs, specs)
+}
+
+fn standing(state: &GraphState, spec: &SpecSummary) -> &'static str {
+    let lane = state.lanes.iter().find(|lane| lane.spec_id.as_ref() == Some(&spec.id));
+    let has_asked = |lane: &Lane| lane.runs.last().is_some_and(|it| it.halt == Some(Halt::Blocked));
+    match (lane.map(|lane| lane.stage), spec.status) {
+        _ if spec.parked => "parked",
+        (Some(Stage::TakenOver), _) => "taken over",
+        (_, SpecStatus::Interrupted) if lane.is_some_and(has_asked) => "blocked",
+        (Some(Stage::Stopped), SpecStatus::Running) => "paused",
+        (_, status) => status.as_str(),
+    }
 }
 
 /// A single lane that works by itself shows in the runs alone.
@@ -115,7 +128,7 @@ fn row(run: &RunSummary, spec: Option<String>) -> [String; 10] {
         run.name(),
         run.iteration.to_string(),
         run.agent().unwrap_or_default(),
-        run.status.to_string(),
+        if run.halt == Some(Halt::Blocked) { "blocked".into() } else { run.status.to_string() },
         as_duration(lasted.as_secs_f64()),
         tokens(&run.spend),
         run.spend.cost().unwrap_or_default(),

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use canopy_protocol::preflight::{Preflight, PreflightGraph};
 use canopy_protocol::trigger::{ScheduleAutorun, ScheduleContinue};
-use jiff::{SignedDuration, ZonedDateTime};
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::nearest;
 use crate::cli::{Context, output};
@@ -67,7 +67,8 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
 
 fn autorun(context: &Context, request: Autorun) -> Result<()> {
     let Autorun { graph, at, quota_reset_message, cancel, continues } = request;
-    let (graph_id, at) = (Some(nearest(context, graph)), at.as_deref().map(exact).transpose()?);
+    let at = at.as_deref().map(to_come).transpose()?.map(|at| at.to_string());
+    let graph_id = Some(nearest(context, graph));
     let mut connection = context.connect()?;
     let mut messages = Vec::new();
     if !continues {
@@ -84,12 +85,12 @@ fn autorun(context: &Context, request: Autorun) -> Result<()> {
 }
 
 /// Read here, since the person's time zone may not be the daemon's.
-fn exact(typed: &str) -> Result<String> {
+pub fn to_come(typed: &str) -> Result<Timestamp> {
     let now = ZonedDateTime::now();
     let time = schedule::moment(typed, &now)?;
     let shown = schedule::local(time);
     ensure!(time > now.timestamp() - JUST_PAST, "{shown} has passed; give a later time, or `now`");
-    Ok(time.to_string())
+    Ok(time)
 }
 
 fn print(preflight: &Preflight) -> Result<()> {

@@ -6,11 +6,9 @@ use anyhow::Result;
 use canopy_protocol::clean::Stale;
 
 use super::sweep::Sweep;
-use crate::git::{self, DatedRef, Repo};
+use crate::git::{self, DatedRef, Repo, SAVED_REFS};
 use crate::graph::{graphs, retention};
 use crate::sandbox::{self, DISCARDED_REFS, Sandboxes};
-
-const SAVED_REFS: &str = "refs/canopy/saved";
 
 impl Sweep<'_> {
     /// The old ones, in every repository that a graph or a sandbox has worked in.

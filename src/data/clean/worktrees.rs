@@ -69,7 +69,7 @@ impl Sweep<'_> {
         let (head, changes) = worktree.changes().await?;
         let has_inner = changes.iter().any(|it| path.join(&it.path).join(".git").exists());
         ensure!(
-            !has_inner && !worktree.has_unpushed_submodules().await?,
+            !has_inner && !worktree.has_work_in_submodules().await?,
             "it holds another repository with work of its own; {BY_HAND}"
         );
         let has_work = !changes.is_empty() || repo.count_unique_commits(&[&head], None).await? > 0;

@@ -8,8 +8,7 @@ mod patch;
 mod tests;
 
 use std::ffi::OsStr;
-use std::fs::File;
-use std::io::{BufReader, Read, Seek, Write};
+use std::io::{BufReader, Read, Seek};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
@@ -18,7 +17,7 @@ use anyhow::{Context, Result};
 use canopy_protocol::review::{Content, FileChange, FileDiff, MAX_DIFF_BYTES, MAX_FILES};
 use tokio::process::Command;
 
-use super::{Repo, run, succeeded};
+use super::{Repo, input, raw_output, run, succeeded};
 pub use listing::Paths;
 
 const SETTINGS: [&str; 7] = [
@@ -102,7 +101,7 @@ impl Repo {
                 let (paths, files): (_, Vec<_>);
                 paths = untracked.iter().take(MAX_FILES).map(|path| path.as_os_str().as_bytes());
                 (repositories, files) = paths.partition(|path| path.ends_with(b"/"));
-                self.copy_index(&index, &files).await?;
+                self.index_with(&index, &files).await?;
             }
         }
         diff.arg("--");
@@ -126,9 +125,7 @@ impl Repo {
     pub async fn untracked_files(&self) -> Result<Vec<PathBuf>> {
         let list =
             ["-c", "core.fsmonitor=false", "ls-files", "--others", "--exclude-standard", "-z"];
-        let mut output = run(&mut self.command(list)).await?;
-        let listing = std::mem::take(&mut output.stdout);
-        succeeded(output)?;
+        let listing = raw_output(&mut self.command(list)).await?;
         let paths = listing.split(|&byte| byte == 0).filter(|path| !path.is_empty());
         Ok(paths.map(|path| OsStr::from_bytes(path).into()).collect())
     }
@@ -145,31 +142,16 @@ impl Repo {
         self.git(["hash-object", "-t", "tree", "--stdin"]).await
     }
 
-    pub async fn note_on(&self, commit: &str, notes: &str) -> Result<Option<String>> {
-        self.ask(["notes", "--ref", notes, "show", commit]).await
-    }
-
     /// Makes an index that also names `untracked`, so that git reads those from disk.
-    async fn copy_index(&self, copy: &Path, untracked: &[&[u8]]) -> Result<()> {
-        let (own, target) = (self.private_path("index").await?, copy.to_owned());
-        let copied = tokio::task::spawn_blocking(move || {
-            // A repository in which nothing was ever staged has none.
-            let Ok(mut own) = File::open(own) else { return Ok(()) };
-            let mut copy = File::create(target)?;
-            std::io::copy(&mut own, &mut copy)?;
-            // Git goes by the index's time to doubt a file edited in the second of its staging.
-            copy.set_modified(own.metadata()?.modified()?)
-        });
-        copied.await??;
+    async fn index_with(&self, copy: &Path, untracked: &[&[u8]]) -> Result<()> {
+        self.copy_index(copy).await?;
         if untracked.is_empty() {
             return Ok(());
         }
         let entry = format!("100644 {}\t", self.git(["hash-object", "--stdin"]).await?);
         let entries: Vec<_> =
             untracked.iter().flat_map(|it| [entry.as_bytes(), it, b"\0"]).collect();
-        let mut input = tempfile::tempfile()?;
-        input.write_all(&entries.concat())?;
-        input.rewind()?;
+        let input = input(&entries.concat())?;
         let mut add = self.on_index(copy, "update-index");
         succeeded(run(add.args(["-z", "--index-info"]).stdin(input)).await?).map(drop)
     }

@@ -46,25 +46,32 @@ fn overrun(budget: &Budget, spent: &Spend, now: Timestamp) -> Option<String> {
     }
 }
 
-/// Puts what was typed in place of the graph's own figures. A new course has the project's.
+/// Puts what was typed in place of the graph's own figures. A new course has the defaults.
 pub fn choose(db: &Connection, graph_id: &str, typed: &TypedBudget) -> Result<Budget> {
     let (graph, now) = (graphs::get(db, graph_id)?, ZonedDateTime::now());
-    let kept = graph.course.budget.map_or_else(|| of_project(&graph, typed, &now), Ok)?;
+    let kept = graph.course.budget.map_or_else(|| defaults(&graph, typed, &now), Ok)?;
     let budget = amended(kept, typed, &now)?;
     keep(db, graph, budget).map(|()| budget)
 }
 
-/// The project's defaults for the figures that were not typed.
-fn of_project(graph: &Record, typed: &TypedBudget, now: &ZonedDateTime) -> Result<Budget> {
-    let project = Project::read(git::checkout_holding(graph.workdir()).unwrap_or(graph.workdir()))?;
-    let defaults = TypedBudget {
-        max_cost: project.max_cost.filter(|_| typed.max_cost.is_none()),
-        max_tokens: project.max_tokens.filter(|_| typed.max_tokens.is_none()),
-        until: project.until.filter(|_| typed.until.is_none()),
-    };
-    let in_file =
-        |fault: Error| Error::bad_request(format!("{}: {}", project::FILE, fault.message));
-    Ok(amended(Budget::default(), &defaults, now).map_err(in_file)?)
+/// For the figures that were not typed, those that the graph was made with, else the project's.
+fn defaults(graph: &Record, typed: &TypedBudget, now: &ZonedDateTime) -> Result<Budget> {
+    let Project { max_cost, max_tokens, until, .. } =
+        Project::read(git::checkout_holding(graph.workdir()).unwrap_or(graph.workdir()))?;
+    let own = but_for(graph.definition.budget.clone(), typed);
+    let of_project = but_for(but_for(TypedBudget { max_cost, max_tokens, until }, typed), &own);
+    let from = |source: &str, fault: Error| Error::bad_request(format!("{source}: {fault}"));
+    let budget =
+        amended(Budget::default(), &of_project, now).map_err(|it| from(project::FILE, it))?;
+    Ok(amended(budget, &own, now).map_err(|it| from("the graph's own budget", it))?)
+}
+
+fn but_for(figures: TypedBudget, given: &TypedBudget) -> TypedBudget {
+    TypedBudget {
+        max_cost: figures.max_cost.filter(|_| given.max_cost.is_none()),
+        max_tokens: figures.max_tokens.filter(|_| given.max_tokens.is_none()),
+        until: figures.until.filter(|_| given.until.is_none()),
+    }
 }
 
 fn keep(db: &Connection, graph: Record, budget: Budget) -> Result<()> {

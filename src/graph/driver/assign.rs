@@ -38,10 +38,17 @@ impl Assigner<'_> {
         let groups = in_hand.iter().map(|id| queue::group_of(db, graph.queue_id(), id));
         let mut groups: HashSet<_> = groups.filter_map(Result::transpose).collect::<Result<_>>()?;
         let mut nearly_free = flying.iter().filter(|flight| flight.spec_id.is_none()).count();
+        let is_blocked = flying.iter().any(|flight| flight.blocker.is_some());
         let mut chosen = Vec::new();
         queue::each_ready(db, graph.queue_id(), |spec_id, group| {
             // A group's specs go one after another.
             if in_hand.contains(&*spec_id) || group.is_some_and(|group| !groups.insert(group)) {
+                return Ok(true);
+            }
+            // Until a blocker is answered, only what a person has sent back starts.
+            if is_blocked
+                && parked::get(db, &graph.id, &spec_id)?.is_none_or(|it| it.comeback.is_none())
+            {
                 return Ok(true);
             }
             let home = self.home_of(&spec_id)?;

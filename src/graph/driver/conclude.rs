@@ -10,7 +10,7 @@ use rusqlite::Connection;
 use super::Driver;
 use crate::backlog::{Spec, spec};
 use crate::graph::machine::backlog::{Next, Tally, after_failure};
-use crate::graph::machine::{Failure, Outcome};
+use crate::graph::machine::{Failure, NO_AGENT, Outcome};
 use crate::graph::proof;
 use crate::graph::shape::Node;
 use crate::graph::store::flights::{self, Flight};
@@ -21,9 +21,13 @@ use crate::graph::store::stopping::{self, Stop};
 use crate::graph::store::{graphs, intake, lanes, left_dirty, runs};
 use crate::graph::workspace::{Author, saving_ref};
 use crate::id;
+use crate::roster::LOGIN_REJECTED;
+use crate::wording::sentence;
 
 /// How much of a failed preparation's output goes with its sentence.
 const TAIL_LINES: usize = 15;
+const OF_THE_LOGIN_SHELL: &str =
+    "This run has only your login shell's variables, so export any API key in its profile.";
 
 /// What became of a failed spec's work.
 enum Parking {
@@ -37,8 +41,14 @@ impl Driver {
         &mut self,
         flight: Flight,
         spec: Option<Arc<Spec>>,
-        outcome: Outcome,
+        mut outcome: Outcome,
     ) -> Result<()> {
+        if let (Outcome::Blocked(why), Some(_)) = (&mut outcome, &self.graph.course.firing)
+            && why.starts_with(NO_AGENT)
+            && why.contains(LOGIN_REJECTED)
+        {
+            *why = format!("{} {OF_THE_LOGIN_SHELL}", sentence(why));
+        }
         let interrupted = Some(SpecStatus::Interrupted);
         match (outcome, spec) {
             (outcome, Some(_)) if self.graph.is_background() => {
@@ -60,9 +70,17 @@ impl Driver {
                 let was_unasked = !flight.machine.pause_pending;
                 self.halt(flight, interrupted, was_unasked.then_some(Stop::Paused)).await
             }
-            (Outcome::Blocked(why), _) => {
+            (Outcome::Blocked(why), spec) => {
+                // With no agent, any spec would be blocked. A trigger's own cannot be named.
+                let own = spec.filter(|_| !why.starts_with(NO_AGENT) && !flight.is_of_trigger);
                 let why = format!("`{}` is blocked: {why}", flight.machine.node);
-                self.halt(flight, interrupted, Some(Stop::blocked(&self.graph.id, &why))).await
+                let blocker = own.map(|spec| {
+                    let handle = spec.code.as_deref().unwrap_or(id::short(&spec.id));
+                    stopping::of_one_spec(&self.graph.id, handle, &why)
+                });
+                let stop =
+                    blocker.clone().map_or(Stop::blocked(&self.graph.id, &why), Stop::Blocked);
+                self.halt(Flight { blocker, ..flight }, interrupted, Some(stop)).await
             }
         }
     }
@@ -203,8 +221,8 @@ impl Driver {
         let parking = self.park(&flight, &spec).await?;
         let mut why = failure.reason;
         if let Parking::SetAside(Some(Saved { reference, .. })) = &parking {
-            why = why.trim_end_matches('.').to_owned();
-            why += &format!(".\nIts work is saved; see it with `git show {reference}`.");
+            why = sentence(&why);
+            why += &format!("\nIts work is saved; see it with `git show {reference}`.");
         }
         let parked = !matches!(parking, Parking::Left);
         let attempts = spec.attempts + u32::from(failure.real);

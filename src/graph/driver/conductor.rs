@@ -171,7 +171,8 @@ impl Conductor {
             let holds_back = holds_back || self.flying.len() as u32 >= self.graph.lanes();
             let is_seen_to =
                 self.flying.contains_key(&flight.lane) || self.faulty.contains(&flight.lane);
-            if !(is_seen_to || flight.hold.is_some() || (holds_back && flight.is_at_rest())) {
+            let awaits_a_person = flight.hold.is_some() || flight.blocker.is_some();
+            if !(is_seen_to || awaits_a_person || (holds_back && flight.is_at_rest())) {
                 self.launch(flight.clone(), round.is_stopping);
             }
         }
@@ -252,10 +253,17 @@ impl Conductor {
         let (graph, has_flights) = (self.graph.clone(), !round.flights.is_empty());
         let next = self.services.store.transact(move |db| queue::next(db, graph.queue_id()));
         let is_drained = !has_flights && next.await?.is_none();
+        let blocked = round.flights.iter().find_map(|it| Some((it.lane, it.blocker.clone()?)));
         let stop = match &round.spent {
             _ if round.is_stopping => Stop::Paused,
             _ if round.summary.hooks_pending && !self.pause_pending => return Ok(false),
             _ if is_drained => return self.finish_queue().await,
+            _ if let Some((lane, why)) = blocked => {
+                let stop = Stop::Blocked(why);
+                let asked = stop.clone();
+                self.change(move |db, id| stopping::ask(db, id, asked, Some(lane))).await?;
+                stop
+            }
             _ if self.pause_pending => Stop::Paused,
             Some(spent) => Stop::over_budget(&self.graph.id, spent),
             // A person has what is left, or the queue has just been edited.

@@ -1,14 +1,14 @@
 //! How a conductor brings its graph to a stop.
 
 use anyhow::Result;
-use canopy_protocol::graph::{GraphStatus, LogKind, SpecStatus};
+use canopy_protocol::graph::{GraphStatus, LogKind, SpecStatus, SpecSummary};
 
 use super::conductor::Conductor;
 use super::spawn::lane_files;
 use crate::backlog::queue;
 use crate::graph::store::log::{self, Line};
 use crate::graph::store::stopping::{self, Stop};
-use crate::graph::store::{graphs, lanes};
+use crate::graph::store::{graphs, lanes, parked};
 use crate::graph::workspace::Workspace;
 
 impl Conductor {
@@ -36,12 +36,14 @@ impl Conductor {
     /// Ends a graph that has no spec left to take.
     /// Gives `false`, and leaves the graph running, if a spec has become ready after all.
     pub(super) async fn finish_queue(&mut self) -> Result<bool> {
-        let queue_id = self.graph.queue_id().to_owned();
+        let (id, queue_id) = (self.graph.id.clone(), self.graph.queue_id().to_owned());
         let counted = self.services.store.transact(move |tx| {
             let counts = (queue::progress(tx, &queue_id)?, queue::summaries(tx, &queue_id)?);
-            Ok(queue::next(tx, &queue_id)?.is_none().then_some(counts))
+            Ok(queue::next(tx, &queue_id)?
+                .is_none()
+                .then_some((counts, parked::spec_ids(tx, &id)?)))
         });
-        let Some(((done, total), specs)) = counted.await? else { return Ok(false) };
+        let Some((((done, total), specs), aside)) = counted.await? else { return Ok(false) };
         let count = |status| specs.iter().filter(|spec| spec.status == status).count() as u32;
         let mut how = match total {
             0 => "the run is complete".into(),
@@ -52,10 +54,13 @@ impl Conductor {
         how.extend((skipped > 0).then(|| format!(", {skipped} skipped")));
         if done < total {
             let failed = count(SpecStatus::Failed);
-            how.extend((failed > 0).then(|| format!(", and {failed} failed")));
+            let is_left =
+                |it: &SpecSummary| it.status == SpecStatus::Failed && !aside.contains(&it.id);
+            let word = if specs.iter().any(is_left) { "failed" } else { "parked" };
+            how.extend((failed > 0).then(|| format!(", and {failed} {word}")));
             let held = total - done - failed;
             how.extend((held > 0).then(|| format!("; {held} held back by `after`")));
-            return self.stop(Stop::drained(&self.graph.id, &(how + "."))).await.map(|()| true);
+            return self.stop(Stop::drained(&self.graph.id, &how)).await.map(|()| true);
         }
         for lane in self.lanes().await? {
             how.extend(self.remove_worktree(lane).await);

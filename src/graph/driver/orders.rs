@@ -13,7 +13,7 @@ use crate::graph::machine::Verdict;
 use crate::graph::shape::Shape;
 use crate::graph::store::graphs::{self, Record};
 use crate::graph::store::log::{self, Line};
-use crate::graph::store::stopping;
+use crate::graph::store::{flights, stopping};
 
 /// An order that is dropped unanswered came after the graph had stopped.
 pub enum Order {
@@ -97,7 +97,7 @@ impl Conductor {
     async fn go_on(&mut self) -> Result<()> {
         self.faulty.clear();
         self.set_pause_pending(false, false).await?;
-        self.change(stopping::clear).await?;
+        self.change(|db, id| flights::unblock(db, id, None).and(stopping::clear(db, id))).await?;
         self.tell_lanes(|_| LaneOrder::Go);
         self.reload().await
     }

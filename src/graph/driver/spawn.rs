@@ -194,7 +194,7 @@ impl Pilot<'_> {
         }
         // A commit whose run a power cut has erased would be made again.
         self.driver.services.store.flush().await?;
-        let args = git::DURABLE.into_iter().chain(["commit", "--cleanup=whitespace", "--file=-"]);
+        let args = git::SETTINGS.into_iter().chain(["commit", "--cleanup=whitespace", "--file=-"]);
         let args = args.map(String::from).collect();
         Ok(Some(Invocation { program, args, env: git::unattended(env), stdin: Some(message) }))
     }

@@ -53,7 +53,7 @@ impl Step<'_> {
                 }
                 self.visit(next, &finish.summary);
             }
-            None if is_undecided => self.conclude(Outcome::Blocked(finish.summary + ".")),
+            None if is_undecided => self.conclude(Outcome::Blocked(finish.summary)),
             None => self.end_at(&finish),
         }
     }

@@ -40,6 +40,8 @@ pub struct Flight {
     /// The paths in which conflict markers were last left.
     pub conflicts: Vec<String>,
     pub hold: Option<Hold>,
+    /// What it blocked the graph with. Seeing to another spec does not answer that.
+    pub blocker: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -200,6 +202,15 @@ pub fn ground(db: &Connection, graph_id: &str, flight: &mut Flight) -> Result<()
     flight.pending.retain(|effect| matches!(effect, Effect::Fold { .. }));
     (flight.runs, flight.alarms, flight.rebasing) = Default::default();
     runs::interrupt_open(db, graph_id, flight.lane)
+}
+
+/// Lets the blocked flight of one spec go on, or with no spec, all of them.
+pub fn unblock(db: &Connection, graph_id: &str, spec_id: Option<&str>) -> Result<()> {
+    let is_meant = |it: &Flight| spec_id.is_none() || it.spec_id.as_deref() == spec_id;
+    for flight in all(db, graph_id)?.into_iter().filter(|it| it.blocker.is_some() && is_meant(it)) {
+        save(db, graph_id, &Flight { blocker: None, ..flight })?;
+    }
+    Ok(())
 }
 
 pub fn remove(db: &Connection, graph_id: &str, lane: u32) -> Result<()> {

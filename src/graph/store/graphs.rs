@@ -296,6 +296,11 @@ pub fn holding(db: &Connection, spec_id: &str) -> Result<Option<Record>> {
     query.query_and_then([spec_id], Record::from_row)?.next().transpose()
 }
 
+/// The graph that `resolve` finds.
+pub fn named(db: &Connection, wanted: &str) -> Result<Record> {
+    get(db, &resolve(db, wanted)?)
+}
+
 /// The id of the graph that a person means by an id, a name or an id's prefix.
 pub fn resolve(db: &Connection, wanted: &str) -> Result<String> {
     let graphs: Vec<(String, String, String)> = db

@@ -12,6 +12,7 @@ use super::log::{self, Line};
 use super::owed::{self, Occasion};
 use super::{flights, graphs, lanes};
 use crate::id;
+use crate::wording::sentence;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Stop {
@@ -41,7 +42,7 @@ pub struct Stopping {
 
 impl Stop {
     pub fn blocked(graph_id: &str, reason: &str) -> Self {
-        let id = id::short(graph_id);
+        let (id, reason) = (id::short(graph_id), sentence(reason));
         Self::Blocked(format!("{reason}\nGo on with `canopy graph continue {id}`."))
     }
 
@@ -54,7 +55,7 @@ impl Stop {
 
     /// For what goes wrong outside the nodes.
     pub fn fault(graph_id: &str, cause: &anyhow::Error) -> Self {
-        Self::blocked(graph_id, &format!("{cause:#}."))
+        Self::blocked(graph_id, &format!("{cause:#}"))
     }
 
     pub fn failed(graph_id: &str, why: &str) -> Self {
@@ -66,8 +67,17 @@ impl Stop {
     }
 }
 
+/// The blocker for what stands in the way of one spec. `spec` is its code or its short id.
+pub fn of_one_spec(graph_id: &str, spec: &str, reason: &str) -> String {
+    let (id, reason) = (id::short(graph_id), sentence(reason));
+    format!(
+        "{reason}\nAnswer with `canopy graph retry {id} {spec} --hint \"…\"`, or try again as it is \
+         with `canopy graph continue {id}`."
+    )
+}
+
 fn with_next_step(graph_id: &str, why: &str) -> String {
-    let id = id::short(graph_id);
+    let (id, why) = (id::short(graph_id), sentence(why));
     format!("{why}\nSee `canopy graph info {id}`; `canopy graph continue {id}` tries again.")
 }
 

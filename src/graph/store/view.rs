@@ -133,7 +133,7 @@ fn to_summary(db: &Connection, row: &Row) -> Result<GraphSummary> {
 
 /// `wanted` is an id, a name or an id's prefix.
 pub fn graph(db: &Connection, wanted: &str) -> Result<Graph> {
-    let record = graphs::get(db, &graphs::resolve(db, wanted)?)?;
+    let record = graphs::named(db, wanted)?;
     let (id, queue_id) = (record.id.clone(), record.queue_id().to_owned());
     let listed = summary(db, &id)?;
     let mut query = db.prepare_cached("SELECT blocker FROM graphs WHERE id = ?")?;

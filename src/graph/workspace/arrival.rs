@@ -3,13 +3,14 @@
 use anyhow::Result;
 
 use super::{Author, Workspace};
+use crate::git::SAVED_REFS;
 use crate::graph::machine::conflict_feedback;
 use crate::graph::store::flights::Flight;
 use crate::graph::store::graphs::Record;
 use crate::id;
 
 pub fn saving_ref(graph: &Record, unique: &str) -> String {
-    format!("refs/canopy/saved/{}/{}", id::short(&graph.id), id::short(unique))
+    format!("{SAVED_REFS}/{}/{}", id::short(&graph.id), id::short(unique))
 }
 
 impl Workspace {

@@ -178,7 +178,7 @@ impl Workspace {
         let Survey { snapshot, work, .. } = self.survey(Author::Editor).await?;
         let is_clean = work.is_empty()
             && self.is_on_branch(worktree, &snapshot.head).await?
-            && !self.repo.has_unpushed_submodules().await?;
+            && !self.repo.has_work_in_submodules().await?;
         if is_clean {
             worktrees::remove(&self.repo, worktree).await?;
         }

@@ -231,3 +231,22 @@ fn a_source_is_fetched_over_ssh_and_an_unknown_host_key_is_not_asked_about() {
     assert_eq!(terminal.wait_for_exit(), 1);
     terminal.wait_for("Host key verification failed");
 }
+
+#[test]
+fn a_source_of_either_hash_is_fetched_with_its_own_line_endings() {
+    let rig = with_sources("{url = '~/old'}, {url = '~/new'}");
+    for (name, hash) in [("old", "sha1"), ("new", "sha256")] {
+        let source = Source(&rig.world, name);
+        fs::create_dir(rig.world.path(name)).unwrap();
+        source.git(&["init", "--quiet", &format!("--object-format={hash}")]);
+        source.commit(&[(&format!("{name}/SKILL.md"), "One\nTwo\n")]);
+    }
+    rig.project().git(&["config", "--global", "core.autocrlf", "true"]);
+
+    let mut refresh = rig.world.command(&["skill", "refresh"]);
+    Outcome::of(refresh.env("GIT_DEFAULT_HASH", "sha256")).ok();
+
+    let listed = skill(&rig, &["list", "--json"]).json();
+    let text = |it: &Value| rig.world.read(format!("{}/SKILL.md", it["folder"].as_str().unwrap()));
+    assert_eq!(Vec::from_iter(listed.as_array().unwrap().iter().map(text)), ["One\nTwo\n"; 2]);
+}

@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::{Rig, outcome, text};
-use crate::support::wait_until;
+use crate::support::{Outcome, wait_until};
 
 /// Its one node notes each spec, and waits for the file `go`.
 fn import(rig: &mut Rig, name: &str) -> String {
@@ -56,6 +56,26 @@ fn a_running_graph_takes_up_a_devices_spec_and_shows_it_no_path() {
     assert!(text(&phone.call(spec(&id, "untyped"))["message"]).contains("`fix: untyped`"));
     assert_eq!(outcome(&phone.call(spec(&id, "docs: third"))), "edited");
     assert_eq!(rig.ask(json!({"t": "spec_list"}))["specs"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn a_graph_that_a_device_lets_go_on_keeps_the_environment_of_its_launch() {
+    let mut rig = Rig::new();
+    let command = "echo $MY_KEY >> ~/keys; false";
+    let nodes = json!([{"name": "work", "kind": "check", "config": {"command": command}}]);
+    let document = json!({"format_version": 100, "name": "keyed", "nodes": nodes, "edges": []});
+    let workdir = rig.world.path("");
+    let id = rig.ask(json!({"t": "graph_import", "document": document, "workdir": workdir}))["id"]
+        .take();
+    let mut run = rig.world.command(&["graph", "run", "keyed", "--idea", "Do it", "--wait"]);
+    assert_eq!(Outcome::of(run.env("MY_KEY", "given")).code, 1);
+    let mut phone = rig.paired(None).connect(&mut rig);
+
+    let reply = phone.call(json!({"t": "graph_control", "id": id, "action": "continue"}));
+
+    assert_eq!(outcome(&reply), "ok");
+    assert_eq!(rig.world.canopy(&["graph", "wait", "keyed"]).code, 1);
+    assert_eq!(rig.world.read("keys"), "given\ngiven\n");
 }
 
 #[test]

@@ -171,7 +171,7 @@ fn programs_that_are_absent_broken_or_something_else_are_named() {
         1,
         &[
             &["warning: binary", "`canopy` on PATH is"],
-            &["fault: git", "2.9.5; install 2.36 or later"],
+            &["fault: git", "2.9.5; install 2.30 or later"],
             &["warning: claude", "node: not found"],
             &["warning: codex", "does not answer as Codex"],
             &["warning: gemini", "A browser for the small web"],

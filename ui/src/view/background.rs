@@ -39,6 +39,11 @@ pub fn draw(canvas: &mut Canvas, room: Rect) {
     take_top(&mut area, 1);
     let facts = format!("{} · {}", agent.orders.worker(), canvas.state.short_path(&agent.workdir));
     heading(canvas, take_top(&mut area, 1), vec![canvas.strong(Role::Text, &agent.name)], &facts);
+    if let Some(fault) = agent.warnings.first().filter(|_| agent.status == AgentStatus::NotWatching)
+    {
+        let lines = canvas.paragraphs(FAILED.role, fault, area.width);
+        canvas.write_lines(take_top(&mut area, lines.len()), lines);
+    }
     let mut prompt = canvas.paragraphs(Role::Muted, &agent.orders.prompt, area.width);
     if prompt.len() > PROMPT_ROWS {
         prompt.truncate(PROMPT_ROWS);
@@ -205,6 +210,7 @@ fn outlook(state: &State, agent: &BackgroundAgent) -> (Mark, String) {
         AgentStatus::Waiting => (WAITING, "at a limit"),
         AgentStatus::Retrying | AgentStatus::Failed => (FAILED, "failed"),
         AgentStatus::HeldBack => (NEEDS_YOU, "held back, since it fires itself"),
+        AgentStatus::NotWatching => (FAILED, "not watching"),
         AgentStatus::Blocked => (NEEDS_YOU, "blocked"),
         AgentStatus::Done => (DONE, "done"),
         AgentStatus::Disabled => (PAUSED, "disabled"),

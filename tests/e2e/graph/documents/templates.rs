@@ -177,3 +177,26 @@ fn a_new_graph_takes_the_flags_of_run() {
     completes(&rig, "implement:pass check:pass review:pass commit:pass");
     assert_has(rig.world.read("arguments"), &["--anything"]);
 }
+
+#[test]
+fn a_new_graph_keeps_its_lanes_and_budget_for_launches_that_give_none() {
+    let rig = Rig::new();
+    rig.project().commit(&[(".canopy/project.toml", "max_cost = 1\nmax_tokens = '7k'")]);
+    rig.world.write("script-implement", "echo $N > work-$N; pass");
+    rig.world.write("script-review", "pass");
+    let new = |flags: &[&str]| {
+        let usual = ["graph", "new", "tasks", "--agent", "script", "--check", "true"];
+        rig.project().canopy(&[&usual, flags].concat())
+    };
+    assert_has(new(&["--lanes", "0"]).refused(), &["lanes, not 0"]);
+    assert_has(new(&["--until", "whenever"]).refused(), &["is not a deadline"]);
+    new(&["--lanes", "2", "--max-cost", "5"]).ok();
+    let launch = |flags: &[&str]| {
+        rig.graph("run", &[&["--idea", "Do it", "--wait"], flags].concat()).ok();
+        let state = rig.state();
+        let (lanes, budget) = (state["lanes"].as_array().unwrap().len(), &state["budget"]);
+        json!([lanes, state["branch"].is_string(), budget["max_cost"], budget["max_tokens"]])
+    };
+    assert_eq!(launch(&[]), json!([2, true, 5.0, 7000]));
+    assert_eq!(launch(&["--lanes", "1", "--max-cost", "9"]), json!([1, false, 9.0, 7000]));
+}

@@ -207,3 +207,18 @@ fn landing_shows_the_diff_and_takes_no_commit_that_came_later() {
     rig.decide(&land, "allow");
     wait_until("the landing", || rig.world.read("project/a") == "second\n");
 }
+
+#[test]
+fn an_ask_names_each_agent_that_can_only_run_with_its_approvals_off() {
+    let rig = Rig::gated();
+    let agent = rig.session_agent("it", &[]);
+    agent.does("graph_create", json!({"name": GRAPH, "workdir": rig.workdir()}));
+    let config = json!({"members": [{"platform": "script"}, {"platform": "unbounded"}]});
+    let node = json!({"name": "pair", "kind": "ensemble", "config": config});
+    agent.does("graph_add_node", within(GRAPH, node));
+
+    let item = agent.asks("wider_powers", "graph_run", within(GRAPH, json!({"idea": "Do it"})));
+
+    let said = "script: edits files and runs commands unasked; unbounded: has all approvals off\n";
+    assert_has(shown(&item), &[said]);
+}

@@ -16,6 +16,13 @@ const LENDER: &str = "
 name = 'lender'
 binary = 'lender'
 yolo_flag = '--yolo'
+
+[[clis]]
+name = 'unbounded'
+binary = 'lender'
+prompt_via_stdin = true
+yolo_flag = '--yolo'
+unattended_args = '--yolo'
 ";
 
 /// An agent, played by the test with that agent's token.

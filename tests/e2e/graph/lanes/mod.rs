@@ -95,7 +95,7 @@ fn a_night_on_four_lanes_lands_nineteen_of_twenty_and_tells_the_truth() {
     let names = Vec::from_iter((0..20).map(|number| format!("t{number:02}")));
     let names = Vec::from_iter(names.iter().map(String::as_str));
     let rig = Rig::in_lanes(&names, [implement, check, "pass 'reads well'"], 4);
-    assert_has(rig.ends(1), &["19 of 20 specs completed on canopy/tasks, and 1 failed"]);
+    assert_has(rig.ends(1), &["19 of 20 specs completed on canopy/tasks, and 1 parked"]);
 
     let project = rig.project();
     let commits = project.git(&["rev-list", "HEAD..canopy/tasks"]);

@@ -76,6 +76,26 @@ fn a_blocker_stops_the_other_lanes_at_their_nodes_end_and_all_go_on_together() {
 }
 
 #[test]
+fn seeing_to_one_spec_leaves_the_question_of_another_standing() {
+    let implement = r#"own; meet 2; echo $S >> ~/ran
+        if test $S != c && ! grep -q 'use the key' "$P"
+        then canopy report blocked --summary "no key for $S"; exit; fi; pass"#;
+    let rig = Rig::in_lanes(&["a", "b", "c"], [implement, "true", "pass"], 2);
+    rig.ends(4);
+
+    rig.graph("retry", &["b", "--hint", "use the key"]).ok();
+
+    assert_has(rig.ends(4), &["no key for a.\nAnswer with `canopy graph retry"]);
+    assert_eq!((rig.specs(), rig.landed()), ("interrupted completed pending".into(), "b".into()));
+    assert_eq!(rig.world.read("ran").matches('a').count(), 1);
+    let info = rig.graph("info", &[]).ok();
+    assert!(info.lines().any(|row| row.split_whitespace().skip(1).take(2).eq(["a", "blocked"])));
+    rig.graph("retry", &["a", "--hint", "use the key"]).ok();
+    rig.ends(0);
+    assert_eq!(rig.landed().len(), "a b c".len());
+}
+
+#[test]
 fn a_parked_edit_of_a_file_that_the_set_up_made_comes_back_and_is_committed() {
     let implement = r#"grep -q again "$P" && pass || { echo edited > lock; fail stuck; }"#;
     let rig = Rig::in_lanes(&["a"], [implement, "test -e lock || echo made > lock", "pass"], 1);

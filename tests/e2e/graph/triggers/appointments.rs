@@ -41,13 +41,16 @@ fn an_autorun_starts_a_draft_in_its_maker_s_environment_and_leaves_a_completed_g
 fn a_launch_that_is_put_off_keeps_its_lanes_sandbox_and_budget() {
     let rig = Rig::standing(&[check("a", "pwd > ~/folder")], &[], json!({"description": "d"}));
     rig.bind_spec("One");
-    let later = |max_cost| {
-        let run = json!({"graph_id": GRAPH, "lanes": 2, "max_cost": max_cost});
-        json!({"t": "graph_schedule_run", "at": from_now(200), "run": run})
-    };
-    assert_has(rig.call(later("plenty")), &["error", "plenty"]);
+    let later = |cost| rig.graph("run", &["--at", "now", "--lanes", "2", "--max-cost", cost]);
+    let run = json!({"graph_id": GRAPH, "max_cost": "plenty"});
+    assert_has(
+        rig.call(json!({"t": "graph_schedule_run", "at": from_now(200), "run": run})),
+        &["error", "plenty"],
+    );
     assert!(rig.state()["autorun_at"].is_null());
-    assert_has(rig.call(later("$5")), &["`tasks` starts"]);
+    rig.graph("run", &["--at", "in 9h", "--until", "3h"]).ok();
+    assert_eq!(rig.state()["status"], "draft");
+    assert_has(later("$5").ok(), &["`tasks` starts"]);
     rig.await_entries("graph_completed", 1);
     assert_has(rig.world.read("folder"), &["worktrees"]);
     let state = rig.state();

@@ -88,3 +88,10 @@ fn a_run_that_a_reboot_or_a_stop_cuts_off_is_made_again() {
     assert_has(&rig.await_runs("failed passed")[0]["summary"], &["was stopped while it ran"]);
     assert_eq!(rig.launches(), "agent agent agent");
 }
+
+#[test]
+fn a_rejected_login_says_where_the_run_gets_its_keys() {
+    let rig = Rig::with_agent("echo 'Not logged in · Please run /login'; exit 1", &RARELY);
+    let outcome = rig.agent("run", &["--wait"]);
+    assert_has(outcome.stderr, &["login rejected", "/login. This run has only your login shell's"]);
+}

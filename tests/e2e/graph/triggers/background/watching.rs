@@ -120,3 +120,19 @@ fn a_run_by_hand_does_the_work_of_the_retry_that_waits() {
     rig.agent("run", &["--wait"]).ok();
     assert_eq!((rig.told(2).as_str(), rig.rows_of("firings")), ("[create, manual] a", 0));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_watch_that_cannot_start_shows_until_it_is_mended() {
+    let rig = Rig::for_background("");
+    // The system watches no folder whose path is this long.
+    let deep = format!("project/in/{}", format!("{}/", "d".repeat(250)).repeat(17));
+    Outcome::of(rig.world.program("mkdir").args(["-p", &deep])).ok();
+    rig.add(PROMPT, &["--cli", "script", "--path", "in", "--recursive"]).ok();
+    wait_until("the fault", || rig.shown()["status"] == "not_watching");
+    assert_has(rig.agent("show", &[]).ok(), &["Problem: ", "project/in is not being watched"]);
+
+    rig.while_down(|| std::fs::remove_dir_all(rig.world.path("project/in")).unwrap());
+
+    wait_until("the watch", || rig.shown()["status"] == "idle");
+}
