@@ -65,6 +65,7 @@ fn describe(profile: &Profile) -> CatalogCli {
         models: profile.models.clone(),
         yolo: profile.has_yolo(),
         untested: profile.untested,
+        interactive_only: !profile.can_run_headless(),
     }
 }
 

@@ -18,6 +18,7 @@ words! {
         /// An agent waits for something that can be answered only in its pane.
         Pane = "pane",
         BlockedGraph = "blocked_graph",
+FailedGraph = "failed_graph",
         ParkedSpec = "parked_spec",
         /// A limit that no waiting will lift.
         Limit = "limit",

@@ -21,6 +21,7 @@ pub mod documents;
 pub mod editing;
 mod error;
 mod event;
+pub mod excerpt;
 pub mod frame;
 #[cfg(test)]
 mod fuzz;
@@ -30,6 +31,7 @@ pub mod input;
 pub mod layout;
 pub mod metrics;
 pub mod mission;
+pub mod moment;
 pub mod notify;
 pub mod permission;
 pub mod preflight;

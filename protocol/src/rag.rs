@@ -46,6 +46,17 @@ impl Hit {
         }
     }
 
+    /// The bytes of `text` to show in one row of `room` columns, and whether their line starts earlier.
+    pub fn excerpt(&self, room: usize, width: impl Fn(&str) -> usize) -> (Range<usize>, bool) {
+        let line = self.line_range();
+        let first = self.marks.iter().find(|mark| line.contains(&mark.start));
+        let found = first.map_or(0..0, |it| {
+            it.start - line.start..it.end.min(line.end).saturating_sub(line.start)
+        });
+        let (start, is_cut) = crate::excerpt::start(&self.text[line.clone()], found, room, width);
+        (line.start + start..line.end, is_cut)
+    }
+
     /// The bytes of `text` that are its `line`.
     pub fn line_range(&self) -> Range<usize> {
         let mut lines = self.text.split_inclusive('\n');

@@ -413,6 +413,16 @@ pub struct CatalogCli {
     /// Its profile has never been run against the CLI.
     #[serde(default)]
     pub untested: bool,
+    /// It cannot run headless, so it is of no use to a graph or a background agent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interactive_only: bool,
+}
+
+impl Catalog {
+    /// The installed harnesses that can work unattended.
+    pub fn headless(&self) -> impl Iterator<Item = &CatalogCli> {
+        self.clis.iter().filter(|entry| !entry.interactive_only)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -228,18 +228,9 @@ fn print_hits(Hits { items, caveat }: Hits, json: bool) -> Result<()> {
     })
 }
 
-/// Its line, from shortly before the match if that would be cut off.
 fn excerpt(hit: &Hit) -> String {
-    let line = hit.line_range();
-    let late = hit
-        .marks
-        .iter()
-        .find(|mark| line.contains(&mark.start))
-        .filter(|mark| mark.end > line.start + LINE_CHARS);
-    let start =
-        late.map(|mark| hit.text.floor_char_boundary(mark.start.saturating_sub(LINE_CHARS / 4)));
-    let text = hit.text[start.unwrap_or(0).max(line.start)..line.end].trim();
-    format!("{}{text:.LINE_CHARS$}", if start > Some(line.start) { "…" } else { "" })
+    let (shown, is_cut) = hit.excerpt(LINE_CHARS, |text| text.chars().count());
+    format!("{}{:.LINE_CHARS$}", if is_cut { "…" } else { "" }, &hit.text[shown])
 }
 
 fn print_notes(notes: Vec<Hit>) -> Result<()> {

@@ -121,7 +121,7 @@ settings! {
     "rag.pdf_seconds" => rag_pdf_seconds: u64 = 30, Whole(1, 600), Now;
 
     /// The theme: a built-in one, or a file in the `themes` folder.
-    "tui.theme" => theme: String = "default".into(), Text, Now;
+    "tui.theme" => theme: String = "auto".into(), Text, Now;
     /// The keymap: a built-in one, or a file in the `keymaps` folder.
     "tui.keymap" => keymap: String = "default".into(), Text, Now;
     /// Whether the TUI takes the mouse.

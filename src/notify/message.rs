@@ -27,7 +27,7 @@ impl Message {
 
     pub fn of_end(RunEnd { graph, has_failed, how, .. }: &RunEnd) -> Self {
         let (event, verb) = match has_failed {
-            true => ("run_failed", "has failed"),
+            true => ("run_failed", "has finished"),
             false => ("run_completed", "is complete"),
         };
         let text = format!("{} {verb}: {}", graph.name, how.lines().next().unwrap_or_default());

@@ -56,7 +56,9 @@ impl Standing {
         let listed = Listed { causes: HashMap::new(), memory: memory.unwrap_or_default() }.into();
         let standing =
             Arc::new(Self { services, inbox, engine, triggers, listed, stale: Notify::new() });
-        for kind in [ItemKind::BlockedGraph, ItemKind::ParkedSpec, ItemKind::Limit] {
+        for kind in
+            [ItemKind::BlockedGraph, ItemKind::FailedGraph, ItemKind::ParkedSpec, ItemKind::Limit]
+        {
             standing.inbox.add_desk(kind, &standing, Self::answer);
         }
         tokio::spawn(standing.clone().listen(standing.services.events.subscribe()));

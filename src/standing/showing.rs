@@ -32,10 +32,13 @@ pub fn item(db: &Connection, cause: &Cause) -> Result<Item> {
 }
 
 fn of_graph(db: &Connection, cause: &Cause, stop: &Stuck) -> Result<Item> {
-    let how = if stop.has_failed { "has failed" } else { "is blocked" };
+    let (kind, how) = match stop.has_failed {
+        true => (ItemKind::FailedGraph, "has failed"),
+        false => (ItemKind::BlockedGraph, "is blocked"),
+    };
     let place = stop.spec.as_ref().map(|spec| format!(" on \"{}\"", spec.name));
     let title = format!("{} {how}{}", stop.graph.name, place.unwrap_or_default());
-    let mut item = stuck_on(db, cause, stop, ItemKind::BlockedGraph, &title)?;
+    let mut item = stuck_on(db, cause, stop, kind, &title)?;
     let mut going_on = "go on from where it stopped";
     if stop.is_background {
         (item.view, going_on) = (Some(View::Background), "run it again now");

@@ -116,14 +116,16 @@ fn a_new_daemon_goes_on_with_the_last_good_settings() {
 #[test]
 fn a_theme_or_keymap_that_does_not_load_is_refused_and_marked() {
     let world = World::new();
-    for (key, folder, other) in [("tui.theme", "themes", "light"), ("tui.keymap", "keymaps", "alt")]
+    for (key, folder, usual, other) in
+        [("tui.theme", "themes", "auto", "light"), ("tui.keymap", "keymaps", "default", "alt")]
     {
         let set = |name| world.canopy(&["config", "set", key, name]);
         let refusal = set("nope").refused();
         assert!(refusal.contains(&format!("use one of default, {other}")), "{refusal}");
         let file = world.write(format!(".canopy/{folder}/mine.toml"), "[");
         assert!(set("mine").refused().contains(&format!("{folder}/mine.toml")));
-        assert_eq!(world.canopy(&["config", "get", key]).ok(), "default");
+        assert_eq!(world.canopy(&["config", "get", key]).ok(), usual);
+        set(usual).ok();
 
         world.write(&file, "");
         assert_eq!(set("mine").ok(), format!("{key} = mine (applied)"));

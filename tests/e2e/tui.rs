@@ -83,10 +83,10 @@ fn the_dialog_shows_an_error_in_place_and_then_starts_the_agent() {
     let mut terminal = open(&world, &[]);
     terminal.wait_for("Start an agent");
     terminal.send("a\t/my app\tfixer\r");
-    assert!(terminal.wait_for("not a").contains("New session"));
+    assert!(terminal.wait_for("not a").contains("New agent"));
     world.write("my app/README", "");
     terminal.send("\r");
-    assert!(!terminal.wait_for("│agent in /").contains("New session"));
+    assert!(!terminal.wait_for("│agent in /").contains("New agent"));
 
     terminal.send(format!("{PREFIX}x"));
     terminal.wait_for("End fixer?");
@@ -262,4 +262,39 @@ fn a_split_opens_where_the_shell_has_just_gone_and_one_key_goes_back() {
     terminal.wait_for("marker-file");
     terminal.send(format!("{PREFIX};echo ba''ck\r"));
     assert!(world.await_text("work", "back").contains("moved"));
+}
+
+#[test]
+fn drafts_outlast_detaching_and_two_windows_lose_neither() {
+    let world = World::new();
+    world.add_script("codex", "exec cat");
+    world.canopy(&["session", "new", "--cli", "codex", "--name", "work"]).ok();
+    let windows = ["first thought", "second thought"].map(|text| {
+        let mut terminal = open(&world, &["attach", "work"]);
+        terminal.wait_for("work");
+        terminal.send(format!("{PREFIX}m{text}"));
+        terminal.wait_for(text);
+        terminal
+    });
+    for mut terminal in windows {
+        terminal.send(format!("\x03{PREFIX}d"));
+        assert_eq!(terminal.wait_for_exit(), 0);
+    }
+    let mut terminal = open(&world, &["attach", "work"]);
+    terminal.wait_for("work");
+    terminal.send(format!("{PREFIX}m"));
+    assert!(terminal.wait_for("second thought").contains("first thought"));
+}
+
+#[test]
+fn an_agent_starts_beside_a_pane_and_the_sidebar_brings_one_from_its_tab() {
+    let world = World::new();
+    world.add_script("codex", "echo coding; exec cat");
+    let mut terminal = shell(&world);
+    terminal.send(format!("{PREFIX}a\x1b[Z\x1b[C\r"));
+    terminal.wait_for("││coding");
+    terminal.send(format!("{PREFIX}cecho sec''ond\r"));
+    assert!(!terminal.wait_for("second").contains("coding"));
+    terminal.send(format!("{PREFIX}sk%"));
+    assert!(terminal.wait_for("││coding").contains("second"));
 }

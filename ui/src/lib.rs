@@ -5,6 +5,7 @@
 
 mod action;
 mod appearance;
+mod area;
 mod cell_style;
 mod data_file;
 mod diagram;
@@ -27,7 +28,7 @@ mod update;
 mod view;
 mod when;
 
-pub use appearance::{Appearance, Names};
+pub use appearance::{AUTOMATIC_THEME, Appearance, Names};
 pub use data_file::FileError;
 pub use host::{Absence, Connect, Host, Reach};
 pub use keymap::Keymap;
@@ -35,6 +36,7 @@ pub use notification::Notifier;
 pub use picture::Preference as Graphics;
 pub use runtime::desktop::{open_on_desktop, temporary_copy};
 pub use runtime::{Failure, pane_size, require_terminal, run};
+pub use state::drafts::Drafts;
 pub use state::{Options, Start};
 pub use theme::{ColorDepth, Theme};
 pub use update::Exit;

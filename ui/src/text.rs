@@ -43,8 +43,21 @@ pub fn fit(line: Line<'static>, width: usize) -> Line<'static> {
     Line::from(spans).style(line.style)
 }
 
+/// As much of the text's end as fits, which of a path says the most.
+pub fn tail(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.into();
+    }
+    let mut used = 1;
+    let fitting = text.grapheme_indices(true).rev().take_while(|(_, grapheme)| {
+        used += grapheme.width();
+        used <= width
+    });
+    format!("…{}", fitting.last().map_or("", |(at, _)| &text[at..]))
+}
+
 /// How many bytes of the text fit in `width` columns.
-fn prefix_within(text: &str, width: usize) -> usize {
+pub fn prefix_within(text: &str, width: usize) -> usize {
     let mut used = 0;
     let past = text.grapheme_indices(true).find(|(_, grapheme)| {
         used += grapheme.width();
@@ -124,6 +137,11 @@ pub fn sentence(text: &str) -> String {
         text.push('.');
     }
     text
+}
+
+/// A spec's code, if it has one, and its name.
+pub fn spec_title(code: Option<&str>, name: &str) -> String {
+    code.map_or(name.into(), |code| format!("{code} {name}"))
 }
 
 /// `1 commit`, `3 commits`.

@@ -1,50 +1,22 @@
 //! Times as people type them, and as they are said back.
 
-use jiff::civil::Time;
+use canopy_protocol::moment::moment;
 use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp};
+use jiff::{SignedDuration, Timestamp};
 
-/// Reads `15:30`, `3pm`, `tomorrow 9am` or `in 20m`. Nothing, or `now`, gives no time.
+use crate::text::sentence;
+
+/// A time to come. Nothing, or `now`, gives none.
 pub fn parse(typed: &str, now: Timestamp, zone: &TimeZone) -> Result<Option<Timestamp>, String> {
-    let text = typed.to_lowercase();
-    let words: Vec<_> = text.split_whitespace().filter(|&word| word != "at").collect();
-    let at = match words[..] {
-        [] | ["now"] => return Ok(None),
-        ["in", ref length @ ..] => after(length, now, zone),
-        ["tomorrow", ref time @ ..] | [ref time @ .., "tomorrow"] => on_day(time, 1, now, zone),
-        ["today", ref time @ ..] | [ref time @ .., "today"] => on_day(time, 0, now, zone),
-        _ => (on_day(&words, 0, now, zone).filter(|&at| at > now))
-            .or_else(|| on_day(&words, 1, now, zone))
-            .or_else(|| after(&words, now, zone)),
-    };
-    match at {
-        Some(at) if at > now => Ok(Some(at)),
-        Some(_) => Err("That time has passed; give a later one.".into()),
-        None => Err(format!("`{}` is not a time; write 15:30, 3pm or in 20m.", typed.trim())),
+    let typed = typed.trim();
+    if typed.is_empty() || typed.eq_ignore_ascii_case("now") {
+        return Ok(None);
     }
-}
-
-fn after(words: &[&str], now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
-    let words = words.iter().map(|&word| if matches!(word, "a" | "an") { "1" } else { word });
-    let text = words.collect::<Vec<_>>().join(" ");
-    // As a length, 25:30 would be hours and minutes.
-    let length: Span = text.parse().ok().filter(|_| !text.contains(':'))?;
-    Some(now.to_zoned_datetime(zone.clone()).checked_add(length).ok()?.timestamp())
-}
-
-fn on_day(words: &[&str], days: i64, now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
-    let day = zone.to_datetime(now).date().checked_add(Span::new().days(days)).ok()?;
-    zone.to_timestamp(day.to_datetime(clock(&words.concat())?)).ok()
-}
-
-/// A bare hour is no time: it may be of the morning or of the afternoon.
-fn clock(text: &str) -> Option<Time> {
-    let text = match text {
-        "noon" => "12pm".into(),
-        "midnight" => "12am".into(),
-        _ => text.replace("a.m.", "am").replace("p.m.", "pm").replace('.', ":"),
-    };
-    ["%H:%M", "%I:%M%p", "%I%p"].into_iter().find_map(|form| Time::strptime(form, &text).ok())
+    match moment(typed, &now.to_zoned_datetime(zone.clone())) {
+        Ok(at) if at > now => Ok(Some(at)),
+        Ok(_) => Err("That time has passed; give a later one.".into()),
+        Err(error) => Err(sentence(&error.message)),
+    }
 }
 
 /// `today at 15:30`.
@@ -66,6 +38,23 @@ pub fn brief(at: Timestamp, now: Timestamp, zone: &TimeZone) -> String {
         _ => "%b %-d",
     };
     zone.to_datetime(at).strftime(form).to_string()
+}
+
+/// `now`, `5m`, `3h` or `2d`, and when that will change.
+pub fn age(start: Timestamp, now: Timestamp) -> (String, Option<Timestamp>) {
+    let minutes = now.duration_since(start).as_mins().max(0);
+    let (step, unit) = match minutes {
+        ..60 => (1, "m"),
+        60..2880 => (60, "h"),
+        _ => (1440, "d"),
+    };
+    let age = if minutes == 0 { "now".into() } else { format!("{}{unit}", minutes / step) };
+    (age, start.checked_add(SignedDuration::from_mins((minutes / step + 1) * step)).ok())
+}
+
+/// An `age` within a sentence.
+pub fn ago(age: &str) -> String {
+    if age == "now" { "just now".into() } else { format!("{age} ago") }
 }
 
 #[cfg(test)]
@@ -93,7 +82,7 @@ mod tests {
             (&["14:00", "in 1 day", "in 23h"], "tomorrow at 14:00"),
             (&["noon", "12pm"], "tomorrow at 12:00"),
             (&["midnight", "12am"], "tomorrow at 00:00"),
-            (&["in 3 days"], "2026-03-31 at 14:00"),
+            (&["in 3 days", "tue 14:00", "2026-03-31 14:00"], "2026-03-31 at 14:00"),
         ] {
             for typed in spellings {
                 assert_eq!(read(typed).as_deref(), Ok(meant), "{typed}");

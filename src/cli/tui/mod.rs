@@ -1,12 +1,14 @@
 //! Opens the TUI with the user's settings, theme and keymap.
 
 mod collection;
+mod drafts;
 mod hosts;
 
 use anyhow::Result;
 use canopy_protocol::client::Connection;
 use canopy_ui::{
-    Appearance, ColorDepth, Exit, Graphics, Host, Keymap, Names, Notifier, Options, Theme,
+    AUTOMATIC_THEME, Appearance, ColorDepth, Exit, Graphics, Host, Keymap, Names, Notifier,
+    Options, Theme,
 };
 
 use super::context::{Context, current_folder};
@@ -61,8 +63,17 @@ pub fn open_on(
     show(home, options(home, workdir, start)?, vec![host], &server.command())
 }
 
-fn show(home: &Home, options: Options, hosts: Vec<Host>, way_back: &str) -> Result<()> {
-    let exit = canopy_ui::run(options, hosts, &|names: &Names| appearance(home, names));
+fn show(home: &Home, mut options: Options, hosts: Vec<Host>, way_back: &str) -> Result<()> {
+    let before = drafts::read(home).unwrap_or_else(|fault| {
+        options.warnings.push(format!("No draft is brought back; {fault:#}"));
+        Default::default()
+    });
+    let mut after = before.clone();
+    let exit = canopy_ui::run(options, hosts, &|names: &Names| appearance(home, names), &mut after);
+    if let Err(fault) = drafts::keep(home, &before, &after) {
+        let texts = Vec::from_iter(after.into_values()).join("\n\n");
+        output::note(&format!("canopy: these drafts could not be kept; {fault:#}\n\n{texts}"));
+    }
     ssh::end_all();
     match exit? {
         Exit::Detached => {
@@ -87,7 +98,7 @@ pub fn appearance(home: &Home, names: &Names) -> Appearance {
 
 /// For a setting that names a theme or a keymap, whether the one of this name loads.
 pub fn check_choice(home: &Home, key: &str, name: &str) -> Result<()> {
-    if key == THEMES.setting {
+    if key == THEMES.setting && name != AUTOMATIC_THEME {
         THEMES.load(home, name, &Theme::new(color_depth()), Theme::with)?;
     } else if key == KEYMAPS.setting {
         KEYMAPS.load(home, name, &Keymap::default(), Keymap::with)?;

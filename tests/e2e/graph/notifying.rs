@@ -23,7 +23,7 @@ fn each_end_of_a_run_and_each_parked_spec_is_told_once() {
     rig.graph("retry", &["Bad"]).ok();
     let told = [
         "graph tasks: \"Bad\" is parked",
-        "tasks has failed: 1 of 2 specs completed, and 1 parked.",
+        "tasks has finished: 1 of 2 specs completed, and 1 parked.",
         "tasks is complete: 2 of 2 specs completed",
     ];
     assert_eq!(hook.first_lines(3), told);

@@ -32,6 +32,7 @@ fn a_graph_is_followed_paused_given_a_spec_and_continued() {
     phone.see("Paused").tap("Add a spec").fill("Name", "Wrap long rows");
     phone.fill("Description", "Also after a resize.").tap("Add").see("0/2").see("Wrap long rows");
     phone.tap("Continue").see("2/2");
+    phone.until("!document.body.innerText.includes('Add a spec')");
 
     let spec = world.canopy(&["spec", "show", "Wrap long rows", "--json"]).json().to_string();
     assert!(spec.contains("Also after a resize.") && spec.contains("completed"), "{spec}");

@@ -16,7 +16,7 @@ fn reopen(talk: &Talk) -> Terminal {
     terminal.send(format!("{PREFIX}:thread whole machine"));
     terminal.wait_for("about this whole machine");
     terminal.send("\r");
-    terminal.wait_for("tier A");
+    terminal.wait_for("tools only");
     terminal
 }
 
@@ -48,7 +48,7 @@ fn a_person_asks_stops_switches_the_project_and_escalates() {
     assert!(talk.world.read("first-prompt").contains("It is **fine**."));
     assert_eq!(talk.world.read("opened").trim(), talk.world.path("api").to_str().unwrap());
     terminal.send(format!("{PREFIX}1"));
-    for text in ["tier B", "it takes edits", "half a thought"] {
+    for text in ["escalated", "it takes edits", "half a thought"] {
         terminal.wait_for(text);
     }
 }

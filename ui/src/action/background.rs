@@ -15,9 +15,8 @@ table! {
     Delete "delete-background", "delete", "Delete the agent with its history";
 }
 
-/// The actions worth a hint, the most useful first. The first is for a history or a transcript.
+/// The actions worth a hint, the most useful first.
 pub const HINTED: &[Action] = &[
-    Action::Back,
     InBackground(Read),
     InBackground(Run),
     InBackground(Stop),
@@ -26,5 +25,4 @@ pub const HINTED: &[Action] = &[
     InBackground(Disable),
     InBackground(Enable),
     InBackground(Delete),
-    Action::Help,
 ];

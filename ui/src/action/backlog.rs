@@ -46,7 +46,6 @@ pub const HINTED: &[Action] = &[
     InBacklog(Edit),
     InBacklog(Run),
     InBacklog(Filter),
-    Action::Help,
     InBacklog(Enqueue),
     InBacklog(MoveUp),
     InBacklog(MoveDown),

@@ -26,5 +26,4 @@ pub const HINTED: &[Action] = &[
     InBrowser(Recordings),
     InBrowser(Enlarge),
     InBrowser(CloseTab),
-    Action::Help,
 ];

@@ -10,12 +10,12 @@ table! {
     NextHunk "next-hunk", "next hunk", "Go to the next hunk";
     PreviousHunk "previous-hunk", "previous hunk", "Go to the start of this hunk, or the one before";
     First "first-line", "top", "Go to the start of the diff";
-    Last "last-line", "end", "Go to the end of the diff";
+    Last "last-line", "bottom", "Go to the end of the diff";
     Left "scroll-left", "left", "Scroll long lines back";
     Right "scroll-right", "right", "Scroll long lines on";
     LineStart "line-start", "line start", "Scroll to the start of the lines";
     LineEnd "line-end", "line end", "Scroll to the end of this line";
-    Find "find", "search", "Search the lines, file names and comments";
+    Find "find", "find", "Search the lines, file names and comments";
     NextMatch "next-match", "next match", "Go to the next match";
     PreviousMatch "previous-match", "previous match", "Go to the previous match";
     Select "select", "select", "Start or drop a range of lines to comment on";
@@ -48,6 +48,4 @@ pub const HINTED: &[Action] = &[
     InDiff(Discard),
     InDiff(WholeBranch),
     InDiff(Refresh),
-    Action::Back,
-    Action::Help,
 ];

@@ -22,9 +22,9 @@ table! {
     NextLane "next-lane", "lane", "Follow the next lane";
     PreviousLane "previous-lane", "lane before", "Follow the lane before";
     NextSpec "next-spec", "next spec", "Select the next spec";
-    PreviousSpec "previous-spec", "specs", "Select the spec before";
+    PreviousSpec "previous-spec", "pick spec", "Select the spec before";
     FindSpec "find-spec", "find", "Find a spec by its name, code or state";
-    NodeLeft "node-left", "nodes", "Select the node to the left";
+    NodeLeft "node-left", "pick node", "Select the node to the left";
     NodeRight "node-right", "next node", "Select the node to the right";
     NodeAbove "node-above", "node above", "Select the node above";
     NodeBelow "node-below", "node below", "Select the node below";

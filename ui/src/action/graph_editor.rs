@@ -35,6 +35,4 @@ pub const HINTED: &[Action] = &[
     InGraphEditor(Settings),
     InGraphEditor(Rename),
     InGraphEditor(Entry),
-    Action::Back,
-    Action::Help,
 ];

@@ -23,12 +23,5 @@ table! {
 
 /// The actions worth a hint, the most useful first. An item shows its own answers, and the dial
 /// says what the first of these does there.
-pub const HINTED: &[Action] = &[
-    InInbox(Enter),
-    InInbox(Revoke),
-    InInbox(Next),
-    InInbox(NextPage),
-    InInbox(Refresh),
-    Action::Close,
-    Action::Help,
-];
+pub const HINTED: &[Action] =
+    &[InInbox(Enter), InInbox(Revoke), InInbox(Next), InInbox(NextPage), InInbox(Refresh)];

@@ -10,5 +10,4 @@ table! {
 }
 
 /// The actions worth a hint, the most useful first.
-pub const HINTED: &[Action] =
-    &[InMetrics(GoToSession), InMetrics(Reorder), Action::Close, Action::Help];
+pub const HINTED: &[Action] = &[InMetrics(GoToSession), InMetrics(Reorder)];

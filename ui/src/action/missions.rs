@@ -11,5 +11,4 @@ table! {
 }
 
 /// The actions worth a hint, the most useful first.
-pub const HINTED: &[Action] =
-    &[InMissions(Try), InMissions(NextLocked), InMissions(Filter), Action::Help];
+pub const HINTED: &[Action] = &[InMissions(Try), InMissions(NextLocked), InMissions(Filter)];

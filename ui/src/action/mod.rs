@@ -69,7 +69,7 @@ actions! {
     RunBacklog "run-backlog", "run backlog", "Turn a folder of tasks into commits";
     NewGraph "new-graph", "new graph", "Make a graph from a template";
     Demo "demo", "demo", "Watch a run that needs no agent";
-    AskCanopy "ask-canopy", "ask Canopy", "Start a thread, in which an agent with only Canopy's tools answers";
+    AskCanopy "ask-canopy", "ask Canopy", "Ask about your runs, or have work queued";
     Threads "threads", "threads", "Reopen an earlier thread";
     Compose "compose", "prompt", "Write a prompt for one or several agents";
     CancelPrompts "cancel-prompts", "drop prompts", "Drop the prompts that wait for this agent";
@@ -78,6 +78,8 @@ actions! {
     HandBack "hand-back", "hand back", "Let the graph go on with what you took over";
     SplitRight "split-right", "split right", "Open a shell to the right";
     SplitBelow "split-below", "split below", "Open a shell below";
+    OpenRight "open-right", "beside", "Put what the sidebar selects to the right of this pane";
+    OpenBelow "open-below", "below", "Put what the sidebar selects below this pane";
     FocusLeft "focus-left", "pane left", "Go to the pane on the left";
     FocusRight "focus-right", "pane right", "Go to the pane on the right";
     FocusUp "focus-up", "pane above", "Go to the pane above";

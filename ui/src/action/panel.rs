@@ -8,7 +8,7 @@ table! {
     Next "next-page", "next tab", "Go to the panel's next tab";
     Previous "previous-page", "previous tab", "Go to the panel's previous tab";
     Top "top", "top", "Go to the start";
-    Bottom "bottom", "end", "Go to the end";
+    Bottom "bottom", "bottom", "Go to the end";
     Left "scroll-left", "left", "Scroll a diff's long lines back";
     Right "scroll-right", "right", "Scroll a diff's long lines on";
     Copy "copy-tab", "copy", "Copy the tab as its agent wrote it";
@@ -17,12 +17,5 @@ table! {
 }
 
 /// The actions worth a hint, the most useful first.
-pub const HINTED: &[Action] = &[
-    InPanel(Next),
-    InPanel(Copy),
-    InPanel(CloseTab),
-    InPanel(Author),
-    InPanel(Right),
-    Action::Close,
-    Action::Help,
-];
+pub const HINTED: &[Action] =
+    &[InPanel(Next), InPanel(Copy), InPanel(CloseTab), InPanel(Author), InPanel(Right)];

@@ -23,5 +23,4 @@ pub const HINTED: &[Action] = &[
     InRag(CopyPlace),
     InRag(Backfill),
     InRag(RemoveFolder),
-    Action::Help,
 ];

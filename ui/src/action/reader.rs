@@ -21,7 +21,6 @@ pub const HINTED: &[Action] = &[
     InReader(NextPage),
     InReader(EarlierRun),
     InReader(LaterRun),
-    Action::Back,
     InReader(TakeOver),
     InReader(Diff),
     InReader(Top),

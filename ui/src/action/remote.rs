@@ -31,5 +31,4 @@ pub const HINTED: &[Action] = &[
     InRemote(Invite),
     InRemote(SignOut),
     InRemote(Copy),
-    Action::Help,
 ];

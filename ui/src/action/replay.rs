@@ -15,12 +15,5 @@ table! {
 }
 
 /// The actions worth a hint, the most useful first.
-pub const HINTED: &[Action] = &[
-    InReplay(Play),
-    InReplay(Earlier),
-    InReplay(Later),
-    Action::Back,
-    InReplay(FilterTab),
-    InReplay(Enlarge),
-    Action::Help,
-];
+pub const HINTED: &[Action] =
+    &[InReplay(Play), InReplay(Earlier), InReplay(Later), InReplay(FilterTab), InReplay(Enlarge)];

@@ -23,8 +23,6 @@ pub const HINTED: &[Action] = &[
     InReport(TakeOver),
     InReport(Land),
     InReport(Runs),
-    Action::Back,
     InReport(DiffAll),
     InReport(Screenshots),
-    Action::Help,
 ];

@@ -27,5 +27,4 @@ pub const HINTED: &[Action] = &[
     InRoster(MoveDown),
     InRoster(Delete),
     InRoster(Read),
-    Action::Help,
 ];

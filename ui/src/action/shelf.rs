@@ -23,5 +23,4 @@ pub const HINTED: &[Action] = &[
     InShelf(Add),
     InShelf(Delete),
     InShelf(Filter),
-    Action::Help,
 ];

@@ -23,8 +23,11 @@ impl Parameters<'_> {
         self.0.split(';').nth(index)?.split(':').nth(part)?.parse().ok()
     }
 
-    fn modifiers(&self, index: usize) -> Modifiers {
-        Modifiers::from(self.get(index, 0).unwrap_or(1).saturating_sub(1) as u8)
+    /// The locks do not count. No key of Canopy's has Hyper or Meta, and without them it is another.
+    fn modifiers(&self, index: usize) -> Option<Modifiers> {
+        const HYPER_OR_META: u32 = 0b11_0000;
+        let bits = self.get(index, 0).unwrap_or(1).saturating_sub(1);
+        (bits & HYPER_OR_META == 0).then(|| Modifiers::from(bits as u8))
     }
 }
 
@@ -41,11 +44,11 @@ pub fn csi(parameters: &[u8], last: u8) -> Option<Input> {
     {
         return None;
     }
-    let modifiers = numbers.modifiers(1);
+    let modifiers = numbers.modifiers(1)?;
     let key = match (last, numbers.get(0, 0)) {
         (b'I' | b'O', None) => return Some(Input::Focus(last == b'I')),
         (b'Z', _) => Key::new(KeyCode::Tab, modifiers | Modifiers::SHIFT),
-        (b'u', Some(code)) => kitty(code, &numbers)?,
+        (b'u', Some(code)) => kitty(code, &numbers, modifiers)?,
         (b'~', Some(27)) => shifted(code_point(numbers.get(2, 0)?)?, modifiers),
         (b'~', Some(number)) => Key::new(numbered(number)?, modifiers),
         (_, None | Some(1)) => Key::new(lettered(last)?, modifiers),
@@ -61,15 +64,14 @@ pub fn ss3(parameters: &[u8], last: u8) -> Option<Input> {
         b'j'..=b'y' => KeyCode::Char((last - 0x40).into()),
         _ => lettered(last)?,
     };
-    Some(Input::Key(Key::new(code, numbers.modifiers(usize::from(parameters.contains(&b';'))))))
+    Some(Input::Key(Key::new(code, numbers.modifiers(usize::from(parameters.contains(&b';')))?)))
 }
 
-fn kitty(code: u32, numbers: &Parameters) -> Option<Key> {
-    let modifiers = numbers.modifiers(1);
-    let control = modifiers.contains(Modifiers::CTRL);
+fn kitty(code: u32, numbers: &Parameters, modifiers: Modifiers) -> Option<Key> {
+    let is_chord = !(modifiers - Modifiers::SHIFT).is_empty();
     Some(match (numbers.get(0, 1), numbers.get(0, 2)) {
         // On a Cyrillic layout, the prefix is still the key where B lies.
-        (_, Some(latin)) if control && code > 0x7f => Key::new(code_point(latin)?, modifiers),
+        (_, Some(latin)) if is_chord && code > 0x7f => Key::new(code_point(latin)?, modifiers),
         (Some(upper), _) => shifted(code_point(upper)?, modifiers),
         _ if modifiers == Modifiers::SHIFT => shifted(code_point(code)?, modifiers),
         _ => Key::new(code_point(code)?, modifiers),
@@ -98,8 +100,8 @@ fn code_point(code: u32) -> Option<KeyCode> {
         57376..=57387 => F((code - 57376 + 13) as u8),
         57399..=57416 => Char(b"0123456789./*-+\r=,"[code as usize - 57399].into()),
         57417..=57426 => KEYPAD_MOVES[code as usize - 57417],
-        // Kitty's lock, media and modifier keys.
-        57344..=57454 => return None,
+        // Kitty's lock, media and modifier keys, and the rest of the range that it keeps for keys.
+        57344..=63743 => return None,
         _ => Char(char::from_u32(code).filter(|c| !c.is_control())?),
     })
 }

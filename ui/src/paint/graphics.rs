@@ -5,17 +5,10 @@ use std::sync::Arc;
 use canopy_protocol::screen::ansi::move_to;
 use ratatui::layout::{Rect, Size};
 
-use crate::picture::{Graphics, Protocol, kitty};
+use crate::picture::{Inlay, Protocol, kitty};
 
 /// Past this, the remaining bands wait until keys have had their turn.
 const BYTES_PER_TURN: usize = 16 << 10;
-
-/// Graphics, and the blank cells that they lie on.
-#[derive(Debug, Clone)]
-pub struct Inlay {
-    pub area: Rect,
-    pub graphics: Arc<Graphics>,
-}
 
 #[derive(Debug, Default, Clone)]
 struct Band {

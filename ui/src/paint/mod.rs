@@ -15,7 +15,7 @@ use crate::cell_style::from_ratatui;
 use crate::keymap::Context;
 use crate::state::{Measures, State};
 use crate::view::{self, Hole};
-pub use graphics::Inlay;
+
 use graphics::Layer;
 use strip::{Source, Strip};
 

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use canopy_protocol::shelf::Thumbnail;
 use image::imageops::FilterType;
 use image::{DynamicImage, ImageError, ImageFormat, ImageReader, Limits};
-use ratatui::layout::Size;
+use ratatui::layout::{Rect, Size};
 
 use crate::theme::{ColorDepth, Theme};
 use blocks::Blocks;
@@ -64,6 +64,13 @@ pub struct Graphics {
     pub band_rows: u16,
     /// From the top: sixel's whole sequences, or the base64 of kitty's PNGs.
     pub bands: Vec<Arc<str>>,
+}
+
+/// Graphics, and the blank cells that they lie on.
+#[derive(Debug, Clone)]
+pub struct Inlay {
+    pub area: Rect,
+    pub graphics: Arc<Graphics>,
 }
 
 impl Order {

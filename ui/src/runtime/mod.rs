@@ -30,6 +30,7 @@ use crate::host::Host;
 use crate::input::{Parser, Report};
 use crate::paint::Painter;
 use crate::picture::kitty;
+use crate::state::drafts::Drafts;
 use crate::state::geometry::{Regions, inside};
 use crate::state::host::HostId;
 use crate::state::{Options, State};
@@ -66,15 +67,18 @@ pub fn pane_size() -> (u16, u16) {
     (room.width.max(1), room.height.max(1))
 }
 
-/// Runs the interface until it is left. It opens on the first host.
+/// Runs the interface until it is left. It opens on the first host. However it ends, `drafts` is
+/// then what was left unsent.
 pub fn run(
     options: Options,
     hosts: Vec<Host>,
     load_appearance: LoadAppearance,
+    drafts: &mut Drafts,
 ) -> Result<Exit, Failure> {
     require_terminal()?;
     let state = State::of_hosts(options, &hosts, tty::size(), Timestamp::now());
-    let state = state.ok_or(Failure::DaemonGone)?;
+    let mut state = state.ok_or(Failure::DaemonGone)?;
+    state.resume_drafts(drafts);
     let (read, write) = UnixStream::pair()?;
     let handled = [SIGWINCH, SIGTERM, SIGHUP, SIGINT, SIGTSTP, SIGCONT];
     let mut runtime = Runtime {
@@ -93,16 +97,9 @@ pub fn run(
         awaits_echo: false,
         exit: None,
     };
-    runtime.read_frames()?;
-    // A quick daemon has answered all by now, and nothing else may come to end the first wait.
-    runtime.paint()?;
-    let mut typed = vec![0; 64 << 10];
-    loop {
-        runtime.turn(&mut typed)?;
-        if let Some(exit) = runtime.exit {
-            return Ok(exit);
-        }
-    }
+    let exit = runtime.run();
+    runtime.state.leave_drafts(drafts);
+    exit
 }
 
 struct Runtime<'a> {
@@ -126,6 +123,19 @@ struct Runtime<'a> {
 }
 
 impl Runtime<'_> {
+    fn run(&mut self) -> Result<Exit, Failure> {
+        self.read_frames()?;
+        // A quick daemon has answered all by now, and nothing else may come to end the first wait.
+        self.paint()?;
+        let mut typed = vec![0; 64 << 10];
+        loop {
+            self.turn(&mut typed)?;
+            if let Some(exit) = self.exit {
+                return Ok(exit);
+            }
+        }
+    }
+
     fn turn(&mut self, typed: &mut [u8]) -> Result<(), Failure> {
         for link in &mut self.links {
             link.flush();

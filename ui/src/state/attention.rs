@@ -32,7 +32,10 @@ impl Need {
     }
 
     fn of_item(item: &Item) -> Self {
-        if item.kind == ItemKind::ParkedSpec { Self::Failed } else { Self::Blocked }
+        match item.kind {
+            ItemKind::FailedGraph | ItemKind::ParkedSpec => Self::Failed,
+            _ => Self::Blocked,
+        }
     }
 
     fn of_graph(graph: &GraphSummary) -> Option<Self> {

@@ -4,10 +4,16 @@ use canopy_protocol::graph::GraphStatus;
 use canopy_protocol::layout::{Side, View};
 use canopy_protocol::session::SessionKind;
 
+use super::State;
 use super::sidebar::Entry;
-use super::{State, geometry};
 use crate::action::Action;
 use crate::action::copy::CopyAction;
+
+pub const AWAY: &str = "The daemon is away; try again when it is back.";
+
+pub(super) fn unless(possible: bool, reason: &'static str) -> Option<&'static str> {
+    (!possible).then_some(reason)
+}
 
 impl State {
     /// Whether the action is worth listing. Some mean nothing with only this machine's daemon.
@@ -15,11 +21,11 @@ impl State {
         match action {
             Action::NextHost | Action::PreviousHost => self.host.among_others,
             Action::Repaste | Action::CancelUpload => self.host.remote,
-            Action::Inbox | Action::Autonomy | Action::AuditLog => self.has_inbox(),
-            Action::Browser => self.has_browser(),
-            Action::Rag => self.has_rag(),
-            Action::Remote => self.has_remote(),
-            Action::Missions => self.has_missions(),
+            Action::Inbox | Action::Autonomy | Action::AuditLog => self.has_feature("inbox"),
+            Action::Browser => self.has_feature("browser"),
+            Action::Rag => self.has_feature("rag"),
+            Action::Remote => self.has_feature("remote"),
+            Action::Missions => self.has_feature("missions"),
             Action::Advisories => !self.advisories().is_empty(),
             _ => true,
         }
@@ -28,11 +34,8 @@ impl State {
     /// Why the action cannot run now.
     pub fn refusal(&self, action: Action) -> Option<&'static str> {
         use Action::*;
-        let unless = |possible: bool, reason| (!possible).then_some(reason);
         let can_split = |side| {
-            let pane = self.tile();
-            let room = pane.is_some_and(|pane| geometry::can_split(pane.frame, side));
-            unless(room, "This pane is too small to split; open a new tab instead.")
+            unless(self.can_split(side), "This pane is too small to split; open a new tab instead.")
         };
         match action {
             Palette | Hub | Filter => None,
@@ -49,22 +52,29 @@ impl State {
             {
                 None
             }
-            _ if !self.connected => Some("The daemon is away; wait for it to come back."),
-            Inbox | Autonomy | AuditLog => {
-                unless(self.has_inbox(), "This daemon is too old to have an inbox; upgrade it.")
+            _ if !self.connected => Some(AWAY),
+            Inbox | Autonomy | AuditLog => unless(
+                self.has_feature("inbox"),
+                "This daemon is too old to have an inbox; upgrade it.",
+            ),
+            Remote => unless(
+                self.has_feature("remote"),
+                "This daemon is too old to have Remote; upgrade it.",
+            ),
+            Rag => unless(
+                self.has_feature("rag"),
+                "This daemon is too old to search documents; upgrade it.",
+            ),
+            Browser => unless(
+                self.has_feature("browser"),
+                "This daemon is too old to have a browser; upgrade it.",
+            ),
+            Missions => unless(self.has_feature("missions"), super::missions::TOO_OLD),
+            OpenRight | OpenBelow if self.view_to_put_beside().is_none() => {
+                Some("Select another session or graph in the sidebar first.")
             }
-            Remote => {
-                unless(self.has_remote(), "This daemon is too old to have Remote; upgrade it.")
-            }
-            Rag => {
-                unless(self.has_rag(), "This daemon is too old to search documents; upgrade it.")
-            }
-            Browser => {
-                unless(self.has_browser(), "This daemon is too old to have a browser; upgrade it.")
-            }
-            Missions => unless(self.has_missions(), super::missions::TOO_OLD),
-            SplitRight => can_split(Side::Right),
-            SplitBelow => can_split(Side::Below),
+            SplitRight | OpenRight => can_split(Side::Right),
+            SplitBelow | OpenBelow => can_split(Side::Below),
             NextPane | LastPane | Zoom | SwapPrevious | SwapNext => {
                 unless(self.tiles().len() > 1, "This is the tab's only pane; split it first.")
             }

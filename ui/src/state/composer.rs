@@ -2,10 +2,9 @@
 
 use canopy_protocol::session::{Session, SessionKind};
 use jiff::Timestamp;
-use ratatui_textarea::WrapMode;
 
 use super::State;
-use super::editor::{Editor, line_editor, style_cursor};
+use super::editor::{Editor, line_editor, lines_editor};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Field {
@@ -56,14 +55,11 @@ pub enum Outcome {
 
 impl Default for Composer {
     fn default() -> Self {
-        let mut text = line_editor("");
-        style_cursor(&mut text);
-        text.set_wrap_mode(WrapMode::WordOrGlyph);
         Self {
             field: Field::Text,
             recipients: Vec::new(),
             cursor: 0,
-            text,
+            text: lines_editor(""),
             when: line_editor(""),
             error: None,
             receipts: Vec::new(),
@@ -81,6 +77,15 @@ impl Receipt {
 impl Composer {
     pub fn draft(&self) -> String {
         self.text.lines().join("\n")
+    }
+
+    /// The draft, and after it each refused prompt of which no other copy is left.
+    pub fn unsent(&self) -> String {
+        let stranded = self.receipts.iter().filter(|it| it.is_stranded()).map(|it| it.text.clone());
+        let mut texts = Vec::from_iter([self.draft()].into_iter().chain(stranded));
+        texts.retain(|text| !text.is_empty());
+        texts.dedup();
+        texts.join("\n\n")
     }
 
     pub fn toggle(&mut self, id: &str) {

@@ -27,10 +27,7 @@ pub enum Dialog {
     /// Drawn by the sidebar.
     SidebarFilter(Editor),
     /// Drawn in place of the hints, and typed for the focused view.
-    Line {
-        label: &'static str,
-        editor: Editor,
-    },
+    Line(Editor),
     Confirm(Confirm),
     Menu(Menu),
     Rename(Rename),

@@ -1,9 +1,9 @@
 //! The text boxes of dialogs.
 
 use ratatui::style::Style;
-use ratatui_textarea::{CursorMove, DataCursor, TextArea};
+use ratatui_textarea::{CursorMove, DataCursor, TextArea, WrapMode};
 
-use crate::text::plain;
+use crate::text::{plain, plain_lines};
 
 pub type Editor = Box<TextArea<'static>>;
 
@@ -11,6 +11,14 @@ pub type Editor = Box<TextArea<'static>>;
 pub fn line_editor(text: &str) -> Editor {
     let mut editor = Box::new(TextArea::new(vec![plain(text)]));
     editor.move_cursor(CursorMove::End);
+    editor
+}
+
+pub fn lines_editor(text: &str) -> Editor {
+    let lines = plain_lines(text).split('\n').map(str::to_owned).collect();
+    let mut editor = Box::new(TextArea::new(lines));
+    style_cursor(&mut editor);
+    editor.set_wrap_mode(WrapMode::WordOrGlyph);
     editor
 }
 
@@ -28,4 +36,12 @@ pub fn scroll_to_top(editor: &mut TextArea) {
         let [row, col] = [row, col].map(|place| u16::try_from(place).unwrap_or(u16::MAX));
         editor.move_cursor(CursorMove::Jump(row, col));
     }
+}
+
+/// With the cursor after the text, to write on.
+pub fn resumed_editor(text: &str) -> Editor {
+    let mut editor = lines_editor(text);
+    editor.move_cursor(CursorMove::Bottom);
+    editor.move_cursor(CursorMove::End);
+    editor
 }

@@ -2,12 +2,9 @@
 
 use std::str::FromStr;
 
-use ratatui_textarea::{TextArea, WrapMode};
-
 use super::dialog::Intent;
-use super::editor::{Editor, line_editor, style_cursor};
+use super::editor::{Editor, line_editor, lines_editor};
 use super::models::Picks;
-use crate::text::plain_lines;
 use crate::theme::Role;
 
 const SWITCH: [&str; 2] = ["no", "yes"];
@@ -92,14 +89,6 @@ impl Value {
             Self::Choice { options, chosen } => options.get(*chosen).cloned().unwrap_or_default(),
         }
     }
-}
-
-pub fn lines_editor(text: &str) -> Editor {
-    let lines = plain_lines(text).split('\n').map(str::to_owned).collect();
-    let mut editor = Box::new(TextArea::new(lines));
-    style_cursor(&mut editor);
-    editor.set_wrap_mode(WrapMode::WordOrGlyph);
-    editor
 }
 
 impl Field {

@@ -69,11 +69,6 @@ pub fn divide(area: Rect, side: Side, share: u16) -> (Rect, Rect) {
     }
 }
 
-pub fn can_split(frame: Rect, side: Side) -> bool {
-    let (half, _) = divide(frame, side, WHOLE_SHARE / 2);
-    half.width >= SMALLEST_FRAME.width && half.height >= SMALLEST_FRAME.height
-}
-
 fn place<'a>(tile: &'a Tile, area: Rect, placed: &mut Vec<Placed<'a>>) {
     match tile {
         Tile::Pane(pane) => placed.push(Placed { pane, frame: area }),
@@ -188,6 +183,14 @@ impl State {
     /// The focused pane's frame when it is not zoomed.
     pub fn tile(&self) -> Option<Placed<'_>> {
         self.tiles().into_iter().find(|placed| placed.pane.id == self.focus)
+    }
+
+    /// Whether the focused pane has room for a second.
+    pub fn can_split(&self, side: Side) -> bool {
+        self.tile().is_some_and(|placed| {
+            let (half, _) = divide(placed.frame, side, WHOLE_SHARE / 2);
+            half.width >= SMALLEST_FRAME.width && half.height >= SMALLEST_FRAME.height
+        })
     }
 
     /// The borders in view, the outermost first.

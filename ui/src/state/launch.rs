@@ -1,7 +1,8 @@
 //! The forms that start a session and run a backlog, and the requests that they make.
 
 use canopy_protocol::editing::Template;
-use canopy_protocol::graph::TypedBudget;
+use canopy_protocol::graph::{MAX_LANES, TypedBudget};
+use canopy_protocol::layout::{Side, View};
 use canopy_protocol::preflight::agent_label;
 use canopy_protocol::run::RunBacklog;
 use canopy_protocol::session::{Catalog, SessionKind, Spawn};
@@ -11,6 +12,14 @@ use super::dialog::Intent;
 use super::form::{Answers, Field, Form};
 use crate::theme::Role;
 
+pub const NO_HEADLESS_AGENT: &str =
+    "No agent CLI that can work unattended is installed; install one first.";
+pub const LANES: &str = "Lanes";
+pub const BUDGET: [&str; 3] = ["Max cost", "Max tokens", "Until"];
+pub const WORKTREE: &str = "Worktree";
+const PLACE: &str = "Open";
+const PLACES: [(&str, Option<Side>); 3] =
+    [("in a tab", None), ("to the right", Some(Side::Right)), ("below", Some(Side::Below))];
 const SHELL: &str = "shell";
 const AUTO: &str = "auto";
 
@@ -25,10 +34,18 @@ impl State {
         let folder = Field::text("Folder", &self.short_path(self.workdir()))
             .placeholder("where Canopy was started");
         match launch {
-            Launch::Session => session_form(catalog, folder)
+            Launch::Session => session_form(catalog, folder, self.place_field())
                 .beside(self.background_form(catalog, None), ["Session", "Background"]),
             Launch::Backlog => backlog_form(catalog, &self.templates, folder),
         }
+    }
+
+    /// With the sides that the focused pane has room on. An empty pane is simply filled.
+    fn place_field(&self) -> Option<Field> {
+        let has_room = |side: Option<Side>| side.is_none_or(|side| self.can_split(side));
+        let places = Vec::from_iter(PLACES.iter().filter(|it| has_room(it.1)).map(|it| it.0));
+        (places.len() > 1 && *self.focused_view() != View::Empty)
+            .then(|| Field::choice(PLACE, places, ""))
     }
 
     /// What was typed for a file or folder, as an absolute path.
@@ -52,7 +69,7 @@ impl State {
             model: answers.given("Model"),
             name: answers.given("Name"),
             yolo: answers.given("Approvals").map(|approvals| approvals == "off"),
-            worktree: answers.is_on("Worktree"),
+            worktree: answers.is_on(WORKTREE),
             ..Spawn::default()
         }
     }
@@ -65,7 +82,7 @@ impl State {
             reviewer: agent(answers, "Reviewer", "Its model"),
             check: answers.given("Check"),
             template: answers.changed("Template"),
-            in_place: answers.is_on("In place"),
+            in_place: !answers.is_on(WORKTREE),
             lanes: lanes(answers)?,
             budget: budget(answers),
             ..RunBacklog::default()
@@ -81,22 +98,34 @@ pub fn template_field(templates: &[Template]) -> Field {
 }
 
 /// How many specs a launch runs at once, and when it stops starting them.
-pub fn course_fields() -> [Field; 4] {
+pub fn course_fields() -> impl Iterator<Item = Field> {
+    [lanes_field("")].into_iter().chain(budget_fields(["", "", ""]))
+}
+
+pub fn lanes_field(lanes: &str) -> Field {
+    Field::text(LANES, lanes).placeholder("1; more run that many specs at once")
+}
+
+/// In the order of `BUDGET`.
+pub fn budget_fields([cost, tokens, until]: [&str; 3]) -> [Field; 3] {
     [
-        Field::text("Lanes", "").placeholder("1; more run that many specs at once"),
-        Field::text("Max cost", "").placeholder("no limit; as in $5"),
-        Field::text("Max tokens", "").placeholder("no limit; as in 2M"),
-        Field::text("Until", "").placeholder("no deadline; as in 7am or 3h"),
+        Field::text(BUDGET[0], cost).placeholder("no limit; as in $5"),
+        Field::text(BUDGET[1], tokens).placeholder("no limit; as in 2M"),
+        Field::text(BUDGET[2], until).placeholder("no deadline; as in 7am or 3h"),
     ]
 }
 
 pub fn lanes(answers: &Answers) -> Result<Option<u32>, String> {
-    answers.parsed("Lanes", "a whole number")
+    answers.parsed(LANES, &format!("a whole number from 1 to {MAX_LANES}"))
+}
+
+/// Of the focused pane, for a new session that is to have no tab of its own.
+pub fn side(answers: &Answers) -> Option<Side> {
+    PLACES.iter().find(|(words, _)| *words == answers.text(PLACE))?.1
 }
 
 pub fn budget(answers: &Answers) -> TypedBudget {
-    let [max_cost, max_tokens, until] =
-        ["Max cost", "Max tokens", "Until"].map(|label| answers.given(label));
+    let [max_cost, max_tokens, until] = BUDGET.map(|label| answers.given(label));
     TypedBudget { max_cost, max_tokens, until }
 }
 
@@ -119,10 +148,10 @@ fn clis(catalog: &Catalog) -> impl Iterator<Item = &str> {
     catalog.clis.iter().map(|entry| entry.cli.as_str())
 }
 
-fn session_form(catalog: &Catalog, folder: Field) -> Form {
+fn session_form(catalog: &Catalog, folder: Field, place: Option<Field>) -> Form {
     let unaskable = catalog.clis.iter().filter(|entry| entry.yolo).map(|entry| &entry.cli);
     let own_branch = "It gets a branch and a folder of its own. Your checkout is left alone.";
-    let fields = vec![
+    let mut fields = vec![
         noting_untested(Field::choice("Agent", clis(catalog).chain([SHELL]), ""), catalog),
         folder,
         Field::text("Name", "").placeholder("picked for you"),
@@ -132,14 +161,16 @@ fn session_form(catalog: &Catalog, folder: Field) -> Form {
             Role::Attention,
             "The agent will run any command without asking you.",
         ),
-        Field::switch("Worktree", false).note("yes", Role::Muted, own_branch),
+        Field::switch(WORKTREE, false).note("yes", Role::Muted, own_branch),
     ];
-    Form::new("New session", "start", Intent::Launch(Launch::Session), fields)
+    fields.extend(place);
+    Form::new("New agent", "start", Intent::Launch(Launch::Session), fields)
         .noting("It keeps running when you detach or close the terminal.")
 }
 
 fn backlog_form(catalog: &Catalog, templates: &[Template], folder: Field) -> Form {
-    let agents = || [AUTO].into_iter().chain(clis(catalog));
+    let headless = || catalog.headless().map(|entry| entry.cli.as_str());
+    let agents = || [AUTO].into_iter().chain(headless());
     let in_place = "Agents will edit files and run commands in your checkout, and commit there.";
     let mut fields = vec![
         Field::text("Tasks", "")
@@ -147,11 +178,11 @@ fn backlog_form(catalog: &Catalog, templates: &[Template], folder: Field) -> For
             .required("Name a folder of Markdown tasks, or type a task."),
         folder,
         noting_untested(Field::choice("Agent", agents(), AUTO), catalog),
-        Field::model("Model", "", "Agent").only_if("Agent", clis(catalog)),
+        Field::model("Model", "", "Agent").only_if("Agent", headless()),
         noting_untested(Field::choice("Reviewer", agents(), AUTO), catalog),
-        Field::model("Its model", "", "Reviewer").only_if("Reviewer", clis(catalog)),
+        Field::model("Its model", "", "Reviewer").only_if("Reviewer", headless()),
         Field::text("Check", "").placeholder("the project's test command"),
-        Field::switch("In place", false).note("yes", Role::Attention, in_place),
+        Field::switch(WORKTREE, true).note("no", Role::Attention, in_place),
         template_field(templates),
     ];
     fields.extend(course_fields());

@@ -38,10 +38,6 @@ pub struct Toast {
 pub struct Spot(pub String);
 
 impl State {
-    pub fn has_missions(&self) -> bool {
-        self.host.hello.features.iter().any(|feature| feature == "missions")
-    }
-
     pub fn hub_on_missions(&self) -> Option<&Hub> {
         let Dialog::Hub(hub) = self.dialogs.last()? else { return None };
         Some(hub).filter(|hub| hub.tab == HubTab::Missions)
@@ -76,7 +72,7 @@ impl State {
 
     pub fn mission_refusal(&self, action: MissionAction) -> Option<&'static str> {
         match (action, self.selected_mission()) {
-            _ if !self.has_missions() => Some(TOO_OLD),
+            _ if !self.has_feature("missions") => Some(TOO_OLD),
             (MissionAction::Filter, _) if !self.missions.items.is_empty() => None,
             (_, None) => Some("No mission is listed."),
             (MissionAction::Try, Some(mission)) => match first_step(&mission.how) {

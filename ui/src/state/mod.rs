@@ -9,20 +9,26 @@ pub mod browser;
 pub mod composer;
 pub mod dialog;
 pub mod diff;
+pub mod drafts;
 pub mod editor;
+mod focus;
 pub mod form;
 pub mod geometry;
 pub mod graph;
 pub mod graph_editor;
+mod hints;
 pub mod host;
 pub mod hub;
 pub mod inbox;
 pub mod laid;
 pub mod launch;
+mod measures;
 pub mod menu;
 pub mod metrics;
 pub mod missions;
 pub mod models;
+mod notice;
+mod options;
 pub mod palette;
 pub mod panel;
 pub mod pointer;
@@ -49,25 +55,24 @@ use canopy_protocol::backlog::Scope;
 use canopy_protocol::editing::Template;
 use canopy_protocol::graph::GraphSummary;
 use canopy_protocol::input::Input;
-use canopy_protocol::layout::{Layout, PaneId, Tab, View};
+use canopy_protocol::layout::{Layout, PaneId, View};
 use canopy_protocol::review::Subject;
 use canopy_protocol::session::{Catalog, Session};
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
-use ratatui::layout::{Rect, Size};
+use ratatui::layout::Size;
 
 use crate::action::Action;
-use crate::appearance::Names;
-use crate::keymap::{Context, Keymap};
-use crate::notification::Notifier;
-use crate::picture::{Preference, Support};
-use crate::theme::{Role, Theme};
+use crate::picture::Support;
+use crate::theme::Role;
+pub use availability::AWAY;
 use dialog::Dialog;
 use graph::GraphView;
+pub use measures::{Extent, Measures, Target};
+pub use notice::{NEWS_LASTS, Notice};
+pub use options::{Options, Start};
 use pointer::Pointer;
 use terminal::TerminalView;
-
-pub const NEWS_LASTS: SignedDuration = SignedDuration::from_secs(5);
 
 /// The ways on that an empty pane offers.
 pub const START_CHOICES: [Action; 6] = [
@@ -79,127 +84,12 @@ pub const START_CHOICES: [Action; 6] = [
     Action::Demo,
 ];
 
-/// What the interface opens on.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub enum Start {
-    #[default]
-    AsLeft,
-    /// By its whole id.
-    Session(String),
-    /// By its whole id, with what the person should know of a run that has just started.
-    Graph { id: String, notes: Vec<String> },
-}
-
-#[derive(Debug, Clone)]
-pub struct Options {
-    pub start: Start,
-    pub theme: Theme,
-    pub keymap: Keymap,
-    /// As the settings give them.
-    pub names: Names,
-    pub notifications: bool,
-    pub notifier: Notifier,
-    pub mouse: bool,
-    /// Lines for each notch of the wheel.
-    pub scroll_step: u16,
-    pub mission_toasts: bool,
-    pub graphics: Preference,
-    /// Where new work starts when no session suggests a folder.
-    pub workdir: String,
-    /// The user's home folder, which paths show as `~`.
-    pub home: Option<String>,
-    /// The process that leads this terminal, which is a session's when Canopy runs inside one.
-    pub terminal_leader: Option<u32>,
-    /// Shown until the first key.
-    pub warnings: Vec<String>,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Prefix {
     Idle,
     /// The box of keys opens at this time.
     Pressed(Timestamp),
     Explained,
-}
-
-/// A message in place of the hints, until the next key.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Notice {
-    pub role: Role,
-    pub text: String,
-    /// Mere news goes away by itself.
-    pub until: Option<Timestamp>,
-    /// Keys leave it until then, so that someone who is typing gets to read it.
-    pub firm_until: Option<Timestamp>,
-}
-
-impl Notice {
-    fn new(role: Role, text: impl Into<String>) -> Self {
-        Self { role, text: text.into(), until: None, firm_until: None }
-    }
-}
-
-/// What a click can hit, besides a pane.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Target {
-    Pane(PaneId),
-    Title(PaneId),
-    /// A place among the hits of a search.
-    Hit(usize),
-    Action(Action),
-    Entry(sidebar::Entry),
-    InGraph(graph::Spot),
-    InThread(thread::Spot),
-    InPanel(panel::Spot),
-    InBacklog(backlog::Spot),
-    InBackground(background::Spot),
-    InRoster(roster::Spot),
-    InMetrics(metrics::Spot),
-    InMissions(missions::Spot),
-    InShelf(shelf::Spot),
-    InRag(rag::Spot),
-    InBrowser(browser::Spot),
-    InRemote(remote::Spot),
-    InInbox(inbox::Spot),
-    InReport(report::Spot),
-    InDiff(diff::Spot),
-    InGraphEditor(graph_editor::Spot),
-    Dialog(dialog::Part),
-}
-
-/// Where a view's list or text stood when it was drawn.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Extent {
-    /// The first row in view.
-    pub top: usize,
-    /// How many rows did not fit.
-    pub overflow: usize,
-}
-
-/// What only drawing can tell.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Measures {
-    /// Later ones lie on top.
-    pub targets: Vec<(Rect, Target)>,
-    /// Something lies over the panes, so sessions' rows are drawn with the rest.
-    pub covered: bool,
-    /// How far the top dialog can scroll.
-    pub dialog_overflow: usize,
-    /// The first row in view of the top dialog's list, and of the sidebar's.
-    pub dialog_top: usize,
-    pub sidebar_top: usize,
-    /// What had the focus when the sidebar was last drawn.
-    pub sidebar_follows: Option<View>,
-    pub extents: BTreeMap<View, Extent>,
-    /// How many columns each diff has for code.
-    pub code_widths: BTreeMap<Subject, usize>,
-    /// The first item in view of the inbox's list.
-    pub inbox_top: usize,
-    /// How many lines of its selected item are in view.
-    pub inbox_rows: u16,
-    pub inbox_showing: Option<inbox::sight::Showing>,
-    /// When a time on screen will be out of date.
-    pub stale_at: Option<Timestamp>,
 }
 
 #[derive(Debug)]
@@ -364,6 +254,11 @@ impl State {
         }
     }
 
+    /// An older daemon lacks some.
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.host.hello.features.iter().any(|feature| feature == name)
+    }
+
     pub fn session(&self, id: &str) -> Option<&Session> {
         self.sessions.iter().find(|session| session.id == id)
     }
@@ -376,112 +271,6 @@ impl State {
 
     pub fn graph(&self, id: &str) -> Option<&GraphSummary> {
         self.graphs.iter().find(|graph| graph.id == id)
-    }
-
-    pub fn tab_index(&self) -> usize {
-        self.layout.tab_of(self.focus).unwrap_or_default()
-    }
-
-    /// The pane that a tab opens on: the one that this client was in last.
-    pub fn front_pane(&self, tab: usize) -> Option<PaneId> {
-        let Tab { root, zoomed, .. } = self.layout.tabs.get(tab)?;
-        let mut recent =
-            [&self.focus].into_iter().chain(zoomed).chain(self.visited.iter().rev()).copied();
-        recent.find(|&pane| root.holds(pane)).or_else(|| root.panes().next().map(|pane| pane.id))
-    }
-
-    pub fn focused_view(&self) -> &View {
-        self.layout.pane(self.focus).map_or(&View::Empty, |pane| &pane.view)
-    }
-
-    pub fn focused_session(&self) -> Option<&Session> {
-        let View::Terminal(id) = self.focused_view() else { return None };
-        self.session(id)
-    }
-
-    /// The session that had the focus last.
-    pub fn last_visited_session(&self) -> Option<&Session> {
-        let mut panes = self.visited.iter().rev().filter_map(|pane| self.layout.pane(*pane));
-        panes.find_map(|pane| match &pane.view {
-            View::Terminal(id) => self.session(id),
-            _ => None,
-        })
-    }
-
-    /// The session that is selected in the sidebar, or else the focused one.
-    pub fn session_at_hand(&self) -> Option<&Session> {
-        match self.sidebar_selection() {
-            Some(View::Terminal(id)) => self.session(&id),
-            Some(_) => None,
-            None => self.focused_session(),
-        }
-    }
-
-    pub fn focused_terminal(&self) -> Option<&TerminalView> {
-        let View::Terminal(id) = self.focused_view() else { return None };
-        self.terminals.get(id)
-    }
-
-    pub fn focused_graph(&self) -> Option<&GraphView> {
-        let View::Graph(id) = self.focused_view() else { return None };
-        self.graph_views.get(id)
-    }
-
-    pub fn extent(&self, view: &View) -> Extent {
-        self.measures.extents.get(view).copied().unwrap_or_default()
-    }
-
-    /// Whose keys apply. In a live terminal, nobody's.
-    pub fn context(&self) -> Option<Context> {
-        match self.focused_view() {
-            _ if self.sidebar_cursor.is_some() => Some(Context::Sidebar),
-            View::Empty => Some(Context::Start),
-            _ if self.focused_graph().is_some_and(|it| it.reader.is_some()) => {
-                Some(Context::Reader)
-            }
-            View::Graph(_) => Some(Context::Graph),
-            View::Thread(_) => Some(Context::Thread),
-            View::Panel(_) => Some(Context::Panel),
-            View::Backlog(_) => Some(Context::Backlog),
-            View::Background => Some(Context::Background),
-            View::Roster => Some(Context::Roster),
-            View::Metrics => Some(Context::Metrics),
-            View::Missions => Some(Context::Missions),
-            View::Shelf => Some(Context::Shelf),
-            View::Rag => Some(Context::Rag),
-            View::Browser => Some(self.browser.context()),
-            View::Remote => Some(Context::Remote),
-            View::Inbox => Some(Context::Inbox),
-            View::Report(_) => Some(Context::Report),
-            View::Diff(_) => Some(Context::Diff),
-            View::GraphEditor(_) => Some(Context::GraphEditor),
-            _ if self.focused_terminal().is_some_and(TerminalView::in_copy_mode) => {
-                Some(Context::Copy)
-            }
-            View::Terminal(id)
-                if self.terminals.get(id).is_some_and(TerminalView::is_scrolled_back) =>
-            {
-                Some(Context::Scrollback)
-            }
-            View::Terminal(id) => self.session(id)?.exit_code.map(|_| Context::Ended),
-        }
-    }
-
-    /// The running session that typing reaches.
-    pub fn typing_into(&self) -> Option<&str> {
-        self.typing_for().filter(|_| self.connected)
-    }
-
-    /// The same, even while the daemon is away.
-    pub fn typing_for(&self) -> Option<&str> {
-        let covered = self.sidebar_cursor.is_some() || !self.dialogs.is_empty();
-        let session = self.focused_session().filter(|_| !covered && !self.host.hidden)?;
-        (session.exit_code.is_none() && !self.runs_inside(&session.id)).then_some(&session.id)
-    }
-
-    /// The folder that new work starts in.
-    pub fn workdir(&self) -> &str {
-        self.focused_session().map_or(&self.options.workdir, |session| &session.workdir)
     }
 
     pub fn short_path(&self, path: &str) -> String {
@@ -516,28 +305,5 @@ impl State {
 
     pub fn has_held_keys(&self) -> bool {
         self.typed_ahead.iter().any(|input| !matches!(input, Input::Focus(_)))
-    }
-
-    pub fn notify(&mut self, role: Role, text: impl Into<String>) {
-        self.notice = Some(Notice::new(role, text));
-        self.dirty = true;
-    }
-
-    pub fn announce(&mut self, role: Role, text: impl Into<String>) {
-        let until = self.now.checked_add(NEWS_LASTS).ok();
-        self.notice = Some(Notice { until, ..Notice::new(role, text) });
-        self.dirty = true;
-    }
-
-    /// For what the person has lost, and may not be looking for.
-    pub fn insist(&mut self, role: Role, text: impl Into<String>) {
-        let firm_until = self.now.checked_add(NEWS_LASTS).ok();
-        self.notice = Some(Notice { firm_until, ..Notice::new(role, text) });
-        self.dirty = true;
-    }
-
-    pub fn dismiss_notice(&mut self) {
-        let is_firm = |notice: &Notice| notice.firm_until.is_some_and(|until| self.now < until);
-        self.dirty |= self.notice.take_if(|notice| !is_firm(notice)).is_some();
     }
 }

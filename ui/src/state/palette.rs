@@ -13,11 +13,13 @@ use nucleo_matcher::{Config, Matcher, Utf32Str};
 
 use super::State;
 use super::editor::{Editor, line_editor};
+use super::graph::flight::title_of;
 use super::host::HostId;
 use super::inbox::explain;
 use crate::action::Action;
 use crate::keymap::Context;
 use crate::text::{counted, has_words, plain};
+use crate::when;
 
 /// No title is this long, and matching costs by the letter.
 const LONGEST_QUERY: usize = 200;
@@ -125,19 +127,19 @@ impl Palette {
 
     fn fetched(&self, state: &State) -> impl Iterator<Item = Offer> {
         let specs = self.specs.iter().map(|(graph, spec)| {
-            let code = spec.code.as_ref().map(|code| format!("{code} ")).unwrap_or_default();
             let name = state.graph(graph).map_or("", |graph| &graph.name);
             Pick::Spec { graph: graph.clone(), spec: spec.id.clone(), status: spec.status }
-                .offered(&format!("{code}{}", spec.name), format!("{} in {name}", spec.status))
+                .offered(&title_of(spec), format!("{} in {name}", spec.status))
         });
         let resumables = self.resumables.iter().map(|ended| {
             // Several may have one name.
-            let age = match state.now.duration_since(ended.started_at).as_mins().max(0) {
-                minutes @ ..60 => format!("{minutes}m"),
-                minutes @ 60..2880 => format!("{}h", minutes / 60),
-                minutes => format!("{}d", minutes / 1440),
-            };
-            let about = format!("{}, {age} ago in {}", ended.cli, state.short_path(&ended.workdir));
+            let (age, _) = when::age(ended.started_at, state.now);
+            let about = format!(
+                "{}, {} in {}",
+                ended.cli,
+                when::ago(&age),
+                state.short_path(&ended.workdir)
+            );
             Pick::Resume(ended.id.clone()).offered(&ended.name, about)
         });
         specs.chain(resumables)
@@ -163,7 +165,7 @@ fn actions(state: &State) -> impl Iterator<Item = Offer> {
 fn levels(state: &State) -> impl Iterator<Item = Offer> {
     let offer =
         |&level| Pick::Level(level).offered(&format!("autonomy {level}"), explain(level).into());
-    Level::ALL.iter().filter(|_| state.has_inbox()).map(offer)
+    Level::ALL.iter().filter(|_| state.has_feature("inbox")).map(offer)
 }
 
 fn threads(state: &State) -> impl Iterator<Item = Offer> {

@@ -7,6 +7,7 @@ use super::State;
 use super::graph::GONE;
 use super::refresh::Refresh;
 use crate::action::report::ReportAction;
+use crate::text::spec_title;
 
 #[derive(Debug, Default)]
 pub struct ReportView {
@@ -45,7 +46,7 @@ impl<'a> Row<'a> {
 }
 
 pub fn title_of(spec: &ReportedSpec) -> String {
-    spec.code.as_ref().map_or(spec.name.clone(), |code| format!("{code} {}", spec.name))
+    spec_title(spec.code.as_deref(), &spec.name)
 }
 
 impl ReportView {

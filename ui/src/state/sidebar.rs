@@ -170,6 +170,11 @@ impl State {
         Some(self.view_of(&self.selected_entry()?))
     }
 
+    /// What is selected, if it is of this host and could join the focused pane.
+    pub fn view_to_put_beside(&self) -> Option<View> {
+        self.sidebar_selection().filter(|view| ![&View::Empty, self.focused_view()].contains(&view))
+    }
+
     pub fn selected_entry(&self) -> Option<Entry> {
         let cursor = self.sidebar_cursor?;
         self.sidebar_entries().into_iter().take(cursor + 1).next_back()

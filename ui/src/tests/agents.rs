@@ -214,3 +214,40 @@ fn a_limit_shows_its_reset_in_the_sidebar_and_the_frame_and_a_key_continues_then
         rig.text().contains(&format!("goes on {time}")) && !rig.text().contains("waiting prompt")
     );
 }
+
+#[test]
+fn drafts_are_left_for_the_next_run_with_a_refused_prompt_and_those_of_other_hosts() {
+    let mut rig = composing(80, 24);
+    rig.press(&format!("{SEND}And another"));
+    answer(&mut rig, 1, Some("it has ended"));
+    let mut drafts = crate::Drafts::from([("far/composer".into(), "Elsewhere".into())]);
+    rig.state.leave_drafts(&mut drafts);
+    assert_eq!(drafts["far/composer"], "Elsewhere");
+
+    let mut next = busy_day(80, 24);
+    next.state.resume_drafts(&drafts);
+    next.press("\x02m!");
+    assert_eq!(next.state.composer.draft(), "And another\n\nRebase on main.\nThen run the tests.!");
+}
+
+#[test]
+fn a_chord_with_super_types_nothing_and_one_with_y_confirms_nothing() {
+    let mut rig = busy_day(80, 24);
+    rig.press("\x02ma\x1b[99;9ub\x03\x02x\x1by");
+    assert_eq!(rig.state.composer.draft(), "ab");
+    assert!(rig.says("y end"), "{}", rig.text());
+}
+
+#[test]
+fn only_a_session_is_offered_an_agent_that_cannot_run_headless() {
+    let mut rig = Rig::shell(80, 24);
+    rig.on(|_: canopy_protocol::session::GetCatalog| {
+        let mut catalog = fixtures::catalog();
+        catalog.clis[1].interactive_only = true;
+        Ok(catalog)
+    });
+    for (keys, is_offered) in [("\x02a", true), ("\x14", false), ("\x03\x02r", false)] {
+        rig.press(keys);
+        assert_eq!((rig.says("claude"), rig.says("codex")), (true, is_offered), "{}", rig.text());
+    }
+}

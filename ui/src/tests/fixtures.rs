@@ -109,6 +109,7 @@ pub fn catalog() -> Catalog {
         models: vec![],
         yolo: cli == "claude",
         untested: false,
+        interactive_only: false,
     };
     let (clis, missing) = (["claude", "codex"].map(entry), ["gemini", "opencode"].map(entry));
     Catalog { clis: clis.into(), missing_clis: missing.into(), ..Catalog::default() }

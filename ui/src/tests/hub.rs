@@ -112,7 +112,7 @@ fn confirmations_and_choices_can_be_clicked() {
     rig.click("n cancel");
     assert!(rig.state.dialogs.is_empty() && rig.requests::<Kill>().is_empty());
     rig.press("\x02x");
-    rig.click("y end it");
+    rig.click("y end");
     assert_eq!(rig.requests::<Kill>().len(), 1);
     rig.press("\x02a");
     rig.click("yes");

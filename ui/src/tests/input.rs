@@ -43,6 +43,19 @@ pub fn cases() -> Vec<(&'static str, Option<Input>)> {
         ("\x1b[98;5u", "ctrl+b"),
         ("\x1b[98;133u", "ctrl+b"),
         ("\x1b[1080::98;5u", "ctrl+b"),
+        ("\x1b[1092::97;3u", "alt+a"),
+        ("\x1b[1092:1060:97;4u", "alt+A"),
+        ("\x1b[97:65;6u", "ctrl+shift+a"),
+        ("\x1b[98;69u", "ctrl+b"),
+        ("\x1b[98;5:2u", "ctrl+b"),
+        ("\x1b[99;9u", "super+c"),
+        ("\x1b[1;129A", "up"),
+        ("\x1b[P", "f1"),
+        ("\x1b[13~", "f3"),
+        ("\x1b[9;6u", "ctrl+shift+tab"),
+        ("\x1b[57376u", "f13"),
+        ("\x1b[57400;129u", "1"),
+        ("\x1b[57421u", "pageup"),
         ("\x1b[49:33;4u", "alt+!"),
         ("\x1b[57414u", "enter"),
     ];
@@ -65,6 +78,11 @@ pub fn cases() -> Vec<(&'static str, Option<Input>)> {
         "\x1b[?5u",
         "\x1b[12;40R",
         "\x1b[97;1:3u",
+        "\x1b[120;17u",
+        "\x1b[120;33u",
+        "\x1b[1;17A",
+        "\x1b[57441;2u",
+        "\x1b[57500u",
     ];
     let meaningful = keys.map(|(bytes, name)| (bytes, key(name))).into_iter().chain(others);
     meaningful

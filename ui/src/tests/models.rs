@@ -130,6 +130,7 @@ fn only_four_agents_are_named_at_first_and_an_untested_one_is_called_so() {
         cli: cli.into(),
         label: cli.to_uppercase(),
         untested: cli == "kiro",
+        interactive_only: false,
         ..fixtures::catalog().clis[0].clone()
     };
     let with = |installed: &'static [&'static str]| {

@@ -177,7 +177,7 @@ fn a_dialog_over_a_live_pane_is_not_painted_over_and_leaves_nothing() {
     rig.press("\x02a");
     rig.show("s1", &full("b"));
     rig.show("s1", &full("c"));
-    assert!(rig.text().contains("New session") && rig.text().contains(&"c".repeat(78)));
+    assert!(rig.text().contains("New agent") && rig.text().contains(&"c".repeat(78)));
     assert!(rig.terminal.screen().hide_cursor());
     rig.show("s1", &full("b"));
     rig.press("\x1b");

@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 
 use super::dialog::edit_text;
 use super::{Purpose, Step};
+use crate::state::AWAY;
 use crate::state::dialog::Dialog;
 use crate::state::rename::{Named, Rename};
 
@@ -45,6 +46,15 @@ impl Step<'_> {
         self.reshape(Edit::Swap { pane: self.state.focus, with: self.pane_in_turn(step) });
     }
 
+    /// A view is in one pane at most, so it leaves the one that it has.
+    pub(super) fn put_beside(&mut self, side: Side) {
+        let Some(view) = self.state.view_to_put_beside() else { return };
+        if let Some(pane) = self.state.layout.showing(&view) {
+            self.tell(&EditLayout { edit: Edit::Close { pane } });
+        }
+        self.edit_and_follow(Edit::Split { pane: self.state.focus, side, view });
+    }
+
     pub(super) fn ask_tab_name(&mut self) {
         let name = self.state.tab().and_then(|tab| tab.name.as_deref()).unwrap_or_default();
         self.state.dialogs.push(Dialog::Rename(Rename::new(Named::Tab(self.state.focus), name)));
@@ -63,9 +73,7 @@ impl Step<'_> {
         let name = rename.editor.lines().concat();
         match rename.named.clone() {
             _ if key.code != KeyCode::Enter => edit_text(&mut rename.editor, key),
-            _ if !self.state.connected => {
-                rename.error = Some("The daemon is away; try again when it is back.".into())
-            }
+            _ if !self.state.connected => rename.error = Some(AWAY.into()),
             Named::Tab(pane) => {
                 self.ask(&EditLayout { edit: Edit::RenameTab { pane, name } }, Purpose::Rename)
             }

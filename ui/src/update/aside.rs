@@ -9,6 +9,7 @@ use canopy_protocol::{Error, Event};
 use super::daemon::read;
 use super::hosts::Arrival;
 use super::{Purpose, Reply, Step};
+use crate::state::AWAY;
 use crate::state::aside::{Aside, Asides};
 use crate::state::dialog::{Confirm, Intent};
 use crate::state::inbox::Page;
@@ -116,9 +117,7 @@ impl Step<'_> {
         match (self.state.view_of(&entry), entry) {
             (_, Entry::Host(host)) => self.go_to_host(host, Arrival::AsLeft),
             (_, Entry::Elsewhere(host, entry)) => self.go_to_host(host, Arrival::Open(*entry)),
-            _ if !self.state.connected => self
-                .state
-                .announce(Role::Attention, "The daemon is away; wait for it to come back."),
+            _ if !self.state.connected => self.state.announce(Role::Attention, AWAY),
             (_, Entry::Item(id)) => self.open_item(&id),
             (View::Inbox, _) => self.open_inbox(Page::Items),
             (View::Backlog(_), Entry::Aside { graph, spec }) => self.open_spec(graph, spec),

@@ -8,6 +8,7 @@ use super::dialog::{edit_text, paste_line};
 use super::perform::moved;
 use super::{Effect, Purpose, Step};
 use crate::action::Action;
+use crate::state::AWAY;
 use crate::state::composer::{FIELDS, Field, Outcome, Receipt};
 use crate::state::dialog::{Confirm, Dialog, Intent, Part};
 use crate::text::{counted, plain_lines};
@@ -24,7 +25,7 @@ impl Step<'_> {
         let here = self.state.session_at_hand().map(|session| &session.id);
         let at = agents.iter().position(|agent| Some(&agent.id) == here);
         let at = at.or((agents.len() == 1).then_some(0));
-        if let Some(at) = at.filter(|_| self.state.composer.text.is_empty()) {
+        if let Some(at) = at.filter(|_| self.state.composer.text.is_empty() || agents.len() == 1) {
             (self.state.composer.recipients, self.state.composer.cursor) =
                 (vec![agents[at].id.clone()], at);
         }
@@ -143,7 +144,7 @@ impl Step<'_> {
                 return self.composer_refuses("Tick an agent to send it to, with Space.");
             }
             _ if !state.connected => {
-                return self.composer_refuses("The daemon is away; send it when that is back.");
+                return self.composer_refuses(AWAY);
             }
             Err(cause) => return self.composer_refuses(&cause),
             Ok(at) => at,

@@ -85,7 +85,13 @@ impl Step<'_> {
         match input {
             Input::Key(key) if key.code == KeyCode::Esc || key == control('c') => return,
             Input::Key(key) if key == control('u') => text.clear(),
-            Input::Key(Key { code: KeyCode::Backspace, .. }) if text.pop().is_none() => return,
+            // Some terminals send Backspace as Ctrl+H.
+            Input::Key(key)
+                if (key.code == KeyCode::Backspace || key == control('h'))
+                    && text.pop().is_none() =>
+            {
+                return;
+            }
             Input::Key(Key { code: KeyCode::Enter, .. }) => {
                 // An empty search repeats the last one, as in vi.
                 let last = held.search.take().filter(|_| text.is_empty());

@@ -46,7 +46,10 @@ impl Step<'_> {
             }
             Event::SessionRemoved { id } => self.remove_session(&id),
             Event::Attention { item } => self.raise_notification(&item),
-            Event::SettingsChanged { items } => self.put_settings(items),
+            Event::SettingsChanged { ref items } => {
+                self.put_settings(items.clone());
+                self.push_to_views(event);
+            }
             Event::AppearanceChanged => self.read_appearance(),
             Event::Exited { id, code } => {
                 if let Some(session) = self.state.session(&id) {
@@ -95,7 +98,7 @@ impl Step<'_> {
 
     pub(super) fn replied(&mut self, purpose: Purpose, reply: Reply) {
         self.state.dirty = true;
-        if purpose.moves_focus() {
+        if purpose.holds_keys() {
             self.state.moves_awaited = self.state.moves_awaited.saturating_sub(1);
             // It was meant for a pane that never opened.
             self.state.typed_ahead.retain(|_| reply.is_ok());
@@ -112,37 +115,8 @@ impl Step<'_> {
             Purpose::Submitted(_, purpose) => *purpose,
             purpose => purpose,
         };
-        let outcome = match purpose.clone() {
-            Purpose::Upload(number) => return self.upload_replied(number, reply),
-            Purpose::Missions => return self.missions_listed(reply),
-            Purpose::Probe => {
-                self.state.typing.probe = Probe::Needless;
-                Ok(())
-            }
-            // An older daemon has none, and may still be of another version.
-            Purpose::Advisories => {
-                let listed = reply.and_then(read::<Advisories>).unwrap_or_default();
-                return self.put_advisories(listed.items);
-            }
-            Purpose::Aside(asked) => self.aside_replied(asked, reply),
-            Purpose::Graph(asked) => self.graph_replied(asked, reply),
-            Purpose::Thread(asked) => self.thread_replied(asked, reply),
-            Purpose::Panel(asked) => self.panel_replied(asked, reply),
-            Purpose::Backlog(asked) => self.backlog_replied(asked, reply),
-            Purpose::Background(asked) => self.background_replied(asked, reply),
-            Purpose::Roster(asked) => self.roster_replied(asked, reply),
-            Purpose::Models(asked) => return self.models_replied(asked, reply),
-            Purpose::Shelf(asked) => self.shelf_replied(asked, reply),
-            Purpose::Rag(asked) => self.rag_replied(asked, reply),
-            Purpose::Browser(asked) => self.browser_replied(asked, reply),
-            Purpose::Remote(asked) => self.remote_replied(asked, reply),
-            Purpose::Inbox(asked) => self.inbox_replied(asked, reply),
-            Purpose::Report(asked) => self.report_replied(asked, reply),
-            Purpose::Diff(asked) => self.diff_replied(asked, reply),
-            Purpose::GraphEditor(asked) => self.graph_editor_replied(asked, reply),
-            purpose => reply.and_then(|fields| self.take_reply(purpose, fields)),
-        };
-        let Err(mut error) = outcome else { return };
+
+        let Err(mut error) = self.take_reply(purpose.clone(), reply) else { return };
         if error.message.starts_with(REPLY) {
             error.message = self.state.host.hello.explain(&error.message);
         }
@@ -150,10 +124,10 @@ impl Step<'_> {
             Purpose::Rename if let Some(Dialog::Rename(rename)) = self.state.dialogs.last_mut() => {
                 rename.error = Some(error.message)
             }
-            Purpose::Search(query) => self.searched(query, Err(error)),
+
             Purpose::Scrollback(id, _) => self.scrollback_failed(&id, error),
             Purpose::Setting(key) => self.setting_refused(key, error.message),
-            Purpose::Prompt(number) => self.prompt_answered(number, Err(error)),
+
             Purpose::Move if !self.state.loaded => {
                 self.state.notify(Role::Failed, error.message);
                 self.ask(&GetLayout {}, Purpose::Layout);
@@ -162,70 +136,74 @@ impl Step<'_> {
         }
     }
 
-    fn take_reply(&mut self, purpose: Purpose, fields: Map<String, Value>) -> Result<(), Error> {
+    fn take_reply(&mut self, purpose: Purpose, reply: Reply) -> Result<(), Error> {
         match purpose {
-            Purpose::Sessions => self.put_sessions(read::<Sessions>(fields)?.items),
-            Purpose::Graphs => self.put_graphs(read::<Graphs>(fields)?.graphs),
+            Purpose::Sessions => self.put_sessions(read::<Sessions>(reply?)?.items),
+            Purpose::Graphs => self.put_graphs(read::<Graphs>(reply?)?.graphs),
             Purpose::Layout => {
-                self.put_layout(read(fields)?);
+                self.put_layout(read(reply?)?);
                 self.state.loaded = true;
             }
-            Purpose::Move => self.moved(read(fields)?),
+            Purpose::Move => self.moved(read(reply?)?),
             Purpose::Catalog(launch) => {
-                let catalog = read(fields)?;
+                let catalog = read(reply?)?;
                 if let Some(launch) = launch {
                     self.open_form(self.state.launch_form(launch, &catalog));
                 }
                 self.state.catalog = Some(catalog);
             }
             Purpose::Templates => {
-                self.state.templates = read::<Templates>(fields)?.templates;
+                self.state.templates = read::<Templates>(reply?)?.templates;
                 self.ask(&GetCatalog {}, Purpose::Catalog(Some(Launch::Backlog)));
             }
-            Purpose::Spawn(side) => self.spawned(read(fields)?, side),
-            Purpose::Reshape => self.put_layout(read(fields)?),
+            Purpose::Spawn(side) => self.spawned(read(reply?)?, side),
+            Purpose::Reshape => self.put_layout(read(reply?)?),
             Purpose::Rename => {
-                drop(self.state.dialogs.pop_if(|top| matches!(top, Dialog::Rename(_))))
+                reply?;
+                self.state.dialogs.pop_if(|top| matches!(top, Dialog::Rename(_)));
             }
-            Purpose::Scrollback(id, errand) => self.scrollback_replied(&id, errand, fields)?,
-            Purpose::Search(query) => self.searched(query, read(fields)),
-            Purpose::Hit(query, hit) => self.show_hit(query, hit, &read(fields)?),
+            Purpose::Scrollback(id, errand) => self.scrollback_replied(&id, errand, reply?)?,
+            Purpose::Search(query) => self.searched(query, reply.and_then(read)),
+            Purpose::Hit(query, hit) => self.show_hit(query, hit, &read(reply?)?),
             Purpose::Run => {
-                let RunStarted { graph_id, notes, .. } = read(fields)?;
+                let RunStarted { graph_id, notes, .. } = read(reply?)?;
                 self.state.notice = None;
                 self.open_run(graph_id, notes);
             }
-            Purpose::Settings => self.put_settings(read::<SettingRows>(fields)?.items),
-            Purpose::Setting(_) => self.setting_written(read(fields)?),
-            Purpose::Specs => self.offer_specs(read(fields)?),
-            Purpose::Continuing => self.continuing(read(fields)?),
-            Purpose::Sandboxes => self.offer_sandboxes(read(fields)?),
-            Purpose::Resumables => self.offer_resumables(read(fields)?),
-            Purpose::Prompt(number) => self.prompt_answered(number, Ok(())),
-            Purpose::Cancelled(numbers) => self.prompts_cancelled(numbers),
-            Purpose::Announce(text) => self.state.announce(Role::Text, text),
-            // `replied` has handed these on.
-            Purpose::Submitted(..)
-            | Purpose::Advisories
-            | Purpose::Probe
-            | Purpose::Upload(_)
-            | Purpose::Aside(_)
-            | Purpose::Graph(_)
-            | Purpose::Thread(_)
-            | Purpose::Panel(_)
-            | Purpose::Backlog(_)
-            | Purpose::Background(_)
-            | Purpose::Roster(_)
-            | Purpose::Missions
-            | Purpose::Models(_)
-            | Purpose::Shelf(_)
-            | Purpose::Rag(_)
-            | Purpose::Browser(_)
-            | Purpose::Remote(_)
-            | Purpose::Inbox(_)
-            | Purpose::Report(_)
-            | Purpose::Diff(_)
-            | Purpose::GraphEditor(_) => {}
+            Purpose::Settings => self.put_settings(read::<SettingRows>(reply?)?.items),
+            Purpose::Setting(_) => self.setting_written(read(reply?)?),
+            Purpose::Specs => self.offer_specs(read(reply?)?),
+            Purpose::Continuing => self.continuing(read(reply?)?),
+            Purpose::Sandboxes => self.offer_sandboxes(read(reply?)?),
+            Purpose::Resumables => self.offer_resumables(read(reply?)?),
+            Purpose::Prompt(number) => self.prompt_answered(number, reply.map(drop)),
+            Purpose::Cancelled(numbers) => reply.map(|_| self.prompts_cancelled(numbers))?,
+            Purpose::Announce(text) => reply.map(|_| self.state.announce(Role::Text, text))?,
+            Purpose::Submitted(_, purpose) => self.take_reply(*purpose, reply)?,
+            Purpose::Upload(number) => self.upload_replied(number, reply),
+            Purpose::Missions => self.missions_listed(reply),
+            Purpose::Probe => self.state.typing.probe = Probe::Needless,
+            // An older daemon has none, and may still be of another version.
+            Purpose::Advisories => {
+                let listed = reply.and_then(read::<Advisories>).unwrap_or_default();
+                self.put_advisories(listed.items);
+            }
+            Purpose::Aside(asked) => self.aside_replied(asked, reply)?,
+            Purpose::Graph(asked) => self.graph_replied(asked, reply)?,
+            Purpose::Thread(asked) => self.thread_replied(asked, reply)?,
+            Purpose::Panel(asked) => self.panel_replied(asked, reply)?,
+            Purpose::Backlog(asked) => self.backlog_replied(asked, reply)?,
+            Purpose::Background(asked) => self.background_replied(asked, reply)?,
+            Purpose::Roster(asked) => self.roster_replied(asked, reply)?,
+            Purpose::Models(asked) => self.models_replied(asked, reply),
+            Purpose::Shelf(asked) => self.shelf_replied(asked, reply)?,
+            Purpose::Rag(asked) => self.rag_replied(asked, reply)?,
+            Purpose::Browser(asked) => self.browser_replied(asked, reply)?,
+            Purpose::Remote(asked) => self.remote_replied(asked, reply)?,
+            Purpose::Inbox(asked) => self.inbox_replied(asked, reply)?,
+            Purpose::Report(asked) => self.report_replied(asked, reply)?,
+            Purpose::Diff(asked) => self.diff_replied(asked, reply)?,
+            Purpose::GraphEditor(asked) => self.graph_editor_replied(asked, reply)?,
         }
         Ok(())
     }

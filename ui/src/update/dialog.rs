@@ -6,6 +6,7 @@ use ratatui_textarea as textarea;
 
 use super::Step;
 use super::perform::moved;
+use crate::state::AWAY;
 use crate::state::dialog::{Confirm, Dialog, Part, Typed};
 use crate::state::form::Answers;
 use crate::state::hub::{Hub, Typing};
@@ -25,7 +26,7 @@ impl Step<'_> {
             (Some(Dialog::Hub(_)), _) => self.hub_key(key),
             (Some(Dialog::SidebarFilter(_)), _) => self.sidebar_filter_key(key),
             (Some(Dialog::Form(_)), _) => self.form_key(key),
-            (Some(Dialog::Line { .. }), _) => self.line_key(key),
+            (Some(Dialog::Line(_)), _) => self.line_key(key),
             (Some(Dialog::Pairing(_)), _) => self.pairing_key(key),
             (Some(Dialog::Invitation(_)), _) => self.invitation_key(key),
             _ if cancels(key) => drop(self.state.dialogs.pop()),
@@ -35,6 +36,7 @@ impl Step<'_> {
             (Some(Dialog::Menu(_)), _) => self.menu_key(key),
             (Some(Dialog::Rename(_)), _) => self.rename_key(key),
             (Some(Dialog::Search(_)), _) => self.search_key(key),
+            (Some(Dialog::Confirm(_)), _) if !key.modifiers.is_empty() => {}
             (Some(Dialog::Confirm(_)), Char('y' | 'Y')) => self.confirm(),
             (Some(Dialog::Confirm(_)), Char('n' | 'N'))
             | (Some(Dialog::Page { .. }), Enter | F(1) | Char('q' | '?' | 'i')) => {
@@ -58,7 +60,7 @@ impl Step<'_> {
             Some(Dialog::Palette(_)) => self.move_in_palette(lines),
             Some(Dialog::Models(_)) => self.move_in_model_picker(lines),
             Some(Dialog::SidebarFilter(_)) => self.move_in_sidebar(lines),
-            Some(Dialog::Line { .. }) => self.scroll(&self.state.focused_view().clone(), lines),
+            Some(Dialog::Line(_)) => self.scroll(&self.state.focused_view().clone(), lines),
             _ => {}
         }
     }
@@ -89,7 +91,7 @@ impl Step<'_> {
                 picker.cursor = Some(0);
                 &mut picker.query
             }
-            Some(Dialog::SidebarFilter(editor) | Dialog::Line { editor, .. })
+            Some(Dialog::SidebarFilter(editor) | Dialog::Line(editor))
             | Some(Dialog::Hub(Hub { typing: Typing::Value { editor, .. }, .. }))
             | Some(Dialog::Hub(Hub { typing: Typing::Filter, filter: editor, .. })) => editor,
             Some(Dialog::Form(_)) => return self.paste_in_form(text),
@@ -120,7 +122,7 @@ impl Step<'_> {
         let Some(Dialog::Confirm(confirm)) = self.state.dialogs.pop() else { return };
         let outcome = match self.state.connected {
             true => self.carry_out(confirm.intent, &Answers::default()),
-            false => Err("The daemon is away, so nothing was done.".into()),
+            false => Err(AWAY.into()),
         };
         if let Err(cause) = outcome {
             self.state.notify(Role::Failed, cause);
@@ -161,6 +163,8 @@ pub(super) fn edit_text(editor: &mut textarea::TextArea, key: Key) {
         KeyCode::Char('u') if ctrl => textarea::Key::Char('j'),
         KeyCode::Char('z') if ctrl => textarea::Key::Char('u'),
         KeyCode::Char('m') if ctrl => return,
+        // The box knows nothing of Super, and would type the letter.
+        KeyCode::Char(_) if key.modifiers.contains(Modifiers::SUPER) => return,
         KeyCode::Char(character) if character.is_control() => return,
         KeyCode::Char(character) => textarea::Key::Char(character),
         KeyCode::Backspace => textarea::Key::Backspace,

@@ -5,9 +5,10 @@ use canopy_protocol::input::{Key, KeyCode, Modifiers};
 
 use super::dialog::{cancels, edit_text, paste_line};
 use super::{Effect, Step};
+use crate::state::AWAY;
 use crate::state::dialog::{Dialog, Part};
-use crate::state::editor::scroll_to_top;
-use crate::state::form::{Field, Form, Value, lines_editor};
+use crate::state::editor::{lines_editor, scroll_to_top};
+use crate::state::form::{Field, Form, Value};
 use crate::text::plain_lines;
 use crate::theme::Role;
 
@@ -145,7 +146,7 @@ impl Step<'_> {
         let (number, connected) = (self.state.submissions, self.state.connected);
         let Some(form) = self.form() else { return };
         let answers = match form.answers() {
-            Ok(_) if !connected => Err("The daemon is away; try again when it is back.".into()),
+            Ok(_) if !connected => Err(AWAY.into()),
             answers => answers,
         };
         let intent = form.intent.clone();

@@ -6,6 +6,7 @@ use canopy_protocol::settings::{ListSettings, ResetSetting, SetSetting, SettingR
 use super::dialog::{cancels, edit_text, list_step};
 use super::perform::moved;
 use super::{Purpose, Step};
+use crate::state::AWAY;
 use crate::state::dialog::Dialog;
 use crate::state::editor::line_editor;
 use crate::state::hub::{HUB_TABS, Hub, HubTab, Typing};
@@ -145,9 +146,7 @@ impl Step<'_> {
     fn write_setting(&mut self, key: String, value: Option<String>) {
         let purpose = Purpose::Setting(key.clone());
         match value {
-            _ if !self.state.connected => {
-                self.setting_refused(key, "The daemon is away; try again when it is back.".into())
-            }
+            _ if !self.state.connected => self.setting_refused(key, AWAY.into()),
             Some(value) => self.ask(&SetSetting { key, value }, purpose),
             None => self.ask(&ResetSetting { key }, purpose),
         }

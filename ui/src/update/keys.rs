@@ -1,11 +1,14 @@
 //! Routes what is typed: to a dialog, an action, or the program in the focused pane.
 
 use canopy_protocol::input::{Input, Key, KeyCode, Mouse, MouseAction};
+use canopy_protocol::notify::Typing;
 use canopy_protocol::session::SendKeys;
 use jiff::SignedDuration;
 
-use super::Step;
+use super::{Effect, Step};
 use crate::action::Action;
+use crate::host::Reach;
+use crate::input::{MAX_PASTE_BYTES, Parsed};
 use crate::keymap::Context;
 use crate::state::Prefix;
 use crate::state::dialog::Dialog;
@@ -17,6 +20,32 @@ use crate::theme::Role;
 const EXPLAIN_AFTER: SignedDuration = SignedDuration::from_millis(400);
 
 impl Step<'_> {
+    pub(super) fn typed(&mut self, parsed: Parsed) {
+        self.take_reports(&parsed.reports);
+        let last = std::mem::replace(&mut self.state.typed_at, self.state.now);
+        let is_news = last.as_second() != self.state.now.as_second()
+            && parsed.inputs.iter().any(|input| !matches!(input, Input::Focus(_)));
+        if !self.state.connected && !parsed.inputs.is_empty() {
+            self.effects.push(Effect::Connect(Reach::IfRunning));
+        }
+        self.state.dirty |= self.state.typing.is_late;
+        self.state.typed_ahead.extend(parsed.inputs);
+        self.take_typed();
+        // Keys that go to a session say so themselves. An older daemon would refuse this.
+        if is_news
+            && self.state.connected
+            && self.state.has_feature("inbox")
+            && self.outgoing.is_none()
+        {
+            self.tell(&Typing {});
+        }
+        if parsed.refused_paste {
+            let limit = MAX_PASTE_BYTES >> 20;
+            let text = format!("That paste is over {limit} MiB and was not sent; use a file.");
+            self.state.notify(Role::Failed, text);
+        }
+    }
+
     /// Handles input in order, up to where it has to wait for the focus to move.
     pub(super) fn take_typed(&mut self) {
         self.find_way_out();

@@ -8,8 +8,8 @@ use crate::state::dialog::{Dialog, Typed};
 use crate::state::editor::line_editor;
 
 impl Step<'_> {
-    pub(super) fn read_line(&mut self, label: &'static str, text: &str) {
-        self.state.dialogs.push(Dialog::Line { label, editor: line_editor(text) });
+    pub(super) fn read_line(&mut self, text: &str) {
+        self.state.dialogs.push(Dialog::Line(line_editor(text)));
     }
 
     pub(super) fn line_key(&mut self, key: Key) {
@@ -17,7 +17,7 @@ impl Step<'_> {
             (Some(rows), _) => self.scroll(&self.state.focused_view().clone(), rows),
             _ if cancels(key) => self.report_line(Typed::Cancelled),
             _ if key.code == KeyCode::Enter => self.report_line(Typed::Accepted),
-            (_, Some(Dialog::Line { editor, .. })) => {
+            (_, Some(Dialog::Line(editor))) => {
                 edit_text(editor, key);
                 self.report_line(Typed::Changed);
             }
@@ -26,7 +26,7 @@ impl Step<'_> {
     }
 
     pub(super) fn report_line(&mut self, typed: Typed) {
-        let Some(Dialog::Line { editor, .. }) = self.state.dialogs.last() else { return };
+        let Some(Dialog::Line(editor)) = self.state.dialogs.last() else { return };
         let text = editor.lines().concat();
         if typed != Typed::Changed {
             self.state.dialogs.pop();

@@ -20,7 +20,7 @@ use crate::theme::Role;
 impl Step<'_> {
     pub(super) fn perform_in_missions(&mut self, action: MissionAction) {
         match action {
-            MissionAction::Filter => self.read_line("filter", &self.state.missions.filter.clone()),
+            MissionAction::Filter => self.read_line(&self.state.missions.filter.clone()),
             MissionAction::NextLocked => {
                 self.state.missions.selected =
                     self.state.next_locked_mission().map(|it| it.id.clone())
@@ -72,7 +72,7 @@ impl Step<'_> {
     }
 
     pub(super) fn follow_missions(&mut self, in_a_pane: bool) {
-        if self.state.has_missions()
+        if self.state.has_feature("missions")
             && (in_a_pane || self.state.hub_on_missions().is_some())
             && !std::mem::replace(&mut self.state.missions.is_followed, true)
         {

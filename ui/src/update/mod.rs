@@ -11,6 +11,7 @@ mod copy;
 mod daemon;
 mod dialog;
 mod diff;
+mod event;
 mod form;
 mod graph;
 mod graph_editor;
@@ -28,6 +29,7 @@ mod outer;
 mod palette;
 mod panel;
 mod perform;
+mod purpose;
 mod rag;
 mod remote;
 mod report;
@@ -45,192 +47,20 @@ mod trail;
 mod upload;
 mod views;
 
-use std::path::PathBuf;
-
 use canopy_protocol::frame::Request;
-use canopy_protocol::input::Input;
-use canopy_protocol::layout::{Edit, EditLayout, PaneId, Side, View};
-use canopy_protocol::notify::Typing;
-use canopy_protocol::session::Match;
+use canopy_protocol::layout::{Edit, EditLayout, PaneId, View};
 use canopy_protocol::{Error, Operation};
 use jiff::Timestamp;
-use ratatui::layout::Size;
 use serde_json::{Map, Value};
 
-use crate::appearance::{Appearance, Names};
-use crate::dropped::LocalFile;
-use crate::host::{Absence, Reach};
-use crate::input::{MAX_PASTE_BYTES, Parsed, Report};
-use crate::picture::{Order, Picture};
-use crate::state::host::HostId;
-use crate::state::launch::Launch;
-use crate::state::{Measures, Prefix, State};
+use crate::state::{Prefix, State};
 use crate::theme::Role;
+pub use event::{Effect, Event, Exit};
 pub use form::{Edited, MAX_TEXT_BYTES};
-use hosts::Arrival;
 pub use hosts::route;
+pub use purpose::Purpose;
 
 pub type Reply = Result<Map<String, Value>, Error>;
-
-#[derive(Debug)]
-#[allow(clippy::large_enum_variant, reason = "an event is handled at once, and never stored")]
-pub enum Event {
-    Clock(Timestamp),
-    Resized(Size),
-    Typed(Parsed),
-    Drawn(Measures),
-    AppearanceRead(Box<Appearance>),
-    TimeZoneRead(jiff::tz::TimeZone),
-    Connected,
-    Disconnected,
-    /// An attempt to connect has failed.
-    Absent(Absence),
-    /// The link dropped before the reply came.
-    Unanswered(Purpose),
-    Shown(Arrival),
-    Hidden,
-    Pushed(canopy_protocol::Event),
-    Replied(Purpose, Reply),
-    Edited(Edited),
-    Inspected(Vec<LocalFile>),
-    /// For the upload with this number.
-    FileRead(u64, Result<Vec<u8>, String>),
-    Opened(Result<(), String>),
-    /// By the terminal's device, and not among its input.
-    Reported(Report),
-    Developed(Result<Picture, String>),
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Effect {
-    Ask(Request, Purpose),
-    Tell(Request),
-    /// Sent once the screen shows the state.
-    TellPainted(Request),
-    Bell,
-    Copy(String),
-    Notify(String),
-    TakeMouse(bool),
-    ReadAppearance(Names),
-    ReadTimeZone,
-    /// After the first time, only the size of a cell.
-    AskAboutGraphics {
-        is_first: bool,
-    },
-    Develop(Order),
-    /// Runs `$EDITOR` on a file that holds the text and whose name ends with `suffix`.
-    Edit {
-        text: String,
-        suffix: &'static str,
-    },
-    /// Finds which of these lists of paths names files of this machine.
-    Inspect(Vec<Vec<PathBuf>>),
-    ReadFile {
-        number: u64,
-        path: PathBuf,
-        offset: u64,
-        length: usize,
-    },
-    /// With this machine's program for the file's type.
-    Open(PathBuf),
-    /// The same for a file of another machine.
-    OpenCopy {
-        name: String,
-        bytes: Vec<u8>,
-    },
-    /// Without waiting out the pause between attempts.
-    Connect(Reach),
-    /// Carried out by `route`.
-    Show(HostId, Arrival),
-    /// The only daemon is gone, and nothing is going to start it.
-    GiveUp,
-    Suspend,
-    Exit(Exit),
-}
-
-/// Why the interface closed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Exit {
-    Detached,
-    DaemonStopped,
-    /// By a signal, or because the terminal is gone.
-    HungUp,
-}
-
-/// What a request was sent for. It comes back with the reply.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Purpose {
-    Sessions,
-    Graphs,
-    Layout,
-    /// An edit whose pane gets the focus.
-    Move,
-    Catalog(Option<Launch>),
-    /// For the form that runs a backlog.
-    Templates,
-    Spawn(Option<Side>),
-    /// An edit that leaves the focus where it is.
-    Reshape,
-    Rename,
-    Scrollback(String, scrollback::Errand),
-    /// Of every session, for this text.
-    Search(String),
-    Hit(String, Match),
-    Run,
-    Settings,
-    /// A change to the setting with this key.
-    Setting(String),
-    Advisories,
-    /// To hear that the link still carries.
-    Probe,
-    /// By its number.
-    Upload(u64),
-    Specs,
-    Resumables,
-    Sandboxes,
-    Continuing,
-    /// By the number of its receipt.
-    Prompt(u64),
-    /// With the receipts of the prompts that were queued for a time.
-    Cancelled(Vec<u64>),
-    /// To say this once it is done.
-    Announce(String),
-    /// The request that a form waits for, by the number of its submission.
-    Submitted(u64, Box<Purpose>),
-    Aside(aside::Asked),
-    Graph(graph::Asked),
-    Thread(thread::Asked),
-    Panel(panel::Asked),
-    Backlog(backlog::Asked),
-    Background(background::Asked),
-    Roster(roster::Asked),
-    Missions,
-    Models(models::Asked),
-    Shelf(shelf::Asked),
-    Rag(rag::Asked),
-    Browser(browser::Asked),
-    Remote(remote::Asked),
-    Inbox(inbox::Asked),
-    Report(report::Asked),
-    Diff(diff::Asked),
-    GraphEditor(graph_editor::Asked),
-}
-
-impl Purpose {
-    fn moves_focus(&self) -> bool {
-        matches!(self, Self::Sessions | Self::Move | Self::Catalog(Some(_)) | Self::Spawn(_))
-            || matches!(self, Self::Reshape | Self::Rename | Self::Scrollback(..) | Self::Hit(..))
-            || matches!(self, Self::Templates | Self::Roster(roster::Asked::Saved(_)))
-            || matches!(
-                self,
-                Self::Background(background::Asked::Form { .. } | background::Asked::Saved)
-            )
-            || matches!(self, Self::Backlog(asked) if asked.holds_keys())
-            || matches!(self, Self::Browser(asked) if asked.holds_keys())
-            || matches!(self, Self::Graph(asked) if asked.moves_focus())
-            || matches!(self, Self::Submitted(_, purpose) if purpose.moves_focus())
-    }
-}
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     let window_was_focused = state.window_focused;
@@ -257,28 +87,7 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             (step.state.size, step.state.dirty) = (size, true);
             step.refit_text_boxes();
         }
-        Event::Typed(parsed) => {
-            step.take_reports(&parsed.reports);
-            let last = std::mem::replace(&mut step.state.typed_at, step.state.now);
-            let is_news = last.as_second() != step.state.now.as_second()
-                && parsed.inputs.iter().any(|input| !matches!(input, Input::Focus(_)));
-            if !step.state.connected && !parsed.inputs.is_empty() {
-                step.effects.push(Effect::Connect(Reach::IfRunning));
-            }
-            step.state.dirty |= step.state.typing.is_late;
-            step.state.typed_ahead.extend(parsed.inputs);
-            step.take_typed();
-            // Keys that go to a session say so themselves. An older daemon would refuse this.
-            if is_news && step.state.connected && step.state.has_inbox() && step.outgoing.is_none()
-            {
-                step.tell(&Typing {});
-            }
-            if parsed.refused_paste {
-                let limit = MAX_PASTE_BYTES >> 20;
-                let text = format!("That paste is over {limit} MiB and was not sent; use a file.");
-                step.state.notify(Role::Failed, text);
-            }
-        }
+        Event::Typed(parsed) => step.typed(parsed),
         Event::AppearanceRead(appearance) => step.put_appearance(*appearance),
         Event::TimeZoneRead(zone) => (step.state.zone, step.state.dirty) = (zone, true),
         Event::Edited(edited) => {
@@ -367,7 +176,7 @@ impl Step<'_> {
             Some(number) => Purpose::Submitted(number, purpose.into()),
             None => purpose,
         };
-        self.state.moves_awaited += usize::from(purpose.moves_focus() && self.state.connected);
+        self.state.moves_awaited += usize::from(purpose.holds_keys() && self.state.connected);
         self.send(operation, |request| Effect::Ask(request, purpose));
     }
 

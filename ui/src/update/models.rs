@@ -10,6 +10,7 @@ use super::{Purpose, Reply, Step};
 use crate::state::dialog::Dialog;
 use crate::state::editor::line_editor;
 use crate::state::form::Value;
+use crate::state::launch::NO_HEADLESS_AGENT;
 use crate::state::models::{ModelPicker, Picks, Trial};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -29,7 +30,7 @@ impl Step<'_> {
         let installed = self.state.catalog.iter().flat_map(|catalog| &catalog.clis);
         let wanted = installed.filter(|entry| match &picks {
             Picks::ModelOf(label) => form.holds(label, &entry.cli),
-            Picks::Agent | Picks::Agents => true,
+            Picks::Agent | Picks::Agents => !entry.interactive_only,
         });
         let lists: Vec<_> = wanted
             .map(|it| Models { platform: it.cli.clone(), models: it.models.clone(), fault: None })
@@ -38,7 +39,7 @@ impl Step<'_> {
             _ if !self.state.connected => Some("The daemon is away; type the name instead.".into()),
             _ if !lists.is_empty() => None,
             Picks::ModelOf(label) => Some(format!("Choose the {label} first, to see its models.")),
-            Picks::Agent | Picks::Agents => Some("No agent CLI was found on your PATH.".into()),
+            Picks::Agent | Picks::Agents => Some(NO_HEADLESS_AGENT.into()),
         };
         if form.error.is_some() {
             return;

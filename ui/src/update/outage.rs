@@ -15,9 +15,7 @@ use canopy_protocol::settings::ListSettings;
 use jiff::{SignedDuration, Timestamp};
 
 use super::dialog::cancels;
-use super::{
-    Effect, Exit, Purpose, Step, aside, backlog, diff, graph_editor, inbox, roster, shelf, thread,
-};
+use super::{Effect, Exit, Purpose, Step};
 use crate::action::Action;
 use crate::host::{Absence, Reach};
 use crate::keymap::Context;
@@ -39,37 +37,6 @@ const DOUBT: SignedDuration = SignedDuration::from_secs(60);
 const PATIENCE: SignedDuration = SignedDuration::from_secs(10);
 
 const NOT_SENT: &str = "What you typed while the daemon was away was not sent.";
-
-impl Purpose {
-    /// Whether it only reads, and is asked again by itself after an outage.
-    fn is_routine(&self) -> bool {
-        use Purpose::*;
-        matches!(self, Sessions | Graphs | Layout | Settings | Advisories | Catalog(None))
-            || matches!(
-                self,
-                Self::Probe | Specs | Resumables | Sandboxes | Scrollback(..) | Search(_)
-            )
-            || matches!(self, Aside(aside::Asked::Graph(_) | aside::Asked::Size) | Report(_))
-            || matches!(self, Graph(asked) if asked.is_routine())
-            || matches!(self, Thread(thread::Asked::List | thread::Asked::Rows(_)) | Panel(_))
-            || matches!(self, Backlog(backlog::Asked::Window { .. }))
-            || matches!(self, Backlog(backlog::Asked::Detail(_) | backlog::Asked::Notes(_)))
-            || matches!(self, Missions)
-            || matches!(
-                self,
-                Background(super::background::Asked::List | super::background::Asked::History(_))
-            )
-            || matches!(self, Roster(roster::Asked::Entries | roster::Asked::Crews))
-            || matches!(self, Inbox(asked) if !matches!(asked, inbox::Asked::Answer(_) | inbox::Asked::Turned))
-            || matches!(self, Shelf(shelf::Asked::List | shelf::Asked::Preview(_)))
-            || matches!(self, Rag(super::rag::Asked::Hits(_) | super::rag::Asked::Report))
-            || matches!(self, Remote(super::remote::Asked::Status | super::remote::Asked::Code))
-            || matches!(self, Browser(asked) if asked.is_routine())
-            || matches!(self, Diff(diff::Asked::Diff(_)))
-            || matches!(self, GraphEditor(graph_editor::Asked::Read(..)))
-            || matches!(self, GraphEditor(graph_editor::Asked::Audit(..)))
-    }
-}
 
 impl Step<'_> {
     fn after(&self, wait: SignedDuration) -> Option<Timestamp> {
@@ -200,7 +167,7 @@ impl Step<'_> {
         if purpose.is_routine() || !self.state.loaded {
             return;
         }
-        if purpose.moves_focus() {
+        if purpose.holds_keys() {
             self.drop_held_keys();
         }
         if let Purpose::Thread(asked) = purpose {

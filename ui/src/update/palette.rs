@@ -10,6 +10,7 @@ use super::dialog::{edit_text, list_step};
 use super::hosts::Arrival;
 use super::perform::moved;
 use super::{Purpose, Step};
+use crate::state::AWAY;
 use crate::state::dialog::Dialog;
 use crate::state::palette::{Only, Palette, Pick};
 use crate::state::sidebar::Entry;
@@ -101,9 +102,7 @@ impl Step<'_> {
             Pick::Action(action) => self.perform(action),
             Pick::Host(host) => self.go_to_host(host, Arrival::AsLeft),
             Pick::Elsewhere(host, view) => self.go_to_host(host, Arrival::Open(Entry::View(view))),
-            _ if !self.state.connected => {
-                self.state.notify(Role::Failed, "The daemon is away, so nothing was done.")
-            }
+            _ if !self.state.connected => self.state.notify(Role::Failed, AWAY),
             Pick::View(View::Thread(id)) => self.open_thread(id),
             Pick::View(view) => self.open(view),
             Pick::Spec { graph, spec, .. } => self.open_spec(graph, spec),

@@ -35,6 +35,8 @@ impl Step<'_> {
             Action::NewShell => self.shell(None),
             Action::SplitRight => self.shell(Some(Side::Right)),
             Action::SplitBelow => self.shell(Some(Side::Below)),
+            Action::OpenRight => self.put_beside(Side::Right),
+            Action::OpenBelow => self.put_beside(Side::Below),
             Action::Demo => {
                 self.state.notify(Role::Muted, "Making a scratch repository for the demo…");
                 self.ask(&RunDemo {}, Purpose::Run);
@@ -197,7 +199,7 @@ impl Step<'_> {
                 self.state.dialogs.push(Dialog::Confirm(Confirm {
                     title: format!("Close {}?", session.name),
                     consequence: "Its restored text and its offered command are lost.".into(),
-                    verb: "close it",
+                    verb: "close",
                     intent: Intent::Kill { session: session.id.clone() },
                 }))
             }
@@ -212,7 +214,7 @@ impl Step<'_> {
                     session.cli,
                     self.state.short_path(&session.workdir),
                 ),
-                verb: "end it",
+                verb: "end",
                 intent: Intent::Kill { session: session.id.clone() },
             })),
         }

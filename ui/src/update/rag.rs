@@ -117,7 +117,7 @@ impl Step<'_> {
 
     /// One search is asked for at a time, so fast typing queues none.
     pub(super) fn follow_rag(&mut self, is_shown: bool) {
-        if !is_shown || !self.state.has_rag() {
+        if !is_shown || !self.state.has_feature("rag") {
             (self.state.rag.refresh.due, self.state.rag.report_refresh.due) = (None, None);
             return;
         }

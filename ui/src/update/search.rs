@@ -1,11 +1,11 @@
 //! Searching every session as the text is typed, and going to a hit.
 
 use canopy_protocol::Error;
-use canopy_protocol::input::{Key, KeyCode, Modifiers};
+use canopy_protocol::input::{Key, KeyCode};
 use canopy_protocol::layout::View;
 use canopy_protocol::session::{HistoryRows, Match, Matches, ReadHistory, Search};
 
-use super::dialog::edit_text;
+use super::dialog::{edit_text, list_step};
 use super::perform::moved;
 use super::{Purpose, Step};
 use crate::state::dialog::Dialog;
@@ -19,17 +19,13 @@ impl Step<'_> {
     }
 
     pub(super) fn search_key(&mut self, key: Key) {
+        let step = list_step(key, self.state.size);
         let Some(search) = self.search_dialog() else { return };
-        let control = key.modifiers == Modifiers::CTRL;
         match key.code {
             KeyCode::Enter if search.asking => search.opens_on_answer = true,
             KeyCode::Enter => self.open_hit(None),
-            KeyCode::Up => self.move_in_hits(-1),
-            KeyCode::Down | KeyCode::Tab => self.move_in_hits(1),
-            KeyCode::Char('p') if control => self.move_in_hits(-1),
-            KeyCode::Char('n') if control => self.move_in_hits(1),
-            KeyCode::PageUp => self.move_in_hits(-10),
-            KeyCode::PageDown => self.move_in_hits(10),
+            KeyCode::Tab => self.move_in_hits(1),
+            _ if let Some(rows) = step => self.move_in_hits(rows),
             _ => {
                 edit_text(&mut search.editor, key);
                 self.search_again();

@@ -110,7 +110,7 @@ impl Step<'_> {
                 "{command}\n\nThis was running in {folder} when Canopy stopped.{}",
                 why.unwrap_or_default()
             ),
-            verb: "run it",
+            verb: "run",
             intent: Intent::RunOffer { session: session.id.clone() },
         }));
     }

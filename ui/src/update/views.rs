@@ -9,7 +9,7 @@ use crate::action::Action;
 use crate::state::Target;
 use crate::state::dialog::{Intent, Typed};
 use crate::state::form::Answers;
-use crate::state::launch::Launch;
+use crate::state::launch::{self, Launch};
 
 impl Step<'_> {
     pub(super) fn perform_in_view(&mut self, action: Action) {
@@ -66,13 +66,12 @@ impl Step<'_> {
     /// Tells whether there was something to undo within the focused view.
     pub(super) fn back_in_view(&mut self) -> bool {
         match &self.state.focused_view().clone() {
-            View::Empty | View::Roster | View::Metrics => false,
+            View::Empty | View::Roster | View::Metrics | View::Panel(_) | View::Remote => false,
             View::Terminal(id) => {
                 self.state.terminals.entry(id.clone()).or_default().return_to_live()
             }
             View::Graph(id) => self.back_in_graph(id),
             View::Thread(id) => self.back_in_thread(id),
-            View::Panel(_) | View::Remote => false,
             View::Background => self.back_in_background(),
             View::Backlog(id) => self.back_in_backlog(id),
             View::Missions => self.back_in_missions(),
@@ -88,16 +87,12 @@ impl Step<'_> {
 
     pub(super) fn line_typed(&mut self, text: &str, typed: Typed) {
         match &self.state.focused_view().clone() {
-            View::Empty | View::Terminal(_) | View::Roster | View::Report(_) => {}
-            View::Remote | View::Browser | View::Metrics => {}
-            View::Background => {}
             View::Graph(id) => self.line_in_graph(id, text, typed),
             View::Backlog(id) => self.line_in_backlog(id, text, typed),
             View::Missions => self.line_in_missions(text, typed),
             View::Shelf => self.line_in_shelf(text, typed),
-            View::Rag => {}
             View::Diff(id) => self.line_in_diff(id, text, typed),
-            View::GraphEditor(_) | View::Inbox | View::Thread(_) | View::Panel(_) => {}
+            _ => {}
         }
     }
 
@@ -125,7 +120,9 @@ impl Step<'_> {
     /// A fault is shown in the form that was submitted.
     pub(super) fn carry_out(&mut self, intent: Intent, answers: &Answers) -> Result<(), String> {
         match intent {
-            Intent::Launch(Launch::Session) => self.spawn(self.state.spawn_request(answers), None),
+            Intent::Launch(Launch::Session) => {
+                self.spawn(self.state.spawn_request(answers), launch::side(answers))
+            }
             Intent::Launch(Launch::Backlog) => {
                 self.ask(&self.state.run_request(answers)?, Purpose::Run)
             }
@@ -156,16 +153,12 @@ impl Step<'_> {
         let (mut diffs, mut editors) = (Vec::new(), Vec::new());
         for view in shown.iter().cloned() {
             match view {
-                View::Empty | View::Terminal(_) | View::Roster | View::Inbox => {}
-                View::Background => {}
                 View::Graph(id) => graphs.push(id),
-                View::Thread(_) | View::Panel(_) | View::Remote | View::Shelf => {}
-                View::Browser | View::Metrics | View::Missions => {}
                 View::Backlog(scope) => backlogs.push(scope),
-                View::Rag => {}
                 View::Report(id) => reports.push(id),
                 View::Diff(subject) => diffs.push(subject),
                 View::GraphEditor(id) => editors.push(id),
+                _ => {}
             }
         }
         self.follow_asides();

@@ -3,14 +3,16 @@
 use canopy_protocol::background::{AgentRun, AgentStatus, BackgroundAgent, RunResult};
 use canopy_protocol::layout::View;
 use ratatui::layout::{Margin, Offset, Rect};
-use ratatui::text::{Line, Span};
+use ratatui::text::Span;
 
-use super::canvas::{Canvas, take_left, take_top};
+use super::canvas::Canvas;
+use super::empty::Empty;
 use super::list::first_in_view;
 use super::output;
 use super::status::{DONE, FAILED, IDLE, Label, Mark, NEEDS_YOU, PAUSED, WAITING, WORKING};
 use crate::action::Action;
 use crate::action::background::BackgroundAction;
+use crate::area::{take_left, take_top};
 use crate::keymap::Context;
 use crate::state::background::Spot;
 use crate::state::{Extent, State, Target};
@@ -60,13 +62,9 @@ fn empty(canvas: &mut Canvas, area: Rect) {
     let purpose = "A background agent is a prompt that runs by itself: on a schedule, at a \
                    time, or when files change. It works headless, or hands the prompt to \
                    one of your sessions.";
-    let mut lines = canvas.paragraphs(Role::Muted, purpose, area.width.min(72));
-    let action = Action::InBackground(BackgroundAction::New);
-    lines.extend([
-        Line::default(),
-        canvas.hint(Some(Context::Background), action, "makes one").into(),
-    ]);
-    canvas.write_lines(area, lines);
+    let ways = &[(Action::InBackground(BackgroundAction::New), "makes one")];
+    Empty { title: "No background agent yet", purpose, ways, ..Empty::default() }
+        .draw(canvas, area);
 }
 
 fn heading(canvas: &mut Canvas, mut row: Rect, mut title: Vec<Span<'static>>, facts: &str) {

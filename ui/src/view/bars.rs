@@ -4,11 +4,12 @@ use canopy_protocol::layout::PaneId;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, take_bottom, take_left};
+use super::canvas::Canvas;
+use super::list::first_that_fits;
 use super::status::{Label, NEEDS_YOU};
 use super::{browser, host};
-use crate::action::copy::CopyAction;
-use crate::action::{self, Action};
+use crate::action::Action;
+use crate::area::{take_bottom, take_left};
 use crate::keymap::Context;
 use crate::state::dialog::Dialog;
 use crate::state::geometry::Regions;
@@ -61,15 +62,9 @@ pub fn tabs(canvas: &mut Canvas, area: Rect) {
         .zip(state.needs_by_tab())
         .map(|((pane, tab), need)| (pane, canvas.marked_tab(tab, need, pane == state.focus)));
     let tabs: Vec<_> = marked.collect();
-    // Tabs scroll off to the left until the current one fits.
-    let mut used = 0;
-    let hidden = tabs.iter().take(state.tab_index() + 1).rposition(|(_, line)| {
-        used += line.width() + 1;
-        used > area.width.into()
-    });
-    for (pane, line) in
-        tabs.into_iter().skip(hidden.map_or(0, |at| (at + 1).min(state.tab_index())))
-    {
+    let widths = tabs.iter().map(|(_, line)| line.width() + 1);
+    let first = first_that_fits(widths, state.tab_index(), area.width.into());
+    for (pane, line) in tabs.into_iter().skip(first) {
         let taken = canvas.write(area, line);
         canvas.target(taken, Target::Pane(pane));
         take_left(&mut area, usize::from(taken.width) + 1);
@@ -119,70 +114,11 @@ fn tab(canvas: &Canvas, index: usize, front: PaneId) -> Line<'static> {
     canvas.span(role, format!(" {} {name} {zoomed}", index + 1)).into()
 }
 
-/// The actions worth a hint, the most useful first.
-fn hinted(state: &State, context: Option<Context>) -> Vec<Action> {
-    use Action::*;
-    let fixed: &[Action] = match context {
-        Some(Context::Start) if !state.connected => &[NextHost, Palette, FocusSidebar, Detach],
-        Some(Context::Start) => &[Open, Palette, FocusSidebar, Detach],
-        Some(Context::Sidebar) => &[Open, Filter, Review, Resume, Compose, NewAgent, Close, Back],
-        Some(Context::Graph) => return state.graph_hints(),
-        Some(Context::Reader) => action::reader::HINTED,
-        Some(Context::Thread) => action::thread::HINTED,
-        Some(Context::Panel) => action::panel::HINTED,
-        Some(Context::Backlog) => action::backlog::HINTED,
-        Some(Context::Background) if state.background.run_cursor().is_none() => {
-            &action::background::HINTED[1..]
-        }
-        Some(Context::Background) => action::background::HINTED,
-        Some(Context::Roster) => action::roster::HINTED,
-        Some(Context::Metrics) => action::metrics::HINTED,
-        Some(Context::Missions) => action::missions::HINTED,
-        Some(Context::Shelf) => action::shelf::HINTED,
-        Some(Context::Rag) => action::rag::HINTED,
-        Some(Context::Browser) => action::browser::HINTED,
-        Some(Context::Page) => &[Back],
-        Some(Context::Replay) => action::replay::HINTED,
-        Some(Context::Remote) => action::remote::HINTED,
-        Some(Context::Inbox) if state.inbox.dial_row().is_some() => &action::inbox::HINTED[1..],
-        Some(Context::Inbox) => action::inbox::HINTED,
-        Some(Context::Report) => action::report::HINTED,
-        Some(Context::Diff) => action::diff::HINTED,
-        Some(Context::GraphEditor) => action::graph_editor::HINTED,
-        Some(Context::Scrollback) => &[Back, PageUp, PageDown, CopyMode],
-        Some(Context::Copy) => &[
-            InCopyMode(CopyAction::Select),
-            InCopyMode(CopyAction::Yank),
-            InCopyMode(CopyAction::FindBack),
-            InCopyMode(CopyAction::Leave),
-            InCopyMode(CopyAction::NextMatch),
-            InCopyMode(CopyAction::SelectLines),
-        ],
-        Some(Context::Ended) => &[HandBack, Resume, Close, PageUp],
-        _ => &[
-            HandBack,
-            Resume,
-            NextAttention,
-            NextHost,
-            Palette,
-            NewAgent,
-            Compose,
-            NewShell,
-            FocusSidebar,
-            Detach,
-            SplitRight,
-            Close,
-        ],
-    };
-    let inbox = (context.is_none() && !state.inbox.items.is_empty()).then_some(Inbox);
-    inbox.into_iter().chain(fixed.iter().copied()).collect()
-}
-
 pub fn hints(canvas: &mut Canvas, area: Rect) {
     let (state, keymap) = (canvas.state, &canvas.state.options.keymap);
     let mut area = area.inner(Margin::new(1, 0));
-    if let Some(Dialog::Line { label, editor }) = state.dialogs.last() {
-        let taken = canvas.write(area, canvas.strong(Role::Key, label));
+    if let Some(Dialog::Line(editor)) = state.dialogs.last() {
+        let taken = canvas.write(area, canvas.strong(Role::Key, "/"));
         take_left(&mut area, usize::from(taken.width) + 1);
         return super::form::text(canvas, area, editor, "", true);
     }
@@ -209,12 +145,17 @@ pub fn hints(canvas: &mut Canvas, area: Rect) {
     area.width = area.width.saturating_sub(taken.width + 2);
 
     let section = context.or(keymap.prefix.map(|_| Context::AfterPrefix));
-    // An edge that is being wired has hints of its own, beside it.
-    let actions =
-        if state.is_wiring() { vec![Action::Back, Action::Help] } else { hinted(state, context) };
-    for &action in actions.iter().filter(|&&action| state.refusal(action).is_none()) {
-        let line = Line::from(canvas.hint(section, action, action.wording().hint));
-        if (1..=area.width.into()).contains(&line.width()) {
+    let hint = |action: Action| Line::from(canvas.hint(section, action, action.wording().hint));
+    // The way back is never what gets left out.
+    let actions = state.hints(context);
+    let back = actions.contains(&Action::Back).then(|| hint(Action::Back).width() + HINT_GAP);
+    let (lines, mut reserved) =
+        (Vec::from_iter(actions.into_iter().map(|it| (it, hint(it)))), back.unwrap_or(0));
+    for (action, line) in lines {
+        if action == Action::Back {
+            reserved = 0;
+        }
+        if (1..=usize::from(area.width).saturating_sub(reserved)).contains(&line.width()) {
             let taken = canvas.write(area, line);
             canvas.target(taken, Target::Action(action));
             take_left(&mut area, usize::from(taken.width) + HINT_GAP);
@@ -249,7 +190,7 @@ pub struct Status {
 impl Status {
     pub fn new(canvas: &Canvas, regions: Regions, notice_rows: usize) -> Self {
         let mut room = Rect { y: 0, height: canvas.state.size.height, ..regions.panes };
-        let has_hints = matches!(canvas.state.dialogs.last(), None | Some(Dialog::Line { .. }));
+        let has_hints = matches!(canvas.state.dialogs.last(), None | Some(Dialog::Line(_)));
         take_bottom(&mut room, notice_rows.max(usize::from(has_hints)));
         let (lines, action) = host::status(canvas, room.width.saturating_sub(4));
         let area = match lines.len() {

@@ -3,9 +3,10 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, take_bottom, take_left, take_top};
+use super::canvas::Canvas;
 use super::form;
 use super::status::{DONE, FAILED, WAITING};
+use crate::area::{take_bottom, take_left, take_top};
 use crate::state::Target;
 use crate::state::composer::{Field, Outcome, Receipt};
 use crate::state::dialog::Part;
@@ -118,7 +119,7 @@ fn notes(canvas: &mut Canvas, area: Rect) {
         lines.extend(more);
     }
     if lines.is_empty() {
-        let text = "A prompt waits until its agent is free. Closing this box keeps the text.";
+        let text = "A prompt waits until its agent is free. Closing or detaching keeps the text.";
         lines = canvas.paragraphs(Role::Muted, text, area.width);
     }
     canvas.write_lines(area, lines);

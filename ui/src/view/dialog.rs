@@ -4,15 +4,16 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, centred, take_bottom, take_left};
+use super::canvas::Canvas;
 use super::{composer, form, graph, host, hub, menu, palette, rename, search};
+use crate::area::{centred, take_bottom, take_left};
 use crate::picture::blocks::HALF;
 use crate::state::Target;
 use crate::state::dialog::{Confirm, Dialog, Page, Part};
 use crate::theme::Role;
 
 pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
-    if matches!(dialog, Dialog::SidebarFilter(_) | Dialog::Line { .. }) {
+    if matches!(dialog, Dialog::SidebarFilter(_) | Dialog::Line(_)) {
         return;
     }
     let screen = canvas.frame.buffer.area;
@@ -31,7 +32,7 @@ pub fn draw(canvas: &mut Canvas, dialog: &Dialog) {
         Dialog::Hub(open) => hub::draw(canvas, open),
         Dialog::Palette(open) => palette::draw(canvas, open),
         Dialog::Composer => composer::draw(canvas),
-        Dialog::SidebarFilter(_) | Dialog::Line { .. } => {}
+        Dialog::SidebarFilter(_) | Dialog::Line(_) => {}
         Dialog::Pairing(open) => super::remote::codes::pairing(canvas, open),
         Dialog::Invitation(made) => super::remote::codes::invitation(canvas, made),
         Dialog::Confirm(confirm) => confirmation(canvas, confirm),

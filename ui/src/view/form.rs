@@ -7,8 +7,10 @@ use ratatui::widgets::Widget;
 use ratatui_textarea::TextArea;
 use unicode_width::UnicodeWidthStr;
 
-use super::canvas::{Canvas, take_bottom, take_left, take_top};
+use super::canvas::Canvas;
 use super::graph_editor::preview;
+use super::list::first_that_fits;
+use crate::area::{take_bottom, take_left, take_top};
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::editor::style_cursor;
@@ -49,13 +51,7 @@ pub fn draw(canvas: &mut Canvas, form: &Form) {
     canvas.write_lines(take_bottom(&mut body, note.len()), note);
     take_bottom(&mut body, 1);
 
-    // Fields scroll off the top until the active one fits.
-    let mut used = 0;
-    let hidden = heights.iter().take(form.cursor + 1).rposition(|rows| {
-        used += rows;
-        used > body.height.into()
-    });
-    let first = hidden.map_or(0, |at| (at + 1).min(form.cursor));
+    let first = first_that_fits(heights.iter().copied(), form.cursor, body.height.into());
     let total = heights.iter().sum::<usize>();
     let above = heights[..first].iter().sum::<usize>();
     canvas.scrollbar(body, above.min(total.saturating_sub(body.height.into())), total);
@@ -76,7 +72,8 @@ fn tabs(canvas: &mut Canvas, mut area: Rect, tabs: &Tabs) {
 
 fn keys(form: &Form) -> Vec<(&str, &str)> {
     let is_choice = |field: &Field| matches!(field.value, Value::Choice { .. });
-    let mut keys = vec![(if form.is_on_lines() { "ctrl+s" } else { "enter" }, form.verb)];
+    let is_enter_taken = form.is_on_lines() || form.is_before_empty_lines();
+    let mut keys = vec![(if is_enter_taken { "ctrl+s" } else { "enter" }, form.verb)];
     keys.extend((form.fields.len() > 1).then_some(("tab", "next")));
     match form.is_on_lines() {
         true => keys.push(("ctrl+g", "your editor")),
@@ -176,12 +173,8 @@ pub fn chips(
     shown: usize,
     row: usize,
 ) {
-    let mut used = 1;
-    let too_far = spans.iter().take(shown + 1).rposition(|span| {
-        used += span.width();
-        used > area.width.into()
-    });
-    let first = too_far.map_or(0, |at| (at + 1).min(shown));
+    let room = usize::from(area.width).saturating_sub(1);
+    let first = first_that_fits(spans.iter().map(Span::width), shown, room);
     if first > 0 {
         canvas.write(take_left(&mut area, 1), canvas.span(Role::Muted, "…"));
     }

@@ -3,8 +3,9 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Span;
 
-use super::canvas::{Canvas, row, take_bottom, take_left};
+use super::canvas::Canvas;
 use crate::action::Action;
+use crate::area::{row, take_bottom, take_left};
 use crate::keymap::Context;
 use crate::state::Target;
 use crate::theme::Role;
@@ -17,6 +18,10 @@ pub fn prefix_box(canvas: &mut Canvas, mut panes: Rect) {
     let is_idle = |action| action == Action::Resume && state.refusal(action).is_some();
     table.retain(|&(_, action)| state.offers(action) && !is_idle(action));
     let columns = (usize::from(panes.width).saturating_sub(4) / BOX_COLUMN_WIDTH).clamp(1, 3);
+    // In a small window, what cannot run makes way for what can.
+    if table.len() > columns * usize::from(panes.height.saturating_sub(2)) {
+        table.retain(|&(_, action)| state.refusal(action).is_none());
+    }
     let rows = table.len().div_ceil(columns).max(1);
     let mut area = take_bottom(&mut panes, rows + 2);
     let spare = usize::from(area.width).saturating_sub(columns * BOX_COLUMN_WIDTH + 4);

@@ -7,9 +7,10 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, centred};
+use super::canvas::Canvas;
 use super::status::{FAILED, IDLE, Mark, WAITING};
 use crate::action::Action;
+use crate::area::centred;
 use crate::state::geometry::{BANNER_MARGIN, inside};
 use crate::state::host::{Probe, Standing};
 use crate::state::upload::Transfer;

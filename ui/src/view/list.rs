@@ -1,8 +1,9 @@
-//! What the lists in dialogs share: scrolling, its bar, and a rule.
+//! What lists share: scrolling, its bar, and a rule.
 
 use ratatui::layout::{Offset, Rect};
 
-use super::canvas::{Canvas, row};
+use super::canvas::Canvas;
+use crate::area::row;
 use crate::theme::Role;
 
 /// The first row in view, moved from `first` no further than it takes to show `cursor`.
@@ -10,6 +11,16 @@ pub fn first_in_view(first: usize, cursor: Option<usize>, count: usize, height: 
     let height = usize::from(height);
     let first = cursor.map_or(first, |at| first.min(at).max((at + 1).saturating_sub(height)));
     first.min(count.saturating_sub(height))
+}
+
+/// The first of several things in a row, or in a column, with which the one at `shown` still fits.
+pub fn first_that_fits(sizes: impl Iterator<Item = usize>, shown: usize, room: usize) -> usize {
+    let (sizes, mut used) = (Vec::from_iter(sizes.take(shown + 1)), 0);
+    let hidden = sizes.iter().rposition(|size| {
+        used += size;
+        used > room
+    });
+    hidden.map_or(0, |at| (at + 1).min(shown))
 }
 
 impl Canvas<'_> {

@@ -2,8 +2,9 @@
 
 use ratatui::layout::{Margin, Rect};
 
-use super::canvas::{Canvas, row};
+use super::canvas::Canvas;
 use crate::action::Action;
+use crate::area::row;
 use crate::state::Target;
 use crate::state::menu::Menu;
 use crate::theme::Role;

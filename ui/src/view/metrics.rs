@@ -5,10 +5,11 @@ use canopy_protocol::metrics::{Gauge, Resource, SessionLoad};
 use ratatui::layout::{Margin, Offset, Rect};
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, take_left, take_top};
+use super::canvas::Canvas;
 use super::list::first_in_view;
 use super::status::Label;
 use crate::action::Action;
+use crate::area::{take_left, take_top};
 use crate::state::metrics::Spot;
 use crate::state::{Extent, Target};
 use crate::theme::Role;

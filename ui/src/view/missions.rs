@@ -5,13 +5,11 @@ use canopy_protocol::mission::{Mission, count_unlocked};
 use ratatui::layout::{Offset, Rect};
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, centred, take_bottom, take_left, take_top};
+use super::canvas::Canvas;
 use super::list::first_in_view;
 use super::status::{DONE, IDLE, Label};
-use crate::action::Action;
-use crate::action::missions::MissionAction;
+use crate::area::{centred, take_bottom, take_left, take_top};
 use crate::instructions::Piece;
-use crate::keymap::Context;
 use crate::state::missions::{Spot, TOO_OLD};
 use crate::state::{State, Target};
 use crate::text::wrap;
@@ -36,16 +34,6 @@ pub fn label(state: &State) -> Label<'_> {
         _ => format!("/{filter}"),
     };
     Label { detail, ..Label::named("missions") }
-}
-
-/// For the hub's edge.
-pub fn keys(state: &State) -> Vec<(String, &'static str)> {
-    let offered = [MissionAction::Try, MissionAction::NextLocked].into_iter();
-    let offered = offered.filter(|action| state.mission_refusal(*action).is_none());
-    let hints = offered.map(Action::InMissions).filter_map(|action| {
-        Some((state.options.keymap.chord(Some(Context::Missions), action)?, action.wording().hint))
-    });
-    hints.chain([("/".into(), "filter"), ("esc".into(), "close")]).collect()
 }
 
 /// For the tab bar, where it covers no hint and no message.
@@ -175,7 +163,7 @@ fn unbroken(keys: Span<'static>) -> Span<'static> {
 fn nothing(canvas: &mut Canvas, area: Rect) {
     let (view, width) = (&canvas.state.missions, area.width.min(54));
     let (role, text) = match &view.fault {
-        _ if !canvas.state.has_missions() => (Role::Muted, TOO_OLD),
+        _ if !canvas.state.has_feature("missions") => (Role::Muted, TOO_OLD),
         Some(fault) => (Role::Failed, fault.as_str()),
         None if view.items.is_empty() => return,
         None => (Role::Muted, "No mission has those words; esc clears the filter."),

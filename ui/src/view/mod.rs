@@ -10,6 +10,7 @@ mod composer;
 pub mod diagram;
 mod dialog;
 mod diff;
+mod empty;
 mod form;
 mod graph;
 mod graph_editor;
@@ -44,7 +45,7 @@ use canopy_protocol::screen::Row;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use crate::paint::Inlay;
+use crate::picture::Inlay;
 use crate::state::dialog::Dialog;
 use crate::state::{Measures, Prefix, State};
 use canvas::Canvas;

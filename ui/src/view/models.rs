@@ -4,9 +4,10 @@ use canopy_protocol::preflight::ProbeOutcome;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, take_bottom, take_left, take_top};
+use super::canvas::Canvas;
 use super::form;
 use super::status::{DONE, FAILED, Mark, WORKING};
+use crate::area::{take_bottom, take_left, take_top};
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::models::{Candidate, ModelPicker, Picks, Trial};

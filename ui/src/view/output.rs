@@ -5,9 +5,10 @@ use canopy_protocol::layout::View;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, take_left, take_top};
+use super::canvas::Canvas;
 use super::graph::Shown;
 use super::status::{self, DONE, FAILED};
+use crate::area::{take_left, take_top};
 use crate::state::graph::Spot;
 use crate::state::transcript::{Outcome, Transcript, TranscriptLine};
 use crate::state::visit::Visit;

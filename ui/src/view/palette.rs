@@ -5,9 +5,10 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::canvas::{Canvas, take_left, take_top};
+use super::canvas::Canvas;
 use super::form;
 use super::status::{IDLE, Label, Mark, OFFERED, of_spec};
+use crate::area::{take_left, take_top};
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::palette::{Offer, Only, Palette, Pick};
@@ -17,8 +18,8 @@ const TITLE_WIDTH: usize = 24;
 
 pub fn draw(canvas: &mut Canvas, palette: &Palette) {
     let offers = palette.offers(canvas.state);
-    let keys = [("enter", "go"), ("↑↓", "move"), ("esc", "close")];
-    let height = usize::from(canvas.state.size.height).saturating_sub(8).clamp(4, 20);
+    let keys = [("enter", "open"), ("↑↓", "move"), ("esc", "close")];
+    let height = usize::from(canvas.state.size.height).saturating_sub(6).clamp(4, 20);
     let (title, wanted) = match palette.only {
         Some(Only::Threads) => ("Threads", "a title or a project"),
         Some(Only::Sandboxes) => ("Sandboxes", "a run, a session or a branch"),

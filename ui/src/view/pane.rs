@@ -7,11 +7,12 @@ use jiff::SignedDuration;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, take_bottom};
+use super::canvas::Canvas;
 use super::status::{Label, OFFERED, TAKEN_OVER};
 use super::{Hole, backlog, diff, graph, graph_editor, inbox, report, roster, scrollback, start};
 use super::{browser, panel, shelf, thread};
 use crate::action::Action;
+use crate::area::take_bottom;
 use crate::cell_style::to_ratatui;
 use crate::keymap::Context;
 use crate::state::geometry::{Placed, inside};
@@ -115,8 +116,7 @@ fn shows_bell(canvas: &mut Canvas, pane: &Pane) -> bool {
         return true;
     }
     let until = rang_at.checked_add(BELL_SHOWS).ok().filter(|&until| state.now < until);
-    let stale_at = &mut canvas.frame.measures.stale_at;
-    *stale_at = until.into_iter().chain(*stale_at).min();
+    canvas.outdate_at(until);
     until.is_some()
 }
 
@@ -130,16 +130,17 @@ fn title(canvas: &mut Canvas, edge: Rect, pane: &Pane, focused: bool) {
     };
     let mut right = Vec::new();
     if shows_bell(canvas, pane) {
-        right.push(canvas.span(Role::Attention, "bell  "));
+        right.push(canvas.span(Role::Attention, "bell"));
     }
     if state.is_zoomed() {
-        right.push(canvas.span(Role::Accent, "zoomed  "));
+        right.push(canvas.span(Role::Accent, "zoomed"));
     }
     if !label.condition.is_empty() {
-        right.push(canvas.span(label.mark.role, format!("{}  ", label.condition)));
+        right.push(canvas.span(label.mark.role, &label.condition));
     }
-    right.push(canvas.span(Role::Muted, &label.detail));
-    let right = padded(right, edge.width / 2);
+    right.extend((!label.detail.is_empty()).then(|| canvas.span(Role::Muted, &label.detail)));
+    let right = right.into_iter().flat_map(|span| [Span::raw("  "), span]).skip(1);
+    let right = padded(right.collect(), edge.width / 2);
 
     let mut left = vec![canvas.mark(label.mark), name];
     left.extend(label.about().map(|about| canvas.span(Role::Muted, format!(" · {about}"))));

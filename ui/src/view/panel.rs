@@ -6,9 +6,11 @@ use canopy_protocol::vista::{Author, TabContent};
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, take_left, take_top};
+use super::canvas::Canvas;
+use super::list::first_that_fits;
 use super::status::Label;
 use super::{diff, rich};
+use crate::area::{take_left, take_top};
 use crate::state::laid::Setting;
 use crate::state::panel::{Page, PanelView, Spot};
 use crate::state::{Extent, State, Target};
@@ -56,12 +58,7 @@ fn strip(canvas: &mut Canvas, mut row: Rect, view: &PanelView) {
         canvas.span(role, format!(" {} ", fit(name, longest)))
     };
     let chips: Vec<_> = names().enumerate().map(chip).collect();
-    let mut used = 1;
-    let hidden = chips.iter().take(view.front + 1).rposition(|chip| {
-        used += chip.width() + 1;
-        used > width + 2
-    });
-    let first = hidden.map_or(0, |at| (at + 1).min(view.front));
+    let first = first_that_fits(chips.iter().map(|chip| chip.width() + 1), view.front, width + 1);
     if first > 0 {
         canvas.write(take_left(&mut row, 1), canvas.span(Role::Muted, "…"));
     }

@@ -1,7 +1,8 @@
 //! The dialog that asks for a name.
 
-use super::canvas::{Canvas, take_left, take_top};
+use super::canvas::Canvas;
 use super::form;
+use crate::area::{take_left, take_top};
 use crate::state::rename::{Named, Rename};
 use crate::theme::Role;
 

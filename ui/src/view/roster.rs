@@ -5,11 +5,12 @@ use canopy_protocol::roster::Availability;
 use ratatui::layout::{Margin, Offset, Rect};
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, take_left};
+use super::canvas::Canvas;
 use super::list::first_in_view;
 use super::status::{FAILED, IDLE, Label, Mark, NEEDS_YOU, WAITING};
 use crate::action::Action;
 use crate::action::roster::RosterAction;
+use crate::area::take_left;
 use crate::keymap::Context;
 use crate::state::roster::{Agent, Row};
 use crate::state::{Extent, State, Target};
@@ -34,9 +35,7 @@ pub fn draw(canvas: &mut Canvas, room: Rect) {
     if state.roster_view.crews.is_none() {
         return;
     }
-    let measures = &mut canvas.frame.measures;
-    let lapses = state.roster_entries().filter_map(|entry| entry.until);
-    measures.stale_at = lapses.chain(measures.stale_at).min();
+    canvas.outdate_at(state.roster_entries().filter_map(|entry| entry.until));
 
     let rows = state.roster_rows();
     let (selected, items) =

@@ -1,16 +1,16 @@
 //! The dialog that searches every session.
 
+use canopy_protocol::excerpt;
 use canopy_protocol::session::Match;
 use ratatui::layout::Rect;
-use ratatui::text::Span;
-use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::canvas::{Canvas, row, take_left, take_top};
+use super::canvas::Canvas;
 use super::form;
+use crate::area::{row, take_left, take_top};
 use crate::state::Target;
 use crate::state::search::{HITS_PER_SESSION, SearchAll};
-use crate::text::counted;
+use crate::text::{counted, prefix_within};
 use crate::theme::Role;
 
 const NAME_WIDTH: usize = 16;
@@ -18,7 +18,7 @@ const NAME_WIDTH: usize = 16;
 pub fn draw(canvas: &mut Canvas, search: &SearchAll) {
     let width = canvas.dialog_width(110).min(canvas.state.size.width.saturating_sub(10));
     let height = usize::from(canvas.state.size.height).saturating_sub(8).clamp(3, 24);
-    let keys = [("↑↓", "choose"), ("enter", "open"), ("esc", "close")];
+    let keys = [("enter", "open"), ("↑↓", "move"), ("esc", "close")];
     let mut body = canvas.dialog("Search all sessions", width, height, &keys);
     let mut field = take_top(&mut body, 1);
     canvas.write(take_left(&mut field, 2), canvas.strong(Role::Key, "/"));
@@ -26,7 +26,7 @@ pub fn draw(canvas: &mut Canvas, search: &SearchAll) {
     let (role, summary) = summary(search);
     canvas.write_right(take_top(&mut body, 1), canvas.span(role, summary));
 
-    let first = (search.cursor + 1).saturating_sub(body.height.into());
+    let first = canvas.scroll_to(body, search.cursor, search.hits.len());
     for (index, hit) in search.hits.iter().enumerate().skip(first).take(body.height.into()) {
         let area = row(body, index - first);
         if index == search.cursor {
@@ -58,24 +58,16 @@ fn line(canvas: &mut Canvas, mut area: Rect, hit: &Match) {
     canvas.write(take_left(&mut area, NAME_WIDTH), canvas.span(Role::Muted, name));
     take_left(&mut area, 1);
 
-    let start = usize::from(hit.start.col);
-    let end = if hit.end.line == hit.start.line { hit.end.col.into() } else { usize::MAX };
-    // A match far to the right is brought into view.
-    let far = end.min(hit.text.width()) >= area.width.into();
-    let from = if far { start.saturating_sub(usize::from(area.width) / 3) } else { 0 };
-    let (mut parts, mut col) = ([String::new(), String::new(), String::new()], 0);
-    for cell in hit.text.graphemes(true) {
-        if col >= from {
-            parts[usize::from(col >= start) + usize::from(col >= end)].push_str(cell);
-        }
-        col += cell.width();
-    }
-    let [before, found, after] = parts;
-    let spans: Vec<Span> = vec![
-        canvas.span(Role::Muted, if from > 0 { "…" } else { "" }),
-        canvas.span(Role::Text, before.trim_start()),
-        canvas.strong(Role::Attention, found),
-        canvas.span(Role::Text, after.trim_end()),
+    let (text, is_one_row) = (hit.text.trim_end(), hit.end.line == hit.start.line);
+    let start = prefix_within(text, hit.start.col.into());
+    let end =
+        if is_one_row { prefix_within(text, hit.end.col.into()).max(start) } else { text.len() };
+    let (from, is_cut) = excerpt::start(text, start..end, area.width.into(), str::width);
+    let spans = vec![
+        canvas.span(Role::Muted, if is_cut { "…" } else { "" }),
+        canvas.span(Role::Text, &text[from.min(start)..start]),
+        canvas.strong(Role::Attention, &text[start..end]),
+        canvas.span(Role::Text, &text[end..]),
     ];
     canvas.write(area, spans);
 }

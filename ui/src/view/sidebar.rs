@@ -6,11 +6,12 @@ use canopy_protocol::session::Session;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, take_bottom, take_left, take_top};
+use super::canvas::Canvas;
 use super::list::first_in_view;
 use super::status::{FAILED, Label, Mark, NEEDS_YOU};
 use super::{form, host, inbox};
 use crate::action::Action;
+use crate::area::{take_bottom, take_left, take_top};
 use crate::state::geometry::inside;
 use crate::state::host::Standing;
 use crate::state::sidebar::{BACKLOG, Entry, Heading, INBOX, Section, folder_name};

@@ -3,9 +3,10 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, centred, row, take_left, take_top};
+use super::canvas::Canvas;
 use super::status::{DONE, IDLE};
 use crate::action::Action;
+use crate::area::{centred, row, take_left, take_top};
 use crate::keymap::Context;
 use crate::state::{START_CHOICES, Target};
 use crate::text::wrap;

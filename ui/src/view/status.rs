@@ -147,7 +147,7 @@ impl<'a> Label<'a> {
             }
             (_, Some(need @ Need::Blocked)) => (of_need(need), "needs you".into()),
             (_, Some(need @ Need::Failed)) => (of_need(need), "failed".into()),
-            (_, Some(need @ Need::Finished)) => (of_need(need), "finished".into()),
+            (_, Some(need @ Need::Finished)) => (of_need(need), "done".into()),
             (_, None) => match session.status {
                 SessionStatus::Done => (DONE, "done".into()),
                 SessionStatus::Failed => (FAILED, "failed".into()),
@@ -173,8 +173,13 @@ impl<'a> Label<'a> {
             let files = counted(changes.files as usize, "file");
             detail += &format!("{files} +{} -{} · ", changes.added, changes.removed);
         }
-        let brief = if session.limit.is_some() { condition.clone() } else { brief + &session.cli };
-        let detail = detail + &session.cli;
+        let cli = if session.cli == session.name { "" } else { &session.cli };
+        let brief = if session.limit.is_some() {
+            condition.clone()
+        } else {
+            (brief + cli).trim_end().into()
+        };
+        let detail = (detail + cli).trim_end_matches(" · ").into();
         let why = session.detail.clone().filter(|_| mark == OFFERED);
         let about = why.or_else(|| session.title.clone());
         Self { mark, name: &session.name, detail, brief, condition, about }
@@ -188,7 +193,7 @@ impl<'a> Label<'a> {
             None => graph.current_spec.clone(),
         };
         let (mark, condition) = match graph.status {
-            _ if graph.taken_over > 0 => (TAKEN_OVER, "taken over".into()),
+            _ if graph.taken_over > 0 && !graph.blocked => (TAKEN_OVER, "taken over".into()),
             _ if let Some(left) = left_after_ending(graph) => match left {
                 0 => (FAILED, format!("{} parked", graph.parked)),
                 _ => (PAUSED, format!("stopped, {left} to do")),
@@ -250,22 +255,17 @@ impl Canvas<'_> {
         tab
     }
 
-    pub fn outdate_at(&mut self, due: Timestamp) {
+    /// Notes when what is on screen will be out of date.
+    pub fn outdate_at(&mut self, times: impl IntoIterator<Item = Timestamp>) {
         let stale_at = &mut self.frame.measures.stale_at;
-        *stale_at = Some(stale_at.map_or(due, |earlier| earlier.min(due)));
+        *stale_at = times.into_iter().chain(*stale_at).min();
     }
 
     /// `now`, `5m`, `3h` or `2d`. Notes when that will change.
     pub fn age(&mut self, start: Timestamp) -> String {
-        let minutes = self.state.now.duration_since(start).as_mins().max(0);
-        let (step, unit) = match minutes {
-            ..60 => (1, "m"),
-            60..2880 => (60, "h"),
-            _ => (1440, "d"),
-        };
-        let next = SignedDuration::from_mins((minutes / step + 1) * step);
-        start.checked_add(next).into_iter().for_each(|due| self.outdate_at(due));
-        if minutes == 0 { "now".into() } else { format!("{}{unit}", minutes / step) }
+        let (age, changes_at) = when::age(start, self.state.now);
+        self.outdate_at(changes_at);
+        age
     }
 
     /// How long something took, or has taken so far; in that case, notes when the text will change.
@@ -273,9 +273,7 @@ impl Canvas<'_> {
         let seconds = end.unwrap_or(self.state.now).duration_since(start).as_secs().max(0);
         if end.is_none() {
             let next = if seconds < 60 { seconds + 1 } else { (seconds / 60 + 1) * 60 };
-            let due = start.checked_add(SignedDuration::from_secs(next)).ok();
-            let stale_at = &mut self.frame.measures.stale_at;
-            *stale_at = due.into_iter().chain(*stale_at).min();
+            self.outdate_at(start.checked_add(SignedDuration::from_secs(next)));
         }
         match seconds {
             ..60 => format!("{seconds}s"),

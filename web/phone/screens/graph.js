@@ -24,6 +24,8 @@ export function graphScreen({ host, place: { id = "" }, signal, go, back }) {
     el("div", "list"),
     el("div", "slot"),
   ];
+  const add =
+    host.may.addSpec && button("button", () => go({ screen: "addSpec", id }), "Add a spec");
   const more = button("link", () => draw((mostSpecs += SPECS_AT_A_TIME)), "Show more");
   const content = el(
     "div",
@@ -52,6 +54,7 @@ export function graphScreen({ host, place: { id = "" }, signal, go, back }) {
     );
     showList(specs, unfinishedFirst.slice(0, most), specRow);
     const action = state.status === "running" && !state.pause_pending ? "pause" : "continue";
+    if (add) add.hidden = state.status === "completed";
     control.hidden = !host.may.control || ["completed", "draft"].includes(state.status);
     showOne(control, action, () =>
       button(
@@ -84,8 +87,6 @@ export function graphScreen({ host, place: { id = "" }, signal, go, back }) {
   );
   signal.addEventListener("abort", () => host.tell("graph_unwatch", { id }));
 
-  const add =
-    host.may.addSpec && button("button", () => go({ screen: "addSpec", id }), "Add a spec");
   return page({ title, back, actions: host.may.control ? [add, control] : undefined }, content);
 }
 

@@ -18,6 +18,7 @@ const KINDS = {
   question: "Question",
   pane: "Waiting",
   blocked_graph: "Blocked",
+  failed_graph: "Failed",
   parked_spec: "Parked",
   limit: "Limit",
 };

@@ -8,7 +8,7 @@ use canopy_protocol::session::{Catalog, SessionKind};
 use crate::state::State;
 use crate::state::dialog::{self, Confirm};
 use crate::state::form::{Answers, Field, Form};
-use crate::state::launch::noting_untested;
+use crate::state::launch::{NO_HEADLESS_AGENT, noting_untested};
 use crate::theme::Role;
 
 /// Each with what the field `When` then takes.
@@ -38,7 +38,7 @@ impl State {
             (_, Some(watch)) => (files, watch.path.clone()),
             _ => (schedule, orders.schedule.unwrap_or_default()),
         };
-        let mut clis = Vec::from_iter(catalog.clis.iter().map(|entry| entry.cli.clone()));
+        let mut clis = Vec::from_iter(catalog.headless().map(|entry| entry.cli.clone()));
         clis.extend(orders.platform.clone().filter(|platform| !clis.contains(platform)));
         let live = self
             .sessions
@@ -61,12 +61,11 @@ impl State {
                 .iter()
                 .fold(triggers, |field, (name, hint)| field.note(name, Role::Muted, hint)),
             Field::text("When", &when)
-                .placeholder("see the last line")
+                .placeholder("a cron line, a time or a path, as its trigger needs")
                 .required("Say when it runs."),
             Field::switch("Subfolders", orders.watch.is_some_and(|it| it.recursive))
                 .only_if("Trigger", [files]),
-            noting_untested(workers, catalog)
-                .required("No agent CLI is installed; install one first."),
+            noting_untested(workers, catalog).required(NO_HEADLESS_AGENT),
             Field::model("Model", &orders.model.unwrap_or_default(), "Agent")
                 .only_if("Agent", &clis),
             Field::text("Folder", &self.short_path(agent.map_or(self.workdir(), |it| &it.workdir))),

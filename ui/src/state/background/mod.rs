@@ -6,6 +6,7 @@ use canopy_protocol::background::{AgentRun, AgentStatus, BackgroundAgent};
 use jiff::Timestamp;
 
 use super::State;
+use super::availability::unless;
 use super::refresh::Refresh;
 use super::transcript::Transcript;
 use crate::action::background::BackgroundAction;
@@ -88,7 +89,6 @@ impl State {
         let Some(agent) = view.agent() else {
             return (action != New).then_some("There is no background agent yet.");
         };
-        let unless = |possible: bool, reason| (!possible).then_some(reason);
         let is_running = matches!(agent.status, AgentStatus::Running | AgentStatus::Waiting);
         match action {
             Read if view.run_being_read().is_some() => Some("This is all there is of the run."),

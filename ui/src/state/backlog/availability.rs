@@ -6,12 +6,9 @@ use canopy_protocol::graph::{GraphStatus, SpecStatus};
 use super::BacklogView;
 use crate::action::backlog::BacklogAction::{self, *};
 use crate::state::State;
+use crate::state::availability::unless;
 
 const NO_QUEUE: &str = "This is the list of all specs; go to a queue first.";
-
-fn unless(possible: bool, reason: &'static str) -> Option<&'static str> {
-    (!possible).then_some(reason)
-}
 
 impl State {
     pub(in crate::state) fn backlog_refusal(&self, action: BacklogAction) -> Option<&'static str> {

@@ -2,6 +2,7 @@
 
 use canopy_protocol::backlog::{List, Listed, SpecDetail, SpecLink};
 use canopy_protocol::graph::{GraphStatus, SpecStatus};
+use canopy_protocol::session::Catalog;
 
 use super::{BacklogView, body, title};
 use crate::state::dialog::{self, Confirm};
@@ -171,7 +172,7 @@ pub fn retry(graph: &str, row: &Listed) -> Form {
 
 pub fn new_queue() -> Form {
     let name = Field::text("Name", "").required("Give the queue a name.");
-    form("New queue", "make", Intent::NewQueue, vec![name])
+    form("New queue", "create", Intent::NewQueue, vec![name])
         .noting("A queue is specs in order, and any graph can run it.")
 }
 
@@ -240,12 +241,12 @@ impl State {
         idle.retain(|graph| graph.status != GraphStatus::Running && graph.workdir == workdir);
         idle.sort_by_key(|graph| Some(&graph.id) != list.graph_id.as_ref());
         let graphs = Options::new(idle.iter().map(|graph| (&graph.name, &graph.id)));
-        let clis = self.catalog.iter().flat_map(|catalog| &catalog.clis).map(|entry| &entry.cli);
+        let clis = self.catalog.iter().flat_map(Catalog::headless).map(|entry| &entry.cli);
         let mut fields = vec![
             Field::choice("Graph", graphs.labels().chain([NEW_GRAPH]), ""),
             Field::choice("Agent", clis, "")
                 .only_if("Graph", [NEW_GRAPH])
-                .required("No agent CLI is installed; install one first."),
+                .required(launch::NO_HEADLESS_AGENT),
             Field::model("Model", "", "Agent").only_if("Graph", [NEW_GRAPH]),
             Field::text("Check", "")
                 .placeholder("the project's test command")

@@ -9,6 +9,7 @@ use canopy_protocol::layout::View;
 
 use super::State;
 use super::refresh::Refresh;
+use crate::text::spec_title;
 pub use forms::Intent;
 
 #[derive(Debug, Default)]
@@ -55,7 +56,7 @@ pub enum Spot {
 
 /// Its code and its name.
 pub fn title(spec: &SpecRow) -> String {
-    spec.code.as_ref().map_or(spec.name.clone(), |code| format!("{code} {}", spec.name))
+    spec_title(spec.code.as_deref(), &spec.name)
 }
 
 /// Its text, without a first heading that only repeats its title.

@@ -2,7 +2,7 @@
 
 use ratatui::layout::{Margin, Rect};
 
-use crate::view::canvas::{take_bottom, take_left, take_top};
+use crate::area::{take_bottom, take_left, take_top};
 
 /// In a narrower view the lists lie under the picture.
 const SIDE_BY_SIDE: u16 = 68;

@@ -103,10 +103,6 @@ impl BrowserView {
 }
 
 impl State {
-    pub fn has_browser(&self) -> bool {
-        self.host.hello.features.iter().any(|feature| feature == "browser")
-    }
-
     /// tmux claims sixel whether or not its own terminal has it, so it gets graphics only on request.
     pub fn graphics_preference(&self) -> Preference {
         let is_colorless = self.options.theme.depth() == ColorDepth::None;

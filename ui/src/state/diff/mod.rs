@@ -11,6 +11,7 @@ use canopy_protocol::review::{Comment, Diff, DiffLine, Subject};
 use canopy_protocol::session::{Changes, SessionStatus};
 
 use super::State;
+use super::availability::unless;
 use super::refresh::Refresh;
 use crate::action::diff::DiffAction;
 pub use rows::{Row, twins};
@@ -125,7 +126,6 @@ impl State {
     /// The view has the focus, and the daemon is there.
     pub(super) fn diff_refusal(&self, action: DiffAction) -> Option<&'static str> {
         use DiffAction::*;
-        let unless = |possible: bool, reason| (!possible).then_some(reason);
         let view = self.focused_diff();
         let Some((view, diff)) = view.zip(view.and_then(|view| view.diff.as_ref())) else {
             return unless(action == Refresh, "There is no diff to act on yet.");

@@ -5,17 +5,14 @@ use canopy_protocol::graph::{SpecStatus, Stage};
 
 use super::flight::{Flight, is_busy};
 use super::{GONE, GraphView};
-use crate::action::Action::{self, Back, HandBack, Help, InGraph};
+use crate::action::Action::{self, HandBack, InGraph};
 use crate::action::graph::GraphAction::{self, *};
 use crate::action::reader::ReaderAction;
 use crate::state::State;
+use crate::state::availability::unless;
 
 const NOT_LOADED: &str = "The graph has not been read yet.";
 const NOT_STARTED: &str = "This spec has not started yet.";
-
-fn unless(possible: bool, reason: &'static str) -> Option<&'static str> {
-    (!possible).then_some(reason)
-}
 
 impl GraphView {
     pub fn refusal(&self, action: GraphAction) -> Option<&'static str> {
@@ -111,7 +108,7 @@ impl GraphView {
 
     /// The actions worth a hint at this moment, the most useful first.
     fn hinted(&self) -> Vec<Action> {
-        let Some(flight) = self.flight() else { return vec![Action::Close] };
+        let Some(flight) = self.flight() else { return Vec::new() };
         let own: &[GraphAction] = match flight.state.status {
             _ if self.picked.node.is_some() => {
                 &[Inspect, TakeOver, RunFromHere, EarlierRun, LaterRun, Diff]
@@ -122,13 +119,13 @@ impl GraphView {
                 if self.is_summed_up()
                     && flight.state.specs.iter().any(|it| it.status == SpecStatus::Pending) =>
             {
-                &[Continue, Run, Report, Diff, Land, PreviousSpec, Queue]
+                &[Continue, Run, Report, DiffAll, Land, PreviousSpec, Queue]
             }
             Completed | Failed if self.is_summed_up() => {
-                &[Report, Diff, Land, PreviousSpec, Run, Queue, Edit]
+                &[Report, DiffAll, Land, PreviousSpec, Run, Queue, Edit]
             }
             _ if self.is_summed_up() => {
-                &[Continue, Report, Diff, Land, Schedule, PreviousSpec, Queue]
+                &[Continue, Report, DiffAll, Land, Schedule, PreviousSpec, Queue]
             }
             _ if flight.has_failed() => &[Retry, TakeOver, Diff, Inspect, Skip, Continue],
             _ if !self.is_following() => &[Inspect, Diff, Retry, Skip, NodeLeft, FindSpec],
@@ -138,11 +135,7 @@ impl GraphView {
             }
             _ => &[Continue, TakeOver, Retry, Skip, Schedule, Diff, Inspect, Land, Reset],
         };
-        let mut hinted = vec![HandBack];
-        hinted.extend((!self.is_following()).then_some(Back));
-        hinted.extend(own.iter().copied().map(InGraph));
-        hinted.push(Help);
-        hinted
+        [HandBack].into_iter().chain(own.iter().copied().map(InGraph)).collect()
     }
 }
 

@@ -5,6 +5,7 @@ use canopy_protocol::graph::{
 };
 
 use crate::state::visit::Visit;
+use crate::text::spec_title;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Flight<'a> {
@@ -41,7 +42,7 @@ pub fn lane_of<'a>(state: &'a GraphState, spec: &str) -> Option<&'a Lane> {
 }
 
 pub fn title_of(spec: &SpecSummary) -> String {
-    spec.code.as_ref().map_or(spec.name.clone(), |code| format!("{code} {}", spec.name))
+    spec_title(spec.code.as_deref(), &spec.name)
 }
 
 impl<'a> Flight<'a> {

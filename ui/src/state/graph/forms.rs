@@ -1,9 +1,7 @@
 //! What the graph view asks before it acts.
 
 use canopy_protocol::backlog::QueueRow;
-use canopy_protocol::graph::{
-    Budget, Graph, GraphStatus, MAX_LANES, SpecStatus, SpecSummary, TypedBudget,
-};
+use canopy_protocol::graph::{Budget, Graph, GraphStatus, SpecStatus, SpecSummary, TypedBudget};
 use canopy_protocol::sandbox::Sandbox;
 use canopy_protocol::takeover::Handback;
 
@@ -11,13 +9,13 @@ use super::flight::{Flight, title_of};
 use crate::state::State;
 use crate::state::dialog::{self, Confirm};
 use crate::state::form::{Answers, Field, Form};
+use crate::state::launch::{self, BUDGET, LANES, WORKTREE};
 use crate::text::counted;
 use crate::theme::Role;
 use crate::when;
 
-pub const LANES: &str = "Lanes";
 pub const QUEUE: &str = "Queue";
-pub const SANDBOX: &str = "Sandbox";
+
 pub const HINT: &str = "Hint";
 pub const BACK_TO: &str = "Back to";
 pub const IMPLEMENTER: &str = "its implementer";
@@ -25,9 +23,7 @@ pub const TIME: &str = "Time";
 pub const START: &str = "Start";
 pub const ANSWER: &str = "Answer";
 pub const NOTE: &str = "Note";
-const MAX_COST: &str = "Max cost";
-const MAX_TOKENS: &str = "Max tokens";
-const UNTIL: &str = "Until";
+
 /// What the daemon is told of a figure that was cleared.
 const LIFTED: &str = "none";
 const OWN_SPECS: &str = "its own specs";
@@ -62,17 +58,13 @@ fn budget_fields(budget: Budget, state: &State) -> [Field; 3] {
     let tokens = budget.max_tokens.map(|most| most.to_string()).unwrap_or_default();
     let until = budget.until.filter(|&at| at > state.now);
     let until = until.map(|at| when::describe(at, state.now, &state.zone)).unwrap_or_default();
-    [
-        Field::text(MAX_COST, &cost).placeholder("none, or as in $5"),
-        Field::text(MAX_TOKENS, &tokens).placeholder("none, or as in 2M"),
-        Field::text(UNTIL, &until).placeholder("none, or as in 7am or 3h"),
-    ]
+    launch::budget_fields([&cost, &tokens, &until])
 }
 
 /// For a new launch.
 pub fn budget_given(answers: &Answers) -> TypedBudget {
     let given = |label| answers.given(label).or(answers.changed(label).map(|_| LIFTED.into()));
-    let [max_cost, max_tokens, until] = [MAX_COST, MAX_TOKENS, UNTIL].map(given);
+    let [max_cost, max_tokens, until] = BUDGET.map(given);
     TypedBudget { max_cost, max_tokens, until }
 }
 
@@ -80,7 +72,7 @@ pub fn budget_given(answers: &Answers) -> TypedBudget {
 pub fn budget_changed(answers: &Answers) -> TypedBudget {
     let changed =
         |label| answers.changed(label).map(|_| answers.given(label).unwrap_or(LIFTED.into()));
-    let [max_cost, max_tokens, until] = [MAX_COST, MAX_TOKENS, UNTIL].map(changed);
+    let [max_cost, max_tokens, until] = BUDGET.map(changed);
     TypedBudget { max_cost, max_tokens, until }
 }
 
@@ -92,10 +84,9 @@ pub fn run(state: &State, graph: &Graph, queues: Vec<QueueRow>, from: Option<Str
     let folder = state.short_path(&graph.workdir);
     let worked_in_place = graph.state.status != GraphStatus::Draft && graph.state.branch.is_none();
     let mut fields = vec![
-        Field::text(LANES, &graph.state.lanes.len().max(1).to_string())
-            .placeholder(&format!("1 to {MAX_LANES}")),
+        launch::lanes_field(&graph.state.lanes.len().max(1).to_string()),
         Field::choice(QUEUE, names, last.unwrap_or(OWN_SPECS)),
-        Field::switch(SANDBOX, !worked_in_place)
+        Field::switch(WORKTREE, !worked_in_place)
             .only_if(LANES, ["", "1"])
             .placeholder("yes, as always with several lanes")
             .note(

@@ -2,6 +2,7 @@
 
 use canopy_protocol::editing::Template;
 use canopy_protocol::graph::{GraphDocument, NodeDocument, NodeKind, OnSpecFailure};
+use canopy_protocol::session::Catalog;
 
 use super::wiring::Place;
 use super::{Intent, node_form};
@@ -31,7 +32,7 @@ const PLACES: [(&str, Option<Place>); 4] = [
 
 impl State {
     fn agent_names(&self) -> Vec<&str> {
-        self.catalog.iter().flat_map(|it| &it.clis).map(|entry| entry.cli.as_str()).collect()
+        self.catalog.iter().flat_map(Catalog::headless).map(|entry| entry.cli.as_str()).collect()
     }
 
     /// What a field for an agent takes.

@@ -52,7 +52,8 @@ pub fn of(item: &Item) -> Vec<Offer<'_>> {
         offers
             .extend((decision == Some(&Decision::Deny)).then(|| typed(InboxAction::DenyWithNote)));
     }
-    let is_hint = matches!(item.kind, ItemKind::BlockedGraph | ItemKind::ParkedSpec);
+    let is_hint =
+        matches!(item.kind, ItemKind::BlockedGraph | ItemKind::FailedGraph | ItemKind::ParkedSpec);
     let write = typed(InboxAction::Write);
     let label = if is_hint { "send it back with a hint" } else { write.label };
     offers.extend(item.takes_text.then_some(Offer { label, ..write }));

@@ -14,6 +14,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::State;
+use super::availability::unless;
 use super::refresh::Refresh;
 use crate::action::Action;
 use crate::action::inbox::InboxAction;
@@ -172,14 +173,9 @@ impl Inbox {
 }
 
 impl State {
-    /// An older daemon has none.
-    pub fn has_inbox(&self) -> bool {
-        self.host.hello.features.iter().any(|feature| feature == "inbox")
-    }
-
     pub(super) fn inbox_refusal(&self, action: Action) -> Option<&'static str> {
         use InboxAction::*;
-        let (inbox, unless) = (&self.inbox, |possible: bool, why| (!possible).then_some(why));
+        let inbox = &self.inbox;
         match (action, inbox.selected()) {
             _ if *self.focused_view() != View::Inbox || self.sidebar_cursor.is_some() => {
                 Some("That key belongs to another view.")

@@ -76,10 +76,6 @@ impl RagView {
 }
 
 impl State {
-    pub fn has_rag(&self) -> bool {
-        self.host.hello.features.iter().any(|feature| feature == "rag")
-    }
-
     /// Whether the query gets what is typed.
     pub fn is_querying(&self) -> bool {
         *self.focused_view() == View::Rag

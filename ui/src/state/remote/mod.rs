@@ -6,6 +6,7 @@ pub mod pairing;
 use canopy_protocol::remote::{Device, Invite, InviteState, Phase, Remote, Trust};
 
 use super::State;
+use super::availability::unless;
 use super::refresh::Refresh;
 use crate::action::remote::RemoteAction;
 pub use forms::Intent;
@@ -53,10 +54,6 @@ impl<'a> Row<'a> {
 }
 
 impl State {
-    pub fn has_remote(&self) -> bool {
-        self.host.hello.features.iter().any(|feature| feature == "remote")
-    }
-
     pub fn remote(&self) -> Option<&Remote> {
         self.remote_view.status.as_deref()
     }
@@ -102,7 +99,6 @@ impl State {
 
     pub fn remote_refusal(&self, action: RemoteAction) -> Option<&'static str> {
         use RemoteAction::*;
-        let unless = |possible: bool, reason| (!possible).then_some(reason);
         let Some(Remote { relay_url, link, .. }) = self.remote().filter(|_| self.connected) else {
             return Some("The daemon has not said how Remote stands.");
         };

@@ -60,8 +60,11 @@ pub fn crew(old: Option<&CrewDetail>) -> Form {
         Field::agents("Members", &members.join(", "))
             .placeholder("in order, as in claude/sonnet, codex")
             .required("Name at least one agent."),
-        Field::text("About", crew.and_then(|crew| crew.description.as_deref()).unwrap_or_default())
-            .placeholder("what it is for"),
+        Field::text(
+            "Description",
+            crew.and_then(|crew| crew.description.as_deref()).unwrap_or_default(),
+        )
+        .placeholder("what it is for"),
     ];
     let title = crew.map_or("New crew".into(), |crew| format!("Edit {}", crew.name));
     form(&title, "save", Intent::Crew(old.map(|old| old.id.clone())), fields).noting(&effect(old))
@@ -77,7 +80,8 @@ pub fn member(detail: &CrewDetail, at: Option<usize>) -> Form {
             .required("Name an agent."),
         Field::text("Effort", member.and_then(|it| it.effort.as_deref()).unwrap_or_default())
             .placeholder("the node's"),
-        Field::text("Minutes", &minutes.unwrap_or_default()).placeholder("the node's time limit"),
+        Field::text("Timeout", &minutes.unwrap_or_default())
+            .placeholder("minutes; the node's if empty"),
     ];
     let intent = Intent::Member { crew: detail.id.clone(), old };
     form(&format!("A member of {}", detail.id), "save", intent, fields)
@@ -122,9 +126,9 @@ pub fn members(typed: &str, mut old: Vec<Member>) -> Result<Vec<Member>, String>
 }
 
 pub fn described(answers: &Answers, old: Member) -> Result<Member, String> {
-    let timeout_minutes = answers.parsed::<f64>("Minutes", "a number")?;
+    let timeout_minutes = answers.parsed::<f64>("Timeout", "a number of minutes")?;
     if timeout_minutes.is_some_and(|minutes| !minutes.is_finite()) {
-        return Err("Minutes takes a number, as in 30.".into());
+        return Err("Timeout takes a number of minutes, as in 30.".into());
     }
     named(answers.text("Agent"), Member { effort: answers.given("Effort"), timeout_minutes, ..old })
 }

@@ -8,6 +8,7 @@ use canopy_protocol::crew::CrewDetail;
 use canopy_protocol::roster::{self, Availability, RosterEntry};
 
 use super::State;
+use super::availability::unless;
 use super::refresh::Refresh;
 use crate::action::roster::RosterAction;
 pub use forms::Intent;
@@ -140,7 +141,6 @@ impl State {
 
     pub(super) fn roster_refusal(&self, action: RosterAction) -> Option<&'static str> {
         use RosterAction::*;
-        let unless = |possible: bool, reason| (!possible).then_some(reason);
         let row = self.roster_selection();
         let agent = row.as_ref().and_then(|row| self.agent_in(row));
         let is_out = agent.as_ref().is_some_and(|agent| self.absence(agent).is_some());

@@ -5,9 +5,9 @@ pub mod forms;
 use canopy_protocol::layout::View;
 use canopy_protocol::shelf::{Preview, ShelfItem};
 
-use super::State;
 use super::dialog::Dialog;
 use super::hub::{Hub, HubTab, Typing};
+use super::{AWAY, State};
 use crate::action::shelf::ShelfAction;
 use crate::text::has_words;
 
@@ -52,10 +52,6 @@ pub struct Addition {
 }
 
 impl State {
-    pub fn has_shelf(&self) -> bool {
-        self.host.hello.features.iter().any(|feature| feature == "shelf")
-    }
-
     pub fn hub_on_shelf(&self) -> Option<&Hub> {
         self.dialogs.iter().find_map(|dialog| match dialog {
             Dialog::Hub(hub) if hub.tab == HubTab::Shelf => Some(hub),
@@ -105,8 +101,10 @@ impl State {
     pub fn shelf_refusal(&self, action: ShelfAction) -> Option<&'static str> {
         use ShelfAction::*;
         match action {
-            _ if !self.connected => Some("The daemon is away; wait for it to come back."),
-            _ if !self.has_shelf() => Some("This daemon is too old to have a shelf; upgrade it."),
+            _ if !self.connected => Some(AWAY),
+            _ if !self.has_feature("shelf") => {
+                Some("This daemon is too old to have a shelf; upgrade it.")
+            }
             Add => None,
             Filter if self.shelf.items.iter().flatten().next().is_some() => None,
             _ if self.shelf_selection().is_none() => Some("There is no file here; add one first."),

@@ -86,7 +86,7 @@ pub fn deletion(thread: &Thread) -> Confirm {
         title: format!("Delete {}?", thread.title),
         consequence:
             "Its conversation and its panel are lost. What it has queued or started stays.".into(),
-        verb: "delete it",
+        verb: "delete",
         intent: dialog::Intent::Thread(Intent::Delete(thread.thread_id.clone())),
     }
 }

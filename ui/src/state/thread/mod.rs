@@ -10,8 +10,8 @@ use canopy_protocol::layout::View;
 use canopy_protocol::thread::{CreateThread, Thread, Tier};
 
 use super::State;
-use super::editor::Editor;
-use super::form::lines_editor;
+use super::availability::unless;
+use super::editor::{Editor, lines_editor};
 use crate::action::thread::ThreadAction;
 use conversation::Conversation;
 
@@ -109,7 +109,6 @@ impl State {
     pub(super) fn thread_refusal(&self, action: ThreadAction) -> Option<&'static str> {
         use ThreadAction::*;
         let View::Thread(id) = self.focused_view() else { return Some("Go to a thread first.") };
-        let unless = |possible: bool, reason| (!possible).then_some(reason);
         let answer = || self.threads.views.get(id)?.conversation.last_answer();
         match (action, self.threads.get(id)) {
             (Send, None) => unless(!self.threads.is_creating, "The thread is being started."),

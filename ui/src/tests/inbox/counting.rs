@@ -27,6 +27,13 @@ fn a_session_or_graph_with_an_item_counts_once() {
 }
 
 #[test]
+fn a_background_agent_that_has_failed_is_not_called_blocked() {
+    let rig =
+        holding(Rig::shell(160, 45), vec![standing("f", ItemKind::FailedGraph, View::Background)]);
+    assert!(rig.says("✗ someone failed") && !rig.says("blocked"), "{}", rig.text());
+}
+
+#[test]
 fn the_next_key_the_count_and_the_sidebar_reach_the_items() {
     let mut rig = four_items(160, 45);
     for id in ["a", "b", "c", "d", "a"] {

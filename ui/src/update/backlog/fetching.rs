@@ -222,21 +222,9 @@ impl Step<'_> {
         self.show_change(specs.first().map(|first| first.spec.id.clone()), String::new());
         let lines: Vec<_> = [said].into_iter().chain(notes).collect();
         match lines.len() {
-            ..=3 => self.state.notify(
-                Role::Text,
-                lines.join(
-                    "
-",
-                ),
-            ),
+            ..=3 => self.state.notify(Role::Text, lines.join("\n")),
             _ => {
-                let page = Page::Text {
-                    title: "Imported".into(),
-                    text: lines.join(
-                        "
-",
-                    ),
-                };
+                let page = Page::Text { title: "Imported".into(), text: lines.join("\n") };
                 self.state.dialogs.push(Dialog::Page { page, scroll: 0 });
             }
         }

@@ -52,7 +52,7 @@ impl Step<'_> {
             (NewQueue, ..) => self.open_form(forms::new_queue()),
             (NextQueue, ..) => self.turn_to_list(scope, true),
             (PreviousQueue, ..) => self.turn_to_list(scope, false),
-            (Filter, ..) => self.read_line("/", &view.filter.clone()),
+            (Filter, ..) => self.read_line(&view.filter.clone()),
             (First, ..) => self.select(scope, 0),
             (Last, ..) => self.select(scope, view.total().saturating_sub(1)),
             (Current, ..) => {

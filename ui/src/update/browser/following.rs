@@ -26,7 +26,7 @@ impl Step<'_> {
     }
 
     pub(in crate::update) fn follow_browser(&mut self, is_shown: bool) {
-        if !self.state.has_browser() {
+        if !self.state.has_feature("browser") {
             return;
         }
         if !std::mem::replace(&mut self.state.browser.is_followed, true) {

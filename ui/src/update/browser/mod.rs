@@ -70,7 +70,7 @@ impl Step<'_> {
                      recording stays.",
                     tab.session
                 ),
-                verb: "close it",
+                verb: "close",
                 intent: Intent::CloseBrowserTab(tab.id),
             }),
         }

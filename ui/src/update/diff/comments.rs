@@ -37,7 +37,7 @@ impl Step<'_> {
         self.confirm_first(Confirm {
             title: "Delete this comment?".into(),
             consequence: format!("It has not been sent, and is lost:\n\n{:.200}", comment.text),
-            verb: "delete it",
+            verb: "delete",
             intent: dialog::Intent::Diff(Intent::DeleteComment(comment.id)),
         });
     }

@@ -53,7 +53,7 @@ impl Step<'_> {
             }
             Find => {
                 view.search_origin = view.cursor;
-                self.read_line("/", "");
+                self.read_line("");
             }
             NextMatch | PreviousMatch => {
                 let from = view.cursor + usize::from(action == NextMatch);

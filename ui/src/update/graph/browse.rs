@@ -65,7 +65,7 @@ impl Step<'_> {
     pub(super) fn find_spec(&mut self, id: &str) {
         let view = self.graph_view(id);
         view.search = Some(Search { text: String::new(), before: view.picked.clone() });
-        self.read_line("/", "");
+        self.read_line("");
     }
 
     pub(in crate::update) fn line_in_graph(&mut self, id: &str, text: &str, typed: Typed) {

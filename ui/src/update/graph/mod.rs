@@ -57,7 +57,7 @@ impl Asked {
     }
 
     /// What is typed meanwhile is meant for the form or the session that the reply opens.
-    pub(super) fn moves_focus(&self) -> bool {
+    pub(super) fn holds_keys(&self) -> bool {
         matches!(self.errand, Errand::Queues { .. } | Errand::Sandbox | Errand::TakeOver)
     }
 }

@@ -2,8 +2,7 @@
 
 use canopy_protocol::backlog::ListQueues;
 use canopy_protocol::graph::{
-    Continuation, ContinueGraph, GraphStatus, MAX_LANES, PauseGraph, ResetGraph, RetrySpec,
-    RunGraph, Stage,
+    Continuation, ContinueGraph, GraphStatus, PauseGraph, ResetGraph, RetrySpec, RunGraph, Stage,
 };
 use canopy_protocol::run::Land;
 use canopy_protocol::sandbox::{GetSandbox, Sandbox};
@@ -11,12 +10,12 @@ use canopy_protocol::trigger::{ScheduleAutorun, ScheduleContinue, ScheduleRun};
 
 use super::{Errand, about};
 use crate::action::graph::GraphAction;
-use crate::state::State;
 use crate::state::dialog::Dialog;
 use crate::state::form::Answers;
 use crate::state::graph::flight::title_of;
 use crate::state::graph::forms::{self, Deed};
 use crate::state::graph::{Intent, outlook};
+use crate::state::{State, launch};
 use crate::theme::Role;
 use crate::update::{Purpose, Step};
 use crate::when;
@@ -132,14 +131,13 @@ impl Step<'_> {
         let graph_id = id.clone();
         match deed {
             Deed::Run { queues, from } => {
-                let wanted = format!("a whole number from 1 to {MAX_LANES}");
-                let lanes = answers.parsed(forms::LANES, &wanted)?;
+                let lanes = launch::lanes(answers)?;
                 let queue = queues.into_iter().find(|it| it.name == answers.text(forms::QUEUE));
                 let request = RunGraph {
                     graph_id,
                     queue_id: queue.map(|queue| queue.id),
                     // The switch is hidden for several lanes, which always have worktrees.
-                    sandbox: answers.text(forms::SANDBOX) != "no",
+                    sandbox: answers.text(launch::WORKTREE) != "no",
                     start_node_id: from,
                     budget: forms::budget_given(answers),
                     lanes,

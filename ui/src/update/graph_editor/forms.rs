@@ -10,7 +10,8 @@ use super::Asked;
 use super::saving::Save;
 use crate::action::graph_editor::GraphEditorAction;
 use crate::state::dialog;
-use crate::state::form::{Answers, Field, Form, Value, lines_editor};
+use crate::state::editor::lines_editor;
+use crate::state::form::{Answers, Field, Form, Value};
 use crate::state::graph_editor::{Direction, Intent, Task, forms, node_form, wiring};
 use crate::update::{Purpose, Step};
 

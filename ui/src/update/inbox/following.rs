@@ -29,7 +29,7 @@ pub enum Asked {
 impl Step<'_> {
     /// The items are always followed, since they count among what needs the person.
     pub(in crate::update) fn follow_inbox(&mut self, is_shown: bool) {
-        if !self.state.has_inbox() {
+        if !self.state.has_feature("inbox") {
             return;
         }
         let (now, inbox) = (self.state.now, &mut self.state.inbox);

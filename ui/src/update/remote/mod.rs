@@ -133,7 +133,8 @@ impl Step<'_> {
 
     /// Shown or not, since the top bar counts the devices.
     pub(super) fn follow_remote(&mut self) {
-        if self.state.has_remote() && self.state.remote_view.refresh.begin(self.state.now) {
+        if self.state.has_feature("remote") && self.state.remote_view.refresh.begin(self.state.now)
+        {
             self.ask(&GetRemote {}, Purpose::Remote(Asked::Status));
         }
     }

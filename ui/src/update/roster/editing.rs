@@ -79,7 +79,7 @@ impl Step<'_> {
             Intent::Crew(None) => {
                 let request = CreateCrew {
                     name: answers.text("Name").into(),
-                    description: answers.given("About"),
+                    description: answers.given("Description"),
                     members: Some(forms::members(answers.text("Members"), Vec::new())?),
                     ..CreateCrew::default()
                 };
@@ -91,7 +91,7 @@ impl Step<'_> {
                 let request = UpdateCrew {
                     name,
                     rename: answers.changed("Name"),
-                    description: answers.changed("About"),
+                    description: answers.changed("Description"),
                     members: members.transpose()?,
                     ..UpdateCrew::default()
                 };

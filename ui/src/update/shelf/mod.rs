@@ -48,7 +48,7 @@ impl Step<'_> {
         use ShelfAction::*;
         match (action, self.state.shelf_selection().cloned()) {
             (Add, _) => self.open_form(self.state.add_form(&Addition::default())),
-            (Filter, _) => self.read_line("filter", &self.state.shelf.filter.clone()),
+            (Filter, _) => self.read_line(&self.state.shelf.filter.clone()),
             (_, None) => {}
             (Look, _) => self.state.shelf.looking = Some(0),
             (Open, Some(ShelfItem { file_id, name, size, .. })) if self.state.host.remote => {
@@ -139,7 +139,7 @@ impl Step<'_> {
 
     /// One preview is asked for at a time, so a held key queues none.
     pub(super) fn follow_shelf(&mut self, in_a_pane: bool) {
-        if !self.state.has_shelf() || !in_a_pane && self.state.hub_on_shelf().is_none() {
+        if !self.state.has_feature("shelf") || !in_a_pane && self.state.hub_on_shelf().is_none() {
             return;
         }
         if !std::mem::replace(&mut self.state.shelf.is_followed, true) {

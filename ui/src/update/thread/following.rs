@@ -3,9 +3,8 @@
 use canopy_protocol::layout::{Edit, View};
 use canopy_protocol::thread::{Escalation, ListThreads, ReadThread, Thread, ThreadRows, Threads};
 use canopy_protocol::{Error, Event};
-use ratatui_textarea::CursorMove;
 
-use crate::state::form::lines_editor;
+use crate::state::editor::resumed_editor;
 use crate::state::thread::UNBEGUN;
 use crate::state::thread::conversation::ROWS_HELD;
 use crate::update::daemon::read;
@@ -138,9 +137,8 @@ impl Step<'_> {
         self.state.threads.is_creating &= id != UNBEGUN;
         let view = self.state.threads.view(&id);
         let parts = [message, view.draft_text()].into_iter().filter(|part| !part.is_empty());
-        (view.draft, view.error) = (lines_editor(&parts.collect::<Vec<_>>().join("\n")), error);
-        view.draft.move_cursor(CursorMove::Bottom);
-        view.draft.move_cursor(CursorMove::End);
+        (view.draft, view.error) = (resumed_editor(&parts.collect::<Vec<_>>().join("\n")), error);
+
         self.state.dirty = true;
     }
 }

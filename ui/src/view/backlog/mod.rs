@@ -9,10 +9,13 @@ use canopy_protocol::layout::View;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, take_bottom, take_left, take_top};
+use super::canvas::Canvas;
+use super::empty::Empty;
+use super::list::first_that_fits;
 use super::status::Label;
 use crate::action::Action;
 use crate::action::backlog::BacklogAction;
+use crate::area::{take_bottom, take_left, take_top};
 use crate::keymap::Context;
 use crate::state::backlog::{BacklogView, Spot, scope_of};
 use crate::state::{Extent, State, Target};
@@ -100,12 +103,9 @@ fn queues(canvas: &mut Canvas, mut row: Rect, view: &BacklogView) {
         tabs.push((scope_of(list), format!(" {name} {left} "), is_here));
     }
     let here = tabs.iter().position(|(.., is_here)| *is_here).unwrap_or_default();
-    let mut used = 0;
-    let hidden = tabs[..=here].iter().rposition(|(_, text, _)| {
-        used += canvas.span(Role::Text, text).width();
-        used > row.width.into()
-    });
-    for (scope, text, is_here) in tabs.drain(hidden.map_or(0, |at| (at + 1).min(here))..) {
+    let widths = tabs.iter().map(|(_, text, _)| canvas.span(Role::Text, text).width());
+    let first = first_that_fits(widths, here, row.width.into());
+    for (scope, text, is_here) in tabs.drain(first..) {
         let taken =
             canvas.write(row, canvas.span(if is_here { Role::Badge } else { Role::Muted }, text));
         canvas.target(taken, Target::InBacklog(Spot::List(scope)));
@@ -118,30 +118,26 @@ fn hint(canvas: &Canvas, action: BacklogAction, label: &str) -> Line<'static> {
 }
 
 fn empty(canvas: &mut Canvas, area: Rect, view: &BacklogView) {
-    let mut area = area.inner(Margin::new(1, 0));
     if !view.filter.is_empty() {
         let mut lines = canvas.paragraphs(Role::Muted, "No spec matches.", area.width);
         lines.push(canvas.hint(Some(Context::Backlog), Action::Back, "shows them all").into());
         return canvas.write_lines(area, lines);
     }
-    let purpose = match view.list() {
+    let (title, purpose) = match view.list() {
         Some(_) => {
-            "This queue is empty. A graph takes its specs in order, and makes a commit of each."
+            ("This queue is empty", "A graph takes its specs in order, and makes a commit of each.")
         }
-        None => {
-            "A spec is one task for the agents. Write specs here, put them in a queue, and have a graph run it."
-        }
+        None => (
+            "No spec yet",
+            "A spec is one task for the agents. Write specs here, put them in a queue, and have a graph run it.",
+        ),
     };
-    let lines = canvas.paragraphs(Role::Muted, purpose, area.width.min(64));
-    canvas.write_lines(take_top(&mut area, lines.len() + 1), lines);
     let ways = [
         (BacklogAction::New, "writes a spec"),
         (BacklogAction::NewOutside, "writes one in your editor"),
         (BacklogAction::Import, "imports Markdown files or a checklist"),
         (BacklogAction::NewQueue, "makes a queue"),
     ];
-    for (row, (action, label)) in area.rows().zip(ways) {
-        let taken = canvas.write(row, hint(canvas, action, label));
-        canvas.target(taken, Target::Action(Action::InBacklog(action)));
-    }
+    let ways = &ways.map(|(action, does)| (Action::InBacklog(action), does));
+    Empty { title, purpose, ways, ..Empty::default() }.draw(canvas, area);
 }

@@ -5,10 +5,11 @@ use canopy_protocol::graph::SpecStatus;
 use ratatui::layout::{Offset, Rect};
 use unicode_width::UnicodeWidthStr;
 
+use crate::area::take_left;
 use crate::state::Target;
 use crate::state::backlog::{BacklogView, Spot};
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_left};
+use crate::view::canvas::Canvas;
 use crate::view::list::first_in_view;
 use crate::view::status::{Mark, of_spec};
 

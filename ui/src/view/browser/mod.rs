@@ -6,13 +6,15 @@ mod steps;
 mod tabs;
 
 use canopy_protocol::browser::{BrowserTab, Control};
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, centred, row, take_top};
+use super::canvas::Canvas;
+use super::empty::Empty;
 use super::status::{Label, Mark, NEEDS_YOU, PAUSED, TAKEN_OVER, WORKING};
 use crate::action::Action;
 use crate::action::browser::BrowserAction;
+use crate::area::{row, take_top};
 use crate::keymap::Context;
 use crate::state::State;
 use crate::state::browser::areas::Areas;
@@ -112,17 +114,10 @@ fn foot(canvas: &Canvas, tab: &BrowserTab) -> Line<'static> {
 }
 
 fn nothing(canvas: &mut Canvas, area: Rect) {
-    let width = area.width.saturating_sub(2).min(56);
-    let said = |text| canvas.paragraphs(Role::Muted, text, width);
-    let mut lines =
-        vec![canvas.strong(Role::Text, "No agent is using a browser").into(), Line::default()];
-    lines.extend(said(
-        "Ask an agent that has Canopy's tools to open a page. It shows here live, for \
-             you to watch, take over or stop.\n\n`canopy browser setup` gives an agent the tools, \
-             and `canopy browser open <url>` opens a page yourself.",
-    ));
-    let replay = Action::InBrowser(BrowserAction::Recordings);
-    let hint = canvas.hint(Some(Context::Browser), replay, "replays an earlier session");
-    lines.extend([Line::default(), hint.into()]);
-    canvas.write_lines(centred(area, width.into(), lines.len()), lines);
+    let title = "No agent is using a browser";
+    let purpose = "Ask an agent that has Canopy's tools to open a page. It shows here live, for \
+                   you to watch, take over or stop.\n\n`canopy browser setup` gives an agent the \
+                   tools, and `canopy browser open <url>` opens a page yourself.";
+    let ways = &[(Action::InBrowser(BrowserAction::Recordings), "replays an earlier session")];
+    Empty { title, purpose, ways, ..Empty::default() }.draw(canvas, area.inner(Margin::new(1, 0)));
 }

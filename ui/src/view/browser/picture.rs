@@ -2,12 +2,13 @@
 
 use ratatui::layout::Rect;
 
-use crate::paint::Inlay;
+use crate::area::centred;
+use crate::picture::Inlay;
 use crate::state::Target;
 use crate::state::browser::Spot;
 use crate::text::sentence;
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, centred};
+use crate::view::canvas::Canvas;
 
 /// `missing` is said while there is no picture.
 pub fn draw(canvas: &mut Canvas, room: Rect, missing: &str) {

@@ -4,12 +4,13 @@ use canopy_protocol::browser::Step;
 use ratatui::layout::{Margin, Offset, Rect};
 
 use super::{divide, picture, steps};
+use crate::area::{row, take_left};
 use crate::state::Target;
 use crate::state::browser::areas::Areas;
 use crate::state::browser::replay::Replay;
 use crate::state::browser::{Picker, Spot};
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, row, take_left};
+use crate::view::canvas::Canvas;
 use crate::view::list::first_in_view;
 use crate::view::status::{IDLE, WORKING};
 use crate::when;

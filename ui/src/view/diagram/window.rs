@@ -6,10 +6,11 @@ use ratatui::text::Line;
 use unicode_width::UnicodeWidthStr;
 
 use super::Look;
+use crate::area::{centred, row};
 use crate::diagram::{Area, Layout, Point};
 use crate::state::Target;
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, centred, row};
+use crate::view::canvas::Canvas;
 
 pub struct Window<'a, 'b> {
     pub canvas: &'a mut Canvas<'b>,

@@ -3,12 +3,12 @@
 use canopy_protocol::review::{Content, Diff, FileChange, FileDiff, visible};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
-use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use super::counts;
 use crate::state::Target;
 use crate::state::diff::{DiffView, Row, Spot};
+use crate::text::tail;
 use crate::theme::Role;
 use crate::view::canvas::Canvas;
 
@@ -95,17 +95,4 @@ fn letter(canvas: &Canvas, file: &FileDiff) -> Span<'static> {
         FileChange::Modified => canvas.span(Role::Muted, "M "),
         FileChange::Renamed => canvas.span(Role::Muted, "R "),
     }
-}
-
-/// The end of a path says the most.
-fn tail(path: &str, width: usize) -> String {
-    if path.width() <= width {
-        return path.into();
-    }
-    let mut used = 1;
-    let fitting = path.grapheme_indices(true).rev().take_while(|(_, grapheme)| {
-        used += grapheme.width();
-        used <= width
-    });
-    format!("…{}", fitting.last().map_or("", |(at, _)| &path[at..]))
 }

@@ -9,10 +9,11 @@ use canopy_protocol::review::{Diff, Subject};
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Span;
 
-use super::canvas::{Canvas, take_left, take_top};
+use super::canvas::Canvas;
 use super::status::Label;
 use crate::action::Action;
 use crate::action::diff::DiffAction;
+use crate::area::{take_left, take_top};
 use crate::keymap::Context;
 use crate::state::diff::DiffView;
 use crate::state::{State, Target};

@@ -6,10 +6,11 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::{code, files};
+use crate::area::take_top;
 use crate::state::diff::{DiffView, Row, Spot};
 use crate::state::{Extent, Target};
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_top};
+use crate::view::canvas::Canvas;
 
 struct Page<'a> {
     view: &'a DiffView,

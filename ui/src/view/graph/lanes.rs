@@ -4,12 +4,13 @@ use canopy_protocol::graph::{Lane, RunStatus, Stage};
 use ratatui::layout::Rect;
 
 use super::{Shown, window};
+use crate::area::{take_left, take_top};
 use crate::state::Target;
 use crate::state::graph::Spot;
 use crate::state::graph::flight::{Flight, Hold, is_busy, title_of};
 use crate::state::visit::Visit;
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_left, take_top};
+use crate::view::canvas::Canvas;
 use crate::view::status::{self, FAILED, IDLE, Mark, WAITING, WORKING};
 use crate::when;
 

@@ -11,11 +11,12 @@ use canopy_protocol::graph::{Graph, GraphStatus, SpecStatus};
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, take_bottom, take_left, take_top};
+use super::canvas::Canvas;
 use super::status::{IDLE, Mark};
 use super::{output, report};
 use crate::action::Action;
 use crate::action::graph::GraphAction;
+use crate::area::{take_bottom, take_left, take_top};
 use crate::keymap::Context;
 use crate::state::graph::GraphView;
 use crate::state::graph::flight::{Flight, title_of};

@@ -5,13 +5,14 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::Shown;
+use crate::area::take_top;
 use crate::diagram::worker;
 use crate::state::Target;
 use crate::state::graph::Spot;
 use crate::state::graph::flight::{Flight, Hold, is_busy};
 use crate::state::visit::Visit;
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_top};
+use crate::view::canvas::Canvas;
 use crate::view::diagram::{self, Look, Picture, Step};
 use crate::view::status::{self, IDLE, Mark, PAUSED, PENDING, WAITING};
 

@@ -9,7 +9,7 @@ use crate::action::diff::DiffAction::Restore;
 use crate::action::graph::GraphAction::*;
 use crate::keymap::Context;
 use crate::state::graph::flight::{Hold, title_of};
-use crate::state::graph::left_after_ending;
+use crate::state::graph::{left_after_ending, without_commands};
 use crate::text::counted;
 use crate::view::canvas::Canvas;
 use crate::view::report::loss;
@@ -115,14 +115,14 @@ fn of_spec(canvas: &Canvas, Shown { view, flight, .. }: Shown) -> Option<Outcome
 fn of_graph(canvas: &Canvas, Shown { graph, view, .. }: Shown) -> Option<Outcome> {
     const GOING_ON: Keys = &[
         (InGraph(Continue), "continues"),
-        (InGraph(Retry), "retries"),
+        (InGraph(Retry), "retries with a hint"),
         (InGraph(Skip), "skips"),
-        (InGraph(Land), "merges the work"),
+        (InGraph(Land), "lands the branch"),
     ];
     const READING: Keys = &[
         (InGraph(Report), "opens the report"),
         (InGraph(DiffAll), "shows the diff"),
-        (InGraph(Land), "merges the work"),
+        (InGraph(Land), "lands the branch"),
     ];
     let state = &graph.state;
     if let Some(text) = loss(view.fate.as_ref(), state.branch.as_deref()) {
@@ -160,8 +160,10 @@ fn of_graph(canvas: &Canvas, Shown { graph, view, .. }: Shown) -> Option<Outcome
             ),
             &[(InGraph(Pause), "interrupts now")],
         ),
-        (GraphStatus::Failed, Some(blocker)) => (FAILED, blocker.clone(), GOING_ON),
-        (_, Some(blocker)) => (NEEDS_YOU, blocker.clone(), GOING_ON),
+        (GraphStatus::Failed, Some(blocker)) => {
+            (FAILED, without_commands(blocker).into(), GOING_ON)
+        }
+        (_, Some(blocker)) => (NEEDS_YOU, without_commands(blocker).into(), GOING_ON),
         (GraphStatus::Running, _) if state.pause_pending => (
             IDLE,
             match state.pause_waiting_for.as_ref().filter(|_| state.lanes.len() < 2) {

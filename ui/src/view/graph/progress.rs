@@ -5,10 +5,11 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::{Shown, specs, window};
+use crate::area::take_left;
 use crate::state::Target;
 use crate::state::graph::{Spot, outlook};
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_left};
+use crate::view::canvas::Canvas;
 
 pub fn draw(canvas: &mut Canvas, mut row: Rect, shown: Shown) {
     let Shown { view, flight, .. } = shown;

@@ -6,11 +6,12 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::{Shown, window};
+use crate::area::{take_left, take_top};
 use crate::state::graph::{PAGES, Page, Spot};
 use crate::state::visit::Visit;
 use crate::state::{Extent, Target};
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_left, take_top};
+use crate::view::canvas::Canvas;
 use crate::view::{output, status};
 use crate::when;
 

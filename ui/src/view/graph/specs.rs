@@ -4,11 +4,12 @@ use canopy_protocol::graph::{GraphState, SpecStatus, SpecSummary, Stage};
 use ratatui::layout::Rect;
 
 use super::{Shown, window};
+use crate::area::take_top;
 use crate::state::Target;
 use crate::state::graph::Spot;
 use crate::state::graph::flight::{Flight, Hold, lane_of, title_of};
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_top};
+use crate::view::canvas::Canvas;
 use crate::view::status::{self, FAILED, Mark, PAUSED, WORKING};
 
 /// A spec's mark, and a word or two on what has become of it.

@@ -7,12 +7,13 @@ use ratatui::text::Line;
 use super::hint;
 use crate::action::Action;
 use crate::action::graph_editor::GraphEditorAction;
+use crate::area::{take_left, take_top};
 use crate::keymap::Context;
 use crate::state::Target;
 use crate::state::graph_editor::{GraphEditorView, Spot, Wiring, node_form, wiring};
 use crate::text::wrap;
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_left, take_top};
+use crate::view::canvas::Canvas;
 
 pub fn node(canvas: &mut Canvas, mut area: Rect, document: &GraphDocument, node: &NodeDocument) {
     let facts = canvas.span(Role::Muted, format!("  {}", facts(document, node).join(" · ")));

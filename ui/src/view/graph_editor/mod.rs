@@ -8,15 +8,17 @@ use canopy_protocol::graph::GraphDocument;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, take_bottom, take_top};
+use super::canvas::Canvas;
 use super::diagram::{self, Picture, Step};
+use super::empty::Empty;
 use super::status::{DONE, FAILED, Label, Mark, WORKING};
 use crate::action::Action;
 use crate::action::graph_editor::GraphEditorAction;
+use crate::area::{take_bottom, take_top};
 use crate::keymap::Context;
 use crate::state::graph_editor::{GraphEditorView, Spot, wiring};
 use crate::state::{State, Target};
-use crate::text::{counted, wrap};
+use crate::text::counted;
 use crate::theme::Role;
 
 const WARNING: Mark = Mark { glyph: "!", role: Role::Attention };
@@ -67,16 +69,14 @@ fn hint(canvas: &Canvas, action: GraphEditorAction, label: &str) -> Vec<Span<'st
 }
 
 fn empty(canvas: &mut Canvas, area: Rect) {
-    let text = "A graph is the way that each spec goes: an agent works, a check runs, Canopy \
-                commits. This one has no nodes yet.";
-    let mut lines = canvas.paragraphs(Role::Muted, text, area.width);
-    let keys = [
-        hint(canvas, GraphEditorAction::Add, "adds the first   "),
-        hint(canvas, GraphEditorAction::Toml, "opens the graph as TOML"),
+    let purpose =
+        "A graph is the way that each spec goes: an agent works, a check runs, Canopy commits.";
+    let ways = &[
+        (Action::InGraphEditor(GraphEditorAction::Add), "adds the first"),
+        (Action::InGraphEditor(GraphEditorAction::Toml), "opens the graph as TOML"),
     ];
-    lines.push(Line::default());
-    lines.extend(wrap(&keys.concat().into(), area.width.into()));
-    canvas.write_lines(area, lines);
+    Empty { title: "This graph has no nodes yet", purpose, ways, ..Empty::default() }
+        .draw(canvas, area);
 }
 
 fn mark(flaw: &Flaw) -> Mark {

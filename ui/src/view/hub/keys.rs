@@ -4,17 +4,19 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use crate::action::Action;
+use crate::area::take_left;
 use crate::keymap::{CONTEXTS, Context};
 use crate::state::hub::Hub;
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_left};
+use crate::view::canvas::Canvas;
 
-const KEYS_WIDTH: usize = 24;
+const KEYS_WIDTH: std::ops::RangeInclusive<usize> = 10..=22;
 
 enum Item {
     Gap,
     Heading(Line<'static>),
-    Binding(String, Action),
+    /// With the width of its section's keys.
+    Binding(String, usize, Action),
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, hub: &Hub) {
@@ -30,9 +32,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect, hub: &Hub) {
         match item {
             Item::Gap => {}
             Item::Heading(line) => drop(canvas.write(row, line)),
-            Item::Binding(keys, action) => {
+            Item::Binding(keys, width, action) => {
                 let wording = action.wording();
-                canvas.write(take_left(&mut row, KEYS_WIDTH - 2), canvas.span(Role::Key, keys));
+                canvas.write(take_left(&mut row, width), canvas.span(Role::Key, keys));
                 take_left(&mut row, 2);
                 let description = canvas.span(Role::Text, wording.description);
                 let fits = description.width() + wording.name.len() < row.width.into();
@@ -69,7 +71,10 @@ fn items(canvas: &Canvas, hub: &Hub) -> Vec<Item> {
         if !rows.is_empty() {
             items.extend((!items.is_empty()).then_some(Item::Gap));
             items.push(Item::Heading(heading));
-            items.extend(rows.into_iter().map(|(keys, action)| Item::Binding(keys, action)));
+            let widest =
+                rows.iter().map(|(keys, _)| keys.chars().count()).max().unwrap_or_default();
+            let width = widest.clamp(*KEYS_WIDTH.start(), *KEYS_WIDTH.end());
+            items.extend(rows.into_iter().map(|(keys, action)| Item::Binding(keys, width, action)));
         }
     }
     items

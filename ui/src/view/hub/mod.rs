@@ -5,8 +5,10 @@ mod settings;
 
 use ratatui::layout::Rect;
 
-use super::canvas::{Canvas, take_left, take_top};
+use super::canvas::Canvas;
 use super::{form, missions, remote, shelf};
+use crate::area::{take_left, take_top};
+use crate::keymap::Context;
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::hub::{HUB_TABS, Hub, HubTab, Typing};
@@ -15,9 +17,9 @@ use crate::theme::Role;
 pub fn draw(canvas: &mut Canvas, hub: &Hub) {
     let of_view = match hub.tab {
         HubTab::Settings | HubTab::Keys => Vec::new(),
-        HubTab::Missions => missions::keys(canvas.state),
-        HubTab::Shelf => shelf::keys(canvas.state),
-        HubTab::Remote => remote::keys(canvas.state, canvas.dialog_width(90)),
+        HubTab::Missions => keys_of_view(canvas, Context::Missions),
+        HubTab::Shelf => keys_of_view(canvas, Context::Shelf),
+        HubTab::Remote => keys_of_view(canvas, Context::Remote),
     };
     let of_view = Vec::from_iter(of_view.iter().map(|(key, label)| (key.as_str(), *label)));
     let keys: &[_] = match (&hub.typing, hub.tab) {
@@ -39,6 +41,23 @@ pub fn draw(canvas: &mut Canvas, hub: &Hub) {
         HubTab::Shelf => shelf::draw(canvas, body),
         HubTab::Remote => remote::draw(canvas, body),
     }
+}
+
+/// As many as fit before the one that leaves.
+fn keys_of_view(canvas: &Canvas, context: Context) -> Vec<(String, &'static str)> {
+    let state = canvas.state;
+    let is_looking = context == Context::Shelf && state.shelf.looking.is_some();
+    let leave = ("esc".to_owned(), if is_looking { "back" } else { "close" });
+    let hints = state.hints_in_hub(context).into_iter().filter_map(|action| {
+        Some((state.options.keymap.key(context, action)?.to_string(), action.wording().hint))
+    });
+    let columns = |(key, hint): &(String, &str)| key.len() + hint.len() + 4;
+    let mut used = columns(&leave);
+    let fitting = hints.take_while(|hint| {
+        used += columns(hint);
+        used <= usize::from(canvas.dialog_width(90)) + 3
+    });
+    fitting.chain([leave]).collect()
 }
 
 fn head(canvas: &mut Canvas, mut area: Rect, hub: &Hub) {

@@ -4,12 +4,13 @@ use canopy_protocol::settings::{ApplyTime, SettingRow, Source};
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
+use crate::area::{take_bottom, take_left, take_top};
 use crate::state::Target;
 use crate::state::dialog::Part;
 use crate::state::hub::{Hub, Typing};
 use crate::state::settings::typed;
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_bottom, take_left, take_top};
+use crate::view::canvas::Canvas;
 use crate::view::form;
 
 const KEY_WIDTH: usize = 36;

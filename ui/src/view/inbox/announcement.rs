@@ -5,17 +5,18 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
 use crate::action::Action;
+use crate::area::take_bottom;
 use crate::state::Target;
 use crate::text::fit;
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_bottom};
+use crate::view::canvas::Canvas;
 
 pub fn draw(canvas: &mut Canvas, mut panes: Rect) {
     let state = canvas.state;
     let all = state.hosts().filter_map(|host| Some((host, host.inbox.announcement.as_ref()?)));
     let latest = all.filter(|(_, it)| state.now < it.until).max_by_key(|(_, it)| it.until);
     let Some((owner, announcement)) = latest else { return };
-    canvas.outdate_at(announcement.until);
+    canvas.outdate_at([announcement.until]);
 
     let (entry, edge) = (&announcement.entry, take_bottom(&mut panes, 1).inner(Margin::new(1, 0)));
     let host = if owner.host.hidden { format!(" on {}", owner.host.name) } else { String::new() };

@@ -8,13 +8,15 @@ use ratatui::text::{Line, Span};
 use super::{details, role_of};
 use crate::action::Action;
 use crate::action::inbox::InboxAction;
+use crate::area::{take_bottom, take_left, take_top};
 use crate::keymap::Context;
 use crate::state::inbox::sight::Showing;
 use crate::state::inbox::{Spot, answers};
 use crate::state::{Extent, Target};
 use crate::text::{counted, wrap};
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_bottom, take_left, take_top};
+use crate::view::canvas::Canvas;
+use crate::when;
 
 const BUTTON_GAP: usize = 3;
 /// With less, what is on screen is too little to answer by.
@@ -51,7 +53,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, item: &Item, focused: bool) {
     let showing = Showing { has_focus: focused, is_covered: !state.dialogs.is_empty() };
     let ready_at = state.inbox.sight.ready_at(state.now);
     if is_legible && focused && !showing.is_covered && state.now < ready_at {
-        canvas.outdate_at(ready_at);
+        canvas.outdate_at([ready_at]);
     }
     canvas.frame.measures.inbox_showing = is_legible.then_some(showing);
     canvas.frame.measures.inbox_rows = area.height;
@@ -95,13 +97,11 @@ fn heading(canvas: &mut Canvas, item: &Item, width: u16) -> Vec<Line<'static>> {
         ItemKind::Permission => "its own permission prompt",
         ItemKind::Pane => "waits in its pane",
         ItemKind::BlockedGraph => "blocked",
+        ItemKind::FailedGraph => "failed",
         ItemKind::ParkedSpec => "parked",
         ItemKind::Limit => "a limit",
     };
-    let age = match canvas.age(item.asked_at) {
-        age if age == "now" => "just now".into(),
-        age => format!("{age} ago"),
-    };
+    let age = when::ago(&canvas.age(item.asked_at));
     let facts = canvas.span(Role::Muted, format!(" · {kind} · {age}"));
     let mut lines = vec![
         Line::from(canvas.strong(Role::Text, &item.title)),

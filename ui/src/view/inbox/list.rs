@@ -7,16 +7,17 @@ use ratatui::text::{Line, Span};
 use super::{item, picked_out, role_of, standing};
 use crate::action::Action;
 use crate::action::inbox::InboxAction;
+use crate::area::{row, take_left, take_top};
 use crate::keymap::Context;
 use crate::state::Target;
 use crate::state::inbox::{Selection, Spot};
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, centred, row, take_left, take_top};
-use crate::view::status::{DONE, IDLE};
+use crate::view::canvas::Canvas;
+use crate::view::empty::Empty;
+use crate::view::status::IDLE;
 
 const BESIDE_FROM_WIDTH: u16 = 104;
 const WIDEST_LIST: usize = 48;
-const TEXT_WIDTH: u16 = 60;
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, focused: bool) {
     let inbox = &canvas.state.inbox;
@@ -108,20 +109,11 @@ fn gone(canvas: &Canvas, width: u16) -> Vec<Line<'static>> {
     [canvas.marked(IDLE, Role::Muted, &text, width), vec![Line::default()]].concat()
 }
 
-fn empty(canvas: &mut Canvas, area: Rect) {
-    let width = area.width.min(TEXT_WIDTH);
-    let mut lines = gone(canvas, width);
-    lines.push(vec![canvas.mark(DONE), canvas.strong(Role::Text, "Nothing waits for you")].into());
-    lines.push(Line::default());
-    lines.extend(canvas.paragraphs(
-        Role::Muted,
-        "Agents' requests and questions come here, as do blocked graphs and parked specs. One key \
-         answers each.",
-        width,
-    ));
-    lines.push(Line::default());
-    let page = Action::InInbox(InboxAction::NextPage);
-    let hint = canvas.hint(Some(Context::Inbox), page, "shows what agents may do unasked");
-    lines.extend(crate::text::wrap(&hint.into(), width.into()));
-    canvas.write_lines(centred(area, width.into(), lines.len()), lines);
+fn empty(canvas: &mut Canvas, mut area: Rect) {
+    let gone = gone(canvas, area.width);
+    canvas.write_lines(take_top(&mut area, gone.len()), gone);
+    let purpose = "Agents' requests and questions come here, as do blocked graphs and parked \
+                   specs. One key answers each.";
+    let ways = &[(Action::InInbox(InboxAction::NextPage), "shows what agents may do unasked")];
+    Empty { title: "Nothing waits for you", purpose, ways, ..Empty::default() }.draw(canvas, area);
 }

@@ -12,8 +12,9 @@ use canopy_protocol::inbox::{Item, ItemKind};
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, take_left, take_top};
+use super::canvas::Canvas;
 use super::status::{FAILED, Label, Mark, NEEDS_YOU};
+use crate::area::{take_left, take_top};
 use crate::state::inbox::{PAGES, Page, Spot};
 use crate::state::{State, Target};
 use crate::theme::Role;
@@ -44,6 +45,7 @@ fn standing(item: &Item) -> (Mark, &'static str) {
         ItemKind::Pane => (NEEDS_YOU, "waits"),
         ItemKind::BlockedGraph => (NEEDS_YOU, "blocked"),
         ItemKind::Limit => (NEEDS_YOU, "limit"),
+        ItemKind::FailedGraph => (FAILED, "failed"),
         ItemKind::ParkedSpec => (FAILED, "parked"),
     }
 }
@@ -58,7 +60,7 @@ fn role_of(risk: Risk) -> Role {
 
 pub fn draw(canvas: &mut Canvas, room: Rect, focused: bool) {
     let (inbox, mut area) = (&canvas.state.inbox, room.inner(Margin::new(1, 0)));
-    if !canvas.state.has_inbox() {
+    if !canvas.state.has_feature("inbox") {
         let text = "This daemon is too old to have an inbox.";
         return canvas.write_lines(area, canvas.paragraphs(Role::Muted, text, area.width));
     }

@@ -6,13 +6,13 @@ use std::path::Path;
 use canopy_protocol::rag::Hit;
 use ratatui::layout::{Offset, Rect};
 use ratatui::text::{Line, Span};
-use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
+use crate::area::{take_left, take_top};
 use crate::state::State;
-use crate::text::wrap;
+use crate::text::{tail, wrap};
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_left, take_top};
+use crate::view::canvas::Canvas;
 use crate::when;
 
 /// Within its indexed folder, or for a note its project's name.
@@ -33,36 +33,12 @@ pub fn row(canvas: &mut Canvas, mut area: Rect, hit: &Hit, column: usize, is_sel
         canvas.tint(area, Role::Selection);
     }
     take_left(&mut area, 1);
-    let place = ending(&short_place(canvas.state, hit), column);
+    let place = tail(&short_place(canvas.state, hit), column);
     canvas.write(take_left(&mut area, column + 2), canvas.span(role(Role::Muted), place));
-    let mut line = hit.line_range();
-    line.start = line.end - hit.text[line.clone()].trim_start().len();
-    // A match far to the right is brought into view.
-    let first = hit.marks.iter().find(|mark| line.contains(&mark.start));
-    let is_far = |mark: &&Range<usize>| {
-        hit.text.get(line.start..mark.end).is_some_and(|it| it.width() >= area.width.into())
-    };
-    let mut spans = Vec::new();
-    if let Some(mark) = first.filter(is_far) {
-        let lead = hit.text.get(line.start..mark.start).unwrap_or_default();
-        spans.push(canvas.span(role(Role::Text), ending(lead, usize::from(area.width) / 3)));
-        line.start += lead.len();
-    }
+    let (line, is_cut) = hit.excerpt(area.width.into(), str::width);
+    let mut spans = Vec::from_iter(is_cut.then(|| canvas.span(role(Role::Muted), "…")));
     spans.extend(marked(canvas, hit, line, role(Role::Text)));
     canvas.write(area, spans);
-}
-
-/// As much of the text's end as fits.
-fn ending(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        return text.into();
-    }
-    let mut used = 1;
-    let fitting = text.grapheme_indices(true).rev().take_while(|(_, grapheme)| {
-        used += grapheme.width();
-        used <= width
-    });
-    format!("…{}", &text[fitting.last().map_or(text.len(), |(at, _)| at)..])
 }
 
 /// The marks come from another process, so none is trusted to fit the text.
@@ -91,7 +67,7 @@ pub fn passage(canvas: &mut Canvas, mut area: Rect, hit: &Hit) -> usize {
         }
         None => (state.short_path(&hit.path) + &hit.position(), hit.heading.clone()),
     };
-    let title = canvas.strong(Role::Text, ending(&title, area.width.into()));
+    let title = canvas.strong(Role::Text, tail(&title, area.width.into()));
     canvas
         .write(take_top(&mut area, 1), vec![title, canvas.span(Role::Muted, format!("  {about}"))]);
 

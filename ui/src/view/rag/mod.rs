@@ -7,13 +7,14 @@ use canopy_protocol::rag::IndexReport;
 use ratatui::layout::{Offset, Rect};
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, centred, take_left, take_top};
+use super::canvas::Canvas;
+use super::empty::Empty;
 use super::form;
 use super::list::first_in_view;
 use super::status::Label;
 use crate::action::Action;
 use crate::action::rag::RagAction;
-use crate::keymap::Context;
+use crate::area::{centred, take_left, take_top};
 use crate::state::rag::{HITS, Spot};
 use crate::state::{State, Target};
 use crate::text::{counted, sentence};
@@ -28,7 +29,7 @@ pub fn label(state: &State) -> Label<'_> {
     };
     Label {
         detail: state.rag.report.as_ref().map(counts).unwrap_or_default(),
-        ..Label::named("search")
+        ..Label::named("documents")
     }
 }
 
@@ -94,24 +95,23 @@ fn standing(canvas: &Canvas, width: u16) -> Vec<Line<'static>> {
 fn nothing(canvas: &mut Canvas, area: Rect) {
     let (state, width) = (canvas.state, area.width.min(58));
     let said = |text: &str| canvas.paragraphs(Role::Muted, text, width);
-    let add = Action::InRag(RagAction::AddFolder);
+
     let lines = match (&state.rag.found, &state.rag.report) {
-        _ if !state.has_rag() => said("This daemon is too old to search documents; upgrade it."),
+        _ if !state.has_feature("rag") => {
+            said("This daemon is too old to search documents; upgrade it.")
+        }
         (Some((query, _)), _) if !query.is_empty() && state.rag.has_folders() => {
             said("No passage or note has those words; esc clears them.")
         }
         (Some(_), Some(report)) => {
             let title =
                 if report.folders.is_empty() { "No folder is indexed" } else { "Type to search" };
-            let mut lines = vec![canvas.strong(Role::Text, title).into(), Line::default()];
-            lines.extend(said(
-                "Find passages in Markdown, text and PDF files, and hand them to an agent. Agents \
-                 search them too, and the notes that they keep for each other are listed here.",
-            ));
-            lines.push(Line::default());
-            lines.extend(folders(canvas, report));
-            lines.push(canvas.hint(Some(Context::Rag), add, "adds a folder").into());
-            lines
+            let purpose = "Find passages in Markdown, text and PDF files, and hand them to an \
+                           agent. Agents search them too, and the notes that they keep for each \
+                           other are listed here.";
+            let ways = &[(Action::InRag(RagAction::AddFolder), "adds a folder")];
+            return Empty { title, purpose, facts: folders(canvas, report), ways }
+                .draw(canvas, area);
         }
         _ => return,
     };
@@ -130,6 +130,6 @@ fn folders(canvas: &Canvas, report: &IndexReport) -> Vec<Line<'static>> {
     let why =
         || muted(format!("Skipped {}; `canopy rag report` says why.", counted(skipped, "file")));
     lines.extend((skipped > 0).then(|| why().into()));
-    lines.extend((!lines.is_empty()).then(Line::default));
+
     lines
 }

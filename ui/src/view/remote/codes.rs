@@ -8,11 +8,12 @@ use ratatui::text::{Line, Span};
 
 use super::link;
 use crate::appearance::is_light;
+use crate::area::{centred, take_left};
 use crate::qr::{self, Ink};
 use crate::state::remote::pairing::{PairingDialog, Stage};
 use crate::text::wrap;
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, centred, take_left};
+use crate::view::canvas::Canvas;
 use crate::when;
 
 /// Scanners manage with less than the standard's margin, but not with less than this.
@@ -93,8 +94,7 @@ fn beside(
     let left = pairing.expires_at.duration_since(state.now);
     let seconds = (left - SignedDuration::from_nanos(1)).as_secs();
     let next_second = pairing.expires_at.checked_sub(SignedDuration::from_secs(seconds)).ok();
-    let measures = &mut canvas.frame.measures;
-    measures.stale_at = next_second.into_iter().chain(measures.stale_at).min();
+    canvas.outdate_at(next_second);
 
     let clock = format!("  {}:{:02} left", (seconds + 1) / 60, (seconds + 1) % 60);
     let code = vec![canvas.strong(Role::Accent, &pairing.code), canvas.span(Role::Muted, clock)];

@@ -9,11 +9,12 @@ use canopy_protocol::remote::Remote;
 use ratatui::layout::{Offset, Rect};
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, take_left, take_top};
+use super::canvas::Canvas;
 use super::list::first_in_view;
 use super::status::Label;
 use crate::action::Action;
-use crate::action::remote::{HINTED, RemoteAction};
+use crate::action::remote::RemoteAction;
+use crate::area::{take_left, take_top};
 use crate::keymap::Context;
 use crate::state::dialog::Part;
 use crate::state::remote::Row;
@@ -38,29 +39,10 @@ pub fn label(state: &State) -> Label<'_> {
     Label { detail, ..Label::named("remote") }
 }
 
-/// For the hub's lower edge: those that apply now and fit.
-pub fn keys(state: &State, width: u16) -> Vec<(String, &'static str)> {
-    let close = ("esc".to_owned(), "close");
-    let applies = |action: &&Action| matches!(action, Action::InRemote(it) if state.remote_refusal(*it).is_none());
-    let hints = HINTED.iter().filter(applies).filter_map(|&action| {
-        Some((
-            state.options.keymap.key(Context::Remote, action)?.to_string(),
-            action.wording().hint,
-        ))
-    });
-    let columns = |(key, hint): &(String, &str)| key.len() + hint.len() + 4;
-    let mut used = columns(&close);
-    let fitting = hints.take_while(|hint| {
-        used += columns(hint);
-        used <= usize::from(width) + 3
-    });
-    fitting.collect::<Vec<_>>().into_iter().chain([close]).collect()
-}
-
 pub fn draw(canvas: &mut Canvas, mut area: Rect) {
     let state = canvas.state;
     let Some(remote) = state.remote() else {
-        let text = match state.has_remote() || !state.connected {
+        let text = match state.has_feature("remote") || !state.connected {
             true => "Waiting for the daemon…",
             false => "This daemon is too old to have Remote; upgrade it.",
         };
@@ -85,10 +67,9 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect) {
     let top = around.fold(state.extent(&View::Remote).top, |top, at| {
         first_in_view(top, Some(at), items.len(), area.height)
     });
-    let measures = &mut canvas.frame.measures;
-    measures.extents.insert(View::Remote, Extent { top, overflow: 0 });
+    canvas.frame.measures.extents.insert(View::Remote, Extent { top, overflow: 0 });
     let lapses = remote.invites.iter().map(|it| it.expires_at).filter(|&at| at > state.now);
-    measures.stale_at = lapses.chain(measures.stale_at).min();
+    canvas.outdate_at(lapses);
     canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, items.len());
     write(canvas, area, items, top);
 }

@@ -10,11 +10,12 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
 pub use self::rows::screenshots;
-use super::canvas::{Canvas, take_left, take_top};
+use super::canvas::Canvas;
 use super::status::{DONE, FAILED, IDLE, Label, Mark, NEEDS_YOU, PAUSED, WORKING};
 use crate::action::Action;
 use crate::action::diff::DiffAction;
 use crate::action::report::ReportAction;
+use crate::area::{take_left, take_top};
 use crate::keymap::Context;
 use crate::state::graph::left_after_ending;
 use crate::state::report::{ReportView, Row, Spot};

@@ -6,14 +6,14 @@ mod preview;
 use canopy_protocol::layout::View;
 use canopy_protocol::shelf::{Sender, ShelfItem};
 use ratatui::layout::{Offset, Rect};
-use ratatui::text::Line;
 
-use super::canvas::{Canvas, centred, take_left, take_top};
+use super::canvas::Canvas;
+use super::empty::Empty;
 use super::list::first_in_view;
 use super::status::Label;
 use crate::action::Action;
 use crate::action::shelf::ShelfAction;
-use crate::keymap::Context;
+use crate::area::{centred, take_left, take_top};
 use crate::state::shelf::Spot;
 use crate::state::{State, Target};
 use crate::text::counted;
@@ -31,21 +31,6 @@ pub fn label(state: &State) -> Label<'_> {
         _ => format!("/{filter} · {} of {count}", state.shelf_rows().len()),
     };
     Label { detail, ..Label::named("shelf") }
-}
-
-/// For the hub's edge.
-pub fn keys(state: &State) -> Vec<(String, &'static str)> {
-    use ShelfAction::*;
-    let worth_a_hint = match state.shelf.looking {
-        Some(_) => &[Open, Send, CopyPath, Delete][..],
-        None => &[Look, Open, Send, CopyPath, Add, Delete],
-    };
-    let offered = worth_a_hint.iter().filter(|action| state.shelf_refusal(**action).is_none());
-    let hints = offered.map(|action| Action::InShelf(*action)).filter_map(|action| {
-        Some((state.options.keymap.chord(Some(Context::Shelf), action)?, action.wording().hint))
-    });
-    let back = state.shelf.looking.map(|_| ("esc".into(), "back"));
-    hints.chain(back).collect()
 }
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect) {
@@ -93,26 +78,21 @@ fn nothing(canvas: &mut Canvas, area: Rect) {
     let width = area.width.min(54);
     let said = |text| canvas.paragraphs(Role::Muted, text, width);
     let lines = match &canvas.state.shelf.items {
-        _ if !canvas.state.has_shelf() => {
+        _ if !canvas.state.has_feature("shelf") => {
             said("This daemon is too old to have a shelf; upgrade it.")
         }
         None => return,
         Some(items) if !items.is_empty() => said("No file has those words; esc clears the filter."),
         Some(_) => {
-            let mut lines =
-                vec![canvas.strong(Role::Text, "The shelf is empty").into(), Line::default()];
-            lines.extend(said(
-                "Agents leave screenshots, reports and logs here for you: ask one to send you a \
-                 file. What you add, here or from your phone, you can hand to an agent.",
-            ));
-            let add = Action::InShelf(ShelfAction::Add);
-            let hint = canvas.hint(
-                Some(Context::Shelf),
-                add,
+            let purpose = "Agents leave screenshots, reports and logs here for you: ask one to \
+                           send you a file. What you add, here or from your phone, you can hand \
+                           to an agent.";
+            let ways = &[(
+                Action::InShelf(ShelfAction::Add),
                 "adds a file, and so does dropping one here",
-            );
-            lines.extend([Line::default(), hint.into()]);
-            lines
+            )];
+            return Empty { title: "The shelf is empty", purpose, ways, ..Empty::default() }
+                .draw(canvas, area);
         }
     };
     canvas.write_lines(centred(area, width.into(), lines.len()), lines);

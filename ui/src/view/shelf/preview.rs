@@ -5,9 +5,10 @@ use ratatui::layout::{Offset, Rect};
 use ratatui::text::Line;
 
 use super::picture;
+use crate::area::take_top;
 use crate::text::sentence;
 use crate::theme::Role;
-use crate::view::canvas::{Canvas, take_top};
+use crate::view::canvas::Canvas;
 use crate::when;
 
 /// Gives how many lines of a text did not fit.

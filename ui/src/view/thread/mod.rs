@@ -7,11 +7,12 @@ use canopy_protocol::thread::{Thread, Tier};
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, centred, take_bottom, take_left, take_top};
+use super::canvas::Canvas;
 use super::form;
 use super::status::{IDLE, Label, Mark, NEEDS_YOU, WORKING};
 use crate::action::Action;
 use crate::action::thread::ThreadAction;
+use crate::area::{centred, take_bottom, take_left, take_top};
 use crate::keymap::Context;
 use crate::state::editor::scroll_to_top;
 use crate::state::laid::Setting;
@@ -39,8 +40,8 @@ pub fn label<'a>(state: &'a State, id: &str) -> Label<'a> {
 
 fn tier(thread: &Thread) -> &'static str {
     match thread.tier {
-        Tier::A => "tier A",
-        Tier::B => "tier B",
+        Tier::A => "tools only",
+        Tier::B => "escalated",
     }
 }
 

@@ -1,12 +1,12 @@
-//! One moment, as a person types it and as one reads it.
+//! One moment, as a person types it.
 
 use std::sync::LazyLock;
 
-use canopy_protocol::Error;
 use jiff::civil::{Date, DateTime, Time};
-use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ToSpan, ZonedDateTime};
 use regex::Regex;
+
+use crate::Error;
 
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
@@ -15,8 +15,9 @@ const WEEKDAYS: [&str; 7] =
 /// is its next occurrence in the zone of `now`.
 pub fn moment(typed: &str, now: &ZonedDateTime) -> Result<Timestamp, Error> {
     let lowered = typed.to_lowercase();
-    let words: Vec<_> =
-        lowered.split_whitespace().filter(|word| !matches!(*word, "at" | "in" | "on")).collect();
+    let words = lowered.split_whitespace().filter(|word| !matches!(*word, "at" | "in" | "on"));
+    let words =
+        Vec::from_iter(words.map(|word| if matches!(word, "a" | "an") { "1" } else { word }));
     let exact = typed.trim().parse().ok();
     exact.or_else(|| on_a_day(&words, now)).or_else(|| after(&words.join(" "), now)).ok_or_else(|| {
         Error::bad_request(format!(
@@ -24,11 +25,6 @@ pub fn moment(typed: &str, now: &ZonedDateTime) -> Result<Timestamp, Error> {
              \"2027-01-31 09:00\" or 2027-01-31T09:00:00Z"
         ))
     })
-}
-
-/// A moment in this machine's zone.
-pub fn local(time: Timestamp) -> String {
-    time.to_zoned_datetime(TimeZone::system()).strftime("%a %Y-%m-%d %H:%M %Z").to_string()
 }
 
 fn after(text: &str, now: &ZonedDateTime) -> Option<Timestamp> {
@@ -67,7 +63,7 @@ fn days(word: &str, now: &ZonedDateTime) -> Vec<Date> {
 
 fn time_of_day(text: &str) -> Option<Time> {
     static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^([0-9]{1,2})(?::([0-9]{2})(?::([0-9]{2}))?)?(?:([ap])\.?m\.?)?$")
+        Regex::new(r"^([0-9]{1,2})(?:[:.]([0-9]{2})(?::([0-9]{2}))?)?(?:([ap])\.?m\.?)?$")
             .expect("the pattern is tested")
     });
     let parts = CLOCK.captures(match text {
@@ -87,6 +83,8 @@ fn time_of_day(text: &str) -> Option<Time> {
 
 #[cfg(test)]
 mod tests {
+    use jiff::tz::TimeZone;
+
     use super::*;
 
     /// On Saturday 13 March 2027 at 15:00, the day before the clocks go forward.
@@ -114,6 +112,8 @@ mod tests {
             ("mon 9:00", "15 09:00"),
             ("saturday 9:00", "20 09:00"),
             ("in 1h30m", "13 16:30"),
+            ("in an hour", "13 16:00"),
+            ("15.30", "13 15:30"),
             ("+45m", "13 15:45"),
             ("in 2 days", "15 15:00"),
             ("now", "13 15:00"),
