@@ -17,14 +17,13 @@ const PATIENCE: Duration = Duration::from_secs(15);
 
 pub fn address(text: &str) -> Result<Url, Error> {
     let url = Url::parse(text).ok();
-    url.filter(|url| url.scheme() == "https" || url.scheme() == "http" && is_loopback(url)).ok_or_else(
-        || {
+    url.filter(|url| url.scheme() == "https" || url.scheme() == "http" && is_loopback(url))
+        .ok_or_else(|| {
             let shown = without_password(text);
             Error::bad_request(format!(
                 "`{shown}` is not an https address; http is for loopback only"
             ))
-        },
-    )
+        })
 }
 
 /// The address of a file in the folder at `base`.

@@ -87,11 +87,14 @@ fn tell_of_graphs(Recovered { paused, landed, forgotten }: &Recovered) -> Result
     let names = |all: &[Landing]| listed(&Vec::from_iter(all.iter().map(|it| it.name.clone())));
     if !landed.is_empty() {
         let count = counted(landed.len(), "spec");
-        output::line(&format!("{count} landed since, and will not run again: {}.", names(landed)))?;
+        output::line(&format!(
+            "{count} committed since, and will not run again: {}.",
+            names(landed)
+        ))?;
     }
     if !forgotten.is_empty() {
         output::line(&format!(
-            "{} that the backup lacks landed since, and will be passed over by a run on the same branch: {}.",
+            "{} that the backup lacks committed since, and will be passed over by a run on the same branch: {}.",
             counted(forgotten.len(), "task"),
             names(forgotten)
         ))?;

@@ -126,7 +126,7 @@ fn follow(
     if person::terminal().errors {
         output::note("Ctrl+C only stops the watching; the run goes on.");
     }
-    let farewell = format!("Merge it with `canopy land {}`.", shlex::try_quote(&name)?);
+    let farewell = format!("Land it with `canopy land {}`.", shlex::try_quote(&name)?);
     graph::follow(
         context,
         connection,

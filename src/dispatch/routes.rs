@@ -160,5 +160,11 @@ where
 
 /// What an operation is taken for if nothing looks closer.
 fn as_declared(Declaration { name, risk, .. }: Declaration) -> Assessment {
-    Assessment { risk, caution: None, title: format!("call {name}"), details: Vec::new(), allowing: None }
+    Assessment {
+        risk,
+        caution: None,
+        title: format!("call {name}"),
+        details: Vec::new(),
+        allowing: None,
+    }
 }

@@ -113,7 +113,7 @@ impl Reviews {
                 (base, reference)
             }
             Some(Work::Landed { base, commit }) => {
-                about.standing = format!("landed as {commit:.7}");
+                about.standing = format!("committed as {commit:.7}");
                 (base, commit)
             }
         };

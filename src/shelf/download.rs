@@ -40,7 +40,8 @@ impl Shelf {
         let mut downloads = self.downloads.lock();
         downloads.retain(|it| !it.ended.is_cancelled());
         ensure!(
-            downloads.iter().filter(|it| it.client == download.client).count() < DOWNLOADS_PER_CLIENT,
+            downloads.iter().filter(|it| it.client == download.client).count()
+                < DOWNLOADS_PER_CLIENT,
             Error::busy(format!("{DOWNLOADS_PER_CLIENT} downloads are under way; let one finish"))
         );
         downloads.push(download);
@@ -62,7 +63,11 @@ impl Shelf {
         let item = self.find(&call, &request.file_id)?;
         let ended = call.abandoned.child_token();
         let _ends = ended.clone().drop_guard();
-        self.take_place(Download { client: client.id, file_id: request.file_id, ended: ended.clone() })?;
+        self.take_place(Download {
+            client: client.id,
+            file_id: request.file_id,
+            ended: ended.clone(),
+        })?;
         let sending = ended.run_until_cancelled(send_all_but_last(client, req, item));
         sending.await.context(Error::busy("the download was cancelled"))?
     }

@@ -92,7 +92,10 @@ mod tests {
     fn a_link_names_the_setting_else_the_listener() {
         let link = |named, bound: &str| {
             let bound = bound.parse().unwrap();
-            check(named).ok().and_then(|()| Some(url(&host(named, bound)?, bound))).unwrap_or_default()
+            check(named)
+                .ok()
+                .and_then(|()| Some(url(&host(named, bound)?, bound)))
+                .unwrap_or_default()
         };
         assert_eq!(link("Desk.example", "0.0.0.0:443"), "https://desk.example");
         assert_eq!(link("[fd00::2]", "[::]:7756"), "https://[fd00::2]:7756");

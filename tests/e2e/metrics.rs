@@ -3,9 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{
-    Outcome, PREFIX, Socket, Terminal, World, send_signal, wait_until,
-};
+use crate::support::{Outcome, PREFIX, Socket, Terminal, World, send_signal, wait_until};
 
 fn sample(world: &World) -> Value {
     world.canopy(&["daemon", "start"]).ok();

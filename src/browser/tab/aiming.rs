@@ -124,7 +124,8 @@ impl Tab {
     pub(super) async fn node(&self, (frame, node): &Place) -> Option<Node> {
         let frame = self.frame(frame)?;
         let world = frame.own_world.as_ref()?.number;
-        let wanted = json!({"backendNodeId": node, "executionContextId": world, "objectGroup": GROUP});
+        let wanted =
+            json!({"backendNodeId": node, "executionContextId": world, "objectGroup": GROUP});
         let resolved = self.link.cdp.call(&frame.channel, "DOM.resolveNode", wanted).await.ok()?;
         Some(Node(frame, words(&resolved["object"]["objectId"]).into()))
     }

@@ -31,7 +31,10 @@ impl Tab {
             "Runtime.bindingCalled" if params["name"] == BINDING => {
                 let is_ours = |frame: &super::Frame| {
                     frame.channel == *channel
-                        && frame.own_world.iter().any(|it| params["executionContextId"] == it.number)
+                        && frame
+                            .own_world
+                            .iter()
+                            .any(|it| params["executionContextId"] == it.number)
                 };
                 let asked = words(&params["payload"]).parse().ok();
                 let asked =
@@ -253,14 +256,20 @@ mod tests {
     fn a_step_in_the_history_lasts_until_its_own_page_has_come_or_cannot() {
         let stopped = || ("Page.frameStoppedLoading", json!({}));
         let page = |loader, kind| {
-            ("Page.frameNavigated", json!({"type": kind, "frame": {"id": "top", "loaderId": loader}}))
+            (
+                "Page.frameNavigated",
+                json!({"type": kind, "frame": {"id": "top", "loaderId": loader}}),
+            )
         };
         let cancelled = |loader| {
             let failure = json!({"type": "Document", "canceled": true, "requestId": loader});
             ("Network.loadingFailed", failure)
         };
         assert_eq!(waits([stopped(), page("first", "BackForwardCacheRestore")]), [true, false]);
-        assert_eq!(waits([page("reload", "Navigation"), page("back", "Navigation")]), [true, false]);
+        assert_eq!(
+            waits([page("reload", "Navigation"), page("back", "Navigation")]),
+            [true, false]
+        );
         assert_eq!(waits([cancelled("reload"), cancelled("back")]), [true, false]);
         let stays = ("Page.javascriptDialogClosed", json!({"result": false}));
         assert_eq!(waits([stopped(), stays]), [true, false]);

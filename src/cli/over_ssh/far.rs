@@ -21,7 +21,7 @@ use crate::cli::context::{Context, current_folder};
 use crate::cli::person::Terminal;
 use crate::cli::tui::Start;
 use crate::cli::waiting::Wait;
-use crate::cli::{self, Arguments, Command, output};
+use crate::cli::{self, Arguments, Command, exit, output};
 use crate::home::{self, Home};
 use crate::process;
 use crate::ssh::{GREETING, read_message, write_message};
@@ -78,7 +78,7 @@ pub fn serve() -> Result<ExitCode> {
     let caller = Caller { terminal, version, downward: downward.into(), answers: answers.into() };
     let caller = CALLER.get_or_init(|| caller);
     let outcome = enter(folder).and_then(|()| perform(caller, job));
-    let code = outcome.unwrap_or_else(|failure| cli::report(&failure));
+    let code = outcome.unwrap_or_else(|failure| exit::report(&failure));
     // After a TUI's connection, nobody is listening.
     let _ = caller.tell(&Told::Exit((0..=u8::MAX).find(|it| code == (*it).into()).unwrap_or(1)));
     Ok(code)
@@ -158,7 +158,7 @@ fn run(words: &[OsString]) -> Result<ExitCode> {
             output::note(&format!(
                 "canopy: the server's Canopy ({VERSION}) is {age} than yours, and says: {cause}"
             ));
-            Ok(ExitCode::from(cli::EXIT_USAGE))
+            Ok(ExitCode::from(exit::EXIT_USAGE))
         }
     }
 }

@@ -22,7 +22,9 @@ pub fn switch_on(daemon: &mut Connection) -> Result<()> {
     let cause = last_error.unwrap_or_else(|| "see `canopy daemon logs`".into());
     output::advice(&match phase {
         Phase::Online => match url {
-            Some(url) => format!("Remote is on, at {url}\nPair a browser with `canopy remote pair`."),
+            Some(url) => {
+                format!("Remote is on, at {url}\nPair a browser with `canopy remote pair`.")
+            }
             None => format!("Remote is on, but {cause}."),
         },
         Phase::SignedOut => "Remote is on, and its relay needs `canopy remote login`.".into(),

@@ -17,8 +17,8 @@ const LINE_CHARS: usize = 600;
 
 pub fn markdown(report: &Report) -> String {
     let Report { landed, parked, skipped, remaining, reopened, limits, .. } = report;
-    let has_landed = report.branch.is_some() || landed.iter().any(|spec| spec.commit.is_some());
-    let done = if has_landed && !report.is_gone() { "Landed" } else { "Completed" };
+    let has_commits = report.branch.is_some() || landed.iter().any(|spec| spec.commit.is_some());
+    let done = if has_commits && !report.is_gone() { "Committed" } else { "Completed" };
     let mut page = format!("# {}\n\n{}\n", text(&report.name), headline(report, done));
     page.extend(loss(report).map(|loss| format!("\n{loss}\n")));
     page.extend(report.blocker.iter().map(|why| format!("\n{}\n", prose(why))));
@@ -89,7 +89,7 @@ fn spec(spec: &ReportedSpec) -> String {
     }
     if spec.failed_rechecks > 0 {
         let times = counted(spec.failed_rechecks as usize, "time");
-        details.push(format!("A check failed {times} on top of what had landed meanwhile."));
+        details.push(format!("A check failed {times} on top of other specs' commits."));
     }
     details.extend(at_most(FINDINGS_LISTED, spec.findings.iter().map(|it| prose(it))));
     let shown = Screenshot::latest(&spec.screenshots, SCREENSHOTS_LISTED);

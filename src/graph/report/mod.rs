@@ -74,7 +74,7 @@ pub fn gather(db: &Connection, wanted: &str, shelved: Vec<ShelfItem>) -> Result<
                 name: spec.name.clone(),
                 commit: last.clone(),
                 earlier_commits: earlier_commits.clone(),
-                why: Some("It was taken up again after this had landed.".into()),
+                why: Some("It was taken up again after this commit.".into()),
                 ..ReportedSpec::default()
             });
         }

@@ -90,7 +90,7 @@ pub fn settle(db: &Connection, landings: Vec<Landing>) -> Result<Recovered> {
         let has_landed = recovered.landed.iter().any(|landing| landing.graph_id == graph.id);
         // Its worktree went when it completed, so it could not be continued to its end.
         let stop = if has_landed && done == total {
-            Stop::Completed("its last spec landed after the backup that was restored".into())
+            Stop::Completed("its last spec was committed after the backup that was restored".into())
         } else if graph.status == GraphStatus::Running {
             Stop::Paused
         } else {

@@ -88,13 +88,13 @@ fn a_graph_is_made_run_taken_over_reviewed_and_landed_by_keys_alone() {
     tui.wait_for("Finished, with 1 commit");
 
     // The report says why the other is parked, and a hint gets it through.
-    assert!(tui.press_for("o", "1 of 2 specs landed").contains("it counts to two"));
+    assert!(tui.press_for("o", "1 of 2 specs committed").contains("it counts to two"));
     tui.fill_in("R", "─ Retry", "say three\r");
-    tui.wait_for("Finished: 2 of 2 specs landed");
+    tui.wait_for("Finished: 2 of 2 specs committed");
 
     let diff = tui.press_for("D", "three");
     assert!(diff.contains("hello") && diff.contains("greet.txt"), "{diff}");
-    tui.press_for(ESCAPE, "2 of 2 specs landed");
+    tui.press_for(ESCAPE, "2 of 2 specs committed");
     tui.press_for(ESCAPE, "Finished, with 2 commits");
     assert!(!world.path("project/greet.txt").exists());
     tui.press_for("L", "This merges 2 commits");

@@ -63,7 +63,7 @@ fn each_spec_has_its_diff_and_comments_on_the_branch_go_to_the_spec_that_wrote_t
 
     let (landed, parked) = (rig.diff(&["--spec", "two"]), rig.diff(&["--spec", "bad"]));
     assert_eq!(landed.files, flying.files);
-    assert_has(landed.standing + &landed.note.unwrap(), &["landed as", "script"]);
+    assert_has(landed.standing + &landed.note.unwrap(), &["committed as", "script"]);
     assert_eq!((&*parked.standing, paths(&parked)), ("parked", vec!["bad", "shared"]));
     rig.comment(&parked, "by bad", "Try once more");
     rig.must("comments_send", json!({"subject": parked.subject}));
@@ -160,10 +160,10 @@ fn the_report_has_every_commit_of_a_spec_and_says_when_the_branch_has_gone() {
     let branch = rig.listed()["branch"].as_str().unwrap().to_owned();
     let [first, second] = ["~", ""].map(|it| project.git(&["rev-parse", &format!("{branch}{it}")]));
     let both = format!("one as `{first:.7}`, `{second:.7}`");
-    assert_has(report(), &["1 of 1 spec landed", &both]);
+    assert_has(report(), &["1 of 1 spec committed", &both]);
 
     let restore = |page: String| {
-        assert!(!page.contains("landed on"), "{page}");
+        assert!(!page.contains("committed on"), "{page}");
         page.split("To restore it: `").nth(1).unwrap().split('`').next().unwrap().to_owned()
     };
     project.git(&["branch", "-D", &branch]);
@@ -175,7 +175,7 @@ fn the_report_has_every_commit_of_a_spec_and_says_when_the_branch_has_gone() {
 
     rig.world.write("script-implement", "fail 'cannot'");
     rig.graph("retry", &["one", "--hint", "Once more", "--wait"]);
-    assert_has(report(), &["1 parked", "## Landed", &both, "taken up again"]);
+    assert_has(report(), &["1 parked", "## Committed", &both, "taken up again"]);
     let fate = rig.graph("report", &["--json"]).json()["fate"].take();
     assert_eq!(fate, json!({"kind": "kept", "unmerged": 2}));
     rig.must(

@@ -23,7 +23,7 @@ fn what_follows_a_run_goes_on_after_a_drop_and_repeats_nothing() {
     far.mend();
 
     assert_eq!((run.wait_for_exit(), log.wait_for_exit()), (0, 0), "{}", run.text());
-    let text = run.wait_for("Merge it with `canopy --host box land tasks`");
+    let text = run.wait_for("Land it with `canopy --host box land tasks`");
     assert_eq!(["● one", "✓ one"].map(|line| text.matches(line).count()), [1, 1], "{text}");
     let lines = |text: &str| text.lines().filter(|line| line.contains(" spec=")).count();
     assert_eq!(lines(&log.text()), lines(&far.world.canopy(&["graph", "log", "tasks"]).ok()));

@@ -155,7 +155,8 @@ fn systemd_finds_the_unit_though_only_the_shell_has_moved_its_folder() {
     let mut world = World::new();
     world.env.insert("XDG_CONFIG_HOME".into(), world.path("moved").display().to_string());
     let real = which::which("systemctl").unwrap();
-    let offline = format!("unset XDG_CONFIG_HOME; SYSTEMD_OFFLINE=1 exec {} \"$@\"", real.display());
+    let offline =
+        format!("unset XDG_CONFIG_HOME; SYSTEMD_OFFLINE=1 exec {} \"$@\"", real.display());
     world.add_script("systemctl", &offline);
     world.canopy(&["daemon", "start"]).ok();
     let is_enabled = || {

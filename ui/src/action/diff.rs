@@ -27,7 +27,7 @@ table! {
     Land "land", "land", "Merge the branch into your checkout";
     Discard "discard", "discard", "Save the work under a ref, and remove its worktrees and branch";
     Restore "restore", "restore", "Bring back what was discarded";
-    WholeBranch "whole-branch", "branch", "Show the branch that this spec lands on";
+    WholeBranch "whole-branch", "branch", "Show the branch that this spec is committed to";
     Files "toggle-files", "files", "Hide or show the list of files";
     Refresh "refresh", "refresh", "Read the changes again";
 }

@@ -16,7 +16,7 @@ table! {
     Land "land", "land", "Merge the run's branch into your checkout";
     Edit "edit", "edit", "Open the graph in the editor";
     Queue "queue", "backlog", "Write and order the graph's specs";
-    Report "report", "report", "Read what landed, what is parked, and what it cost";
+    Report "report", "report", "Read what is committed, what is parked, and what it cost";
     Inspect "inspect", "inspect", "Read the run's output, prompt and verdict in full";
     Details "details", "details", "Read the run's notes, blocker and specs";
     NextLane "next-lane", "lane", "Follow the next lane";

@@ -48,7 +48,7 @@ const ECHO_HEAD_START: Duration = Duration::from_micros(300);
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error(
-        "this command needs a terminal; from a script, use `canopy session` or `canopy run --wait`"
+        "this command needs a terminal; from a script, use `canopy session new` or `canopy run --wait`"
     )]
     NoTerminal,
     #[error("the daemon went away and did not come back; `canopy daemon logs` may say why")]

@@ -7,9 +7,10 @@ use canopy_protocol::preflight::agent_label;
 use canopy_protocol::run::RunBacklog;
 use canopy_protocol::session::{Catalog, SessionKind, Spawn};
 
-use super::State;
 use super::dialog::Intent;
 use super::form::{Answers, Field, Form};
+use super::{START_CHOICES, State};
+use crate::action::Action;
 use crate::theme::Role;
 
 pub const NO_HEADLESS_AGENT: &str =
@@ -38,6 +39,14 @@ impl State {
                 .beside(self.background_form(catalog, None), ["Session", "Background"]),
             Launch::Backlog => backlog_form(catalog, &self.templates, folder),
         }
+    }
+
+    /// With no agent installed, the start screen opens on the demo, which needs none.
+    pub fn put_catalog(&mut self, catalog: Catalog) {
+        if self.catalog.is_none() && catalog.clis.is_empty() && self.start_cursor == 0 {
+            self.start_cursor = START_CHOICES.iter().take_while(|it| **it != Action::Demo).count();
+        }
+        self.catalog = Some(catalog);
     }
 
     /// With the sides that the focused pane has room on. An empty pane is simply filled.

@@ -150,7 +150,7 @@ impl Step<'_> {
                 if let Some(launch) = launch {
                     self.open_form(self.state.launch_form(launch, &catalog));
                 }
-                self.state.catalog = Some(catalog);
+                self.state.put_catalog(catalog);
             }
             Purpose::Templates => {
                 self.state.templates = read::<Templates>(reply?)?.templates;

@@ -71,7 +71,7 @@ fn the_notes_and_the_report_are_true_under_lanes_a_conflict_and_a_retry() {
     assert_has(
         &page,
         &[
-            "3 of 4 specs landed on canopy/tasks, 1 parked.",
+            "3 of 4 specs committed on canopy/tasks, 1 parked.",
             "resolved 1 conflict.",
             "It cannot be",
             retry,

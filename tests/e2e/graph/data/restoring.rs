@@ -50,7 +50,7 @@ fn a_restore_with_no_daemon_keeps_the_damaged_file_and_lands_nothing_twice() {
     let [aside] = &rig.set_aside()[..] else { panic!("{said}") };
     assert!(fs::read(aside).unwrap() == damaged);
     assert_has(&said, &["Restored the database to 20", aside.to_str().unwrap(), "Paused: tasks."]);
-    assert_has(said, &["2 specs landed since, and will not run again: a, b."]);
+    assert_has(said, &["2 specs committed since, and will not run again: a, b."]);
     assert_eq!(rig.world.status()["running"], false);
 
     rig.start();

@@ -145,7 +145,7 @@ impl State {
             Restore => unless(diff.is_discarded, "It has not been discarded."),
             WholeBranch => unless(
                 matches!(diff.subject, Subject::Spec { .. }) && diff.sandbox_id.is_some(),
-                "Only a spec that lands on a branch leads to one.",
+                "Only a spec that is committed to a branch leads to one.",
             ),
             Send | NextComment => unless(!diff.comments.is_empty(), "There is no unsent comment."),
             Edit | Delete => unless(view.comment_at_cursor().is_some(), "Go to a comment first."),

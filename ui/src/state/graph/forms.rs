@@ -179,7 +179,7 @@ pub fn skip(graph: &str, spec: &SpecSummary, flight: Flight) -> Confirm {
     Confirm {
         title: format!("Skip {}?", title_of(spec)),
         consequence: format!(
-            "{stops}Nothing of the spec lands, and the graph goes on without it.{}",
+            "{stops}Nothing of the spec is committed, and the graph goes on without it.{}",
             restart(flight)
         ),
         verb: "skip",

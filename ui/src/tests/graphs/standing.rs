@@ -59,7 +59,7 @@ fn every_commit_of_a_spec_is_listed_even_once_it_is_parked() {
     });
     let rig = pressing(rig, "o");
     rig.find("bbbbbbb");
-    rig.find("Landed earlier as aaaaaaa");
+    rig.find("Committed earlier as aaaaaaa");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A graph's report: what landed, what is parked and why, which limits it met, and what it cost.
+//! A graph's report: what is committed, what is parked and why, which limits it met, and what it cost.
 
 mod rows;
 
@@ -42,7 +42,8 @@ pub fn draw(canvas: &mut Canvas, room: Rect, id: &str) {
     canvas.write_lines(take_top(&mut area, summary.len() + 1), summary);
     let (rows, pane) = (view.rows(), View::Report(id.into()));
     if rows.is_empty() {
-        let text = "Once the graph runs, this tells what landed, what is parked, and what it cost.";
+        let text =
+            "Once the graph runs, this tells what is committed, what is parked, and what it cost.";
         return canvas.write_lines(area, canvas.paragraphs(Role::Muted, text, area.width));
     }
     let (least, most) = (first_that_shows(canvas, area, &rows, view.cursor), view.cursor);
@@ -100,7 +101,7 @@ fn summary(canvas: &Canvas, report: &Report, width: u16) -> Vec<Line<'static>> {
         GraphStatus::Draft => (IDLE, "A draft"),
     };
     let branch = report.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
-    let done = if report.is_gone() { "completed".into() } else { format!("landed{branch}") };
+    let done = if report.is_gone() { "completed".into() } else { format!("committed{branch}") };
     let landed = format!(": {} of {} {done}", report.landed.len(), counted(report.total(), "spec"));
     let mut first = Line::from(vec![
         canvas.mark(mark),

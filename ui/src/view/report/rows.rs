@@ -25,7 +25,7 @@ pub fn section(row: Row, is_gone: bool) -> &'static str {
         Row::Parked(_) => "PARKED",
         Row::Limit(_) => "LIMITS",
         Row::Landed(_) if is_gone => "DISCARDED",
-        Row::Landed(_) => "LANDED",
+        Row::Landed(_) => "COMMITTED",
         Row::Remaining(_) => "STILL TO DO",
         Row::Skipped(_) => "SKIPPED",
         Row::Agent(_) => "AGENTS",
@@ -114,14 +114,17 @@ fn of_reported(spec: &ReportedSpec) -> Vec<(Role, String)> {
         )
     });
     let rechecks = (spec.failed_rechecks > 0).then(|| {
-        format!("{} on what had landed", counted(spec.failed_rechecks as usize, "failed check"))
+        format!(
+            "{} on other specs' commits",
+            counted(spec.failed_rechecks as usize, "failed check")
+        )
     });
     let is_unsaid = |work: &&String| spec.why.as_ref().is_none_or(|why| !why.contains(*work));
     let work =
         spec.work.as_ref().filter(is_unsaid).map(|work| format!("Its work is kept in {work}"));
     let earlier = Vec::from_iter(spec.earlier_commits.iter().map(|commit| format!("{commit:.7}")));
     let earlier =
-        (!earlier.is_empty()).then(|| format!("Landed earlier as {}", earlier.join(", ")));
+        (!earlier.is_empty()).then(|| format!("Committed earlier as {}", earlier.join(", ")));
     let minor = [earlier, conflicts, rechecks]
         .into_iter()
         .flatten()
