@@ -81,7 +81,7 @@ pub fn has_browser(node: &NodeDocument) -> bool {
 
 impl Risks {
     pub(super) fn harnesses(&self) -> Result<Harnesses> {
-        Ok(Harnesses::load(&self.services.config.current().clis)?)
+        Harnesses::load(&self.services.config.current().clis)
     }
 
     /// They are the same once the caller has ended, which it may have by the time of an answer.

@@ -65,7 +65,10 @@ async fn every_kind_of_change_reads_the_same_under_any_settings_and_nothing_is_t
     write(&repo, "new b name", moved.replace("five", "5"));
     fs::set_permissions(repo.root.join("run.sh"), fs::Permissions::from_mode(0o755)).unwrap();
     write(&repo, "tail", "a\n\nb");
-    File::open(repo.root.join("touched")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    std::fs::File::open(repo.root.join("touched"))
+        .unwrap()
+        .set_modified(SystemTime::UNIX_EPOCH)
+        .unwrap();
     write(&repo, "picture", "\0two");
     write(&repo, "-é \"q\"\t\n*", b"caf\xE9 \x1b[2J\ndiff --git a/tail b/tail\n");
     write(&repo, "empty", "");
