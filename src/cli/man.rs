@@ -71,7 +71,7 @@ fn add_commands(page: &mut Roff, parent: &mut Command) {
         page.text([italic(usage(command))]).control("PP", []);
         let about = command.get_long_about().or(command.get_about());
         page.text([roman(about.map(ToString::to_string).unwrap_or_default())]);
-        let is_its_own = |it: &&Arg| !it.is_global_set() && it.get_id() != "help";
+        let is_its_own = |it: &&Arg| it.get_help_heading().is_none() && it.get_id() != "help";
         command.get_arguments().filter(is_its_own).for_each(|it| add_argument(page, it));
         if let Some(examples) = command.get_after_help().filter(|_| !command.has_subcommands()) {
             page.control("PP", []).control("EX", []);

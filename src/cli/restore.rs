@@ -94,7 +94,7 @@ fn tell_of_graphs(Recovered { paused, landed, forgotten }: &Recovered) -> Result
     }
     if !forgotten.is_empty() {
         output::line(&format!(
-            "{} that the backup lacks committed since, and will be passed over by a run on the same branch: {}.",
+            "{} committed since, which the backup lacks, will be passed over by a run on the same branch: {}.",
             counted(forgotten.len(), "task"),
             names(forgotten)
         ))?;

@@ -105,6 +105,10 @@ impl Engine {
     where
         A: FnOnce(&Transaction) -> Result<String> + Send + 'static,
     {
+        let arrange = |tx: &Transaction| {
+            let id = arrange(tx)?;
+            flights::unblock(tx, &id, None).map(|()| id)
+        };
         self.begin(env, LogKind::GraphStarted, Vec::new(), arrange).await
     }
 

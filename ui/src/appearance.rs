@@ -4,6 +4,8 @@ use crate::{Keymap, Theme};
 
 /// As the name of a theme, it picks one to suit the terminal's background.
 pub const AUTOMATIC_THEME: &str = "auto";
+/// The two that it chooses from.
+pub const DARK_AND_LIGHT: [&str; 2] = ["default", "light"];
 
 /// Reads the theme and the keymap of these names.
 pub type LoadAppearance<'a> = &'a dyn Fn(&Names) -> Appearance;
@@ -27,8 +29,7 @@ pub struct Appearance {
 impl Names {
     pub(crate) fn theme_on(&self, background: Option<[u8; 3]>) -> &str {
         match self.theme.as_str() {
-            AUTOMATIC_THEME if background.is_some_and(is_light) => "light",
-            AUTOMATIC_THEME => "default",
+            AUTOMATIC_THEME => DARK_AND_LIGHT[usize::from(background.is_some_and(is_light))],
             name => name,
         }
     }

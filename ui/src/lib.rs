@@ -28,7 +28,7 @@ mod update;
 mod view;
 mod when;
 
-pub use appearance::{AUTOMATIC_THEME, Appearance, Names};
+pub use appearance::{AUTOMATIC_THEME, Appearance, DARK_AND_LIGHT, Names};
 pub use data_file::FileError;
 pub use host::{Absence, Connect, Host, Reach};
 pub use keymap::Keymap;

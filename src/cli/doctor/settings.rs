@@ -1,7 +1,5 @@
 //! `config.toml`, and what it names.
 
-use canopy_ui::Names;
-
 use super::{Finding, Status};
 use crate::cli::tui;
 use crate::cli::when::local;
@@ -31,10 +29,11 @@ pub fn file(config: &Config) -> Vec<Finding> {
 }
 
 pub fn appearance(home: &Home, settings: &Settings) -> Vec<Finding> {
-    let names = Names { theme: settings.theme.clone(), keymap: settings.keymap.clone() };
-    let loaded = tui::appearance(home, &names);
-    let faults = [("theme", loaded.theme.err()), ("keymap", loaded.keymap.err())].into_iter();
-    faults.filter_map(|(part, fault)| Some(Status::Warning.of(part, fault?))).collect()
+    let faults = [("theme", &settings.theme), ("keymap", &settings.keymap)].map(|(part, name)| {
+        let fault = tui::check_choice(home, &format!("tui.{part}"), name).err()?;
+        Some(Status::Warning.of(part, format!("{fault:#}")))
+    });
+    faults.into_iter().flatten().collect()
 }
 
 /// What the last looks found. The daemon makes them, and logs those that fail.

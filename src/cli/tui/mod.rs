@@ -7,8 +7,8 @@ mod hosts;
 use anyhow::Result;
 use canopy_protocol::client::Connection;
 use canopy_ui::{
-    AUTOMATIC_THEME, Appearance, ColorDepth, Exit, Graphics, Host, Keymap, Names, Notifier,
-    Options, Theme,
+    AUTOMATIC_THEME, Appearance, ColorDepth, DARK_AND_LIGHT, Exit, Graphics, Host, Keymap, Names,
+    Notifier, Options, Theme,
 };
 
 use super::context::{Context, current_folder};
@@ -85,7 +85,7 @@ fn show(home: &Home, mut options: Options, hosts: Vec<Host>, way_back: &str) -> 
     Ok(())
 }
 
-pub fn appearance(home: &Home, names: &Names) -> Appearance {
+fn appearance(home: &Home, names: &Names) -> Appearance {
     let explain = |fault| format!("{fault:#}");
     let (theme, keymap) = (Theme::new(color_depth()), Keymap::default());
     Appearance {
@@ -98,8 +98,11 @@ pub fn appearance(home: &Home, names: &Names) -> Appearance {
 
 /// For a setting that names a theme or a keymap, whether the one of this name loads.
 pub fn check_choice(home: &Home, key: &str, name: &str) -> Result<()> {
-    if key == THEMES.setting && name != AUTOMATIC_THEME {
-        THEMES.load(home, name, &Theme::new(color_depth()), Theme::with)?;
+    if key == THEMES.setting {
+        let names = if name == AUTOMATIC_THEME { DARK_AND_LIGHT.into() } else { vec![name] };
+        for name in names {
+            THEMES.load(home, name, &Theme::new(color_depth()), Theme::with)?;
+        }
     } else if key == KEYMAPS.setting {
         KEYMAPS.load(home, name, &Keymap::default(), Keymap::with)?;
     }

@@ -60,7 +60,7 @@ fn a_parked_spec_holds_back_only_those_that_come_after_it() {
         rig.project().canopy(&[&create, flags].concat()).ok();
     }
     let outcome = rig.graph("run", &["--queue", "q", "--wait"]);
-    assert_has(outcome.stdout, &["1 failed; 1 held back"]);
+    assert_has(outcome.stdout, &["1 parked; 1 held back"]);
     assert_eq!(rig.specs(), "failed1 pending completed");
 }
 

@@ -21,7 +21,7 @@ fn a_question_is_answered_with_an_option_or_with_any_text() {
         desk.world
             .canopy(&["inbox", "show", super::id_of(&desk.only_item())])
             .ok()
-            .contains("Red | Blue | <text>")
+            .contains("Red / Blue / <text>")
     );
     desk.answer(&["blue"]).ok();
     assert_eq!(agent.answer(call)["structuredContent"], json!({"answer": "Blue"}));

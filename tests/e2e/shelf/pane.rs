@@ -45,7 +45,7 @@ fn the_hub_adds_a_typed_file_and_opens_it() {
     let mut terminal = world.tui_with_shell("work");
     terminal.send("\x1bOP4");
     terminal.wait_for("The shelf is empty");
-    terminal.send("a~/plan\r");
+    terminal.send("n~/plan\r");
     terminal.wait_for("no such file");
     terminal.send(".md\r");
     terminal.wait("its preview", |it| it.contains("4 Shelf") && it.contains("Step one"));

@@ -251,3 +251,14 @@ fn only_a_session_is_offered_an_agent_that_cannot_run_headless() {
         assert_eq!((rig.says("claude"), rig.says("codex")), (true, is_offered), "{}", rig.text());
     }
 }
+
+#[test]
+fn with_no_agent_installed_enter_on_the_start_screen_is_the_demo() {
+    let mut rig = Rig::new(fixtures::options(), 80, 24);
+    rig.on(|_: canopy_protocol::session::GetCatalog| {
+        Ok(canopy_protocol::session::Catalog { clis: Vec::new(), ..fixtures::catalog() })
+    });
+    rig.handle(crate::update::Event::Connected);
+    rig.press("\r");
+    assert_eq!(rig.requests::<canopy_protocol::run::RunDemo>().len(), 1);
+}

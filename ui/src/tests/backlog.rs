@@ -271,7 +271,7 @@ fn a_parked_spec_opens_from_the_sidebar_for_its_diff_and_a_hint() {
     let mut rig = with_asides(160, 45);
     rig.click("FIX-9");
     assert_eq!(selected(&rig), "Retry webhooks");
-    rig.press("cMock the clock\x13");
+    rig.press("RMock the clock\x13");
     let (graph_id, spec_id) = ("g".to_owned(), "Retry webhooks".to_owned());
     let retry = RetrySpec {
         graph_id: graph_id.clone(),

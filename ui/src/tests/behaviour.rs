@@ -103,7 +103,7 @@ fn bells_and_clipboard_writes_are_passed_on() {
 fn the_session_form_sends_only_what_applies_to_its_agent() {
     let mut rig = Rig::first_run(80, 24);
     rig.press("a\t\x15~/my web\tfix\topus\t \r");
-    rig.press("\x02a\t\t\t\t \t\t \r");
+    rig.press("\x02a\t\t\t\t \t\t\t \r");
     let [claude, codex] = &rig.requests::<Spawn>()[..] else { panic!("{:?}", rig.sent) };
     let named = [claude.cli.as_deref(), claude.name.as_deref(), claude.model.as_deref()];
     assert_eq!(named, ["claude", "fix", "opus"].map(Some));

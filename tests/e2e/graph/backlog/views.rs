@@ -73,7 +73,7 @@ fn a_parked_spec_is_found_in_the_sidebar_and_retried_with_a_hint() {
     let row = terminal.find("✗ FIX-1");
     terminal.click(0, row, 1);
     terminal.wait_for("parked · ");
-    terminal.send("cMind the gap\x13");
+    terminal.send("RMind the gap\x13");
     terminal.wait_for("✓ FIX-1");
     terminal.wait("nothing to need anyone", |text| !text.contains("NEEDS YOU"));
 

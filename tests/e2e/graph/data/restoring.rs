@@ -89,7 +89,7 @@ fn a_run_that_the_backup_never_knew_does_not_land_its_tasks_again() {
     rig.run_on_tasks(&["a", "b"], json!({"lanes": 2}));
     rig.graph("wait", &[]).ok();
     let landed = rig.on_the_branch();
-    assert_has(rig.restore(), &["2 tasks that the backup lacks landed since"]);
+    assert_has(rig.restore(), &["2 tasks committed since, which the backup lacks"]);
     assert_has(rig.graph("info", &[]).refused(), &["there is no graph"]);
 
     rig.run_on_tasks(&["a", "b", "c"], Value::Null);

@@ -33,8 +33,8 @@ fn the_document_has_each_schema_with_the_fields_that_it_requires() {
         ("AutonomyDtoDataEnvelope", "data"),
         (
             "CanopyThreadDto",
-            "createdAt harness lastSeq model projectContextId runningTurnId sessionId threadId tier \
-             title waitingTurns",
+            "createdAt harness lastSeq model projectContextId runningTurnId sessionId spend threadId \
+             tier title waitingTurns",
         ),
         ("CanopyThreadDtoDataEnvelope", "data"),
         ("CreateCanopySessionDto", "idempotencyKey launch"),
