@@ -170,6 +170,9 @@ operation! {
     -> Answered, "inbox_answered"
 }
 
+/// The answer that sends a spec back, with the note as its hint.
+pub const RETRY: &str = "retry";
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Answered {
     pub outcome: Outcome,

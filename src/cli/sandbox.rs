@@ -124,8 +124,9 @@ fn note_remains(sandbox: &Sandbox) {
     output::note(&match &sandbox.problem {
         Some(problem) => format!("{path} is kept: {problem}"),
         None if sandbox.status == SandboxStatus::Active => {
-            let owner = if sandbox.session_id.is_some() { "session" } else { "graph" };
-            format!("Its {owner} is not done; land again for what it adds.")
+            let owner =
+                if sandbox.session_id.is_some() { "session is open" } else { "graph is not done" };
+            format!("Its {owner}; land again for what it adds.")
         }
         None if sandbox.uncommitted.is_empty() && sandbox.unique_commits > 0 => {
             format!(

@@ -58,6 +58,15 @@ pub struct Engine {
     pub(super) holding: tokio::sync::Mutex<()>,
 }
 
+/// Why a graph that is at rest is set going.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Going {
+    Anew,
+    Onward,
+    /// It is sent back, handed back or skipped.
+    ForOneSpec,
+}
+
 impl Engine {
     /// Takes up the graphs that were running. `restarted` means that their processes lived on.
     pub async fn start(
@@ -109,7 +118,7 @@ impl Engine {
             let id = arrange(tx)?;
             flights::unblock(tx, &id, None).map(|()| id)
         };
-        self.begin(env, LogKind::GraphStarted, Vec::new(), arrange).await
+        self.begin(env, Going::Anew, Vec::new(), arrange).await
     }
 
     /// The graph and the launch that a request means. What it leaves out is
@@ -186,7 +195,7 @@ impl Engine {
             warnings.extend(admission::ready(&self.services.store, &graph, next, &env).await?);
         }
         let arrange = move |tx: &Transaction| control::run(tx, &id, launch).map(|()| id);
-        self.begin(env, LogKind::GraphStarted, warnings, arrange).await.map(drop)
+        self.begin(env, Going::Anew, warnings, arrange).await.map(drop)
     }
 
     /// How a graph stands after a request to control it, and with `launched`, that launch's warnings.
@@ -237,9 +246,22 @@ impl Engine {
     /// The one in which a caller has the graph go on. A phone has no shell whose keys it could give.
     pub async fn environment_for(&self, call: &Call, id: &str) -> Environment {
         match call.given_environment().filter(|_| call.caller.role != Role::Device) {
+            Some(env) if call.caller.role == Role::Owner => self.over_launch(id, env),
             Some(env) => env,
             None => self.environment_of(id).await,
         }
+    }
+
+    /// The launch's environment, with the owner's present variables on top. They may have mended a
+    /// key, and may as well sit in a terminal that knows nothing of the project's tools.
+    pub fn over_launch(&self, id: &str, present: Environment) -> Environment {
+        let Some(mut env) = environments::recall(&self.services.processes, id) else {
+            return present;
+        };
+        let path = process::joined_path([&env, &present]);
+        env.extend(present);
+        env.insert("PATH".into(), path);
+        env
     }
 
     /// Cancels a pending pause, or goes on where the graph stopped.
@@ -257,7 +279,7 @@ impl Engine {
         let attempt_limit = self.services.config.current().spec_attempt_limit;
         let arrange =
             move |tx: &Transaction| control::resume(tx, &id, how, attempt_limit).map(|()| id);
-        self.begin(env, LogKind::GraphResumed, Vec::new(), arrange).await.map(drop)
+        self.begin(env, Going::Onward, Vec::new(), arrange).await.map(drop)
     }
 
     /// `None` means that the graph is not running.
@@ -274,7 +296,7 @@ impl Engine {
     pub(super) async fn begin<A>(
         self: &Arc<Self>,
         mut env: Environment,
-        kind: LogKind,
+        why: Going,
         warnings: Vec<String>,
         arrange: A,
     ) -> Result<String>
@@ -288,12 +310,14 @@ impl Engine {
         let begun = tokio::spawn(async move {
             let stored = engine.services.store.transact(move |tx| {
                 let id = graphs::adopt(tx, &arrange(tx)?)?.id;
-                let graph = super::budget::begin(tx, lease::begin(tx, &id, kind)?, &settings)?;
+                let kind =
+                    if why == Going::Anew { LogKind::GraphStarted } else { LogKind::GraphResumed };
+                let graph = super::budget::begin(tx, lease::begin(tx, &id, kind)?, why, &settings)?;
                 for warning in warnings {
                     log::append(tx, &id, Line::new(LogKind::Warning, warning))?;
                 }
                 // Whoever starts a graph by hand may have paid or logged in.
-                let is_by_hand = kind == LogKind::GraphResumed || graph.course.firing.is_none();
+                let is_by_hand = why != Going::Anew || graph.course.firing.is_none();
                 for platform in admission::platforms(tx, &graph)?.iter().filter(|_| is_by_hand) {
                     roster::forgive(tx, platform)?;
                 }

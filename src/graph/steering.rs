@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::directed::{direct, skip};
 use super::driver::{Order, Steering};
+use super::engine::Going;
 use super::machine::Effect;
 use super::store::flights::{self, Flight};
 use super::store::graphs::{self, Record};
@@ -95,7 +96,7 @@ impl Engine {
         let id = graph_id.to_owned();
         let graph = self.services.store.transact(move |tx| graphs::get(tx, &id)).await?;
         self.reopen(&graph, &env).await?;
-        self.begin(env, LogKind::GraphResumed, Vec::new(), arrange).await.map(drop)
+        self.begin(env, Going::ForOneSpec, Vec::new(), arrange).await.map(drop)
     }
 
     /// A graph's worktree is removed when it completes, and more work may come after that.

@@ -217,7 +217,11 @@ fn accept(item: &Item, AnswerItem { answer, note, .. }: AnswerItem) -> Result<An
         !choices.is_empty(),
         Error::bad_request("this item is answered in its own pane; open it from the TUI's inbox")
     );
-    let hint = if item.takes_text { ", or give a hint of several words" } else { "" };
+    let hint = if item.takes_text {
+        ", or give a hint of several words, or of any length as the note of a retry"
+    } else {
+        ""
+    };
     let choices = choices.join(" or ") + hint;
     ensure!(
         !text.eq_ignore_ascii_case(Decision::Always.as_str()),

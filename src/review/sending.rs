@@ -99,7 +99,8 @@ impl Reviews {
             self.sessions.leave_prompt(&id, &text, move |tx| store::delete(tx, &ids)).await?;
             return Ok(name.clone());
         };
-        self.engine.send_back(graph_id, &id, Some(text), env.clone()).await?;
+        let env = self.engine.over_launch(graph_id, env.clone());
+        self.engine.send_back(graph_id, &id, Some(text), env).await?;
         let forgotten = self.services.store.transact(move |tx| {
             store::delete(tx, &ids)?;
             spec::get(tx, &id)

@@ -76,9 +76,13 @@ pub async fn commit(survey: &Survey, message: &str) -> Result<()> {
         bail!(Error::busy(format!("`{name}` has not finished that work; let it finish first")));
     }
     let edited: Vec<_> = survey.lanes.iter().filter(|lane| !lane.changes.is_empty()).collect();
+    // The same command is given again after a landing that was refused.
+    if edited.is_empty() && survey.commits > 0 {
+        return Ok(());
+    }
     let [lane] = edited[..] else {
         bail!(Error::bad_request(match edited.len() {
-            0 => format!("{} has no uncommitted work", survey.branch()),
+            0 => format!("{} has nothing to commit or to land", survey.branch()),
             _ => "several lanes have uncommitted work; commit it with git in each".into(),
         }));
     };

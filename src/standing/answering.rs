@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use canopy_protocol::inbox::RETRY;
 use canopy_protocol::inbox::{Answered, Item, Outcome};
 use canopy_protocol::roster::RosterEntry;
 use canopy_protocol::{Error, Event};
@@ -18,7 +19,6 @@ use crate::process::Environment;
 use crate::roster;
 
 pub const CONTINUE: &str = "continue";
-pub const RETRY: &str = "retry";
 pub const SKIP: &str = "skip";
 pub const PAID: &str = "paid";
 pub const DISMISS: &str = "dismiss";

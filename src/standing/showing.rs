@@ -3,12 +3,14 @@
 use anstream::adapter::strip_str;
 use anyhow::Result;
 use canopy_protocol::graph::RunDetail;
+use canopy_protocol::graph::without_commands;
+use canopy_protocol::inbox::RETRY;
 use canopy_protocol::inbox::{Choice, Detail, Format, Item, ItemKind};
 use canopy_protocol::layout::View;
 use canopy_protocol::roster::RosterEntry;
 use rusqlite::Connection;
 
-use super::answering::{CONTINUE, DISMISS, PAID, RETRY, SKIP};
+use super::answering::{CONTINUE, DISMISS, PAID, SKIP};
 use super::causes::{Cause, Matter, agent_of};
 use crate::graph::stuck::{self, Stuck};
 use crate::redact::redact;
@@ -58,7 +60,11 @@ fn stuck_on(
     let asker = format!("{noun} {}", graph.name);
     let mut item = Item::new(cause.id.clone(), kind, title, &asker, cause.since);
     item.view = Some(View::Graph(graph.id.clone()));
-    item.details.push(Detail::new("cause", &redact(&strip_str(why).to_string()), Format::Text));
+    item.details.push(Detail::new(
+        "cause",
+        &redact(&strip_str(without_commands(why)).to_string()),
+        Format::Text,
+    ));
     if let Some(spec) = spec {
         item.details.extend(stuck::failing_run(db, &graph.id, &spec.id)?.iter().flat_map(evidence));
         item.choices = vec![

@@ -134,7 +134,7 @@ impl Takeovers {
     async fn own_part(&self, graph_id: &str, env: Environment) -> Environment {
         match env.contains_key(TAKEN_OVER_VARIABLE) {
             true => self.engine.environment_of(graph_id).await,
-            false => env,
+            false => self.engine.over_launch(graph_id, env),
         }
     }
 

@@ -171,3 +171,16 @@ fn a_session_in_a_checkout_shows_what_is_uncommitted_however_much_that_is() {
     let patch = world.canopy(&["diff", "--session", "here"]).ok();
     assert_eq!(patch.lines().filter(|line| line.starts_with("+x")).count(), 260);
 }
+
+#[test]
+fn a_landing_with_a_commit_can_be_given_again_after_a_refusal() {
+    let world = World::new();
+    let project = Project::new(&world, &[]);
+    project.canopy(&["session", "new", "--worktree", "--name", "w"]).ok();
+    fs::write(worktree_of(&world, "w").join("new"), "made").unwrap();
+    project.write("new", "in the way");
+    let land = || project.canopy(&["sandbox", "land", "w", "--commit", "Make it"]);
+    assert!(land().refused().contains("land again"));
+    fs::remove_file(world.path("project/new")).unwrap();
+    assert_eq!(land().ok(), "Landed 1 commit from canopy/w on main.");
+}

@@ -124,3 +124,11 @@ operation! {
     }
     -> Done, "ok"
 }
+
+/// A blocker's last line may give the command that goes on, for which a view has a key or a button.
+pub fn without_commands(blocker: &str) -> &str {
+    let parts = blocker.rsplit_once('\n');
+    parts
+        .filter(|(_, last)| last.contains("`canopy graph continue "))
+        .map_or(blocker, |(why, _)| why)
+}

@@ -14,6 +14,7 @@ use rusqlite::Connection;
 pub use self::notices::note_unpriced;
 pub use self::typed::amended;
 use super::Course;
+use super::engine::Going;
 use super::store::graphs::{self, Record};
 use super::store::spend;
 use crate::config::Settings;
@@ -78,9 +79,18 @@ fn keep(db: &Connection, graph: Record, budget: Budget) -> Result<()> {
     graphs::set_course(db, &graph.id, &Course { budget: Some(budget), ..graph.course })
 }
 
-/// Starts the count of a graph that has just been started or continued, and says its budget.
-pub fn begin(db: &Connection, graph: Record, settings: &Settings) -> Result<Record> {
+/// Says the budget of a graph that has just been set going. Its count goes on if that was only to
+/// see to one spec, unless the spec could then do nothing.
+pub(super) fn begin(
+    db: &Connection,
+    graph: Record,
+    why: Going,
+    settings: &Settings,
+) -> Result<Record> {
     let id = graph.id.clone();
+    if why != Going::ForOneSpec || reached(db, &graph)?.is_some() {
+        spend::count_anew(db, &id)?;
+    }
     let mut budget = choose(db, &id, &TypedBudget::default())?;
     let dropped = budget.until.take_if(|until| *until <= Timestamp::now());
     let dropped =

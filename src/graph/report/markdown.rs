@@ -1,8 +1,8 @@
 //! A report as Markdown: what needs a person comes first, and long lists are cut.
 
 use canopy_protocol::graph::{
-    AgentSpend, Budget, Fate, LimitMet, Report, ReportedSpec, Screenshot, Spend, as_count,
-    as_dollars, as_duration,
+    AgentSpend, Budget, Fate, GraphStatus, LimitMet, Report, ReportedSpec, Screenshot, Spend,
+    as_count, as_dollars, as_duration,
 };
 
 use crate::schedule::local;
@@ -51,12 +51,18 @@ fn loss(report: &Report) -> Option<String> {
 }
 
 fn headline(report: &Report, done: &str) -> String {
-    let status = if report.blocked { "blocked" } else { report.status.as_str() };
+    let status = match report.status {
+        _ if report.blocked => "is blocked",
+        GraphStatus::Draft => "is a draft",
+        GraphStatus::Running => "is running",
+        GraphStatus::Paused => "is paused",
+        GraphStatus::Failed if !report.remaining.is_empty() => "has failed",
+        GraphStatus::Completed | GraphStatus::Failed => "has finished",
+    };
     let branch = report.branch.as_ref().filter(|_| !report.is_gone());
     let branch = branch.map(|it| format!(" on {}", text(it))).unwrap_or_default();
     let (total, done) = (counted(report.total(), "spec"), done.to_lowercase());
-    let mut line =
-        format!("The graph is {status}: {} of {total} {done}{branch}", report.landed.len());
+    let mut line = format!("The graph {status}: {} of {total} {done}{branch}", report.landed.len());
     let rest =
         [(&report.parked, "parked"), (&report.skipped, "skipped"), (&report.remaining, "to do")];
     let rest = rest.iter().filter(|(specs, _)| !specs.is_empty());

@@ -92,7 +92,8 @@ impl Journal<'_> {
             "duration_s": spend.seconds, "spend": spend, "halt": halt(finish),
         });
         let usage = spend.usage().map(|usage| format!(" ({usage})")).unwrap_or_default();
-        let message = format!("{status} in {}{usage}: {summary}", as_duration(spend.seconds));
+        let end = if halt(finish) == Some(Halt::Blocked) { "blocked" } else { status.as_str() };
+        let message = format!("{end} in {}{usage}: {summary}", as_duration(spend.seconds));
         let message = message.trim_end_matches([':', ' ']).into();
         self.log(run, LogKind::NodeFinished, message, payload)
     }

@@ -118,8 +118,12 @@ pub fn add(
 }
 
 /// Starts the count that a budget is held against.
-pub fn open_launch(db: &Connection, graph_id: &str) -> Result<()> {
+pub fn count_anew(db: &Connection, graph_id: &str) -> Result<()> {
     db.execute("DELETE FROM spending WHERE graph_id = ? AND account = ?", [graph_id, LAUNCH])?;
+    Ok(())
+}
+
+pub fn open_launch(db: &Connection, graph_id: &str) -> Result<()> {
     let open = "INSERT INTO launches VALUES (NULL, ?1, ?2, ?2)";
     db.execute(open, params![graph_id, Timestamp::now()])?;
     Ok(())

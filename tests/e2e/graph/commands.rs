@@ -87,7 +87,7 @@ fn a_report_tells_what_was_done_found_and_met_with_names_as_text() {
     assert_has(
         &report,
         &[
-            "# tasks\n\nThe graph is failed: 1 of 3 specs committed, 2 to do.",
+            "# tasks\n\nThe graph has failed: 1 of 3 specs committed, 2 to do.",
             &format!("## Committed\n\n- FIX-1 \\*one\\* as `{commit}` ("),
             "\n  - write, note:a.rs:3: Odd \\<name\\>",
             "## Still to do\n\n- Bad (",

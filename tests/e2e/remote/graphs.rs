@@ -59,7 +59,7 @@ fn a_running_graph_takes_up_a_devices_spec_and_shows_it_no_path() {
 }
 
 #[test]
-fn a_graph_that_a_device_lets_go_on_keeps_the_environment_of_its_launch() {
+fn a_graph_that_a_device_or_another_shell_lets_go_on_keeps_the_environment_of_its_launch() {
     let mut rig = Rig::new();
     let command = "echo $MY_KEY >> ~/keys; false";
     let nodes = json!([{"name": "work", "kind": "check", "config": {"command": command}}]);
@@ -75,7 +75,10 @@ fn a_graph_that_a_device_lets_go_on_keeps_the_environment_of_its_launch() {
 
     assert_eq!(outcome(&reply), "ok");
     assert_eq!(rig.world.canopy(&["graph", "wait", "keyed"]).code, 1);
-    assert_eq!(rig.world.read("keys"), "given\ngiven\n");
+    assert_eq!(rig.world.canopy(&["graph", "continue", "keyed", "--wait"]).code, 1);
+    let mut mended = rig.world.command(&["graph", "retry", "keyed", "Do it", "--wait"]);
+    assert_eq!(Outcome::of(mended.env("MY_KEY", "mended")).code, 1);
+    assert_eq!(rig.world.read("keys"), "given\ngiven\ngiven\nmended\n");
 }
 
 #[test]

@@ -104,7 +104,11 @@ function answers({ host }, item) {
     });
   const pick = (/** @type {Choice} */ { answer }) =>
     void send(answer, isQuestion ? "" : box.value.trim());
-  const sendText = () => void (box.value.trim() ? send(box.value.trim()) : box.focus());
+  const sendText = () => {
+    const text = box.value.trim();
+    if (!text) box.focus();
+    else void (isQuestion ? send(text) : send("retry", text));
+  };
 
   const named = (/** @type {string} */ answer) =>
     isQuestion ? undefined : item.choices.find((choice) => choice.answer === answer);

@@ -88,3 +88,17 @@ fn each_kind_of_budget_stops_new_work_and_lets_the_spec_in_flight_go_forward() {
     outcome.ok();
     assert_eq!((landed(), figures(&rig.state())), ("abcd".into(), "9000 1.54".into()));
 }
+
+#[test]
+fn sending_a_spec_back_keeps_the_count_until_the_budget_is_reached() {
+    let rig = Rig::new();
+    rig.import(GRAPH, &[spending("write", "spend 30; canopy report blocked --summary Why")], &[]);
+    rig.bind_spec("one");
+    let counted = |outcome: Outcome| {
+        assert_has(outcome.stdout, &["blocked in "]);
+        (rig.state()["launch_spend"]["cost_usd"].as_f64().unwrap() * 100.0).round()
+    };
+    let retry = || counted(rig.graph("retry", &["one", "--wait"]));
+    assert_eq!(counted(rig.graph("run", &["--max-cost", "0.50", "--wait"])), 30.0);
+    assert_eq!([retry(), retry()], [60.0, 30.0]);
+}

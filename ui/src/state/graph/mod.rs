@@ -116,14 +116,6 @@ pub fn left_after_ending(graph: &GraphSummary) -> Option<usize> {
     has_ended_with_parked(graph).then_some(left as usize)
 }
 
-/// A blocker's last line may give the command that goes on, for which the view has a key.
-pub fn without_commands(blocker: &str) -> &str {
-    let parts = blocker.rsplit_once('\n');
-    parts
-        .filter(|(_, last)| last.contains("`canopy graph continue "))
-        .map_or(blocker, |(why, _)| why)
-}
-
 pub const GONE: &str = "The run's work was discarded; restore it first.";
 
 impl GraphView {

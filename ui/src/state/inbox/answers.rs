@@ -16,7 +16,11 @@ pub const ANSWER: &str = "Answer";
 pub enum Intent {
     Deny(String),
     Answer(String),
-    Revoke { capability: String },
+    /// For a spec that is stuck. Sent as an answer, one word might be taken for a choice.
+    Hint(String),
+    Revoke {
+        capability: String,
+    },
 }
 
 #[derive(Debug)]
@@ -68,7 +72,8 @@ pub fn denial_form(item: &Item) -> Form {
 
 pub fn answer_form(item: &Item) -> Form {
     let field = Field::text(ANSWER, "").required("Type an answer first.");
-    let intent = dialog::Intent::Inbox(Intent::Answer(item.id.clone()));
+    let meaning = if item.kind == ItemKind::Question { Intent::Answer } else { Intent::Hint };
+    let intent = dialog::Intent::Inbox(meaning(item.id.clone()));
     Form::new(&format!("Answer {}", item.asker), "send", intent, vec![field]).noting(&item.title)
 }
 

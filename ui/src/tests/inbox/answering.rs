@@ -199,3 +199,10 @@ fn a_key_that_waits_out_an_outage_answers_nothing_and_the_list_is_read_again() {
     rig.push(Pushed::Error(Error::busy("some events were missed")));
     rig.find("1 waiting");
 }
+
+#[test]
+fn a_hint_of_one_word_is_no_choice() {
+    let stuck = Item::new("s".into(), ItemKind::BlockedGraph, "it is blocked", "graph g", after(0));
+    let rig = holding(Rig::shell(80, 24), vec![Item { takes_text: true, ..stuck }]);
+    assert_eq!(answers(&pressing(reading(rig, "\x02i"), "tskip\r")), ["s retry skip"]);
+}

@@ -2,7 +2,7 @@
 
 use canopy_protocol::Error;
 use canopy_protocol::consent::{Decision, RevokeGrant};
-use canopy_protocol::inbox::{AnswerItem, Answered, Outcome};
+use canopy_protocol::inbox::{AnswerItem, Answered, Outcome, RETRY};
 
 use super::Asked;
 use crate::action::Action;
@@ -63,6 +63,7 @@ impl Step<'_> {
     pub(in crate::update) fn carry_out_in_inbox(&mut self, intent: Intent, typed: &Answers) {
         match intent {
             Intent::Deny(id) => self.send_answer(id, Decision::Deny.as_str(), typed.given(NOTE)),
+            Intent::Hint(id) => self.send_answer(id, RETRY, typed.given(ANSWER)),
             Intent::Answer(id) => self.send_answer(id, typed.text(ANSWER), None),
             Intent::Revoke { capability } => {
                 let done = format!("Revoked: the dial decides on {capability} again.");

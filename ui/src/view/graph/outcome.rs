@@ -1,6 +1,6 @@
 //! Why the graph or the shown spec stands still, and the keys that do something about it.
 
-use canopy_protocol::graph::{Fate, GraphState, GraphStatus, SpecStatus};
+use canopy_protocol::graph::{Fate, GraphState, GraphStatus, SpecStatus, without_commands};
 use ratatui::text::{Line, Span};
 
 use super::Shown;
@@ -9,7 +9,7 @@ use crate::action::diff::DiffAction::Restore;
 use crate::action::graph::GraphAction::*;
 use crate::keymap::Context;
 use crate::state::graph::flight::{Hold, title_of};
-use crate::state::graph::{left_after_ending, without_commands};
+use crate::state::graph::left_after_ending;
 use crate::text::counted;
 use crate::view::canvas::Canvas;
 use crate::view::report::loss;

@@ -62,6 +62,7 @@ pub fn digest(canvas: &mut Canvas, area: Rect, id: &str, scroll: usize) {
     let overflow = first_that_shows(canvas, area, &rows, last);
     let top = scroll.min(overflow);
     canvas.frame.measures.extents.insert(View::Graph(id.into()), Extent { top, overflow });
+    canvas.scrollbar(area, top, overflow + usize::from(area.height));
     list(canvas, area, &rows, top, None, report.is_gone());
 }
 
