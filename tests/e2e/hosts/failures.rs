@@ -49,7 +49,7 @@ fn a_new_host_key_can_be_accepted_at_the_terminal() {
     let mut terminal = super::in_terminal_on_box(&near, &["config", "get", "tui.theme"]);
     terminal.wait_for("continue connecting");
     terminal.send("yes\r");
-    terminal.wait_for("default");
+    terminal.wait_for("auto");
     assert_eq!(terminal.wait_for_exit(), 0);
 }
 

@@ -61,6 +61,7 @@ fn a_running_graph_takes_up_a_devices_spec_and_shows_it_no_path() {
 #[test]
 fn a_graph_that_a_device_or_another_shell_lets_go_on_keeps_the_environment_of_its_launch() {
     let mut rig = Rig::new();
+    rig.world.canopy(&["config", "set", "spec_attempt_limit", "9"]).ok();
     let command = "echo $MY_KEY >> ~/keys; false";
     let nodes = json!([{"name": "work", "kind": "check", "config": {"command": command}}]);
     let document = json!({"format_version": 100, "name": "keyed", "nodes": nodes, "edges": []});

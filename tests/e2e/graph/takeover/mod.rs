@@ -5,7 +5,7 @@ mod real_agents;
 use serde_json::{Value, json};
 
 use super::{CONFIG, GRAPH, Rig, agent, assert_has, check, ensemble, with};
-use crate::support::{Outcome, eventually, is_alive, wait_until};
+use crate::support::{eventually, is_alive, wait_until};
 
 /// In a terminal it says how it was started and becomes a shell, so a test types for the agent.
 const TALKER: &str = r#"
@@ -88,8 +88,9 @@ fn a_running_node_is_taken_over_while_another_lane_goes_on() {
     // A refusal leaves the node running.
     assert_has(rig.graph("take-over", &[]).refused(), &["several specs", "(one)", "(two)"]);
     assert_has(rig.graph("hand-back", &["pass", "--spec=one"]).refused(), &["not taken over"]);
-    let mut without_agent = rig.world.command(&["graph", "take-over", GRAPH, "--spec=one"]);
-    assert_has(Outcome::of(without_agent.env("PATH", "/nowhere")).refused(), &["not installed"]);
+    std::fs::remove_file(rig.world.add_script("talker", "")).unwrap();
+    assert_has(rig.graph("take-over", &["--spec=one"]).refused(), &["not installed"]);
+    rig.world.add_script("talker", TALKER);
     assert!(is_alive(node) && rig.held_lane().is_null());
 
     let session = rig.graph("take-over", &["--spec=one"]).ok();
