@@ -263,10 +263,10 @@ fn a_demo_in_the_place_of_one_that_went_inherits_none_of_its_landings() {
     let restore = || rig.world.canopy(&["doctor", "--restore", "--yes"]).ok();
     rig.back_up();
     rig.world.canopy(&["demo"]).ok();
-    assert_has(restore(), &["5 tasks that the backup lacks"]);
+    assert_has(restore(), &["5 tasks committed since, which the backup lacks"]);
     assert_has(rig.clean(&["--older-than", "0"]), &["Removed the demo"]);
     assert_eq!(count(&rig.world.path(DATABASE), "forgotten_landings"), 0);
-    assert!(!restore().contains("landed since"));
+    assert!(!restore().contains("committed since"));
 
     assert!(!rig.world.canopy(&["demo"]).ok().contains("restored"));
     assert_has(rig.clean(&["--older-than", "0"]), &["Removed refs/", "Removed the demo"]);

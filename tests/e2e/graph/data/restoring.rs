@@ -128,7 +128,7 @@ fn a_landing_that_was_noted_but_did_not_take_place_is_made_after_a_restore() {
     assert_has(rig.world.read(".canopy/backups/landings.jsonl"), &[r#""name":"a""#]);
     fs::remove_file(lock).unwrap();
 
-    assert!(!rig.restore().contains("landed since"));
+    assert!(!rig.restore().contains("committed since"));
     rig.graph("continue", &[]).ok();
     rig.graph("wait", &[]).ok();
     assert_eq!(rig.on_the_branch(), "a");
