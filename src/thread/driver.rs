@@ -139,14 +139,15 @@ impl Threads {
         let Some(running) = marked.await? else { return Ok(()) };
         self.services.processes.end(id, KILL_GRACE);
         self.drive(id);
-        while self.next(id).await?.is_some_and(|(_, first)| first.id == running.id) {
-            anyhow::ensure!(
-                self.driven.lock().contains_key(id),
-                "the turn's end cannot be stored; see `canopy daemon logs`"
-            );
+        loop {
+            // First, since the driver may store the end and leave while the turn is being read.
+            let is_driven = self.driven.lock().contains_key(id);
+            if self.next(id).await?.is_none_or(|(_, first)| first.id != running.id) {
+                return Ok(());
+            }
+            anyhow::ensure!(is_driven, "the turn's end cannot be stored; see `canopy daemon logs`");
             written.changed().await?;
         }
-        Ok(())
     }
 
     pub(super) async fn recover_turns(self: &Arc<Self>) -> Result<()> {

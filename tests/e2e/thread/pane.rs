@@ -28,7 +28,7 @@ fn a_person_asks_stops_switches_the_project_and_escalates() {
     terminal.send("t");
     terminal.wait_for("EARLIER");
     terminal.send("Hello\ndo say 'It is **fine**.'\r");
-    terminal.wait_for("  It is fine.");
+    terminal.wait("the first turn to end", |it| it.contains("  It is fine.") && !it.contains("●"));
     terminal.send("do hold never\r");
     terminal.wait_for("● working");
     terminal.send("\x03");

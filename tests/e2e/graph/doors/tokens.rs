@@ -60,7 +60,12 @@ fn a_token_of_each_scope_outlives_the_daemon_and_ends_with_its_process() {
         let waiting =
             doors[0].call_tool(token, "session_wait", json!({"id": "watched", "for": "exit"}));
         let mut open = doors.map(|door| door.websocket(token).unwrap());
-        open.iter_mut().for_each(|socket| socket.send(wait.to_string().into()).unwrap());
+        for socket in &mut open {
+            socket.send(wait.to_string().into()).unwrap();
+            // Requests start in order, so this answer shows that the wait has begun.
+            socket.send(json!({"t": "daemon_status", "req": "2"}).to_string().into()).unwrap();
+            while !socket.read().unwrap().to_text().unwrap().contains(r#""req":"2""#) {}
+        }
 
         rig.world.write(format!("go-{name}"), "");
 
