@@ -80,12 +80,16 @@ pub fn list(db: &Connection, filter: &ListRuns, part: Part) -> Result<Vec<RunSum
         Part::Member(number) => Some(number),
     };
     let ListRuns { graph_id, spec_id, node_id, offset, .. } = filter;
-    db.prepare_cached(
-        "SELECT * FROM node_runs
-         WHERE graph_id = ?1 AND (?2 IS NULL OR spec_id = ?2) AND (?3 IS NULL OR node = ?3)
+    // One query for both would read all of a graph's runs to find those of one spec.
+    let scope = match spec_id {
+        Some(_) => "INDEXED BY node_runs_of_spec WHERE spec_id = ?2",
+        None => "WHERE ?2 IS NULL",
+    };
+    db.prepare_cached(&format!(
+        "SELECT * FROM node_runs {scope} AND graph_id = ?1 AND (?3 IS NULL OR node = ?3)
          AND (?6 IS NULL OR coalesce(member, 0) = ?6)
-         ORDER BY sequence DESC LIMIT ?4 OFFSET coalesce(?5, 0)",
-    )?
+         ORDER BY sequence DESC LIMIT ?4 OFFSET coalesce(?5, 0)"
+    ))?
     .query_and_then(params![graph_id, spec_id, node_id, limit, offset, member], summary)?
     .collect()
 }

@@ -77,7 +77,7 @@ fn items<'a>(canvas: &Canvas, rows: &'a [Row], width: u16) -> Vec<Item<'a>> {
     let mut items = vec![heading("AGENTS")];
     items.extend(agents.iter().map(Item::Row));
     if agents.is_empty() {
-        items.extend(said("No agent CLI is installed. Those that are will be listed here, with any usage limit that keeps them out."));
+        items.extend(said("No agent CLI is installed. Install one, and it shows here with any usage limit that keeps it out."));
     }
     items.extend([Item::Text(Line::default()), heading("CREWS")]);
     for (index, row) in crews.iter().enumerate() {
