@@ -197,9 +197,7 @@ fn a_person_takes_over_uses_the_page_hands_back_and_stops() {
     page.then(json!(["drag", [x, low, x, high]]));
     wait_until("the drag", || read("scrollY").as_f64().unwrap() > wheeled + 300.0);
 
-    // Chromium may take a tap that follows a drag for the end of its fling.
-    page.evaluate("document.querySelector('.tile footer .primary').click()");
-    page.see("Agent in control").see("Handed back");
+    page.tap("Hand back").see("Agent in control").see("Handed back");
     assert_eq!(agent.eval("document.querySelector('input').value"), "Héllo you");
     page.tap("Stop").see("Stopped").miss("Agent in control");
     assert_has(agent.refused("browser_snapshot", json!({})), "stopped");

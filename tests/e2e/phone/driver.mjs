@@ -5,6 +5,8 @@ import { createInterface } from "node:readline";
 import { launch, newPhone } from "./chromium.mjs";
 import { meddle } from "./meddler.mjs";
 
+const DRAG_SECONDS = 0.1;
+
 const browser = await launch();
 const page = await newPhone(browser);
 const context = page.context();
@@ -36,8 +38,9 @@ const control = (name) => {
 const box = (name) => visible(page.getByRole("textbox", { name, exact: true }));
 const escaped = (text) => text.replace(/\W/g, "\\$&");
 
-/** Each finger goes from one point to another. */
+/** Each finger flicks from one point to another, at a speed that no load on the machine changes. */
 async function drag(...fingers) {
+  const began = Date.now() / 1000 - DRAG_SECONDS;
   const touch = (type, part) => {
     const between = (from, to) => from + (to - from) * part;
     const points = fingers.map(([x, y, toX, toY], id) => ({
@@ -47,6 +50,7 @@ async function drag(...fingers) {
     }));
     return touchScreen.send("Input.dispatchTouchEvent", {
       type,
+      timestamp: began + DRAG_SECONDS * part,
       touchPoints: type === "touchEnd" ? [] : points,
     });
   };

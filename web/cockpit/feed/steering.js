@@ -63,6 +63,12 @@ export class Steering {
       this.#sendAt(start, { dy: moved * this.viewport.height });
       finger.last = event;
     };
+    // A flick would start a fling that nobody sees, and Chromium drops the tap that ends one.
+    const holdStill = (/** @type {TouchEvent} */ event) => {
+      const isDrag = event.touches.length === 1 && finger?.last !== finger?.start;
+      if (isDrag && !this.element.hidden && event.cancelable) event.preventDefault();
+    };
+    canvas.addEventListener("touchmove", holdStill, { passive: false });
     canvas.onclick = (event) => {
       // On a phone, the keyboard would come up at every tap.
       if (this.#sendAt(event, {}) && !finger) this.#field.focus({ preventScroll: true });
