@@ -18,6 +18,7 @@ mod tree;
 mod webhook;
 mod world;
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 pub use approver::Approver;
@@ -42,6 +43,11 @@ pub use world::{Outcome, World};
 /// Far longer than anything should take, even beside a compiler.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+thread_local! {
+    /// How long this test's waits go on.
+    static GIVE_UP_AFTER: Cell<Duration> = const { Cell::new(PATIENCE) };
+}
+
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
@@ -52,7 +58,7 @@ pub fn eventually<T>(mut probe: impl FnMut() -> Result<T, String>) -> T {
     loop {
         match probe() {
             Ok(value) => return value,
-            Err(seen) if began.elapsed() > PATIENCE => panic!("gave up waiting: {seen}"),
+            Err(seen) if began.elapsed() > GIVE_UP_AFTER.get() => panic!("gave up waiting: {seen}"),
             // Many a probe starts a process, which would take a core from what is waited for.
             Err(_) => std::thread::sleep((began.elapsed() / 4).clamp(FIRST_PAUSE, LONGEST_PAUSE)),
         }

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::World;
+use super::{GIVE_UP_AFTER, PATIENCE, World};
 
 const KEY: &str = "dummy";
 const LOG: &str = "model.jsonl";
@@ -123,6 +123,8 @@ fn opencode(world: &mut World, url: &str) {
 }
 
 fn kilo(world: &mut World, url: &str) {
+    // Each of its starts takes 15 s of CPU, and a wait may span two of them on a busy machine.
+    GIVE_UP_AFTER.set(PATIENCE * 4);
     opencode_or_fork(world, url, "KILO");
     set(world, &[("KILO_TELEMETRY_LEVEL", "off"), ("KILO_DISABLE_SESSION_INGEST", "1")]);
     set(world, &[("KILO_DISABLE_PRESENCE", "1")]);
