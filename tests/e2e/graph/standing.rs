@@ -104,6 +104,20 @@ fn a_dismissal_is_remembered_and_the_next_episode_is_a_new_item() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
+fn one_word_from_a_phone_is_a_hint_though_it_is_also_a_choice() {
+    let rig = Rig::with_specs(&[agent("work", BLOCK_ONCE)], &[], &["Store it"]);
+    rig.world.canopy(&["config", "set", "remote.listen", "127.0.0.1:0"]).ok();
+    let mut phone = crate::phone::thumb::Phone::new(&rig.world);
+    phone.open(&crate::phone::pairing_link(&rig.world)).see("Which database?");
+
+    phone.fill("A hint for the agent", "dismiss").tap("Send").see("Nothing needs you");
+
+    rig.graph("wait", &[]).ok();
+    assert_has(rig.world.read("prompt-work-2"), &["dismiss"]);
+}
+
+#[test]
 fn a_parked_spec_shows_its_failing_command_and_ends_however_it_is_seen_to() {
     let rig = Rig::new();
     rig.run_parking(&["Bad 1", "Good", "Bad 2", "Fine", "Bad 3"]);

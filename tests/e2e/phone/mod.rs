@@ -34,7 +34,7 @@ fn furnish(world: &World) {
     world.await_text("helper", "❯");
 }
 
-fn pairing_link(world: &World) -> String {
+pub fn pairing_link(world: &World) -> String {
     world.canopy(&["remote", "on"]).ok();
     world.await_remote(|remote| remote["phase"] == "online");
     Socket::open(world).call(json!({"t": "remote_pair"}))["link"].as_str().unwrap().into()
