@@ -323,11 +323,11 @@ fn takes_no_input(Session { name, exit_code, offer, .. }: &Session) -> Error {
 }
 
 /// A line that was wrapped is one line again, and empty rows at the end are left out.
-fn as_text<'a>(rows: impl Iterator<Item = &'a Row>, ansi: bool) -> String {
+fn as_text(rows: impl Iterator<Item = Row>, ansi: bool) -> String {
     let (mut text, mut pen) = (String::new(), Pen::default());
     for row in rows {
         match ansi {
-            true => pen.write_row(&mut text, row),
+            true => pen.write_row(&mut text, &row),
             false if row.wrapped => text.push_str(&row.text),
             false => text.push_str(row.text.trim_end_matches(' ')),
         }

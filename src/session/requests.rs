@@ -86,7 +86,7 @@ impl Sessions {
         let state = emulator.state();
         let from = request.from.max(state.oldest);
         let count = request.count.min(MOST_HISTORY_ROWS) as usize;
-        let rows = emulator.lines_from(from).take(count).cloned().collect();
+        let rows = emulator.lines_from(from).take(count).collect();
         Ok(HistoryRows { epoch: state.epoch, from, rows, bookmark: emulator.bookmark(from) })
     }
 

@@ -46,7 +46,7 @@ fn in_slice(live: &Live, query: &Query, request: &Search, from: u64, limit: usiz
     let (first, end) = (from.max(state.oldest), from + SLICE_ROWS);
     let rows = emulator.lines_from(first).take((SLICE_ROWS + OVERLAP_ROWS) as usize);
     let rows: Vec<_> = rows.collect();
-    let mut places = query.find(rows.iter().copied(), first);
+    let mut places = query.find(rows.iter(), first);
     places.retain(|(start, _)| {
         let is_before = request.before.is_none_or(|before| *start < before);
         start.line < end && is_before && request.after.is_none_or(|after| *start >= after)

@@ -128,7 +128,7 @@ impl Display {
     pub fn remember(&mut self, count: i32) {
         for line in 0..if self.is_alternate() { 0 } else { count } {
             let row = self.row(line);
-            self.history.push(row);
+            self.history.push(&row);
         }
     }
 

@@ -7,7 +7,7 @@ use canopy_protocol::screen::ansi::{self, Pen};
 use canopy_protocol::screen::{Cursor, Row, ScreenState};
 
 use super::display::Display;
-use super::{Emulator, Size};
+use super::{Emulator, PackedRow, Size};
 
 const SNAPSHOT_SCROLLBACK: u64 = 1000;
 /// A client that is further behind gets a snapshot instead.
@@ -59,8 +59,8 @@ impl EscapeStream {
         Escapes::Snapshot(display.size(), self.follow(display))
     }
 
-    fn scrolled_off<'a>(&self, display: &'a Display) -> impl Iterator<Item = &'a Row> + use<'a> {
-        display.history.rows().skip((self.state.top - display.history.oldest()) as usize)
+    fn scrolled_off<'a>(&self, display: &'a Display) -> impl Iterator<Item = Row> + use<'a> {
+        display.history.rows_from(self.state.top).map(PackedRow::row)
     }
 
     fn backlog_fits(&self, display: &Display) -> bool {
@@ -78,7 +78,8 @@ impl EscapeStream {
             if self.alternate.take().is_some() {
                 out.push_str("\x1b[?1049l");
             }
-            let lines: Vec<&Row> = self.scrolled_off(display).chain(primary).collect();
+            let scrolled_off = Vec::from_iter(self.scrolled_off(display));
+            let lines: Vec<&Row> = scrolled_off.iter().chain(primary).collect();
             paint(&mut out, &self.primary, &lines, now.cols);
             self.primary.clone_from(primary);
         }

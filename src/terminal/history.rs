@@ -1,13 +1,16 @@
-//! Scrollback, as compact rows with absolute line numbers.
+//! Scrollback, as packed rows with absolute line numbers.
 
 use std::collections::VecDeque;
 
 use canopy_protocol::screen::{Bookmark, Row};
 use serde::{Deserialize, Serialize};
 
+use super::packing::PackedRow;
+
 #[derive(Default)]
 pub struct History {
-    rows: VecDeque<Row>,
+    rows: VecDeque<PackedRow>,
+    scratch: Vec<u8>,
     limit: usize,
     oldest: u64,
     epoch: u32,
@@ -23,8 +26,13 @@ pub struct Numbering {
     whole_lines: u64,
 }
 
-fn whole_lines(rows: &VecDeque<Row>) -> u64 {
-    rows.iter().filter(|row| !row.wrapped).count() as u64
+fn whole_lines(rows: &VecDeque<PackedRow>) -> u64 {
+    rows.iter().filter(|row| !row.is_wrapped()).count() as u64
+}
+
+fn packed(rows: Vec<Row>) -> VecDeque<PackedRow> {
+    let mut scratch = Vec::new();
+    rows.into_iter().map(|row| PackedRow::of(&row, &mut scratch)).collect()
 }
 
 impl History {
@@ -33,10 +41,10 @@ impl History {
     }
 
     pub fn restored(rows: Vec<Row>, numbering: Numbering, limit: usize) -> Self {
-        let rows = VecDeque::from(rows);
+        let rows = packed(rows);
         let oldest = numbering.rows.saturating_sub(rows.len() as u64);
         let ended = numbering.whole_lines.saturating_sub(whole_lines(&rows));
-        let mut history = Self { rows, limit, oldest, epoch: numbering.epoch, ended };
+        let mut history = Self { rows, oldest, epoch: numbering.epoch, ended, ..Self::new(limit) };
         history.keep_newest(limit);
         history
     }
@@ -64,18 +72,19 @@ impl History {
         self.epoch
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = &Row> {
-        self.rows.iter()
+    /// From an absolute line number, or else the oldest.
+    pub fn rows_from(&self, line: u64) -> impl Iterator<Item = &PackedRow> {
+        self.rows.range((line.clamp(self.oldest, self.end()) - self.oldest) as usize..)
     }
 
-    pub fn push(&mut self, row: Row) {
+    pub fn push(&mut self, row: &Row) {
         if self.rows.len() == self.rows.capacity() {
             // Doubling would leave up to half of a full history's slots unused.
             self.rows.reserve_exact(self.rows.len().min(self.limit - self.rows.len()) + 1);
         }
-        self.rows.push_back(row);
+        self.rows.push_back(PackedRow::of(row, &mut self.scratch));
         if self.rows.len() > self.limit {
-            self.ended += u64::from(self.rows.pop_front().is_some_and(|row| !row.wrapped));
+            self.ended += u64::from(self.rows.pop_front().is_some_and(|row| !row.is_wrapped()));
             self.oldest += 1;
         }
     }
@@ -92,14 +101,15 @@ impl History {
 
     fn keep_newest(&mut self, count: usize) {
         let excess = self.rows.len().saturating_sub(count);
-        self.ended += self.rows.drain(..excess).filter(|row| !row.wrapped).count() as u64;
+        self.ended += self.rows.drain(..excess).filter(|row| !row.is_wrapped()).count() as u64;
         self.rows.shrink_to_fit();
         self.oldest += excess as u64;
     }
 
     /// Lends the rows out to be laid out anew, which starts a new epoch.
     pub fn rewrite(&mut self, change: impl FnOnce(Vec<Row>) -> Vec<Row>) {
-        self.rows = change(std::mem::take(&mut self.rows).into()).into();
+        let rows = std::mem::take(&mut self.rows).into_iter().map(|row| row.row());
+        self.rows = packed(change(rows.collect()));
         self.epoch = self.epoch.wrapping_add(1);
         self.keep_newest(self.limit);
     }

@@ -31,7 +31,7 @@ use display::Display;
 pub use escapes::{EscapeStream, Escapes};
 pub use image::Image;
 pub use modes::Modes;
-pub use packing::{pack, unpack};
+pub use packing::{PackedRow, unpack};
 use scanner::{Found, Scanner};
 use unfinished::Unfinished;
 
@@ -181,9 +181,14 @@ impl Emulator {
     }
 
     /// The newest rows that have scrolled off, the oldest of them first.
-    pub fn scrollback(&self, most: usize) -> impl Iterator<Item = &Row> {
+    pub fn scrollback(&self, most: usize) -> impl Iterator<Item = &PackedRow> {
         let history = &self.display.history;
-        history.rows().skip(((history.end() - history.oldest()) as usize).saturating_sub(most))
+        history.rows_from(history.end().saturating_sub(most as u64))
+    }
+
+    pub fn screen(&mut self) -> impl Iterator<Item = &Row> {
+        self.display.refresh();
+        self.display.rows.iter()
     }
 
     pub fn brackets_pastes(&self) -> bool {
@@ -195,18 +200,18 @@ impl Emulator {
     }
 
     /// The scrollback and then the screen, from an absolute line number or else the oldest.
-    pub fn lines_from(&mut self, line: u64) -> impl Iterator<Item = &Row> {
+    pub fn lines_from(&mut self, line: u64) -> impl Iterator<Item = Row> {
         self.display.refresh();
-        let skipped = line.saturating_sub(self.display.history.oldest());
-        let lines = self.display.history.rows().chain(&self.display.rows);
-        lines.skip(usize::try_from(skipped).unwrap_or(usize::MAX))
+        let Display { history, rows, .. } = &self.display;
+        let skipped = usize::try_from(line.saturating_sub(history.end())).unwrap_or(usize::MAX);
+        history.rows_from(line).map(PackedRow::row).chain(rows.iter().skip(skipped).cloned())
     }
 
     /// The bookmark of a row's first cell.
     pub fn bookmark(&mut self, line: u64) -> Bookmark {
         let history = &self.display.history;
         let (start, before) = (history.start(), line.saturating_sub(history.oldest()));
-        self.lines_from(0).take(before as usize).fold(start, Bookmark::after)
+        self.lines_from(0).take(before as usize).fold(start, |at, row| at.after(&row))
     }
 
     pub fn locate(&mut self, bookmark: Bookmark) -> Place {

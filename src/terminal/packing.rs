@@ -1,8 +1,32 @@
-//! Rows as bytes, fast enough that saving a whole scrollback does not hold up a key.
+//! Rows as bytes: how the scrollback is held, so that saving it is a copy.
 
 use canopy_protocol::screen::{Color, Row, Run, Style};
 
-pub fn pack(row: &Row, out: &mut Vec<u8>) {
+/// One allocation, which a `Row` with styles or links is not, and a third of its room in a list.
+pub struct PackedRow(Box<[u8]>);
+
+impl PackedRow {
+    pub fn of(row: &Row, scratch: &mut Vec<u8>) -> Self {
+        scratch.clear();
+        pack(row, scratch);
+        Self(scratch.as_slice().into())
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn row(&self) -> Row {
+        Packed(&self.0).row().unwrap_or_default()
+    }
+
+    pub fn is_wrapped(&self) -> bool {
+        let mut rest = Packed(&self.0);
+        rest.text_bytes().is_some() && rest.byte() == Some(1)
+    }
+}
+
+fn pack(row: &Row, out: &mut Vec<u8>) {
     pack_text(&row.text, out);
     out.push(u8::from(row.wrapped));
     out.extend((row.runs.len() as u16).to_le_bytes());
@@ -59,8 +83,12 @@ impl Packed<'_> {
     }
 
     fn text(&mut self) -> Option<Box<str>> {
+        str::from_utf8(self.text_bytes()?).ok().map(Into::into)
+    }
+
+    fn text_bytes(&mut self) -> Option<&[u8]> {
         let length = usize::from(self.number()?);
-        str::from_utf8(self.0.split_off(..length)?).ok().map(Into::into)
+        self.0.split_off(..length)
     }
 
     fn number(&mut self) -> Option<u16> {

@@ -76,7 +76,7 @@ fn a_cluster_is_one_cell_of_the_width_that_programs_expect() {
         [("e\u{301}", 1), ("➡\u{fe0f}", 2), ("👨‍👩‍👧", 2), ("👍🏽", 2), ("🇳🇿", 2), ("模", 2)]
     {
         let mut emulator = fed(80, 24, &format!("{cluster}x"));
-        let row = emulator.lines_from(0).next().unwrap().clone();
+        let row = emulator.lines_from(0).next().unwrap();
         let cells: Vec<_> = row.cells().map(|cell| (cell.text, cell.width)).collect();
         assert_eq!(cells, [(cluster, width), ("x", 1)]);
         assert_eq!(emulator.state().cursor.col, width + 1);
@@ -107,12 +107,12 @@ fn moves_and_erasures_stop_where_a_vt100_stops() {
 #[test]
 fn a_resize_wraps_scrollback_and_screen_anew_and_back() {
     let mut emulator = fed(10, 3, "0123456789abc\r\n模块组织模块\r\n\x1b[31mred\x1b[m\r\n$ ");
-    let before: Vec<Row> = emulator.lines_from(0).cloned().collect();
+    let before: Vec<Row> = emulator.lines_from(0).collect();
     emulator.resize(Size::clamped(5, 3));
     assert_eq!(lines(&mut emulator), ["01234", "56789", "abc", "模块", "组织", "模块", "red", "$"]);
     assert_eq!((emulator.state().cursor.row, emulator.state().cursor.col), (2, 2));
     emulator.resize(Size::clamped(10, 3));
-    assert_eq!(emulator.lines_from(0).cloned().collect::<Vec<_>>(), before);
+    assert_eq!(emulator.lines_from(0).collect::<Vec<_>>(), before);
     emulator.resize(Size::clamped(20, 9));
     assert_eq!(emulator.state().top, emulator.state().oldest);
     assert_eq!(lines(&mut emulator), ["0123456789abc", "模块组织模块", "red", "$"]);
@@ -281,15 +281,15 @@ fn an_emulator_made_from_an_image_goes_on_as_the_first_does() {
         let [mut first, mut imaged] = [(), ()].map(|()| fed(20, 6, ""));
         first.feed(before);
         imaged.feed(before);
-        let mut packed = Vec::new();
-        imaged.scrollback(usize::MAX).for_each(|row| pack(row, &mut packed));
+        let mut packed = Vec::<u8>::new();
+        imaged.scrollback(usize::MAX).for_each(|row| packed.extend(row.bytes()));
         let image = serde_json::from_value(serde_json::to_value(imaged.image()).unwrap()).unwrap();
         let mut second = Emulator::from_image(image, unpack(&packed).collect(), 1000);
 
         let [expected, undisturbed, restored] = [&mut first, &mut imaged, &mut second].map(|it| {
             it.take_notices();
             it.feed(after);
-            let rows: Vec<_> = it.lines_from(0).cloned().collect();
+            let rows: Vec<_> = it.lines_from(0).collect();
             (it.state(), it.modes(), it.take_notices(), rows)
         });
         assert_eq!(undisturbed, expected, "seed {seed}");
@@ -338,11 +338,24 @@ fn a_viewer_that_applies_each_update_sees_the_true_screen() {
 #[test]
 fn a_row_written_as_escapes_reads_back_the_same() {
     let styled = "a\x1b[1;3;91;48;2;1;2;3mb模\x1b[0;9;4:3;58;5;9me\u{301}\x1b]8;;file:///a\x07link";
-    let row = fed(20, 2, styled).lines_from(0).next().unwrap().clone();
+    let row = fed(20, 2, styled).lines_from(0).next().unwrap();
     let mut escapes = String::new();
     Pen::default().write_row(&mut escapes, &row);
     assert_eq!(&*row.text, "ab模e\u{301}link");
-    assert_eq!(fed(20, 2, &escapes).lines_from(0).next(), Some(&row));
+    assert_eq!(fed(20, 2, &escapes).lines_from(0).next(), Some(row));
+}
+
+#[test]
+fn a_row_is_the_same_in_the_scrollback_as_it_was_on_the_screen() {
+    let styled =
+        "a\x1b[1;91;48;2;1;2;3mb模\x1b[0;4:3;58;5;9me\u{301}\x1b]8;;file:///a\x07a long link";
+    let mut emulator = fed(10, 2, styled);
+    let shown = Vec::from_iter(emulator.screen().cloned());
+    emulator.feed(b"\r\n\r\n");
+    assert!(shown[0].wrapped && shown[1].links.len() == 1);
+    assert_eq!(Vec::from_iter(emulator.scrollback(2).map(PackedRow::row)), shown);
+    assert_eq!(emulator.lines_from(1).next().as_ref(), shown.last());
+    assert_eq!([2, 3, 4, u64::MAX].map(|line| emulator.lines_from(line).count()), [2, 1, 0, 0]);
 }
 
 #[test]
@@ -365,10 +378,9 @@ fn side_reports_are_read_however_they_are_split() {
 
 #[test]
 fn a_search_finds_cells_across_wide_characters_and_wraps() {
-    let mut emulator = fed(6, 2, "模块 needle\r\nx\r\nNeedle\r\n");
-    let mut found = |query| {
-        let places =
-            canopy_protocol::screen::Query::new(query).unwrap().find(emulator.lines_from(0), 0);
+    let rows = Vec::from_iter(fed(6, 2, "模块 needle\r\nx\r\nNeedle\r\n").lines_from(0));
+    let found = |query| {
+        let places = canopy_protocol::screen::Query::new(query).unwrap().find(rows.iter(), 0);
         places
             .into_iter()
             .map(|(start, end)| [start, end].map(|at| (at.line, at.col)))

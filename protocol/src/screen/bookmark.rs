@@ -1,5 +1,7 @@
 //! A place in a session's text that stays the same however the text is wrapped.
 
+use std::borrow::Borrow;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -30,9 +32,9 @@ impl Bookmark {
     }
 
     /// The nearest cell in rows that begin at `start` and are numbered from `first`.
-    pub fn among<'a>(
+    pub fn among(
         self,
-        rows: impl Iterator<Item = &'a Row>,
+        rows: impl Iterator<Item = impl Borrow<Row>>,
         mut start: Self,
         first: u64,
     ) -> Place {
@@ -43,7 +45,7 @@ impl Bookmark {
             }
             let col = if start.line == self.line { self.offset - start.offset } else { 0 };
             place = Place { line, col: col.try_into().unwrap_or(u16::MAX) };
-            start = start.after(row);
+            start = start.after(row.borrow());
         }
         place
     }

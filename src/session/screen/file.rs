@@ -50,7 +50,7 @@ impl Draft {
         let mut rows = emulator.scrollback(most_rows).peekable();
         while rows.peek().is_some() {
             let some = rows.by_ref().take(ROWS_IN_AN_ENTRY);
-            draft.entry(SCROLLBACK, |out| some.for_each(|row| terminal::pack(row, out)));
+            draft.entry(SCROLLBACK, |out| some.for_each(|row| out.extend_from_slice(row.bytes())));
         }
         draft.entry(IMAGE, |out| drop(serde_json::to_writer(out, &image)));
         draft

@@ -74,7 +74,7 @@ fn an_image_that_makes_the_emulator_panic_is_skipped_and_the_scrollback_kept() {
     let (_, mut original) = sample();
     let mut image = serde_json::to_value(original.image()).unwrap();
     image["charset"] = 9.into();
-    let rows = original.scrollback(2).cloned().collect();
+    let rows = original.scrollback(2).map(|it| it.row()).collect();
     let mut emulator = Emulator::from_image(serde_json::from_value(image).unwrap(), rows, 1000);
     emulator.feed(b"alive");
     assert_eq!(lines(&mut emulator), ["595", "596", "alive"]);

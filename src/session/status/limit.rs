@@ -91,8 +91,7 @@ pub fn update(item: &mut Session, tracker: &mut Tracker, emulator: &mut Emulator
 }
 
 pub fn screen(emulator: &mut Emulator) -> Vec<String> {
-    let top = emulator.state().top;
-    unframed(&emulator.lines_from(top).collect::<Vec<_>>())
+    unframed(&emulator.screen().collect::<Vec<_>>())
 }
 
 pub fn is_echo(line: &str) -> bool {

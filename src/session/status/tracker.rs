@@ -226,8 +226,7 @@ impl Tracker {
     /// The status of an agent that tells it by its screen alone.
     fn shown(&self, emulator: &mut Emulator) -> Option<Reading> {
         let rules = &self.agent.as_ref().filter(|it| it.status.is_on_screen())?.status;
-        let top = emulator.state().top;
-        let is_busy = rules.looks_busy(emulator.lines_from(top));
+        let is_busy = rules.looks_busy(emulator.screen());
         match self.scene(emulator) {
             Scene::Dialog(ask) => Some(Reading::new(Blocked, Some(&ask))),
             _ if is_busy => Some(Working.into()),
@@ -246,7 +245,7 @@ impl Tracker {
             return;
         }
         let state = emulator.state();
-        let above = Vec::from_iter(emulator.lines_from(state.top).take(state.cursor.row.into()));
+        let above = Vec::from_iter(emulator.screen().take(state.cursor.row.into()));
         let prompt = above.iter().rposition(|row| limit::is_echo(row.text.trim_start()));
         if let Some((status, cause)) = rules.bad_end(&above[prompt.map_or(0, |row| row + 1)..]) {
             self.has_finished &= status == Failed;
@@ -295,7 +294,7 @@ impl Tracker {
     fn described_scene(&self, emulator: &mut Emulator) -> Scene {
         let Some(agent) = &self.agent else { return Scene::Undescribed };
         let state = emulator.state();
-        let rows: Vec<_> = emulator.lines_from(state.top).collect();
+        let rows: Vec<_> = emulator.screen().collect();
         let (row, column) = (state.cursor.row.into(), state.cursor.col.into());
         let draft = agent.input_box.as_ref().map(|it| it.draft(&rows, row, column));
         match draft {
