@@ -11,7 +11,7 @@ table! {
     SignOut "sign-out", "sign out", "Forget the GitHub token, or cancel the sign-in";
     Disconnect "disconnect", "disconnect", "Close the device's connection, and keep it paired";
     Remove "revoke", "revoke", "Revoke the device, the guest's grant or the invite";
-    Trust "trust", "trust", "Grant a guest some sessions";
+    Trust "trust", "trust", "Trust a guest with some sessions";
     Edit "edit-grant", "edit", "Change what the guest may do";
     PairGuest "pair-guest", "pair guest", "Show a QR code for the guest's browser";
     Invite "invite", "invite", "Make a link with which a guest comes in through the relay";

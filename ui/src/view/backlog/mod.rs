@@ -12,7 +12,7 @@ use ratatui::text::Line;
 use super::canvas::Canvas;
 use super::empty::Empty;
 use super::list::first_that_fits;
-use super::status::Label;
+use super::status::{DONE, Label};
 use crate::action::Action;
 use crate::action::backlog::BacklogAction;
 use crate::area::{take_bottom, take_left, take_top};
@@ -98,7 +98,10 @@ fn queues(canvas: &mut Canvas, mut row: Rect, view: &BacklogView) {
     let mut tabs = vec![(Scope::All, " all ".to_owned(), view.list().is_none())];
     for list in view.lists() {
         let name = fit(canvas.span(Role::Text, &list.queue.name).into(), QUEUE_NAME_WIDTH);
-        let left = list.queue.total.saturating_sub(list.queue.done);
+        let left = match list.queue.total.saturating_sub(list.queue.done) {
+            0 if list.queue.total > 0 => DONE.glyph.into(),
+            left => left.to_string(),
+        };
         let is_here = view.list().is_some_and(|here| here.queue.id == list.queue.id);
         tabs.push((scope_of(list), format!(" {name} {left} "), is_here));
     }

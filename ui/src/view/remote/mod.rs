@@ -125,7 +125,7 @@ fn welcome<'a>(canvas: &Canvas, remote: &Remote, width: u16) -> Vec<Item<'a>> {
     items.extend(can_pair.then_some(Item::Offer(RemoteAction::Pair, pair)));
     let switch = if can_pair || remote.enabled { switch } else { "switch Remote on" };
     items.push(Item::Offer(RemoteAction::Switch, switch));
-    items.push(Item::Offer(RemoteAction::Trust, "share some sessions with a guest"));
+    items.push(Item::Offer(RemoteAction::Trust, "trust a guest with some sessions"));
     items
 }
 
@@ -140,7 +140,7 @@ fn sections<'a>(canvas: &Canvas, remote: &'a Remote) -> Vec<Item<'a>> {
     items.extend([gap(), heading("GUESTS")]);
     items.extend(remote.grants.iter().map(Row::Grant).map(Item::Row));
     if remote.grants.is_empty() {
-        items.push(Item::Offer(RemoteAction::Trust, "shares some sessions with a guest"));
+        items.push(Item::Offer(RemoteAction::Trust, "trusts a guest with some sessions"));
     }
     let can_invite = canvas.state.remote_refusal(RemoteAction::Invite).is_none();
     if can_invite || !remote.invites.is_empty() {
