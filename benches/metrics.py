@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,9 +17,10 @@ from time import perf_counter as now
 
 from multiplexers import HISTORY, PROMPT, Canopy, Mux, Zellij
 from outer_terminal import Term
+from ragbench import write_documents
 from usage import cpu, descendants, proc, pss, switches
 
-SESSIONS, CROWD = 20, 200
+SESSIONS, CROWD, DOCUMENTS = 20, 200, 10_000
 Row = dict[str, float]
 
 
@@ -124,6 +126,33 @@ class Bench:
                 mux.detached(f"s{n}", mux.script(f"s{n}"))
                 term.drain(0.002)
             return self.keystrokes(mux, term, f"{CROWD} sessions")
+
+    def indexing(self) -> Row:
+        """Echo while documents are indexed, which no peer does."""
+        if self.adapter is not Canopy:
+            return {}
+        with self.fresh() as mux:
+            assert isinstance(mux, Canopy)
+            (folder := mux.home / "documents").mkdir()
+            write_documents(folder, DOCUMENTS)
+            term, is_typing = mux.shell()[0], True
+            mux.run("rag", "add", str(folder))
+
+            def index_again() -> int:
+                passes = 0
+                while is_typing:
+                    mux.run("rag", "purge", "--yes")
+                    mux.run("rag", "backfill")
+                    passes += 1
+                return passes
+
+            with ThreadPoolExecutor() as pool:
+                passes = pool.submit(index_again)
+                try:
+                    row = self.keystrokes(mux, term, "while indexing")
+                finally:
+                    is_typing = False
+                return row | {"passes over the documents meanwhile": passes.result()}
 
     def stalled(self) -> Row:
         """A flood in a pane that a second client shows but has stopped reading."""

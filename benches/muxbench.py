@@ -23,6 +23,7 @@ METRICS = {
     "start": Bench.start,
     "echo": Bench.echo,
     "crowd": Bench.crowd,
+    "indexing": Bench.indexing,
     "stalled": Bench.stalled,
     "flood": Bench.flood,
     "interrupt": Bench.interrupt,
