@@ -226,6 +226,9 @@ impl Step<'_> {
     }
 
     pub(super) fn open(&mut self, view: View) {
+        if self.state.layout.showing(&view).is_none() {
+            self.state.ways_back.remove(&view);
+        }
         self.edit_and_follow(Edit::Open {
             view,
             from: self.state.loaded.then_some(self.state.focus),

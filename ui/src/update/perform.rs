@@ -193,6 +193,12 @@ impl Step<'_> {
             self.state.sidebar_selection().unwrap_or_else(|| self.state.focused_view().clone());
         let session = if let View::Terminal(id) = &view { self.state.session(id) } else { None };
         match session {
+            // Closing its pane too would hand the next keys to whatever is beside it.
+            None if view == *self.state.focused_view()
+                && self.state.ways_back.contains_key(&view) =>
+            {
+                self.retrace()
+            }
             None => self.close_pane(),
             // Enter closes an ended session, and here it may have been meant to run the command.
             Some(session) if session.exit_code.is_some() && session.offer.is_some() => {

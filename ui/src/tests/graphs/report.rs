@@ -29,6 +29,19 @@ pub fn empty(cols: u16, rows: u16) -> Rig {
 }
 
 #[test]
+fn closing_a_view_uncovers_the_one_that_it_was_opened_from() {
+    let mut rig = pressing(watching(morning(), 80, 24), "o");
+    rig.press("D");
+    assert!(matches!(rig.state.focused_view(), View::Diff(_)));
+    for uncovered in [View::Report("g".into()), View::Graph("g".into())] {
+        rig.press("q");
+        assert_eq!(*rig.state.focused_view(), uncovered);
+    }
+    rig.press("q");
+    assert_ne!(*rig.state.focused_view(), View::Graph("g".into()));
+}
+
+#[test]
 fn a_finished_graph_leads_to_its_report_whose_rows_lead_on() {
     let mut rig = pressing(watching(morning(), 80, 24), "\r");
     assert_eq!(*rig.state.focused_view(), View::Report("g".into()));
