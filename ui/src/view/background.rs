@@ -2,7 +2,7 @@
 
 use canopy_protocol::background::{AgentRun, AgentStatus, BackgroundAgent, RunResult};
 use canopy_protocol::layout::View;
-use ratatui::layout::{Margin, Offset, Rect};
+use ratatui::layout::{Margin, Rect};
 use ratatui::text::Span;
 
 use super::canvas::Canvas;
@@ -127,7 +127,7 @@ fn table(
     if has_keys {
         canvas.frame.measures.extents.insert(View::Background, Extent { top, overflow: 0 });
     }
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, rows.len());
+    canvas.scrollbar(area, top, rows.len());
     let widest =
         |column: usize| rows.iter().map(|(.., cells)| cells[column].width()).max().unwrap_or(0);
     let share = usize::from(area.width) * 3 / 10;

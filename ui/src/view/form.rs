@@ -54,7 +54,7 @@ pub fn draw(canvas: &mut Canvas, form: &Form) {
     let first = first_that_fits(heights.iter().copied(), form.cursor, body.height.into());
     let total = heights.iter().sum::<usize>();
     let above = heights[..first].iter().sum::<usize>();
-    canvas.scrollbar(body, above.min(total.saturating_sub(body.height.into())), total);
+    canvas.dialog_scrollbar(body, above.min(total.saturating_sub(body.height.into())), total);
     for (index, &rows) in heights.iter().enumerate().skip(first) {
         field(canvas, take_top(&mut body, rows), form, index);
     }

@@ -28,8 +28,13 @@ impl Canvas<'_> {
     pub fn scroll_to(&mut self, area: Rect, cursor: usize, count: usize) -> usize {
         let first = first_in_view(self.state.measures.dialog_top, Some(cursor), count, area.height);
         self.frame.measures.dialog_top = first;
-        self.scrollbar(area, first, count);
+        self.dialog_scrollbar(area, first, count);
         first
+    }
+
+    /// A dialog's margin is a column wider than a pane's.
+    pub fn dialog_scrollbar(&mut self, area: Rect, first: usize, count: usize) {
+        self.scrollbar(area.offset(Offset::new(1, 0)), first, count);
     }
 
     /// In the margin to the right of a list that does not fit.
@@ -40,7 +45,7 @@ impl Canvas<'_> {
         }
         let length = (height * height / count).max(1);
         let top = first * (height - length) / (count - height);
-        let track = Rect { width: 1, ..area }.offset(Offset::new(i32::from(area.width) + 1, 0));
+        let track = Rect { width: 1, ..area }.offset(Offset::new(area.width.into(), 0));
         for index in top..top + length {
             self.write(row(track, index), self.span(Role::Border, "▐"));
         }

@@ -2,7 +2,7 @@
 
 use canopy_protocol::layout::View;
 use canopy_protocol::metrics::{Gauge, Resource, SessionLoad};
-use ratatui::layout::{Margin, Offset, Rect};
+use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
@@ -55,7 +55,7 @@ pub fn draw(canvas: &mut Canvas, room: Rect) {
     let top =
         first_in_view(state.extent(&View::Metrics).top, Some(cursor), loads.len(), area.height);
     canvas.frame.measures.extents.insert(View::Metrics, Extent { top, overflow: 0 });
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, loads.len());
+    canvas.scrollbar(area, top, loads.len());
     for (line, (at, load)) in area.rows().zip(loads.iter().enumerate().skip(top)) {
         draw_session(canvas, line, load, at == cursor);
     }

@@ -2,7 +2,7 @@
 
 use canopy_protocol::layout::View;
 use canopy_protocol::mission::{Mission, count_unlocked};
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
@@ -107,7 +107,7 @@ fn list(canvas: &mut Canvas, area: Rect, selected: &Mission) {
             Row::Mission(mission) => entry(canvas, line, mission, mission.id == selected.id),
         }
     }
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), extent.top, rows.len());
+    canvas.scrollbar(area, extent.top, rows.len());
     canvas.frame.measures.extents.insert(View::Missions, extent);
 }
 

@@ -42,7 +42,7 @@ pub fn draw(canvas: &mut Canvas, room: Rect, author: &Author) {
     let overflow = lines.len().saturating_sub(room.height.into());
     let top = page.top.min(overflow);
     canvas.frame.measures.extents.insert(View::Panel(author.clone()), Extent { top, overflow });
-    canvas.scrollbar(Rect { width: room.width.saturating_sub(1), ..room }, top, lines.len());
+    canvas.scrollbar(room, top, lines.len());
     canvas.write_lines(room, lines[top..].iter().cloned());
 }
 

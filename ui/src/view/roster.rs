@@ -2,7 +2,7 @@
 
 use canopy_protocol::layout::View;
 use canopy_protocol::roster::Availability;
-use ratatui::layout::{Margin, Offset, Rect};
+use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
 use super::canvas::Canvas;
@@ -47,7 +47,7 @@ pub fn draw(canvas: &mut Canvas, room: Rect) {
         first_in_view(top, Some(at), items.len(), area.height)
     });
     canvas.frame.measures.extents.insert(View::Roster, Extent { top, overflow: 0 });
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, items.len());
+    canvas.scrollbar(area, top, items.len());
     let widest = rows.iter().map(|row| cells(canvas, row).0.width() + 2).max().unwrap_or_default();
     let name_width = widest.clamp(*NAME_WIDTH.start(), *NAME_WIDTH.end());
     for (mut line, item) in area.rows().zip(items.into_iter().skip(top)) {

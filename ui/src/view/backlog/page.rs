@@ -1,7 +1,7 @@
 //! One spec: how it stands, why it stopped, its notes and its text.
 
 use canopy_protocol::backlog::{Listed, SpecDetail};
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
@@ -60,7 +60,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, view: &BacklogView) -> usize {
     let overflow = lines.len().saturating_sub(height);
     let scroll = scroll.min(overflow);
     if view.reading {
-        canvas.scrollbar(area.offset(Offset::new(-1, 0)), scroll, lines.len());
+        canvas.scrollbar(area, scroll, lines.len());
     }
     canvas.write_lines(area, lines.into_iter().skip(scroll));
     overflow

@@ -2,7 +2,7 @@
 
 use canopy_protocol::backlog::{Listed, SpecLink};
 use canopy_protocol::graph::SpecStatus;
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
 use crate::area::take_left;
@@ -23,7 +23,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, view: &BacklogView, top: usize) -> 
     let around = [view.cursor.saturating_sub(margin), last.min(view.cursor + margin), view.cursor];
     let top = (around.into_iter())
         .fold(top, |top, at| first_in_view(top, Some(at), view.total(), area.height));
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, view.total());
+    canvas.scrollbar(area, top, view.total());
     let shown = (top..).take(area.height.into()).filter_map(|place| view.row(place));
     let codes = shown.filter_map(|row| row.spec.code.as_deref()).map(|code| code.width() + 2);
     let code_width = codes.max().unwrap_or_default().min(WIDEST_CODE);

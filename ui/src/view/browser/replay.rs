@@ -1,7 +1,7 @@
 //! The list of recordings, and one step of a recording on its timeline.
 
 use canopy_protocol::browser::Step;
-use ratatui::layout::{Margin, Offset, Rect};
+use ratatui::layout::{Margin, Rect};
 
 use super::{divide, picture, steps};
 use crate::area::{row, take_left};
@@ -34,7 +34,7 @@ pub fn picker(canvas: &mut Canvas, room: Rect, picker: &Picker) {
         canvas.write_ends(line, name, canvas.span(role(Role::Muted), began));
         canvas.target(line, Target::InBrowser(Spot::Recording(place)));
     }
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, recordings.len());
+    canvas.scrollbar(area, top, recordings.len());
 }
 
 pub fn draw(canvas: &mut Canvas, areas: Areas, replay: &Replay) {

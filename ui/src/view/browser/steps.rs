@@ -1,7 +1,7 @@
 //! The action log: a line for each step, the latest last.
 
 use canopy_protocol::browser::Step;
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use crate::state::Target;
@@ -37,7 +37,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, steps: &[&Step], cursor: Option<usi
         canvas.target(line, Target::InBrowser(Spot::Step(step.n)));
     }
     if cursor.is_some() {
-        canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, steps.len());
+        canvas.scrollbar(area, top, steps.len());
     }
 }
 

@@ -2,7 +2,7 @@
 
 use canopy_protocol::browser::BrowserTab;
 use canopy_protocol::layout::View;
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 
 use super::standing;
 use crate::state::browser::Spot;
@@ -48,7 +48,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             Row::Tab(it) => tab(canvas, line, it, is_selected(row)),
         }
     }
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, rows.len());
+    canvas.scrollbar(area, top, rows.len());
 }
 
 fn session(canvas: &mut Canvas, line: Rect, first: &BrowserTab) {

@@ -39,7 +39,7 @@ pub fn draw(canvas: &mut Canvas, mut room: Rect, subject: &Subject, view: &DiffV
     let measures = &mut canvas.frame.measures;
     measures.extents.insert(own, Extent { top, overflow: last_top });
     measures.code_widths.insert(subject.clone(), page.width.saturating_sub(code::gutter(digits)));
-    canvas.scrollbar(Rect { width: room.width.saturating_sub(1), ..room }, top, last_top + height);
+    canvas.scrollbar(room, top, last_top + height);
 
     if let Some(file) = page.pinned(top) {
         canvas.write(take_top(&mut room, 1), files::heading(canvas, diff, file, page.width));

@@ -92,7 +92,8 @@ fn footnote(canvas: &mut Canvas, area: &mut Rect, mut lines: Vec<Line<'static>>,
     if lines.len() > room {
         let details = Action::InGraph(GraphAction::Details);
         lines.truncate(room.max(2) - 1);
-        lines.push(canvas.hint(Some(Context::Graph), details, "shows the rest").into());
+        let hint = canvas.hint(Some(Context::Graph), details, "shows the rest");
+        lines.push([canvas.span(Role::Muted, "  … ")].into_iter().chain(hint).collect());
     }
     if !lines.is_empty() {
         canvas.write_lines(take_bottom(area, lines.len()), lines);

@@ -27,7 +27,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, hub: &Hub) {
     let overflow = items.len().saturating_sub(area.height.into());
     canvas.frame.measures.dialog_overflow = overflow;
     let first = hub.cursor.min(overflow);
-    canvas.scrollbar(area, first, items.len());
+    canvas.dialog_scrollbar(area, first, items.len());
     for (mut row, item) in area.rows().zip(items.into_iter().skip(first)) {
         match item {
             Item::Gap => {}

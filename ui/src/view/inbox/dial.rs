@@ -2,7 +2,7 @@
 
 use canopy_protocol::consent::{Autonomy, Grant, Level};
 use canopy_protocol::layout::View;
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::{picked_out, role_of};
@@ -76,7 +76,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         first_in_view(top, Some(at), lines.len(), area.height)
     });
     canvas.frame.measures.extents.insert(View::Inbox, Extent { top, overflow: 0 });
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, lines.len());
+    canvas.scrollbar(area, top, lines.len());
     for (row, (place, line)) in area.rows().zip(lines.into_iter().skip(top)) {
         if place == cursor {
             canvas.tint(row, Role::Selection);

@@ -2,7 +2,7 @@
 
 use canopy_protocol::inbox::{Item, ItemKind};
 use canopy_protocol::layout::View;
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::{details, role_of};
@@ -44,7 +44,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, item: &Item, focused: bool) {
     if is_cut {
         rest(canvas, edge, top, overflow - top);
     }
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, count);
+    canvas.scrollbar(area, top, count);
     let text = heading.iter().chain(&*details).skip(top).map(|line| vec![(line.clone(), None)]);
     write(canvas, area, text.chain(after.into_iter().skip(top.saturating_sub(own))));
     write(canvas, foot, buttons);

@@ -2,7 +2,7 @@
 
 use canopy_protocol::inbox::{AuditEntry, revealed};
 use canopy_protocol::layout::View;
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::role_of;
@@ -38,7 +38,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let overflow = lines.len().saturating_sub(area.height.into());
     let top = state.inbox.scroll.min(overflow);
     canvas.frame.measures.extents.insert(View::Inbox, Extent { top, overflow });
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, lines.len());
+    canvas.scrollbar(area, top, lines.len());
     canvas.write_lines(area, lines.into_iter().skip(top));
 }
 

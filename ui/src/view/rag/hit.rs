@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use canopy_protocol::rag::Hit;
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
@@ -92,6 +92,6 @@ pub fn passage(canvas: &mut Canvas, mut area: Rect, hit: &Hit) -> usize {
     let overflow = count.saturating_sub(height);
     let top = state.rag.reading.unwrap_or(best.saturating_sub(height / 3)).min(overflow);
     canvas.write_lines(area, rows.into_iter().skip(top));
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, count);
+    canvas.scrollbar(area, top, count);
     overflow
 }

@@ -4,7 +4,7 @@ mod hit;
 
 use canopy_protocol::layout::View;
 use canopy_protocol::rag::IndexReport;
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::canvas::Canvas;
@@ -58,7 +58,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect) {
             hit::row(canvas, line, it, column, place == view.cursor);
             canvas.target(line, Target::InRag(Spot(place)));
         }
-        canvas.scrollbar(list.offset(Offset::new(-1, 0)), extent.top, hits.len());
+        canvas.scrollbar(list, extent.top, hits.len());
     }
     extent.overflow = hit::passage(canvas, area, selected);
     canvas.frame.measures.extents.insert(View::Rag, extent);

@@ -6,7 +6,7 @@ mod rows;
 
 use canopy_protocol::layout::View;
 use canopy_protocol::remote::Remote;
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::canvas::Canvas;
@@ -70,7 +70,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect) {
     canvas.frame.measures.extents.insert(View::Remote, Extent { top, overflow: 0 });
     let lapses = remote.invites.iter().map(|it| it.expires_at).filter(|&at| at > state.now);
     canvas.outdate_at(lapses);
-    canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, items.len());
+    canvas.scrollbar(area, top, items.len());
     write(canvas, area, items, top);
 }
 

@@ -5,7 +5,7 @@ mod preview;
 
 use canopy_protocol::layout::View;
 use canopy_protocol::shelf::{Sender, ShelfItem};
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 
 use super::canvas::Canvas;
 use super::empty::Empty;
@@ -56,7 +56,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect) {
         for (place, (line, item)) in (extent.top..).zip(list.rows().zip(&rows[extent.top..])) {
             row(canvas, line, item, place == cursor);
         }
-        canvas.scrollbar(list.offset(Offset::new(-1, 0)), extent.top, rows.len());
+        canvas.scrollbar(list, extent.top, rows.len());
     }
     extent.overflow = preview::draw(canvas, area, selected);
     canvas.frame.measures.extents.insert(View::Shelf, extent);

@@ -1,7 +1,7 @@
 //! One file: what it is, where it is from, and what it holds.
 
 use canopy_protocol::shelf::{Preview, Sender, ShelfItem, size_in_words};
-use ratatui::layout::{Offset, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::picture;
@@ -41,7 +41,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, item: &ShelfItem) -> usize {
             let (count, height) = (lines.len(), usize::from(area.height));
             let top = state.shelf.looking.unwrap_or_default().min(count.saturating_sub(height));
             canvas.write_lines(area, lines.into_iter().skip(top));
-            canvas.scrollbar(area.offset(Offset::new(-1, 0)), top, count);
+            canvas.scrollbar(area, top, count);
             return count.saturating_sub(height);
         }
     }

@@ -142,7 +142,7 @@ fn conversation(canvas: &mut Canvas, mut room: Rect, id: &str, view: &ThreadView
     let overflow = lines.len().saturating_sub(room.height.into());
     let top = view.top.unwrap_or(overflow).min(overflow);
     canvas.frame.measures.extents.insert(View::Thread(id.into()), Extent { top, overflow });
-    canvas.scrollbar(Rect { width: room.width.saturating_sub(1), ..room }, top, lines.len());
+    canvas.scrollbar(room, top, lines.len());
     canvas.write_lines(room, lines[top..].iter().copied().cloned());
     if top < overflow {
         let below = canvas.span(Role::Selection, format!(" ↓ {} ", overflow - top));
