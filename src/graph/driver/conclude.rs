@@ -26,8 +26,8 @@ use crate::wording::sentence;
 
 /// How much of a failed preparation's output goes with its sentence.
 const TAIL_LINES: usize = 15;
-const OF_THE_LOGIN_SHELL: &str =
-    "This run has only your login shell's variables, so export any API key in its profile.";
+const OF_THE_LOGIN_SHELL: &str = "This run has only your login shell's variables, so export any API key in its profile. Then \
+     answer `retry` to the agent's item in `canopy inbox`.";
 
 /// What became of a failed spec's work.
 enum Parking {

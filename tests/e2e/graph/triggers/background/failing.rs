@@ -90,8 +90,18 @@ fn a_run_that_a_reboot_or_a_stop_cuts_off_is_made_again() {
 }
 
 #[test]
-fn a_rejected_login_says_where_the_run_gets_its_keys() {
-    let rig = Rig::with_agent("echo 'Not logged in · Please run /login'; exit 1", &RARELY);
-    let outcome = rig.agent("run", &["--wait"]);
-    assert_has(outcome.stderr, &["login rejected", "/login. This run has only your login shell's"]);
+fn a_rejected_login_says_where_the_run_gets_its_keys_and_how_to_go_on() {
+    let script = "test -e ~/key || { echo 'Not logged in · Please run /login'; exit 1; }; echo In.";
+    let rig = Rig::with_agent(script, &RARELY);
+    let told = rig.agent("run", &["--wait"]).stderr;
+    assert_has(&told, &["login rejected", "/login. This run has only your login shell's"]);
+    assert_has(told, &["answer `retry`", "`canopy inbox`"]);
+
+    rig.world.write("key", "");
+    let item = crate::support::eventually(|| {
+        let items = rig.world.canopy(&["inbox", "--json"]).json();
+        items[0]["id"].as_str().map(str::to_owned).ok_or("an item".into())
+    });
+    rig.world.canopy(&["inbox", "answer", &item, "retry"]).ok();
+    assert_eq!(rig.await_runs("blocked passed")[1]["summary"], "In.");
 }
