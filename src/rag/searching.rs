@@ -9,6 +9,7 @@ use canopy_protocol::{Done, Error, Role};
 use tokio::sync::OwnedMutexGuard;
 use tokio::task::spawn_blocking;
 
+use super::index::Index;
 use super::indexer::Shared;
 use super::notebook::Notebook;
 use super::ranking::Search;
@@ -64,6 +65,9 @@ impl Rag {
                 }
                 None if shared.folders.lock().is_empty() => {
                     Some("no folder is indexed; `canopy rag add <folder>` adds one")
+                }
+                None if shared.file.read(Index::is_empty)? => {
+                    Some("the index is empty; `canopy rag backfill` reads its folders again")
                 }
                 None => None,
             };

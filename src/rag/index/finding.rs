@@ -15,6 +15,10 @@ use crate::rag::words::{MARK_END, MARK_START, marks_in};
 const LEAST_SIMILARITY: f32 = 0.15;
 
 impl Index {
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.0.query_row("SELECT NOT EXISTS (SELECT 1 FROM files)", [], |row| row.get(0))?)
+    }
+
     /// The ids of the best passages, the best first. A word counts double in a title.
     pub fn by_words(&self, expression: &str, most: usize) -> Result<Vec<i64>> {
         let mut query = self.0.prepare(

@@ -106,6 +106,8 @@ fn the_index_is_made_at_first_use_and_can_be_compacted_purged_and_mended() {
     assert!(world.canopy(&["rag", "purge"]).refused().contains("--yes"));
     rag(&world, &["purge", "--yes"]);
     assert_eq!(places(&world, "zebra"), [""; 0]);
+    let told = world.canopy(&["rag", "search", "zebra"]).stderr;
+    assert!(told.contains("`canopy rag backfill`"), "{told}");
     rag(&world, &["auto-index", "start"]);
     assert_eq!(places(&world, "zebra"), ["a.md:1"]);
 
