@@ -15,6 +15,14 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// With an ellipsis in place of what is over `most` characters.
+pub fn cut(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.into(),
+    }
+}
+
 pub fn listed(items: &[String]) -> String {
     match items.split_at_checked(MAX_LISTED) {
         Some((first, rest)) if !rest.is_empty() => {
@@ -38,4 +46,15 @@ pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str> + Clone) -> 
     let alike = known.clone().filter(|it| it.len().abs_diff(word.len()) <= allowed);
     let close = alike.min_by_key(distance).filter(|it| distance(it) <= allowed);
     close.or_else(|| known.into_iter().find(|it| word.len() > 3 && it.starts_with(&word)))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_text_that_is_cut_ends_in_an_ellipsis() {
+        assert_eq!(
+            ["héllo", "héllo!", "héll o"].map(|it| super::cut(it, 5)),
+            ["héllo", "héllo…", "héll…"]
+        );
+    }
 }

@@ -15,7 +15,7 @@ use canopy_protocol::shelf::size_in_words;
 use canopy_protocol::{Event, Operation};
 
 use super::{Context, output, person, when};
-use crate::wording::counted;
+use crate::wording::{counted, cut};
 
 const BAR_WIDTH: usize = 24;
 const LINE_CHARS: usize = 200;
@@ -230,7 +230,7 @@ fn print_hits(Hits { items, caveat }: Hits, json: bool) -> Result<()> {
 
 fn excerpt(hit: &Hit) -> String {
     let (shown, is_cut) = hit.excerpt(LINE_CHARS, |text| text.chars().count());
-    format!("{}{:.LINE_CHARS$}", if is_cut { "…" } else { "" }, &hit.text[shown])
+    format!("{}{}", if is_cut { "…" } else { "" }, cut(&hit.text[shown], LINE_CHARS))
 }
 
 fn print_notes(notes: Vec<Hit>) -> Result<()> {

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::context::current_folder;
 use super::{Context, block_on, output};
 use crate::skills::{Fetched, Library, Listed};
-use crate::wording::counted;
+use crate::wording::{counted, cut};
 use crate::{git, process};
 
 const DESCRIPTION_CHARS: usize = 60;
@@ -58,8 +58,7 @@ fn list(library: &Library, json: bool) -> Result<()> {
         let about = match (fault, description.unwrap_or_default()) {
             _ if shadowed => "(unused: the one above is nearer)".into(),
             (Some(fault), _) => format!("(unusable: {fault})"),
-            (None, text) if text.chars().count() <= DESCRIPTION_CHARS => text,
-            (None, text) => format!("{text:.DESCRIPTION_CHARS$}…"),
+            (None, text) => cut(&text, DESCRIPTION_CHARS),
         };
         [skill.name, skill.origin, about]
     });

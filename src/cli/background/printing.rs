@@ -8,6 +8,7 @@ use canopy_protocol::background::{AgentRun, AgentStatus, BackgroundAgent, RunRes
 use crate::cli::{EXIT_PAUSED, output};
 use crate::id;
 use crate::schedule::local;
+use crate::wording::cut;
 
 const SUMMARY_CHARS: usize = 80;
 
@@ -76,7 +77,7 @@ pub fn runs(runs: &[AgentRun]) -> Result<()> {
 }
 
 fn brief(run: &AgentRun) -> String {
-    let mut text = format!("{:.SUMMARY_CHARS$}", run.headline());
+    let mut text = cut(run.headline(), SUMMARY_CHARS);
     text.extend((run.passed_over > 0).then(|| format!(" ({} passed over)", run.passed_over)));
     text.trim_start().into()
 }

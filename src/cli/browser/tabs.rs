@@ -8,6 +8,7 @@ use canopy_protocol::browser::{
 
 use crate::cli::{Context, output};
 use crate::text::printable;
+use crate::wording::cut;
 
 #[derive(clap::Args)]
 pub struct Open {
@@ -68,7 +69,7 @@ fn table(tabs: Vec<BrowserTab>) -> Result<()> {
     }
     let rows =
         tabs.into_iter().map(|BrowserTab { id, session, control, label, title, url, .. }| {
-            let [session, label, title] = [session, label, title].map(|text| format!("{text:.40}"));
+            let [session, label, title] = [session, label, title].map(|text| cut(&text, 40));
             [
                 id,
                 session,

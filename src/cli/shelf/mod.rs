@@ -16,6 +16,7 @@ use canopy_protocol::shelf::{
 
 use super::{Context, output, over_ssh, when};
 use crate::id;
+use crate::wording::cut;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -168,15 +169,7 @@ fn list(items: Vec<ShelfItem>) -> Result<()> {
         let shelf = item.session_name.unwrap_or("(host)".into());
         let (size, added) = (size_in_words(item.size), when::local(item.created_at));
         let caption = item.caption.unwrap_or_default();
-        [
-            item.file_id,
-            format!("{:.60}", item.name),
-            size,
-            shelf,
-            item.from.to_string(),
-            added,
-            caption,
-        ]
+        [item.file_id, cut(&item.name, 60), size, shelf, item.from.to_string(), added, caption]
     };
     output::table(
         ["id", "name", "size", "shelf", "from", "added", "caption"],
