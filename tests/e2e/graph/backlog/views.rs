@@ -59,7 +59,7 @@ fn a_backlog_is_written_ordered_and_run_from_the_keyboard() {
     terminal.wait_for("in the middle of `Alpha`");
 
     desk.0.release();
-    terminal.wait_for("night 0");
+    terminal.wait_for("night ✓");
     assert_eq!(desk.column("status"), json!(["completed", "skipped", "completed", "completed"]));
 }
 
