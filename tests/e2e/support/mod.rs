@@ -36,7 +36,7 @@ pub use site::Site;
 pub use socket::Socket;
 pub use sshd::Sshd;
 pub use terminal::Terminal;
-pub use tree::kill_tree;
+pub use tree::{is_running, kill_tree};
 pub use webhook::Webhook;
 pub use world::{Outcome, World};
 

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use parking_lot::Mutex;
 
-use super::{Outcome, World, is_alive, wait_until};
+use super::{Outcome, World, is_running, wait_until};
 
 pub struct Sshd {
     /// The server's user. Commands run in it directly reach the same daemon.
@@ -187,11 +187,7 @@ impl World {
     /// Waits until every `ssh` that was started here has gone.
     #[track_caller]
     pub fn await_no_ssh(&self) {
-        let is_running = |pid: &str| {
-            // An orphan that nobody reaps, as in a container, has ended too.
-            let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-            is_alive(pid.parse().unwrap()) && !stat.contains(") Z ")
-        };
-        wait_until("every ssh to end", || !self.read("ssh/pids").lines().any(is_running));
+        let runs = |pid: &str| is_running(pid.parse().unwrap());
+        wait_until("every ssh to end", || !self.read("ssh/pids").lines().any(runs));
     }
 }

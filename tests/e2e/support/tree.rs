@@ -28,7 +28,7 @@ fn descendants(parent: u64) -> Vec<u64> {
 }
 
 /// A process whose first thread has ended holds its files until the last one has.
-fn is_running(pid: u64) -> bool {
+pub fn is_running(pid: u64) -> bool {
     let mut states = threads(pid).flat_map(|it| std::fs::read_to_string(it.join("status")));
     states.any(|status| !status.contains("State:\tZ"))
 }

@@ -8,7 +8,7 @@ mod restarts;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::support::{Socket, World, send_signal, wait_until};
+use crate::support::{Socket, World, is_running, send_signal, wait_until};
 
 fn restart(world: &World) {
     world.canopy(&["daemon", "restart"]).ok();
@@ -50,10 +50,7 @@ fn cut_power(world: &World) {
     }
     // Children first, since the kernel wakes a stopped group that loses its parent.
     tree.iter().rev().for_each(|&pid| _ = kill_process(pid, Signal::KILL));
-    let runs = |pid: &Pid| {
-        std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|it| !it.contains(") Z "))
-    };
-    wait_until("all have ended", || !tree.iter().any(runs));
+    wait_until("all have ended", || !tree.iter().any(|pid| is_running(pid.as_raw_pid() as u64)));
 }
 
 fn history(world: &World, name: &str) -> String {
