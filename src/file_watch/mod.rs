@@ -129,6 +129,11 @@ impl Follower {
             self.cast_anchor()?;
             self.ledger.look_at(&root, false, heard)?;
         }
+        if reshapes && self.scope.recursive && event.paths.iter().any(|path| path.is_dir()) {
+            // The watcher tells of a new folder before it watches it, and answers only afterwards.
+            // A file that was written between our look and that watch would be missed.
+            self.watcher.watched_paths()?;
+        }
         for path in &event.paths {
             self.ledger.look_at(path, renamed, heard)?;
         }
