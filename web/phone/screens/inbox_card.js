@@ -20,7 +20,7 @@ const KINDS = {
   blocked_graph: "Blocked",
   failed_graph: "Failed",
   parked_spec: "Parked",
-  limit: "Limit",
+  limit: "Unavailable",
 };
 const MOST_LINES = 12;
 const MOST_CHARACTERS = 700;

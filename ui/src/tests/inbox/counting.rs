@@ -34,6 +34,13 @@ fn a_background_agent_that_has_failed_is_not_called_blocked() {
 }
 
 #[test]
+fn an_agent_that_needs_a_login_is_called_unavailable_as_in_the_roster() {
+    let mut rig = holding(Rig::shell(160, 45), vec![standing("l", ItemKind::Limit, View::Roster)]);
+    rig.press("\x02i");
+    assert!(rig.says("someone · unavailable") && !rig.says("limit"), "{}", rig.text());
+}
+
+#[test]
 fn the_next_key_the_count_and_the_sidebar_reach_the_items() {
     let mut rig = four_items(160, 45);
     for id in ["a", "b", "c", "d", "a"] {

@@ -99,7 +99,7 @@ fn heading(canvas: &mut Canvas, item: &Item, width: u16) -> Vec<Line<'static>> {
         ItemKind::BlockedGraph => "blocked",
         ItemKind::FailedGraph => "failed",
         ItemKind::ParkedSpec => "parked",
-        ItemKind::Limit => "a limit",
+        ItemKind::Limit => "unavailable",
     };
     let age = when::ago(&canvas.age(item.asked_at));
     let facts = canvas.span(Role::Muted, format!(" · {kind} · {age}"));

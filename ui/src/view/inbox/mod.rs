@@ -44,7 +44,7 @@ fn standing(item: &Item) -> (Mark, &'static str) {
         ItemKind::Question => (NEEDS_YOU, "asks"),
         ItemKind::Pane => (NEEDS_YOU, "waits"),
         ItemKind::BlockedGraph => (NEEDS_YOU, "blocked"),
-        ItemKind::Limit => (NEEDS_YOU, "limit"),
+        ItemKind::Limit => (NEEDS_YOU, "unavailable"),
         ItemKind::FailedGraph => (FAILED, "failed"),
         ItemKind::ParkedSpec => (FAILED, "parked"),
     }
