@@ -45,7 +45,7 @@ fn a_graph_is_made_and_edited_by_keys_and_then_runs_in_lanes_and_lands() {
     tui.wait_for("Nothing stands in the way of a run.");
 
     // A node that nothing leads to is the entry, so the rest is out of reach until it is wired.
-    tui.send(format!("lnl\th\r{CLEAR}lint\t\ttouch ~/linted{SAVE}"));
+    tui.send(format!("ln \t\x1b[D\r{CLEAR}lint\t\ttouch ~/linted{SAVE}"));
     assert_has(tui.wait_for("from `lint` to `commit`"), &["It cannot run yet.", "✗ review"]);
     tui.send("wk\r");
     tui.wait_for("led pass from `lint` to `implement`");

@@ -84,7 +84,7 @@ fn a_graph_is_made_run_taken_over_reviewed_and_landed_by_keys_alone() {
     tui.wait_for("taken over");
     tui.press_for("echo hello > greet.txt; echo writ''ten\r", "written");
     tui.press_for("exit\r", "─ Hand back");
-    tui.fill_in("", "─ Hand back", "l\twrote it myself\r");
+    tui.fill_in("", "─ Hand back", " wrote it myself\r");
     tui.wait_for("Finished, with 1 commit");
 
     // The report says why the other is parked, and a hint gets it through.

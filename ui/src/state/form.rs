@@ -282,6 +282,16 @@ impl Form {
         self.cursor = places.find(|&at| self.applies(&self.fields[at])).unwrap_or(self.cursor);
     }
 
+    /// Words typed on a choice would be lost, and their spaces would change what is chosen.
+    pub fn leave_choice_for_text(&mut self) {
+        let takes_it = |(at, field): (usize, &Field)| {
+            let is_free = at == self.cursor || field.value.text().is_empty();
+            (field.is_typed() && is_free && self.applies(field)).then_some(at)
+        };
+        let found = self.fields.iter().enumerate().skip(self.cursor).find_map(takes_it);
+        self.cursor = found.unwrap_or(self.cursor);
+    }
+
     /// Failing that, the cursor goes to the field that needs filling.
     pub fn answers(&mut self) -> Result<Answers, String> {
         for (at, field) in self.fields.iter().enumerate() {

@@ -132,13 +132,13 @@ fn new_graph(keys: &str, cols: u16, rows: u16) -> Rig {
 }
 
 const SCENES: &[(&str, Scene)] = &[
-    ("new_graph", |cols, rows| new_graph("llll", cols, rows)),
+    ("new_graph", |cols, rows| new_graph("    ", cols, rows)),
     ("editor", |cols, rows| scene("resilience-branch", "", cols, rows)),
     ("editor_empty", |cols, rows| editing(Default::default(), GraphStatus::Draft, cols, rows).0),
     ("editor_problems", with_problems),
     ("editor_wiring", |cols, rows| scene("gated-implement", "llw\tl", cols, rows)),
     ("editor_node", |cols, rows| scene("gated-implement", "e", cols, rows)),
-    ("editor_new_ensemble", |cols, rows| scene("gated-implement", "lnll\r", cols, rows)),
+    ("editor_new_ensemble", |cols, rows| scene("gated-implement", "ln  \r", cols, rows)),
 ];
 
 #[test]
@@ -149,7 +149,7 @@ fn the_editor_looks_as_recorded_and_survives_any_size() {
 
 #[test]
 fn the_dialog_makes_a_graph_from_a_template_or_an_empty_one() {
-    let mut rig = new_graph("l\tnight\t/app\tcodex/mini, claude\tgemini\tmake test", 80, 24);
+    let mut rig = new_graph(" \tnight\t/app\tcodex/mini, claude\tgemini\tmake test", 80, 24);
     rig.on(|_: NewGraph| Err(Error::not_found("/srv/api/app is not a folder")));
     rig.press("\r");
     let [asked] = &rig.requests::<NewGraph>()[..] else { panic!() };
@@ -160,7 +160,8 @@ fn the_dialog_makes_a_graph_from_a_template_or_an_empty_one() {
     rig.find("is not a folder");
     rig.find("make test");
 
-    let mut rig = new_graph("h", 80, 24);
+    let mut rig = new_graph("", 80, 24);
+    rig.press("\x1b[D");
     rig.graph = Some(fixtures::graph());
     rig.on(|it: CreateGraph| {
         Ok(Made { id: "g".into(), name: it.name, graph_id: "g".into(), warnings: vec![] })
@@ -172,7 +173,7 @@ fn the_dialog_makes_a_graph_from_a_template_or_an_empty_one() {
 #[test]
 fn a_node_is_spliced_into_the_path_and_deleting_it_heals_the_path() {
     let (mut rig, stored) = gated();
-    type_in(&mut rig, &format!("lnl\r{CLEAR}lint\t\tcargo clippy{SAVE}"));
+    type_in(&mut rig, &format!("ln \r{CLEAR}lint\t\tcargo clippy{SAVE}"));
     assert_eq!(stored.config("lint"), json!({"command": "cargo clippy"}));
     assert_eq!(stored.exits("check"), "fail>implement pass>lint");
     assert_eq!(stored.exits("lint"), "fail>implement pass>review");
@@ -221,7 +222,7 @@ fn edges_are_wired_and_unwired_and_the_entry_is_moved() {
 #[test]
 fn a_routers_edges_follow_its_routes() {
     let (mut rig, stored) = gated();
-    type_in(&mut rig, &format!("nlll\tl\r{SAVE}"));
+    type_in(&mut rig, &format!("n   \t \r{SAVE}"));
     assert_eq!(stored.exits("router"), "route:complex>implement route:simple>implement");
     rig.press("e");
     rig.click("Routes");
@@ -233,7 +234,7 @@ fn a_routers_edges_follow_its_routes() {
         stored.config("router"),
         json!({"platform": "claude", "routes": routes, "fallback": "hard"})
     );
-    type_in(&mut rig, "e\tl\r");
+    type_in(&mut rig, "e\t \r");
     let by_type =
         json!({"mode": "value", "source": "spec_type", "routes": routes, "default_route": "hard"});
     assert_eq!(stored.config("router"), by_type);
@@ -242,7 +243,7 @@ fn a_routers_edges_follow_its_routes() {
 #[test]
 fn an_ensembles_members_keep_their_own_prompts() {
     let (mut rig, stored) = gated();
-    type_in(&mut rig, &format!("nll\r\t\t2\t\t{CLEAR}claude, codex/mini, gemini\r"));
+    type_in(&mut rig, &format!("n  \r\t\t2\t\t{CLEAR}claude, codex/mini, gemini\r"));
     type_in(&mut rig, &format!("m\t\t\tSecurity only.{SAVE}"));
     type_in(&mut rig, &format!("e\t\t\t\t{CLEAR}codex/mini, gemini\r"));
     let members = json!([
@@ -250,7 +251,7 @@ fn an_ensembles_members_keep_their_own_prompts() {
         {"platform": "gemini"},
     ]);
     assert_eq!(stored.config("ensemble"), json!({"members": members, "min_pass": 2}));
-    type_in(&mut rig, "e\tl\r");
+    type_in(&mut rig, "e\t \r");
     assert_eq!(stored.config("ensemble"), json!({"members": members, "kind": "cascade"}));
 }
 

@@ -86,6 +86,7 @@ impl Step<'_> {
 
     pub(super) fn paste_in_form(&mut self, text: &str) {
         let Some(form) = self.idle_form() else { return };
+        form.leave_choice_for_text();
         match form.active() {
             Some(Value::Text(editor)) => {
                 if let Err(cause) = paste_line(editor, text) {
@@ -191,6 +192,10 @@ impl Step<'_> {
 
 fn edit(form: &mut Form, key: Key) {
     use KeyCode::*;
+    let is_plain = key.modifiers == Modifiers::default() || key.modifiers == Modifiers::SHIFT;
+    if is_plain && matches!(key.code, Char(letter) if letter != ' ') {
+        form.leave_choice_for_text();
+    }
     let Some(value) = form.active() else { return };
     match (value, key.code) {
         (_, Tab) => form.move_cursor(!key.modifiers.contains(Modifiers::SHIFT)),
@@ -199,10 +204,10 @@ fn edit(form: &mut Form, key: Key) {
         (_, Down) => form.move_cursor(true),
         (_, Up) => form.move_cursor(false),
         (Value::Choice { options, .. }, _) if options.is_empty() => {}
-        (Value::Choice { options, chosen }, Right | Char(' ' | 'l')) => {
+        (Value::Choice { options, chosen }, Right | Char(' ')) => {
             *chosen = (*chosen + 1) % options.len()
         }
-        (Value::Choice { options, chosen }, Left | Char('h')) => {
+        (Value::Choice { options, chosen }, Left) => {
             *chosen = (*chosen + options.len() - 1) % options.len();
         }
         (Value::Choice { .. }, _) => {}

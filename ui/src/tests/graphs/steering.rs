@@ -36,7 +36,7 @@ fn enter_runs_a_draft_in_a_sandbox_and_the_form_takes_the_rest() {
     let mut rig = pressing(watching(draft(), 80, 24), "r\x7fmany\r");
     rig.find("Lanes takes a whole number from 1 to 16");
     rig.on(|_: RunGraph| Err(Error::bad_request("`7 o'clock` is not a time")));
-    rig.press("\x154\tl\t$5\t\t7 o'clock\r");
+    rig.press("\x154\t \t$5\t\t7 o'clock\r");
     rig.find("is not a time");
     let budget = TypedBudget {
         max_cost: Some("$5".into()),
@@ -83,7 +83,7 @@ fn retry_skip_and_run_from_here_act_on_the_selected_spec() {
 
 #[test]
 fn a_stopped_node_can_be_run_again_as_it_is() {
-    let rig = pressing(fixtures::watching(fixtures::blocked(), 80, 24), "R\x1b[Al\r");
+    let rig = pressing(fixtures::watching(fixtures::blocked(), 80, 24), "R\x1b[A \r");
     let again = steered(Continuation::RetryCurrentNode, "Rate limits", None);
     assert_eq!(rig.requests::<ContinueGraph>(), [again]);
 }

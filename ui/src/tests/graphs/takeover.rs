@@ -38,7 +38,7 @@ fn what_is_typed_after_the_key_reaches_the_agent_and_the_prefix_hands_it_back() 
         assert_eq!(rig.requests::<TakeOver>()[0].run_id.as_deref(), Some("FEAT-6/2"));
         assert_eq!(rig.inputs("held"), [Input::Text("go on".into())]);
         assert_eq!(rig.layout.tabs.len(), tabs);
-        rig.press("\x02Th\tthe lock is wrong\r");
+        rig.press("\x02T\x1b[D\tthe lock is wrong\r");
         let note = Some("the lock is wrong".into());
         let (graph_id, spec_id) = ("g".into(), Some("FEAT-6".into()));
         let handed = HandBack { graph_id, spec_id, answer: Handback::Fail, note };
@@ -47,6 +47,21 @@ fn what_is_typed_after_the_key_reaches_the_agent_and_the_prefix_hands_it_back() 
         rig.push(Pushed::Exited { id: "held".into(), code: 129 });
         assert_eq!(*rig.state.focused_view(), View::Graph("g".into()));
         assert!(rig.state.dialogs.is_empty());
+    }
+}
+
+#[test]
+fn a_note_typed_or_pasted_on_the_answer_is_kept_and_changes_no_answer() {
+    let notes = [
+        ("look here", "look here"),
+        ("Have a look", "Have a look"),
+        ("\x1b[200~try again\x1b[201~", "try again"),
+    ];
+    for (keys, note) in notes {
+        let mut rig = stepped_in(80, 24);
+        rig.press(&format!("\x02T{keys}\r"));
+        let handed = rig.requests::<HandBack>().remove(0);
+        assert_eq!((handed.answer, handed.note.as_deref()), (Handback::Retry, Some(note)));
     }
 }
 
