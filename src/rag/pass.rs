@@ -53,6 +53,10 @@ impl Writer {
                 // The file is closed before it is removed.
                 self.index = Index::in_memory()?;
                 self.index = self.shared.file.replace()?;
+                let roots = self.shared.folders.lock().clone();
+                for root in roots {
+                    self.note_trouble(&root, "was purged; `canopy rag backfill` reads it again");
+                }
                 Ok(true)
             }
             Job::FollowSettings if !self.should_watch() => {

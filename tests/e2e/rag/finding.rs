@@ -1,6 +1,7 @@
 //! What a query finds, and what is indexed at all.
 
 use super::*;
+use crate::support::wait_until;
 
 #[test]
 fn a_hit_has_its_file_line_passage_and_headings() {
@@ -84,6 +85,21 @@ fn files_as_people_save_them_read_alike_or_are_reported() {
     assert!(reason_for_skipping(&world, "huge.txt").contains("10 MB"));
     assert!(world.canopy(&["rag", "add", "absent"]).refused().contains("there is no folder"));
     assert!(world.canopy(&["rag", "add", "docs/clean.md"]).refused().contains("is a file"));
+}
+
+#[test]
+fn after_a_purge_a_folder_is_either_whole_again_or_said_to_be_missing() {
+    let world = indexed(&[("a.md", "zebra")]);
+    world.write("more/b.md", "okapi");
+    rag(&world, &["add", "more"]);
+    rag(&world, &["purge", "--yes"]);
+    world.write("docs/new.md", "lion");
+    await_places(&world, "zebra", &["a.md:1"]);
+    let told = || world.canopy(&["rag", "search", "okapi"]).stderr;
+    wait_until("the warning", || told().contains("more was purged; `canopy rag backfill`"));
+    rag(&world, &["backfill"]);
+    assert_eq!(hits(&world, "okapi").len(), 1);
+    assert!(!told().contains("purged"));
 }
 
 #[test]
