@@ -59,9 +59,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, view: &BacklogView) -> usize {
     }
     let overflow = lines.len().saturating_sub(height);
     let scroll = scroll.min(overflow);
-    if view.reading {
-        canvas.scrollbar(area, scroll, lines.len());
-    }
+    canvas.scrollbar(area, scroll, lines.len());
     canvas.write_lines(area, lines.into_iter().skip(scroll));
     overflow
 }
