@@ -11,7 +11,7 @@ table! {
     DeleteNote "delete-note", "delete note", "Delete the note";
     AddFolder "add-folder", "add folder", "Index the documents of a folder";
     RemoveFolder "remove-folder", "remove folder", "Take a folder out of the index";
-    Backfill "backfill", "re-index", "Index what is new or changed, and try again what failed";
+    Backfill "backfill", "backfill", "Index what is new or changed, and try again what failed";
 }
 
 /// The actions worth a hint, the most useful first.
