@@ -95,8 +95,12 @@ fn reusable_input(
     let results = runs::latest_results(db, &graph.id, spec_id)?;
     for (node, status) in results.iter().filter(|(node, _)| upstream.contains(node.as_str())) {
         if *status != RunStatus::Pass {
+            let why = match status {
+                RunStatus::Running => "is still running".into(),
+                _ => format!("its last run ended as {status}"),
+            };
             bail!(Error::bad_request(format!(
-                "`{node}` comes before `{start}`, and its last run ended as {status}; start from `{node}`"
+                "`{node}` comes before `{start}`, and {why}; start from `{node}`"
             )));
         }
     }

@@ -49,7 +49,7 @@ impl Case<'_> {
         }
         match (run.killed, &ending.exit, &printed.trouble) {
             (Some(KilledBy::Quorum), ..) => (quorum_met(), Then::Done),
-            (Some(KilledBy::Pause), ..) => interrupted("ended by a pause"),
+            (Some(KilledBy::Pause), ..) => interrupted("stopped on request"),
             (_, _, Some(trouble)) => {
                 let (kind, at) = (trouble.kind, trouble.resets_at);
                 let output = json!({"error": trouble.message, "failure_kind": "unavailable",

@@ -143,7 +143,9 @@ fn costs(report: &Report) -> String {
     );
     if report.launches > 1 {
         let (count, last) = (report.launches, report.launch_spend);
-        section += &format!("That is over {count} launches, of which the last spent {last}.\n");
+        section += &format!(
+            "That is over {count} launches. Since it was last started or continued: {last}.\n"
+        );
     }
     let progress = as_progress(&report.budget, &report.launch_spend);
     section.extend(progress.map(|it| format!("Budget: {it}.\n")));

@@ -47,7 +47,9 @@ pub fn get(db: &Connection, id: &str) -> Result<(RunDetail, String)> {
         (Some(_), _) => {
             bail!(Error::bad_request(format!("`{id}` fits several runs; give more of the id")))
         }
-        (None, _) => bail!(Error::not_found(format!("there is no run `{id}`"))),
+        (None, _) => bail!(Error::not_found(format!(
+            "there is no run `{id}`; `canopy graph runs` lists a graph's"
+        ))),
     }
 }
 

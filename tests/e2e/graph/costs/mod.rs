@@ -120,5 +120,8 @@ fn an_earlier_run_is_read_whole_with_its_prompt_and_no_secret() {
         kinds.extend(entries.as_array().unwrap().iter().map(|entry| entry["kind"].clone()));
     }
     assert_eq!(kinds, ["text", "tool", "outcome", "text"]);
-    assert_has(rig.world.canopy(&["graph", "transcript", "ghost"]).refused(), &["no run `ghost`"]);
+    assert_has(
+        rig.world.canopy(&["graph", "transcript", "ghost"]).refused(),
+        &["no run `ghost`", "graph runs"],
+    );
 }

@@ -87,6 +87,7 @@ fn the_notes_and_the_report_are_true_under_lanes_a_conflict_and_a_retry() {
         json!([[], 2, null])
     );
     assert_eq!(after["launch_spend"]["cost_usd"], 0.6, "a retry goes on counting");
+    assert_has(rig.graph("report", &[]).ok(), &["2 launches. Since it was last started or"]);
     assert_has(note(&after["landed"][3]), &["Spec: FEAT-4 never", verdict]);
     rig.graph("reset", &["--specs", "FEAT-4", "--yes"]).ok();
     let reset = rig.graph("report", &["--json"]).json();
