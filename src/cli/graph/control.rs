@@ -106,6 +106,7 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
+    let steered = steered(&command).unwrap_or_default();
     let (graph_id, follows) = match command {
         Command::Run {
             graph,
@@ -201,8 +202,22 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     }
     let is_id = uuid::Uuid::try_parse(&graph_id).is_ok();
     let shown = shlex::try_quote(if is_id { crate::id::short(&graph_id) } else { &graph_id })?;
-    output::note(&format!("Running. Follow it with `canopy graph wait {shown}`."));
+    output::note(&format!("{steered}Running. Follow it with `canopy graph wait {shown}`."));
     Ok(ExitCode::SUCCESS)
+}
+
+/// What a command does to one spec, as the start of its answer.
+fn steered(command: &Command) -> Option<String> {
+    let (spec, deed) = match command {
+        Command::Retry { spec, .. } => (Some(spec), "is sent back"),
+        Command::Continue { skip_next_spec: true, spec, .. } => (spec.as_ref(), "is skipped"),
+        Command::Continue { retry_current_node: true, spec, .. } => {
+            (spec.as_ref(), "runs its last node again")
+        }
+        _ => return None,
+    };
+    let spec = spec.map_or("The current spec".into(), |spec| format!("`{spec}`"));
+    Some(format!("{spec} {deed}. "))
 }
 
 fn loaded(context: &Context, graph: String) -> Result<String> {

@@ -40,8 +40,9 @@ fn one_lane_is_redirected_or_skipped_without_touching_the_other() {
         &["no node"],
     );
     assert!(runs_on("a"));
-    rig.graph("continue", &["--skip-next-spec", "--spec", "a"]).ok();
-    rig.graph("retry", &["b", "--hint", "hurry"]).ok();
+    let skipped = rig.graph("continue", &["--skip-next-spec", "--spec", "a"]);
+    assert_has(skipped.stderr, &["`a` is skipped. Running."]);
+    assert_has(rig.graph("retry", &["b", "--hint", "hurry"]).stderr, &["`b` is sent back."]);
     wait_until("its landing", || rig.landed() == "b");
     assert!(!runs_on("a") && runs_on("c"));
     rig.release();
