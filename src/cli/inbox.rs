@@ -7,6 +7,7 @@ use canopy_protocol::advisory::ListAdvisories;
 use canopy_protocol::consent::{GetAutonomy, Level, ListGrants, RevokeGrant, SetAutonomy};
 use canopy_protocol::inbox::{AnswerItem, Item, ListAudit, ListInbox, Outcome};
 
+use super::choice::one_of;
 use super::when::local;
 use super::{Context, output};
 use crate::{consent, id};
@@ -51,6 +52,7 @@ enum Command {
 #[derive(clap::Args)]
 pub struct Autonomy {
     /// ask confirms every write, flow announces low and medium ones, trusted runs those silently
+    #[arg(value_parser = one_of(Level::ALL, Level::as_str))]
     level: Option<Level>,
     /// Print JSON
     #[arg(long)]

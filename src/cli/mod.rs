@@ -4,6 +4,7 @@ mod arguments;
 mod background;
 mod browser;
 mod budget;
+mod choice;
 mod clean;
 mod completions;
 mod config;

@@ -9,6 +9,7 @@ use canopy_protocol::agent::{
 use canopy_protocol::session::SessionStatus;
 use jiff::ZonedDateTime;
 
+use super::choice::one_of;
 use super::waiting::{Wait, standing, through_restarts};
 use super::when::{future_time, local};
 use super::{Context, output, person};
@@ -59,7 +60,7 @@ pub enum Command {
     },
     /// Give an agent's status, from one of its hooks
     Signal {
-        /// working, idle, blocked, done, failed or unknown
+        #[arg(value_parser = one_of(SessionStatus::ALL, SessionStatus::as_str))]
         status: SessionStatus,
         /// What it asks for, or why it failed
         #[arg(long, allow_hyphen_values = true)]

@@ -267,6 +267,10 @@ fn completions_need_no_home_and_leave_out_the_hidden_roles() {
         let script = world.canopy(&["completions", shell]).ok();
         assert!(script.contains("retry-current-node") && !script.contains("over-ssh"), "{shell}");
     }
+    let script = world.canopy(&["completions", "bash"]).ok();
+    for values in ["pass fail retry", "json toml mermaid", "ask flow trusted", "view type"] {
+        assert!(script.contains(values), "{values}");
+    }
     world.env.insert("HOME".into(), world.path("").display().to_string());
 }
 

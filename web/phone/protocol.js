@@ -83,8 +83,8 @@
  * @property {Spend} spend
  *
  * @typedef {Standing & {id: string, name: string, workdir: string, current_spec: string | null,
- *   current_node: string | null, done: number, total: number, parked: number, archived: boolean,
- *   updated_at: string}} GraphSummary
+ *   current_node: string | null, done: number, skipped: number, total: number, parked: number,
+ *   archived: boolean, updated_at: string}} GraphSummary
  * @typedef {Standing & {blocker: string | null, lanes: Lane[], specs: Spec[]}} GraphState
  * @typedef {{id: string, code: string | null, name: string, status: string, attempts: number,
  *   blocker: string | null, parked: boolean}} Spec

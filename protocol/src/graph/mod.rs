@@ -104,6 +104,13 @@ pub struct GraphSummary {
     pub background: bool,
 }
 
+impl GraphSummary {
+    /// What a person counts as done, which a skipped spec is not.
+    pub fn completed(&self) -> u32 {
+        self.done.saturating_sub(self.skipped)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Waiting {
     pub reason: String,

@@ -14,6 +14,7 @@ use canopy_protocol::graph::GraphDocument;
 use serde_json::Value;
 
 use crate::cli::budget::BudgetFlags;
+use crate::cli::choice::one_of;
 use crate::cli::context::current_folder;
 use crate::cli::run::{Choices, team};
 use crate::cli::{Context, installing, output};
@@ -60,8 +61,8 @@ pub enum Command {
         /// Write this file instead
         #[arg(short, long)]
         output: Option<PathBuf>,
-        /// json, toml or mermaid [default: by the output's extension, else json]
-        #[arg(long)]
+        /// [default: by the output's extension, else json]
+        #[arg(long, value_parser = one_of(Format::ALL, Format::as_str))]
         format: Option<Format>,
     },
     /// Make a new graph from a JSON or TOML file, and print its id

@@ -24,6 +24,7 @@ use canopy_protocol::graph::{
 use rusqlite::Connection as Database;
 
 use super::{Context, output};
+use crate::cli::choice::one_of;
 use crate::daemon::MIGRATIONS;
 use crate::graph::view;
 use crate::{git, id, store};
@@ -68,8 +69,8 @@ pub enum Command {
         /// From this RFC 3339 time, or this long ago, such as 2h
         #[arg(long)]
         since: Option<String>,
-        /// Only events of this kind, such as node_finished; may be repeated
-        #[arg(long)]
+        /// Only events of this kind; may be repeated
+        #[arg(long, value_parser = one_of(LogKind::ALL, LogKind::as_str))]
         kind: Vec<LogKind>,
         /// Only this spec's events
         #[arg(long)]
@@ -220,6 +221,7 @@ fn list(
         return output::json(&graphs);
     }
     let rows = graphs.into_iter().map(|graph| {
+        let progress = format!("{}/{}", graph.completed(), graph.total);
         [
             id::short(&graph.id).into(),
             graph.name,
@@ -228,7 +230,7 @@ fn list(
                 graph.blocked,
                 graph.waiting.is_some() || graph.awaits_answer,
             )) + if graph.archived { ", archived" } else { "" },
-            format!("{}/{}", graph.done, graph.total),
+            progress,
             graph.current_spec.unwrap_or_default(),
             graph.current_node.unwrap_or_default(),
             graph.workdir,

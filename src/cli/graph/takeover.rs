@@ -6,6 +6,7 @@ use anyhow::Result;
 use canopy_protocol::takeover::{HandBack, Handback, TakeOver};
 
 use super::{nearest, wait};
+use crate::cli::choice::one_of;
 use crate::cli::tui::{self, Start};
 use crate::cli::{Context, output, person};
 use crate::id;
@@ -30,7 +31,7 @@ pub enum Command {
     HandBack {
         graph: String,
         /// The node's verdict, or retry to have its agent go on
-        #[arg(value_name = "pass|fail|retry")]
+        #[arg(value_parser = one_of(Handback::ALL, Handback::as_str))]
         answer: Handback,
         /// [default: the only one that is taken over]
         #[arg(long)]

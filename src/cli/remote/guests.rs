@@ -8,6 +8,7 @@ use canopy_protocol::remote::{
 use canopy_protocol::session::{ListSessions, Session};
 
 use super::{Format, utc, yes_or_no};
+use crate::cli::choice::one_of;
 use crate::cli::output;
 use crate::id;
 
@@ -34,8 +35,8 @@ enum Command {
         /// Every session, also those started later
         #[arg(long, group = "scope")]
         all: bool,
-        /// view, or type, with which they can run anything that you can
-        #[arg(long, default_value_t)]
+        /// With type, they can run anything that you can
+        #[arg(long, default_value_t, value_parser = one_of(Level::ALL, Level::as_str))]
         level: Level,
         /// Let them put files on the shelves that they see, and delete them
         #[arg(long)]

@@ -16,6 +16,7 @@ use clap::{Args, Subcommand};
 
 use super::context::{Context, current_folder};
 use super::output;
+use crate::cli::choice::one_of;
 use crate::git;
 use crate::wording::counted;
 
@@ -39,8 +40,8 @@ pub enum Command {
         /// Only those of this project
         #[arg(long)]
         workdir: Option<PathBuf>,
-        /// pending, running, completed, failed, skipped or interrupted
-        #[arg(long)]
+        /// Only the specs with this status
+        #[arg(long, value_parser = one_of(SpecStatus::ALL, SpecStatus::as_str))]
         status: Option<SpecStatus>,
         #[arg(long, value_name = "TYPE")]
         spec_type: Option<String>,

@@ -38,6 +38,7 @@ fn a_skip_goes_on_with_the_next_spec_and_ends_the_graph_after_the_last() {
     assert_eq!(rig.graph("continue", &["--skip-next-spec", "--wait"]).code, 1);
     let last = rig.graph("continue", &["--skip-next-spec", "--wait"]).ok();
     assert_has(last, &["1 of 3 specs completed, 2 skipped"]);
+    assert_has(rig.world.canopy(&["graph", "list"]).ok(), &[" 1/3 "]);
     assert_eq!(rig.specs(), "skipped1 completed skipped1");
 }
 
@@ -110,6 +111,8 @@ fn a_config_edit_applies_at_the_next_node_and_another_workdir_lasts_through_a_pa
     rig.graph("run", &["--idea", "It", "--workdir", "a folder"]).ok();
     rig.held();
     assert_has(rig.graph("reset", &["--yes"]).refused(), &["pause it first"]);
+    let early = rig.graph("continue", &["--from", "b", "--spec", "It"]).refused();
+    assert_has(early, &["`a` comes before `b`, and is still running"]);
     let config = json!({"command": "test -e here -a $CANOPY_NODE_ID = $(cat ~/id)"});
     let edited = rig.must("graph_update_node", json!({"node_id": "b", "config": config}));
     rig.world.write("id", edited["id"].as_str().unwrap());

@@ -212,7 +212,7 @@ fn views(state: &State) -> impl Iterator<Item = Offer> {
     let graphs = state.graphs.iter().map(|graph| {
         let about = format!(
             "{}/{} in {}",
-            graph.done.saturating_sub(graph.skipped),
+            graph.completed(),
             graph.total,
             state.short_path(&graph.workdir)
         );

@@ -186,7 +186,7 @@ impl<'a> Label<'a> {
     }
 
     fn of_graph(state: &State, graph: &'a GraphSummary) -> Self {
-        let mut brief = format!("{}/{}", graph.done.saturating_sub(graph.skipped), graph.total);
+        let mut brief = format!("{}/{}", graph.completed(), graph.total);
         let detail = graph.spend.cost().map_or(brief.clone(), |cost| format!("{brief} · {cost}"));
         let about = match state.graph_views.get(&graph.id).filter(|view| view.watched) {
             Some(view) => view.spec().map(title_of),

@@ -98,7 +98,8 @@ function isDone({ status }) {
 /** @param {GraphState} state */
 function headCard(state) {
   const { status, words } = standing(state);
-  const [done, total] = [state.specs.filter(isDone).length, state.specs.length];
+  const done = state.specs.filter((spec) => spec.status === "completed").length;
+  const total = state.specs.length;
   const spent = dotted(
     state.spend.seconds >= 1 && duration(state.spend.seconds),
     cost(state.spend),

@@ -19,17 +19,12 @@ export function graphsScreen({ host, signal, go }) {
   const card = (/** @type {GraphSummary} */ graph) => {
     const { status, words } = standing(graph);
     const atWork = graph.status !== "completed" && dotted(graph.current_spec, graph.current_node);
+    const completed = graph.done - graph.skipped;
     return button(
       `card ${toneOf(status)}-bar`,
       () => go({ screen: "graph", id: graph.id }),
-      el(
-        "span",
-        "headline",
-        glyph(status),
-        el("b", {}, graph.name),
-        `${graph.done}/${graph.total}`,
-      ),
-      bar(graph.done / graph.total, "Specs done"),
+      el("span", "headline", glyph(status), el("b", {}, graph.name), `${completed}/${graph.total}`),
+      bar(completed / graph.total, "Specs done"),
       atWork && el("span", "clipped", atWork),
       el(
         "span",
