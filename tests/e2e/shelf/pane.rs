@@ -66,7 +66,7 @@ fn a_file_dropped_on_a_servers_shelf_is_uploaded_and_opens_here() {
     terminal.wait_for("The shelf is empty");
     terminal.send(format!("\x1b[200~'{}' \x1b[201~", near.write("my run.log", &text).display()));
     terminal.wait_for("is uploaded");
-    terminal.send("l\r");
+    terminal.send(" \r");
     terminal.wait_for("A long log.");
     let there = format!("→ {}/.canopy/shelf/", far.world.env["HOME"]);
     wait_until("the agent is told", || far.world.read("submitted").contains(&there));
