@@ -184,8 +184,11 @@ fn a_phone_pairs_by_a_typed_code_denies_answers_starts_and_resumes_sessions() {
     begin(&mut agent, "ask_user", json!({"question": "Again?"}));
     phone.tap("Inbox").see("Again?").see("this is answered there");
 
+    world.write("busy", "");
     phone.tap("Sessions").tap("helper").send("hello");
-    wait_until("it has a conversation", || world.read("submitted").contains("hello"));
+    // Only an agent that Canopy has seen take a turn has a conversation to resume.
+    wait_until("its turn to be seen", || world.item("helper")["status"] == "working");
+    assert_eq!(world.read("submitted"), "hello;");
     let ended = world.item("helper");
     world.canopy(&["session", "kill", "helper"]).ok();
     phone.see("This session has ended").tap("Back").tap("Resume").tap("helper").see("❯");
