@@ -127,6 +127,7 @@ impl EverydayBrowser {
     /// Pastes into the options page, and presses Pair.
     pub fn paste(&self, code: &str) -> Hands {
         let mut options = self.options();
+        options.await_value("document.querySelector('#status').textContent != ''", true);
         options.eval("document.querySelector('#code').select()");
         options.call("Input.insertText", json!({"text": code}));
         options.click_on("Pair");
