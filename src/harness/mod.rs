@@ -35,7 +35,7 @@ pub use launch::{Conversation, HeadlessRequest, InteractiveRequest, Invocation};
 pub use own_settings::OwnServer;
 pub use profile::Profile;
 pub use reader::Reader;
-pub use signals::StatusRules;
+pub use signals::{StatusRules, is_frame};
 pub use usage::{Meter, Reading, Usage};
 pub use vitals::Vital;
 

@@ -27,6 +27,8 @@ pub struct StatusRules {
     failed: Option<Pattern>,
     /// The same for a turn that a person has stopped.
     interrupted: Option<Pattern>,
+    /// Shows that the end of a turn is not drawn yet, for an agent whose title may run ahead.
+    unfinished: Option<Pattern>,
     title: BTreeMap<SessionStatus, Pattern>,
     /// What it asks of a person, and the screen that asks it.
     dialogs: BTreeMap<String, Pattern>,
@@ -63,12 +65,15 @@ impl StatusRules {
         self.failed.is_some() || self.interrupted.is_some()
     }
 
+    pub fn looks_unfinished<'a>(&self, rows: impl FnOnce() -> Vec<&'a Row>) -> bool {
+        self.unfinished.as_ref().is_some_and(|it| it.is_match(&text_of(rows().into_iter())))
+    }
+
     /// The status and its cause, if the rows since a turn's prompt show that it did not end well.
     pub fn bad_end(&self, rows: &[&Row]) -> Option<(SessionStatus, Option<String>)> {
         let shown = text_of(rows.iter().copied());
         if let Some(found) = self.failed.as_ref().and_then(|pattern| pattern.captures(&shown)) {
-            let words = found.get(1).map(|cause| Vec::from_iter(cause.as_str().split_whitespace()));
-            return Some((SessionStatus::Failed, words.map(|words| words.join(" "))));
+            return Some((SessionStatus::Failed, found.get(1).map(|it| one_line(it.as_str()))));
         }
         self.interrupted.as_ref()?.is_match(&shown).then_some((SessionStatus::Idle, None))
     }
@@ -82,6 +87,16 @@ impl StatusRules {
         let shown = self.dialogs.iter().find(|(_, pattern)| pattern.is_match(&screen));
         shown.map(|(ask, _)| ask.clone())
     }
+}
+
+/// Without the frame or the scrollbar that ends each row.
+fn one_line(rows: &str) -> String {
+    let words = rows.split(is_frame).filter(|word| !word.is_empty());
+    Vec::from_iter(words).join(" ")
+}
+
+pub fn is_frame(letter: char) -> bool {
+    letter.is_whitespace() || ('─'..='▟').contains(&letter)
 }
 
 fn text_of<'a>(rows: impl Iterator<Item = &'a Row>) -> String {

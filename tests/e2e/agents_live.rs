@@ -170,7 +170,10 @@ fn tells_a_failed_turn_from_a_stopped_one(cli: &str, args: &[&str]) {
 
     let failing = ["session", "prompt", "it", "Please be refused", "--wait", "--timeout=90"];
     let refusal = world.canopy(&failing).refused();
-    assert!(refusal.contains("is failed (API Error") && refusal.contains("malformed"), "{refusal}");
+    assert!(
+        refusal.contains("is failed ([API Error") && refusal.contains("malformed"),
+        "{refusal}"
+    );
     prompt(&world, "Please name a tree", &["--wait"]);
     assert_eq!(world.item("it")["status"], "done");
     prompt(&world, "Please go slowly", &[]);

@@ -7,6 +7,7 @@ use jiff::ZonedDateTime;
 use super::machine::Scene;
 use super::menu::Menu;
 use super::tracker::Tracker;
+use crate::harness::is_frame;
 use crate::harness::limit::{self, Trouble, TroubleKind};
 use crate::terminal::Emulator;
 
@@ -28,7 +29,6 @@ pub struct LimitWatch {
 
 /// The text of each row, without the frame around it.
 fn unframed(rows: &[&Row]) -> Vec<String> {
-    let is_frame = |it: char| it.is_whitespace() || ('─'..='▟').contains(&it);
     let mut lines: Vec<_> = rows.iter().map(|row| row.text.trim_matches(is_frame).into()).collect();
     // A row that the terminal wrapped may end within a word.
     for at in (1..rows.len()).rev().filter(|at| rows[at - 1].wrapped) {

@@ -108,9 +108,9 @@ fn a_turn_that_a_title_calls_ready_may_have_failed_or_been_stopped() {
     let (mut tracker, mut emulator) =
         (Tracker::launched(profile, None), Emulator::new(Size::clamped(40, 30), 0));
     let mut shown = String::new();
-    let error = "✕ [API Error: 400 It is\n  malformed.]\n\nℹ This request failed.";
+    let error = "✕ [API Error: 400 It is █\n  malformed.] █\n\nℹ This request failed.";
     for (said, status, detail) in [
-        (error, Failed, Some("API Error: 400 It is malformed.]")),
+        (error, Failed, Some("[API Error: 400 It is malformed.]")),
         ("✦ Better.", Done, None),
         ("✦ It said:\n  ✕ [API Error: 400]", Done, None),
         ("✕ [API Error: 500]\n✦ At last.", Done, None),
@@ -128,6 +128,39 @@ fn a_turn_that_a_title_calls_ready_may_have_failed_or_been_stopped() {
             let found = (reading.status, reading.detail.as_deref(), finding.finished);
             assert_eq!(found, (status, detail, is_news), "{said}");
         }
+    }
+}
+
+#[test]
+fn a_title_that_runs_ahead_of_the_screen_waits_for_it_but_not_for_ever() {
+    for (cli, titles, spinner, error) in [
+        ("qwen", ["◐ Qwen", "Qwen"], "  ⠙Bald. (0s · Esc zum Abbrechen)", "  ✕ [API Error: 400]"),
+        ("qwen", ["◐ Qwen", "Qwen"], "  .. (0s · esc to\r\n    cancel)", "  ✕ [API Error: 400]"),
+        ("gemini", ["✦ Working", "◇ Ready"], " ⠙ (esc to cancel, 0s)", "✕ [API Error: 400]"),
+    ] {
+        let profile = Arc::new(Harnesses::load(&[]).unwrap().get(cli).unwrap().clone());
+        let (mut tracker, mut emulator) =
+            (Tracker::launched(profile, None), Emulator::new(Size::clamped(40, 9), 0));
+        let mut look = |titles: &[&str], said: &str, at| {
+            // One title comes twice when both the window's and the icon's are set.
+            titles
+                .iter()
+                .flat_map(|it| [it, it])
+                .for_each(|it| tracker.hear(Signal::Title(it.to_string())));
+            let screen = format!("\x1b[2J\x1b[H > go\r\n{said}\r\n────\r\n> \r\n────\x1b[A");
+            emulator.feed(screen.as_bytes());
+            let found = tracker.find(&mut emulator, at);
+            (found.reading.unwrap().status, tracker.turns_ended, found.stale_at)
+        };
+        let start = Instant::now();
+        let [soon, late] = [1, 3].map(|seconds| start + Duration::from_secs(seconds));
+        assert_eq!(look(&titles, spinner, start), (Working, 0, Some(late)), "{cli}");
+        assert_eq!(look(&[], error, start), (Failed, 1, None), "{cli}");
+
+        // An answer may hold the same words.
+        assert_eq!(look(&titles, spinner, start), (Working, 1, Some(late)), "{cli}");
+        assert_eq!(look(&[], spinner, soon), (Working, 1, Some(late)), "{cli}");
+        assert_eq!(look(&[], spinner, late), (Done, 2, None), "{cli}");
     }
 }
 

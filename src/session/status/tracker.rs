@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use canopy_protocol::screen::Row;
 use canopy_protocol::session::SessionStatus::{
     self, Blocked, Done, Failed, Idle, Unknown, Working,
 };
@@ -25,6 +26,8 @@ const QUIET: Duration = Duration::from_secs(2);
 const ECHO: Duration = Duration::from_millis(300);
 /// An input box may be missing for this long while the screen is drawn again.
 const REDRAW: Duration = Duration::from_millis(300);
+/// A screen may be this far behind the title that calls a turn over.
+const LAG: Duration = Duration::from_secs(3);
 const MOST_UNREAD_SIGNALS: usize = 64;
 /// Enter, Ctrl+C and Ctrl+U: as bytes, in kitty's form, and in xterm's.
 const EMPTYING_KEYS: [&str; 8] = [
@@ -60,6 +63,7 @@ pub struct Tracker {
     has_finished: bool,
     printed_at: Option<Instant>,
     doubted_at: Option<Instant>,
+    lags_since: Option<Instant>,
 }
 
 /// What a tracker cannot find out again by looking.
@@ -202,7 +206,9 @@ impl Tracker {
             return Finding { reading: Some(Idle.into()), finished: false, stale_at: None };
         }
         self.unread.extend(self.shown(emulator).map(Signal::Shown));
+        let (early_titles, believed_at) = self.take_early_titles(emulator, now).unzip();
         self.read_signals();
+        self.unread = early_titles.unwrap_or_default();
         self.check_end(emulator);
         let quiet_at = self.printed_at.map(|at| at + QUIET).filter(|at| *at > now);
         let reading = self.machine.reading(|| self.scene(emulator), quiet_at.is_some());
@@ -220,7 +226,7 @@ impl Tracker {
         }
         self.doubted_at = None;
         let finished = std::mem::take(&mut self.has_finished) && is_at_rest(reading.status);
-        Finding { reading: Some(reading), finished, stale_at: None }
+        Finding { reading: Some(reading), finished, stale_at: believed_at }
     }
 
     /// The status of an agent that tells it by its screen alone.
@@ -238,16 +244,31 @@ impl Tracker {
         }
     }
 
+    /// The titles that call a turn over before the screen shows how, and when to believe them anyway.
+    fn take_early_titles(
+        &mut self,
+        emulator: &mut Emulator,
+        now: Instant,
+    ) -> Option<(VecDeque<Signal>, Instant)> {
+        let since = self.lags_since.take().unwrap_or(now);
+        let rules = &self.agent.as_ref()?.status;
+        let is_rest =
+            |it: &&Signal| matches!(it, Signal::Title(it) if rules.of_title(it) == Some(Idle));
+        let count = self.unread.iter().rev().take_while(is_rest).count();
+        if count == 0 || now >= since + LAG || !rules.looks_unfinished(|| last_turn(emulator)) {
+            return None;
+        }
+        self.lags_since = Some(since);
+        Some((self.unread.split_off(self.unread.len() - count), since + LAG))
+    }
+
     /// A title and a busy mark look the same however a turn ended, so the screen is asked.
     fn check_end(&mut self, emulator: &mut Emulator) {
         let Some(rules) = self.agent.as_ref().map(|agent| &agent.status) else { return };
         if !rules.tells_ends_apart() || !self.machine.presumes_done() {
             return;
         }
-        let state = emulator.state();
-        let above = Vec::from_iter(emulator.screen().take(state.cursor.row.into()));
-        let prompt = above.iter().rposition(|row| limit::is_echo(row.text.trim_start()));
-        if let Some((status, cause)) = rules.bad_end(&above[prompt.map_or(0, |row| row + 1)..]) {
+        if let Some((status, cause)) = rules.bad_end(&last_turn(emulator)) {
             self.has_finished &= status == Failed;
             self.machine.correct_end(Reading::new(status, cause.as_deref()));
         }
@@ -303,6 +324,14 @@ impl Tracker {
             None => agent.status.dialog(&rows).map_or(Scene::Undescribed, Scene::Dialog),
         }
     }
+}
+
+/// The rows between the last prompt and the cursor.
+fn last_turn(emulator: &mut Emulator) -> Vec<&Row> {
+    let cursor = emulator.state().cursor.row.into();
+    let mut above = Vec::from_iter(emulator.screen().take(cursor));
+    let prompt = above.iter().rposition(|row| limit::is_echo(row.text.trim_start()));
+    above.split_off(prompt.map_or(0, |row| row + 1))
 }
 
 pub fn is_at_rest(status: SessionStatus) -> bool {
