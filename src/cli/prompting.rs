@@ -81,6 +81,10 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Prompt { session: id, text, wait, timeout, at: None } => {
             let request =
                 PromptSession { id, text: prompt_text(text)?, wait, ..Default::default() };
+            if output::can_redraw() {
+                let (context, id) = (context.clone(), request.id.clone());
+                std::thread::spawn(move || tell_when_blocked(&context, id));
+            }
             let Waited { timed_out, session } =
                 through_restarts(context, timeout, |timeout_secs, asked_at| PromptSession {
                     timeout_secs,
@@ -121,6 +125,16 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             }
         }
     }
+    Ok(())
+}
+
+/// A prompt that waits behind a question would otherwise look stuck.
+fn tell_when_blocked(context: &Context, id: String) -> Result<()> {
+    let condition = "blocked".into();
+    let request = WaitForSession { id, condition, timeout_secs: None, asked_at: None };
+    let session = context.connect()?.call(&request)?.session;
+    let (standing, name) = (standing(&session), shlex::try_quote(&session.name)?);
+    output::note(&format!("Waiting, since {standing}. To answer: canopy attach {name}"));
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::doors::mcp;
 use crate::status::{await_fields, await_status};
-use crate::support::{Outcome, Socket, World, send_signal, wait_until};
+use crate::support::{Outcome, Socket, Terminal, World, send_signal, wait_until};
 
 /// Appends all that it reads to `input`, and each prompt to `submitted`. Files steer it.
 pub const AGENT: &str = r#"stty raw -echo; cd "$HOME"; printf '\033[?2004h'; : > draft
@@ -148,6 +148,15 @@ fn prompts_wait_for_a_busy_agent_in_order_unless_their_asker_has_gone() {
     world.canopy(&["session", "wait", "it", "--for", "idle"]).ok();
     assert_eq!(world.read("submitted"), "one;two;three;");
     assert!(two.wait().unwrap().success() && three.wait().unwrap().success());
+}
+
+#[test]
+fn a_person_whose_prompt_waits_behind_a_question_is_told_where_to_answer() {
+    let world = world_with(&["untrusted"]);
+    let mut terminal = Terminal::open(world.command(&["session", "prompt", "it", "one"]), 100, 5);
+    terminal.wait_for("`it` is blocked (permission). To answer: canopy attach it");
+    world.canopy(&["session", "send", "it", "y"]).ok();
+    assert_eq!((terminal.wait_for_exit(), world.read("submitted")), (0, "one;".into()));
 }
 
 #[test]
