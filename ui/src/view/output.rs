@@ -53,13 +53,13 @@ fn summed_up<'a>(shown: Shown<'a>, index: usize) -> Option<Visit<'a>> {
 
 pub fn heading(canvas: &mut Canvas, mut row: Rect, shown: Shown, index: usize) {
     let (run, result) = (&shown.flight.runs[index], summed_up(shown, index));
-    let attempt = (run.iteration > 1).then(|| format!("attempt {}", run.iteration));
+    let visit = (run.iteration > 1).then(|| format!("visit {}", run.iteration));
     let who = result.map(|_| "result".into()).or(run.agent());
     let period = result.and_then(Visit::period).unwrap_or((run.started_at, run.ended_at));
     let spend = result.map_or(run.spend, |it| {
         it.runs.iter().map(|run| run.spend).fold(Spend::default(), Spend::plus)
     });
-    let facts = [attempt, who, Some(canvas.elapsed(period)), spend.usage()];
+    let facts = [visit, who, Some(canvas.elapsed(period)), spend.usage()];
     let facts: String = facts.into_iter().flatten().map(|fact| format!(" · {fact}")).collect();
     let title = [
         canvas.mark(status::of_run(run)),
