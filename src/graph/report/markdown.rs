@@ -5,6 +5,7 @@ use canopy_protocol::graph::{
     as_count, as_dollars, as_duration,
 };
 
+use crate::id;
 use crate::schedule::local;
 use crate::text::printable;
 use crate::wording::{counted, listed};
@@ -20,8 +21,8 @@ pub fn markdown(report: &Report) -> String {
     let has_commits = report.branch.is_some() || landed.iter().any(|spec| spec.commit.is_some());
     let done = if has_commits && !report.is_gone() { "Committed" } else { "Completed" };
     let mut page = format!("# {}\n\n{}\n", text(&report.name), headline(report, done));
-    page.extend(loss(report).map(|loss| format!("\n{loss}\n")));
-    page.extend(report.blocker.iter().map(|why| format!("\n{}\n", prose(why))));
+    let standing = [fate(report), obstacle(report)];
+    page.extend(standing.iter().flatten().map(|paragraph| format!("\n{paragraph}\n")));
     let waits = report.waiting.iter();
     page.extend(
         waits.map(|it| format!("\nIt goes on at {}. {}\n", local(it.until), prose(&it.reason))),
@@ -40,14 +41,36 @@ pub fn markdown(report: &Report) -> String {
     page + &costs(report)
 }
 
-fn loss(report: &Report) -> Option<String> {
+/// What has become of the work on its branch.
+fn fate(report: &Report) -> Option<String> {
     let (what, restore) = match report.fate.as_ref()? {
-        Fate::Kept { .. } => return None,
+        Fate::Kept { unmerged: 0 } => {
+            let has_commits = report.landed.iter().any(|spec| spec.commit.is_some());
+            return has_commits.then(|| "All of its commits are landed.".into());
+        }
+        Fate::Kept { unmerged } => {
+            let commits = counted(*unmerged as usize, "commit");
+            return Some(format!(
+                "To land {commits}: `canopy land {}`",
+                id::short(&report.graph_id)
+            ));
+        }
         Fate::Discarded { restore } => ("was discarded", restore),
         Fate::Deleted { restore } => ("went when that branch was deleted", restore),
     };
     let branch = text(report.branch.as_ref()?);
     Some(format!("The work on {branch} {what}. To restore it: `{restore}`"))
+}
+
+/// With only parked specs left, the blocker would only repeat the headline.
+fn obstacle(report: &Report) -> Option<String> {
+    let why = report.blocker.as_ref()?;
+    let is_drained = report.status == GraphStatus::Failed && report.remaining.is_empty();
+    if is_drained && !report.parked.is_empty() {
+        let id = id::short(&report.graph_id);
+        return Some(format!("To start every parked spec afresh: `canopy graph continue {id}`"));
+    }
+    Some(prose(why))
 }
 
 fn headline(report: &Report, done: &str) -> String {

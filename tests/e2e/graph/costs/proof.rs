@@ -75,8 +75,11 @@ fn the_notes_and_the_report_are_true_under_lanes_a_conflict_and_a_retry() {
             "resolved 1 conflict.",
             "It cannot be",
             retry,
+            "\nTo land 3 commits: `canopy land ",
+            "\nTo start every parked spec afresh: `canopy graph continue ",
         ],
     );
+    assert_eq!(page.matches("3 of 4").count(), 1, "{page}");
 
     rig.world.write("mended", "");
     project.canopy(&Vec::from_iter(retry.split(' ').skip(1).chain(["--wait"]))).ok();

@@ -44,7 +44,7 @@ fn work_that_has_gone_is_not_called_landed_and_can_be_restored() {
 
 #[test]
 fn commits_that_were_merged_are_not_counted() {
-    for (unmerged, said) in [(2, "Finished, with 2 commits on"), (0, "all of its work landed")] {
+    for (unmerged, said) in [(2, "Finished, with 2 commits on"), (0, "all of its commits landed")] {
         reporting(move |report| report.fate = Some(Fate::Kept { unmerged })).find(said);
     }
 }

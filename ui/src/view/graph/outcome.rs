@@ -136,7 +136,7 @@ fn of_graph(canvas: &Canvas, Shown { graph, view, .. }: Shown) -> Option<Outcome
     }
     let made = match &state.branch {
         None => counted(view.commits(), "commit"),
-        Some(_) if view.unmerged() == 0 && view.commits() > 0 => "all of its work landed".into(),
+        Some(_) if view.unmerged() == 0 && view.commits() > 0 => "all of its commits landed".into(),
         Some(branch) => format!("{} on {branch}", counted(view.unmerged(), "commit")),
     };
     let (status, blocker) = match canvas.state.graph(&graph.id).and_then(left_after_ending) {
