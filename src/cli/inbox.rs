@@ -6,6 +6,7 @@ use anyhow::Result;
 use canopy_protocol::advisory::ListAdvisories;
 use canopy_protocol::consent::{GetAutonomy, Level, ListGrants, RevokeGrant, SetAutonomy};
 use canopy_protocol::inbox::{AnswerItem, Item, ListAudit, ListInbox, Outcome};
+use canopy_protocol::layout::View;
 
 use super::choice::one_of;
 use super::when::local;
@@ -132,9 +133,12 @@ fn describe(item: &Item) -> String {
     }
     let mut answers: Vec<_> = item.choices.iter().map(|choice| choice.answer.as_str()).collect();
     answers.extend(item.takes_text.then_some("<text>"));
-    lines.push(match answers.is_empty() {
-        true => "  Answer it in its pane: open it from the TUI's inbox.".into(),
-        false => format!("  canopy inbox answer {id} {}", answers.join(" / ")),
+    lines.push(match (answers.is_empty(), &item.view) {
+        (true, Some(View::Terminal(session))) => {
+            format!("  Answer it in its pane: canopy attach {}", id::short(session))
+        }
+        (true, _) => "  Answer it in its pane: open it from the TUI's inbox.".into(),
+        (false, _) => format!("  canopy inbox answer {id} {}", answers.join(" / ")),
     });
     lines.join("\n")
 }

@@ -169,9 +169,12 @@ impl Permissions {
         );
         let (decision, note) = (answer.text.parse()?, answer.note.clone());
         let text = match decision {
-            Decision::Deny => format!("Denied {}.", item.asker),
-            _ if note.is_none() => format!("Allowed {}.", item.asker),
-            _ => format!("Allowed {}. A harness takes a note only with a denial.", item.asker),
+            Decision::Deny => format!("Denied the request of {}.", item.asker),
+            _ if note.is_none() => format!("Allowed the request of {}.", item.asker),
+            _ => format!(
+                "Allowed the request of {}. A harness takes a note only with a denial.",
+                item.asker
+            ),
         };
         let result = Ok(fields_of(&Permission { decision, note })?);
         self.inbox.conclude(&ask, &answer, Settlement { result, telling: None }).await?;

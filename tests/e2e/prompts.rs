@@ -125,7 +125,10 @@ fn nothing_is_typed_into_a_trust_dialog() {
     let world = world_with(&["untrusted"]);
     world.canopy(&["session", "wait", "it", "--for", "blocked"]).ok();
     let refusal = world.canopy(&["session", "prompt", "it", "never", "--timeout", "2"]).refused();
-    assert!(refusal.contains("waits for a person's answer"), "{refusal}");
+    let item = world.item("it");
+    let (id, question) = (item["id"].as_str().unwrap(), item["detail"].as_str().unwrap());
+    let advice = format!("person's answer ({question}); answer it with `canopy attach {id:.8}`");
+    assert!(refusal.contains(&advice), "{refusal}");
     let mut asker = queued(&world, "begin", 1);
     assert_eq!((world.read("input"), &world.item("it")["unseen"]), (String::new(), &json!(true)));
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use canopy_protocol::agent::{CancelPrompts, Prompt, PromptSession, Waited};
-use canopy_protocol::session::SessionStatus::Working;
+use canopy_protocol::session::SessionStatus::{Blocked, Working};
 use canopy_protocol::session::{Session, SessionKind};
 use canopy_protocol::{Done, Error, ErrorCode, Role};
 use jiff::Timestamp;
@@ -188,8 +188,15 @@ async fn submit(
     }
     if queue::withdraw(live, &id).is_some() {
         let why = delivery::obstacle(live).unwrap_or("has earlier prompts to take");
-        let name = live.item().name;
-        bail!(not_submitted(format!("`{name}` still {why}; send it again once that has changed")));
+        let Session { id, name, status, detail, .. } = live.item();
+        bail!(not_submitted(match status {
+            Blocked => format!(
+                "`{name}` still {why}{}; answer it with `canopy attach {}`, then send it again",
+                detail.map(|it| format!(" ({it})")).unwrap_or_default(),
+                id::short(&id)
+            ),
+            _ => format!("`{name}` still {why}; send it again once that has changed"),
+        }));
     }
     Ok(answer.await??)
 }

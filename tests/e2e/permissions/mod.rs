@@ -175,6 +175,8 @@ fn a_blocked_session_with_no_hook_is_one_item_for_as_long_as_it_is_blocked() {
     assert_eq!((&item["title"], &item["choices"]), (&json!("codex asks: permission"), &json!([])));
     assert!(item["view"].to_string().contains(world.item("it")["id"].as_str().unwrap()));
     assert!(answer(&world, &item, &["allow"]).refused().contains("its own pane"));
+    let attach = format!("canopy attach {:.8}", world.item("it")["id"].as_str().unwrap());
+    assert!(world.canopy(&["inbox"]).ok().ends_with(&attach));
     crash(&world);
     assert_eq!(items(&world), std::slice::from_ref(&item));
 
