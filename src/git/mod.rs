@@ -141,9 +141,19 @@ fn succeeded(output: Output) -> Result<String> {
     if !output.status.success() {
         let said = text(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
         let complaint = said.trim_start_matches("fatal: ").trim_start_matches("error: ");
-        bail!("git: {}", complaint.split_whitespace().collect::<Vec<_>>().join(" "));
+        bail!("git: {}", as_one_line(complaint));
     }
     Ok(text(&output.stdout))
+}
+
+/// Git lists files on lines that begin with a tab, which would run into the next sentence.
+fn as_one_line(complaint: &str) -> String {
+    let lines = Vec::from_iter(complaint.lines());
+    let parts = lines
+        .chunk_by(|a, b| a.starts_with('\t') == b.starts_with('\t'))
+        .map(|part| if part[0].starts_with('\t') { part.join(",") + ";" } else { part.join(" ") });
+    let whole = Vec::from_iter(parts).join(" ");
+    Vec::from_iter(whole.trim_end_matches(';').split_whitespace()).join(" ")
 }
 
 /// As `succeeded`, for what need not be UTF-8.

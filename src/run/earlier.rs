@@ -116,7 +116,7 @@ impl Earlier {
         let mut notes =
             Vec::from_iter(done.iter().filter_map(|(task, spec)| import::too_late(task, spec)));
         if !done.is_empty() {
-            notes.push(format!("{} done earlier will not run again.", counted(done.len(), "task")));
+            notes.push(format!("{} done earlier will not run again.", counted(done.len(), "spec")));
         }
         notes.extend(
             self.paused.iter().map(|spec| format!("`{}` goes on where it stopped.", spec.name)),

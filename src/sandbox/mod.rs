@@ -158,10 +158,12 @@ impl Sandboxes {
             let survey = desk.survey(&request.sandbox_id, &env).await?;
             if let Some(lane) = survey.edited_lane().filter(|_| survey.commits == 0) {
                 bail!(Error::bad_request(format!(
-                    "{} has no commit to land, only uncommitted work in {}; commit that in {}, then land again",
+                    "{} has no commit to land, only uncommitted work in {}; commit that in {} and land again, \
+                     or use `canopy sandbox land {} --commit \"…\"`",
                     survey.branch(),
                     listed(&survey.uncommitted()),
-                    lane.path.display()
+                    lane.path.display(),
+                    survey.entry.record.id
                 )));
             }
             desk.land_surveyed(&survey, &env).await
@@ -171,8 +173,18 @@ impl Sandboxes {
 
     async fn land_graph(self: Arc<Self>, call: Call, request: Land) -> Result<Landed> {
         let found = self.services.store.transact(move |tx| {
-            let graph = graphs::named(tx, &request.graph)?;
-            match store::all(tx, &[])?.into_iter().find(|it| it.record.graph_id == graph.id) {
+            let entries = store::all(tx, &[])?;
+            let graph = graphs::named(tx, &request.graph).map_err(|cause| {
+                let is_named = |it: &store::Owner| it.name == request.graph;
+                match entries.iter().find(|it| it.record.session.as_ref().is_some_and(is_named)) {
+                    Some(entry) => anyhow::Error::from(Error::not_found(format!(
+                        "{cause}. For the session of that name, use `canopy sandbox land {}`",
+                        entry.record.id
+                    ))),
+                    None => cause,
+                }
+            })?;
+            match entries.into_iter().find(|it| it.record.graph_id == graph.id) {
                 Some(latest) => Ok(latest.record.id),
                 None => bail!(Error::bad_request(format!(
                     "`{}` works in place, so it has no branch to land",

@@ -178,6 +178,8 @@ fn a_landing_with_a_commit_can_be_given_again_after_a_refusal() {
     let project = Project::new(&world, &[]);
     project.canopy(&["session", "new", "--worktree", "--name", "w"]).ok();
     fs::write(worktree_of(&world, "w").join("new"), "made").unwrap();
+    assert!(project.canopy(&["land", "w"]).refused().contains("use `canopy sandbox land "));
+    assert!(project.canopy(&["sandbox", "land", "w"]).refused().contains(" --commit "));
     project.write("new", "in the way");
     let land = || project.canopy(&["sandbox", "land", "w", "--commit", "Make it"]);
     assert!(land().refused().contains("land again"));

@@ -123,7 +123,7 @@ fn run_again_takes_only_new_and_unfinished_tasks() {
     project.git(&["rm", "tasks/3.md"]);
     project.write("tasks/4.md", "# four\n$ cat one two > four");
 
-    assert_says(&project.canopy(RUN), 0, &["1 task done earlier"]);
+    assert_says(&project.canopy(RUN), 0, &["1 spec done earlier"]);
 
     assert_eq!(project.subjects("main..canopy/tasks"), ["feat: one", "two", "four"]);
     let launches = world.read("launches");
@@ -245,7 +245,9 @@ fn land_merges_wholly_or_not_at_all() {
     refused("uncommitted changes in README.md");
     project.git(&["commit", "--all", "-m", "Edit"]);
     project.write("two", "the user's own");
-    refused("would be overwritten by merge: two");
+    project.write("one", "and another");
+    refused("would be overwritten by merge: one, two; Please move");
+    std::fs::remove_file(world.path("project/one")).unwrap();
     project.git(&["add", "two"]);
     project.git(&["commit", "-m", "Clash"]);
     refused("conflicts with main in two");
@@ -257,6 +259,8 @@ fn land_merges_wholly_or_not_at_all() {
         ("1\n".into(), "2\n".into())
     );
     assert!(project.canopy(&["land", "tasks"]).ok().contains("nothing to land"));
+    let report = project.canopy(&["graph", "report", "tasks"]).ok();
+    assert!(report.contains("\nAll of its commits are landed.\n"), "{report}");
 }
 
 #[test]
