@@ -160,8 +160,12 @@ fn clis(catalog: &Catalog) -> impl Iterator<Item = &str> {
 fn session_form(catalog: &Catalog, folder: Field, place: Option<Field>) -> Form {
     let unaskable = catalog.clis.iter().filter(|entry| entry.yolo).map(|entry| &entry.cli);
     let own_branch = "It gets a branch and a folder of its own. Your checkout is left alone.";
+    let mut agent = Field::choice("Agent", clis(catalog).chain([SHELL]), "");
+    if catalog.clis.is_empty() {
+        agent = agent.note(SHELL, Role::Attention, "No agent CLI was found; install one first.");
+    }
     let mut fields = vec![
-        noting_untested(Field::choice("Agent", clis(catalog).chain([SHELL]), ""), catalog),
+        noting_untested(agent, catalog),
         folder,
         Field::text("Name", "").placeholder("picked for you"),
         Field::model("Model", "", "Agent").only_if("Agent", clis(catalog)),
@@ -181,12 +185,16 @@ fn backlog_form(catalog: &Catalog, templates: &[Template], folder: Field) -> For
     let headless = || catalog.headless().map(|entry| entry.cli.as_str());
     let agents = || [AUTO].into_iter().chain(headless());
     let in_place = "Agents will edit files and run commands in your checkout, and commit there.";
+    let mut agent = Field::choice("Agent", agents(), AUTO);
+    if headless().next().is_none() {
+        agent = agent.note(AUTO, Role::Attention, NO_HEADLESS_AGENT);
+    }
     let mut fields = vec![
         Field::text("Tasks", "")
             .placeholder("a folder, a .md file, or a task in words")
             .required("Name a folder of Markdown tasks, or type a task."),
         folder,
-        noting_untested(Field::choice("Agent", agents(), AUTO), catalog),
+        noting_untested(agent, catalog),
         Field::model("Model", "", "Agent").only_if("Agent", headless()),
         noting_untested(Field::choice("Reviewer", agents(), AUTO), catalog),
         Field::model("Its model", "", "Reviewer").only_if("Reviewer", headless()),

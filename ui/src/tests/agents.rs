@@ -252,13 +252,27 @@ fn only_a_session_is_offered_an_agent_that_cannot_run_headless() {
     }
 }
 
-#[test]
-fn with_no_agent_installed_enter_on_the_start_screen_is_the_demo() {
+fn with_no_agent_installed() -> Rig {
     let mut rig = Rig::new(fixtures::options(), 80, 24);
     rig.on(|_: canopy_protocol::session::GetCatalog| {
         Ok(canopy_protocol::session::Catalog { clis: Vec::new(), ..fixtures::catalog() })
     });
     rig.handle(crate::update::Event::Connected);
+    rig
+}
+
+#[test]
+fn with_no_agent_installed_enter_on_the_start_screen_is_the_demo() {
+    let mut rig = with_no_agent_installed();
     rig.press("\r");
     assert_eq!(rig.requests::<canopy_protocol::run::RunDemo>().len(), 1);
+}
+
+#[test]
+fn with_no_agent_installed_the_forms_that_need_one_say_so() {
+    for (key, said) in [("a", "was found; install"), ("r", "can work unattended")] {
+        let mut rig = with_no_agent_installed();
+        rig.press(key);
+        assert!(rig.says(said), "{}", rig.text());
+    }
 }
