@@ -95,8 +95,9 @@ pub struct GraphView {
     /// The run whose transcript is from a daemon that has gone, until the next sends it anew.
     pub orphaned_run: Option<String>,
     pub transcript: Transcript,
-    /// The run whose detail was last asked for, as it stood then.
-    pub detail_asked: Option<(String, RunStatus)>,
+    /// The run whose detail was last asked for, as it stood then: its status and, while its prompt
+    /// is being read, whether it had any output.
+    pub detail_asked: Option<(String, RunStatus, Option<bool>)>,
     pub detail: Option<RunDetail>,
     /// How many lines back from the end of the output, or down from the top of another page.
     pub scroll: usize,

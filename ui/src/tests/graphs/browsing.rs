@@ -2,14 +2,17 @@
 
 use canopy_protocol::Event as Pushed;
 use canopy_protocol::graph::{
-    Graph, GraphStatus, ListRuns, SpecStatus, SpecSummary, Topology, TranscriptEntry, WatchRun,
+    GetRun, Graph, GraphStatus, ListRuns, SpecStatus, SpecSummary, Topology, TranscriptEntry,
+    WatchRun,
 };
 use canopy_protocol::layout::View;
 use canopy_protocol::review::Subject;
+use serde_json::{from_value, json};
 
 use super::daemon::{play, push};
 use super::night::{budget_reached, lane, lanes, morning, runs, taken_over, watching};
 use crate::state::graph::outlook::estimate;
+use crate::tests::fixtures;
 use crate::tests::rig::Rig;
 
 fn shown(rig: &Rig) -> String {
@@ -149,4 +152,29 @@ fn the_last_of_five_thousand_specs_can_be_found() {
     rig.press("/5000\r");
     rig.find("▎· JOB-5000");
     rig.find("4 of 5000 done");
+}
+
+#[test]
+fn a_prompt_that_is_written_after_its_run_began_is_shown() {
+    let run = fixtures::graph().state.runs.pop().unwrap();
+    let answer = |prompt: Option<&str>| {
+        let detail = json!({"run": run, "output": null, "prompt": prompt});
+        move |_: GetRun| Ok(from_value(detail.clone()).unwrap())
+    };
+    for opens_first in [false, true] {
+        let mut rig = fixtures::watching(fixtures::graph(), 80, 24);
+        rig.on(answer(None));
+        // Away and back, so that the run is in view before it has a prompt or any output.
+        ["[", "]"].into_iter().for_each(|key| rig.press(key));
+        rig.press(if opens_first { "\r\t" } else { "" });
+        rig.on(answer(Some("Review it.")));
+        match opens_first {
+            true => {
+                let entries = from_value(json!([{"kind": "text", "text": "Reading."}])).unwrap();
+                rig.push(Pushed::RunOutput { run_id: run.id.clone(), entries });
+            }
+            false => rig.press("\r\t"),
+        }
+        assert!(rig.says("Review it."), "{}", rig.text());
+    }
 }

@@ -43,8 +43,13 @@ impl Step<'_> {
 
     fn watch_run(&mut self, id: &str, is_shown: bool) {
         let view = self.graph_view(id);
-        let run = view.shown_run().filter(|_| is_shown).map(|run| (run.id.clone(), run.status));
-        let wanted = run.as_ref().map(|(run_id, _)| run_id.clone());
+        // A run is announced before its prompt is written, so that is asked for when it is read,
+        // and again once the agent has begun.
+        let prompt_page = view.reader.as_ref().filter(|reader| reader.page == Page::Prompt);
+        let has_begun = prompt_page.map(|_| view.transcript.lines().next().is_some());
+        let shown = view.shown_run().filter(|_| is_shown);
+        let run = shown.map(|run| (run.id.clone(), run.status, has_begun));
+        let wanted = run.as_ref().map(|(run_id, ..)| run_id.clone());
         let detail_is_stale = std::mem::replace(&mut view.detail_asked, run.clone()) != run;
         if wanted != view.watched_run {
             let old = std::mem::replace(&mut view.watched_run, wanted.clone());
