@@ -1,3 +1,5 @@
+use jiff::Timestamp;
+
 use super::*;
 
 const YEARLY: &str = "0 0 1 1 *";
@@ -14,13 +16,12 @@ impl Rig {
     fn pass_slot(&self, slot: &str) {
         let set = "UPDATE armed_triggers SET mark = ?";
         self.while_down(|| assert_eq!(self.database().execute(set, [slot]).unwrap(), 1));
-        wait_until("the slot after", || {
-            self.next_slot().as_str() > slot && self.next_slot() > from_now(0)
-        });
+        let slot: Timestamp = slot.parse().unwrap();
+        wait_until("the slot after", || self.next_slot() > slot.max(Timestamp::now()));
         wait_until("no waiting firing", || self.rows_of("firings") == 0);
     }
 
-    fn next_slot(&self) -> String {
+    fn next_slot(&self) -> Timestamp {
         self.database().query_row("SELECT mark FROM armed_triggers", [], |row| row.get(0)).unwrap()
     }
 }
@@ -72,7 +73,7 @@ fn a_schedule_is_in_force_only_while_it_is_enabled_and_within_its_dates() {
     armed(0);
     rig.set_on(GRAPH, json!({"enabled": true, "enable_at": "2090-06-01T00:00:00Z"}));
     armed(1);
-    assert!(("2090-12-31".."2091-01-02").contains(&rig.next_slot().as_str()));
+    assert!(("2090-12-31".."2091-01-02").contains(&rig.next_slot().to_string().as_str()));
     rig.set_on(GRAPH, json!({"enable_at": "2001-01-01T00:00:00Z", "expires_at": from_now(500)}));
     armed(0);
 }

@@ -10,8 +10,8 @@ fn a_failure_is_retried_by_the_settings_and_only_the_last_needs_a_person() {
     for results in ["failed", "failed failed"] {
         assert_eq!(rig.await_runs(results)[0]["summary"], "exited with 3: no such host");
         let shown = rig.shown();
-        let next_at = shown["next_at"].as_str().unwrap().to_owned();
-        assert!(from_now(89 * 60_000) < next_at && next_at < from_now(90 * 60_000), "{shown}");
+        let next_at: jiff::Timestamp = shown["next_at"].as_str().unwrap().parse().unwrap();
+        assert_eq!(next_at.duration_since(jiff::Timestamp::now()).as_mins(), 89, "{shown}");
         assert_eq!((&shown["status"], rig.items()), (&json!("retrying"), vec![]));
         wait_until("the retry's booking", || rig.rows_of("firings") == 1);
         rig.let_time_pass();
